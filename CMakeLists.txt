@@ -35,7 +35,7 @@ endif()
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
-set(PAWL_FOLDERS core sdk overhead runner regress dashboard_export flows cli)
+set(PAWL_FOLDERS core sdk preload overhead runner regress dashboard_export flows cli)
 if(PAWL_BUILD_BENCHMARKS)
   list(APPEND PAWL_FOLDERS kernels graph benchmarks)
 endif()

@@ -44,7 +44,7 @@ inputs:
 
 outputs:
   verdict:
-    description: passed, failed, skipped or error.
+    description: passed, failed, undecided, skipped or error.
     value: ${{ steps.pawl.outputs.verdict }}
   regressions:
     description: The number of regressions.

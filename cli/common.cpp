@@ -7,7 +7,7 @@
 #include "cli/shown_output.h"
 #include "core/text.h"
 #include "core/writing.h"
-#include "flows/baseline.h"
+#include "flows/compare/baseline.h"
 #include "regress/report/verdict_report.h"
 
 namespace pawl::cli {
@@ -20,9 +20,8 @@ void print(std::string_view data) {
 }
 
 Options project_options() {
-  return {
-      {"--config", Takes::value, "FILE", "The configuration (default: pawl.yml at the repository's root)"},
-      {"--project", Takes::value, "NAME", "The project's name in the store"}};
+  return {{"--config", Takes::value, "FILE", "The configuration (default: the nearest pawl.yml)"},
+          {"--project", Takes::value, "NAME", "The project's name in the store"}};
 }
 
 Project project_from(const Arguments& arguments) {
@@ -62,9 +61,9 @@ JudgeOptions judging_from(const Arguments& arguments, const Project& project) {
   return options;
 }
 
-ExitStatus report(const Verdict& verdict, Format format) {
+ExitStatus report(const Verdict& verdict, Format format, const Project& project) {
   print(render_verdict(verdict, format));
-  return verdict.passed() ? ExitStatus::passed : ExitStatus::blocked;
+  return verdict.exit_status(project.config.on_undecided);
 }
 
 int pull_request_number(const std::string& text) {

@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 #include "core/format.h"
-#include "flows/project.h"
+#include "flows/project/project.h"
 #include "regress/judge/judge.h"
 
 namespace pawl::cli {
@@ -27,7 +27,7 @@ void print(std::string_view data);
 [[nodiscard]] Options judging_options();
 [[nodiscard]] JudgeOptions judging_from(const Arguments& arguments, const Project& project);
 // Prints the verdict, and gives its exit status.
-ExitStatus report(const Verdict& verdict, Format format);
+ExitStatus report(const Verdict& verdict, Format format, const Project& project);
 
 [[nodiscard]] int pull_request_number(const std::string& text);
 

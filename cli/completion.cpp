@@ -4,13 +4,10 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "flows/setup/quoting.h"
 #include "runner/sources.h"
 
 namespace pawl::cli {
 namespace {
-
-using setup::replaced;
 
 constexpr const char* kListRevisions =
     "git for-each-ref --format='%(refname:short)' refs/heads refs/tags refs/remotes 2>/dev/null";

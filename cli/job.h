@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "cli/command.h"
-#include "flows/project.h"
+#include "flows/project/project.h"
 
 namespace pawl::cli {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "flows/project.h"
+#include "flows/project/project.h"
 #include "runner/profile_files.h"
 
 namespace pawl::cli {

@@ -63,7 +63,8 @@ std::optional<Seconds> duration_flag(const Arguments& arguments, const std::stri
 
 Options budget_option() {
   return {{"--budget", Takes::value, "DURATION",
-           "The most time for paired measuring (default: pawl.yml's, or 10m)"}};
+           "The most time for paired measuring (default: pawl.yml's, or 10m)"},
+          {"--seed", Takes::value, "N", "Fixes the order in which the two sides take their turns"}};
 }
 
 Options case_options() {
@@ -125,6 +126,11 @@ MeasureOptions measuring_from(const Arguments& arguments) {
                     .time_limit = duration_flag(arguments, "--time-limit")};
   if (const auto engine = arguments.value("--engine"))
     request.models.engine = kEngineWords.parse(*engine, "--engine");
+  if (const auto seed = arguments.value("--seed")) {
+    const int number = parse_integer(*seed).value_or(-1);
+    if (number < 0) throw InputError("--seed", fmt::format("'{}' is not a whole number from 0 up", *seed));
+    options.seed = number;
+  }
   options.machine = trim(arguments.value("--machine").value_or(""));
   request.shard = shard_from(arguments, options.machine);
   if (const auto bound = arguments.value("--tolerance")) {

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "core/format.h"
-#include "flows/measuring.h"
+#include "flows/project/measuring.h"
 
 namespace pawl::cli {
 

@@ -35,6 +35,13 @@ Bound read_bound(const YamlValue& value) {
 }
 
 Acceptance read_entry(const YamlValue& entry) {
+  if (const auto kind = entry.find("undecided")) {
+    entry.allow_keys({"undecided", "reason"});
+    constexpr EnumWords<DoubtKind, 2> kAcceptable{"cause that a line can accept", {"base", "cases"}};
+    return {.reason = entry.text_at("reason").value_or(""),
+            .place = entry.place(),
+            .undecided = kAcceptable.parse(kind->text(), kind->place())};
+  }
   entry.allow_keys({"case", "metric", "hardware", "bound", "reason"});
   const auto required = [&](const std::string& key, const char* example) {
     std::optional<YamlValue> value = entry.find(key);
@@ -63,7 +70,7 @@ std::string with_entries_aligned(const std::string& text) {
 
 std::vector<YamlValue> entries_of(const std::string& text, const std::string& source_name) {
   const YamlValue file = YamlValue::parse(with_entries_aligned(text), source_name);
-  if (!file.is_map() || file.find("case")) return file.items();
+  if (!file.is_map() || file.find("case") || file.find("undecided")) return file.items();
   file.check_version(kAcceptancesVersion);
   file.allow_keys({"pawl", "accepted"});
   return file.items_at("accepted");
@@ -100,6 +107,7 @@ std::vector<Acceptance> readable_entries(const std::string& text) {
 }
 
 bool accept_the_same(const Acceptance& a, const Acceptance& b) {
+  if (a.undecided || b.undecided) return a.undecided == b.undecided;
   if (a.match != b.match || a.metric != b.metric || a.hardware != b.hardware) return false;
   const double converted = a.bound.amount * conversion_factor(a.bound.unit, b.bound.unit).value_or(0);
   return std::abs(converted - b.bound.amount) <= 1e-9 * b.bound.amount;
@@ -142,11 +150,14 @@ std::string scalar(const std::string& text) {
 std::string Bound::text() const { return fmt::format("{:.12g}{}{}", amount, is_relative() ? "" : " ", unit); }
 
 bool Acceptance::covers(const SeriesId& series) const {
-  return glob_match(metric, series.metric) && glob_match(hardware, series.hardware) &&
+  return !undecided && glob_match(metric, series.metric) && glob_match(hardware, series.hardware) &&
          series.id.matches(match);
 }
 
 std::string Acceptance::line() const {
+  if (undecided)
+    return fmt::format("- {{undecided: {}, reason: {}}}", kDoubtKindWords.name(*undecided),
+                       quoted_glob(reason));
   return fmt::format("- {{case: {}, metric: {}, {}bound: {}, reason: {}}}", quoted_glob(match),
                      scalar(metric), hardware == "*" ? "" : fmt::format("hardware: {}, ", scalar(hardware)),
                      scalar(bound.text()), quoted_glob(reason));
@@ -157,7 +168,7 @@ std::vector<Acceptance> parse_acceptances(const std::string& text, const std::st
   for (const YamlValue& entry : entries_of(text, source_name)) {
     acceptances.push_back(read_entry(entry));
     if (acceptances.back().reason.empty())
-      entry.fail("this entry has no reason; say in 'reason' why the regression is worth it");
+      entry.fail("this entry has no reason; say in 'reason' why the change is worth it");
   }
   return acceptances;
 }

@@ -1,6 +1,7 @@
 // pawl-accepted.yml: the regressions that a reviewer has agreed to.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,17 @@ struct Bound {
   [[nodiscard]] std::string text() const;
 };
 
+// What leaves a verdict undecided. A reviewed line can accept the first two.
+enum class DoubtKind {
+  base,    // The base has the benchmarks, but cannot be built or run.
+  cases,   // Cases that ran at the base were not compared.
+  sides,   // The two sides may not have run their own code under the same conditions.
+  budget,  // The time ran out while a row could still be much worse.
+};
+inline constexpr EnumWords<DoubtKind, 4> kDoubtKindWords{"cause", {"base", "cases", "sides", "budget"}};
+
+[[nodiscard]] inline bool can_be_accepted(DoubtKind kind) { return kind <= DoubtKind::cases; }
+
 struct Acceptance {
   std::string match;           // A glob on the case's name or label.
   std::string metric;          // A glob.
@@ -28,6 +40,7 @@ struct Acceptance {
   std::string reason;
   std::string place;
   bool spent = false;  // The base has it too, so it was for an earlier change and accepts nothing now.
+  std::optional<DoubtKind> undecided;  // A line that sets this accepts that doubt, and no regression.
 
   [[nodiscard]] bool covers(const SeriesId& series) const;
   // One line of the file that covers at least what this does, whatever bytes the names hold.

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/limits.h"
+#include "core/secrets.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "core/yaml.h"
@@ -36,7 +37,8 @@ Source read_source(const YamlValue& entry) {
     entry.fail("a command times itself; remove 'max_time' and 'measure', or write 'measure: instructions'");
   }
   const std::string program = uses_worker ? source.worker : source.command;
-  source.name = entry.text_at("name").value_or(source.suite.empty() ? program : suite_name(source.suite));
+  source.name = SecretMask::own().name(
+      entry.text_at("name").value_or(source.suite.empty() ? program : suite_name(source.suite)));
   if (const auto excess = limits::name_excess("benchmark", source.name.size()))
     entry.fail(*excess + " in 'name:'");
   return source;
@@ -61,6 +63,23 @@ Rule read_rule(const YamlValue& entry) {
         "this rule sets nothing; give it a tolerance, a paired_tolerance, an action or a direction (better)");
   }
   return rule;
+}
+
+std::string read_input(const YamlValue& entry) {
+  std::string path = std::filesystem::path(entry.text()).lexically_normal();
+  if (path.ends_with('/')) path.pop_back();
+  if (path.empty() || path == "." || path == "*")
+    entry.fail(
+        "the sides cannot share everything; name the files or folders that the benchmarks read, such as "
+        "data/");
+  return path;
+}
+
+std::string read_variable_name(const YamlValue& entry) {
+  std::string name = entry.text();
+  if (name.find_first_of("$=, ") != std::string::npos)
+    entry.fail("write a list of bare names, such as 'pass_env: [HF_TOKEN, AWS_*]'");
+  return name;
 }
 
 // A run records only the names of its entries, and those tell what it was meant to measure.
@@ -134,18 +153,30 @@ CaseSettings CaseSettings::over(const CaseSettings& fallback) const {
           timeout ? timeout : fallback.timeout};
 }
 
+bool Source::runs_like(const Source& other) const {
+  return suite == other.suite && worker == other.worker && command == other.command &&
+         settings.measure == other.settings.measure;
+}
+
 std::string suite_name(const std::string& file_or_name) { return std::filesystem::path(file_or_name).stem(); }
 
 Config parse_config(const std::string& text, const std::string& source_name) {
   const YamlValue file = YamlValue::parse(text, source_name);
   file.check_version(kConfigVersion);
-  file.allow_keys({"pawl", "project", "baseline", "build", "budget", "case_budget", "require_baseline",
-                   "benchmarks", "tolerances", "expectations", "receivers", "alerts", "hud", "label",
-                   "hardware_aliases", "dashboard"});
+  file.allow_keys({"pawl",        "project",          "baseline",   "build",        "budget",
+                   "case_budget", "require_baseline", "benchmarks", "tolerances",   "expectations",
+                   "receivers",   "alerts",           "hud",        "label",        "hardware_aliases",
+                   "dashboard",   "inputs",           "pass_env",   "proof_margin", "on_undecided"});
   Config config{.project = file.text_at("project"),
                 .baseline = file.text_at("baseline"),
                 .build = file.text_at("build")};
   if (const auto baseline = file.find("baseline")) config.baseline_place = baseline->place();
+  for (const YamlValue& entry : file.items_at("inputs")) config.inputs.push_back(read_input(entry));
+  for (const YamlValue& entry : file.items_at("pass_env"))
+    config.pass_env.push_back(read_variable_name(entry));
+  if (const auto margin = file.find("proof_margin"))
+    config.proof_margin = parse_tolerance(margin->text(), "time", margin->place());
+  config.on_undecided = file.word_at("on_undecided", kOnUndecidedWords).value_or(config.on_undecided);
   config.case_budget = file.duration_at("case_budget").value_or(config.case_budget);
   config.budget = file.duration_at("budget").value_or(config.budget);
   if (const auto required = file.find("require_baseline")) config.require_baseline = required->boolean();

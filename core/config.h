@@ -30,6 +30,7 @@ struct CaseSettings {
   [[nodiscard]] static CaseSettings read(const YamlValue& map, std::vector<std::string> other_keys);
   // These settings, with `fallback` where they are silent.
   [[nodiscard]] CaseSettings over(const CaseSettings& fallback) const;
+  bool operator==(const CaseSettings&) const = default;
 };
 
 enum class RunKind { changes, nightly };
@@ -44,16 +45,29 @@ struct Source {
   CaseSettings settings;
   std::string place;
   std::optional<RunKind> only;  // Other runs leave it out, unless they name it.
+
+  // Whether both measure the same thing in the same way, under whatever names.
+  [[nodiscard]] bool runs_like(const Source& other) const;
 };
 
 // "benchmarks/pr.yml" is the suite "pr".
 [[nodiscard]] std::string suite_name(const std::string& file_or_name);
+
+// What an undecided verdict does to the exit status and the commit status.
+enum class OnUndecided { fail, warn };
+inline constexpr EnumWords<OnUndecided, 2> kOnUndecidedWords{"value of on_undecided", {"fail", "warn"}};
+
+inline constexpr double kDefaultProofMargin = 0.1;
 
 struct Config {
   std::optional<std::string> project;
   std::optional<std::string> baseline;
   std::string baseline_place;
   std::optional<std::string> build;
+  std::vector<std::string> inputs;    // Files that git does not track, which both sides share.
+  std::vector<std::string> pass_env;  // Globs of the secret-looking variables that children get.
+  double proof_margin = kDefaultProofMargin;
+  OnUndecided on_undecided = OnUndecided::fail;
   Seconds budget{600};      // For paired measuring in one job.
   Seconds case_budget{20};  // For pairing one case.
   bool require_baseline = false;

@@ -1,11 +1,9 @@
 #include "core/environment.h"
 
 #include <unistd.h>
-#include <algorithm>
-#include <array>
 #include <cstdlib>
 
-#include "core/text.h"
+#include "core/secrets.h"
 
 namespace pawl {
 
@@ -13,20 +11,6 @@ std::optional<std::string> environment_variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
-}
-
-bool is_secret(std::string_view name, std::string_view value) {
-  // "*token" spares TOKENIZERS_PARALLELISM and MAX_TOKENS, which benchmarks need.
-  constexpr std::array kNames{"*token",    "*_token_*",     "*secret*",   "*password*", "*webhook*",
-                              "*_api_key", "*database_url", "pawl_*_url", "pgpassfile", "pgservice*"};
-  constexpr std::array kValues{"postgres://*", "postgresql://*", "https://hooks.slack.com/*",
-                               "ghp_*",        "ghs_*",          "github_pat_*",
-                               "smtp*://*@*"};
-  const std::string folded = lower(name);
-  return std::any_of(kNames.begin(), kNames.end(),
-                     [&](const char* glob) { return glob_match(glob, folded); }) ||
-         std::any_of(kValues.begin(), kValues.end(),
-                     [&](const char* glob) { return glob_match(glob, value); });
 }
 
 std::map<std::string, std::string> inherited_environment(bool with_secrets) {

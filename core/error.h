@@ -5,7 +5,14 @@
 
 namespace pawl {
 
-enum class ExitStatus { passed = 0, blocked = 1, bad_input = 2, environment = 3, interrupted = 130 };
+enum class ExitStatus {
+  passed = 0,
+  blocked = 1,
+  bad_input = 2,
+  environment = 3,
+  undecided = 4,
+  interrupted = 130
+};
 
 // A failure that ends the command. Its text names the place, the cause and the remedy.
 class Error : public std::runtime_error {

@@ -118,6 +118,13 @@ std::vector<std::string> neighbours_of(const fs::path& path, const fs::path& roo
   return names;
 }
 
+bool is_below(const fs::path& path, const fs::path& folder) {
+  const std::string& text = path.native();
+  const std::size_t size = folder.native().size();
+  return size > 0 && text.starts_with(folder.native()) &&
+         (text.size() == size || text[size] == '/' || text[size - 1] == '/');
+}
+
 std::string shown_path(const fs::path& path) {
   const fs::path relative = path.lexically_normal().lexically_relative(fs::current_path());
   return relative.empty() || *relative.begin() == ".." ? path.lexically_normal() : relative;

@@ -3,45 +3,15 @@
 #include <fmt/core.h>
 #include <set>
 
-#include "core/environment.h"
 #include "core/error.h"
+#include "core/git_command.h"
 #include "core/process.h"
 #include "core/text.h"
 
 namespace pawl {
 namespace {
 
-using Arguments = std::vector<std::string>;
-
 constexpr const char* kMostAncestors = "--max-count=20000";
-constexpr Seconds kFetchTimeLimit{1800};
-
-Output run_git(const fs::path& folder, Arguments arguments, Seconds limit = kNoTimeLimit) {
-  // The user's hooks are for the user's own checkouts.
-  arguments.insert(arguments.begin(), {"git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null"});
-  return capture({.arguments = std::move(arguments),
-                  .folder = folder,
-                  .environment = {{"LC_ALL", "C"}, {"GIT_TERMINAL_PROMPT", "0"}},
-                  .with_secrets = true,
-                  // Killed, git and its background maintenance would leave locks in the user's repository.
-                  .daemons = Daemons::left_alone,
-                  .may_tidy_up = true},
-                 limit);
-}
-
-std::optional<std::string> ask_git(const fs::path& folder, const Arguments& arguments) {
-  const Output output = run_git(folder, arguments);
-  return output.exit.ok() ? std::optional(trim(output.out)) : std::nullopt;
-}
-
-std::string git(const fs::path& folder, const Arguments& arguments) {
-  const Output output = run_git(folder, arguments);
-  if (!output.exit.ok()) {
-    throw EnvironmentError(fmt::format("git {} {} in {}:\n{}", arguments.front(), output.exit.describe(),
-                                       folder.string(), last_lines(output.err, 5)));
-  }
-  return trim(output.out);
-}
 
 }  // namespace
 
@@ -57,7 +27,7 @@ bool is_full_hash(const std::string& text) {
 std::optional<Repository> Repository::find(const fs::path& folder) {
   if (!find_program("git")) return std::nullopt;
   const Output output =
-      run_git(folder, {"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"});
+      git::run(folder, {"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"});
   if (output.err.find("dubious ownership") != std::string::npos) {
     throw EnvironmentError("git refuses this checkout:\n" + last_lines(output.err, 5));
   }
@@ -69,29 +39,27 @@ std::optional<Repository> Repository::find(const fs::path& folder) {
 
 std::optional<std::string> Repository::resolve(const std::string& revision) const {
   if (revision.empty() || revision.starts_with('-')) return std::nullopt;
-  return ask_git(root_, {"rev-parse", "--verify", "--quiet", revision + "^{commit}"});
+  return git::ask(root_, {"rev-parse", "--verify", "--quiet", revision + "^{commit}"});
 }
 
-std::string Repository::current_branch() const { return git(root_, {"branch", "--show-current"}); }
+std::string Repository::current_branch() const { return git::must(root_, {"branch", "--show-current"}); }
 
 std::vector<std::string> Repository::branches() const {
   std::vector<std::string> names =
-      non_empty_lines(git(root_, {"for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"}));
-  for (const std::string& name :
-       non_empty_lines(git(root_, {"for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes/origin"}))) {
+      non_empty_lines(git::must(root_, {"for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"}));
+  for (const std::string& name : non_empty_lines(
+           git::must(root_, {"for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes/origin"}))) {
     if (name != "HEAD") add_once(names, name);
   }
   return names;
 }
 
 std::string Repository::default_branch() const {
-  // Conventional names come first: in a clone of a checkout, origin's HEAD is whatever was checked out.
-  for (const char* name : {"main", "master"}) {
-    if (!tips_of(name).empty()) return name;
+  const std::optional<std::string> head = git::ask(root_, {"symbolic-ref", "refs/remotes/origin/HEAD"});
+  for (const std::string& name : {replaced(head.value_or(""), "refs/remotes/origin/", ""),
+                                  std::string("main"), std::string("master")}) {
+    if (!name.empty() && !tips_of(name).empty()) return name;
   }
-  const std::optional<std::string> head =
-      ask_git(root_, {"symbolic-ref", "--short", "refs/remotes/origin/HEAD"});
-  if (head) return head->substr(head->find('/') + 1);
   const std::vector<std::string> all = branches();
   return all.size() == 1 && !is_shallow() ? all.front() : "main";
 }
@@ -105,14 +73,16 @@ std::vector<std::string> Repository::tips_of(const std::string& branch) const {
 }
 
 bool Repository::is_dirty() const {
-  return !git(root_, {"status", "--porcelain", "--untracked-files=no", "--ignore-submodules=untracked"})
+  return !git::must(root_, {"status", "--porcelain", "--untracked-files=no", "--ignore-submodules=untracked"})
               .empty();
 }
 
-bool Repository::is_shallow() const { return git(root_, {"rev-parse", "--is-shallow-repository"}) == "true"; }
+bool Repository::is_shallow() const {
+  return git::must(root_, {"rev-parse", "--is-shallow-repository"}) == "true";
+}
 
 std::optional<std::string> Repository::origin_name() const {
-  return repository_in_url(ask_git(root_, {"config", "--get", "remote.origin.url"}).value_or(""));
+  return repository_in_url(git::ask(root_, {"config", "--get", "remote.origin.url"}).value_or(""));
 }
 
 std::optional<std::string> repository_in_url(std::string url) {
@@ -130,15 +100,15 @@ std::optional<std::string> repository_in_url(std::string url) {
 std::optional<std::string> Repository::merge_base(const std::string& commit,
                                                   const std::vector<std::string>& others) const {
   if (others.empty()) return std::nullopt;
-  Arguments arguments{"merge-base", "--end-of-options", commit};
+  git::Arguments arguments{"merge-base", "--end-of-options", commit};
   arguments.insert(arguments.end(), others.begin(), others.end());
-  return ask_git(root_, arguments);
+  return git::ask(root_, arguments);
 }
 
 std::vector<std::string> Repository::parents(const std::string& commit) const {
   constexpr std::string_view kField = "parent ";
   const std::vector<std::string> lines =
-      split(git(root_, {"cat-file", "--end-of-options", "commit", commit}), '\n');
+      split(git::must(root_, {"cat-file", "--end-of-options", "commit", commit}), '\n');
   std::vector<std::string> found;
   for (std::size_t i = 1; i < lines.size() && lines[i].starts_with(kField); ++i)
     found.push_back(lines[i].substr(kField.size()));
@@ -152,7 +122,7 @@ std::optional<std::string> Repository::first_parent(const std::string& commit) c
 
 std::vector<std::string> Repository::mainline(const std::string& commit) const {
   if (!resolve(commit)) return {commit};
-  return non_empty_lines(git(root_, {"rev-list", kMostAncestors, "--first-parent", commit, "--"}));
+  return non_empty_lines(git::must(root_, {"rev-list", kMostAncestors, "--first-parent", commit, "--"}));
 }
 
 std::vector<std::string> Repository::ancestors(const std::vector<std::string>& line) const {
@@ -160,48 +130,44 @@ std::vector<std::string> Repository::ancestors(const std::vector<std::string>& l
   if (!resolve(commit)) return line;
   std::vector<std::string> commits = line;
   const std::set<std::string_view> first_parents(line.begin(), line.end());
-  for (std::string& other : non_empty_lines(git(root_, {"rev-list", kMostAncestors, commit, "--"}))) {
+  for (std::string& other : non_empty_lines(git::must(root_, {"rev-list", kMostAncestors, commit, "--"}))) {
     if (!first_parents.contains(other)) commits.push_back(std::move(other));
   }
   return commits;
 }
 
 std::size_t Repository::commits_between(const std::string& older, const std::string& newer) const {
-  return std::stoul(
-      git(root_, {"rev-list", "--count", "--first-parent", "--end-of-options", older + ".." + newer, "--"}));
+  return std::stoul(git::must(
+      root_, {"rev-list", "--count", "--first-parent", "--end-of-options", older + ".." + newer, "--"}));
 }
 
 std::string Repository::subject(const std::string& commit) const {
-  return ask_git(root_, {"log", "-1", "--no-show-signature", "--format=%s", "--end-of-options", commit, "--"})
+  return git::ask(root_,
+                  {"log", "-1", "--no-show-signature", "--format=%s", "--end-of-options", commit, "--"})
       .value_or("");
 }
 
 std::optional<std::string> Repository::last_commit_before(const std::string& commit, Timestamp time) const {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-  std::string found = git(root_, {"rev-list", "-1", "--first-parent", fmt::format("--min-age={}", seconds),
-                                  "--end-of-options", commit, "--"});
+  std::string found =
+      git::must(root_, {"rev-list", "-1", "--first-parent", fmt::format("--min-age={}", seconds),
+                        "--end-of-options", commit, "--"});
   return found.empty() ? std::nullopt : std::optional(std::move(found));
 }
 
 std::optional<std::string> Repository::file_at(const std::string& commit, const fs::path& file) const {
   const Output output =
-      run_git(root_, {"cat-file", "--end-of-options", "blob", commit + ":" + file.string()});
+      git::run(root_, {"cat-file", "--end-of-options", "blob", commit + ":" + file.string()});
   return output.exit.ok() ? std::optional(decode_text(output.out)) : std::nullopt;
 }
 
 std::optional<std::string> Repository::fetch(const std::string& refspec, std::optional<int> depth,
                                              const std::string& trusted_server) const {
-  Arguments arguments;
-  if (environment_variable("GITHUB_TOKEN")) {
-    // The empty value drops other helpers, which would save the token. It is in no argument either.
-    const std::string helper = fmt::format("credential.{}.helper=", trusted_server);
-    arguments = {"-c", helper, "-c",
-                 helper + R"(!f() { echo username=x-access-token; echo "password=$GITHUB_TOKEN"; }; f)"};
-  }
-  arguments.insert(arguments.end(), {"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"});
+  git::Arguments arguments =
+      git::with_token(trusted_server, {"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"});
   if (is_shallow()) arguments.push_back(depth ? fmt::format("--depth={}", *depth) : "--unshallow");
   arguments.insert(arguments.end(), {"--end-of-options", "origin", refspec});
-  const Output output = run_git(root_, arguments, kFetchTimeLimit);
+  const Output output = git::run(root_, arguments, git::kFetchTimeLimit);
   if (output.exit.ok()) return std::nullopt;
   return output.exit.timed_out ? "git fetch timed out" : split(trim(output.err), '\n').front();
 }
@@ -211,15 +177,53 @@ bool Repository::has_worktree(const fs::path& folder) const {
   return found && fs::equivalent(found->root(), folder) && found->main_root() == main_root_;
 }
 
-void Repository::check_out_elsewhere(const std::string& commit, const fs::path& folder) const {
-  // In anything but a live worktree, git would act on whatever checkout encloses it.
-  if (!has_worktree(folder) || !ask_git(folder, {"checkout", "--quiet", "--force", "--detach", commit})) {
-    fs::remove_all(folder);
-    git(root_,
-        {"worktree", "add", "--quiet", "--force", "--force", "--detach", "--", folder.string(), commit});
+std::vector<std::string> Repository::tracked_files() const {
+  return git::fields(root_, {"ls-files", "-z", "--recurse-submodules"});
+}
+
+WorkingFiles Repository::working_files() const {
+  WorkingFiles files;
+  for (const std::string& entry :
+       git::fields(root_, {"status", "--porcelain", "-z", "--no-renames", "--ignored=matching",
+                           "--untracked-files=all", "--ignore-submodules=untracked"})) {
+    (entry[0] == '!'   ? files.ignored
+     : entry[0] == '?' ? files.untracked
+                       : files.modified)
+        .push_back(entry.substr(3));
   }
-  if (fs::exists(folder / ".gitmodules"))
-    git(folder, {"submodule", "update", "--init", "--recursive", "--force"});
+  return files;
+}
+
+std::vector<std::string> Repository::untracked_matching(const std::vector<std::string>& patterns) const {
+  std::vector<std::string> found;
+  for (const std::string& pattern : patterns) {
+    std::error_code odd_path;
+    // An untracked folder is taken whole, without a walk through it.
+    const bool is_whole = fs::exists(root_ / pattern, odd_path) &&
+                          git::fields(root_, {"ls-files", "-z", "--", pattern}).empty();
+    for (std::string path : is_whole ? std::vector{pattern}
+                                     : git::fields(root_, {"ls-files", "-z", "--others", "--", pattern})) {
+      if (path.ends_with('/')) path.pop_back();
+      found.push_back(std::move(path));
+    }
+  }
+  return found;
+}
+
+ChangedFiles Repository::changes(const std::string& older, const std::optional<std::string>& newer) const {
+  git::Arguments arguments{"diff",          "--name-status",    "-z", "--no-renames",
+                           "--no-relative", "--end-of-options", older};
+  if (newer) arguments.push_back(*newer);
+  arguments.emplace_back("--");
+  const std::vector<std::string> fields = git::fields(root_, arguments);
+  ChangedFiles files;
+  for (std::size_t i = 0; i + 1 < fields.size(); i += 2)
+    (fields[i] == "A" ? files.added : files.edited).push_back(fields[i + 1]);
+  return files;
+}
+
+bool Repository::ignores(const fs::path& file) const {
+  return git::run(root_, {"check-ignore", "--quiet", "--", file}).exit.ok();
 }
 
 }  // namespace pawl

@@ -18,6 +18,22 @@ namespace pawl {
 // "owner/name", of a remote's URL. Empty for a local path.
 [[nodiscard]] std::optional<std::string> repository_in_url(std::string url);
 
+// What `git status` lists, by paths from the checkout's root. An ignored folder is one entry, ending in a
+// slash.
+struct WorkingFiles {
+  std::vector<std::string> modified;  // These are tracked, and may have been added or deleted.
+  std::vector<std::string> untracked;
+  std::vector<std::string> ignored;
+};
+
+struct ChangedFiles {
+  std::vector<std::string> added;
+  std::vector<std::string> edited;  // These may have been deleted.
+};
+
+// Which submodules a worktree gets, besides those that the checkout has.
+enum class OtherSubmodules { left_out, fetched_if_possible };
+
 // A git checkout. A failure of git itself throws EnvironmentError.
 class Repository {
  public:
@@ -33,7 +49,7 @@ class Repository {
   // Empty when detached.
   [[nodiscard]] std::string current_branch() const;
   [[nodiscard]] std::vector<std::string> branches() const;
-  // main or master; else where origin's HEAD points; else the only branch.
+  // Where origin's HEAD points; else main or master; else the only branch.
   [[nodiscard]] std::string default_branch() const;
   // The commits of the local branch and of origin's, as far as they exist.
   [[nodiscard]] std::vector<std::string> tips_of(const std::string& branch) const;
@@ -66,8 +82,20 @@ class Repository {
                                                  const std::string& trusted_server) const;
 
   [[nodiscard]] bool has_worktree(const fs::path& folder) const;
-  // Puts the commit's files in a worktree at `folder`, keeping what an earlier build left there.
-  void check_out_elsewhere(const std::string& commit, const fs::path& folder) const;
+  // Puts the commit's files, and nothing else, in a worktree at `folder`. Submodules and LFS files come from
+  // this checkout where it has them, and else from their servers, as in fetch().
+  void check_out_elsewhere(const std::string& commit, const fs::path& folder, OtherSubmodules others,
+                           const std::string& trusted_server) const;
+
+  // Names the submodules and LFS files that the checkout has not filled in, which a worktree then lacks too.
+  [[nodiscard]] std::string left_out_parts() const;
+
+  // These give paths from the root. Without `newer`, the changes lead to the working tree.
+  [[nodiscard]] std::vector<std::string> tracked_files() const;
+  [[nodiscard]] WorkingFiles working_files() const;
+  [[nodiscard]] std::vector<std::string> untracked_matching(const std::vector<std::string>& patterns) const;
+  [[nodiscard]] ChangedFiles changes(const std::string& older, const std::optional<std::string>& newer) const;
+  [[nodiscard]] bool ignores(const fs::path& file) const;
 
  private:
   Repository(fs::path root, fs::path main_root) : root_(std::move(root)), main_root_(std::move(main_root)) {}

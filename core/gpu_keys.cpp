@@ -88,6 +88,8 @@ void add_gpu(Hardware& host, std::size_t index, const GpuIdentity& gpu) {
   if (models.find(gpu.model) == std::string::npos) models += (models.empty() ? "" : ", ") + gpu.model;
 }
 
+bool has_gpu_key(const Hardware& host, std::size_t index) { return host.details.contains(key_detail(index)); }
+
 void forget_gpu_keys(Hardware& host) { std::erase_if(host.details, is_key_detail); }
 
 std::vector<Run> split_by_hardware(std::vector<Run> runs, const HardwareAliases& aliases) {

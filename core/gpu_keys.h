@@ -31,6 +31,8 @@ struct GpuIdentity {
 
 // Notes among the host's details that its cases on that device ran on this GPU.
 void add_gpu(Hardware& host, std::size_t index, const GpuIdentity& gpu);
+[[nodiscard]] bool has_gpu_key(const Hardware& host, std::size_t index);
+
 // Puts every case under the host's own name again.
 void forget_gpu_keys(Hardware& host);
 

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <string>
 
+#include "core/secrets.h"
 #include "core/text.h"
 
 namespace pawl {
@@ -10,7 +11,7 @@ namespace {
 
 void write_message(std::string_view prefix, std::string_view message) {
   std::string text(prefix);
-  for (const std::string& line : split(message, '\n')) text += printable(line) + '\n';
+  for (const std::string& line : split(masked(std::string(message)), '\n')) text += printable(line) + '\n';
   std::fputs(text.c_str(), stderr);
 }
 

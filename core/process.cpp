@@ -18,6 +18,7 @@
 #include "core/interrupt.h"
 #include "core/keeper.h"
 #include "core/log.h"
+#include "core/secrets.h"
 #include "core/text.h"
 #include "core/writing.h"
 
@@ -26,6 +27,7 @@ namespace {
 
 constexpr std::size_t kMostOutput = std::size_t{256} << 20;
 constexpr std::size_t kTailBytes = 16384;
+constexpr std::size_t kLongestHeldLine = std::size_t{1} << 20;
 // Bounded, as a daemon may go on writing.
 constexpr int kMostFinalReads = 64;
 
@@ -236,7 +238,7 @@ void keep_tail(std::string& text) {
 
 std::string last_lines(const std::string& text, std::size_t count) {
   constexpr std::size_t kLongestLine = 300;
-  std::vector<std::string> lines = non_empty_lines(text);
+  std::vector<std::string> lines = non_empty_lines(masked(text));
   lines.erase(lines.begin(), lines.end() - std::min(count, lines.size()));
   for (std::string& line : lines) line = shorten(valid_utf8(trim(line)), kLongestLine);
   return join(lines, "\n");
@@ -278,12 +280,18 @@ Exit run_visibly(const Command& command) {
   Child child(command, {{STDOUT_FILENO, target}, {STDERR_FILENO, target}});
   output.write.close();
   std::size_t passed = 0;
+  std::string unfinished_line;
+  // A log that cannot be written is no reason to stop.
+  const auto write_out = [&](std::size_t size) {
+    static_cast<void>(write_all(STDERR_FILENO, masked(unfinished_line.substr(0, size))));
+    unfinished_line.erase(0, size);
+    passed += size;
+  };
+  // Output is passed on in whole lines, so that no secret is cut in two before it is masked.
   const auto pass_on = [&] {
-    std::string block;
-    const bool more = read_available(output.read, block);
-    passed += block.size();
-    // A log that cannot be written is no reason to stop.
-    static_cast<void>(write_all(STDERR_FILENO, block));
+    const bool more = read_available(output.read, unfinished_line);
+    write_out(unfinished_line.size() > kLongestHeldLine ? unfinished_line.size()
+                                                        : unfinished_line.find_last_of("\r\n") + 1);
     return more;
   };
   while (!child.has_exited() && passed <= kMostOutput) {
@@ -294,6 +302,7 @@ Exit run_visibly(const Command& command) {
   Exit exit = child.finish();
   exit.printed_too_much = is_stopped;
   for (int reads = 0; reads < kMostFinalReads && !is_stopped && pass_on();) ++reads;
+  write_out(unfinished_line.size());
   // The error that follows must start a line.
   if (is_stopped) inform("");
   return exit;

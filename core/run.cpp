@@ -9,6 +9,47 @@
 
 namespace pawl {
 
+namespace {
+
+// Cuts "n=8,*dtype=bf16*k=1*" into one glob for each parameter.
+std::vector<std::string> parameter_globs(std::string_view list) {
+  std::vector<std::string> globs;
+  for (std::string part : split(list, ',')) {
+    for (std::size_t star = 0;
+         (star = part.find('*', part.find('='))) != kNone && part.find('=', star) != kNone;) {
+      globs.push_back(trim(part.substr(0, star + 1)));
+      part.erase(0, star);
+    }
+    globs.push_back(trim(part));
+  }
+  return globs;
+}
+
+// A label sorts its parameters, but people write them as the benchmark declares them.
+bool matches_in_any_order(const CaseId& id, std::string_view glob) {
+  const std::size_t open = glob.rfind('[');
+  if (open == kNone || id.params.empty() || !glob_match(glob.substr(0, open), id.name)) return false;
+  std::string_view list = glob.substr(open + 1);
+  if (!list.ends_with(']') && !list.ends_with('*')) return false;
+  if (list.ends_with(']')) list.remove_suffix(1);
+
+  std::vector<std::string> unmatched;
+  unmatched.reserve(id.params.size());
+  for (const auto& [key, value] : id.params) unmatched.push_back(fmt::format("{}={}", key, value));
+  bool allows_others = false;
+  for (const std::string& wanted : parameter_globs(list)) {
+    allows_others = allows_others || wanted.starts_with('*') || wanted.ends_with('*');
+    if (wanted == "*") continue;
+    const auto found = std::find_if(unmatched.begin(), unmatched.end(),
+                                    [&](const std::string& param) { return glob_match(wanted, param); });
+    if (found == unmatched.end()) return false;
+    unmatched.erase(found);
+  }
+  return allows_others || unmatched.empty();
+}
+
+}  // namespace
+
 bool is_valid(std::string_view metric_name, const Metric& metric) {
   if (!std::isfinite(metric.value)) return false;
   return metric.value > 0 ||
@@ -24,7 +65,11 @@ std::string CaseId::label() const {
 }
 
 bool CaseId::matches(std::string_view glob) const {
-  return glob_match(glob, name) || glob_match(glob, label());
+  return glob_match(glob, name) || glob_match(glob, label()) || matches_in_any_order(*this, glob);
+}
+
+bool is_command_failure(const CaseResult& result) {
+  return contains(result.tags, kWholeCommandTag) && is_failure(result.status);
 }
 
 Shard Shard::parse(std::string_view text, const std::string& place) {

@@ -57,7 +57,7 @@ struct CaseId {
 
   // "softmax_forward[dtype=bf16,shape=64x64]". For people and globs: two cases can print alike.
   [[nodiscard]] std::string label() const;
-  // Whether the glob matches the name or the label.
+  // Whether the glob matches the name, or the label with its parameters in any order.
   [[nodiscard]] bool matches(std::string_view glob) const;
 
   auto operator<=>(const CaseId&) const = default;  // NOLINT(modernize-use-nullptr): a false finding
@@ -81,6 +81,11 @@ struct CaseResult {
   std::map<std::string, Metric> metrics;
   std::optional<Seconds> duration;  // By the wall clock. A command's is shared evenly among its cases.
 };
+
+// This tag tells the case that stands for a failed command from one that the command reports under its own
+// name.
+inline constexpr const char* kWholeCommandTag = "whole-command";
+[[nodiscard]] bool is_command_failure(const CaseResult& result);
 
 struct Hardware {
   std::string name;         // The key under which results are compared.

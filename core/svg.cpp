@@ -29,6 +29,11 @@ std::string document(double width, double height, std::string_view title, std::s
       width, height, xml_text(title), body);
 }
 
+bool is_own(std::string_view text) {
+  return text.starts_with("<svg ") &&
+         text.find("font-family='sans-serif' font-size='12' fill='#222'>") != text.npos;
+}
+
 double round_step(double least) {
   const double power = std::pow(10, std::floor(std::log10(least)));
   for (const double factor : {1, 2, 5}) {

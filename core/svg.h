@@ -19,6 +19,9 @@ inline constexpr std::array kColours{"#0072b2", "#e69f00", "#009e73", "#cc79a7",
 [[nodiscard]] std::string document(double width, double height, std::string_view title,
                                    std::string_view body);
 
+// Whether document() made this text.
+[[nodiscard]] bool is_own(std::string_view text);
+
 // The smallest of 1, 2 and 5 times a power of ten that is at least `least`.
 [[nodiscard]] double round_step(double least);
 

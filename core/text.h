@@ -18,6 +18,7 @@ inline constexpr std::string_view kNoBreakSpace = "\u00A0";
 [[nodiscard]] std::vector<std::string> split(std::string_view text, char separator);
 [[nodiscard]] std::vector<std::string> non_empty_lines(std::string_view text);
 [[nodiscard]] std::string join(const std::vector<std::string>& parts, std::string_view separator);
+[[nodiscard]] std::string replaced(std::string text, std::string_view from, std::string_view to);
 [[nodiscard]] bool contains(const std::vector<std::string>& list, std::string_view item);
 void add_once(std::vector<std::string>& list, const std::string& item);
 
@@ -30,6 +31,8 @@ void add_once(std::vector<std::string>& list, const std::string& item);
 
 // `*` is any text and `?` any byte. Brackets are literal, as case names hold them.
 [[nodiscard]] bool glob_match(std::string_view pattern, std::string_view text);
+
+[[nodiscard]] bool any_glob_matches(const std::vector<std::string>& patterns, std::string_view text);
 
 // "a%2Fb" becomes "a/b". A "%" that two hexadecimal digits do not follow stays.
 [[nodiscard]] std::string percent_decoded(std::string_view text);

@@ -11,7 +11,8 @@ namespace {
 
 // Whether two values and the tolerance are all that decides the row.
 bool is_plain(const Row& row) {
-  return row.verdict == Outcome::unchanged && row.tolerance && row.head && row.base == row.head;
+  return row.verdict == RowVerdict::unchanged && row.has_direction && !row.is_resident_size &&
+         row.tolerance && row.head && row.base == row.head;
 }
 
 }  // namespace
@@ -29,7 +30,8 @@ std::size_t Snapshots::kind_of(const Row& row) {
   if (row.ignored) kind["ignored"] = true;
   if (is_in_decibels(row.metric)) kind["decibels"] = true;
   if (!row.note.empty()) kind["note"] = row.note;
-  if (row.verdict == Outcome::broken_trunk || (row.verdict == Outcome::failed && row.metric == "status"))
+  if (row.verdict == RowVerdict::broken_trunk ||
+      (row.verdict == RowVerdict::failed && row.metric == "status"))
     kind["fails"] = true;
   if (row.metric == "status" && row.note.starts_with(kStatusWords.name(Status::skipped)))
     kind["skipped"] = true;

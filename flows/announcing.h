@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "flows/project.h"
+#include "flows/project/project.h"
 #include "regress/notify/notice.h"
 #include "regress/store/alerts.h"
 

@@ -44,7 +44,7 @@ Rows worth_narrowing(const Rows& rows, bool were_asked_for) {
   Rows bad;
   // One look at a noisy value, such as resident memory, is no ground for a search.
   std::copy_if(rows.begin(), rows.end(), std::back_inserter(bad), [&](const Row& row) {
-    return (row.verdict == Outcome::regressed || row.verdict == Outcome::failed) &&
+    return (row.verdict == RowVerdict::regressed || row.verdict == RowVerdict::failed) &&
            (were_asked_for || row.blocks || (!row.ignored && row.evidence != Evidence::tolerance));
   });
   // Counting is quicker and surer than timing, where the count explains the time.
@@ -130,7 +130,7 @@ Bisection bisect(const Project& project, const BisectRequest& request) {
   bench.forget_comparisons();
 
   const auto has_both_sides = [](const Row& row) {
-    return (row.base && row.head) || row.verdict == Outcome::broken_trunk;
+    return (row.base && row.head) || row.verdict == RowVerdict::broken_trunk;
   };
   if (bisection.culprits.empty() && std::none_of(ends.rows.begin(), ends.rows.end(), has_both_sides)) {
     throw InputError(fmt::format(

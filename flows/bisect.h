@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/format.h"
-#include "flows/measuring.h"
+#include "flows/project/measuring.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {

@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "core/log.h"
 #include "core/text.h"
-#include "flows/ab.h"
+#include "flows/compare/baseline.h"
+#include "flows/compare/comparison.h"
 #include "regress/report/verdict_file.h"
 #include "regress/report/wording.h"
 #include "runner/hardware.h"
@@ -66,17 +69,16 @@ void keep_cases_of(const std::vector<Row>& targets, Plan& plan) {
   plan.cases = std::move(kept);
 }
 
-Plan without_idle_commands(Plan plan, const std::vector<Row>& targets) {
+void drop_idle_commands(const std::vector<Row>& targets, Plan& plan) {
   const auto is_a_workers = [&](const Row& target) {
     return std::any_of(plan.cases.begin(), plan.cases.end(),
                        [&](const PlannedCase& planned) { return planned.blank.id == target.id; });
   };
   std::erase_if(plan.commands, [&](const PlannedCommand& command) {
-    return !targets.empty() && std::none_of(targets.begin(), targets.end(), [&](const Row& target) {
+    return std::none_of(targets.begin(), targets.end(), [&](const Row& target) {
       return target.suite.empty() ? !is_a_workers(target) : target.suite == command.name;
     });
   });
-  return plan;
 }
 
 }  // namespace
@@ -112,47 +114,43 @@ void BisectBench::forget_comparisons() {
 }
 
 void BisectBench::keep_only(const std::vector<std::string>& commits) {
-  std::erase_if(built_, [&](const auto& entry) { return !contains(commits, entry.first); });
+  std::erase_if(built_,
+                [&](const auto& entry) { return entry.first != bad_ && !contains(commits, entry.first); });
 }
 
-BisectBench::Built BisectBench::build(const std::string& commit, const std::string& other) const {
-  Built built{build_revision(project_, project_.config, commit, other)};
+BaseSide BisectBench::build(const std::string& commit, const std::string& other) {
+  SideRequest request{
+      .worktree = {.commit = commit, .wanted_next = other}, .name = "commit", .suite_root = project_.root};
+  if (!focus_.empty()) {
+    request.narrow = [&](Plan& plan) {
+      keep_cases_of(focus_, plan);
+      drop_idle_commands(focus_, plan);
+    };
+  }
+  if (commit != bad_) return build_base(project_, *built(bad_, commit)->built, options_, std::move(request));
   // A misspelt name is refused once, where everything must exist.
-  const Unknowns unknowns = commit == bad_ && focus_.empty() ? Unknowns::refuse : Unknowns::leave_out;
-  built.plan = make_plan(request_before_pairing(project_.config, options_), project_.config.benchmarks,
-                         {built.tree.root, project_.root, unknowns});
-  if (!focus_.empty()) keep_cases_of(focus_, built.plan);
-  return built;
+  if (!focus_.empty()) request.unknowns = Unknowns::leave_out;
+  try {
+    return {.commit = commit, .built = build_side(project_, project_.config, options_, request)};
+  } catch (const EnvironmentError& error) {
+    return {.commit = commit, .problem = error.what()};
+  }
 }
 
-bool BisectBench::try_to_build(const std::string& commit, const std::string& other) {
-  if (built_.contains(commit)) return true;
+BaseSide* BisectBench::built(const std::string& commit, const std::string& other) {
+  if (const auto known = built_.find(commit); known != built_.end()) return &known->second;
   const fs::path mark = journal_ / (commit + ".skipped");
   if (!fs::exists(mark)) {
-    try {
-      built_.emplace(commit, build(commit, other));
-      return true;
-    } catch (const Error& error) {
-      const bool is_an_end = commit == good_ || commit == bad_;
-      if (is_an_end && error.status() == ExitStatus::environment) {
-        throw EnvironmentError(fmt::format("{} is an end of the range, so it must build: {}",
-                                           short_commit(commit), error.what()));
-      }
-      if (is_an_end || error.status() == ExitStatus::interrupted) throw;
-      inform(fmt::format("skipping {}: {}", short_commit(commit), error.what()));
-      write_file(mark, error.what());
-    }
+    BaseSide side = build(commit, other);
+    if (side.built) return &built_.emplace(commit, std::move(side)).first->second;
+    if (commit == good_ || commit == bad_)
+      throw EnvironmentError(
+          fmt::format("{} is an end of the range, so it must build: {}", short_commit(commit), side.problem));
+    inform(fmt::format("skipping {}: {}", short_commit(commit), side.problem));
+    write_file(mark, side.problem);
   }
   add_once(unbuilt_, commit);
-  return false;
-}
-
-const Run& BisectBench::run_of(const std::string& commit) {
-  if (!runs_.contains(commit)) {
-    inform("measuring " + short_commit(commit));
-    runs_[commit] = measure_revision(without_idle_commands(built_.at(commit).plan, focus_), commit, options_);
-  }
-  return runs_.at(commit);
+  return nullptr;
 }
 
 std::optional<Verdict> BisectBench::compare(const std::string& base, const std::string& head,
@@ -161,12 +159,21 @@ std::optional<Verdict> BisectBench::compare(const std::string& base, const std::
   for (const Row& target : targets) question.push_back(case_text(target.id) + target.metric);
   const fs::path file = journal_ / (digest(question) + ".json");
   if (std::optional<Verdict> kept = read_comparison(file)) return kept;
-  if (!try_to_build(head, base) || !try_to_build(base, head)) return std::nullopt;
-  Verdict verdict = judge_with_pairing(
-      project_, built_.at(base).plan, run_of(base), built_.at(head).plan, run_of(head), [&](const Row& row) {
-        return targets.empty() || std::any_of(targets.begin(), targets.end(),
-                                              [&](const Row& target) { return concerns(row, target); });
-      });
+  BaseSide* const head_side = built(head, base);
+  BaseSide* const base_side = head_side != nullptr ? built(base, head) : nullptr;
+  if (base_side == nullptr) return std::nullopt;
+  const auto is_wanted = [&](const Row& row) {
+    return targets.empty() || std::any_of(targets.begin(), targets.end(),
+                                          [&](const Row& target) { return concerns(row, target); });
+  };
+  Verdict verdict =
+      compare_sides(project_, *base_side, *head_side->built, {options_, judge_options(project_), is_wanted})
+          .verdict();
+  for (const Doubt& doubt : std::exchange(verdict.doubts, {})) {
+    if (doubt.kind == DoubtKind::sides) throw Error(ExitStatus::undecided, doubt.cause + " " + doubt.remedy);
+    if (doubt.kind == DoubtKind::budget) verdict.notes.push_back(doubt.cause + " " + doubt.remedy);
+  }
+  std::erase_if(verdict.rows, std::not_fn(is_wanted));
   verdict.base = {base};
   verdict.head = {head};
   write_file(file, verdict_file_text(verdict));

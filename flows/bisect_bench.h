@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "flows/bisect.h"
-#include "flows/worktrees.h"
+#include "flows/compare/base_side.h"
 
 namespace pawl {
 
@@ -22,23 +22,19 @@ class BisectBench {
   // From now on, only these rows' cases are measured.
   void focus_on(std::vector<Row> targets) { focus_ = std::move(targets); }
   // The rows that concern `targets`, or with none all. Empty if a side other than an end does not build.
+  // Throws an Error with the status `undecided` if the two sides share code.
   [[nodiscard]] std::optional<Verdict> compare(const std::string& base, const std::string& head,
                                                const std::vector<Row>& targets);
-  // Frees the worktrees of all other commits for the next build.
+  // Frees the worktrees of all other commits but the bad end for the next build.
   void keep_only(const std::vector<std::string>& commits);
 
   [[nodiscard]] const std::vector<std::string>& unbuilt() const { return unbuilt_; }
   void forget_comparisons();
 
  private:
-  struct Built {
-    BuiltRevision tree;
-    Plan plan;
-  };
-
-  [[nodiscard]] Built build(const std::string& commit, const std::string& other) const;
-  [[nodiscard]] bool try_to_build(const std::string& commit, const std::string& other);
-  [[nodiscard]] const Run& run_of(const std::string& commit);
+  // Returns null if a commit other than an end does not build.
+  [[nodiscard]] BaseSide* built(const std::string& commit, const std::string& other);
+  [[nodiscard]] BaseSide build(const std::string& commit, const std::string& other);
 
   const Project& project_;
   MeasureOptions options_;
@@ -47,8 +43,7 @@ class BisectBench {
   fs::path journal_;
   FileDescriptor lock_;
   std::vector<Row> focus_;
-  std::map<std::string, Built> built_;
-  std::map<std::string, Run> runs_;
+  std::map<std::string, BaseSide> built_;  // The bad end is always among them, as the others must fit it.
   std::vector<std::string> unbuilt_;
 };
 

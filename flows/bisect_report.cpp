@@ -34,15 +34,15 @@ std::string range_text(const Culprit& culprit) {
 }
 
 std::string no_change_text(const Bisection& bisection) {
-  const auto any = [&](Outcome outcome) {
+  const auto any = [&](RowVerdict outcome) {
     return std::any_of(bisection.rows.begin(), bisection.rows.end(),
                        [&](const Row& row) { return row.verdict == outcome; });
   };
   return fmt::format("The change does not reproduce here between {} and {}{}.", short_commit(bisection.good),
                      short_commit(bisection.bad),
-                     any(Outcome::broken_trunk)   ? ", but a case fails at both"
-                     : any(Outcome::inconclusive) ? ", though noise may hide a small one"
-                                                  : "");
+                     any(RowVerdict::broken_trunk)   ? ", but a case fails at both"
+                     : any(RowVerdict::inconclusive) ? ", though noise may hide a small one"
+                                                     : "");
 }
 
 Table row_table(const std::vector<Row>& rows) {
@@ -150,7 +150,8 @@ std::string csv_text(const Bisection& bisection) {
       table.rows.push_back({kBisectOutcomeWords.name(bisection.outcome), culprit.parent,
                             culprit.commits.back().commit, count, culprit.commits.back().subject, row.id.name,
                             params_json(row.id), row.metric, row.unit, raw_number(row.base),
-                            raw_number(row.head), raw_number(row.change), kOutcomeWords.name(row.verdict)});
+                            raw_number(row.head), raw_number(row.change),
+                            kRowVerdictWords.name(row.verdict)});
     }
   };
   for (const Culprit& culprit : bisection.culprits) add(culprit, std::to_string(culprit.commits.size()));

@@ -80,18 +80,18 @@ class Search {
   [[nodiscard]] Finding find(const std::optional<Verdict>& verdict, const Row& target) const {
     if (!verdict) return {};
     // A command that works has no row of its own, so no row means no failure.
-    const bool seeks_failure = target.verdict == Outcome::failed;
+    const bool seeks_failure = target.verdict == RowVerdict::failed;
     Finding finding{.is_measured = seeks_failure};
     for (const Row& row : verdict->rows) {
       if (!concerns(row, target)) continue;
       if (seeks_failure) {
-        if (row.verdict == Outcome::failed) return {true, row, true};
-        if (row.verdict == Outcome::missing) finding.is_measured = false;
-      } else if (row.metric == target.metric && row.verdict != Outcome::failed && row.base && row.head) {
+        if (row.verdict == RowVerdict::failed) return {true, row, true};
+        if (row.verdict == RowVerdict::missing) finding.is_measured = false;
+      } else if (row.metric == target.metric && row.verdict != RowVerdict::failed && row.base && row.head) {
         const double share = share_of(row, bisection_.rows);
         return {true, row,
-                row.verdict == Outcome::regressed ? share >= kLeastShare
-                                                  : is_clearly_worse(row) && share >= kMostOfIt};
+                row.verdict == RowVerdict::regressed ? share >= kLeastShare
+                                                     : is_clearly_worse(row) && share >= kMostOfIt};
       }
     }
     return finding;
@@ -201,7 +201,7 @@ double share_of(const Row& row, const std::vector<Row>& whole) {
     const double all = worsening(total).value_or(0);
     if (part && all > 0) return *part / all;
   }
-  return row.verdict == Outcome::regressed || row.verdict == Outcome::failed ? 1 : 0;
+  return row.verdict == RowVerdict::regressed || row.verdict == RowVerdict::failed ? 1 : 0;
 }
 
 void find_culprits(const Repository& repository, BisectBench& bench, Bisection& bisection) {

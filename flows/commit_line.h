@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "flows/project.h"
+#include "flows/project/project.h"
 #include "regress/store/timeline.h"
 
 namespace pawl {

@@ -69,7 +69,7 @@ std::vector<Shift> find_shifts(const std::vector<Series>& all, double min_change
   for (const Series& series : all) {
     for (const ChangePoint& point : detect_changes(series.values, min_change)) {
       const bool worse = (point.after > point.before) == (series.better == Better::lower);
-      shifts.push_back({&series, point, worse ? Outcome::regressed : Outcome::improved});
+      shifts.push_back({&series, point, worse ? RowVerdict::regressed : RowVerdict::improved});
     }
   }
   return shifts;
@@ -84,9 +84,10 @@ std::vector<Replay> replay_gate(const std::vector<Series>& all, std::optional<do
       const double value = series.values[position];
       if (!only_last || position + 1 == series.values.size()) {
         const std::optional<GateResult> result = gate(past, value, 1);
-        const Outcome verdict = result ? outcome_within(result->change, result->interval,
+        const RowVerdict verdict = result
+                                       ? outcome_within(result->change, result->interval,
                                                         tolerance.value_or(series.tolerance), series.better)
-                                       : Outcome::inconclusive;
+                                       : RowVerdict::inconclusive;
         replays.push_back({&series, position, result, verdict});
       }
       // One failed measurement must not switch the gate off for a whole window.

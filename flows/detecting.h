@@ -33,7 +33,7 @@ struct Series : StoredSeries {
 struct Shift {
   const Series* series;
   ChangePoint point;
-  Outcome verdict;
+  RowVerdict verdict;
 };
 
 [[nodiscard]] std::vector<Shift> find_shifts(const std::vector<Series>& all, double min_change);
@@ -43,7 +43,7 @@ struct Replay {
   const Series* series;
   std::size_t position;
   std::optional<GateResult> result;  // Empty where the gate cannot judge; the verdict is then inconclusive.
-  Outcome verdict;
+  RowVerdict verdict;
 };
 
 // `tolerance` replaces each series' own.

@@ -60,7 +60,7 @@ class PointTable {
 };
 
 bool is_flagged(const Replay& replay) {
-  return replay.verdict == Outcome::regressed || replay.verdict == Outcome::improved;
+  return replay.verdict == RowVerdict::regressed || replay.verdict == RowVerdict::improved;
 }
 
 }  // namespace
@@ -72,7 +72,7 @@ std::string render_shifts(const std::vector<Shift>& shifts, Format format) {
     table.add(
         *series, point.index,
         {table.change(point.change()), table.value(*series, point.before), table.value(*series, point.after),
-         kOutcomeWords.name(verdict), table.commit(*series, point.index - 1)});
+         kRowVerdictWords.name(verdict), table.commit(*series, point.index - 1)});
   }
   return table.render();
 }
@@ -92,7 +92,7 @@ std::string render_replays(const std::vector<Replay>& replays, Format format, bo
     if (only_flagged && table.for_people() && !is_flagged(replay)) continue;
     const Series& series = *replay.series;
     const double value = series.values[replay.position];
-    Cells cells{kOutcomeWords.name(replay.verdict), table.value(series, value)};
+    Cells cells{kRowVerdictWords.name(replay.verdict), table.value(series, value)};
     if (const std::optional<GateResult>& result = replay.result) {
       cells.insert(cells.end(), {table.value(series, result->level), table.change(result->change),
                                  table.change(result->interval.low), table.change(result->interval.high),
@@ -111,11 +111,11 @@ std::string replay_summary(const std::vector<Replay>& replays) {
   const std::size_t judged =
       std::count_if(replays.begin(), replays.end(), [](const Replay& replay) { return replay.result; });
   std::string text = count_of(judged, "point") + " judged";
-  for (const Outcome outcome : {Outcome::regressed, Outcome::improved}) {
+  for (const RowVerdict outcome : {RowVerdict::regressed, RowVerdict::improved}) {
     const auto count = std::count_if(replays.begin(), replays.end(),
                                      [outcome](const Replay& replay) { return replay.verdict == outcome; });
     if (judged == 0) break;
-    text += fmt::format(", {} {} ({:.1f}%)", count, kOutcomeWords.name(outcome),
+    text += fmt::format(", {} {} ({:.1f}%)", count, kRowVerdictWords.name(outcome),
                         100 * static_cast<double>(count) / static_cast<double>(judged));
   }
   if (judged < replays.size()) {

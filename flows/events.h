@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "flows/measuring.h"
+#include "flows/project/measuring.h"
 
 namespace pawl {
 

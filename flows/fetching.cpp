@@ -32,7 +32,10 @@ class Fetcher {
     const std::string& chosen = project_.event.baseline;
     if (!chosen.empty()) return fetch_chosen(revision_start(chosen), depth);
     const std::string branch = project_.base_branch();
-    if (project_.event.pull_request || project_.current_branch() != branch) join_to(branch, *head, depth);
+    if (project_.event.pull_request || project_.current_branch() != branch)
+      return join_to(branch, *head, depth);
+    const std::string& before = project_.event.before;
+    if (!before.empty() && !repository_.resolve(before)) fetch_or_warn(before, depth);
   }
 
  private:

@@ -1,7 +1,7 @@
 // Actions checks out one commit and no branches. Outside it, a checkout is the user's, and is left alone.
 #pragma once
 
-#include "flows/project.h"
+#include "flows/project/project.h"
 
 namespace pawl {
 

@@ -2,6 +2,7 @@
 
 #include "core/environment.h"
 #include "core/files.h"
+#include "core/git.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "regress/notify/github_pulls.h"
@@ -34,6 +35,14 @@ void read_pull_request(const JsonValue& payload, GitHubEvent& event) {
   event.pull_request = {number, head.text_at("sha"), base.text_at("ref"), base.text_at("sha"), is_from_fork};
   if (const auto label = payload.find("label"); label && payload.text_at("action") == "labeled")
     event.added_label = label->text_at("name");
+}
+
+void read_push(const JsonValue& payload, GitHubEvent& event) {
+  event.is_deletion = payload.flag_at("deleted");
+  event.is_forced = payload.flag_at("forced");
+  const std::string before = payload.text_at("before");
+  if (!event.branch.empty() && is_full_hash(before) && before.find_first_not_of('0') != std::string::npos)
+    event.before = before;
 }
 
 // The queue's branch is gh-readonly-queue/BASE/pr-NUMBER-SHA.
@@ -84,7 +93,7 @@ GitHubEvent read_github_event() {
   if (const auto repository = payload.find("repository"))
     event.default_branch = repository->text_at("default_branch");
   if (event.name == "pull_request" || event.name == "pull_request_target") read_pull_request(payload, event);
-  if (event.name == "push") event.is_deletion = payload.flag_at("deleted");
+  if (event.name == "push") read_push(payload, event);
   if (event.name == "workflow_run") event.finished_run = read_finished_run(payload.at("workflow_run"));
   if (event.is_merge_queue()) read_merge_group(payload.at("merge_group"), event);
   if (const auto inputs = event.is_dispatch() ? payload.find("inputs") : std::nullopt) {

@@ -29,6 +29,8 @@ struct GitHubEvent {
   std::string branch;
   std::string tag;
   std::string commit;
+  std::string before;  // Where a push found the branch. It is empty for a new branch.
+  bool is_forced = false;
   bool is_on_test_merge = false;  // `commit` merges the pull request into its base.
   bool is_deletion = false;
   std::string default_branch;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "flows/project.h"
+#include "flows/project/project.h"
 
 namespace pawl {
 

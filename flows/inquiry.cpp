@@ -8,11 +8,12 @@
 #include "core/gpu_keys.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "flows/ab.h"
-#include "flows/accepting.h"
 #include "flows/alerting.h"
+#include "flows/compare/ab.h"
+#include "flows/compare/accepted_file.h"
 #include "flows/fetching.h"
 #include "regress/judge/accepted.h"
+#include "regress/report/wording.h"
 #include "runner/gpus.h"
 #include "runner/hardware.h"
 
@@ -45,6 +46,18 @@ std::vector<std::pair<Range, std::vector<Move>>> by_range(std::vector<Move> move
   return groups;
 }
 
+// A comparison with no base proves nothing, and must not pass for a quiet night. Lesser doubts become notes.
+Verdict compare_or_throw(const Project& project, const std::string& base, const std::string& head,
+                         const MeasureOptions& options) {
+  Verdict verdict = compare_revisions(project, base, head, options);
+  if (!verdict.has_baseline && !verdict.doubts.empty()) {
+    const std::string& cause = verdict.doubts.front().cause;
+    throw EnvironmentError(cause.substr(0, cause.size() - 1));
+  }
+  for (std::string& line : doubt_lines(verdict)) verdict.notes.push_back(std::move(line));
+  return verdict;
+}
+
 template <typename Action>
 void note_failure(const std::string& what, std::vector<std::string>& notes, Action action) {
   try {
@@ -75,7 +88,7 @@ Inquiry::Inquiry(const Project& project, MeasureOptions options, std::vector<std
 bool Inquiry::is_possible() const { return project_.repository && !project_.config.benchmarks.empty(); }
 
 Verdict Inquiry::compare(const std::string& base, const std::string& head) const {
-  return compare_revisions(original_, base, head, options_);
+  return compare_or_throw(original_, base, head, options_);
 }
 
 std::optional<Verdict> Inquiry::compare_cases(const std::string& base, const std::string& head,
@@ -93,7 +106,7 @@ std::optional<Verdict> Inquiry::compare_cases(const std::string& base, const std
   const Stopwatch watch;
   std::optional<Verdict> verdict;
   note_failure(fmt::format("The paired run of {} and {}", short_commit(base), short_commit(head)), notes_,
-               [&] { verdict = compare_revisions(project_, base, head, options); });
+               [&] { verdict = compare_or_throw(project_, base, head, options); });
   project_.config.budget -= watch.elapsed();
   return verdict;
 }

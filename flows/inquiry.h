@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "flows/measuring.h"
+#include "flows/project/measuring.h"
 #include "regress/judge/alerts.h"
 
 namespace pawl {

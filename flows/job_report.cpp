@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/log.h"
+#include "core/secrets.h"
 #include "core/text.h"
 #include "flows/actions.h"
 #include "regress/report/cell_text.h"
@@ -21,10 +22,10 @@ constexpr std::size_t kErrorBytes = 2'000;
 
 void report_verdict_to_job(const Verdict& verdict) {
   const auto regressions = std::count_if(verdict.rows.begin(), verdict.rows.end(), [](const Row& row) {
-    return row.verdict == Outcome::regressed && !row.ignored;
+    return row.verdict == RowVerdict::regressed && !row.ignored;
   });
   append_job_summary(verdict_markdown(verdict, kVerdictBytes));
-  set_step_outputs({{"verdict", verdict.passed() ? "passed" : "failed"},
+  set_step_outputs({{"verdict", kOutcomeWords.name(verdict.outcome())},
                     {"regressions", std::to_string(regressions)},
                     {"headline", headline(verdict, worst_first(verdict))},
                     {"base", verdict.base.commit},
@@ -39,7 +40,7 @@ void report_skip_to_job(const std::string& reason) {
 
 void report_error_to_job(const std::string& message) {
   append_job_summary(
-      fmt::format("❌ **pawl could not finish**\n\n{}\n", code_span(shorten(message, kErrorBytes))));
+      fmt::format("❌ **pawl could not finish**\n\n{}\n", code_span(shorten(masked(message), kErrorBytes))));
   set_step_outputs({{"verdict", "error"}});
 }
 

@@ -8,7 +8,7 @@
 
 namespace pawl {
 
-// Each of these sets the output `verdict`: passed or failed, skipped, and error.
+// Each of these sets the output `verdict`: the outcome, skipped, and error.
 void report_verdict_to_job(const Verdict& verdict);
 void report_skip_to_job(const std::string& reason);
 void report_error_to_job(const std::string& message);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/format.h"
-#include "flows/project.h"
+#include "flows/project/project.h"
 #include "regress/store/pruning.h"
 
 namespace pawl {

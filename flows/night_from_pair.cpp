@@ -128,9 +128,9 @@ class PairedNight {
     for (Row row : verdict.rows) {
       row.hardware = inquiry_.hardware();
       const SeriesId whole_case{row.hardware, row.id};
-      if (row.verdict == Outcome::failed || row.verdict == Outcome::broken_trunk)
+      if (row.verdict == RowVerdict::failed || row.verdict == RowVerdict::broken_trunk)
         night_.health.failing.push_back({whole_case, row.note});
-      if (row.verdict == Outcome::missing)
+      if (row.verdict == RowVerdict::missing)
         night_.health.stopped.push_back({row.series(), "it is missing", previous});
       if (const auto move = move_in(row, verdict, alert_threshold(project_.config, row.series())))
         (move->loss(move->after) > 0 ? regressions_ : night_.improvements).push_back(*move);

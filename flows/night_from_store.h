@@ -2,8 +2,8 @@
 #pragma once
 
 #include "flows/announcing.h"
-#include "flows/history_store.h"
 #include "flows/nightly.h"
+#include "flows/project/history_store.h"
 #include "regress/report/nightly_report.h"
 
 namespace pawl {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/format.h"
-#include "flows/measuring.h"
+#include "flows/project/measuring.h"
 
 namespace pawl {
 

@@ -12,7 +12,7 @@
 #include "core/text.h"
 #include "flows/actions.h"
 #include "flows/events.h"
-#include "flows/history_store.h"
+#include "flows/project/history_store.h"
 #include "runner/balancing.h"
 
 namespace pawl {
@@ -58,7 +58,7 @@ Plan list_fresh_cases(const Project& project, MeasureOptions options) {
   const auto is_command = [](const Source& source) { return !source.command.empty(); };
   if (options.build && uses_configured_sources(options.request, sources) &&
       !std::all_of(sources.begin(), sources.end(), is_command)) {
-    build_project(project.config, project.root);
+    build_checkout(project);
   }
   options.build = false;
   return plan_for_listing(project, options);

@@ -4,6 +4,7 @@
 
 #include "core/file_stem.h"
 #include "core/log.h"
+#include "core/svg.h"
 #include "core/text.h"
 #include "dashboard_export/kernel_plot.h"
 
@@ -17,7 +18,7 @@ void write_plots(const std::vector<Run>& runs, const fs::path& folder) {
     const fs::path file = folder / (safe_file_stem(plot.name) + ".svg");
     if (plot.panels.empty()) {
       // Or an earlier run's would pass for this one's.
-      if (fs::is_regular_file(file)) fs::remove(file);
+      if (fs::is_regular_file(file) && svg::is_own(read_text(file))) fs::remove(file);
       left_out.push_back(plot.name);
     } else {
       write_file(file, dashboard::plot_picture(plot));

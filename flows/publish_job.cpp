@@ -7,7 +7,7 @@
 #include "flows/events.h"
 #include "flows/job_report.h"
 #include "flows/merging.h"
-#include "flows/output_folder.h"
+#include "flows/project/output_folder.h"
 #include "flows/publishing.h"
 #include "regress/notify/github_pulls.h"
 
@@ -59,7 +59,9 @@ class Publication {
     const Verdict verdict =
         merge_or_tell(audience, project_.event.is_schedule() ? "" : project_.event.head_commit()).verdict;
     const bool posted = post(audience, verdict);
-    if (!verdict.passed()) return ExitStatus::blocked;
+    if (const ExitStatus status = verdict.exit_status(project_.config.on_undecided);
+        status != ExitStatus::passed)
+      return status;
     return posted ? ExitStatus::passed : ExitStatus::environment;
   }
 
@@ -105,7 +107,7 @@ class Publication {
       output.write_verdict(verdict);
       output.announce();
     }
-    return publish_verdict(audience, verdict);
+    return publish_verdict(audience, verdict, project_.config.on_undecided);
   }
 
   const Project& project_;

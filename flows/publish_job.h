@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "flows/project.h"
+#include "flows/project/project.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {

@@ -6,6 +6,7 @@
 #include "core/environment.h"
 #include "core/gpu_keys.h"
 #include "core/log.h"
+#include "core/text.h"
 #include "dashboard_export/hud.h"
 #include "flows/actions.h"
 #include "regress/notify/github.h"
@@ -16,6 +17,8 @@
 
 namespace pawl {
 namespace {
+
+constexpr const char* kCouldNotFinish = "pawl could not finish; the job's log says why";
 
 bool succeeds(const std::function<void()>& send, void (*complain)(std::string_view)) {
   try {
@@ -47,15 +50,25 @@ void set_status(const Audience& audience, CommitState state, const std::string& 
   }
 }
 
-// A dispatch's comment replaces that run's, and must not hide its failure.
-void note_failed_full_run(const Audience& audience, Verdict& verdict) {
-  if (audience.dry_run || !environment_variable("GITHUB_TOKEN")) return;
+std::optional<CommitStatus> full_runs_status(const std::string& commit) {
   std::vector<CommitStatus> statuses;
-  succeeds([&] { statuses = statuses_of(github_target_from_environment(), audience.commit); }, warn);
+  succeeds([&] { statuses = statuses_of(github_target_from_environment(), commit); }, warn);
   const auto newest = std::find_if(statuses.begin(), statuses.end(), [](const CommitStatus& status) {
     return status.context == status_context("pull_request");
   });
-  if (newest == statuses.end() || newest->state != CommitState::failure) return;
+  return newest == statuses.end() ? std::nullopt : std::optional(*newest);
+}
+
+CommitState state_of(ExitStatus status) {
+  if (status == ExitStatus::passed) return CommitState::success;
+  return status == ExitStatus::blocked ? CommitState::failure : CommitState::error;
+}
+
+// A dispatch's comment replaces that run's, and must not hide its failure.
+void note_failed_full_run(const Audience& audience, Verdict& verdict) {
+  if (audience.dry_run || !environment_variable("GITHUB_TOKEN")) return;
+  const std::optional<CommitStatus> newest = full_runs_status(audience.commit);
+  if (!newest || newest->state == CommitState::success) return;
   verdict.notes.insert(
       verdict.notes.begin(),
       fmt::format("This commit's full run still stands ({}); its status links to the report.",
@@ -127,20 +140,24 @@ Audience audience_of(const GitHubEvent& event, bool dry_run) {
           .dry_run = dry_run};
 }
 
-bool publish_verdict(Audience audience, Verdict verdict) {
+bool publish_verdict(Audience audience, Verdict verdict, OnUndecided on_undecided) {
   // Its event names the default branch's tip, which need not be the baseline branch's.
   if (audience.event == "schedule") audience.commit = verdict.head.commit;
   if (audience.pr && audience.event == "workflow_dispatch") note_failed_full_run(audience, verdict);
   const bool commented = !audience.pr || comment_for(audience, verdict, *audience.pr);
   // The status of an old commit is still that commit's, so it is set even where the comment stayed.
-  set_status(audience, verdict.passed() ? CommitState::success : CommitState::failure,
-             headline(verdict, worst_first(verdict)));
+  set_status(audience, state_of(verdict.exit_status(on_undecided)), headline(verdict, worst_first(verdict)));
   return commented;
 }
 
-void publish_error(const Audience& audience) {
-  set_status(audience, CommitState::error, "pawl could not finish; the job's log says why");
+bool status_tells_of_failure(const std::string& commit) {
+  if (!environment_variable("GITHUB_TOKEN")) return false;
+  const std::optional<CommitStatus> status = full_runs_status(commit);
+  return status &&
+         any_glob_matches({kCouldNotFinish, "*: * failed*", "* broken_trunk*"}, status->description);
 }
+
+void publish_error(const Audience& audience) { set_status(audience, CommitState::error, kCouldNotFinish); }
 
 bool try_to_deliver(const std::function<void()>& send) { return succeeds(send, report_error); }
 

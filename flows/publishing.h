@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "flows/project.h"
+#include "flows/project/project.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {
@@ -37,8 +37,11 @@ struct Audience {
 [[nodiscard]] Audience audience_of(const GitHubEvent& event, bool dry_run);
 
 // False if the comment could not be posted. A status that cannot be set only warns.
-[[nodiscard]] bool publish_verdict(Audience audience, Verdict verdict);
+[[nodiscard]] bool publish_verdict(Audience audience, Verdict verdict, OnUndecided on_undecided);
 void publish_error(const Audience& audience);
+
+// Whether the commit's status says that its build, or one of its benchmarks, failed.
+[[nodiscard]] bool status_tells_of_failure(const std::string& commit);
 
 // Reports an error and returns false, so that one failed delivery does not stop the next.
 [[nodiscard]] bool try_to_deliver(const std::function<void()>& send);

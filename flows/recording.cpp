@@ -7,6 +7,7 @@
 #include "core/log.h"
 #include "core/result_file.h"
 #include "core/text.h"
+#include "flows/project/unstored.h"
 #include "runner/formats/formats.h"
 #include "runner/hardware.h"
 
@@ -102,7 +103,9 @@ void record_files(const Project& project, const std::vector<std::string>& files,
     }
   }
   runs = split_by_hardware(std::move(runs));
-  const std::size_t added = Store(project.store_location()).record(runs);
+  Store store(project.store_location());
+  const std::size_t added = store.record(runs);
+  store_kept_runs(project, store);
   const std::string where =
       runs.size() == 1 ? fmt::format(" at {} on {}", short_commit(runs[0].commit), runs[0].hardware.name)
                        : "";

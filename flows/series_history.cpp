@@ -94,9 +94,7 @@ class HistoryLoader {
   }
 
   void want_values(const CaseId& id, const std::string& name, const Metric& metric) {
-    const auto [entry, added] =
-        history_.series.insert({{query_.hardware, id, name},
-                                {.unit = metric.unit, .is_resident_size = is_resident_size(name, metric)}});
+    const auto [entry, added] = history_.series.insert({{query_.hardware, id, name}, {.unit = metric.unit}});
     if (!added) return;
     query_.series.push_back({id, name});
     series_.push_back({&entry->second, heads_.size() - 1});

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "flows/project.h"
+#include "flows/project/project.h"
 #include "regress/judge/history.h"
 
 namespace pawl {

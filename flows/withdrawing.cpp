@@ -6,7 +6,7 @@
 
 #include "core/log.h"
 #include "core/text.h"
-#include "flows/revisions.h"
+#include "flows/project/revisions.h"
 #include "regress/report/history_report.h"
 
 namespace pawl {

@@ -30,7 +30,7 @@ bool is_whole_profile(const std::string& profile, const fs::path& folder) {
   return false;
 }
 
-Command CallgrindRun::wrap(Command command) const {
+Command CallgrindRun::wrap(Command command, CountedThreads threads) const {
   // "%" starts a placeholder in Valgrind's file names.
   const std::string folder = join(split(folder_.path().string(), '%'), "%%");
   // A compiler that a benchmark calls runs at full speed, except for its driver, which must see
@@ -39,8 +39,9 @@ Command CallgrindRun::wrap(Command command) const {
       command.arguments.begin(),
       {"valgrind", "--command-line-only=yes", "--tool=callgrind", "--quiet", "--vgdb=no",
        "--trace-children=yes", "--trace-children-skip=*/cc1,*/cc1plus,*/as,*/collect2", "--instr-atstart=no",
-       "--collect-atstart=no", "--callgrind-out-file=" + folder + "/profile-%p"});
-  // Only the calling thread is counted, so it must do all of the work, and never spin for another.
+       threads == CountedThreads::all ? "--collect-atstart=yes" : "--collect-atstart=no",
+       "--callgrind-out-file=" + folder + "/profile-%p"});
+  // OpenMP's threads spin while they wait, which costs another amount each time.
   command.environment["OMP_NUM_THREADS"] = "1";
   // With malloc's default cache of 7 blocks a size, unrelated earlier allocations moved counts by 3%.
   command.environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=1000";
@@ -50,9 +51,9 @@ Command CallgrindRun::wrap(Command command) const {
   return command;
 }
 
-std::string CallgrindRun::requested_profile() const {
+std::string CallgrindRun::requested_profile(int number) const {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_.path())) {
-    if (entry.path().extension() != ".1") continue;
+    if (entry.path().extension() != fmt::format(".{}", number)) continue;
     std::string profile = read_text(entry.path());
     // Its costs would add up to a plausible count that is too low.
     if (!is_whole_profile(profile, folder_.path()))

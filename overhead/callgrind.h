@@ -14,11 +14,13 @@ namespace pawl {
 // Whether callgrind wrote it to its end. Throws EnvironmentError if a full disk under `folder` is why not.
 [[nodiscard]] bool is_whole_profile(const std::string& profile, const fs::path& folder);
 
+enum class CountedThreads { calling, all };
+
 class CallgrindRun {
  public:
-  [[nodiscard]] Command wrap(Command command) const;
-  // The text of the first profile that the program asked for; empty if it asked for none.
-  [[nodiscard]] std::string requested_profile() const;
+  [[nodiscard]] Command wrap(Command command, CountedThreads threads) const;
+  // The text of a profile that the program asked for, from 1. It is empty if there is none.
+  [[nodiscard]] std::string requested_profile(int number) const;
 
  private:
   TemporaryFolder folder_;

@@ -143,7 +143,9 @@ std::vector<std::string> Catalog::names() const {
 
 Catalog read_catalog(const JsonValue& listing) {
   check_format_version(listing, "worker's listing", kProtocolVersion);
-  Catalog catalog{.toolchain = listing.text_map_at("toolchain"), .missing = listing.text_at("missing")};
+  Catalog catalog{.toolchain = listing.text_map_at("toolchain"),
+                  .missing = listing.text_at("missing"),
+                  .counts_all_threads = listing.flag_at("counts_all_threads")};
   if (const std::optional<JsonValue> cuda = listing.find("cuda")) catalog.cuda = read_cuda_report(*cuda);
   const std::vector<JsonValue> listed = listing.at("benchmarks").items();
   check_case_count(listed);

@@ -50,7 +50,8 @@ struct Catalog {
   Command command;
   TextMap toolchain;
   std::vector<Benchmark> benchmarks;
-  std::string missing;  // Why it has none, if what it should load is not there.
+  std::string missing;              // Why it has none, if what it should load is not there.
+  bool counts_all_threads = false;  // It expects callgrind to collect on every thread from the start.
   CudaReport cuda;
   std::optional<Command> cuda_worker;  // Runs its cases on a GPU in its place.
 

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/text.h"
+#include "runner/gpus.h"
 #include "runner/sources.h"
 
 namespace pawl {
@@ -128,6 +130,22 @@ void note_gpus(const Plan& plan, Run& run) {
     if (gpu == nullptr) continue;
     add_gpu(run.hardware, cuda_index(planned.blank.id).value_or(0), *gpu);
     if (!planned.catalog->cuda.driver.empty()) run.toolchain[kDriverPart] = planned.catalog->cuda.driver;
+  }
+}
+
+void note_printed_gpus(Run& run) {
+  std::set<std::size_t> unknown;
+  for (const CaseResult& result : run.results) {
+    const std::optional<std::size_t> index = cuda_index(result.id);
+    if (index && result.status != Status::skipped && !has_gpu_key(run.hardware, *index))
+      unknown.insert(*index);
+  }
+  if (unknown.empty()) return;
+  const CudaReport report = visible_gpus();
+  for (const std::size_t index : unknown) {
+    if (index >= report.devices.size()) continue;
+    add_gpu(run.hardware, index, report.devices[index]);
+    run.toolchain.emplace(kDriverPart, report.driver);
   }
 }
 

@@ -24,6 +24,9 @@ void route_cuda_cases(Plan& plan, bool must_have_gpu);
 // Adds the plan's GPUs to the run's hardware, and their driver to its toolchain.
 void note_gpus(const Plan& plan, Run& run);
 
+// The same for the cases that commands printed with `device=cuda`, whose GPUs no worker has reported.
+void note_printed_gpus(Run& run);
+
 // Each throws EnvironmentError if the plan must have a GPU: before the run, and after one of its cases.
 void require_gpu(const Plan& plan);
 void require_gpu(const Plan& plan, const CaseResult& result);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/log.h"
+#include "core/secrets.h"
 #include "core/statistics.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -77,6 +78,7 @@ class Executor {
         profile_folder_(profile_folder),
         run_(execution.run),
         unselected_(execution.unselected),
+        reports_(execution.commands),
         progress_(plan.cases.size() + plan.commands.size()) {
     for (const PlannedCase& planned : plan.cases) {
       if (std::find(catalogs_.begin(), catalogs_.end(), planned.catalog) == catalogs_.end())
@@ -129,9 +131,33 @@ class Executor {
     return found == positions_.end() ? nullptr : &run_.results[found->second];
   }
 
+  // A case that is both timed and counted, or that two entries measure in different ways, is one result.
   void add(CaseResult result) {
-    positions_[result.id] = run_.results.size();
-    run_.results.push_back(std::move(result));
+    CaseResult* earlier = find(result.id);
+    if (earlier == nullptr) {
+      positions_[result.id] = run_.results.size();
+      return run_.results.push_back(std::move(result));
+    }
+    earlier->metrics.merge(result.metrics);
+    earlier->duration =
+        rounded(earlier->duration.value_or(Seconds(0)) + result.duration.value_or(Seconds(0)));
+    if (is_failure(earlier->status) || result.status == Status::ok) return;
+    earlier->status = result.status;
+    earlier->reason = result.reason;
+    if (is_command_failure(result)) add_once(earlier->tags, kWholeCommandTag);
+  }
+
+  void refuse_clash(const CaseResult& result) {
+    const CaseResult* earlier = find(result.id);
+    if (earlier == nullptr) return;
+    for (const auto& [name, metric] : result.metrics) {
+      if (!earlier->metrics.contains(name)) continue;
+      throw InputError(
+          "pawl.yml",
+          fmt::format(
+              "both '{}' and '{}' report '{}' of the case {}; rename the case in one, or remove an entry",
+              earlier->suite, result.suite, name, result.id.label()));
+    }
   }
 
   [[nodiscard]] bool may_go_on(const CaseResult& result) const {
@@ -186,50 +212,36 @@ class Executor {
     progress_.end(outcome_of(result), result.status != Status::ok);
     require_gpu(plan_, result);
     const bool go_on = may_go_on(result);
-    // A case that is both timed and counted is one result.
-    if (CaseResult* earlier = find(result.id)) {
-      earlier->metrics.merge(result.metrics);
-      earlier->duration = rounded(earlier->duration.value_or(Seconds(0)) + watch.elapsed());
-      if (!is_failure(earlier->status) && result.status != Status::ok) {
-        earlier->status = result.status;
-        earlier->reason = result.reason;
-      }
-    } else {
-      add(std::move(result));
-    }
+    add(std::move(result));
     return go_on;
   }
 
   bool run_script(const PlannedCommand& planned) {
     progress_.begin(planned.name);
     const Stopwatch watch;
-    Run printed = run_command(planned, accuracy_.bound, profile_folder_);
-    const Seconds elapsed = watch.elapsed();
-    const std::size_t first = run_.results.size();
+    auto [printed, failed_programs] = run_command(planned, accuracy_.bound, profile_folder_);
+    CommandReport& report =
+        reports_.emplace_back(CommandReport{.duration = watch.elapsed(), .failed_programs = failed_programs});
     run_.toolchain.merge(printed.toolchain);
-    std::size_t kept = 0;
+    const auto is_about_command = [&](const CaseResult& result) {
+      return planned.skip_reason || is_command_failure(result);
+    };
+    std::vector<CaseResult> kept;
+    for (CaseResult& result : printed.results)
+      (is_about_command(result) || run_.selected(result) ? kept : unselected_).push_back(std::move(result));
+
     std::string problem;
     bool go_on = true;
-    for (CaseResult& result : printed.results) {
-      const bool is_about_command = planned.skip_reason || is_command_failure(result);
-      if (!is_about_command && !run_.selected(result)) {
-        unselected_.push_back(std::move(result));
-        continue;
-      }
-      if (is_about_command) problem = outcome_of(result);
+    for (CaseResult& result : kept) {
+      if (is_about_command(result)) problem = outcome_of(result);
       go_on = go_on && may_go_on(result);
-      ++kept;
-      if (CaseResult* earlier = find(result.id)) {
-        earlier->status = Status::failed;
-        earlier->reason =
-            fmt::format("both '{}' and '{}' report this case; rename one", earlier->suite, planned.name);
-      } else {
-        add(std::move(result));
-      }
+      refuse_clash(result);
+      std::vector<std::string>& names = report.metrics[result.id];
+      for (const auto& [name, metric] : result.metrics) names.push_back(name);
+      result.duration = rounded(report.duration / static_cast<double>(kept.size()));
+      add(std::move(result));
     }
-    for (std::size_t i = first; i < run_.results.size(); ++i)
-      run_.results[i].duration = rounded(elapsed / static_cast<double>(run_.results.size() - first));
-    progress_.end(problem.empty() ? count_of(kept, "case") : problem, !problem.empty());
+    progress_.end(problem.empty() ? count_of(kept.size(), "case") : problem, !problem.empty());
     return go_on;
   }
 
@@ -238,6 +250,7 @@ class Executor {
   const std::optional<fs::path>& profile_folder_;
   Run& run_;
   std::vector<CaseResult>& unselected_;
+  std::vector<CommandReport>& reports_;
   Progress progress_;
   std::map<CaseId, std::size_t> positions_;
   std::vector<std::shared_ptr<const Catalog>> catalogs_;
@@ -263,6 +276,8 @@ Execution execute(const Plan& plan, const AccuracyOptions& accuracy,
     execution.run.interrupted = true;
     execution.stopped_by_signal = true;
   }
+  if (!plan.commands.empty()) note_printed_gpus(execution.run);
+  SecretMask::own().apply(execution.run);
   executor.add_bandwidth_shares();
   executor.add_speedups();
   announce_profiles(plan);

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "core/environment.h"
 #include "core/error.h"
 #include "core/process.h"
 #include "core/text.h"
@@ -18,6 +21,34 @@ std::vector<Gpu> find_gpus() {
   if (output.out.starts_with("No devices")) return {};
   throw EnvironmentError(
       fmt::format("nvidia-smi {}: {}", output.exit.describe(), last_lines(output.out + output.err, 2)));
+}
+
+CudaReport visible_gpus() {
+  if (!find_program("nvidia-smi")) return {};
+  const Output output =
+      capture({.arguments = {"nvidia-smi", "--query-gpu=name,memory.total,driver_version,index,uuid",
+                             "--format=csv,noheader,nounits"}},
+              Seconds(30));
+  std::vector<std::vector<std::string>> listed;
+  for (const std::string& line : non_empty_lines(output.exit.ok() ? output.out : ""))
+    listed.push_back(split(replaced(line, ", ", ","), ','));
+  std::erase_if(listed, [](const std::vector<std::string>& cells) { return cells.size() < 4; });
+
+  CudaReport report;
+  const auto add = [&](const std::vector<std::string>& cells) {
+    report.devices.push_back({cells[0], parse_number(cells[1]).value_or(0) * 0x1p20});
+    report.driver = cells[2];
+  };
+  const std::optional<std::string> chosen = environment_variable("CUDA_VISIBLE_DEVICES");
+  if (!chosen) std::for_each(listed.begin(), listed.end(), add);
+  // CUDA takes an index or the start of a UUID.
+  for (const std::string& word : chosen ? split(*chosen, ',') : std::vector<std::string>()) {
+    const auto found = std::find_if(listed.begin(), listed.end(), [&](const std::vector<std::string>& cells) {
+      return cells[3] == trim(word) || (word.starts_with("GPU-") && cells.back().starts_with(word));
+    });
+    if (found != listed.end()) add(*found);
+  }
+  return report;
 }
 
 bool has_gpu() {

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "runner/catalog.h"
+
 namespace pawl {
 
 struct Gpu {
@@ -19,6 +21,9 @@ struct Gpu {
 
 // False also if the driver fails.
 [[nodiscard]] bool has_gpu();
+
+// The GPUs that a command can use, in the order of CUDA_VISIBLE_DEVICES. It throws nothing.
+[[nodiscard]] CudaReport visible_gpus();
 
 // From lines of "driver, memory, utilisation, model".
 [[nodiscard]] std::vector<Gpu> read_gpus(const std::string& listing);

@@ -8,7 +8,10 @@ namespace pawl {
 
 CaseProcess::CaseProcess(const PlannedCase& planned)
     : callgrind(planned.measure == Measure::instructions ? std::make_optional<CallgrindRun>() : std::nullopt),
-      worker(callgrind ? callgrind->wrap(planned.catalog->command) : planned.catalog->command,
+      worker(callgrind ? callgrind->wrap(planned.catalog->command, planned.catalog->counts_all_threads
+                                                                       ? CountedThreads::all
+                                                                       : CountedThreads::calling)
+                       : planned.worker_command(),
              planned.timeout) {}
 
 std::unique_ptr<CaseProcess> HeadStart::take(std::size_t index) {

@@ -9,21 +9,19 @@
 
 #include "core/log.h"
 #include "core/result_file.h"
+#include "core/secrets.h"
 #include "core/statistics.h"
 #include "core/text.h"
 #include "overhead/profile.h"
 #include "overhead/whole_command.h"
 #include "runner/formats/formats.h"
-#include "runner/imports.h"
 #include "runner/profiles/profiling.h"
 #include "runner/sampling.h"
+#include "runner/watch.h"
 #include "runner/worker.h"
 
 namespace pawl {
 namespace {
-
-// Tells the case that stands for a failed command from one that the command reports under its own name.
-constexpr const char* kWholeCommandTag = "whole-command";
 
 void add_metrics(const JsonValue& reply, CaseResult& result) {
   const std::optional<JsonValue> metrics = reply.find("metrics");
@@ -80,6 +78,33 @@ Metric instruction_metric(const std::string& profile, const fs::path& root) {
   return count;
 }
 
+struct Count {
+  Metric metric;
+  std::string profile;
+};
+
+// A cost that falls on one call in many is not in the count of one call, so as many more as are affordable
+// are counted too. Their mean stands where it says something else.
+Count count_instructions(Worker& worker, const CallgrindRun& callgrind, const fs::path& root) {
+  constexpr double kMostInstructions = 3e8;
+  constexpr double kSteadyShare = 0.001;
+  const auto count = [&](int calls, int number) {
+    const double counted = worker.count(calls);
+    Count taken{.profile = callgrind.requested_profile(number)};
+    taken.metric = instruction_metric(taken.profile, root);
+    taken.metric.value = std::round(taken.metric.value / counted);
+    for (FunctionCost& function : taken.metric.functions) function.cost = std::round(function.cost / counted);
+    return taken;
+  };
+  Count one = count(1, 1);
+  for (const int calls : {100, 20}) {
+    if (calls * one.metric.value > kMostInstructions) continue;
+    Count mean = count(calls, 2);
+    return std::abs(mean.metric.value / one.metric.value - 1) > kSteadyShare ? mean : one;
+  }
+  return one;
+}
+
 void add_rates(const JsonValue& summary, CaseResult& result) {
   const auto time = result.metrics.find("time");
   if (time == result.metrics.end()) return;
@@ -105,9 +130,9 @@ void measure_into(CaseResult& result, const PlannedCase& planned, CaseProcess& p
   const bool has_operators = prepared.flag_at("operators");
   add_metrics(worker.check(), result);
   if (callgrind) {
-    worker.count();
-    const std::string profile = callgrind->requested_profile();
-    result.metrics["instructions"] = instruction_metric(profile, planned.catalog->command.folder);
+    auto [count, profile] = count_instructions(worker, *callgrind, planned.catalog->command.folder);
+    result.metrics["instructions"] = std::move(count);
+    profile = SecretMask::own().name(std::move(profile));
     if (profile_folder) write_file(*profile_folder / profile_name(result.id), profile);
     if (planned.profile.trace) {
       const fs::path file = planned.profile.folder / "profiler" / profile_name(result.id);
@@ -137,16 +162,17 @@ CaseResult skipped(const CaseResult& result, const std::string& reason) {
 }
 
 // Throws CaseEnded unless the command succeeded.
-void require_success(const Output& output, const PlannedCommand& planned) {
+void require_success(const Output& output, const PlannedCommand& planned, const InnerExits& inner = {}) {
   if (output.exit.timed_out) {
     throw CaseEnded(Status::timeout,
                     fmt::format("no result within the timeout of {}", format_duration(planned.timeout)));
   }
   if (!output.exit.ok()) throw CaseEnded(Status::failed, "the command " + output.exit.describe());
+  if (inner.crash) throw CaseEnded(Status::failed, "a program in the command " + inner.crash->describe());
 }
 
 // What a command that fails has printed is kept.
-void read_printed(const PlannedCommand& planned, const Output& output, Run& run) {
+void read_printed(const PlannedCommand& planned, const Output& output, const InnerExits& inner, Run& run) {
   std::string problem;
   try {
     run = read_one_run(decode_text(output.out), "its output");
@@ -154,7 +180,7 @@ void read_printed(const PlannedCommand& planned, const Output& output, Run& run)
   } catch (const InputError& error) {
     problem = fmt::format("the command printed no readable results: {}", error.what());
   }
-  require_success(output, planned);
+  require_success(output, planned, inner);
   if (!problem.empty()) throw CaseEnded(Status::failed, problem);
 }
 
@@ -177,7 +203,8 @@ Run counted_run(const PlannedCommand& planned, const CommandCount& count,
     throw CaseEnded(Status::failed, malformed.what());
   }
   for (std::size_t i = 0; profile_folder && i < count.profiles.size(); ++i)
-    write_file(*profile_folder / fmt::format("{}.{}", profile_name(result.id), i + 1), count.profiles[i]);
+    write_file(*profile_folder / fmt::format("{}.{}", profile_name(result.id), i + 1),
+               SecretMask::own().name(count.profiles[i]));
   return {.toolchain = {{"libc", std::string("glibc ") + gnu_get_libc_version()}}, .results = {result}};
 }
 
@@ -207,29 +234,40 @@ CaseResult measure_case(const PlannedCase& planned, std::optional<double> accura
   return result;
 }
 
-bool is_command_failure(const CaseResult& result) {
-  return contains(result.tags, kWholeCommandTag) && is_failure(result.status);
+bool is_profile_name(const std::string& name) {
+  return any_glob_matches({"callgrind.out.*.????????????", "callgrind.out.*.????????????.*"}, name);
 }
 
-Run run_command(const PlannedCommand& planned, std::optional<double> accuracy_bound,
-                const std::optional<fs::path>& profile_folder, const std::string& filter) {
+Seconds time_command(const PlannedCommand& planned) {
+  const ExitWatch watch;
+  const Output output = capture(watch.watching(planned.command), planned.timeout, KeepOutput::tail);
+  try {
+    require_success(output, planned, watch.exits());
+  } catch (const CaseEnded& ending) {
+    throw CaseEnded(ending.status(), with_last_output(ending.what(), output.err));
+  }
+  return output.exit.elapsed;
+}
+
+CommandRun run_command(const PlannedCommand& planned, std::optional<double> accuracy_bound,
+                       const std::optional<fs::path>& profile_folder, const std::string& filter) {
   if (planned.skip_reason)
-    return {.results = {skipped({.id = {planned.name}, .suite = planned.name}, *planned.skip_reason)}};
+    return {{.results = {skipped({.id = {planned.name}, .suite = planned.name}, *planned.skip_reason)}}};
   const Command command = with_filter(planned.command, filter);
-  const ImportWatch imports(command, planned.is_python);
+  const ExitWatch watch;
   // Before a count, this run fills the caches that a fresh checkout lacks, such as Python's bytecode.
-  Output output =
-      capture(imports.command(), planned.timeout, planned.is_counted ? KeepOutput::tail : KeepOutput::all);
-  imports.note();
+  Output output = capture(watch.watching(planned.files ? planned.files->watching(command) : command),
+                          planned.timeout, planned.is_counted ? KeepOutput::tail : KeepOutput::all);
+  const InnerExits inner = watch.exits();
   Run run;
   try {
     if (planned.is_counted) {
-      require_success(output, planned);
+      require_success(output, planned, inner);
       const CommandCount count = count_command(command, planned.timeout);
       output = count.output;
       run = counted_run(planned, count, profile_folder);
     } else {
-      read_printed(planned, output, run);
+      read_printed(planned, output, inner, run);
     }
   } catch (const CaseEnded& ending) {
     run.results.push_back({.id = {planned.name},
@@ -243,7 +281,7 @@ Run run_command(const PlannedCommand& planned, std::optional<double> accuracy_bo
     if (expected.skip != nullptr) result = skipped(result, expected.skip->citation());
     check_accuracy(result, accuracy_bound, expected.accuracy_multiplier);
   }
-  return run;
+  return {std::move(run), inner.failures};
 }
 
 }  // namespace pawl

@@ -1,9 +1,9 @@
 // Sampling a base and a head by turns. Each call is one round, with fresh processes.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <random>
 #include <string>
 #include <utility>
@@ -19,26 +19,48 @@ struct PairedSamples {
   std::string unit;
   std::vector<double> base;
   std::vector<double> head;
+  // The mean call of the base and of the head, if the round had enough calls to hold a rare cost.
+  std::optional<std::pair<double, double>> means;
   OperatorTimes base_operators;  // Empty unless this round timed them.
   OperatorTimes head_operators;
 };
 
-// By case and metric.
-using RoundSamples = std::map<std::pair<CaseId, std::string>, PairedSamples>;
+struct RoundRequest {
+  std::vector<CaseId> open;  // The round samples at least these cases.
+  Seconds long_round{0};     // The round may last this long, to see enough calls for their mean.
+};
 
-// Samples at least the `open` cases. Throws CaseEnded, naming the side, if either fails.
-using TakeRound = std::function<RoundSamples(std::mt19937_64& random, const std::vector<CaseId>& open)>;
+// The reason of the failure that stands for a case which a round left out.
+inline constexpr const char* kNotPrinted = "the command did not print this case";
 
-// Both workers are prepared, and the one that waits is stopped. If there is no room for two, whole
-// processes alternate.
+struct RoundResult {
+  std::map<std::pair<CaseId, std::string>, PairedSamples> samples;  // By case and metric.
+  std::vector<CaseResult> base_failures;
+  std::vector<CaseResult> head_failures;
+};
+
+using TakeRound = std::function<RoundResult(std::mt19937_64& random, const RoundRequest& request)>;
+
+// Pairs the `time` of a case. Both workers are prepared, and the one that waits is stopped. If the two do not
+// fit beside each other, whole processes alternate.
 [[nodiscard]] TakeRound pair_workers(const PlannedCase& base, const PlannedCase& head);
 
-// One whole invocation a side, for every value that both print. A command with a `{filter}` is asked
-// for the open cases only, and for more if it does not give them.
-[[nodiscard]] TakeRound pair_commands(const PlannedCommand& base, const PlannedCommand& head);
+// One whole run of a case or a command, which gives all of its metrics.
+struct Reading {
+  std::function<std::vector<CaseResult>(const std::string& filter)> take;
+  bool takes_filter = false;
+};
 
-// The commands' own wall time, as the `time` of `id`.
-[[nodiscard]] TakeRound pair_wall_times(const CaseId& id, const PlannedCommand& base,
-                                        const PlannedCommand& head);
+[[nodiscard]] Reading reading_of(PlannedCase planned, std::optional<double> accuracy_bound);
+[[nodiscard]] Reading reading_of(PlannedCommand planned, std::optional<double> accuracy_bound);
+// Gives the command's own wall time, as the `time` of `id`.
+[[nodiscard]] Reading wall_time_of(PlannedCommand planned, const CaseId& id);
+
+// Pairs every value that both readings give. Commands with a `{filter}` are asked for the open cases only,
+// and for more if the filter loses one.
+[[nodiscard]] TakeRound pair_readings(Reading base, Reading head);
+
+// The same for readings so short that a round takes several of each.
+[[nodiscard]] TakeRound pair_short_readings(Reading base, Reading head);
 
 }  // namespace pawl

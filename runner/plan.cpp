@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/input.h"
+#include "core/secrets.h"
 #include "core/text.h"
 #include "runner/cuda_cases.h"
 #include "runner/hardware.h"
@@ -133,8 +135,7 @@ class Gatherer {
     PlannedCommand planned{source.name, shell_command(source.command, checkout_.root),
                            settings.timeout.value_or(kDefaultCommandTimeout),
                            source.settings.measure == Measure::instructions};
-    planned.command.environment = PythonPrefix(checkout_.root).environment();
-    planned.is_python = !planned.command.environment.empty() || mentions_python(source.command);
+    planned.command.environment = PythonPrefix(checkout_.root).activate(checkout_.environment);
     plan_.commands.push_back(std::move(planned));
   }
 
@@ -148,13 +149,17 @@ class Gatherer {
     return catalog;
   }
 
-  std::shared_ptr<const Catalog> torch_catalog() { return catalog_from(torch_worker(checkout_.root)); }
+  std::shared_ptr<const Catalog> torch_catalog() {
+    return catalog_from(torch_worker(checkout_.root, checkout_.environment));
+  }
 
   // Null if an older revision lacks the worker.
   std::shared_ptr<const Catalog> catalog_of(const Source& source) {
     if (source.worker.empty()) {
       if (fs::exists(builtin_worker()))
-        return catalog_from({.arguments = {builtin_worker()}, .folder = checkout_.root});
+        return catalog_from({.arguments = {builtin_worker()},
+                             .folder = checkout_.root,
+                             .environment = checkout_.environment});
       throw InputError(
           source.place,
           "this pawl was built without its built-in benchmarks; name a worker or a command in pawl.yml");
@@ -162,15 +167,20 @@ class Gatherer {
     const std::string file = worker_file(source, checkout_.root);
     std::string problem;
     if (fs::exists(checkout_.root / file)) {
-      std::shared_ptr<const Catalog> catalog = catalog_from(worker_command(source, checkout_.root));
+      std::shared_ptr<const Catalog> catalog =
+          catalog_from(worker_command(source, checkout_.root, checkout_.environment));
       if (catalog->missing.empty()) return catalog;
       problem = "has no benchmarks: " + catalog->missing;
     } else {
       problem = "does not exist; " + suggestion_or(file, neighbours_of(file, checkout_.root),
                                                    "correct the path, or add a 'build:' that makes it");
     }
-    if (checkout_.unknowns == Unknowns::leave_out) return nullptr;
-    throw InputError(source.place, fmt::format("the worker '{}' {}", source.worker, problem));
+    problem = fmt::format("the worker '{}' {}", source.worker, problem);
+    if (checkout_.unknowns == Unknowns::refuse) throw InputError(source.place, problem);
+    std::vector<CaseResult>& absent = plan_.absent_workers;
+    if (absent.empty() || absent.back().suite != source.name)
+      absent.push_back({{source.name}, Status::failed, problem, source.name, {kWholeCommandTag}});
+    return nullptr;
   }
 
   void add_all(const std::shared_ptr<const Catalog>& catalog, const std::string& suite,
@@ -283,6 +293,14 @@ void add_torch_cases(const std::vector<std::string>& globs, const Request& reque
   }
 }
 
+void mask_secrets(Plan& plan) {
+  for (PlannedCase& planned : plan.cases) {
+    CaseId shown = SecretMask::own().id(planned.blank.id);
+    if (shown != planned.blank.id)
+      planned.unmasked_params = std::exchange(planned.blank.id, std::move(shown)).params;
+  }
+}
+
 // After narrowing, as a forced parameter changes which entries match a case.
 void follow_expectations(const Request& request, Plan& plan) {
   if (request.expectations.empty()) return;
@@ -351,12 +369,14 @@ Plan make_plan(const Request& request, const std::vector<Source>& configured, co
   if (const Engine engine = engine_asked_for(request, plan); engine != Engine::both)
     add_once(plan.selection.tags, std::string(engine == Engine::native ? "!" : "") + kTorchTag);
   narrow(plan, searches && !request.all && request.tags.empty());
+  if (checkout.unknowns == Unknowns::refuse) check_model_cases(plan);
   restore_model_baselines(plan);
   route_cuda_cases(plan, checkout.unknowns == Unknowns::refuse);
   if (checkout.unknowns == Unknowns::refuse && plan.cases.empty() && plan.commands.empty() && !plan.shard) {
     throw InputError(
         "no case fits all of the names, tags and parameters given; `pawl list --all` shows what there is");
   }
+  mask_secrets(plan);
   follow_expectations(request, plan);
   request_profiles(request.profile, plan);
   return plan;

@@ -11,6 +11,7 @@
 #include "runner/models/options.h"
 #include "runner/profile_files.h"
 #include "runner/suite.h"
+#include "runner/watch.h"
 
 namespace pawl {
 
@@ -33,6 +34,7 @@ struct Checkout {
   fs::path root;        // Where workers and commands are, and run.
   fs::path suite_root;  // Where suite files are.
   Unknowns unknowns = Unknowns::refuse;
+  TextMap environment;  // Its workers and commands get these variables besides pawl's own.
 };
 
 struct PlannedCase {
@@ -47,8 +49,16 @@ struct PlannedCase {
   ProfileRequest profile;                    // written_profiles() says what came of it.
   std::shared_ptr<const ModelOrigin> model;  // Null unless it comes from a model file.
 
+  std::optional<TextMap> unmasked_params;  // The worker needs a secret that `blank` masks.
+  std::shared_ptr<const FileWatch> files;  // It is null unless the files that the case uses are logged.
+
+  [[nodiscard]] Command worker_command() const {
+    return files ? files->watching(catalog->command) : catalog->command;
+  }
   // A model file names its cases itself, and the worker knows only its benchmark's name.
-  [[nodiscard]] CaseId id_for_worker() const { return {benchmark->name, blank.id.params, blank.id.version}; }
+  [[nodiscard]] CaseId id_for_worker() const {
+    return {benchmark->name, unmasked_params.value_or(blank.id.params), blank.id.version};
+  }
 };
 
 struct PlannedCommand {
@@ -59,7 +69,7 @@ struct PlannedCommand {
   std::optional<std::string> skip_reason;  // An expectation says that all of it must not run.
   std::vector<Expectation> expectations;   // For the cases that it reports, on `hardware`.
   std::string hardware;
-  bool is_python = false;  // Its processes report what they import.
+  std::shared_ptr<const FileWatch> files;  // As in PlannedCase.
 };
 
 struct Plan {
@@ -68,8 +78,9 @@ struct Plan {
   Selection selection;
   std::optional<Shard> shard;
   HardwareAliases hardware_aliases;
-  bool must_have_gpu = false;  // --device cuda was given, and this is no older revision.
-  std::string gpu_problem;     // Why a worker lacks the GPU that was asked for.
+  std::vector<CaseResult> absent_workers;  // A failure for each entry whose worker an older revision lacks.
+  bool must_have_gpu = false;              // --device cuda was given, and this is no older revision.
+  std::string gpu_problem;                 // Why a worker lacks the GPU that was asked for.
 };
 
 // Whether the request uses an entry of pawl.yml, so that the project must be built first.

@@ -24,8 +24,11 @@ bool is_versioned(const std::string& name, std::string_view tool) {
   return name.starts_with(tool) && name.find_first_not_of("0123456789.", tool.size()) == std::string::npos;
 }
 
-std::string in_front_of(const fs::path& folder, const std::optional<std::string>& list) {
-  return list ? folder.string() + ":" + *list : folder.string();
+void put_first(const fs::path& folder, const std::string& variable, TextMap& environment) {
+  const auto own = environment.find(variable);
+  const std::optional<std::string> list =
+      own != environment.end() ? own->second : environment_variable(variable);
+  environment[variable] = list ? folder.string() + ":" + *list : folder.string();
 }
 
 }  // namespace
@@ -33,10 +36,7 @@ std::string in_front_of(const fs::path& folder, const std::optional<std::string>
 fs::path python_sdk_folder() { return program_folder().parent_path() / "share/pawl/python"; }
 
 void add_to_python_path(const fs::path& folder, Command& command) {
-  const auto own = command.environment.find("PYTHONPATH");
-  const std::string path = in_front_of(
-      folder, own != command.environment.end() ? own->second : environment_variable("PYTHONPATH"));
-  command.environment["PYTHONPATH"] = path;
+  put_first(folder, "PYTHONPATH", command.environment);
 }
 
 bool is_python(const std::string& program) { return is_versioned(fs::path(program).filename(), "python"); }
@@ -94,13 +94,15 @@ bool PythonPrefix::prepare() const {
   return false;
 }
 
-TextMap PythonPrefix::environment() const {
+TextMap PythonPrefix::activate(TextMap environment) const {
   const fs::path prefix = folder_ / kPrefix;
-  if (!fs::exists(prefix)) return {};
-  TextMap variables{{"VIRTUAL_ENV", prefix},
-                    {"PATH", in_front_of(prefix / "bin", environment_variable("PATH"))}};
-  for (const char* name : kCacheVariables) variables[name] = folder_ / kCaches / lower(split(name, '_')[0]);
-  return variables;
+  if (!fs::exists(prefix)) return environment;
+  environment["VIRTUAL_ENV"] = prefix;
+  put_first(prefix / "bin", "PATH", environment);
+  // A test inside a package is imported from the installed copy, which pytest would take for a mistake.
+  environment["PY_IGNORE_IMPORTMISMATCH"] = "1";
+  for (const char* name : kCacheVariables) environment[name] = folder_ / kCaches / lower(split(name, '_')[0]);
+  return environment;
 }
 
 std::string PythonPrefix::resolve(const std::string& program) const {
@@ -108,16 +110,16 @@ std::string PythonPrefix::resolve(const std::string& program) const {
   return program.find('/') == std::string::npos && fs::exists(own) ? own.string() : program;
 }
 
-TextMap PythonPrefix::begin_build(const Config& config) const {
+TextMap PythonPrefix::begin_build(const Config& config, TextMap environment) const {
   const std::string build = config.build.value_or("");
   const bool is_wanted = mentions_python(build) || is_wanted_by(config.benchmarks);
   if (!is_wanted || (is_built() && read_text(folder_ / kBuiltMark) != build)) remove();
-  if (!is_wanted) return {};
+  if (!is_wanted) return environment;
   // A cache's key does not cover the project's own operators, lowerings and headers.
   fs::remove_all(folder_ / kCaches);
   fs::remove(folder_ / kBuiltMark);
-  if (!prepare()) return {};
-  TextMap variables = environment();
+  if (!prepare()) return environment;
+  TextMap variables = activate(std::move(environment));
   // setuptools otherwise keeps an extension whose headers alone have changed.
   if (!environment_variable("DIST_EXTRA_CONFIG")) {
     variables["DIST_EXTRA_CONFIG"] = folder_ / "setuptools.cfg";

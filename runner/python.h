@@ -32,13 +32,14 @@ class PythonPrefix {
   // Makes it, or updates its view of the user's packages. False, with a warning, if it cannot.
   bool prepare() const;  // NOLINT(modernize-use-nodiscard)
 
-  // Variables that activate it; none if it has not been made.
-  [[nodiscard]] TextMap environment() const;
+  // Adds the variables that activate it, if it has been made.
+  [[nodiscard]] TextMap activate(TextMap environment) const;
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
   // What a bare `python` or `pytest` means inside it. Any other program is returned as it is.
   [[nodiscard]] std::string resolve(const std::string& program) const;
 
   // Empties the caches, and the prefix too if another `build` filled it. Returns the build's variables.
-  [[nodiscard]] TextMap begin_build(const Config& config) const;
+  [[nodiscard]] TextMap begin_build(const Config& config, TextMap environment) const;
   void end_build(const Config& config) const;
   void remove() const;
 

@@ -66,14 +66,14 @@ bool is_on_path(const std::vector<std::string>& words, const fs::path& root) {
          !fs::is_regular_file(root / words[0]);
 }
 
-Command in_prefix(std::vector<std::string> words, const fs::path& root) {
+Command in_prefix(std::vector<std::string> words, const fs::path& root, const TextMap& environment) {
   const PythonPrefix prefix(root);
   words[0] = prefix.resolve(words[0]);
   if (is_python(words[0]) && words[0].find('/') == std::string::npos && !find_program(words[0])) {
     throw EnvironmentError(fmt::format(
         "these benchmarks need {}, which is not on the PATH; install Python 3.10 or later", words[0]));
   }
-  Command command{.arguments = std::move(words), .folder = root, .environment = prefix.environment()};
+  Command command{.arguments = std::move(words), .folder = root, .environment = prefix.activate(environment)};
   add_to_python_path(python_sdk_folder(), command);
   return command;
 }
@@ -94,8 +94,8 @@ bool is_builtin(const Source& source) {
   return source.worker.empty() || fs::path(source.worker).filename() == builtin_worker().filename();
 }
 
-Command torch_worker(const fs::path& root) {
-  return in_prefix({"python3", "-m", "pawl", "-m", "pawl.builtin"}, root);
+Command torch_worker(const fs::path& root, const TextMap& environment) {
+  return in_prefix({"python3", "-m", "pawl", "-m", "pawl.builtin"}, root, environment);
 }
 
 std::string worker_file(const Source& source, const fs::path& root) {
@@ -111,7 +111,7 @@ std::string worker_file(const Source& source, const fs::path& root) {
   return script == words.end() ? "" : *script;
 }
 
-Command worker_command(const Source& source, const fs::path& root) {
+Command worker_command(const Source& source, const fs::path& root, const TextMap& environment) {
   std::vector<std::string> words = words_of(source, root);
   if (words[0].ends_with(".py")) {
     words.insert(words.begin(), "python3");
@@ -120,7 +120,7 @@ Command worker_command(const Source& source, const fs::path& root) {
   }
   // The SDK loads the script and then serves, so the script needs no main().
   if (is_python(words[0]) && target_in(words) != words.end()) words.insert(target_in(words), {"-m", "pawl"});
-  return in_prefix(std::move(words), root);
+  return in_prefix(std::move(words), root, environment);
 }
 
 fs::path suite_file(const Source& source, const fs::path& root) {

@@ -21,12 +21,12 @@ inline constexpr const char* kTorchTag = "torch";
 // Whether the source's worker is pawl's own, or the project's build of it.
 [[nodiscard]] bool is_builtin(const Source& source);
 // The worker of the built-in PyTorch cases. Throws EnvironmentError if there is no Python.
-[[nodiscard]] Command torch_worker(const fs::path& root);
+[[nodiscard]] Command torch_worker(const fs::path& root, const TextMap& environment);
 
 // The program or script that a `worker:` needs in the checkout; empty if it needs none.
 [[nodiscard]] std::string worker_file(const Source& source, const fs::path& root);
 // How to start a `worker:`, in the checkout's Python prefix if it has one. Throws EnvironmentError.
-[[nodiscard]] Command worker_command(const Source& source, const fs::path& root);
+[[nodiscard]] Command worker_command(const Source& source, const fs::path& root, const TextMap& environment);
 
 // The file of a source's suite: a built-in one by name, or a path from `root`. Throws InputError.
 [[nodiscard]] fs::path suite_file(const Source& source, const fs::path& root);

@@ -11,9 +11,9 @@
 #include "core/environment.h"
 #include "core/log.h"
 #include "core/result_file.h"
+#include "core/secrets.h"
 #include "core/text.h"
 #include "runner/hardware.h"
-#include "runner/imports.h"
 
 namespace pawl {
 namespace {
@@ -37,7 +37,7 @@ std::string with_last_output(const std::string& cause, const std::string& printe
   return said.empty() ? cause : fmt::format("{}; its last output: {}", cause, said);
 }
 
-Worker::Worker(Command command, Seconds timeout) : folder_(command.folder), timeout_(timeout) {
+Worker::Worker(Command command, Seconds timeout) : timeout_(timeout) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw EnvironmentError("cannot make a socket for the worker: " + system_error_text());
@@ -86,7 +86,9 @@ bool Worker::has_room_for_twin() {
   return !available || *available >= kMargin * reply.number_at("resident").value_or(0);
 }
 
-void Worker::count() { ask("count", {}); }
+double Worker::count(int iterations) {
+  return std::max(1.0, ask("count", {{"iterations", iterations}}).number_at("iterations").value_or(1));
+}
 
 JsonValue Worker::profile(int iterations, bool with_trace, bool with_memory) {
   // It has the whole timeout to itself, so that it cannot push a case that just fits past it.
@@ -134,14 +136,13 @@ void Worker::send(const std::string& kind, Json request) {
 JsonValue Worker::ask(const std::string& kind, Json request) {
   send(kind, std::move(request));
   JsonValue reply = JsonValue::parse(receive_line(), fmt::format("the worker's reply to '{}'", kind));
-  if (reply.find("skipped")) throw CaseEnded(Status::skipped, reply.text_at("skipped"));
-  if (reply.find("failed")) throw CaseEnded(Status::failed, reply.text_at("failed"));
+  if (reply.find("skipped")) throw CaseEnded(Status::skipped, masked(reply.text_at("skipped")));
+  if (reply.find("failed")) throw CaseEnded(Status::failed, masked(reply.text_at("failed")));
   if (reply.find("unsupported")) {
     throw CaseEnded(Status::failed,
                     fmt::format("the worker does not know the request '{}'; rebuild it", kind));
   }
   if (reply.find("warning")) warn_once(reply.text_at("warning"));
-  if (reply.find("imports")) note_imports(folder_, reply.text_map_at("imports"));
   return reply;
 }
 

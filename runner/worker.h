@@ -44,7 +44,8 @@ class Worker {
   // Stops every thread, even one that spins while it waits for work.
   void pause() { child_->pause(); }
   void resume() { child_->resume(); }
-  void count();
+  // Returns how many iterations the worker counted.
+  double count(int iterations);
   // The reply may be `unsupported`. A worker with a trace of its own sends it only `with_trace`.
   JsonValue profile(int iterations, bool with_trace, bool with_memory);
   JsonValue finish();
@@ -59,7 +60,6 @@ class Worker {
   bool read_some();
   [[noreturn]] void end_case(Status status, const std::string& cause) const;
 
-  fs::path folder_;
   Seconds timeout_;
   Seconds spent_{0};
   FileDescriptor channel_;

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/common.h"
-#include "flows/comparing.h"
+#include "flows/compare/stored_runs.h"
 
 namespace pawl::cli {
 namespace {
@@ -10,7 +10,7 @@ ExitStatus handle_check(const Arguments& arguments) {
   const Project project = project_from(arguments);
   return report(check(project, arguments.value("revision").value_or("HEAD"), arguments.value("--hardware"),
                       judging_from(arguments, project)),
-                format);
+                format, project);
 }
 
 }  // namespace

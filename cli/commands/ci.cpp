@@ -1,10 +1,11 @@
-#include "flows/ci.h"
+#include "flows/ci/ci.h"
 #include "cli/commands.h"
 #include "cli/common.h"
 #include "cli/job.h"
 #include "cli/selection.h"
 #include "flows/publishing.h"
 #include "regress/report/run_report.h"
+#include "regress/report/verdict_report.h"
 
 namespace pawl::cli {
 namespace {
@@ -14,10 +15,10 @@ void show(const Run& measured, Verdict verdict, Format format) {
     print(render_run(measured, format) + "\n");
     // With no baseline, the new rows would only repeat that table.
     std::erase_if(verdict.rows, [&](const Row& row) {
-      return !verdict.has_baseline && row.verdict == Outcome::added && !row.blocks;
+      return !verdict.has_baseline && row.verdict == RowVerdict::added && !row.blocks;
     });
   }
-  report(verdict, format);
+  print(render_verdict(verdict, format));
 }
 
 ExitStatus run_job(const Arguments& arguments) {

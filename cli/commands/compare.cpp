@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/common.h"
-#include "flows/comparing.h"
+#include "flows/compare/stored_runs.h"
 
 namespace pawl::cli {
 namespace {
@@ -11,7 +11,7 @@ ExitStatus handle_compare(const Arguments& arguments) {
   return report(
       compare(project, arguments.required("base"), arguments.required("head"), arguments.value("--hardware"),
               judging_from(arguments, project), arguments.has("--update")),
-      format);
+      format, project);
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include "core/environment.h"
 #include "core/result_file.h"
 #include "dashboard_export/hud.h"
+#include "flows/project/revisions.h"
 #include "flows/publishing.h"
-#include "flows/revisions.h"
 #include "regress/report/run_report.h"
 
 namespace pawl::cli {

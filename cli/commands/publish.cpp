@@ -2,6 +2,7 @@
 #include "cli/common.h"
 #include "cli/job.h"
 #include "flows/publish_job.h"
+#include "regress/report/verdict_report.h"
 
 namespace pawl::cli {
 namespace {
@@ -12,7 +13,7 @@ ExitStatus handle_publish(const Arguments& arguments) {
     const PublishOptions options{arguments.required("folder"), arguments.value("--out"),
                                  arguments.has("--dry-run")};
     return run_publish(job_project_from(arguments), options,
-                       [&](const Verdict& verdict) { report(verdict, format); });
+                       [&](const Verdict& verdict) { print(render_verdict(verdict, format)); });
   });
 }
 

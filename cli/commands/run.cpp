@@ -11,6 +11,7 @@
 #include "core/result_file.h"
 #include "flows/model_results.h"
 #include "flows/plotting.h"
+#include "flows/project/unstored.h"
 #include "flows/publishing.h"
 #include "regress/judge/expectations.h"
 #include "regress/report/run_report.h"
@@ -19,9 +20,9 @@ namespace pawl::cli {
 namespace {
 
 // Earlier results must not be lost to a path that turns out to be unwritable after the run.
-fs::path write_results(const Project& project, const Run& run, const std::optional<std::string>& out) {
+void write_results(const Project& project, const Run& run, const std::optional<std::string>& out) {
   const auto default_file = [&] { return project.folder("results") / (run.id.substr(0, 12) + ".json"); };
-  fs::path file = out ? fs::path(*out) : default_file();
+  const fs::path file = out ? fs::path(*out) : default_file();
   try {
     write_file(file, result_file_text(run));
   } catch (const EnvironmentError& error) {
@@ -36,7 +37,6 @@ fs::path write_results(const Project& project, const Run& run, const std::option
         fmt::format("{}\nThe results are in {} instead", error.what(), shown_path(default_file())));
   }
   inform("results: " + shown_path(file));
-  return file;
 }
 
 // Made before the run, so that a bad folder costs no measuring.
@@ -59,7 +59,8 @@ ExitStatus handle_run(const Arguments& arguments) {
 
   options.request.profile = profiles_from(arguments, project);
   const std::optional<fs::path> plots = plot_folder(arguments, project);
-  const Measurement execution = measure_checkout(project, options);
+  const Measurement checkout = measure_checkout(project, options, FileLog::off);
+  const Execution& execution = checkout.execution;
   const Run& measured = execution.run;
   if (execution.stopped_by_signal && measured.results.empty()) throw Interrupted();
   // What was measured is kept even if it cannot be shown.
@@ -69,14 +70,14 @@ ExitStatus handle_run(const Arguments& arguments) {
   } catch (const Error&) {
     unprinted = std::current_exception();
   }
-  const fs::path file = write_results(project, measured, arguments.value("--out"));
-  write_model_results(execution.plan, measured);
+  write_results(project, measured, arguments.value("--out"));
+  write_model_results(checkout.plan, measured);
   if (const auto hud_file = arguments.value("--output-json-for-dashboard")) {
     write_file(*hud_file, hud_records(project, {measured}, arguments.value("--benchmark-name")));
     inform("HUD records: " + *hud_file);
   }
   std::optional<Store> store;
-  if (!arguments.has("--no-store")) store_run(project, store, measured, file);
+  if (!arguments.has("--no-store")) store_run(project, store, measured);
   if (execution.stopped_by_signal) throw Interrupted();
   if (unprinted) std::rethrow_exception(unprinted);
   const std::vector<Run> parts = split_by_hardware({measured}, project.config.hardware_aliases);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "dashboard_export/survey.h"
-#include "flows/project.h"
+#include "flows/project/project.h"
 
 namespace pawl {
 

@@ -5,7 +5,7 @@
 
 #include "dashboard_export/http_server.h"
 #include "dashboard_export/survey.h"
-#include "flows/project.h"
+#include "flows/project/project.h"
 
 namespace pawl {
 

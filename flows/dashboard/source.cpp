@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "flows/baseline.h"
 #include "flows/commit_line.h"
-#include "flows/comparing.h"
+#include "flows/compare/baseline.h"
+#include "flows/compare/stored_runs.h"
 #include "flows/dashboard/commit_labels.h"
 #include "flows/inquiry.h"
 #include "regress/store/browsing.h"

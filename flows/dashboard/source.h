@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "dashboard_export/documents.h"
-#include "flows/revisions.h"
+#include "flows/project/revisions.h"
 
 namespace pawl {
 

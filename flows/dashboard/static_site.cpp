@@ -10,7 +10,7 @@
 #include "core/units.h"
 #include "dashboard_export/site_folder.h"
 #include "dashboard_export/snapshots.h"
-#include "flows/baseline.h"
+#include "flows/compare/baseline.h"
 #include "flows/dashboard/source.h"
 #include "flows/fetching.h"
 

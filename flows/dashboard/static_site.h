@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dashboard_export/survey.h"
-#include "flows/project.h"
+#include "flows/project/project.h"
 
 namespace pawl {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "flows/doctor/doctor.h"
-#include "flows/project.h"
+#include "flows/project/project.h"
 
 namespace pawl::doctor {
 

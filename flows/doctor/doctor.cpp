@@ -6,9 +6,9 @@
 
 #include "core/environment.h"
 #include "core/json.h"
+#include "core/secrets.h"
 #include "core/text.h"
 #include "flows/doctor/checks.h"
-#include "flows/setup/quoting.h"
 #include "regress/report/table.h"
 
 namespace pawl::doctor {
@@ -17,15 +17,7 @@ namespace {
 constexpr const char* kConfigCheck = "pawl.yml";
 
 // Checks quote other programs, which may repeat what they were given.
-std::string without_secrets(std::string text) {
-  // Anything shorter would also match ordinary words.
-  constexpr std::size_t kShortestSecret = 8;
-  for (const auto& [name, value] : inherited_environment(true)) {
-    if (is_secret(name, value) && trim(value).size() >= kShortestSecret)
-      text = setup::replaced(std::move(text), trim(value), fmt::format("${}", name));
-  }
-  return join(non_empty_lines(text), " ");
-}
+std::string without_secrets(const std::string& text) { return join(non_empty_lines(masked(text)), " "); }
 
 // pawl's errors read "cause (details); remedy".
 Finding problem_from(const std::string& error) {

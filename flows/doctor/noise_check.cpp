@@ -29,10 +29,13 @@ std::vector<Round> pair_sorting_with_itself(Seconds time) {
   const PlannedCommand sorting{
       "sort", shell_command("LC_ALL=C PATH=/usr/bin:/bin:$PATH sort lines >/dev/null", folder.path()),
       Seconds(60)};
-  const TakeRound take_round = pair_wall_times({"sort"}, sorting, sorting);
+  const TakeRound take_round =
+      pair_short_readings(wall_time_of(sorting, {"sort"}), wall_time_of(sorting, {"sort"}));
   std::vector<Round> rounds;
   for (const Stopwatch watch; rounds.size() < kLeastRounds || watch.elapsed() < time;) {
-    const PairedSamples samples = take_round(random, {}).begin()->second;
+    const RoundResult round = take_round(random, {});
+    if (round.samples.empty()) throw EnvironmentError("`sort` does not run; install coreutils");
+    const PairedSamples& samples = round.samples.begin()->second;
     rounds.push_back(summarise_round(samples.base, samples.head));
   }
   return rounds;

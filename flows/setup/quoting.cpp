@@ -27,10 +27,4 @@ bool is_made_of(const std::string& text, std::string_view others) {
   });
 }
 
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
-  return text;
-}
-
 }  // namespace pawl::setup

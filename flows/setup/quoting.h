@@ -14,6 +14,5 @@ namespace pawl::setup {
 
 // Whether it has nothing but ASCII letters, digits and the characters of `others`.
 [[nodiscard]] bool is_made_of(const std::string& text, std::string_view others);
-[[nodiscard]] std::string replaced(std::string text, std::string_view from, std::string_view to);
 
 }  // namespace pawl::setup

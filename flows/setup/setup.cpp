@@ -32,13 +32,6 @@ constexpr const char* kExampleRules = R"(# tolerances:
 
 std::string default_branch_of(const std::optional<Repository>& repository) {
   if (!repository) return "main";
-  // A server's HEAD is its default branch, even beside one called main or master.
-  if (repository->origin_name()) {
-    const Output head = capture(
-        {.arguments = {"git", "symbolic-ref", "refs/remotes/origin/HEAD"}, .folder = repository->root()});
-    std::string branch = setup::replaced(trim(head.out), "refs/remotes/origin/", "");
-    if (head.exit.ok() && !repository->tips_of(branch).empty()) return branch;
-  }
   const std::string usual = repository->default_branch();
   const std::string current = repository->current_branch();
   return repository->tips_of(usual).empty() && !current.empty() ? current : usual;

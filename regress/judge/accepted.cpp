@@ -16,8 +16,8 @@ constexpr double kSizeSlack = 1e-9;
 constexpr double kHeadroom = 1.1;
 
 // A row with no tolerance is held to an expected count, which is edited and not accepted.
-bool can_be_accepted(const Row& row) {
-  return row.verdict == Outcome::regressed && row.base && row.head && row.tolerance;
+bool is_acceptable(const Row& row) {
+  return row.verdict == RowVerdict::regressed && row.base && row.head && row.tolerance;
 }
 
 std::string unit_of(const Row& row) {
@@ -68,6 +68,14 @@ std::string refusal(const Acceptance& line, const Row& row) {
                      line.place, bound_to_offer(row).text());
 }
 
+// Such a row could not block, however much more it were measured.
+bool is_surely_accepted(const Row& row, const std::vector<Acceptance>& acceptances) {
+  return std::any_of(acceptances.begin(), acceptances.end(), [&](const Acceptance& line) {
+    return !line.spent && line.covers(row.series()) && line.bound.is_relative() && row.at_most &&
+           *row.at_most * 100 <= line.bound.amount;
+  });
+}
+
 void apply_to(Row& row, const std::vector<Acceptance>& acceptances) {
   const Acceptance* nearest = nullptr;
   const SeriesId series = row.series();
@@ -90,7 +98,8 @@ void apply_acceptances(Verdict& verdict, const std::vector<Acceptance>& acceptan
     return row.hardware != verdict.rows.front().hardware;
   });
   for (Row& row : verdict.rows) {
-    if (!can_be_accepted(row)) continue;
+    if (row.gap == Gap::unproven && is_surely_accepted(row, acceptances)) row.gap = Gap::none;
+    if (!is_acceptable(row)) continue;
     apply_to(row, acceptances);
     if (!offer_lines || !row.blocks) continue;
     row.accept_line =
@@ -98,9 +107,12 @@ void apply_acceptances(Verdict& verdict, const std::vector<Acceptance>& acceptan
             .line();
   }
   for (const Acceptance& line : acceptances) {
+    if (line.undecided && !line.spent)
+      verdict.accepted_doubts[*line.undecided] = fmt::format("{}: {}", line.place, line.reason);
     const auto is_covered = [&](const Row& row) { return line.covers(row.series()); };
     // Another shard or machine may have the case, so this is said only where it may explain a failure.
-    if (line.spent || verdict.passed() || std::any_of(verdict.rows.begin(), verdict.rows.end(), is_covered))
+    if (line.spent || line.undecided || verdict.passed() ||
+        std::any_of(verdict.rows.begin(), verdict.rows.end(), is_covered))
       continue;
     add_once(verdict.notes, fmt::format("{} accepts '{}' of '{}', which this run does not have.", line.place,
                                         line.metric, line.match));

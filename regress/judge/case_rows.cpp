@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "regress/judge/environment.h"
+#include "regress/judge/failures.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
 
@@ -14,7 +15,6 @@ namespace pawl {
 namespace {
 
 constexpr const char* kWholeCase = "status";
-constexpr const char* kCompileTime = "compile_time";
 
 std::optional<double> finite(double value) {
   return std::isfinite(value) ? std::optional(value) : std::nullopt;
@@ -32,11 +32,6 @@ const Metric* counterpart(const CaseResult& side, const CaseResult& other, const
   if (side.metrics.size() != 1 || other.metrics.size() != 1 || (name != "time" && name != "value"))
     return nullptr;
   return metric_in(side, name == "time" ? "value" : "time");
-}
-
-std::string status_text(const CaseResult& result) {
-  const std::string status = kStatusWords.name(result.status);
-  return result.reason.empty() ? status : fmt::format("{}: {}", status, result.reason);
 }
 
 std::string invalid_text(const std::string& side, const Metric& metric) {
@@ -61,7 +56,7 @@ class CaseJudge {
     }
     add_missing_metrics();
     if (verdict_.rows.size() == rows_before)
-      add_plain_row(Outcome::inconclusive, "the case reports no metric");
+      add_plain_row(RowVerdict::inconclusive, "the case reports no metric");
   }
 
  private:
@@ -83,7 +78,7 @@ class CaseJudge {
     return {};
   }
 
-  // A compile time is one cold reading, which cannot be paired. Only a great change says anything.
+  // A compile time is one cold reading. Where it cannot be measured again, only a great change says anything.
   [[nodiscard]] bool is_within_cold_noise(const Metric& head) const {
     constexpr double kFactor = 2;
     constexpr double kSeconds = 0.25;
@@ -91,6 +86,8 @@ class CaseJudge {
     if (base == nullptr) return true;
     const double before = base->value * conversion_factor(base->unit, "s").value_or(NAN);
     const double after = head.value * conversion_factor(head.unit, "s").value_or(NAN);
+    if (options_.stance == Stance::measuring && after > before)
+      return after <= before * (1 + policy_for(options_.rules, subject_.id, kCompileTime).tolerance);
     return std::max(before, after) <= kFactor * std::min(before, after) ||
            std::abs(after - before) <= kSeconds;
   }
@@ -115,8 +112,8 @@ class CaseJudge {
     return {.id = subject_.id, .suite = subject_.suite, .hardware = evidence_.hardware, .metric = metric};
   }
 
-  void add(Row row, bool blocks_by_default = true) {
-    set_blocking(row, options_.rules, blocks_by_default);
+  void add(Row row) {
+    set_blocking(row, options_.rules);
     verdict_.rows.push_back(std::move(row));
   }
 
@@ -125,8 +122,9 @@ class CaseJudge {
     if (verdict_.notes.empty() || verdict_.notes.back() != note) verdict_.notes.push_back(std::move(note));
   }
 
-  void add_plain_row(Outcome outcome, const std::string& note) {
+  void add_plain_row(RowVerdict outcome, const std::string& note, Gap gap = Gap::none) {
     Row row = blank_row(kWholeCase);
+    row.gap = gap;
     row.evidence = Evidence::exact;
     row.verdict = outcome;
     row.note = note;
@@ -141,7 +139,7 @@ class CaseJudge {
       }
     }
     if (verdict_.rows.size() == rows_before)
-      add_plain_row(Outcome::missing, "at the base: " + status_text(subject_));
+      add_plain_row(RowVerdict::missing, "at the base: " + status_text(subject_));
   }
 
   void add_missing_metrics() {
@@ -159,7 +157,8 @@ class CaseJudge {
     row.unit = metric.unit;
     row.better = direction_of(name, metric).value_or(Better::lower);
     row.base = finite(metric.value);
-    row.verdict = Outcome::missing;
+    row.gap = Gap::lost;
+    row.verdict = RowVerdict::missing;
     row.note = note;
     add(std::move(row));
   }
@@ -168,15 +167,21 @@ class CaseJudge {
     const CaseResult* base = nearest_base();
     if (subject_.status == Status::skipped) {
       const bool ran_before = base != nullptr && base->status != Status::skipped;
-      return add_plain_row(ran_before ? Outcome::missing : Outcome::inconclusive, status_text(subject_));
+      return add_plain_row(ran_before ? RowVerdict::missing : RowVerdict::inconclusive, status_text(subject_),
+                           ran_before && base->status == Status::ok ? Gap::skipped : Gap::none);
     }
     const auto fails_alike = [&](const Observation& seen) {
-      return seen.run->commit != evidence_.base.front().run->commit || seen.result->status == subject_.status;
+      return seen.run->commit != evidence_.base.front().run->commit ||
+             is_same_failure(*seen.result, subject_);
     };
     if (base != nullptr && std::all_of(evidence_.base.begin(), evidence_.base.end(), fails_alike)) {
-      return add_plain_row(Outcome::broken_trunk, fmt::format("{}; also at the base", status_text(subject_)));
+      return add_plain_row(RowVerdict::broken_trunk,
+                           fmt::format("{}; also at the base", status_text(subject_)));
     }
-    add_plain_row(Outcome::failed, status_text(subject_));
+    const bool fails_otherwise =
+        base != nullptr && is_failure(base->status) && !is_same_failure(*base, subject_);
+    add_plain_row(RowVerdict::failed,
+                  status_text(subject_) + (fails_otherwise ? "; the base fails in another way" : ""));
   }
 
   void set_direction(Row& row, const Metric& head, const Metric* base, const Policy& policy) const {
@@ -188,12 +193,14 @@ class CaseJudge {
     }
     if (!better) better = direction_of(row.metric, head);
     row.better = better.value_or(options_.better.value_or(Better::lower));
-    if (!better && !options_.better) {
-      add_verdict_note(
-          fmt::format("Nothing gives the direction of '{}', so lower is assumed to be better; "
-                      "set 'better: higher' in a rule if it is not.",
-                      row.metric));
-    }
+    // A rule that makes the metric block takes it for a cost.
+    row.has_direction = better || options_.better || policy.action == Action::block;
+    if (row.has_direction || policy.action == Action::ignore) return;
+    add_verdict_note(
+        fmt::format("Nothing gives the direction of '{0}', so it is shown and not judged. To judge it, add "
+                    "{{metric: \"{0}\", "
+                    "better: lower}}, or higher, to 'tolerances' in pawl.yml.",
+                    row.metric));
   }
 
   void add_companions(Row& row) const {
@@ -212,7 +219,7 @@ class CaseJudge {
     const CaseResult* base = nearest_base();
     const Metric* invalid =
         base != nullptr && base->status == Status::ok ? metric_in(*base, row.metric) : nullptr;
-    row.verdict = invalid != nullptr ? Outcome::inconclusive : Outcome::added;
+    row.verdict = invalid != nullptr ? RowVerdict::inconclusive : RowVerdict::added;
     if (invalid != nullptr) add_note(row, invalid_text("base", *invalid));
     if (base != nullptr && base->status != Status::ok) add_note(row, "at the base: " + status_text(*base));
   }
@@ -231,9 +238,10 @@ class CaseJudge {
         change + (options_.ignore_environment
                       ? "."
                       : ". Changes across that are blamed on no commit (--ignore-environment judges them)."));
-    if (!options_.ignore_environment && row.verdict != Outcome::unchanged)
-      row.verdict = Outcome::inconclusive;
-    return options_.ignore_environment;
+    if (options_.ignore_environment) return true;
+    row.gap = Gap::unlike;
+    if (row.verdict != RowVerdict::unchanged) row.verdict = RowVerdict::inconclusive;
+    return false;
   }
 
   void add_metric_row(const std::string& name, const Metric& head) {
@@ -245,6 +253,8 @@ class CaseJudge {
     row.tolerance = policy.tolerance;
     const bool exact = is_exact(name, head) && (base.metric == nullptr || is_exact(name, *base.metric));
     row.evidence = exact ? Evidence::exact : Evidence::tolerance;
+    row.is_resident_size =
+        is_resident_size(name, head) || (base.metric != nullptr && is_resident_size(name, *base.metric));
     set_direction(row, head, base.metric, policy);
     if (name == "time") add_companions(row);
     const auto factor =
@@ -252,16 +262,17 @@ class CaseJudge {
     if (factor) row.base = finite(base.metric->value * *factor);
 
     if (name == "error" && head.bound && !(head.value <= *head.bound)) {
-      row.verdict = Outcome::failed;
+      row.verdict = RowVerdict::failed;
       add_note(row, fmt::format("inaccurate: past its bound of {:.3g}", *head.bound));
       return add(std::move(row));
     }
     if (!is_valid(name, head)) {
       // A lost counter is listed; a case that has stopped measuring its own cost has failed.
       const bool essential = name == "time" || name == "instructions" || name == "error";
-      row.verdict = base.metric == nullptr ? Outcome::inconclusive
-                    : essential            ? Outcome::failed
-                                           : Outcome::missing;
+      row.verdict = base.metric == nullptr ? RowVerdict::inconclusive
+                    : essential            ? RowVerdict::failed
+                                           : RowVerdict::missing;
+      if (row.verdict == RowVerdict::missing) row.gap = Gap::lost;
       add_note(row, invalid_text("head", head));
       return add(std::move(row));
     }
@@ -270,22 +281,20 @@ class CaseJudge {
       return add(std::move(row));
     }
     if (!row.base) {
-      row.verdict = Outcome::inconclusive;
+      row.gap = Gap::lost;
+      row.verdict = RowVerdict::inconclusive;
       add_note(row, fmt::format("not comparable: the base is in '{}' and the head in '{}'", base.metric->unit,
                                 head.unit));
       add_verdict_note(fmt::format("'{}' is not comparable where its unit went from '{}' to '{}'.", name,
                                    base.metric->unit, head.unit));
       return add(std::move(row));
     }
-    compare_values(row, *row.base, head.value, policy.tolerance);
-    row.refinable = discount_environment(row, *base.run) && !exact && *row.base > 0 && head.value > 0;
-    const bool noisy = is_resident_size(name, head) || is_resident_size(name, *base.metric) ||
-                       (is_timing(name, head) && !options_.timings_block);
-    const bool stand_in = options_.only_blocking_commit && base.run->commit != *options_.only_blocking_commit;
-    if (name == "error" && head.bound && row.verdict == Outcome::regressed)
-      add_note(row, "still within its bound");
-    add(std::move(row), !noisy);
-    if (name == "error" || stand_in) verdict_.rows.back().blocks = false;
+    compare_values(row, *row.base, head.value, tolerance_of(row, policy));
+    const bool is_bounded = name == "error" && head.bound;
+    row.is_noisy = discount_environment(row, *base.run) && !exact && !is_bounded;
+    if (is_bounded && row.verdict == RowVerdict::regressed) add_note(row, "still within its bound");
+    add(std::move(row));
+    if (is_bounded) verdict_.rows.back().blocks = false;
   }
 
   const CaseEvidence& evidence_;

@@ -18,8 +18,8 @@ struct ExpectedCase {
   std::vector<std::size_t> rows;
 };
 
-bool tells_of_failure(Outcome outcome) {
-  return outcome == Outcome::failed || outcome == Outcome::flaky || outcome == Outcome::broken_trunk;
+bool tells_of_failure(RowVerdict outcome) {
+  return outcome == RowVerdict::failed || outcome == RowVerdict::flaky || outcome == RowVerdict::broken_trunk;
 }
 
 class Reviewer {
@@ -70,7 +70,7 @@ class Reviewer {
   // The results may come from a run that did not skip it.
   void excuse_skipped(const ExpectedCase& subject) {
     for (const std::size_t row : subject.rows) {
-      if (verdict_.rows[row].blocks)
+      if (verdict_.rows[row].blocks || verdict_.rows[row].gap != Gap::none)
         excuse(verdict_.rows[row], fmt::format("to be skipped ({})", subject.expected.skip->citation()));
     }
   }
@@ -106,7 +106,7 @@ class Reviewer {
     }
     if (!passed) return;
     Row& row = row_for(hardware, subject, "status");
-    row.verdict = Outcome::improved;
+    row.verdict = RowVerdict::improved;
     add_note(row, fmt::format("an unexpected pass ({})", entry.citation()));
     passes_[entry.place].push_back(row.id);
   }
@@ -137,16 +137,16 @@ class Reviewer {
            .better = row.better,
            .base = count,
            .evidence = Evidence::exact,
-           .verdict = Outcome::missing,
+           .verdict = RowVerdict::missing,
            .ignored = row.ignored};
     if (has_value) compare_values(row, count, metric->second.value, 0);
     row.tolerance.reset();
-    if (row.verdict == Outcome::unchanged) return;
+    if (row.verdict == RowVerdict::unchanged) return;
     row.blocks = !row.ignored;
     const std::string remedy =
         has_value
             ? fmt::format("{}, write '{}: {}' there",
-                          row.verdict == Outcome::improved ? "to lock the gain in" : "if that is intended",
+                          row.verdict == RowVerdict::improved ? "to lock the gain in" : "if that is intended",
                           name, *row.head)
             : "the case does not report it, so correct the name or remove the count";
     add_note(row, fmt::format("{} expects {}; {}", entry.place, count, remedy));

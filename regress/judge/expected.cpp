@@ -43,7 +43,7 @@ class ExpectedJudge {
             .metric = expected.metric,
             .base = expected.value,
             .tolerance = expected.margin,
-            .verdict = Outcome::missing};
+            .verdict = RowVerdict::missing};
     const auto found = results_.find(sorted_label(expected.id));
     if (found == results_.end()) {
       std::vector<std::string> labels;
@@ -58,7 +58,7 @@ class ExpectedJudge {
     }
     const Action action = policy_for(options_.rules, row.id, row.metric).action.value_or(Action::block);
     row.ignored = action == Action::ignore;
-    row.blocks = row.verdict != Outcome::unchanged && action == Action::block && !is_excused(row);
+    row.blocks = row.verdict != RowVerdict::unchanged && action == Action::block && !is_excused(row);
     return row;
   }
 
@@ -76,7 +76,7 @@ class ExpectedJudge {
  private:
   // No result is due from a case that is skipped on purpose.
   [[nodiscard]] bool is_excused(const Row& row) const {
-    return row.verdict == Outcome::missing &&
+    return row.verdict == RowVerdict::missing &&
            expected_of(options_.expectations, row.id, row.hardware).skip != nullptr;
   }
 
@@ -85,7 +85,7 @@ class ExpectedJudge {
     row.suite = result.suite;
     if (result.status != Status::ok) {
       failed_.insert(result.id);
-      if (is_failure(result.status)) row.verdict = Outcome::failed;
+      if (is_failure(result.status)) row.verdict = RowVerdict::failed;
       return add_note(row,
                       kStatusWords.name(result.status) + (result.reason.empty() ? "" : ": " + result.reason));
     }
@@ -109,7 +109,7 @@ class ExpectedJudge {
             .better.value_or(direction_of(name, metric).value_or(options_.better.value_or(Better::lower)));
     // A counter that did not work reports zero, which must not be locked in as a win.
     if (!is_valid(name.ends_with("instruction_count") ? "instructions" : name, metric)) {
-      row.verdict = Outcome::failed;
+      row.verdict = RowVerdict::failed;
       return add_note(row, fmt::format("invalid: the result is {}", metric.value));
     }
     compare_values(row, expected.value, metric.value,

@@ -109,13 +109,13 @@ std::vector<FunctionChange> function_changes(const Metric& base, const Metric& h
 void read_together(Row& time, Row& count) {
   if (!time.change || !count.change) return;
   const std::string counted = format_change(*count.change);
-  if (time.verdict == Outcome::regressed && count.verdict == Outcome::regressed) {
+  if (time.verdict == RowVerdict::regressed && count.verdict == RowVerdict::regressed) {
     add_note(time, fmt::format("instructions rose too ({}): more work", counted));
-  } else if (time.verdict == Outcome::regressed &&
-             (count.verdict == Outcome::unchanged || count.verdict == Outcome::improved)) {
+  } else if (time.verdict == RowVerdict::regressed &&
+             (count.verdict == RowVerdict::unchanged || count.verdict == RowVerdict::improved)) {
     add_note(time, fmt::format("instructions {} ({}): suspect memory, the machine, code placement or noise",
-                               count.verdict == Outcome::improved ? "fell" : "are unchanged", counted));
-  } else if (time.verdict == Outcome::unchanged && count.verdict == Outcome::regressed) {
+                               count.verdict == RowVerdict::improved ? "fell" : "are unchanged", counted));
+  } else if (time.verdict == RowVerdict::unchanged && count.verdict == RowVerdict::regressed) {
     add_note(count, fmt::format("the time is unchanged ({}): more work, too cheap to show on this machine",
                                 format_change(*time.change)));
   }
@@ -137,7 +137,7 @@ void explain(Verdict& verdict, const std::vector<Run>& base, const std::vector<R
     if (!is_count_row(row)) continue;
     if (const auto time = times.find({row.hardware, row.id, "time"}); time != times.end())
       read_together(*time->second, row);
-    if (row.verdict != Outcome::regressed && row.verdict != Outcome::improved) continue;
+    if (row.verdict != RowVerdict::regressed && row.verdict != RowVerdict::improved) continue;
     const Metric* before = base_counts.profile_of(row, row.base);
     const Metric* after = head_counts.profile_of(row, row.head);
     if (before != nullptr && after != nullptr) row.functions = function_changes(*before, *after);

@@ -77,12 +77,14 @@ void explain_failure(Row& row, const CaseHistory& history, const std::vector<std
   const std::vector<Tally> tallies = tally_commits(history);
   const std::span<const Tally> recent(tallies.data(), std::min(tallies.size(), kFlakyCommits));
   if (flips(recent)) {
-    row.verdict = Outcome::flaky;
+    add_note(row, flip_evidence(recent, commits));
+    if (!row.passed_too) return;
+    row.verdict = RowVerdict::flaky;
     row.blocks = false;
-    return add_note(row, flip_evidence(recent, commits));
+    return;
   }
   const std::size_t broken = leading_failures(tallies);
-  if (row.verdict != Outcome::broken_trunk || broken == 0) return;
+  if (row.verdict != RowVerdict::broken_trunk || broken == 0) return;
   const std::string first = short_commit(commits.at(tallies[broken - 1].commit));
   add_note(row, broken == tallies.size() ? fmt::format("failing since {} or earlier", first)
                                          : fmt::format("failing since {}, and last ok at {}", first,

@@ -7,7 +7,7 @@
 
 namespace pawl {
 
-// For the row of a case that failed: makes it `flaky` if the case flips on the baseline branch, and
+// For the row of a case that failed: makes it `flaky` if the case flips and has also passed at the head, and
 // otherwise says since when a broken trunk has been broken.
 void explain_failure(Row& row, const CaseHistory& history, const std::vector<std::string>& commits);
 

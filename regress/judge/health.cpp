@@ -42,11 +42,11 @@ void add_failure(const FailureTrack& track, const Timeline& timeline, Health& he
     if (is_failure(past.status)) history.head = past.status;
     fails_now = is_failure(past.status);
   }
-  Row row{.verdict = fails_now ? Outcome::broken_trunk : Outcome::unchanged};
+  Row row{.verdict = fails_now ? RowVerdict::broken_trunk : RowVerdict::unchanged};
   explain_failure(row, history, timeline.line.commits());
   const SeriesId series{track.hardware, track.id};
-  if (row.verdict == Outcome::flaky) health.flaky.push_back({series, row.note});
-  if (row.verdict == Outcome::broken_trunk)
+  if (row.verdict == RowVerdict::flaky) health.flaky.push_back({series, row.note});
+  if (row.verdict == RowVerdict::broken_trunk)
     health.failing.push_back({series, fmt::format("{}: {}", kStatusWords.name(history.head), row.note)});
 }
 

@@ -53,7 +53,6 @@ struct Subject {
   double base = 0;
   double head = 0;
   double tolerance = 0;  // Not the paired one: history is no finer for the head having been paired.
-  bool is_resident_size = false;
   std::vector<double> values;
   CommitValues by_commit;
 };
@@ -70,12 +69,8 @@ std::optional<Candidate> candidate_of(Row& row, const History& history) {
 Subject subject_of(const Candidate& candidate, const std::vector<Rule>& rules) {
   Row& row = *candidate.row;
   const SeriesHistory& past = *candidate.past;
-  Subject subject{&row,
-                  row.base.value_or(0),
-                  row.head.value_or(0),
-                  policy_for(rules, row.id, row.metric).tolerance,
-                  past.is_resident_size,
-                  past.values};
+  Subject subject{&row, row.base.value_or(0), row.head.value_or(0),
+                  tolerance_of(row, policy_for(rules, row.id, row.metric)), past.values};
   for (double& value : subject.values) value *= candidate.factor;
   subject.by_commit = group_by_commit(subject.values, past.commits);
   return subject;
@@ -83,7 +78,7 @@ Subject subject_of(const Candidate& candidate, const std::vector<Rule>& rules) {
 
 std::optional<Drift> drift_of(const Subject& subject) {
   const Row& row = *subject.row;
-  if (row.ignored) return std::nullopt;
+  if (row.ignored || !row.has_direction) return std::nullopt;
   std::vector<double> values = subject.by_commit.medians;
   // A paired head was timed under other conditions than the stored runs, so only its ratio carries over.
   values.push_back(row.evidence == Evidence::paired ? values.back() * subject.head / subject.base
@@ -93,13 +88,15 @@ std::optional<Drift> drift_of(const Subject& subject) {
 
 bool can_be_gated(const Candidate& candidate) {
   const std::vector<double>& values = candidate.past->values;
-  return candidate.row->refinable && candidate.row->evidence != Evidence::paired &&
-         values.size() >= kGateMinimumRuns &&
+  return candidate.row->is_noisy && candidate.row->base > 0.0 && candidate.row->head > 0.0 &&
+         candidate.row->evidence != Evidence::paired && values.size() >= kGateMinimumRuns &&
          std::all_of(values.end() - std::min(values.size(), kGateWindow), values.end(),
                      [&](double value) { return value * candidate.factor > 0; });
 }
 
-bool is_change(Outcome outcome) { return outcome == Outcome::regressed || outcome == Outcome::improved; }
+bool is_change(RowVerdict outcome) {
+  return outcome == RowVerdict::regressed || outcome == RowVerdict::improved;
+}
 
 // A level takes a few runs to learn. Until then, a move that the base had already made is not the head's.
 bool base_had_moved(const Subject& subject, const GateResult& gated, bool drifts) {
@@ -112,7 +109,7 @@ bool base_had_moved(const Subject& subject, const GateResult& gated, bool drifts
 void judge_by_noise(const Subject& subject, const GateResult& gated, bool drifts,
                     const std::vector<Rule>& rules) {
   Row& row = *subject.row;
-  const Outcome by_tolerance = row.verdict;
+  const RowVerdict by_tolerance = row.verdict;
   const auto judge_against = [&](double base) {
     const double scale = gated.level / base;
     const double change = subject.head / base - 1;
@@ -126,7 +123,7 @@ void judge_by_noise(const Subject& subject, const GateResult& gated, bool drifts
   if (is_change(row.verdict) && base_had_moved(subject, gated, drifts)) {
     judge_against(subject.by_commit.medians.back());
     // The head lies between the level and the base, and either may be the truth.
-    if (is_change(row.verdict)) row.verdict = Outcome::inconclusive;
+    if (is_change(row.verdict)) row.verdict = RowVerdict::inconclusive;
     if (!drifts)
       add_note(row, "the base had already left the earlier level of " + format_value(gated.level, row.unit));
   } else if (std::abs(subject.base / gated.level - 1) > subject.tolerance ||
@@ -136,7 +133,7 @@ void judge_by_noise(const Subject& subject, const GateResult& gated, bool drifts
   }
   row.evidence = Evidence::history;
   row.detectable = gated.detectable;
-  set_blocking(row, rules, !subject.is_resident_size);
+  set_blocking(row, rules);
 }
 
 struct DriftNote {
@@ -176,7 +173,7 @@ void apply_history(Verdict& verdict, const History& history, const std::vector<R
   for (const std::string& note : history.notes) add_once(verdict.notes, note);
   std::vector<Candidate> candidates;
   for (Row& row : verdict.rows) {
-    if (row.verdict == Outcome::failed || row.verdict == Outcome::broken_trunk) {
+    if (row.verdict == RowVerdict::failed || row.verdict == RowVerdict::broken_trunk) {
       const auto found = history.cases.find({row.hardware, row.id});
       if (found != history.cases.end()) explain_failure(row, found->second, history.commits);
     } else if (const std::optional<Candidate> candidate = candidate_of(row, history)) {

@@ -16,7 +16,6 @@ struct SeriesHistory {
   std::string unit;
   std::vector<double> values;
   std::vector<std::size_t> commits;  // For each value, a place in History::commits.
-  bool is_resident_size = false;
 };
 
 struct PastStatus {
@@ -37,7 +36,7 @@ struct History {
       cases;  // By hardware, for those that fail at the head.
 };
 
-// Judges each refinable row again where its series' noise can be learnt, unless it was paired; notes
+// Judges each noisy row again where its series' noise can be learnt, unless it was paired; notes
 // drift; and excuses the failures of flaky cases. `jobs` like this one share the budget of false alarms.
 void apply_history(Verdict& verdict, const History& history, const std::vector<Rule>& rules,
                    std::size_t jobs = 1);

@@ -14,6 +14,7 @@
 #include "regress/judge/expectations.h"
 #include "regress/judge/explain.h"
 #include "regress/judge/operators.h"
+#include "regress/judge/proved.h"
 
 namespace pawl {
 namespace {
@@ -99,10 +100,34 @@ void judge_hardware(const Runs& base, const Runs& head, const JudgeOptions& opti
   }
   std::vector<const CaseResult*> absent;
   for (const auto& [result, entry] : at_base_commit) {
-    if (!entry->is_in_head) absent.push_back(result);
+    // A command that works has no case of its own.
+    if (!entry->is_in_head && !is_command_failure(*result)) absent.push_back(result);
   }
   judge_missing(absent, head, known, options, verdict);
   drop_repeats(verdict.notes);
+}
+
+void apply_stance(Verdict& verdict, Stance stance) {
+  for (Row& row : verdict.rows) {
+    const bool is_one_reading = row.is_noisy && row.evidence != Evidence::paired;
+    if (row.verdict == RowVerdict::regressed &&
+        (stance == Stance::watching || (stance == Stance::measuring && is_one_reading)))
+      row.blocks = false;
+  }
+}
+
+void add_doubts(Verdict& verdict, const std::vector<Run>& base, const std::vector<Run>& head,
+                const JudgeOptions& options) {
+  verdict.doubts = options.doubts;
+  const bool is_whole = std::all_of(head.begin(), head.end(), [](const Run& run) { return run.jobs() == 1; });
+  const bool base_has_cases =
+      std::any_of(base.begin(), base.end(), [](const Run& run) { return !run.results.empty(); });
+  if (is_whole && base_has_cases && !verdict.has_baseline && verdict.doubts.empty())
+    verdict.doubts.push_back(doubt_of_hardware(hardware_of(base), hardware_of(head)));
+  doubt_unlike_rows(verdict);
+  if (options.stance == Stance::measuring) doubt_unproven_rows(verdict, options.proof_margin, options.budget);
+  if (is_whole) doubt_lost_cases(verdict);
+  settle_doubts(verdict, options.offer_accept_lines);
 }
 
 }  // namespace
@@ -133,10 +158,15 @@ Verdict judge(const std::vector<Run>& base, const std::vector<Run>& head, const 
   if (std::any_of(head.begin(), head.end(), [](const Run& run) { return run.interrupted; })) {
     verdict.notes.emplace_back("The head's run was stopped before its end.");
   }
-  apply_pairs(verdict, options.pairs, options.rules, jobs_sharing_budget(head));
-  apply_history(verdict, options.history, options.rules, jobs_sharing_budget(head));
+  const std::size_t jobs = jobs_sharing_budget(head);
+  apply_failures(verdict, head, options.intermittent, options.rules);
+  apply_pairs(verdict, options.pairs, {options.rules, options.proof_margin, options.pairs.size() * jobs});
+  apply_history(verdict, options.history, options.rules, jobs);
+  apply_stance(verdict, options.stance);
+  apply_proved(verdict, options.proved, options.rules);
   apply_expectations(verdict, head, options.expectations);
   apply_acceptances(verdict, options.acceptances, options.offer_accept_lines);
+  if (options.stance != Stance::watching) add_doubts(verdict, base, head, options);
   compare_operators(verdict, base, head);
   explain(verdict, base, head);
   return verdict;

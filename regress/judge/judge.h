@@ -8,19 +8,26 @@
 #include "core/acceptances.h"
 #include "core/expectations.h"
 #include "core/rules.h"
+#include "regress/judge/doubts.h"
+#include "regress/judge/failures.h"
 #include "regress/judge/history.h"
 #include "regress/judge/paired.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {
 
+// What the command that judges can do about noise.
+enum class Stance {
+  final_readings,  // `compare` and `check` cannot measure more, so a noisy value blocks on what there is.
+  measuring,       // `ci` and `ab` measure again, so a noisy value blocks only once it is paired.
+  watching,        // A scheduled run leaves regressions to the alerts, which confirm them first.
+};
+
 struct JudgeOptions {
   std::vector<Rule> rules;
   std::optional<Better> better;  // For metrics whose direction nothing else gives.
-  // False: a timing whose noise is unknown only warns, unless a rule says `action: block`.
-  bool timings_block = true;
-  // If set, a base value from any other commit only warns.
-  std::optional<std::string> only_blocking_commit;
+  Stance stance = Stance::final_readings;
+  double proof_margin = kDefaultProofMargin;
   // Judge values from different hardware or toolchains as if they were alike.
   bool ignore_environment = false;
   // Where each side has one hardware, put the two side by side even if they differ.
@@ -32,6 +39,10 @@ struct JudgeOptions {
   // What is known about the noise. Pairs outrank history, and history the tolerance alone.
   History history;
   Pairs pairs;
+  std::vector<IntermittentFailure> intermittent;
+  std::vector<Row> proved;    // The rows of `ci` for the same head, which outrank what the runs say.
+  std::vector<Doubt> doubts;  // The command found these while it built and measured.
+  BudgetNeeded budget;
 };
 
 // On each side an earlier run wins: the nearest commit comes first, and then the newest run. A

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "regress/judge/doubts.h"
 #include "regress/judge/roll_call.h"
 #include "regress/judge/row.h"
 #include "regress/judge/summary.h"
@@ -83,6 +84,8 @@ class Merger {
       verdict.rows.push_back(absence_row({"every case"}, "no job measured one; check the selection"));
     tell_twins_apart();
     verdict.notes = notes_.texts(roll_.crews, judged_);
+    doubt_lost_cases(verdict);
+    settle_doubts(verdict, /*offer_lines=*/true);
     if (left_out_ > 0) {
       verdict.notes.push_back(fmt::format("Left out: {}, replaced by a re-run or made for another plan.",
                                           count_of(left_out_, "job")));
@@ -131,7 +134,8 @@ class Merger {
       return verdict.rows.push_back(
           crew.absence({crew.job_name(index_of(job))}, "it left results, but no verdict; see its log"));
     }
-    if (!own->rows.empty() && verdict.has_baseline && !own->has_baseline)
+    add_doubts(crew, job, *own);
+    if (!own->rows.empty() && verdict.has_baseline && !own->has_baseline && own->doubts.empty())
       notes_.add("There is no baseline yet.", &job);
     if (own->has_baseline && own->base.commit != verdict.base.commit)
       notes_.add(fmt::format("The base is {}.", short_commit(own->base.commit)), &job);
@@ -141,6 +145,17 @@ class Merger {
       verdict.rows.push_back(row);
     }
     add_absent_cases(crew, job, *own);
+  }
+
+  void add_doubts(const Crew& crew, const Run& job, const Verdict& own) {
+    Verdict& verdict = merged_.verdict;
+    verdict.accepted_doubts.insert(own.accepted_doubts.begin(), own.accepted_doubts.end());
+    for (Doubt doubt : own.doubts) {
+      // The merged rows decide anew whether cases were lost.
+      if (doubt.kind == DoubtKind::cases || !causes_.insert(doubt.cause).second) continue;
+      if (job.jobs() > 1) doubt.cause = fmt::format("From {}: {}", crew.job_name(index_of(job)), doubt.cause);
+      verdict.doubts.push_back(std::move(doubt));
+    }
   }
 
   void add_absent_cases(const Crew& crew, const Run& job, const Verdict& own) {
@@ -192,6 +207,7 @@ class Merger {
   RollCall roll_;
   MergedJobs merged_;
   Notes notes_;
+  std::set<std::string> causes_;  // Of the doubts so far, as every shard may have the same one.
   std::map<SeriesId, std::vector<Origin>> origins_;
   std::size_t judged_ = 0;
   std::size_t left_out_ = 0;

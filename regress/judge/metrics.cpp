@@ -15,7 +15,8 @@ bool is_derived_from_time(const std::string& name, const Metric& metric) {
 }
 
 bool is_exact(const std::string& name, const Metric& metric) {
-  return metric.exact.value_or(name == "instructions" || name == "error" || is_in_decibels(name));
+  return metric.exact.value_or(name == "instructions" || (name == "error" && metric.bound) ||
+                               is_in_decibels(name));
 }
 
 bool is_timing(const std::string& name, const Metric& metric) {
@@ -34,7 +35,12 @@ std::optional<Better> direction_of(const std::string& name, const Metric& metric
   if (is_derived_from_time(name, metric) || is_rate(name) || is_in_decibels(lower(name)) ||
       contains({"accuracy", "throughput", "bandwidth"}, lower(name)))
     return Better::higher;
-  if (contains({"time", "latency", "instructions", "error", "peak_memory", "allocations"}, name))
+  static const std::vector<std::string> kCosts{
+      "time",         "*_time",    "*latency*",    "*instruction*", "error",       "*_error", "errors",
+      "*memory*",     "rss",       "*_rss",        "maxrss",        "allocations", "allocs*", "*cycles*",
+      "*misses*",     "*faults*",  "graph_breaks", "recompiles",    "perplexity",  "loss",    "*_loss",
+      "*mispredict*", "code_size", "binary_size",  "file_size",     "spill*"};
+  if (any_glob_matches(kCosts, lower(name)) || any_glob_matches(kCosts, lower(metric.unit)))
     return Better::lower;
   return std::nullopt;
 }

@@ -8,6 +8,8 @@
 
 namespace pawl {
 
+inline constexpr const char* kCompileTime = "compile_time";
+
 // Bandwidth, FLOP/s, items per second, speedups and CPU time, which say little that the time beside them does
 // not.
 [[nodiscard]] bool is_derived_from_time(const std::string& name, const Metric& metric);

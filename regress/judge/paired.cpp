@@ -1,10 +1,9 @@
 #include "regress/judge/paired.h"
 
 #include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <utility>
 
 #include "core/statistics.h"
 #include "core/text.h"
@@ -16,21 +15,114 @@
 namespace pawl {
 namespace {
 
-// The chance that any interval of a run ever misses its true change.
-constexpr double kMissesPerRun = 0.01;
-// The precision of the normal prior on change / noise. It decides at how many rounds the interval
-// is tightest, and not whether it is valid.
-constexpr double kPriorPrecision = 0.1;
-// Of the rounds at each end, as a disturbed machine makes a few of them wild.
-constexpr double kTrimmedShare = 0.15;
+// A pass is wrong only if the one row that is truly worse is cleared, so this risk needs no sharing among
+// rows. Half of it lies on the side that matters.
+constexpr double kProofRisk = 0.05;
+// An interval from fewer rounds than this may be clear, but is too wide to be worth reading.
+constexpr std::size_t kUsualRounds = 10;
+constexpr std::size_t kConfirmingRounds = 12;
+constexpr std::size_t kRoundsToClear = 3;
+// The means of a round are noisier than its medians, so a smaller gap between the two says nothing.
+constexpr double kLeastTailCost = 0.03;
 
-// The half-width, over the root of the mean squared deviation, of Lai's confidence sequence for the
-// mean of n normal values of unknown variance: where the t-test's mixture martingale reaches 1 / alpha.
-std::optional<double> sequential_radius(double n, double alpha) {
-  const double weight = n + kPriorPrecision;
-  const double bound = std::pow(weight / (kPriorPrecision * alpha * alpha), 1 / n);
-  if (weight <= bound * kPriorPrecision) return std::nullopt;
-  return std::sqrt(weight * (bound - 1) / (weight - bound * kPriorPrecision));
+double harm_of_round(const Round& round, Better better) {
+  return harm_of(std::expm1(round.log_ratio), better);
+}
+
+Round first_readings(const Row& row) {
+  return summarise_round({row.base.value_or(0)}, {row.head.value_or(0)});
+}
+
+// Whether the mean call has grown by more than the median call, as when one call in 100 stalls.
+bool has_costly_tail(const PairedSeries& series, double tolerance) {
+  if (series.long_rounds.empty()) return false;
+  std::vector<double> log_ratios;
+  log_ratios.reserve(series.long_rounds.size());
+  for (const Round& round : series.long_rounds) log_ratios.push_back(round.log_ratio);
+  const double mean_call = std::expm1(median(log_ratios));
+  const double median_call = estimate_change(series.rounds, 1).change;
+  return mean_call > tolerance &&
+         (1 + mean_call) / (1 + median_call) - 1 > std::max({tolerance, kLeastTailCost, median_call});
+}
+
+// What a row's rounds say so far.
+struct Finding {
+  const std::vector<Round>* rounds = nullptr;  // The long rounds if the tail is costly, and else all.
+  bool is_of_tail = false;
+  bool has_ratio = true;
+  double tolerance = 0;  // It is a fraction, even for decibels.
+  double margin = 0;
+  PairedEstimate estimate;
+  double harm = 0;
+  std::optional<double> at_most;
+  RowVerdict verdict = RowVerdict::inconclusive;
+  bool is_cleared = false;
+  bool is_unproven = false;
+};
+
+// Blame needs the interval that all rows share, but the worse end needs only the row's own.
+void tighten(Interval& interval, const Interval& own, double tolerance, Better better) {
+  if (better == Better::lower) {
+    interval.high = std::min(interval.high, std::max(own.high, tolerance));
+  } else {
+    interval.low = std::max(interval.low, std::min(own.low, -tolerance));
+  }
+}
+
+Finding find(const Row& row, const PairedSeries& series, const PairedRules& rules) {
+  const Policy policy = policy_for(rules.rules, row.id, row.metric);
+  Finding found{.tolerance = paired_tolerance_of(row, policy)};
+  if (is_in_decibels(row.metric)) found.tolerance /= std::max(1.0, std::abs(row.base.value_or(1)));
+  found.margin = std::max(rules.proof_margin, 2 * found.tolerance);
+  found.is_of_tail = has_costly_tail(series, found.tolerance);
+  found.rounds = found.is_of_tail ? &series.long_rounds : &series.rounds;
+  const std::vector<Round>& rounds = *found.rounds;
+  found.has_ratio = !is_in_decibels(row.metric) &&
+                    std::all_of(rounds.begin(), rounds.end(),
+                                [](const Round& round) { return round.base > 0 && round.head > 0; });
+
+  found.estimate = estimate_change(rounds, rules.rows);
+  found.harm = harm_of(found.estimate.change, row.better);
+  if (const std::optional<Interval> own = estimate_with_risk(rounds, kProofRisk).interval) {
+    found.at_most = harm_of(worse_end(*own, row.better), row.better);
+    if (found.estimate.interval) tighten(*found.estimate.interval, *own, found.tolerance, row.better);
+  }
+  if (found.estimate.interval)
+    found.verdict =
+        outcome_within(found.estimate.change, *found.estimate.interval, found.tolerance, row.better);
+  found.is_cleared =
+      series.scrutiny != Scrutiny::prove && rounds.size() >= kRoundsToClear && found.harm <= found.tolerance;
+  found.is_unproven = policy.action.value_or(Action::block) == Action::block &&
+                      found.verdict != RowVerdict::regressed && !found.is_cleared &&
+                      !(found.at_most && *found.at_most <= found.margin + kRoundingSlack);
+  return found;
+}
+
+// Whether an exact row's one round gave what its first readings did.
+bool is_repeated(const Row& row, const PairedSeries& series) {
+  if (series.scrutiny != Scrutiny::repeat || series.rounds.empty()) return false;
+  const double first = first_readings(row).log_ratio;
+  return std::abs(series.rounds.front().log_ratio - first) <= std::abs(first) / 10;
+}
+
+bool is_suspect(const Row& row, const Finding& found) {
+  const auto looks_worse = [&](const Round& round) {
+    return harm_of_round(round, row.better) > found.tolerance;
+  };
+  if (found.rounds->empty()) return looks_worse(first_readings(row));
+  return found.harm > found.margin || std::all_of(found.rounds->begin(), found.rounds->end(), looks_worse);
+}
+
+// Whether more rounds could hardly change the row's verdict.
+bool is_settled(const Finding& found) {
+  if (!found.estimate.interval) return false;
+  const auto [low, high] = *found.estimate.interval;
+  const bool has_moved = found.verdict == RowVerdict::regressed || found.verdict == RowVerdict::improved;
+  if (found.rounds->size() < kUsualRounds)
+    return found.verdict == RowVerdict::regressed && (low > found.margin || high < -found.margin);
+  // Stopping as soon as zero is excluded would catch a harmless change at a moment when it looks large.
+  return found.verdict == RowVerdict::unchanged ||
+         (has_moved && (low > found.tolerance / 2 || high < -found.tolerance / 2));
 }
 
 // Rates beside the time are the same work over the paired times.
@@ -42,112 +134,123 @@ void rescale_companions(Row& row, double base, double head) {
   }
 }
 
-// Base and head, which differ by exactly `change`. The slower is as measured, since a disturbance is a
-// smaller share of it.
-std::pair<double, double> levels_of(const std::vector<Round>& rounds, double change, bool is_speed) {
-  const bool is_head_slower = is_speed ? change < 0 : change > 0;
+double median_of_side(const std::vector<Round>& rounds, double Round::*side) {
   std::vector<double> values;
   values.reserve(rounds.size());
-  for (const Round& round : rounds) values.push_back(is_head_slower ? round.head : round.base);
-  const double slower = median(values);
-  return is_head_slower ? std::pair(slower / (1 + change), slower) : std::pair(slower, slower * (1 + change));
+  for (const Round& round : rounds) values.push_back(round.*side);
+  return median(values);
 }
 
-void judge_paired(Row& row, const PairedSeries& series, std::size_t rows, const std::vector<Rule>& rules) {
+// Base and head, which differ by exactly the change. The slower is as measured, since a disturbance is a
+// smaller share of it.
+std::pair<double, double> levels_of(const Finding& found) {
+  const double base = median_of_side(*found.rounds, &Round::base);
+  const double head = median_of_side(*found.rounds, &Round::head);
+  const double ratio = 1 + found.estimate.change;
+  if (!found.has_ratio) return {base, head};
+  return found.harm > 0 ? std::pair(head / ratio, head) : std::pair(base, base * ratio);
+}
+
+void show_rounds(Row& row, const PairedSeries& series, const Finding& found) {
+  const auto [base, head] = levels_of(found);
+  rescale_companions(row, base, head);
+  row.base = base;
+  row.head = head;
+  row.functions = operator_changes(median_times(series.base_operators), median_times(series.head_operators));
+  if (found.is_cleared && !found.estimate.interval && found.harm >= -found.tolerance)
+    row.verdict = RowVerdict::unchanged;
+  if (!found.has_ratio) {
+    if (base != 0) row.change = head / base - 1;
+    return;
+  }
+  row.change = found.estimate.change;
+  row.interval = found.estimate.interval;
+  row.at_most = found.at_most;
+  if (row.interval) {
+    const double blaming_end = row.better == Better::lower ? row.interval->low : row.interval->high;
+    row.detectable =
+        std::max(found.tolerance, std::expm1(std::abs(std::log((1 + *row.change) / (1 + blaming_end)))));
+  } else if (!found.is_cleared) {
+    add_note(row, fmt::format("{}, too few for an interval", count_of(found.rounds->size(), "round")));
+  }
+  if (found.is_of_tail) {
+    add_note(
+        row,
+        fmt::format("this is the mean call; the median call changed by {}, so the cost falls on a few calls",
+                    format_change(estimate_change(series.rounds, 1).change)));
+  }
+}
+
+void judge_paired(Row& row, const PairedSeries& series, const PairedRules& rules) {
+  const Finding found = find(row, series, rules);
+  row.tolerance = paired_tolerance_of(row, policy_for(rules.rules, row.id, row.metric));
   row.evidence = Evidence::paired;
-  row.tolerance = policy_for(rules, row.id, row.metric).paired_tolerance;
-  row.verdict = Outcome::inconclusive;
+  row.verdict = found.verdict;
+  row.gap = found.is_unproven ? Gap::unproven : Gap::none;
   row.note.clear();
   row.change.reset();
   row.interval.reset();
   row.detectable.reset();
+  if (series.scrutiny == Scrutiny::repeat) add_note(row, "its value varies from run to run");
   if (!series.problem.empty()) add_note(row, "pairing stopped: " + series.problem);
   if (series.rounds.empty() && series.problem.empty()) add_note(row, "not reached within the budget");
-  if (!series.rounds.empty()) {
-    const PairedEstimate estimate = estimate_change(series.rounds, rows);
-    const auto [base, head] = levels_of(series.rounds, estimate.change, row.better == Better::higher);
-    rescale_companions(row, base, head);
-    row.base = base;
-    row.head = head;
-    row.change = estimate.change;
-    row.interval = estimate.interval;
-    row.functions =
-        operator_changes(median_times(series.base_operators), median_times(series.head_operators));
-    if (estimate.interval) {
-      row.verdict = outcome_within(estimate.change, *estimate.interval, *row.tolerance, row.better);
-      row.detectable = std::max(*row.tolerance, (1 + estimate.interval->high) / (1 + estimate.change) - 1);
-    } else {
-      add_note(row, fmt::format("{}, too few for an interval", count_of(series.rounds.size(), "round")));
-    }
-  }
-  set_blocking(row, rules, true);
+  if (!series.rounds.empty()) show_rounds(row, series, found);
+  set_blocking(row, rules.rules);
 }
 
 }  // namespace
 
-Round summarise_round(const std::vector<double>& base, const std::vector<double>& head) {
-  std::vector<double> log_ratios(base.size());
-  std::transform(base.begin(), base.end(), head.begin(), log_ratios.begin(),
-                 [](double b, double h) { return std::log(h / b); });
-  return {median(base), median(head), median(log_ratios)};
+double paired_tolerance_of(const Row& row, const Policy& policy) {
+  const bool is_speed = row.metric != kCompileTime && is_timing(row.metric, {row.unit});
+  return is_speed ? policy.paired_tolerance : tolerance_of(row, policy);
 }
 
-PairedEstimate estimate_change(const std::vector<Round>& rounds, std::size_t rows) {
-  if (rounds.empty()) return {};
-  std::vector<double> values;
-  values.reserve(rounds.size());
-  for (const Round& round : rounds) values.push_back(round.log_ratio);
-  std::sort(values.begin(), values.end());
-  // Yuen's method: the trimmed mean, with the variance of the values clamped to the same range.
-  const auto trimmed = static_cast<std::size_t>(kTrimmedShare * static_cast<double>(values.size()));
-  const auto kept = static_cast<double>(values.size() - 2 * trimmed);
-  const double centre = std::accumulate(values.begin() + trimmed, values.end() - trimmed, 0.0) / kept;
-  std::fill_n(values.begin(), trimmed, values[trimmed]);
-  std::fill_n(values.rbegin(), trimmed, values[values.size() - 1 - trimmed]);
-  const double clamped_mean =
-      std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-  double squares = 0;
-  for (const double value : values) squares += (value - clamped_mean) * (value - clamped_mean);
+Scrutiny scrutiny_of(const Row& row, const Policy& policy) {
+  // A row with no tolerance is held to an expected count, and not to the base.
+  if (row.ignored || !row.has_direction || !row.base || !row.head || !row.tolerance) return Scrutiny::none;
+  if (!row.is_noisy)
+    return row.blocks && row.verdict == RowVerdict::regressed ? Scrutiny::repeat : Scrutiny::none;
+  const bool has_ratio = *row.base > 0 && *row.head > 0 && !is_in_decibels(row.metric);
+  if (has_ratio && !row.is_resident_size && row.metric != kCompileTime) return Scrutiny::prove;
+  Row by_readings = row;
+  compare_values(by_readings, *row.base, *row.head, tolerance_of(row, policy));
+  return by_readings.verdict == RowVerdict::regressed ? Scrutiny::confirm : Scrutiny::none;
+}
 
-  PairedEstimate estimate{std::expm1(centre)};
-  if (const auto radius =
-          sequential_radius(kept, kMissesPerRun / static_cast<double>(std::max<std::size_t>(rows, 1)))) {
-    const double half_width = *radius * std::sqrt(squares / kept);
-    if (std::isfinite(std::expm1(centre + half_width)))
-      estimate.interval = {std::expm1(centre - half_width), std::expm1(centre + half_width)};
+RowNeed need_of(const Row& row, const PairedSeries& series, const PairedRules& rules) {
+  if (!series.problem.empty() || is_repeated(row, series)) return {};
+  const Finding found = find(row, series, rules);
+  RowNeed wanted{Need::precision, series.rounds.empty() || found.is_of_tail};
+  if (found.is_cleared || is_settled(found)) {
+    wanted.need = Need::nothing;
+  } else if (found.verdict == RowVerdict::regressed) {
+    wanted.need = Need::precision;
+  } else if (found.rounds->size() < kConfirmingRounds &&
+             (series.scrutiny != Scrutiny::prove || is_suspect(row, found))) {
+    wanted.need = Need::confirmation;
+  } else if (found.is_unproven || found.harm > found.tolerance) {
+    wanted.need = Need::decision;
   }
-  return estimate;
+  return wanted;
 }
 
-bool is_settled(const PairedEstimate& estimate, double tolerance) {
-  if (!estimate.interval) return false;
-  const auto [low, high] = *estimate.interval;
-  // Stopping as soon as zero is excluded would catch a harmless change at a moment when it looks large.
-  const bool clearly_moved =
-      std::abs(estimate.change) > tolerance && (low > tolerance / 2 || high < -tolerance / 2);
-  return clearly_moved || (low >= -tolerance && high <= tolerance);
+std::size_t rounds_to_decide(const Row& row, const PairedSeries& series, const PairedRules& rules) {
+  if (!series.problem.empty() || is_repeated(row, series)) return 0;
+  const Finding found = find(row, series, rules);
+  if (!found.is_unproven) return 0;
+  // Wherever the true change lies, it is this far from either zero or the margin.
+  return rounds_for_width(*found.rounds, std::log1p(found.margin) / 2, kProofRisk);
 }
 
-bool is_pairable(const Row& row) {
-  return row.refinable && !row.ignored && is_timing(row.metric, {row.unit});
-}
-
-void apply_pairs(Verdict& verdict, const Pairs& pairs, const std::vector<Rule>& rules, std::size_t jobs) {
-  std::size_t unreached = 0;
+void apply_pairs(Verdict& verdict, const Pairs& pairs, const PairedRules& rules) {
+  if (pairs.empty()) return;
   for (Row& row : verdict.rows) {
     const auto found = pairs.find(row.series());
-    if (found == pairs.end()) continue;
-    judge_paired(row, found->second, pairs.size() * jobs, rules);
-    if (found->second.problem.empty()) {
-      unreached += row.interval ? 0 : 1;
-    } else {
-      add_once(verdict.notes, "Pairing stopped early: " + found->second.problem);
-    }
-  }
-  if (unreached > 0) {
-    verdict.notes.push_back(
-        fmt::format("{} of {} could not be judged in the time allowed; raise 'budget' or select fewer cases.",
-                    unreached, count_of(pairs.size(), "timing")));
+    if (found == pairs.end() || !row.base || !row.head) continue;
+    const PairedSeries& series = found->second;
+    // An exact row that could not be repeated stands on its first readings.
+    if (is_repeated(row, series) || (series.scrutiny == Scrutiny::repeat && series.rounds.empty())) continue;
+    judge_paired(row, series, rules);
   }
 }
 

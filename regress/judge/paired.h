@@ -1,31 +1,34 @@
-// Evidence from base and head interleaved on one machine.
+// Judging rows by paired rounds, and saying which rows need more of them.
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/operator_times.h"
 #include "core/rules.h"
+#include "regress/judge/rounds.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {
 
-// What one fresh process a side gave. Samples of one process share its luck, so only rounds are
-// independent.
-struct Round {
-  double base = 0;
-  double head = 0;
-  double log_ratio = 0;  // Of head to base.
+// Why a row is measured again after its first readings.
+enum class Scrutiny {
+  none,
+  repeat,   // An exact value blocks. One more round shows whether it is really exact.
+  confirm,  // A value that is costly to measure, or has no ratio, looks worse. Rounds confirm it or clear it.
+  prove,  // A noisy value is measured until it is known to be within the proof margin, or to have regressed.
 };
 
-// From samples taken in pairs; both lists have the same length, and positive values.
-[[nodiscard]] Round summarise_round(const std::vector<double>& base, const std::vector<double>& head);
+// `row` is of a verdict on the first readings.
+[[nodiscard]] Scrutiny scrutiny_of(const Row& row, const Policy& policy);
 
 struct PairedSeries {
-  std::vector<Round> rounds;                  // In the unit of the series' row.
-  std::string problem;                        // Why pairing stopped, if it failed.
+  std::vector<Round> rounds;  // The median calls of each round, in the unit of the series' row.
+  // The mean calls of the rounds that were long enough to hold a cost that falls on one call in many.
+  std::vector<Round> long_rounds;
+  Scrutiny scrutiny = Scrutiny::prove;
+  std::string problem;                        // Why its rounds stopped, if they failed.
   std::vector<OperatorTimes> base_operators;  // From the rounds that timed them on both sides.
   std::vector<OperatorTimes> head_operators;
 };
@@ -33,22 +36,35 @@ struct PairedSeries {
 // Every series that was meant to be paired, reached or not.
 using Pairs = std::map<SeriesId, PairedSeries>;
 
-struct PairedEstimate {
-  double change = 0;
-  std::optional<Interval> interval;  // Absent while there are too few rounds.
+struct PairedRules {
+  const std::vector<Rule>& rules;
+  double proof_margin = kDefaultProofMargin;
+  std::size_t rows = 1;  // So many series, in all jobs, share the budget of false alarms.
 };
 
-// The interval holds however often it is looked at, and for all of `rows` series at once.
-[[nodiscard]] PairedEstimate estimate_change(const std::vector<Round>& rounds, std::size_t rows);
+// What more rounds would do for a row, from the least urgent.
+enum class Need {
+  nothing,
+  precision,     // They would narrow an interval that already decides the outcome.
+  decision,      // The row may yet block, or leave the verdict undecided.
+  confirmation,  // The row looks worse, so it gets its rounds whatever the budget.
+};
 
-// Whether more rounds could hardly change the verdict.
-[[nodiscard]] bool is_settled(const PairedEstimate& estimate, double tolerance);
+struct RowNeed {
+  Need need = Need::nothing;
+  bool wants_long_round = false;
+};
 
-// Whether the row is a timing that both sides have, and that no rule ignores.
-[[nodiscard]] bool is_pairable(const Row& row);
+// `row` is of a verdict on the first readings.
+[[nodiscard]] RowNeed need_of(const Row& row, const PairedSeries& series, const PairedRules& rules);
 
-// Judges the rows that `pairs` has by their rounds alone. `jobs` like this one share the budget of false
-// alarms.
-void apply_pairs(Verdict& verdict, const Pairs& pairs, const std::vector<Rule>& rules, std::size_t jobs = 1);
+// About how many rounds in all would decide the row. It is 0 if the row leaves no doubt.
+[[nodiscard]] std::size_t rounds_to_decide(const Row& row, const PairedSeries& series,
+                                           const PairedRules& rules);
+
+[[nodiscard]] double paired_tolerance_of(const Row& row, const Policy& policy);
+
+// Judges the rows that `pairs` has by their rounds alone.
+void apply_pairs(Verdict& verdict, const Pairs& pairs, const PairedRules& rules);
 
 }  // namespace pawl

@@ -124,7 +124,7 @@ Row absence_row(CaseId id, std::string note) {
   return {.id = std::move(id),
           .metric = "status",
           .evidence = Evidence::exact,
-          .verdict = Outcome::missing,
+          .verdict = RowVerdict::missing,
           .blocks = true,
           .note = std::move(note)};
 }

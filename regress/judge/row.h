@@ -13,16 +13,22 @@ inline constexpr double kRoundingSlack = 1e-12;
 
 void add_note(Row& row, const std::string& note);
 
+// The growth in cost that a change means, so that a rate that halves is as bad as a time that doubles.
+[[nodiscard]] double harm_of(double change, Better better);
+[[nodiscard]] double worse_end(const Interval& interval, Better better);
+
+// The policy's tolerance, which is wider for the resident size of a small process.
+[[nodiscard]] double tolerance_of(const Row& row, const Policy& policy);
+
 // Fills in the row's numbers and verdict from two valid values, by the tolerance alone. The row has
 // its metric, unit and direction.
 void compare_values(Row& row, double base, double head, double tolerance);
 
 // The verdict for a change, its interval and a tolerance, all as head / base - 1.
-[[nodiscard]] Outcome outcome_within(double change, const Interval& interval, double tolerance,
-                                     Better better);
+[[nodiscard]] RowVerdict outcome_within(double change, const Interval& interval, double tolerance,
+                                        Better better);
 
-// Sets `blocks` and `ignored` from the verdict and the rules; where no rule has an action, a
-// regression or a failure blocks `by_default`.
-void set_blocking(Row& row, const std::vector<Rule>& rules, bool by_default);
+// Sets `blocks` and `ignored` from the verdict and the rules.
+void set_blocking(Row& row, const std::vector<Rule>& rules);
 
 }  // namespace pawl

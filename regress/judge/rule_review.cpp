@@ -77,6 +77,51 @@ void note_expectations(const Config& base, const Config& head, const std::vector
     notes.push_back(fmt::format("This change alters what is expected of {}: {}.", cases_text(ids), change));
 }
 
+void note_entries(const Config& base, const Config& head, std::vector<std::string>& notes) {
+  for (const Source& source : base.benchmarks) {
+    const auto is_named_alike = [&](const Source& kept) { return kept.name == source.name; };
+    const auto is_kept = [&](const Source& kept) {
+      return is_named_alike(kept) && kept.runs_like(source) && kept.settings == source.settings;
+    };
+    const auto namesake = std::find_if(head.benchmarks.begin(), head.benchmarks.end(), is_named_alike);
+    if (namesake == head.benchmarks.end()) {
+      add_once(notes, fmt::format("This change removes '{}' from the benchmarks.", source.name));
+    } else if (namesake->only && namesake->only != source.only) {
+      add_once(notes, fmt::format("This change runs '{}' only for '{}'.", source.name,
+                                  kRunKindWords.name(*namesake->only)));
+    } else if (std::none_of(head.benchmarks.begin(), head.benchmarks.end(), is_kept)) {
+      add_once(notes, fmt::format("This change edits how '{}' is run.", source.name));
+    }
+  }
+}
+
+void note_settings(const Config& base, const Config& head, std::vector<std::string>& notes) {
+  const auto note = [&](bool applies, const std::string& text) {
+    if (applies) notes.push_back(fmt::format("This change {}.", text));
+  };
+  const auto cut = [&](const char* key, Seconds before, Seconds after) {
+    note(after < before,
+         fmt::format("cuts '{}' from {} to {}", key, format_duration(before), format_duration(after)));
+  };
+  const auto has_more = [](const std::vector<std::string>& before, const std::vector<std::string>& after) {
+    return std::any_of(after.begin(), after.end(),
+                       [&](const std::string& item) { return !contains(before, item); });
+  };
+  cut("budget", base.budget, head.budget);
+  cut("case_budget", base.case_budget, head.case_budget);
+  note(head.proof_margin > base.proof_margin,
+       fmt::format("widens 'proof_margin' from {} to {}", format_percent(base.proof_margin),
+                   format_percent(head.proof_margin)));
+  note(head.on_undecided == OnUndecided::warn && base.on_undecided != OnUndecided::warn,
+       "lets an undecided verdict through, by 'on_undecided: warn'");
+  note(head.build != base.build,
+       "edits 'build'; where the base can follow the new one, what the edit costs is not measured");
+  note(head.baseline != base.baseline, "edits 'baseline'");
+  note(head.hardware_aliases.name_by_key != base.hardware_aliases.name_by_key, "edits 'hardware_aliases'");
+  note(has_more(base.inputs, head.inputs), "adds to 'inputs', which both sides share");
+  note(has_more(base.pass_env, head.pass_env), "adds to 'pass_env', which lets secrets reach the benchmarks");
+}
+
 std::optional<std::string> intended_word(const std::string& glob, const std::set<std::string>& words) {
   const bool is_prefix = glob.ends_with('*');
   const std::string stem = is_prefix ? glob.substr(0, glob.size() - 1) : glob;
@@ -108,12 +153,8 @@ std::vector<std::string> loosened_rules(const Config& base, const Config& head,
   for (const auto& [change, ids] : affected)
     notes.push_back(fmt::format("This change loosens the rule on {} for {}.", change, cases_text(ids)));
   note_expectations(base, head, rows, notes);
-  for (const Source& source : base.benchmarks) {
-    const auto is_same = [&](const Source& kept) { return kept.name == source.name; };
-    if (std::none_of(head.benchmarks.begin(), head.benchmarks.end(), is_same)) {
-      notes.push_back(fmt::format("This change removes '{}' from the benchmarks.", source.name));
-    }
-  }
+  note_entries(base, head, notes);
+  note_settings(base, head, notes);
   if (base.require_baseline && !head.require_baseline)
     notes.emplace_back("This change turns require_baseline off.");
   return notes;

@@ -6,11 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "core/acceptances.h"
+#include "core/config.h"
+#include "core/error.h"
 #include "core/run.h"
 
 namespace pawl {
 
-enum class Outcome {
+enum class RowVerdict {
   regressed,
   improved,
   unchanged,
@@ -21,9 +24,23 @@ enum class Outcome {
   flaky,
   broken_trunk
 };
-inline constexpr EnumWords<Outcome, 9> kOutcomeWords{"verdict",
-                                                     {"regressed", "improved", "unchanged", "inconclusive",
-                                                      "new", "missing", "failed", "flaky", "broken_trunk"}};
+inline constexpr EnumWords<RowVerdict, 9> kRowVerdictWords{
+    "verdict",
+    {"regressed", "improved", "unchanged", "inconclusive", "new", "missing", "failed", "flaky",
+     "broken_trunk"}};
+
+enum class Outcome { passed, failed, undecided };
+inline constexpr EnumWords<Outcome, 3> kOutcomeWords{"outcome", {"passed", "failed", "undecided"}};
+
+// Why a row that the base had a value for proves nothing about the head.
+enum class Gap {
+  none,
+  lost,      // The head has no value that can be compared with it.
+  skipped,   // Only the head skipped the case.
+  unlike,    // The two values are from different hardware or toolchains.
+  unproven,  // Measuring ended while the row could still be worse by the proof margin.
+};
+inline constexpr EnumWords<Gap, 5> kGapWords{"gap", {"none", "lost", "skipped", "unlike", "unproven"}};
 
 enum class Evidence { exact, paired, history, tolerance };
 inline constexpr EnumWords<Evidence, 4> kEvidenceWords{"evidence",
@@ -63,7 +80,7 @@ struct Row {
   std::optional<Interval> interval;
   std::optional<double> tolerance;  // A fraction; for `sqnr`, decibels.
   Evidence evidence = Evidence::tolerance;
-  Outcome verdict = Outcome::unchanged;
+  RowVerdict verdict = RowVerdict::unchanged;
   bool blocks = false;   // A row that regressed or failed and does not block is a warning.
   bool ignored = false;  // A rule says `action: ignore`: listed, but never a headline or a warning.
   std::string note;      // Why, where the numbers do not say. Plain text that may quote users' text.
@@ -73,9 +90,15 @@ struct Row {
   std::vector<FunctionChange> functions;  // Where instructions moved, the largest move first.
   std::string accept_line;  // For a blocking regression: the line that accepts it, to add to the repository.
   std::vector<double> recent;  // Its last measured commits on the baseline branch, oldest first.
-  // Set by the judge for its own later steps, and not written out: the row was decided from two valid
-  // values of one environment, and its metric is not exact, so that knowing its noise can refine it.
-  bool refinable = false;
+  // The most, as a fraction, by which paired rounds allow the head to be worse.
+  std::optional<double> at_most;
+  Gap gap = Gap::none;
+
+  // The judge sets these for its own later steps, and they are not written out.
+  bool is_noisy = false;  // The row has two values of one environment, and its metric is not exact.
+  bool is_resident_size = false;
+  bool has_direction = true;  // Without one, `better` is only assumed, and the row cannot regress or improve.
+  bool passed_too = false;    // The row is a failure of a case that also passed at the head.
 
   [[nodiscard]] SeriesId series() const { return {hardware, id, metric}; }
 };
@@ -94,6 +117,14 @@ struct SuiteSummary {
   double change = 0;
 };
 
+// One reason why pawl could not tell. Its texts are plain sentences that may quote users' text.
+struct Doubt {
+  DoubtKind kind = DoubtKind::base;
+  std::string cause;
+  std::string remedy;
+  std::string accept_line;  // The line that accepts it, to add to the repository. It may be empty.
+};
+
 struct Verdict {
   Side base;
   Side head;
@@ -103,10 +134,16 @@ struct Verdict {
   std::vector<std::string> notes;
   std::vector<Row> rows;
   std::vector<SuiteSummary> summaries;
+  std::vector<Doubt> doubts;
+  // The change's own lines that accept a doubt. A shard hands them on, as its cases are counted after the
+  // merge.
+  std::map<DoubtKind, std::string> accepted_doubts;
   // Not written out, so that a fork's verdict file cannot choose where the comment links to.
   std::string dashboard_url;
 
-  [[nodiscard]] bool passed() const;
+  [[nodiscard]] Outcome outcome() const;
+  [[nodiscard]] bool passed() const { return outcome() == Outcome::passed; }
+  [[nodiscard]] ExitStatus exit_status(OnUndecided on_undecided) const;
 };
 
 }  // namespace pawl

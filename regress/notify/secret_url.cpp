@@ -10,13 +10,6 @@ namespace {
 
 constexpr std::size_t kLongestErrorCode = 60;
 
-std::string replaced(std::string text, const std::string& old_part, const std::string& new_part) {
-  for (std::size_t at = text.find(old_part); at != std::string::npos;
-       at = text.find(old_part, at + new_part.size()))
-    text.replace(at, old_part.size(), new_part);
-  return text;
-}
-
 // Such as Slack's "channel_is_archived". Any other answer may echo the URL.
 std::string error_code(const HttpReply& reply, const std::string& url) {
   const std::string word = trim(reply.body);

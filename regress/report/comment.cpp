@@ -44,7 +44,7 @@ const char* sign_of(bool blocks, bool warns) { return blocks ? "❌" : warns ? "
 std::string opening_line(const Verdict& verdict, const RowList& rows) {
   const bool warns =
       !verdict.has_baseline || std::any_of(verdict.rows.begin(), verdict.rows.end(), is_warning);
-  const char* sign = sign_of(!verdict.passed(), warns);
+  const char* sign = verdict.outcome() == Outcome::undecided ? "❓" : sign_of(!verdict.passed(), warns);
   const std::string hardware = name_span(sole_hardware(verdict).value_or(""));
   return fmt::format("{} **{}** · {}{}\n", sign, headline(verdict, rows), sides_text(verdict, name_span),
                      hardware.empty() ? "" : " on " + hardware);
@@ -206,8 +206,8 @@ std::string function_section(Rows rows, bool with_hardware, std::size_t max_byte
 }
 
 // A line is shown whole or not at all, as a part of one would not work.
-std::string accept_section(const RowList& rows, std::size_t max_bytes) {
-  const std::vector<std::string> lines = accept_lines(rows);
+std::string accept_section(const Verdict& verdict, const RowList& rows, std::size_t max_bytes) {
+  const std::vector<std::string> lines = accept_lines(verdict, rows);
   if (lines.empty()) return {};
   std::string block;
   std::size_t left_out = 0;
@@ -251,15 +251,16 @@ std::string verdict_markdown(const Verdict& verdict, std::size_t max_bytes) {
 
   // Each later section has a share of the room, so that thousands of rows cannot crowd it out.
   const std::string sections = function_section(urgent, with_hardware, max_bytes / 6) +
-                               accept_section(rows, max_bytes / 10) +
+                               accept_section(verdict, rows, max_bytes / 10) +
                                apart_section(Rows(first_apart, fold), style, max_bytes / 10) +
                                summary_section(verdict, max_bytes / 20);
   const std::string folded_functions = function_section(rest, with_hardware, max_bytes / 10);
   const std::size_t room = max_bytes - kClosingBytes - folded_functions.size();
 
-  std::string text = opening_line(verdict, rows) + dashboard_line(verdict) +
-                     hardware_table(rows, max_bytes / 20) +
-                     bullet_list(verdict.notes, "more note", max_bytes / 5);
+  std::vector<std::string> remarks = doubt_lines(verdict);
+  remarks.insert(remarks.end(), verdict.notes.begin(), verdict.notes.end());
+  std::string text = opening_line(verdict, rows) + bullet_list(remarks, "more note", max_bytes / 5) +
+                     dashboard_line(verdict) + hardware_table(rows, max_bytes / 20);
   append_rows(text, urgent, style, room - sections.size());
   text += sections;
   if (rest.empty()) return text;

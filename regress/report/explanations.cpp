@@ -92,13 +92,17 @@ std::vector<std::string> summary_lines(const Verdict& verdict) {
   return lines;
 }
 
-std::vector<std::string> accept_lines(const RowList& rows) {
+std::vector<std::string> accept_lines(const Verdict& verdict, const RowList& rows) {
   std::vector<std::string> lines;
   std::set<std::string> seen;
-  for (const Row* row : rows) {
-    std::string line = printable(row->accept_line);
+  const auto add = [&](const std::string& text) {
+    std::string line = printable(text);
     const bool is_fence_or_blank = line.find_first_not_of("` ") == std::string::npos;
-    if (row->blocks && !is_fence_or_blank && seen.insert(line).second) lines.push_back(std::move(line));
+    if (!is_fence_or_blank && seen.insert(line).second) lines.push_back(std::move(line));
+  };
+  for (const Doubt& doubt : verdict.doubts) add(doubt.accept_line);
+  for (const Row* row : rows) {
+    if (row->blocks) add(row->accept_line);
   }
   return lines;
 }

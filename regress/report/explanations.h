@@ -13,7 +13,7 @@ namespace pawl {
 inline constexpr std::string_view kApartTitle = "Flaky, or failing at the base too; these do not block";
 inline constexpr std::string_view kSummaryTitle = "Geometric mean of the cases on both sides";
 inline constexpr std::string_view kAcceptSentence =
-    "If a regression is intended, adding its line to `pawl-accepted.yml`, with a reason, accepts it:";
+    "If it is intended, adding its line to `pawl-accepted.yml`, with a reason, accepts it:";
 
 // Arguments give way to "…", the most deeply nested first, until the name fits.
 [[nodiscard]] std::string brief_name(const std::string& full_name, std::size_t max_bytes);
@@ -26,6 +26,6 @@ inline constexpr std::string_view kAcceptSentence =
 [[nodiscard]] std::vector<std::string> summary_lines(const Verdict& verdict);
 
 // Those of the rows that block, once each. They are printable, and none can close a fenced block.
-[[nodiscard]] std::vector<std::string> accept_lines(const RowList& rows);
+[[nodiscard]] std::vector<std::string> accept_lines(const Verdict& verdict, const RowList& rows);
 
 }  // namespace pawl

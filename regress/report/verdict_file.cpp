@@ -44,10 +44,12 @@ Json row_json(const Row& row) {
       row.interval ? Json::array({json_number(row.interval->low), json_number(row.interval->high)}) : Json();
   object["tolerance"] = json_number(row.tolerance);
   if (row.detectable) object["detectable"] = json_number(row.detectable);
+  if (row.at_most) object["at_most"] = json_number(row.at_most);
   object["evidence"] = kEvidenceWords.name(row.evidence);
-  object["verdict"] = kOutcomeWords.name(row.verdict);
+  object["verdict"] = kRowVerdictWords.name(row.verdict);
   object["blocks"] = row.blocks;
   if (row.ignored) object["ignored"] = true;
+  if (row.gap != Gap::none) object["gap"] = kGapWords.name(row.gap);
   if (!row.note.empty()) object["note"] = row.note;
   for (const auto& [name, companion] : row.beside) {
     object["beside"][name] = {{"unit", companion.unit},
@@ -70,6 +72,28 @@ Json summaries_json(const std::vector<SuiteSummary>& summaries) {
                         {"change", json_number(summary.change)}});
   }
   return list;
+}
+
+Json doubts_json(const std::vector<Doubt>& doubts) {
+  Json list = Json::array();
+  for (const Doubt& doubt : doubts) {
+    Json& object = list.emplace_back(
+        Json{{"kind", kDoubtKindWords.name(doubt.kind)}, {"cause", doubt.cause}, {"remedy", doubt.remedy}});
+    if (!doubt.accept_line.empty()) object["accept_line"] = doubt.accept_line;
+  }
+  return list;
+}
+
+std::string accepted_doubts_member(const Verdict& verdict) {
+  Json object;
+  for (const auto& [kind, line] : verdict.accepted_doubts) object[kDoubtKindWords.name(kind)] = line;
+  return object.empty() ? "" : fmt::format(" \"accepted_doubts\": {},\n", dump_json(object));
+}
+
+Doubt read_doubt(const JsonValue& object) {
+  object.check_spelling({"kind", "cause", "remedy", "accept_line"});
+  return {object.at("kind").word(kDoubtKindWords), object.at("cause").text(), object.text_at("remedy"),
+          object.text_at("accept_line")};
 }
 
 FunctionChange read_function(const JsonValue& object) {
@@ -110,16 +134,16 @@ std::optional<Interval> read_interval(const JsonValue& value) {
 // For a row that names no direction: its verdict implies one, or else its unit.
 Better implied_direction(const Row& row) {
   const double rise = row.base && row.head ? *row.head - *row.base : row.change.value_or(0);
-  if (rise == 0 || (row.verdict != Outcome::regressed && row.verdict != Outcome::improved)) {
+  if (rise == 0 || (row.verdict != RowVerdict::regressed && row.verdict != RowVerdict::improved)) {
     return is_rate(row.unit) ? Better::higher : Better::lower;
   }
-  return (rise > 0) == (row.verdict == Outcome::improved) ? Better::higher : Better::lower;
+  return (rise > 0) == (row.verdict == RowVerdict::improved) ? Better::higher : Better::lower;
 }
 
 Row read_row(const JsonValue& object) {
   static const std::vector<std::string> keys = split(
       "name params version suite hardware metric unit better base head change interval tolerance "
-      "evidence verdict blocks ignored note beside detectable functions accept_line recent",
+      "evidence verdict blocks ignored note beside detectable functions accept_line recent at_most gap",
       ' ');
   object.check_spelling(keys);
   Row row{.id = read_case_id(object),
@@ -131,12 +155,14 @@ Row read_row(const JsonValue& object) {
           .head = object.number_at("head"),
           .change = object.number_at("change"),
           .tolerance = object.number_at("tolerance"),
-          .verdict = object.at("verdict").word(kOutcomeWords),
+          .verdict = object.at("verdict").word(kRowVerdictWords),
           .blocks = object.at("blocks").boolean(),
           .ignored = object.flag_at("ignored"),
           .note = object.text_at("note"),
           .detectable = object.number_at("detectable"),
-          .accept_line = object.text_at("accept_line")};
+          .accept_line = object.text_at("accept_line"),
+          .at_most = object.number_at("at_most")};
+  if (const auto gap = object.find("gap")) row.gap = gap->word(kGapWords);
   if (row.detectable.value_or(0) < 0)
     object.at("detectable").fail("expected a number from 0 up, such as 0.05");
   if (row.tolerance.value_or(0) < 0) object.at("tolerance").fail("expected a number from 0 up, such as 0.05");
@@ -165,10 +191,12 @@ std::string verdict_file_text(const Verdict& verdict) {
   rows.reserve(verdict.rows.size());
   for (const Row& row : verdict.rows) rows.push_back("\n  " + dump_json(row_json(row)));
   return fmt::format(
-      "{{\"pawl\": {}, \"passed\": {}, \"has_baseline\": {},\n \"base\": {},\n \"head\": {},\n"
-      " \"notes\": {},\n \"summaries\": {},\n \"rows\": [{}\n ]}}\n",
-      kVerdictFileVersion, verdict.passed(), verdict.has_baseline, dump_json(side_json(verdict.base)),
-      dump_json(side_json(verdict.head)), dump_json(verdict.notes),
+      "{{\"pawl\": {}, \"outcome\": \"{}\", \"passed\": {}, \"has_baseline\": {},\n \"base\": {},\n "
+      "\"head\": {},\n"
+      " \"doubts\": {},\n{} \"notes\": {},\n \"summaries\": {},\n \"rows\": [{}\n ]}}\n",
+      kVerdictFileVersion, kOutcomeWords.name(verdict.outcome()), verdict.passed(), verdict.has_baseline,
+      dump_json(side_json(verdict.base)), dump_json(side_json(verdict.head)),
+      dump_json(doubts_json(verdict.doubts)), accepted_doubts_member(verdict), dump_json(verdict.notes),
       dump_json(summaries_json(verdict.summaries)), join(rows, ","));
 }
 
@@ -177,7 +205,8 @@ Verdict read_verdict_file(const JsonValue& document) {
   if (document.has("results") && !document.has("rows")) {
     document.fail("this is a result file; make a verdict with `pawl compare BASE HEAD --format json`");
   }
-  document.check_spelling({"pawl", "passed", "has_baseline", "base", "head", "notes", "summaries", "rows"});
+  document.check_spelling({"pawl", "outcome", "doubts", "accepted_doubts", "passed", "has_baseline", "base",
+                           "head", "notes", "summaries", "rows"});
   Verdict verdict{.base = read_side(document, "base"),
                   .head = read_side(document, "head"),
                   .notes = document.texts_at("notes")};
@@ -185,10 +214,23 @@ Verdict read_verdict_file(const JsonValue& document) {
   for (const JsonValue& item : document.at("rows").items()) verdict.rows.push_back(read_row(item));
   for (const JsonValue& item : document.items_at("summaries"))
     verdict.summaries.push_back(read_summary(item));
-  if (const auto passed = document.find("passed"); passed && passed->boolean() != verdict.passed()) {
-    passed->fail(fmt::format("it is {}, but {} row blocks; write the verdict again with --format json",
-                             passed->boolean(), verdict.passed() ? "no" : "a"));
+  for (const JsonValue& item : document.items_at("doubts")) verdict.doubts.push_back(read_doubt(item));
+  if (const auto accepted = document.find("accepted_doubts")) {
+    for (const auto& member : accepted->members()) {
+      const DoubtKind kind = accepted->located([&] { return kDoubtKindWords.parse(member.first); });
+      if (can_be_accepted(kind)) verdict.accepted_doubts[kind] = member.second.text();
+    }
   }
+  const auto refuse = [&](const JsonValue& claim) {
+    claim.fail(fmt::format(
+        "it is {}, but the rows and doubts make the outcome '{}'; write the verdict again with --format json",
+        claim.text(), kOutcomeWords.name(verdict.outcome())));
+  };
+  if (const auto passed = document.find("passed"); passed && passed->boolean() != verdict.passed())
+    refuse(*passed);
+  if (const auto outcome = document.find("outcome");
+      outcome && outcome->word(kOutcomeWords) != verdict.outcome())
+    refuse(*outcome);
   return verdict;
 }
 

@@ -28,7 +28,7 @@ constexpr std::size_t kFunctionNameBytes = 64;
 
 bool is_quiet(const Row* row) {
   return !needs_attention(*row) &&
-         (row->verdict == Outcome::unchanged || row->verdict == Outcome::inconclusive);
+         (row->verdict == RowVerdict::unchanged || row->verdict == RowVerdict::inconclusive);
 }
 
 // The title line, then a line a row. The case comes last, as labels are long and uneven.
@@ -113,6 +113,8 @@ std::string terminal_report(const Verdict& verdict) {
   const std::string place = hardware.value_or("").empty() ? "" : " on " + *hardware;
   std::string text =
       headline(verdict, rows) + '\n' + printable(sides_text(verdict, inline_text) + place) + '\n';
+  for (const std::string& line : doubt_lines(verdict))
+    text += printable((verdict.outcome() == Outcome::undecided ? "undecided: " : "note: ") + line) + '\n';
   for (const std::string& note : verdict.notes) text += printable("note: " + note) + '\n';
 
   RowList quiet;
@@ -128,7 +130,7 @@ std::string terminal_report(const Verdict& verdict) {
   if (!apart.empty()) text += fmt::format("\n{}:\n{}", kApartTitle, terminal_rows(apart, !hardware));
   if (!verdict.summaries.empty()) text += fmt::format("\n{}:\n", kSummaryTitle);
   for (const std::string& line : summary_lines(verdict)) text += "  " + printable(line) + '\n';
-  if (const std::vector<std::string> lines = accept_lines(rows); !lines.empty())
+  if (const std::vector<std::string> lines = accept_lines(verdict, rows); !lines.empty())
     text += fmt::format("\n{}\n{}\n", kAcceptSentence, join(lines, "\n"));
   return text;
 }
@@ -182,7 +184,7 @@ Table raw_table(const Verdict& verdict) {
                           row->interval ? raw_number(row->interval->high) : "",
                           raw_number(row->tolerance),
                           kEvidenceWords.name(row->evidence),
-                          kOutcomeWords.name(row->verdict),
+                          kRowVerdictWords.name(row->verdict),
                           fmt::format("{}", row->blocks),
                           fmt::format("{}", row->ignored),
                           row->note,

@@ -12,15 +12,18 @@
 #include "core/rules.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "regress/judge/doubts.h"
+#include "regress/judge/row.h"
 
 namespace pawl {
 namespace {
 
 enum class Urgency { blocks, warns, doubtful, apart, rest, ignored };
 
-constexpr std::array kWorstOutcomeFirst{Outcome::failed, Outcome::regressed,    Outcome::broken_trunk,
-                                        Outcome::flaky,  Outcome::missing,      Outcome::improved,
-                                        Outcome::added,  Outcome::inconclusive, Outcome::unchanged};
+constexpr std::array kWorstOutcomeFirst{
+    RowVerdict::failed, RowVerdict::regressed,    RowVerdict::broken_trunk,
+    RowVerdict::flaky,  RowVerdict::missing,      RowVerdict::improved,
+    RowVerdict::added,  RowVerdict::inconclusive, RowVerdict::unchanged};
 
 std::optional<double> difference(const Row& row) {
   if (!row.base || !row.head || !std::isfinite(*row.head - *row.base)) return std::nullopt;
@@ -34,12 +37,7 @@ double relative_rise(const Row& row) {
   return rise == 0 ? 0 : rise / std::abs(*row.base);
 }
 
-// The growth in cost, so that a rate that halves is as bad as a time that doubles.
-double harm(const Row& row) {
-  const double rise = relative_rise(row);
-  if (row.better == Better::lower) return rise;
-  return rise > -1 ? 1 / (1 + rise) - 1 : std::numeric_limits<double>::infinity();
-}
+double harm(const Row& row) { return harm_of(relative_rise(row), row.better); }
 
 bool exceeds_tolerance(const Row& row) {
   const double size = is_in_decibels(row.metric) ? difference(row).value_or(0) : relative_rise(row);
@@ -50,14 +48,16 @@ Urgency urgency(const Row& row) {
   if (row.blocks) return Urgency::blocks;
   if (row.ignored) return Urgency::ignored;
   if (is_warning(row)) return Urgency::warns;
-  if (row.verdict == Outcome::flaky || row.verdict == Outcome::broken_trunk) return Urgency::apart;
-  return row.verdict == Outcome::inconclusive && exceeds_tolerance(row) ? Urgency::doubtful : Urgency::rest;
+  if (row.verdict == RowVerdict::flaky || row.verdict == RowVerdict::broken_trunk) return Urgency::apart;
+  if (row.gap == Gap::unproven || row.gap == Gap::skipped) return Urgency::doubtful;
+  return row.verdict == RowVerdict::inconclusive && exceeds_tolerance(row) ? Urgency::doubtful
+                                                                           : Urgency::rest;
 }
 
 auto sort_key(const Row& row) {
   const auto rank = std::find(kWorstOutcomeFirst.begin(), kWorstOutcomeFirst.end(), row.verdict);
   // Among improvements, the largest is the news.
-  return std::tuple(urgency(row), rank, row.verdict == Outcome::improved ? harm(row) : -harm(row));
+  return std::tuple(urgency(row), rank, row.verdict == RowVerdict::improved ? harm(row) : -harm(row));
 }
 
 std::string with_sign(double value, const std::string& text) { return (value > 0 ? "+" : "") + text; }
@@ -74,8 +74,17 @@ std::string interval_text(double change, const Interval& interval) {
 std::string tally_word(const Row& row) {
   if (urgency(row) == Urgency::ignored) return "ignored";
   if (is_warning(row)) return "warning";
-  if (row.blocks && row.verdict == Outcome::improved) return "improved but not locked in";
-  return kOutcomeWords.name(row.verdict);
+  if (row.blocks && row.verdict == RowVerdict::improved) return "improved but not locked in";
+  return kRowVerdictWords.name(row.verdict);
+}
+
+std::string proof_text(const Verdict& verdict) {
+  const std::optional<Proof> proof = proof_of(verdict.rows);
+  if (!proof) return {};
+  // The bound is rounded up, so that the sentence stays true.
+  const double percent = std::max(1.0, std::ceil(proof->at_most * 1000 - 1e-6)) / 10;
+  return fmt::format("; no case is more than {:.1f}% {}{}", percent, proof->is_of_speed ? "slower" : "worse",
+                     proof->is_one_reading ? " in these readings" : "");
 }
 
 std::string side_text(const Side& side, const char* role, std::string (*quote)(std::string_view)) {
@@ -100,7 +109,8 @@ std::string value_text(const std::string& metric, std::optional<double> value, c
 }
 
 bool is_warning(const Row& row) {
-  return !row.blocks && !row.ignored && (row.verdict == Outcome::regressed || row.verdict == Outcome::failed);
+  return !row.blocks && !row.ignored &&
+         (row.verdict == RowVerdict::regressed || row.verdict == RowVerdict::failed);
 }
 
 bool needs_attention(const Row& row) { return urgency(row) < Urgency::apart; }
@@ -121,7 +131,7 @@ RowList worst_first(const Verdict& verdict) {
 }
 
 std::string outcome_text(const Row& row) {
-  return kOutcomeWords.name(row.verdict) + (urgency(row) == Urgency::ignored ? " (ignored)" : "");
+  return kRowVerdictWords.name(row.verdict) + (urgency(row) == Urgency::ignored ? " (ignored)" : "");
 }
 
 std::string change_text(const Row& row) {
@@ -175,11 +185,19 @@ std::string count_text(std::span<const Row* const> rows) {
 }
 
 std::string headline(const Verdict& verdict, const RowList& rows) {
+  const bool lacks_baseline = !verdict.has_baseline && verdict.doubts.empty();
   const std::string outcome =
-      fmt::format("Performance check {}{}", verdict.passed() ? "passed" : "failed",
-                  verdict.has_baseline ? "" : ", with no baseline yet, so nothing was compared");
-  if (rows.empty()) return verdict.has_baseline ? outcome + ": nothing to compare" : outcome;
-  return outcome + ": " + count_text(rows);
+      fmt::format("Performance check {}{}", kOutcomeWords.name(verdict.outcome()),
+                  lacks_baseline ? ", with no baseline yet, so nothing was compared" : "");
+  if (rows.empty()) return lacks_baseline ? outcome : outcome + ": nothing to compare";
+  return outcome + ": " + count_text(rows) + (verdict.passed() ? proof_text(verdict) : "");
+}
+
+std::vector<std::string> doubt_lines(const Verdict& verdict) {
+  std::vector<std::string> lines;
+  lines.reserve(verdict.doubts.size());
+  for (const Doubt& doubt : verdict.doubts) lines.push_back(trim(doubt.cause + " " + doubt.remedy));
+  return lines;
 }
 
 std::string sides_text(const Verdict& verdict, std::string (*quote)(std::string_view)) {

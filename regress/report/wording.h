@@ -20,7 +20,7 @@ using RowList = std::vector<const Row*>;
                                      const std::string& unit);
 
 [[nodiscard]] bool is_warning(const Row& row);
-// It blocks, it warns, or it is inconclusive with a change beyond its tolerance. Such rows sort first.
+// It blocks, it warns, it leaves a doubt, or it is inconclusive beyond its tolerance. Such rows sort first.
 [[nodiscard]] bool needs_attention(const Row& row);
 // It is flaky or fails at the base too, and so is not this change's doing. Such rows sort next.
 [[nodiscard]] bool stands_apart(const Row& row);
@@ -40,8 +40,11 @@ using RowList = std::vector<const Row*>;
 
 // "1 regressed, 2 warnings, 40 unchanged", for rows that are worst first.
 [[nodiscard]] std::string count_text(std::span<const Row* const> rows);
-// "Performance check failed: 1 regressed, 40 unchanged". It holds no users' text.
+// "Performance check passed: 40 unchanged; no case is more than 3.1% slower". It holds no users' text.
 [[nodiscard]] std::string headline(const Verdict& verdict, const RowList& rows);
+// Each doubt's cause and remedy.
+[[nodiscard]] std::vector<std::string> doubt_lines(const Verdict& verdict);
+
 // "51ab123 (main) → 9f2c456 (faster-exp)", with each piece of users' text put through `quote`.
 [[nodiscard]] std::string sides_text(const Verdict& verdict, std::string (*quote)(std::string_view));
 // The hardware that all rows share, if they do.

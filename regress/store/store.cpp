@@ -178,6 +178,28 @@ void Store::withdraw(const std::string& project, const std::vector<std::string>&
   transaction.commit();
 }
 
+void Store::record_verdict(const std::string& project, const std::string& run_id,
+                           const std::string& document) {
+  Transaction transaction(parts_->database, Access::write);
+  transaction.query(
+      "INSERT INTO pawl.verdicts SELECT id, $2::text FROM pawl.runs WHERE digest = ANY ($1::uuid[]) ON "
+      "CONFLICT DO NOTHING",
+      run_digests(project, {run_id}), document);
+  transaction.commit();
+}
+
+std::vector<std::string> Store::verdicts_of(const std::string& project,
+                                            const std::vector<std::string>& run_ids) {
+  Transaction transaction(parts_->database, Access::read);
+  constexpr const char* kSql = R"(
+      SELECT document FROM unnest($1::uuid[]) WITH ORDINALITY AS wanted (digest, place)
+      JOIN pawl.runs USING (digest) JOIN pawl.verdicts ON run_id = id ORDER BY place)";
+  std::vector<std::string> documents;
+  for (store::Row& row : transaction.query(kSql, run_digests(project, run_ids)))
+    documents.push_back(row.text());
+  return documents;
+}
+
 void Store::bring_back(const std::string& project, const std::vector<std::string>& run_ids) {
   Transaction transaction(parts_->database, Access::write);
   transaction.query(

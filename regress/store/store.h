@@ -111,6 +111,12 @@ class Store {
   // grow with the history behind those.
   [[nodiscard]] std::vector<PastRun> past_runs(const PastQuery& query);
 
+  // Keeps the text of a verdict file beside a run, if that is stored and has none yet.
+  void record_verdict(const std::string& project, const std::string& run_id, const std::string& document);
+  // The verdicts of those runs that have one, in the runs' order.
+  [[nodiscard]] std::vector<std::string> verdicts_of(const std::string& project,
+                                                     const std::vector<std::string>& run_ids);
+
   // How long each case took in its last few runs, on any hardware.
   [[nodiscard]] std::vector<PastDuration> recent_durations(const std::string& project);
 

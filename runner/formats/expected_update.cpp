@@ -54,9 +54,9 @@ std::string number_text(double value, char decimal_mark) {
   return text.size() - point == 4 ? text + '0' : text;
 }
 
-std::string replaced(const std::string& bytes, const std::string& text,
-                     const std::vector<ExpectedResult>& rows, const std::map<std::size_t, double>& values,
-                     char decimal_mark) {
+std::string with_values(const std::string& bytes, const std::string& text,
+                        const std::vector<ExpectedResult>& rows, const std::map<std::size_t, double>& values,
+                        char decimal_mark) {
   const Encoded encoded(bytes);
   std::string result;
   std::size_t copied = 0;
@@ -99,7 +99,7 @@ std::string with_expected_values(const std::string& bytes, const std::string& so
   // A comma after a semicolon and a digit, as in ";0,1", shows a file of decimal commas.
   const bool likes_commas = text.find(";0,") != std::string::npos || text.find("\t0,") != std::string::npos;
   for (const char decimal_mark : std::string_view(likes_commas ? ",." : ".,")) {
-    std::string result = replaced(bytes, text, rows, values, decimal_mark);
+    std::string result = with_values(bytes, text, rows, values, decimal_mark);
     if (reads_as(result, source_name, rows)) return result;
   }
   throw InputError(

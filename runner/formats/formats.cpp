@@ -9,6 +9,7 @@
 #include "core/log.h"
 #include "core/out_of_memory.h"
 #include "core/result_file.h"
+#include "core/secrets.h"
 #include "runner/formats/pytorch_csv.h"
 #include "runner/formats/readers.h"
 #include "runner/formats/refusal.h"
@@ -110,7 +111,10 @@ std::vector<Run> read_runs(std::string text, const std::string& source_name) {
     for (Run& run : format.read(source)) runs.push_back(std::move(run));
   }
   if (runs.empty()) refuse(source);
-  for (const Run& run : runs) check_names(run, source);
+  for (Run& run : runs) {
+    check_names(run, source);
+    SecretMask::own().apply(run);
+  }
   if (!source.documents().empty())
     warn(source.documents().front().place() + ": this JSON is of no known format, and is passed over");
   for (const Run& run : runs) warn_about_invalid_values(run, source);

@@ -8,9 +8,13 @@
 #include "core/input.h"
 #include "core/text.h"
 #include "runner/models/model_file.h"
+#include "runner/models/names.h"
 
 namespace pawl {
 namespace {
+
+constexpr const char* kInferenceBenchmark = "model_inference";
+constexpr const char* kTrainingBenchmark = "model_training";
 
 std::optional<std::string> what_it_lacks(const Benchmark& benchmark, const TextMap& params, Engine engine) {
   if (engine == Engine::native && needs_torch(params.at("model")))
@@ -65,6 +69,7 @@ class Expander {
         const std::shared_ptr<const Catalog> catalog = catalog_of(engine);
         const Benchmark* benchmark = catalog ? benchmark_in(*catalog) : nullptr;
         if (benchmark == nullptr) continue;
+        check_spelling(entry, *benchmark);
         for (const TextMap& point : grid) add(entry, engine, {catalog, {benchmark}}, point);
       }
     }
@@ -81,6 +86,13 @@ class Expander {
   [[nodiscard]] std::vector<std::string> passes() const {
     return file_.is_training ? std::vector<std::string>{"forward", "backward", "step"}
                              : std::vector<std::string>{""};
+  }
+
+  // An older revision may lack a name that the head has added.
+  void check_spelling(const ModelEntry& entry, const Benchmark& benchmark) const {
+    if (checkout_.unknowns == Unknowns::leave_out) return;
+    check_model_name(entry.model, benchmark);
+    for (const RecipePair& pair : file_.recipes) check_recipe_name(pair.recipe, benchmark);
   }
 
   // As if every case had the longest.
@@ -121,7 +133,7 @@ class Expander {
   }
 
   [[nodiscard]] const Benchmark* benchmark_in(const Catalog& catalog) const {
-    const std::string name = file_.is_training ? "model_training" : "model_inference";
+    const std::string name = file_.is_training ? kTrainingBenchmark : kInferenceBenchmark;
     const Benchmark* benchmark = catalog.find(name);
     if (benchmark != nullptr && !benchmark->cases.empty()) return benchmark;
     if (checkout_.unknowns == Unknowns::leave_out) return nullptr;
@@ -257,6 +269,17 @@ class Expander {
 std::vector<ModelCase> model_cases(const fs::path& file, const fs::path& output_root, const Request& request,
                                    const Checkout& checkout, const CatalogOfEngine& catalog_of) {
   return Expander(file, output_root, request, checkout).cases(catalog_of);
+}
+
+void check_model_cases(const Plan& plan) {
+  for (const PlannedCase& planned : plan.cases) {
+    const Benchmark& benchmark = *planned.benchmark;
+    if (benchmark.name != kInferenceBenchmark && benchmark.name != kTrainingBenchmark) continue;
+    for (const auto& [name, value] : planned.blank.id.params) {
+      if (name == "model") check_model_name({value, planned.blank.suite}, benchmark);
+      if (name == "recipe") check_recipe_name({value, planned.blank.suite}, benchmark);
+    }
+  }
 }
 
 void restore_model_baselines(Plan& plan) {

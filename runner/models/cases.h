@@ -25,6 +25,9 @@ struct ModelCase {
                                                  const Request& request, const Checkout& checkout,
                                                  const CatalogOfEngine& catalog_of);
 
+// Throws InputError for a misspelt model or recipe that a suite or a flag has given.
+void check_model_cases(const Plan& plan);
+
 // A speedup needs its baseline, so one that a glob or a forced recipe has left out comes back.
 void restore_model_baselines(Plan& plan);
 

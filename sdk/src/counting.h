@@ -4,7 +4,7 @@
 
 namespace pawl::sdk::detail {
 
-// Warms up, then has callgrind count one iteration on this thread and write it as a profile.
-void count_one_iteration(const Body& body);
+// Warms up, then has callgrind count so many iterations, with all threads, and write them as a profile.
+void count_iterations(const Body& body, std::uint64_t iterations);
 
 }  // namespace pawl::sdk::detail

@@ -93,7 +93,7 @@ json describe(const GpuReport& report) {
 }
 
 json listing() {
-  json reply{{"pawl", kProtocolVersion}, {"benchmarks", json::array()}};
+  json reply{{"pawl", kProtocolVersion}, {"counts_all_threads", true}, {"benchmarks", json::array()}};
   reply["toolchain"]["libc"] = std::string("glibc ") + gnu_get_libc_version();
   if (registry().find_gpus) reply["cuda"] = describe(registry().find_gpus());
   for (const auto& [name, version] : registry().toolchain) {
@@ -201,8 +201,9 @@ json answer(const Session& session, const Body& body, const json& request) {
   if (kind == "memory") return memory(session);
   if (kind == "profile") return profile(body, request);
   if (kind != "count") return {{"unsupported", kind}};
-  count_one_iteration(body);
-  return json::object();
+  const std::uint64_t iterations = request.contains("iterations") ? iterations_of(request) : 1;
+  count_iterations(body, iterations);
+  return {{"iterations", iterations}};
 }
 
 void serve_case(const Channel& channel, const Session& session, const Body& body) {

@@ -3,6 +3,7 @@
 
 #include "core/environment.h"
 #include "core/process.h"
+#include "core/secrets.h"
 #include "tests/input_errors.h"
 
 namespace pawl {

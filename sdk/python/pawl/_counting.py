@@ -1,4 +1,4 @@
-"""Counting one iteration under callgrind.
+"""Counting iterations under callgrind.
 
 Valgrind's client requests are a fixed sequence of instructions, which Python cannot issue. The few bytes
 of machine code here do, so that the package needs no compiler and the count holds nothing of ctypes.
@@ -13,8 +13,8 @@ from pawl._state import Action, Body, Skipped, nothing
 
 # From <valgrind/callgrind.h>.
 TOOL_BASE = ord("C") << 24 | ord("T") << 16
-TOGGLE_COLLECT, DUMP_STATS_AT, START_INSTRUMENTATION, STOP_INSTRUMENTATION = range(
-    TOOL_BASE + 2, TOOL_BASE + 6
+ZERO_STATS, TOGGLE_COLLECT, DUMP_STATS_AT, START_INSTRUMENTATION, STOP_INSTRUMENTATION = range(
+    TOOL_BASE + 1, TOOL_BASE + 6
 )
 
 # The interpreter specialises a function after 8 calls.
@@ -75,7 +75,7 @@ class Callgrind:
         self._between(request(first, label), self._call, action, request(second, label))
 
 
-def count_one_iteration(body: Body) -> None:
+def count_iterations(body: Body, iterations: int) -> None:
     callgrind = Callgrind()
 
     def once(request: int) -> None:
@@ -91,8 +91,11 @@ def count_one_iteration(body: Body) -> None:
         # The same path as the counted call, with a request that does nothing yet.
         for _ in range(WARM_UP_CALLS):
             once(STOP_INSTRUMENTATION)
-        callgrind.between(START_INSTRUMENTATION, nothing, START_INSTRUMENTATION)
-        once(TOGGLE_COLLECT)
+        # Every thread collects from the start. This one does so only inside an iteration.
+        callgrind.between(START_INSTRUMENTATION, nothing, TOGGLE_COLLECT)
+        callgrind.between(ZERO_STATS, nothing, ZERO_STATS)
+        for _ in range(iterations):
+            once(TOGGLE_COLLECT)
         callgrind.between(DUMP_STATS_AT, nothing, STOP_INSTRUMENTATION)
     finally:
         if was_enabled:

@@ -13,7 +13,6 @@ from typing import Any, NoReturn
 
 from pawl import _profile, _registry
 from pawl._memory import available_memory, peak_resident_memory
-from pawl._standalone.sitecustomize import imported_files
 from pawl._state import Body, Session, Skipped, State
 
 PROTOCOL_VERSION = 1
@@ -49,6 +48,7 @@ def listing(missing: str) -> Message:
         toolchain["libc"] = os.confstr("CS_GNU_LIBC_VERSION")
     reply = {
         "pawl": PROTOCOL_VERSION,
+        "counts_all_threads": True,
         "toolchain": {name: str(version) for name, version in toolchain.items() if version},
         "benchmarks": [definition.listing for definition in _registry.definitions],
         **{name: report() for name, report in _registry.reports.items()},
@@ -113,16 +113,17 @@ def answer(session: Session, body: Body, request: Message) -> Message:
         case "profile":
             return profile(session, body, request)
         case "count":
-            from pawl._counting import count_one_iteration  # Not every Python has ctypes.
+            from pawl._counting import count_iterations  # Not every Python has ctypes.
 
-            count_one_iteration(body)
-            return {}
+            iterations = request.get("iterations", 1)
+            count_iterations(body, iterations)
+            return {"iterations": iterations}
         case other:
             return {"unsupported": other}
 
 
 def serve_case(channel: Channel, session: Session, body: Body) -> None:
-    reply = {"imports": imported_files(), "operators": session.times_operators}
+    reply: Message = {"operators": session.times_operators}
     # What set-up left behind must not be collected at the expense of a sample.
     gc.collect()
     while True:
@@ -177,9 +178,9 @@ def run_case(channel: Channel, request: Message) -> Message:
     if not session.measured:
         # Such as a file's size: there is nothing to time.
         if session.metrics and all(metric["exact"] for metric in session.metrics.values()):
-            return {"finished": True, "metrics": session.metrics, "imports": imported_files()}
+            return {"finished": True, "metrics": session.metrics}
         return {"failed": "the benchmark returned without calling state.measure()"}
-    reply = {**session.work, "metrics": session.metrics, "imports": imported_files()}
+    reply = {**session.work, "metrics": session.metrics}
     warning = session.device.warning(label_of(request)) if session.device else ""
     return reply | {"warning": warning} if warning else reply
 

@@ -43,7 +43,7 @@ std::string outcomes(const Verdict& verdict) {
   std::vector<std::string> words;
   words.reserve(verdict.rows.size());
   for (const Row& row : verdict.rows)
-    words.push_back(kOutcomeWords.name(row.verdict) + (row.blocks ? "!" : ""));
+    words.push_back(kRowVerdictWords.name(row.verdict) + (row.blocks ? "!" : ""));
   return join(words, " ");
 }
 

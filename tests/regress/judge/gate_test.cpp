@@ -16,7 +16,7 @@ GateResult judge_last(const Values& values, std::size_t rows = 1) {
 
 bool last_regressed(const Values& values, std::size_t rows = 1) {
   const GateResult result = judge_last(values, rows);
-  return outcome_within(result.change, result.interval, 0.01, Better::lower) == Outcome::regressed;
+  return outcome_within(result.change, result.interval, 0.01, Better::lower) == RowVerdict::regressed;
 }
 
 template <typename Make>

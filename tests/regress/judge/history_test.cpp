@@ -52,7 +52,7 @@ struct Story {
                                     .metrics = {{metric, {.unit = unit, .value = value, .exact = exact}}}}}};
     };
     History history;
-    SeriesHistory& series = history.series[{"", {"case"}, metric}] = {past_unit, past, {}, exact == false};
+    SeriesHistory& series = history.series[{"", {"case"}, metric}] = {past_unit, past, {}};
     for (std::size_t i = 0; i < past.size(); ++i) {
       history.commits.push_back(fmt::format("c{}", i));
       series.commits.push_back(i);
@@ -77,7 +77,7 @@ TEST(History, TheSameChangeBlocksOnAQuietSeriesAndNotOnANoisyOne) {
   EXPECT_EQ(quiet.evidence, Evidence::history);
   EXPECT_DOUBLE_EQ(quiet.change.value(), 110 / quiet.base.value() - 1);
   const Row loud = Story{then(noisy(flat(40, 100), 0.08), {100}), 110}.row();
-  EXPECT_EQ(loud.verdict, Outcome::inconclusive);
+  EXPECT_EQ(loud.verdict, RowVerdict::inconclusive);
   EXPECT_FALSE(loud.blocks);
   EXPECT_GT(loud.detectable.value(), 0.1);
   EXPECT_LT(quiet.detectable.value(), 0.05);
@@ -141,7 +141,7 @@ TEST(History, ResidentSizeAndRulesStillOnlyWarn) {
                              Story{.past = past, .head = 120, .rules = {{.action = Action::warn}}}}) {
     const Row row = story.row();
     EXPECT_EQ(row.evidence, Evidence::history);
-    EXPECT_EQ(row.verdict, Outcome::regressed);
+    EXPECT_EQ(row.verdict, RowVerdict::regressed);
     EXPECT_FALSE(row.blocks);
   }
 }
@@ -206,7 +206,7 @@ Row failure_after(const std::string& letters) {
 
 TEST(Flaky, ACaseThatFlipsDoesNotBlock) {
   for (const char* letters : {".F.F.", ".F.F", "..B..", "FF..F...."}) {
-    EXPECT_EQ(failure_after(letters).verdict, Outcome::flaky) << letters;
+    EXPECT_EQ(failure_after(letters).verdict, RowVerdict::flaky) << letters;
     EXPECT_FALSE(failure_after(letters).blocks) << letters;
   }
   EXPECT_THAT(failure_after(".F.SF.").note,
@@ -222,7 +222,7 @@ TEST(Flaky, OtherFailuresAreNoExcuse) {
 
 TEST(Flaky, ACaseThatStayedBrokenSaysSinceWhen) {
   const Row row = failure_after(".F.F.FFFFF");
-  EXPECT_EQ(row.verdict, Outcome::broken_trunk);
+  EXPECT_EQ(row.verdict, RowVerdict::broken_trunk);
   EXPECT_THAT(row.note, HasSubstr("failing since c5, and last ok at c4"));
   EXPECT_THAT(failure_after("FF").note, HasSubstr("failing since c0 or earlier"));
 }

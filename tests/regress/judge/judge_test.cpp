@@ -34,7 +34,7 @@ Row only_row(const pawl::Run& base, const pawl::Run& head, const JudgeOptions& o
 }
 
 // Such as "regressed!", where "!" means that it blocks.
-std::string outcome(const Row& row) { return kOutcomeWords.name(row.verdict) + (row.blocks ? "!" : ""); }
+std::string outcome(const Row& row) { return kRowVerdictWords.name(row.verdict) + (row.blocks ? "!" : ""); }
 
 std::string outcome(const std::string& metric, double base, double head, const std::string& unit = "ns",
                     const JudgeOptions& options = {}) {
@@ -173,17 +173,16 @@ TEST(Judge, TheSqnrAgainstDenseWeightsHasItsToleranceInDecibels) {
   EXPECT_EQ(outcome("sqnr_dense", 40, 38.5, "dB"), "regressed!");
 }
 
-TEST(Judge, NoisyValuesOnlyWarnUnlessARuleSaysBlock) {
-  JudgeOptions options{.timings_block = false};
-  EXPECT_EQ(outcome("time", 100, 200, "ns", options), "regressed");
-  EXPECT_EQ(outcome("instructions", 100, 200, "count", options), "regressed!");
-  options.rules = with_rules("[{metric: time, action: block}, {metric: instructions, action: warn}]").rules;
-  EXPECT_EQ(outcome("time", 100, 200, "ns", options), "regressed!");
-  EXPECT_EQ(outcome("instructions", 100, 200, "count", options), "regressed");
-  pawl::Run resident = run_with("peak_memory", 200, "bytes");
-  resident.results[0].metrics["peak_memory"].exact = false;
-  EXPECT_EQ(outcome(only_row(run_with("peak_memory", 100, "bytes"), resident)), "regressed");
-  EXPECT_EQ(outcome("instructions", 100, 200, "count", {.only_blocking_commit = "another"}), "regressed");
+TEST(Judge, WhatBlocksOnOneReadingDependsOnWhetherMoreCanBeMeasured) {
+  const auto doubled = [](const std::string& metric, const std::string& unit, Stance stance) {
+    return outcome(metric, 100, 200, unit, {.stance = stance});
+  };
+  EXPECT_EQ(doubled("time", "ns", Stance::final_readings), "regressed!");
+  EXPECT_EQ(doubled("time", "ns", Stance::measuring), "regressed");
+  EXPECT_EQ(doubled("instructions", "count", Stance::measuring), "regressed!");
+  EXPECT_EQ(doubled("instructions", "count", Stance::watching), "regressed");
+  EXPECT_EQ(outcome("instructions", 100, 200, "count", with_rules("[{metric: instructions, action: warn}]")),
+            "regressed");
 }
 
 TEST(Judge, AChangeOfEnvironmentIsReportedOnceAndBlamedOnNoCommit) {

@@ -45,16 +45,16 @@ TEST(Paired, ARoundIsTheMedianOfItsRatios) {
 
 TEST(Paired, EachVerdictFollowsFromTheInterval) {
   const Row slower = paired_row({rounds_of(0.05, 0.01, 20)});
-  EXPECT_EQ(slower.verdict, Outcome::regressed);
+  EXPECT_EQ(slower.verdict, RowVerdict::regressed);
   EXPECT_TRUE(slower.blocks);
   EXPECT_EQ(slower.evidence, Evidence::paired);
   EXPECT_EQ(slower.tolerance, 0.02);
   EXPECT_NEAR(slower.head.value() / slower.base.value() - 1, slower.change.value(), 1e-12);
   EXPECT_NEAR(slower.change.value(), 0.05, 0.01);
-  EXPECT_EQ(paired_row({rounds_of(-0.05, 0.01, 20)}).verdict, Outcome::improved);
-  EXPECT_EQ(paired_row({rounds_of(0.005, 0.005, 20)}).verdict, Outcome::unchanged);
+  EXPECT_EQ(paired_row({rounds_of(-0.05, 0.01, 20)}).verdict, RowVerdict::improved);
+  EXPECT_EQ(paired_row({rounds_of(0.005, 0.005, 20)}).verdict, RowVerdict::unchanged);
   const Row noisy = paired_row({rounds_of(0.05, 0.2, 20)});
-  EXPECT_EQ(noisy.verdict, Outcome::inconclusive);
+  EXPECT_EQ(noisy.verdict, RowVerdict::inconclusive);
   EXPECT_GT(noisy.detectable.value(), 0.1);
 }
 
@@ -77,17 +77,17 @@ TEST(Paired, NoiseOnTheFasterSideDoesNotMoveTheSlowerSidesValue) {
 
 TEST(Paired, ACaseNotReachedIsInconclusiveWhateverTheRunsSay) {
   const Row row = paired_row({});
-  EXPECT_EQ(row.verdict, Outcome::inconclusive);
+  EXPECT_EQ(row.verdict, RowVerdict::inconclusive);
   EXPECT_FALSE(row.blocks);
   EXPECT_THAT(row.note, testing::HasSubstr("not reached"));
-  EXPECT_EQ(paired_row({rounds_of(1, 0.01, 2)}).verdict, Outcome::inconclusive);
+  EXPECT_EQ(paired_row({rounds_of(1, 0.01, 2)}).verdict, RowVerdict::inconclusive);
 }
 
 TEST(Paired, AFewWildRoundsDoNotHideAChange) {
   std::vector<Round> rounds = rounds_of(0.05, 0.005, 20);
   rounds[3].log_ratio = -1.5;
   rounds[9].log_ratio = 2;
-  EXPECT_EQ(paired_row({rounds}).verdict, Outcome::regressed);
+  EXPECT_EQ(paired_row({rounds}).verdict, RowVerdict::regressed);
 }
 
 TEST(Paired, TenRoundsGiveAnIntervalInARunOfAnySize) {
@@ -121,9 +121,9 @@ TEST(Paired, TheIntervalStaysValidUnderRepeatedLooks) {
   EXPECT_LE(share_ever_wrong(std::student_t_distribution<double>(2)), 0.01);
 }
 
-Outcome mirrored(Outcome outcome) {
-  if (outcome == Outcome::regressed) return Outcome::improved;
-  return outcome == Outcome::improved ? Outcome::regressed : outcome;
+RowVerdict mirrored(RowVerdict outcome) {
+  if (outcome == RowVerdict::regressed) return RowVerdict::improved;
+  return outcome == RowVerdict::improved ? RowVerdict::regressed : outcome;
 }
 
 RC_GTEST_PROP(Paired, SwappingSidesInvertsTheIntervalAndOrderDoesNotMatter, (unsigned seed)) {
@@ -141,9 +141,9 @@ std::vector<double> some_times() {
   return *rc::gen::container<std::vector<double>>(6, rc::gen::cast<double>(rc::gen::inRange(900, 1100)));
 }
 
-std::map<CaseId, Outcome> outcomes(const pawl::Run& base, const pawl::Run& head,
-                                   const JudgeOptions& options = {}) {
-  std::map<CaseId, Outcome> found;
+std::map<CaseId, RowVerdict> outcomes(const pawl::Run& base, const pawl::Run& head,
+                                      const JudgeOptions& options = {}) {
+  std::map<CaseId, RowVerdict> found;
   for (const Row& row : judge({base}, {head}, options).rows) found[row.id] = row.verdict;
   return found;
 }
@@ -152,7 +152,7 @@ RC_GTEST_PROP(Judge, ReorderingRowsOrRescalingUnitsChangesNothing, (unsigned see
   const pawl::Run base = run_of(some_times());
   std::vector<double> times = some_times();
   const JudgeOptions options{.pairs = {{{"", {"case1"}, "time"}, {rounds_of(0.02, 0.01, 12, seed)}}}};
-  const std::map<CaseId, Outcome> expected = outcomes(base, run_of(times), options);
+  const std::map<CaseId, RowVerdict> expected = outcomes(base, run_of(times), options);
   for (double& time : times) time /= 1e6;
   pawl::Run other = run_of(times, "ms");
   std::shuffle(other.results.begin(), other.results.end(), std::mt19937(seed));

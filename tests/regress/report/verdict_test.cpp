@@ -16,7 +16,7 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
-Row judged(const std::string& name, Outcome outcome, double base, double head) {
+Row judged(const std::string& name, RowVerdict outcome, double base, double head) {
   return {.id = {name},
           .hardware = "xeon-2c",
           .metric = "time",
@@ -26,15 +26,15 @@ Row judged(const std::string& name, Outcome outcome, double base, double head) {
           .change = base == 0 ? std::nullopt : std::optional(head / base - 1),
           .tolerance = 0.05,
           .verdict = outcome,
-          .blocks = outcome == Outcome::regressed};
+          .blocks = outcome == RowVerdict::regressed};
 }
 
-Row whole_case(const std::string& name, Outcome outcome, const std::string& note) {
+Row whole_case(const std::string& name, RowVerdict outcome, const std::string& note) {
   return {.id = {name},
           .hardware = "xeon-2c",
           .metric = "status",
           .verdict = outcome,
-          .blocks = outcome == Outcome::failed,
+          .blocks = outcome == RowVerdict::failed,
           .note = note};
 }
 
@@ -43,36 +43,36 @@ Verdict verdict_of(std::vector<Row> rows) {
 }
 
 Verdict mixed_verdict() {
-  Row slower = judged("softmax", Outcome::regressed, 4.1e6, 4.6e6);
+  Row slower = judged("softmax", RowVerdict::regressed, 4.1e6, 4.6e6);
   slower.id.params = {{"dtype", "bf16"}};
   slower.blocks = false;
   slower.interval = Interval{0.10, 0.14};
   slower.beside = {{"bandwidth", {"GB/s", 35.2, 31.4}}, {"bandwidth_share", {"ratio", 0.61, 0.544}}};
-  Row allocations = judged("parse", Outcome::regressed, 0, 3);
+  Row allocations = judged("parse", RowVerdict::regressed, 0, 3);
   allocations.metric = "allocs";
   allocations.unit = "count";
   allocations.id.version = 2;
-  Verdict verdict = verdict_of({judged("same", Outcome::unchanged, 100, 100), slower, allocations,
-                                whole_case("crash", Outcome::failed, "was killed by SIGSEGV")});
+  Verdict verdict = verdict_of({judged("same", RowVerdict::unchanged, 100, 100), slower, allocations,
+                                whole_case("crash", RowVerdict::failed, "was killed by SIGSEGV")});
   verdict.notes = {"the toolchain changed"};
   return verdict;
 }
 
 Verdict explained_verdict() {
-  Row count = judged("dot", Outcome::regressed, 1000, 2500);
+  Row count = judged("dot", RowVerdict::regressed, 1000, 2500);
   count.metric = "instructions";
   count.unit = "count";
   count.evidence = Evidence::exact;
   count.functions = {{"check(int)", "src/check.h", 12, 0, 1600}, {"memcpy", "libc.so.6", 0, 300, 200}};
   count.accept_line = "- {case: dot, up_to: 2500}";
-  Row win = judged("win", Outcome::improved, 200, 100);
+  Row win = judged("win", RowVerdict::improved, 200, 100);
   win.blocks = true;
-  Row paired = judged("gemm", Outcome::inconclusive, 100, 103);
+  Row paired = judged("gemm", RowVerdict::inconclusive, 100, 103);
   paired.evidence = Evidence::paired;
   paired.interval = Interval{-0.01, 0.07};
   paired.detectable = 0.0612;
-  Verdict verdict = verdict_of({paired, whole_case("flips", Outcome::flaky, "failed in 3 of 10 runs"), win,
-                                count, whole_case("old", Outcome::broken_trunk, "also at the base")});
+  Verdict verdict = verdict_of({paired, whole_case("flips", RowVerdict::flaky, "failed in 3 of 10 runs"), win,
+                                count, whole_case("old", RowVerdict::broken_trunk, "also at the base")});
   verdict.summaries = {{"quick", "xeon-2c", "instructions", 1, 1.5}, {"quick", "xeon-2c", "time", 2, -0.282}};
   return verdict;
 }
@@ -140,8 +140,8 @@ If a regression is intended, adding its line to `pawl-accepted.yml`, with a reas
 TEST(VerdictTable, PutsLongLabelsAboveTheirRows) {
   const std::string name(90, 'k');
   const Verdict verdict =
-      verdict_of({judged(name, Outcome::regressed, 100, 150), judged(name, Outcome::improved, 100, 50),
-                  judged("b", Outcome::unchanged, 2, 2)});
+      verdict_of({judged(name, RowVerdict::regressed, 100, 150), judged(name, RowVerdict::improved, 100, 50),
+                  judged("b", RowVerdict::unchanged, 2, 2)});
   EXPECT_THAT(render_verdict(verdict, Format::table),
               EndsWith("\n        verdict    metric     base     head  change  tol  evidence\n" + name +
                        "\n  FAIL  regressed  time     100 ns   150 ns  +50.0%   5%  tolerance"
@@ -151,9 +151,9 @@ TEST(VerdictTable, PutsLongLabelsAboveTheirRows) {
 }
 
 TEST(VerdictTable, CountsManyQuietRowsButListsAllNews) {
-  std::vector<Row> rows(100, judged("quiet", Outcome::unchanged, 100, 101));
-  rows.insert(rows.end(), 30, whole_case("fresh", Outcome::added, ""));
-  rows.insert(rows.end(), 30, whole_case("gone", Outcome::missing, ""));
+  std::vector<Row> rows(100, judged("quiet", RowVerdict::unchanged, 100, 101));
+  rows.insert(rows.end(), 30, whole_case("fresh", RowVerdict::added, ""));
+  rows.insert(rows.end(), 30, whole_case("gone", RowVerdict::missing, ""));
   const Verdict verdict = verdict_of(rows);
   const std::vector<std::string> lines = split(render_verdict(verdict, Format::table), '\n');
   EXPECT_THAT(lines, testing::Contains(EndsWith("fresh")).Times(30));
@@ -165,14 +165,14 @@ TEST(VerdictTable, CountsManyQuietRowsButListsAllNews) {
 
 TEST(VerdictTable, NamesEachRowsHardwareWhereThereAreSeveral) {
   Verdict verdict =
-      verdict_of({judged("a", Outcome::unchanged, 1, 1), judged("a", Outcome::unchanged, 2, 2)});
+      verdict_of({judged("a", RowVerdict::unchanged, 1, 1), judged("a", RowVerdict::unchanged, 2, 2)});
   verdict.rows[1].hardware = "h100";
   EXPECT_THAT(render_verdict(verdict, Format::table),
               testing::AllOf(HasSubstr("bbbbbbb\n"), HasSubstr("xeon-2c   a\n"), HasSubstr("h100      a\n")));
 }
 
 TEST(VerdictTable, SaysWhenThereIsNoBaselineOrNoRow) {
-  Verdict verdict = verdict_of({whole_case("a", Outcome::added, "")});
+  Verdict verdict = verdict_of({whole_case("a", RowVerdict::added, "")});
   verdict.has_baseline = false;
   EXPECT_THAT(render_verdict(verdict, Format::table),
               StartsWith("Performance check passed, with no baseline yet, so nothing was compared: 1 "
@@ -181,7 +181,7 @@ TEST(VerdictTable, SaysWhenThereIsNoBaselineOrNoRow) {
 }
 
 TEST(VerdictTable, UsersTextCannotStartAWorkflowCommand) {
-  Verdict verdict = verdict_of({whole_case("a", Outcome::failed, "::error::x\n::error::y")});
+  Verdict verdict = verdict_of({whole_case("a", RowVerdict::failed, "::error::x\n::error::y")});
   verdict.base = {"", "::error::z"};
   verdict.rows[0].accept_line = "::error::a\n::error::b";
   verdict.rows[0].functions = {{"::error::c ##[error]", "\n::error::d", 1, 1, 2}};
@@ -195,7 +195,7 @@ TEST(VerdictTable, UsersTextCannotStartAWorkflowCommand) {
 }
 
 TEST(VerdictCsv, HasRawNumbers) {
-  EXPECT_EQ(render_verdict(verdict_of({judged("a", Outcome::regressed, 4e6, 5e6)}), Format::csv),
+  EXPECT_EQ(render_verdict(verdict_of({judged("a", RowVerdict::regressed, 4e6, 5e6)}), Format::csv),
             "name,params,version,hardware,metric,unit,better,base,head,change,interval_low,interval_high,"
             "tolerance,evidence,verdict,blocks,ignored,note,detectable,suite,functions\n"
             "a,{},1,xeon-2c,time,ns,lower,4000000,5000000,0.25,,,0.05,tolerance,regressed,true,false,,,,\n");
@@ -225,19 +225,20 @@ TEST(Wording, ALongNameLosesItsDeepestArgumentsFirst) {
 }
 
 TEST(Ordering, RespectsDirectionAndWhatBlocks) {
-  Row halved_rate = judged("halved_rate", Outcome::regressed, 100, 50);
+  Row halved_rate = judged("halved_rate", RowVerdict::regressed, 100, 50);
   halved_rate.better = Better::higher;
-  Row warning = judged("warning", Outcome::regressed, 100, 900);
+  Row warning = judged("warning", RowVerdict::regressed, 100, 900);
   warning.blocks = false;
   Row ignored = warning;
   ignored.id.name = "ignored";
   ignored.ignored = true;
   const Verdict verdict = verdict_of(
-      {ignored, judged("same", Outcome::unchanged, 100, 100),
-       judged("small_gain", Outcome::improved, 100, 90), judged("big_gain", Outcome::improved, 100, 10),
-       judged("doubt", Outcome::inconclusive, 100, 120), warning,
-       judged("plus_60", Outcome::regressed, 100, 160), judged("negative", Outcome::regressed, -100, -20),
-       halved_rate, judged("from_zero", Outcome::regressed, 0, 1), whole_case("crash", Outcome::failed, "")});
+      {ignored, judged("same", RowVerdict::unchanged, 100, 100),
+       judged("small_gain", RowVerdict::improved, 100, 90), judged("big_gain", RowVerdict::improved, 100, 10),
+       judged("doubt", RowVerdict::inconclusive, 100, 120), warning,
+       judged("plus_60", RowVerdict::regressed, 100, 160),
+       judged("negative", RowVerdict::regressed, -100, -20), halved_rate,
+       judged("from_zero", RowVerdict::regressed, 0, 1), whole_case("crash", RowVerdict::failed, "")});
   EXPECT_THAT(names_worst_first(verdict),
               ElementsAre("crash", "from_zero", "halved_rate", "negative", "plus_60", "warning", "doubt",
                           "big_gain", "small_gain", "same", "ignored"));
@@ -245,18 +246,19 @@ TEST(Ordering, RespectsDirectionAndWhatBlocks) {
 
 TEST(Wording, NoChangeIsInfinite) {
   EXPECT_EQ(change_text({.base = 0, .head = 0, .change = 0}), "0.0%");
-  EXPECT_EQ(change_text(judged("a", Outcome::regressed, 0, 3000)), "+3.00 us");
-  EXPECT_EQ(change_text(judged("a", Outcome::regressed, 1e-307, 2)), "+2.00 ns");
-  EXPECT_EQ(change_text(whole_case("a", Outcome::missing, "")), "");
+  EXPECT_EQ(change_text(judged("a", RowVerdict::regressed, 0, 3000)), "+3.00 us");
+  EXPECT_EQ(change_text(judged("a", RowVerdict::regressed, 1e-307, 2)), "+2.00 ns");
+  EXPECT_EQ(change_text(whole_case("a", RowVerdict::missing, "")), "");
 }
 
 TEST(Wording, AnInvalidZeroIsNoGain) {
-  EXPECT_EQ(change_text({.metric = "time", .unit = "ns", .base = 4e6, .head = 0, .verdict = Outcome::failed}),
-            "");
+  EXPECT_EQ(
+      change_text({.metric = "time", .unit = "ns", .base = 4e6, .head = 0, .verdict = RowVerdict::failed}),
+      "");
 }
 
 TEST(Wording, SqnrIsInDecibels) {
-  Row row = judged("a", Outcome::inconclusive, 40, 38);
+  Row row = judged("a", RowVerdict::inconclusive, 40, 38);
   row.metric = "sqnr";
   row.unit = "dB";
   row.tolerance = 1;
@@ -266,8 +268,8 @@ TEST(Wording, SqnrIsInDecibels) {
 }
 
 TEST(Comment, OpensWithTheVerdictAndFoldsTheRest) {
-  const Verdict verdict = verdict_of(
-      {judged("small", Outcome::inconclusive, 100, 104), judged("large", Outcome::inconclusive, 100, 106)});
+  const Verdict verdict = verdict_of({judged("small", RowVerdict::inconclusive, 100, 104),
+                                      judged("large", RowVerdict::inconclusive, 100, 106)});
   const std::string header =
       "\n| verdict | case | metric | base | head | change | tolerance | evidence |\n"
       "| --- | --- | --- | --: | --: | --: | --: | --- |\n";
@@ -297,7 +299,7 @@ TEST(Comment, FitsWhateverTheTextsHold) {
   for (const std::string piece : {"|", "`a", "\xff", "##[", "漢"}) {
     std::string huge;
     while (huge.size() < 20'000) huge += piece;
-    Row row = judged(huge, Outcome::regressed, 1, 2);
+    Row row = judged(huge, RowVerdict::regressed, 1, 2);
     row.metric = row.unit = row.note = row.hardware = huge;
     row.beside[huge] = {huge, 1, 2};
     row.functions.assign(2, {huge, huge, 1, 1, 2});
@@ -305,7 +307,7 @@ TEST(Comment, FitsWhateverTheTextsHold) {
     Verdict verdict{
         {huge, huge + "a"}, {huge, huge + "b"}, true, std::vector(50, huge), std::vector(60, row)};
     for (int i = 0; i < 18; ++i) {
-      verdict.rows[i].verdict = static_cast<Outcome>(i / 2);
+      verdict.rows[i].verdict = static_cast<RowVerdict>(i / 2);
       verdict.rows[i].blocks = i % 2 == 0;
     }
     verdict.rows[0].hardware = "other";

@@ -71,13 +71,17 @@ def add_launchers(prefix: Path, folders: "list[str]") -> None:
 
 def make_prefix(prefix: Path) -> None:
     folders = site_folders()
-    parent = ascii([sys.executable, sys.version, folders])
+    finder = Path(__file__).with_name("prefer_built.py").read_text()
+    parent = ascii([sys.executable, sys.version, folders, finder])
     record = prefix / "pawl-parent"
     if not record.exists() or record.read_text() != parent:
         venv.EnvBuilder(clear=True, symlinks=True).create(prefix)
         # The name sorts last, so that an editable install in the prefix comes before these too.
         lines = "".join(f"import site; site.addsitedir({folder!a})\n" for folder in folders)
-        (next(prefix.glob("lib/*/site-packages")) / "zz_pawl.pth").write_text(lines)
+        site_folder = next(prefix.glob("lib/*/site-packages"))
+        (site_folder / "zz_pawl.pth").write_text(lines)
+        (site_folder / "pawl_prefer_built.py").write_text(finder)
+        (site_folder / "pawl_prefer_built.pth").write_text("import pawl_prefer_built\n")
         record.write_text(parent)
     add_launchers(prefix, folders)
 

@@ -1,0 +1,47 @@
+#include "flows/ci/base_job.h"
+
+#include <algorithm>
+
+#include "core/result_file.h"
+#include "core/secrets.h"
+#include "core/text.h"
+#include "flows/compare/comparison.h"
+#include "flows/publishing.h"
+#include "runner/hardware.h"
+
+namespace pawl {
+
+void record_build_failure(const Project& project, HistoryStore& store, const std::string& error) {
+  const std::string commit = commit_to_measure(project);
+  if (commit.empty() || project.event.pull_request || project.repository->is_dirty()) return;
+  Run run{.project = project.name,
+          .commit = commit,
+          .branch = project.current_branch(),
+          .time = now(),
+          .hardware = this_hardware(),
+          .dirty = true,
+          .interrupted = true,
+          .results = {build_failure(masked(split(error, '\n').front()))}};
+  run.id = run_id(run);
+  store.record(run);
+}
+
+bool failed_in_own_job(const Project& project, HistoryStore& store, const std::string& commit,
+                       const std::vector<Run>& stored, const CaseResult& failure) {
+  std::vector<Run> runs = stored;
+  if (is_build_failure(failure)) {
+    store.use([&](Store& open) { runs = open.runs_of(project.name, commit, std::nullopt); });
+    store.close();
+  }
+  // The newest run counts, as a job that failed may have been run again.
+  if (!runs.empty() && runs.front().commit == commit) {
+    const std::vector<CaseResult>& results = runs.front().results;
+    return std::any_of(results.begin(), results.end(), [&](const CaseResult& result) {
+      return is_build_failure(failure) ? is_build_failure(result)
+                                       : result.id == failure.id && is_same_failure(result, failure);
+    });
+  }
+  return status_tells_of_failure(commit);
+}
+
+}  // namespace pawl

@@ -1,0 +1,131 @@
+#include "flows/ci/ci.h"
+
+#include <fmt/core.h>
+
+#include "core/log.h"
+#include "core/result_file.h"
+#include "core/text.h"
+#include "flows/actions.h"
+#include "flows/ci/base_job.h"
+#include "flows/ci/judge_change.h"
+#include "flows/compare/baseline.h"
+#include "flows/events.h"
+#include "flows/fetching.h"
+#include "flows/job_report.h"
+#include "flows/model_results.h"
+#include "flows/nightly.h"
+#include "flows/project/output_folder.h"
+#include "flows/publishing.h"
+
+namespace pawl {
+namespace {
+
+Base base_of_checkout(const Project& project) {
+  const std::optional<std::string> commit =
+      project.repository ? project.repository->resolve("HEAD") : std::nullopt;
+  if (!commit) return {};
+  const std::string branch = project.current_branch();
+  const bool proposed =
+      project.event.pull_request || (!branch.empty() && branch != project.baseline_branch());
+  return find_base(project, *commit, project.repository->is_dirty(), proposed);
+}
+
+// pawl's own benchmarks say nothing about a project, so they run only where they are named.
+void require_benchmarks(const Project& project, const Request& request) {
+  if (!project.config.benchmarks.empty() || !request.words.empty()) return;
+  throw InputError(shown_path(project.config_file),
+                   fs::exists(project.config_file)
+                       ? "it names no benchmarks; add yours under 'benchmarks:'"
+                       : "there is no such file, so this project has no benchmarks; start with `pawl init`");
+}
+
+Measurement measure_head(const Project& project, const MeasureOptions& options, HistoryStore& store) {
+  try {
+    return measure_checkout(project, options, project.event.is_schedule() ? FileLog::off : FileLog::on);
+  } catch (const EnvironmentError& error) {
+    record_build_failure(project, store, error.what());
+    throw;
+  }
+}
+
+// One shard's pass would overwrite another's failure.
+bool publishes(const CiOptions& options, const Run& head) {
+  if (options.publish && head.jobs() > 1)
+    inform("one job of several posts nothing; after the last, use `pawl publish`");
+  return options.publish && head.jobs() == 1;
+}
+
+// Standard output is the verdict's, so the report goes to the log and the job summary.
+bool report_night(const Project& project, const CiOptions& options, const OutputFolder& output) {
+  ExitStatus status = ExitStatus::environment;
+  const bool finished = try_to_deliver([&] {
+    const NightlyOutcome outcome = run_nightly(project, {.measuring = options.measure,
+                                                         .output_folder = output.path(),
+                                                         .bisect = options.bisect,
+                                                         .dry_run = options.dry_run});
+    inform(outcome.text);
+    append_job_summary(outcome.markdown);
+    status = outcome.status;
+  });
+  return finished && status == ExitStatus::passed;
+}
+
+}  // namespace
+
+ExitStatus run_ci(Project project, CiOptions options,
+                  const std::function<void(const Run&, const Verdict&)>& show) {
+  if (const std::optional<std::string> reason = reason_to_skip(project)) {
+    report_skip_to_job(*reason);
+    return ExitStatus::passed;
+  }
+  const OutputFolder output(project, options.output_folder);
+  options.measure.profile_folder = output.profiles();
+  select_for_event(project, options.measure.request);
+  require_benchmarks(project, options.measure.request);
+  complete_pull_request(project);
+  // First, so that a checkout without the history fails before the long part.
+  fetch_history(project);
+  const Base base = base_of_checkout(project);
+
+  const CheckoutFiles files = base.commit ? list_checkout_files(project, output.path()) : CheckoutFiles{};
+  HistoryStore store(project);
+  Measurement measured = measure_head(project, options.measure, store);
+  const Run head = measured.execution.run;
+  write_file(output.results(), result_file_text(head));
+  const std::string records = hud_records(project, {head}, options.benchmark_name);
+  write_file(output.hud(), records);
+  write_model_results(measured.plan, head);
+  if (!head.results.empty() || head.shard) store.record(head);
+  if (measured.execution.stopped_by_signal) {
+    inform(
+        fmt::format("kept {} in {}", count_of(head.results.size(), "result"), shown_path(output.results())));
+    throw Interrupted();
+  }
+
+  Verdict verdict = judge_change(project, store, base, std::move(measured), files, options.measure);
+  if (std::optional<std::string> note = event_note(project)) verdict.notes.push_back(std::move(*note));
+  output.write_verdict(verdict);
+  show(head, verdict);
+  output.announce();
+  report_verdict_to_job(verdict);
+
+  bool is_whole = true;
+  if (publishes(options, head)) {
+    is_whole =
+        publish_verdict(audience_of(project.event, options.dry_run), verdict, project.config.on_undecided);
+    if (project.event.is_schedule()) is_whole &= report_night(project, options, output);
+  }
+  if (!project.event.is_from_fork())
+    is_whole &= try_to_deliver([&] { post_hud_if_configured(project, records, options.dry_run); });
+  // A pull request's run is no baseline, so it needs no database. Any other leaves a gap in the history.
+  if (store.has_failed() && !project.event.pull_request) {
+    report_error(store.failure());
+    return ExitStatus::environment;
+  }
+  if (const ExitStatus status = verdict.exit_status(project.config.on_undecided);
+      status != ExitStatus::passed)
+    return status;
+  return is_whole ? ExitStatus::passed : ExitStatus::environment;
+}
+
+}  // namespace pawl

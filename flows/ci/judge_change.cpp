@@ -1,0 +1,227 @@
+#include "flows/ci/judge_change.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/gpu_keys.h"
+#include "core/log.h"
+#include "core/result_file.h"
+#include "flows/ci/base_job.h"
+#include "flows/ci/clean_head.h"
+#include "flows/compare/accepted_file.h"
+#include "flows/compare/base_reuse.h"
+#include "flows/compare/comparison.h"
+#include "flows/series_history.h"
+#include "regress/judge/environment.h"
+#include "regress/judge/roll_call.h"
+#include "regress/judge/stored_evidence.h"
+#include "regress/report/verdict_file.h"
+
+namespace pawl {
+namespace {
+
+class ChangeJudge {
+ public:
+  ChangeJudge(const Project& project, HistoryStore& store, const Base& base, Measurement measured,
+              const CheckoutFiles& files, const MeasureOptions& options)
+      : project_(project),
+        store_(store),
+        base_(base),
+        files_(files),
+        checkout_(side_of_checkout(project, std::move(measured))),
+        head_runs_(split_by_hardware({checkout_.run()}, project.config.hardware_aliases)),
+        request_{options, judge_options(project)} {
+    store.use([&](Store& open) { stored_ = stored_baseline(project, project.name, open, base, head_runs_); });
+    store.close();
+    JudgeOptions& judging = request_.judging;
+    judging.stance = project.event.is_schedule() ? Stance::watching : Stance::measuring;
+    // require_baseline applies only to proposed changes; otherwise the baseline branch's first run would
+    // fail.
+    judging.require_baseline = judging.require_baseline && base.is_merge_base;
+    judging.acceptances = acceptances_between(project, base.commit, std::nullopt);
+    judging.offer_accept_lines = true;
+    is_covered_ = base.commit && !measures_differently(project, *base.commit) &&
+                  std::all_of(head_runs_.begin(), head_runs_.end(),
+                              [&](const Run& run) { return covers(stored_.runs, *base.commit, run); });
+    judging.history = stored_.history;
+    // Where the base has no run of its own, the level that history knows may be from before its changes.
+    if (!is_covered_ && judging.stance == Stance::measuring) judging.history.series.clear();
+  }
+
+  Verdict conclude() {
+    const bool builds_base = needs_built_base();
+    Comparison comparison = builds_base ? compare_with_built_base()
+                                        : compare_with_stored(project_, stored_.runs, checkout_, request_);
+    add_history_of_failures(comparison);
+    if (builds_base) store_proof(comparison);
+
+    Verdict verdict = comparison.verdict();
+    add_recent_values(verdict, stored_.history.series);
+    if (!verdict.has_baseline)
+      verdict.notes.insert(verdict.notes.begin(), stored_.notes.begin(), stored_.notes.end());
+    if (store_.is_off()) verdict.notes.insert(verdict.notes.begin(), store_.note());
+    if (!comparison.base.empty() || builds_base)
+      verdict.base = {builds_base ? *base_.commit : comparison.base.front().commit, base_.branch};
+    if (base_.commit && !builds_base) note_stand_ins(project_, *base_.commit, comparison.base, verdict);
+    const CheckoutWatch* watch = checkout_.measured.watch.get();
+    describe_change(project_, base_, checkout_.run(),
+                    watch != nullptr && watch->has_switched() ? std::optional(watch->commit()) : std::nullopt,
+                    verdict);
+    return verdict;
+  }
+
+ private:
+  [[nodiscard]] std::string why_unlike() const {
+    return why_checkout_is_unlike(project_, checkout_, files_, request_.measuring);
+  }
+
+  // History may clear a timing of a commit that has landed. A proposed change's timings are always paired.
+  [[nodiscard]] bool is_cleared_by_history(const Row& row) const {
+    return !base_.is_merge_base &&
+           is_within_history(row, policy_for(project_.config.rules, row.id, row.metric));
+  }
+
+  [[nodiscard]] bool needs_built_base() const {
+    if (!base_.commit || project_.event.is_schedule()) return false;
+    if (!is_covered_ || !why_unlike().empty()) return true;
+    const std::vector<Row> rows = judge(stored_.runs, head_runs_, request_.judging).rows;
+    return !std::all_of(rows.begin(), rows.end(), [&](const Row& row) {
+      return is_cleared_by_history(row) ||
+             is_settled_by_stored_value(row, policy_for(project_.config.rules, row.id, row.metric));
+    });
+  }
+
+  Comparison compare_with_built_base() {
+    CleanHead clean;
+    if (const std::string why = why_unlike(); !why.empty()) {
+      inform(fmt::format("building the head afresh, as the base will be, because {}", why));
+      clean = build_clean_head(project_, checkout_, files_, request_.measuring, *base_.commit);
+      if (!clean.built)
+        return with_doubt(compare_with_stored(project_, {}, checkout_, request_), *clean.doubt);
+    }
+    BuiltSide& head = clean.built ? *clean.built : checkout_;
+    BaseSide base =
+        build_base(project_, head, request_.measuring,
+                   {.worktree = {.commit = *base_.commit, .submodules = OtherSubmodules::left_out},
+                    .name = "base",
+                    .reading = is_covered_ ? FirstReading::brief : FirstReading::full});
+    if (!base.built && is_covered_ && !clean.built && has_only_exact_rows()) {
+      Comparison comparison = compare_with_stored(project_, stored_.runs, head, request_);
+      comparison.notes.push_back(
+          fmt::format("The base cannot be built, so its stored values decide: {}.", base.problem));
+      return comparison;
+    }
+
+    CompareRequest request = request_;
+    request.wanted = [&](const Row& row) { return !is_cleared_by_history(row); };
+    request.failed_in_own_job = [&](const CaseResult& failure) {
+      return failed_in_own_job(project_, store_, *base_.commit, stored_.runs, failure);
+    };
+    const std::optional<Run> first_reading = base.built ? std::optional(base.built->run()) : std::nullopt;
+    Comparison comparison = compare_sides(project_, base, head, request);
+    if (!is_covered_ && !comparison.base.empty())
+      store_base(*first_reading, base.is_as_committed, comparison.notes);
+
+    CheckoutWatch& watch = *checkout_.measured.watch;
+    if (!clean.built && (watch.has_switched() || has_used_any(watch.take_changes())))
+      return with_doubt(compare_with_stored(project_, {}, checkout_, request_), doubt_of_moving_checkout());
+    return clean.doubt ? with_doubt(std::move(comparison), *clean.doubt) : comparison;
+  }
+
+  [[nodiscard]] bool has_only_exact_rows() const {
+    const std::vector<Row> rows = judge(stored_.runs, head_runs_, request_.judging).rows;
+    return std::none_of(rows.begin(), rows.end(),
+                        [](const Row& row) { return row.is_noisy && row.has_direction && !row.ignored; });
+  }
+
+  // An edit to a file that the benchmarks do not open cannot reach what has been built already.
+  [[nodiscard]] bool has_used_any(const std::vector<std::string>& changed) const {
+    return std::any_of(changed.begin(), changed.end(), [&](const std::string& file) {
+      const auto& logs = checkout_.measured.files;
+      return std::any_of(logs.begin(), logs.end(), [&](const auto& log) {
+        return log.second.contains(project_.repository->root() / file);
+      });
+    });
+  }
+
+  // The change that adopts pawl has nothing to be compared with, so it passes whatever stands in the way.
+  [[nodiscard]] Comparison with_doubt(Comparison comparison, Doubt doubt) const {
+    if (own_entries_at(project_, *base_.commit)) {
+      comparison.judging.doubts.push_back(std::move(doubt));
+    } else {
+      comparison.notes.push_back(fmt::format("This change adopts pawl. {} {}", doubt.cause, doubt.remedy));
+    }
+    return comparison;
+  }
+
+  void store_base(Run run, bool is_as_committed, std::vector<std::string>& notes) {
+    if (const std::string change = stored_.runs.empty() ? "" : toolchain_change(stored_.runs.front(), run);
+        !change.empty())
+      notes.push_back(fmt::format("The toolchain changed ({}), so the base was measured again.", change));
+    const auto has_failed = [](const CaseResult& result) { return is_failure(result.status); };
+    run.pr = checkout_.run().pr;
+    if (run.shard) run.shard->plan = kShardOfBase;
+    // Unless it ran whole and as the commit's own pawl.yml says, it is no baseline for anyone else.
+    run.dirty = !is_as_committed || request_.measuring.accuracy.bound ||
+                measures_differently(project_, *base_.commit) ||
+                std::any_of(run.results.begin(), run.results.end(), has_failed);
+    run.id = run_id(run);
+    store_.record(run);
+    store_.close();
+  }
+
+  // A case that failed only in a retry or a round has no history yet.
+  void add_history_of_failures(Comparison& comparison) {
+    History& history = comparison.judging.history;
+    std::vector<Run> failed;
+    for (const IntermittentFailure& failure : comparison.judging.intermittent) {
+      for (const Run& run : head_runs_)
+        failed.push_back({.id = run.id, .hardware = run.hardware, .results = {failure.result}});
+    }
+    if (failed.empty() || !base_.commit) return;
+    store_.use([&](Store& store) {
+      History loaded =
+          load_history(store, project_.name, project_.repository->mainline(*base_.commit), failed);
+      for (auto& [key, past] : loaded.cases) {
+        for (PastStatus& status : past.statuses) status.commit += history.commits.size();
+        history.cases[key] = std::move(past);
+      }
+      history.commits.insert(history.commits.end(), loaded.commits.begin(), loaded.commits.end());
+    });
+  }
+
+  // `check` applies the expectations and the accepted regressions of its own day.
+  void store_proof(Comparison comparison) {
+    if (!project_.event.baseline.empty() || project_.event.is_from_fork()) return;
+    comparison.judging.expectations.clear();
+    comparison.judging.acceptances.clear();
+    comparison.judging.offer_accept_lines = false;
+    Verdict proof = comparison.verdict();
+    proof.base = {*base_.commit, base_.branch};
+    proof.doubts = comparison.judging.doubts;
+    proof.notes = comparison.notes;
+    store_.use([&](Store& store) {
+      store.record_verdict(project_.name, checkout_.run().id, verdict_file_text(proof));
+    });
+  }
+
+  const Project& project_;
+  HistoryStore& store_;
+  const Base& base_;
+  const CheckoutFiles& files_;
+  BuiltSide checkout_;
+  std::vector<Run> head_runs_;  // The checkout's first reading, with one run for each hardware.
+  CompareRequest request_;
+  StoredBaseline stored_;
+  bool is_covered_ = false;  // The store has the base's own good value for all that the head ran.
+};
+
+}  // namespace
+
+Verdict judge_change(const Project& project, HistoryStore& store, const Base& base, Measurement measured,
+                     const CheckoutFiles& files, const MeasureOptions& options) {
+  return ChangeJudge(project, store, base, std::move(measured), files, options).conclude();
+}
+
+}  // namespace pawl

@@ -1,0 +1,94 @@
+#include "flows/compare/ab.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/log.h"
+#include "core/secrets.h"
+#include "flows/compare/baseline.h"
+#include "flows/compare/benchmark_files.h"
+#include "flows/compare/comparison.h"
+#include "flows/compare/rounds.h"
+#include "flows/compare/runnables.h"
+#include "runner/filter.h"
+#include "runner/hardware.h"
+#include "runner/models/model_file.h"
+
+namespace pawl {
+
+std::string commit_named(const Project& project, const std::string& revision) {
+  if (!project.repository)
+    throw InputError("there is no git checkout here; to compare two commands, add --commands");
+  if (const std::optional<std::string> commit = project.repository->resolve(revision)) return *commit;
+  throw InputError(fmt::format(
+      "'{}' is no revision of this repository; {}", revision,
+      suggestion_or(revision, project.repository->branches(), "to compare two commands, add --commands")));
+}
+
+Verdict compare_revisions(const Project& project, const std::string& base, const std::string& head,
+                          const MeasureOptions& options) {
+  const std::string base_commit = commit_named(project, base);
+  const std::string head_commit = commit_named(project, head);
+  // A model file needs no entry, as the scripts that it names, and what the build installs, differ by
+  // revision.
+  const auto names_models = [](const std::string& word) { return is_model_file(fs::current_path() / word); };
+  const std::vector<std::string>& words = options.request.words;
+  if (project.config.benchmarks.empty() && std::none_of(words.begin(), words.end(), names_models))
+    throw InputError("pawl.yml names no benchmarks, so nothing would differ; add some under 'benchmarks:'");
+  if (head_commit == project.repository->resolve("HEAD") && project.repository->is_dirty())
+    warn("uncommitted changes are not part of " + head + "; commit them to have them measured");
+
+  BuiltSide head_side = build_side(project, project.config, options,
+                                   {.worktree = {.commit = head_commit, .wanted_next = base_commit}});
+  BaseSide base_side = build_base(project, head_side, options, {.worktree = {base_commit}, .name = "base"});
+  Verdict verdict = compare_sides(project, base_side, head_side, {options, judge_options(project)}).verdict();
+  verdict.base = {base_commit, base_commit.starts_with(base) ? "" : base};
+  verdict.head = {head_commit, head_commit.starts_with(head) ? "" : head};
+  note_own_edits(project, base_commit, head_commit, verdict);
+  return verdict;
+}
+
+Verdict compare_commands(const Project& project, const std::string& base, const std::string& head,
+                         const MeasureOptions& options) {
+  const CaseId id{"command"};
+  const auto timed = [&](const std::string& script, Seconds hang_limit) {
+    PlannedCommand planned{script, shell_command(script, {}),
+                           options.request.settings.timeout.value_or(hang_limit)};
+    planned.command.environment = side_environment(project, project.root);
+    return wall_time_of(std::move(planned), id);
+  };
+  const auto read_once = [&](const std::string& script) {
+    return Run{.hardware = this_hardware(), .results = timed(script, kNoTimeLimit).take(kEveryCase)};
+  };
+  const Stopwatch watch;
+  Comparison comparison{{read_once(base)}, {read_once(head)}, judge_options(project)};
+  const Seconds round_time = watch.elapsed();
+  comparison.judging.stance = Stance::measuring;
+  comparison.judging.require_baseline = false;
+
+  if (const CaseResult& first = comparison.base.front().results.front(); is_failure(first.status)) {
+    comparison.judging.doubts.push_back({DoubtKind::base,
+                                         fmt::format("The base has no time: {}.", first.reason),
+                                         "Correct the first command."});
+    comparison.base.clear();
+  }
+  std::vector<Row> rows = comparison.verdict().rows;
+  std::erase_if(rows, [&](const Row& row) {
+    return scrutiny_of(row, policy_for(project.config.rules, id, row.metric)) == Scrutiny::none;
+  });
+  if (!rows.empty()) {
+    const Seconds limit = hang_limit_for(round_time);
+    std::mt19937_64 random = random_for(options);
+    take_rounds({{"the two commands", pair_short_readings(timed(base, limit), timed(head, limit)),
+                  timed(base, limit), round_time, rows}},
+                {}, {project.config.budget, project.config.case_budget}, 1, random, comparison.judging);
+  }
+  Verdict verdict = comparison.verdict();
+  verdict.summaries.clear();
+  verdict.base.label = masked(base);
+  verdict.head.label = masked(head);
+  return verdict;
+}
+
+}  // namespace pawl

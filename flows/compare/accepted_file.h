@@ -1,0 +1,19 @@
+// Which lines of pawl-accepted.yml belong to the change being judged.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/acceptances.h"
+#include "flows/project/project.h"
+
+namespace pawl {
+
+// The head's lines, with those that the base already has marked as spent. With no `head_commit`, the
+// head is the working tree. Throws InputError if the head's file is wrong.
+[[nodiscard]] std::vector<Acceptance> acceptances_between(const Project& project,
+                                                          const std::optional<std::string>& base_commit,
+                                                          const std::optional<std::string>& head_commit);
+
+}  // namespace pawl

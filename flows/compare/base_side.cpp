@@ -1,0 +1,201 @@
+#include "flows/compare/base_side.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/secrets.h"
+#include "core/text.h"
+#include "flows/compare/benchmark_files.h"
+
+namespace pawl {
+namespace {
+
+std::set<CaseId> good_cases(const Run& run) {
+  std::set<CaseId> ids;
+  for (const CaseResult& result : run.results) {
+    if (result.status == Status::ok) ids.insert(result.id);
+  }
+  return ids;
+}
+
+std::size_t cases_in_common(const BaseSide& base, const Run& head) {
+  if (!base.built) return 0;
+  const std::set<CaseId> in_base = good_cases(base.built->run());
+  return std::count_if(head.results.begin(), head.results.end(),
+                       [&](const CaseResult& result) { return in_base.contains(result.id); });
+}
+
+// Whether `one` has an entry that `other` does not run in the same way.
+bool has_other_entry(const Config& one, const Config& other) {
+  return std::any_of(one.benchmarks.begin(), one.benchmarks.end(), [&](const Source& source) {
+    return std::none_of(other.benchmarks.begin(), other.benchmarks.end(),
+                        [&](const Source& kept) { return kept.runs_like(source); });
+  });
+}
+
+Overlay new_benchmark_files(const Project& project, const BuiltSide& head, const std::string& base) {
+  Overlay lent{project.top_of(head.measured.root)};
+  if (!project.repository->resolve(base)) return lent;
+  const Repository heads = Repository::find(lent.source).value();
+  lent.files = heads.changes(base, std::nullopt).added;
+  // What a build has made is untracked too, so only sources from before it are lent.
+  for (const std::string& file : heads.working_files().untracked) {
+    if (any_glob_matches({"*.py", "*.sh", "*.c", "*.cc", "*.cpp", "*.cu", "*.go", "*.rs", "*.yml"}, file) &&
+        !head.measured.span.has_written(lent.source / file))
+      lent.files.push_back(file);
+  }
+  std::erase_if(lent.files,
+                [&](const std::string& file) { return !is_benchmark_file(project, lent.source, file); });
+  return lent;
+}
+
+class BaseBuilder {
+ public:
+  BaseBuilder(const Project& project, const BuiltSide& head, const MeasureOptions& options,
+              SideRequest request)
+      : project_(project),
+        head_(head),
+        options_(options),
+        request_(std::move(request)),
+        commit_(request_.worktree.commit),
+        own_(project.config_at(commit_)),
+        lent_(new_benchmark_files(project, head, commit_)) {
+    request_.unknowns = Unknowns::leave_out;
+  }
+
+  BaseSide build() {
+    const bool has_own = own_ && !own_->benchmarks.empty();
+    const bool has_dropped_entry = has_own && has_other_entry(*own_, project_.config);
+    if (!has_own || (own_->build == project_.config.build && !has_dropped_entry && lent_.files.empty()))
+      return with_heads_config();
+    // A lent file that replaces one of the base's may hold the very code that is to be compared.
+    const bool is_own_first = has_dropped_entry && !lent_.files.empty();
+    BaseSide first = is_own_first ? with_own_config() : with_heads_config();
+    if (fits(first, has_dropped_entry)) return first;
+    BaseSide second = is_own_first ? with_heads_config() : with_own_config();
+    const bool is_better = fits(second, has_dropped_entry) || (second.built && !first.built) ||
+                           cases_in_common(second, head_.run()) > cases_in_common(first, head_.run());
+    return std::move(is_better ? second : first);
+  }
+
+ private:
+  // An entry that the head adds may fail at the base, unless it takes the place of one that the base has.
+  [[nodiscard]] bool fits(const BaseSide& base, bool has_dropped_entry) const {
+    if (!base.built) return false;
+    const std::vector<CaseResult> failures = hindering_failures(*base.built, head_.run());
+    return std::none_of(failures.begin(), failures.end(),
+                        [&](const CaseResult& failure) {
+                          return has_dropped_entry || is_own_entry(project_, base, failure.suite);
+                        }) &&
+           (cases_in_common(base, head_.run()) > 0 || good_cases(head_.run()).empty());
+  }
+
+  BaseSide attempt(const Config& config, const SideRequest& request) const {
+    BaseSide base{.commit = commit_, .own_entries = own_entries_at(project_, commit_)};
+    try {
+      base.built = build_side(project_, config, options_, request);
+    } catch (const Interrupted&) {
+      throw;
+    } catch (const Error& error) {
+      base.problem = masked(split(error.what(), '\n').front());
+      warn(fmt::format("{} cannot be measured: {}", short_commit(commit_), error.what()));
+    }
+    return base;
+  }
+
+  [[nodiscard]] BaseSide with_heads_config() const {
+    SideRequest request = request_;
+    request.worktree.overlay = lent_;
+    request.suite_root = request_.suite_root.value_or(head_.measured.root);
+    BaseSide base = attempt(project_.config, request);
+    base.is_as_committed =
+        lent_.files.empty() &&
+        (!own_ || (own_->build == project_.config.build && !has_other_entry(project_.config, *own_)));
+    if (base.built && !lent_.files.empty())
+      base.notes.push_back(fmt::format("The base was given {}, which only the head has.",
+                                       shorten(join(lent_.files, ", "), 300)));
+    return base;
+  }
+
+  [[nodiscard]] BaseSide with_own_config() const {
+    inform(fmt::format("trying {} with its own pawl.yml", short_commit(commit_)));
+    SideRequest request = request_;
+    request.suite_root.reset();
+    BaseSide base = attempt(*own_, request);
+    base.is_as_committed = true;
+    base.notes.emplace_back("The base was built and run as its own pawl.yml says.");
+    if (!base.built) base.notes.clear();
+    return base;
+  }
+
+  const Project& project_;
+  const BuiltSide& head_;
+  const MeasureOptions& options_;
+  SideRequest request_;
+  std::string commit_;
+  std::optional<Config> own_;
+  Overlay lent_;
+};
+
+}  // namespace
+
+std::optional<std::vector<Source>> own_entries_at(const Project& project, const std::string& commit) {
+  const Repository& repository = *project.repository;
+  // A configuration that git cannot track is taken to have been there all along, as is that of an unknown
+  // commit.
+  const bool is_timeless = !is_below(project.config_file, repository.root()) ||
+                           !fs::exists(project.config_file) || repository.ignores(project.config_file) ||
+                           !repository.resolve(commit);
+  std::optional<Config> own = project.config_at(commit);
+  if (!own && is_timeless) return project.config.benchmarks;
+  if (!own || (own->benchmarks.empty() && !project.config.benchmarks.empty())) return std::nullopt;
+  return std::move(own->benchmarks);
+}
+
+bool is_own_entry(const Project& project, const BaseSide& base, const std::string& name) {
+  if (!base.own_entries) return false;
+  const std::vector<Source>& entries = project.config.benchmarks;
+  const auto at_head =
+      std::find_if(entries.begin(), entries.end(), [&](const Source& source) { return source.name == name; });
+  // An entry that the head's pawl.yml lacks is the base's own, or was named on the command line.
+  return at_head == entries.end() ||
+         std::any_of(base.own_entries->begin(), base.own_entries->end(),
+                     [&](const Source& source) { return source.name == name || source.runs_like(*at_head); });
+}
+
+std::vector<CaseResult> hindering_failures(const BuiltSide& base, const Run& head) {
+  const std::set<CaseId> in_base = good_cases(base.run());
+  const std::vector<std::string>& base_entries = base.run().selection.suites;
+  std::set<CaseId> unmatched;
+  std::set<std::string> entries;  // Of the unmatched cases.
+  bool has_new_entry = false;
+  for (const CaseResult& result : head.results) {
+    if (result.status != Status::ok || in_base.contains(result.id)) continue;
+    unmatched.insert(result.id);
+    entries.insert(result.suite);
+    has_new_entry = has_new_entry || !contains(base_entries, result.suite);
+  }
+  const auto hinders = [&](const CaseResult& result) {
+    if (!is_command_failure(result)) return is_failure(result.status) && unmatched.contains(result.id);
+    const bool fails_at_head = std::any_of(
+        head.results.begin(), head.results.end(),
+        [&](const CaseResult& other) { return other.suite == result.suite && is_command_failure(other); });
+    return !fails_at_head &&
+           (contains(head.selection.suites, result.suite) ? entries.contains(result.suite) : has_new_entry);
+  };
+  std::vector<CaseResult> failures;
+  for (const std::vector<CaseResult>* results : {&base.run().results, &base.measured.plan.absent_workers})
+    std::copy_if(results->begin(), results->end(), std::back_inserter(failures), hinders);
+  return failures;
+}
+
+BaseSide build_base(const Project& project, const BuiltSide& head, const MeasureOptions& options,
+                    SideRequest request) {
+  return BaseBuilder(project, head, options, std::move(request)).build();
+}
+
+}  // namespace pawl

@@ -1,0 +1,167 @@
+#include "flows/compare/baseline.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+
+#include "core/log.h"
+#include "core/text.h"
+#include "flows/compare/benchmark_files.h"
+#include "flows/series_history.h"
+#include "regress/judge/metrics.h"
+#include "regress/judge/rule_review.h"
+
+namespace pawl {
+namespace {
+
+constexpr const char* kFetchRemedy =
+    "fetch it (git fetch --unshallow origin, or 'fetch-depth: 0' for actions/checkout)";
+
+[[noreturn]] void fail_for_branch(const Project& project, const std::string& branch) {
+  const std::vector<std::string> branches = project.repository->branches();
+  const std::optional<std::string> nearest = nearest_spelling(branch, branches);
+  if (project.config.baseline == branch && nearest && is_near_miss(branch, *nearest)) {
+    throw InputError(project.config.baseline_place, unknown_word("branch", branch, {*nearest}));
+  }
+  throw EnvironmentError(
+      fmt::format("this checkout has no branch '{0}' to compare with; fetch it (git fetch origin "
+                  "{0}:refs/remotes/origin/{0}, or "
+                  "'fetch-depth: 0' for actions/checkout), or set 'baseline:' in pawl.yml",
+                  branch));
+}
+
+// A branch stands for the point where the head left it, and any other revision for itself.
+Base chosen_base(const Repository& repository, const std::string& head, const std::string& name) {
+  // In "main~2", the branch may be known only as origin's.
+  const std::string start = revision_start(name);
+  const std::vector<std::string> start_tips = repository.tips_of(start);
+  if (start != name && !start_tips.empty()) {
+    if (const auto commit = repository.resolve(start_tips.front() + name.substr(start.size())))
+      return {commit, name, true};
+  }
+  const std::vector<std::string> tips = repository.tips_of(name);
+  std::optional<std::string> commit =
+      tips.empty() ? repository.resolve(name) : repository.merge_base(head, tips);
+  if (!tips.empty() && (!commit || commit == head)) commit = tips.front();
+  if (!commit) {
+    throw InputError(fmt::format("the baseline '{}' is no branch, tag or commit of this repository; {}", name,
+                                 suggestion_or(name, repository.branches(), "correct it, or leave it out")));
+  }
+  return {commit, commit->starts_with(name) ? "" : name, true};
+}
+
+// One push may bring several commits, and none of them has a job of its own.
+std::optional<std::string> commit_before(const Project& project, const std::string& commit) {
+  const GitHubEvent& event = project.event;
+  const bool is_pushed =
+      !event.before.empty() && event.before != commit && (event.commit.empty() || event.commit == commit);
+  // What a forced push replaced may be gone from the server.
+  if (is_pushed && (!event.is_forced || project.repository->resolve(event.before))) return event.before;
+  return project.repository->first_parent(commit);
+}
+
+std::vector<SeriesKey> series_of(const std::vector<Run>& runs, const std::string& hardware) {
+  std::vector<SeriesKey> series;
+  for (const Run& run : runs) {
+    if (run.hardware.name != hardware) continue;
+    for (const CaseResult& result : run.results) {
+      for (const auto& [name, metric] : result.metrics) {
+        if (name == "time" || !result.metrics.contains("time") || !is_derived_from_time(name, metric))
+          series.push_back({result.id, name});
+      }
+    }
+  }
+  return series;
+}
+
+}  // namespace
+
+Base find_base(const Project& project, const std::string& commit, bool dirty, bool proposed) {
+  const std::optional<PullRequest>& pull = project.event.pull_request;
+  Base base{.branch = project.base_branch()};
+  if (!project.repository || !project.repository->resolve(commit)) return base;
+  const Repository& repository = *project.repository;
+  if (const std::string& chosen = project.event.baseline; !chosen.empty() && chosen != base.branch)
+    return chosen_base(repository, commit, chosen);
+  // The event's own base commit can lag behind, and would blame the branch's later changes on the head.
+  if (const std::optional<std::string> tip = project.merged_into(commit)) return {tip, base.branch, true};
+
+  std::vector<std::string> tips = repository.tips_of(base.branch);
+  if (const auto tip = pull ? repository.resolve(pull->base_commit) : std::nullopt) add_once(tips, *tip);
+  // A push's detached checkout is the branch's tip, whatever its refs say.
+  if (const auto tip =
+          !pull && project.current_branch() == base.branch ? repository.resolve("HEAD") : std::nullopt)
+    add_once(tips, *tip);
+  if (tips.empty()) fail_for_branch(project, base.branch);
+
+  base.commit = repository.merge_base(commit, tips);
+  if (!base.commit && repository.is_shallow()) {
+    throw EnvironmentError(fmt::format("this shallow clone lacks the history that joins {} to '{}'; {}",
+                                       short_commit(commit), base.branch, kFetchRemedy));
+  }
+  base.is_merge_base = base.commit && (base.commit != commit || (proposed && !dirty));
+  if (base.commit == commit && !dirty && !proposed) base.commit = commit_before(project, commit);
+  return base;
+}
+
+StoredBaseline stored_baseline(const Project& project, const std::string& name, Store& store,
+                               const Base& base, const std::vector<Run>& head) {
+  if (!base.commit) return {};
+  const std::vector<std::string> mainline = project.repository->mainline(*base.commit);
+  BaselineQuery query{.project = name, .ancestors = project.repository->ancestors(mainline)};
+  std::vector<std::string> hardware_names;
+  for (const Run& run : head) {
+    query.excluded_runs.push_back(run.id);
+    add_once(hardware_names, run.hardware.name);
+  }
+  StoredBaseline stored{.history = load_history(store, name, mainline, head)};
+  for (const std::string& hardware : hardware_names) {
+    query.hardware = hardware;
+    query.wanted = series_of(head, hardware);
+    std::vector<Run> found = store.baseline_runs(query);
+    if (found.empty()) {
+      std::vector<std::string> others = store.baseline_hardware(name, query.ancestors);
+      std::erase(others, hardware);
+      stored.has_other_hardware = stored.has_other_hardware || !others.empty();
+      if (!others.empty())
+        stored.notes.push_back(
+            fmt::format("There is no baseline on {}; the history is on {}.", hardware, join(others, ", ")));
+      if (project.repository->is_shallow()) {
+        stored.notes.push_back(fmt::format(
+            "This shallow clone hides older history that may have a baseline; {}.", kFetchRemedy));
+      }
+    }
+    std::move(found.begin(), found.end(), std::back_inserter(stored.runs));
+  }
+  return stored;
+}
+
+JudgeOptions judge_options(const Project& project) {
+  return {.rules = project.config.rules,
+          .proof_margin = project.config.proof_margin,
+          .require_baseline = project.config.require_baseline,
+          .expectations = project.config.expectations};
+}
+
+void describe_change(const Project& project, const Base& base, const Run& head,
+                     const std::optional<std::string>& head_commit, Verdict& verdict) {
+  verdict.dashboard_url = project.config.dashboard_url;
+  verdict.head = {head.commit, head.dirty ? trim(head.branch + " with uncommitted changes") : head.branch};
+  for (const std::string& warning : misspelt_rules(project.config.rules, verdict.rows)) warn(warning);
+  if (base.commit) note_own_edits(project, *base.commit, head_commit, verdict);
+}
+
+void note_stand_ins(const Project& project, const std::string& base, const std::vector<Run>& runs,
+                    Verdict& verdict) {
+  std::vector<std::string> commits;
+  for (const Run& run : runs) add_once(commits, run.commit);
+  for (const std::string& commit : commits) {
+    if (commit == base) continue;
+    const bool is_only_source = commit == commits.front();
+    verdict.notes.push_back(
+        fmt::format("The base {} has no {}, so {} stands in, {} further back.", short_commit(base),
+                    is_only_source ? "run" : "value for some cases", short_commit(commit),
+                    count_of(project.repository->commits_between(commit, base), "commit")));
+  }
+}
+
+}  // namespace pawl

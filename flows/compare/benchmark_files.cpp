@@ -1,0 +1,75 @@
+#include "flows/compare/benchmark_files.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "core/text.h"
+#include "regress/judge/rule_review.h"
+
+namespace pawl {
+namespace {
+
+bool is_named_by_entry(const Config& config, const fs::path& file) {
+  const std::string module = replaced(fs::path(file).replace_extension().string(), "/", ".");
+  return std::any_of(config.benchmarks.begin(), config.benchmarks.end(), [&](const Source& source) {
+    std::string text = fmt::format(" {} {} {} ", source.suite, source.worker, source.command);
+    std::replace_if(
+        text.begin(), text.end(),
+        [](char letter) { return std::string_view("\n\t;&|()<>=\"'").find(letter) != kNone; }, ' ');
+    text = replaced(std::move(text), " ./", " ");
+    return text.find(" " + file.string() + " ") != kNone ||
+           (file.extension() == ".py" && text.find(" -m " + module + " ") != kNone);
+  });
+}
+
+bool declares_benchmarks(const fs::path& file) {
+  constexpr std::size_t kMostBytes = 1 << 20;
+  constexpr std::string_view kMarks[]{
+      "\nBENCHMARK(",     "\nBENCHMARK_",     "\nPAWL_BENCHMARK(", "\nNVBENCH_BENCH", " BENCHMARK(\"",
+      "\n@pawl.",         "(benchmark)",      "(benchmark,",       ", benchmark)",    "pytest.mark.benchmark",
+      "\nfunc Benchmark", "criterion_group!", "#[bench]",          "@Benchmark"};
+  std::error_code absent;
+  const std::uintmax_t size = fs::file_size(file, absent);
+  std::string text(absent ? 0 : std::min<std::uintmax_t>(size, kMostBytes), '\0');
+  std::ifstream(file, std::ios::binary).read(text.data(), static_cast<std::streamsize>(text.size()));
+  return std::any_of(std::begin(kMarks), std::end(kMarks),
+                     [&](std::string_view mark) { return text.find(mark) != kNone; });
+}
+
+}  // namespace
+
+bool is_benchmark_file(const Project& project, const fs::path& top, const std::string& file) {
+  const fs::path from_project = (project.repository->root() / file).lexically_relative(project.root);
+  if (is_named_by_entry(project.config, from_project)) return true;
+  const std::string path = lower(from_project.string());
+  if (any_glob_matches({"../*", ".github/*", "*.md", "*.rst", "*.png", "*.svg"}, path)) return false;
+  return path.find("bench") != kNone ||
+         (any_glob_matches({"*.c", "*.cc", "*.cpp", "*.cxx", "*.cu", "*.py", "*.go", "*.rs", "*.java"},
+                           path) &&
+          declares_benchmarks(top / file));
+}
+
+void note_own_edits(const Project& project, const std::string& base, const std::optional<std::string>& head,
+                    Verdict& verdict) {
+  constexpr std::size_t kMostNamed = 5;
+  if (!project.repository->resolve(base)) return;
+  if (const std::optional<Config> before = project.config_at(base)) {
+    for (const std::string& note : loosened_rules(*before, project.config, verdict.rows))
+      add_once(verdict.notes, note);
+  }
+  if (verdict.outcome() == Outcome::failed) return;
+  std::vector<std::string> files = project.repository->changes(base, head).edited;
+  std::erase_if(files, [&](const std::string& file) {
+    return !is_benchmark_file(project, project.repository->root(), file);
+  });
+  if (files.empty()) return;
+  const std::size_t unnamed = files.size() - std::min(files.size(), kMostNamed);
+  files.resize(files.size() - unnamed);
+  verdict.notes.push_back(
+      fmt::format("This change edits the benchmarks in {}{}, so the two sides may not do the same work.",
+                  join(files, ", "), unnamed > 0 ? " and " + count_of(unnamed, "more file") : ""));
+}
+
+}  // namespace pawl

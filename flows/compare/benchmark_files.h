@@ -1,0 +1,22 @@
+// Which of a change's files are benchmarks, and what it does to the means by which it is judged.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "flows/project/project.h"
+#include "regress/judge/verdict.h"
+
+namespace pawl {
+
+// Whether an entry of pawl.yml names the file, or its path or its text says that it holds benchmarks. `file`
+// is a path from the repository's top, and `top` is the checkout or worktree to read it in.
+[[nodiscard]] bool is_benchmark_file(const Project& project, const fs::path& top, const std::string& file);
+
+// Notes each edit of pawl.yml or of a benchmark that could have let the change through. With no `head`, the
+// head is the working tree.
+void note_own_edits(const Project& project, const std::string& base, const std::optional<std::string>& head,
+                    Verdict& verdict);
+
+}  // namespace pawl

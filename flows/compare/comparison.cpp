@@ -1,0 +1,267 @@
+#include "flows/compare/comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "core/gpu_keys.h"
+#include "core/text.h"
+#include "flows/compare/apart.h"
+#include "flows/compare/retries.h"
+#include "flows/compare/rounds.h"
+#include "flows/compare/runnables.h"
+#include "runner/sources.h"
+
+namespace pawl {
+namespace {
+
+constexpr const char* kBuildTag = "whole-build";
+constexpr const char* kBaseRemedy =
+    "If it needs files that git ignores, name them under 'inputs:' in pawl.yml; if it needs a build, put "
+    "that in 'build:'.";
+
+std::vector<Run> parts_of(const Project& project, const BuiltSide& side) {
+  return split_by_hardware({side.run()}, project.config.hardware_aliases);
+}
+
+std::vector<CaseResult> failures_of(const Run& run) {
+  std::vector<CaseResult> failures;
+  std::copy_if(run.results.begin(), run.results.end(), std::back_inserter(failures),
+               [](const CaseResult& result) { return is_failure(result.status); });
+  return failures;
+}
+
+// A failure that is expected, or that the base shares, is excused without a retry.
+std::vector<CaseResult> retry_head(const Project& project, BuiltSide& head, const BuiltSide* base,
+                                   const CompareRequest& request) {
+  const std::vector<CaseResult> at_base =
+      base != nullptr ? failures_of(base->run()) : std::vector<CaseResult>();
+  return retry_failures(head.measured, base != nullptr ? &base->measured : nullptr,
+                        request.measuring.accuracy, [&](const CaseResult& failure) {
+                          return !expected_of(project.config.expectations, failure.id,
+                                              head.run().hardware.name)
+                                      .allows(failure.status) &&
+                                 std::none_of(at_base.begin(), at_base.end(), [&](const CaseResult& other) {
+                                   return other.id == failure.id && is_same_failure(other, failure);
+                                 });
+                        });
+}
+
+// A shell goes on past a program that fails. If that is new at the head and cases are lost, the command has
+// failed.
+void fail_commands_that_lose_cases(const BuiltSide& base, BuiltSide& head) {
+  std::map<std::string, std::ptrdiff_t> new_failures;
+  for (const auto& [side, sign] : {std::pair<const BuiltSide*, int>{&head, 1}, {&base, -1}}) {
+    const std::vector<CommandReport>& reports = side->measured.execution.commands;
+    for (std::size_t index = 0; index < reports.size(); ++index)
+      new_failures[side->measured.plan.commands[index].name] +=
+          sign * static_cast<std::ptrdiff_t>(reports[index].failed_programs);
+  }
+  std::set<CaseId> present;
+  for (const CaseResult& result : head.run().results) present.insert(result.id);
+  for (const CaseResult& result : base.run().results) {
+    if (result.status != Status::ok || new_failures[result.suite] <= 0 || present.contains(result.id) ||
+        !present.insert({result.suite}).second)
+      continue;
+    head.run().results.push_back(
+        {{result.suite},
+         Status::failed,
+         fmt::format("a program in the command failed, and {} was not printed", result.id.label()),
+         result.suite,
+         {kWholeCommandTag}});
+  }
+}
+
+class SideComparer {
+ public:
+  SideComparer(const Project& project, BaseSide& base, BuiltSide& head, const CompareRequest& request)
+      : project_(project),
+        base_(base),
+        head_(head),
+        request_(request),
+        result_{.judging = request.judging, .notes = base.notes} {
+    result_.judging.stance = Stance::measuring;
+    // Both were built here and now, so a toolchain that differs is the change's own doing.
+    result_.judging.ignore_environment = true;
+  }
+
+  Comparison compare() && {
+    if (!base_.built) {
+      weigh_base_failure(build_failure(base_.problem), base_.own_entries.has_value(), "cannot be built");
+      return without_base();
+    }
+    BuiltSide& base = *base_.built;
+    if (std::optional<Doubt> shared = find_shared_code(project_, base, head_)) {
+      result_.judging.doubts.push_back(std::move(*shared));
+      return without_base();
+    }
+    note_built_in_cases();
+    KnownFailures known{failures_of(base.run()), failures_of(head_.run())};
+    const std::vector<CaseResult> intermittent = retry_head(project_, head_, &base, request_);
+    retry_base();
+    for (const CaseResult& failure : intermittent)
+      result_.judging.intermittent.push_back({failure, fails_at_base_too(failure)});
+    fail_commands_that_lose_cases(base, head_);
+    for (const CaseResult& failure : hindering_failures(base, head_.run()))
+      weigh_base_failure(failure, is_own_entry(project_, base_, failure.suite),
+                         fmt::format("cannot run '{}'", failure.id.label()));
+
+    result_.base = parts_of(project_, base);
+    result_.head = parts_of(project_, head_);
+    const Run& run = head_.run();
+    result_.judging.budget.shards = run.shard ? run.shard->count : 1;
+    std::mt19937_64 random = random_for(request_.measuring);
+    take_rounds(pairings(), std::move(known), {project_.config.budget, project_.config.case_budget},
+                run.jobs(), random, result_.judging);
+    return std::move(result_);
+  }
+
+ private:
+  Comparison without_base() {
+    for (CaseResult& failure : retry_head(project_, head_, nullptr, request_))
+      result_.judging.intermittent.push_back({std::move(failure)});
+    result_.head = parts_of(project_, head_);
+    return std::move(result_);
+  }
+
+  void note_built_in_cases() {
+    const std::vector<PlannedCase>& cases = base_.built->measured.plan.cases;
+    const auto is_foreign = [](const PlannedCase& planned) {
+      return planned.catalog->command.arguments.front().starts_with(builtin_worker().string());
+    };
+    if (std::any_of(cases.begin(), cases.end(), is_foreign))
+      result_.notes.emplace_back(
+          "The built-in benchmarks are this pawl's own on both sides, so they show the machine and not the "
+          "change.");
+  }
+
+  void retry_base() {
+    std::set<CaseId> hindering;
+    for (const CaseResult& failure : hindering_failures(*base_.built, head_.run())) {
+      if (is_own_entry(project_, base_, failure.suite)) hindering.insert(failure.id);
+    }
+    passing_base_failures_ =
+        retry_failures(base_.built->measured, &head_.measured, request_.measuring.accuracy,
+                       [&](const CaseResult& failure) { return hindering.contains(failure.id); });
+  }
+
+  [[nodiscard]] bool fails_at_base_too(const CaseResult& failure) const {
+    const auto is_same = [&](const CaseResult& other) {
+      return other.id == failure.id && is_same_failure(other, failure);
+    };
+    const std::vector<Runnable> runnables = Runnables(base_.built->measured).of_result(failure);
+    return std::any_of(passing_base_failures_.begin(), passing_base_failures_.end(), is_same) ||
+           std::any_of(runnables.begin(), runnables.end(), [&](const Runnable& runnable) {
+             return base_fails_too(
+                 runnable.reading(request_.measuring.accuracy, hang_limit_for(runnable.duration)), failure, 1,
+                 project_.config.case_budget);
+           });
+  }
+
+  // A failure of the base leaves a doubt, unless the change adds those benchmarks or repairs them.
+  void weigh_base_failure(const CaseResult& failure, bool is_its_own, const std::string& what) {
+    constexpr std::size_t kMostDoubts = 5;
+    const std::string text =
+        fmt::format("The base {} {}: {}.", short_commit(base_.commit), what, failure.reason);
+    if (!is_its_own) {
+      if (is_command_failure(failure))
+        result_.notes.push_back(fmt::format(
+            "{} {}", base_.own_entries ? "This change adds benchmarks." : "This change adopts pawl.", text));
+    } else if (request_.failed_in_own_job && request_.failed_in_own_job(failure)) {
+      result_.notes.push_back("This change repairs a base whose own job failed too. " + text);
+    } else if (result_.judging.doubts.size() < kMostDoubts) {
+      result_.judging.doubts.push_back({DoubtKind::base, text, kBaseRemedy});
+    }
+  }
+
+  // A worker's time is sampled in turns. Its other metrics, and a command's, take one whole run a side.
+  [[nodiscard]] std::vector<Pairing> pairings() const {
+    const Runnables in_base(base_.built->measured);
+    const Runnables in_head(head_.measured);
+    std::vector<Pairing> all;
+    std::map<std::tuple<const void*, const void*, bool>, std::size_t> places;
+    Verdict first = result_.verdict();
+    // The verdict has failed already where a command hung, and each round would wait for it again.
+    std::set<std::string> hung;
+    for (const CaseResult& result : head_.run().results) {
+      if (is_command_failure(result) && result.status == Status::timeout && blocks(first, result.id))
+        hung.insert(result.suite);
+    }
+    for (Row& row : first.rows) {
+      const Scrutiny scrutiny = scrutiny_of(row, policy_for(project_.config.rules, row.id, row.metric));
+      if (scrutiny == Scrutiny::none || hung.contains(row.suite) ||
+          (request_.wanted && !request_.wanted(row)))
+        continue;
+      const std::optional<Runnable> head = in_head.of_metric(row.id, row.metric);
+      const std::optional<Runnable> base = in_base.of_metric(row.id, row.metric);
+      if (!head || !base) continue;
+      const bool in_turns = row.metric == "time" && scrutiny == Scrutiny::prove && base->planned != nullptr &&
+                            head->planned != nullptr;
+      const auto [place, is_new] =
+          places.try_emplace({base->identity(), head->identity(), in_turns}, all.size());
+      if (is_new) {
+        const Seconds limit = hang_limit_for(std::max(base->duration, head->duration));
+        const Reading base_reading = base->reading(request_.measuring.accuracy, limit);
+        all.push_back({head->label() + (in_turns || head->command != nullptr ? "" : " (" + row.metric + ")"),
+                       in_turns
+                           ? pair_workers(base->case_with(limit), head->case_with(limit))
+                           : pair_readings(base_reading, head->reading(request_.measuring.accuracy, limit)),
+                       base_reading, base->duration + head->duration});
+      }
+      all[place->second].rows.push_back(std::move(row));
+    }
+    return all;
+  }
+
+  static bool blocks(const Verdict& verdict, const CaseId& id) {
+    return std::any_of(verdict.rows.begin(), verdict.rows.end(),
+                       [&](const Row& row) { return row.blocks && row.id == id; });
+  }
+
+  const Project& project_;
+  BaseSide& base_;
+  BuiltSide& head_;
+  const CompareRequest& request_;
+  Comparison result_;
+  std::vector<CaseResult> passing_base_failures_;
+};
+
+}  // namespace
+
+Verdict Comparison::verdict() const {
+  Verdict judged = judge(base, head, judging);
+  judged.notes.insert(judged.notes.begin(), notes.begin(), notes.end());
+  return judged;
+}
+
+Comparison compare_sides(const Project& project, BaseSide& base, BuiltSide& head,
+                         const CompareRequest& request) {
+  return SideComparer(project, base, head, request).compare();
+}
+
+Comparison compare_with_stored(const Project& project, std::vector<Run> stored, BuiltSide& head,
+                               const CompareRequest& request) {
+  Comparison comparison{.base = std::move(stored), .judging = request.judging};
+  // Only the base's history can excuse a failure here.
+  if (!comparison.base.empty()) {
+    for (CaseResult& failure : retry_head(project, head, nullptr, request))
+      comparison.judging.intermittent.push_back({std::move(failure)});
+  }
+  comparison.head = parts_of(project, head);
+  return comparison;
+}
+
+CaseResult build_failure(const std::string& reason) {
+  return {{"build"}, Status::failed, reason, "", {kWholeCommandTag, kBuildTag}};
+}
+
+bool is_build_failure(const CaseResult& result) { return contains(result.tags, kBuildTag); }
+
+std::mt19937_64 random_for(const MeasureOptions& options) {
+  return std::mt19937_64(options.seed.value_or(std::random_device{}()));
+}
+
+}  // namespace pawl

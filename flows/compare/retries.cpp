@@ -1,0 +1,118 @@
+#include "flows/compare/retries.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/log.h"
+#include "core/process.h"
+#include "core/text.h"
+#include "flows/compare/runnables.h"
+#include "regress/judge/failures.h"
+#include "runner/filter.h"
+
+namespace pawl {
+namespace {
+
+bool is_part_of(const CaseResult& result, const CaseResult& failure) {
+  return is_command_failure(failure) ? result.suite == failure.suite : result.id == failure.id;
+}
+
+bool has_passed(const CaseResult& failure, const std::vector<CaseResult>& results) {
+  const auto repeats = [&](const CaseResult& result) {
+    return result.id == failure.id && result.status != Status::ok &&
+           (is_command_failure(result) || !is_command_failure(failure));
+  };
+  return std::none_of(results.begin(), results.end(), repeats) &&
+         std::any_of(results.begin(), results.end(),
+                     [&](const CaseResult& result) { return is_part_of(result, failure); });
+}
+
+// Puts the results of a retry in the place of a failure.
+void replace_failure(const CaseResult& failure, const std::vector<CaseResult>& results,
+                     Measurement& measured) {
+  Run& run = measured.execution.run;
+  std::erase_if(run.results, [&](const CaseResult& result) { return result.id == failure.id; });
+  for (const CaseResult& result : results) {
+    if (!is_part_of(result, failure) || !run.selected(result)) continue;
+    const auto known = std::find_if(run.results.begin(), run.results.end(),
+                                    [&](const CaseResult& other) { return other.id == result.id; });
+    if (known == run.results.end()) {
+      run.results.push_back(result);
+    } else {
+      known->metrics.insert(result.metrics.begin(), result.metrics.end());
+    }
+    for (std::size_t index = 0; index < measured.execution.commands.size(); ++index) {
+      std::map<CaseId, std::vector<std::string>>& printed = measured.execution.commands[index].metrics;
+      if (!printed.contains(failure.id)) continue;
+      for (const auto& [name, metric] : result.metrics) add_once(printed[result.id], name);
+    }
+  }
+}
+
+Seconds hang_limit_by(const std::optional<Runnables>& other, const CaseResult& failure) {
+  const std::vector<Runnable> twins = other ? other->of_result(failure) : std::vector<Runnable>();
+  return twins.empty() || failure.status != Status::timeout ? kNoTimeLimit
+                                                            : hang_limit_for(twins.front().duration);
+}
+
+}  // namespace
+
+std::vector<CaseResult> retry_failures(Measurement& measured, const Measurement* other,
+                                       const AccuracyOptions& accuracy,
+                                       const std::function<bool(const CaseResult&)>& wanted) {
+  constexpr int kRetries = 3;
+  std::vector<CaseResult> pending;
+  for (const CaseResult& result : measured.execution.run.results) {
+    if (is_failure(result.status) && wanted(result)) pending.push_back(result);
+  }
+  if (pending.empty()) return {};
+  inform(fmt::format("trying {} again", count_of(pending.size(), "failure")));
+  const Runnables own(measured);
+  const std::optional<Runnables> others = other != nullptr ? std::optional<Runnables>(*other) : std::nullopt;
+
+  std::vector<CaseResult> passed;
+  for (int retry = 0; retry < kRetries; ++retry) {
+    std::vector<CaseResult> results;
+    std::set<const void*> taken;
+    for (const CaseResult& failure : pending) {
+      for (const Runnable& runnable : own.of_result(failure)) {
+        if (!taken.insert(runnable.identity()).second) continue;
+        for (CaseResult& result : runnable.reading(accuracy, hang_limit_by(others, failure)).take(kEveryCase))
+          results.push_back(std::move(result));
+      }
+    }
+    std::vector<CaseResult> still_failing;
+    for (CaseResult& failure : pending) {
+      if (has_passed(failure, results)) {
+        replace_failure(failure, results, measured);
+        passed.push_back(std::move(failure));
+      } else if (failure.status != Status::timeout) {
+        // A hang costs its whole limit each time, so it gets only one retry.
+        still_failing.push_back(std::move(failure));
+      }
+    }
+    pending = std::move(still_failing);
+  }
+  return passed;
+}
+
+bool base_fails_too(const Reading& base, const CaseResult& failure, std::size_t head_runs,
+                    Seconds time_limit) {
+  constexpr std::size_t kLeastRuns = 3;
+  constexpr std::size_t kUsualRuns = 30;
+  const Stopwatch watch;
+  for (std::size_t run = 0;
+       run < kLeastRuns || (run < std::max(kUsualRuns, 5 * head_runs) && watch.elapsed() < time_limit);
+       ++run) {
+    const std::vector<CaseResult> results = base.take(kEveryCase);
+    const auto is_of_case = [&](const CaseResult& result) { return result.id == failure.id; };
+    const auto found = std::find_if(results.begin(), results.end(), is_of_case);
+    if (found == results.end() ? failure.reason == kNotPrinted : is_same_failure(*found, failure))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace pawl

@@ -1,0 +1,243 @@
+#include "flows/compare/rounds.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/log.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "flows/compare/retries.h"
+#include "runner/progress.h"
+
+namespace pawl {
+namespace {
+
+// A row that so many rounds in a row gave no value for is given up.
+constexpr int kMostMisses = 8;
+// A hang costs its whole limit, so it counts as this many misses, and is never forgotten.
+constexpr int kMissesOfHang = 4;
+
+bool is_among(const CaseResult& failure, const std::vector<CaseResult>& known) {
+  return std::any_of(known.begin(), known.end(), [&](const CaseResult& other) {
+    return other.id == failure.id && is_same_failure(other, failure);
+  });
+}
+
+class RoundTaker {
+ public:
+  RoundTaker(const std::vector<Pairing>& pairings, KnownFailures known, const TimeBudget& budget,
+             std::size_t jobs, JudgeOptions& judging)
+      : pairings_(pairings),
+        known_(std::move(known)),
+        budget_(budget),
+        judging_(judging),
+        rules_{judging.rules, judging.proof_margin},
+        entries_(pairings.size()) {
+    for (std::size_t index = 0; index < pairings.size(); ++index) {
+      for (const Row& row : pairings[index].rows) {
+        PairedSeries& series = judging.pairs[row.series()];
+        series.scrutiny = scrutiny_of(row, policy_for(judging.rules, row.id, row.metric));
+        entries_[index].rows.push_back({&row, &series});
+      }
+      states_.push_back({.rows = pairings[index].rows.size(), .round_time = pairings[index].round_time});
+    }
+    rules_.rows = judging.pairs.size() * jobs;
+    for (std::size_t index = 0; index < pairings.size(); ++index) review(index);
+  }
+
+  void run(std::mt19937_64& random) {
+    Progress progress(pairings_.size());
+    const auto report = [&](std::size_t index) {
+      progress.begin(pairings_[index].label);
+      progress.end(outcome_of(index), !problem_of(index).empty());
+    };
+    while (const std::optional<std::size_t> index = next_to_pair(states_, budget_)) {
+      progress.begin(pairings_[*index].label);
+      take_round(*index, random);
+      if (states_[*index].need == Need::nothing) report(*index);
+    }
+    for (std::size_t index = 0; index < pairings_.size(); ++index) {
+      if (states_[index].need != Need::nothing) report(index);
+      if (const std::string problem = problem_of(index); !problem.empty()) {
+        judging_.doubts.push_back(
+            {DoubtKind::base, fmt::format("The rounds of {} stopped: {}.", pairings_[index].label, problem),
+             "Make it give its results on every run."});
+      }
+    }
+    judging_.budget.given = budget_.total;
+    judging_.budget.needed = budget_needed();
+  }
+
+ private:
+  struct OpenRow {
+    const Row* row = nullptr;
+    PairedSeries* series = nullptr;
+    Need need = Need::precision;
+    int misses = 0;
+  };
+
+  struct Entry {
+    std::vector<OpenRow> rows;
+    bool wants_long_round = false;
+    int misses_of_hangs = 0;
+  };
+
+  void review(std::size_t index) {
+    Entry& entry = entries_[index];
+    entry.wants_long_round = false;
+    states_[index].need = Need::nothing;
+    for (OpenRow& open : entry.rows) {
+      const RowNeed wanted = need_of(*open.row, *open.series, rules_);
+      open.need = wanted.need;
+      entry.wants_long_round = entry.wants_long_round || wanted.wants_long_round;
+      states_[index].need = std::max(states_[index].need, wanted.need);
+    }
+  }
+
+  void take_round(std::size_t index, std::mt19937_64& random) {
+    Entry& entry = entries_[index];
+    std::set<CaseId> open_cases;
+    for (const OpenRow& open : entry.rows) {
+      if (open.need != Need::nothing) open_cases.insert(open.row->id);
+    }
+    const Seconds long_round =
+        entry.wants_long_round ? long_round_limit(states_[index], states_.size(), budget_) : Seconds::zero();
+    const Stopwatch watch;
+    const RoundResult round =
+        pairings_[index].take_round(random, {{open_cases.begin(), open_cases.end()}, long_round});
+    book_round(states_[index], watch.elapsed(), states_.size(), budget_);
+
+    const std::string failure = note_failures(index, round);
+    for (OpenRow& open : entry.rows) {
+      if (add_round(round, open)) {
+        open.misses = 0;
+      } else if (open.need != Need::nothing && ++open.misses + entry.misses_of_hangs >= kMostMisses) {
+        open.series->problem = failure.empty() ? "a side no longer reports " + open.row->metric : failure;
+      }
+    }
+    review(index);
+  }
+
+  // Returns whether the round had a value for the row.
+  static bool add_round(const RoundResult& result, const OpenRow& open) {
+    const auto found = result.samples.find({open.row->id, open.row->metric});
+    if (found == result.samples.end() || found->second.base.empty()) return false;
+    const PairedSamples& samples = found->second;
+    const std::optional<double> factor = conversion_factor(samples.unit, open.row->unit);
+    if (!factor) return false;
+    const auto in_rows_unit = [&](const Round& round) {
+      return Round{round.base * *factor, round.head * *factor, round.log_ratio};
+    };
+    PairedSeries& series = *open.series;
+    series.rounds.push_back(in_rows_unit(summarise_round(samples.base, samples.head)));
+    if (samples.means)
+      series.long_rounds.push_back(
+          in_rows_unit(summarise_round({samples.means->first}, {samples.means->second})));
+    if (!samples.base_operators.empty() && !samples.head_operators.empty()) {
+      series.base_operators.push_back(samples.base_operators);
+      series.head_operators.push_back(samples.head_operators);
+    }
+    return true;
+  }
+
+  // Returns the last of the round's failures that concern its rows, as a clause.
+  std::string note_failures(std::size_t index, const RoundResult& round) {
+    Entry& entry = entries_[index];
+    const auto concerns = [&](const CaseResult& failure) {
+      return is_command_failure(failure) ||
+             std::any_of(entry.rows.begin(), entry.rows.end(),
+                         [&](const OpenRow& open) { return open.row->id == failure.id; });
+    };
+    std::string last;
+    for (const auto& [side, failures] :
+         {std::pair{"base", &round.base_failures}, std::pair{"head", &round.head_failures}}) {
+      for (const CaseResult& failure : *failures) {
+        if (!concerns(failure)) continue;
+        last = fmt::format("at the {}, {}", side, failure.reason);
+        if (failure.status == Status::timeout) entry.misses_of_hangs += kMissesOfHang;
+        if (!is_failure(failure.status)) continue;
+        if (failures == &round.head_failures) {
+          blame(index, failure);
+        } else if (!is_among(failure, known_.base)) {
+          excuse(failure);
+        }
+      }
+    }
+    return last;
+  }
+
+  void blame(std::size_t index, const CaseResult& failure) {
+    const Pairing& pairing = pairings_[index];
+    if (is_among(failure, known_.head) ||
+        expected_of(judging_.expectations, failure.id, pairing.rows.front().hardware).allows(failure.status))
+      return;
+    known_.head.push_back(failure);
+    warn(fmt::format("{} failed in a round at the head: {}", failure.id.label(), failure.reason));
+    judging_.intermittent.push_back(
+        {failure, is_among(failure, known_.base) ||
+                      base_fails_too(pairing.base, failure, states_[index].rounds + 1, budget_.per_case)});
+  }
+
+  // A failure of the base clears the same one at the head, even if that came first.
+  void excuse(const CaseResult& failure) {
+    known_.base.push_back(failure);
+    for (IntermittentFailure& heads : judging_.intermittent)
+      heads.is_at_base_too = heads.is_at_base_too || is_among(heads.result, {failure});
+  }
+
+  [[nodiscard]] std::string problem_of(std::size_t index) const {
+    for (const OpenRow& open : entries_[index].rows) {
+      if (!open.series->problem.empty()) return open.series->problem;
+    }
+    return {};
+  }
+
+  [[nodiscard]] std::string outcome_of(std::size_t index) const {
+    const PairingState& state = states_[index];
+    if (std::string problem = problem_of(index); !problem.empty()) return problem;
+    if (state.rounds == 0) return "not reached";
+    const std::string effort =
+        fmt::format("{} in {}", count_of(state.rounds, "round"), format_duration(state.spent));
+    const std::vector<OpenRow>& rows = entries_[index].rows;
+    return rows.size() > 1
+               ? effort
+               : fmt::format("{}, {}", format_change(estimate_change(rows.front().series->rounds, 1).change),
+                             effort);
+  }
+
+  // It is zero if more time would decide nothing.
+  [[nodiscard]] Seconds budget_needed() const {
+    Seconds total{};
+    bool is_short = false;
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
+      std::size_t rounds = 0;
+      for (const OpenRow& open : entries_[index].rows)
+        rounds = std::max(rounds, rounds_to_decide(*open.row, *open.series, rules_));
+      is_short = is_short || rounds > 0;
+      total += std::max(states_[index].spent, states_[index].round_time * static_cast<double>(rounds));
+    }
+    return is_short ? total : Seconds::zero();
+  }
+
+  const std::vector<Pairing>& pairings_;
+  KnownFailures known_;
+  const TimeBudget& budget_;
+  JudgeOptions& judging_;
+  PairedRules rules_;
+  std::vector<Entry> entries_;  // These two have an item for each pairing.
+  std::vector<PairingState> states_;
+};
+
+}  // namespace
+
+void take_rounds(const std::vector<Pairing>& pairings, KnownFailures known, const TimeBudget& budget,
+                 std::size_t jobs, std::mt19937_64& random, JudgeOptions& judging) {
+  if (pairings.empty()) return;
+  inform(fmt::format("pairing {} within a budget of {}", count_of(pairings.size(), "benchmark"),
+                     format_duration(budget.total)));
+  RoundTaker(pairings, std::move(known), budget, jobs, judging).run(random);
+}
+
+}  // namespace pawl

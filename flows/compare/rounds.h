@@ -1,0 +1,34 @@
+// Taking paired rounds until every row is decided, or the budget ends.
+#pragma once
+
+#include <random>
+#include <string>
+#include <vector>
+
+#include "flows/compare/schedule.h"
+#include "regress/judge/judge.h"
+#include "runner/pair.h"
+
+namespace pawl {
+
+// One case or one command on both sides, and the rows that its rounds decide.
+struct Pairing {
+  std::string label;
+  TakeRound take_round;
+  Reading base;  // It runs the base alone, to see whether that fails too.
+  Seconds round_time{};
+  std::vector<Row> rows;  // They are from the verdict on the first readings.
+};
+
+// The failures that the first readings have shown already, so that a round's are no news.
+struct KnownFailures {
+  std::vector<CaseResult> base;
+  std::vector<CaseResult> head;
+};
+
+// Fills in the pairs of `judging`, and adds the failures and doubts that the rounds bring up. So many `jobs`
+// like this one share the budget of false alarms.
+void take_rounds(const std::vector<Pairing>& pairings, KnownFailures known, const TimeBudget& budget,
+                 std::size_t jobs, std::mt19937_64& random, JudgeOptions& judging);
+
+}  // namespace pawl

@@ -1,0 +1,72 @@
+#include "flows/compare/runnables.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace pawl {
+
+Seconds hang_limit_for(Seconds usual) { return 10 * usual + Seconds(30); }
+
+PlannedCase Runnable::case_with(Seconds hang_limit) const {
+  PlannedCase limited = *planned;
+  limited.timeout = std::min(limited.timeout, hang_limit);
+  return limited;
+}
+
+Reading Runnable::reading(const AccuracyOptions& accuracy, Seconds hang_limit) const {
+  // Such a reading is for a case's other metrics, or to see it fail, and not for its time.
+  constexpr Seconds kSamplingTime{0.1};
+  if (planned != nullptr) {
+    PlannedCase brief = case_with(hang_limit);
+    brief.max_time = kSamplingTime;
+    return reading_of(std::move(brief), accuracy.bound);
+  }
+  PlannedCommand limited = *command;
+  limited.timeout = std::min(limited.timeout, hang_limit);
+  return reading_of(std::move(limited), accuracy.bound);
+}
+
+Runnables::Runnables(const Measurement& measured) : measured_(measured) {
+  for (const PlannedCase& planned : measured.plan.cases) {
+    if (!planned.skip_reason) of_workers_[planned.blank.id].push_back({&planned});
+  }
+  for (const CaseResult& result : measured.execution.run.results) {
+    const auto found = of_workers_.find(result.id);
+    if (found == of_workers_.end()) continue;
+    for (Runnable& runnable : found->second) runnable.duration = result.duration.value_or(Seconds(0));
+  }
+}
+
+Runnable Runnables::command(std::size_t index) const {
+  return {nullptr, &measured_.plan.commands[index], measured_.execution.commands[index].duration};
+}
+
+std::optional<Runnable> Runnables::of_metric(const CaseId& id, const std::string& metric) const {
+  const std::vector<CommandReport>& reports = measured_.execution.commands;
+  for (std::size_t index = 0; index < reports.size(); ++index) {
+    const auto printed = reports[index].metrics.find(id);
+    if (printed != reports[index].metrics.end() && contains(printed->second, metric)) return command(index);
+  }
+  const auto found = of_workers_.find(id);
+  if (found == of_workers_.end()) return std::nullopt;
+  const Measure wanted = metric == "instructions" ? Measure::instructions : Measure::time;
+  const auto fitting =
+      std::find_if(found->second.begin(), found->second.end(),
+                   [&](const Runnable& runnable) { return runnable.planned->measure == wanted; });
+  return fitting == found->second.end() ? found->second.front() : *fitting;
+}
+
+std::vector<Runnable> Runnables::of_result(const CaseResult& result) const {
+  const auto found = of_workers_.find(result.id);
+  std::vector<Runnable> all = found == of_workers_.end() ? std::vector<Runnable>() : found->second;
+  const std::vector<CommandReport>& reports = measured_.execution.commands;
+  for (std::size_t index = 0; index < reports.size(); ++index) {
+    if (reports[index].metrics.contains(result.id) ||
+        (is_command_failure(result) && measured_.plan.commands[index].name == result.suite))
+      all.push_back(command(index));
+  }
+  return all;
+}
+
+}  // namespace pawl

@@ -1,0 +1,55 @@
+#include "flows/compare/schedule.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace pawl {
+namespace {
+
+enum class Turn { first_round, doubt, precision, none };
+
+Turn turn_of(const PairingState& state, bool has_time, const TimeBudget& budget) {
+  constexpr std::size_t kMostRoundsForPrecision = 1000;
+  constexpr std::size_t kMostRounds = 20'000;
+  if (state.need == Need::nothing || (!has_time && state.need != Need::confirmation)) return Turn::none;
+  if (state.rounds == 0) return Turn::first_round;
+  if (state.need != Need::precision) return state.rounds < kMostRounds ? Turn::doubt : Turn::none;
+  const bool has_own_time =
+      state.spent + state.round_time <= budget.per_case * static_cast<double>(state.rows);
+  return has_own_time && state.rounds < kMostRoundsForPrecision ? Turn::precision : Turn::none;
+}
+
+}  // namespace
+
+std::optional<std::size_t> next_to_pair(const std::vector<PairingState>& states, const TimeBudget& budget) {
+  Seconds charged{};
+  for (const PairingState& state : states) charged += state.charged;
+  std::optional<std::size_t> next;
+  std::pair best{Turn::none, Seconds::zero()};
+  for (std::size_t index = 0; index < states.size(); ++index) {
+    const PairingState& state = states[index];
+    const std::pair rank{turn_of(state, charged < budget.total, budget), state.spent + state.round_time};
+    if (rank.first == Turn::none || !(rank < best)) continue;
+    best = rank;
+    next = index;
+  }
+  return next;
+}
+
+void book_round(PairingState& state, Seconds took, std::size_t sharers, const TimeBudget& budget) {
+  const Seconds share = budget.total / static_cast<double>(sharers);
+  state.charged +=
+      state.need == Need::confirmation ? std::clamp(share - state.charged, Seconds::zero(), took) : took;
+  state.spent += took;
+  state.round_time = state.spent / static_cast<double>(++state.rounds);
+}
+
+Seconds long_round_limit(const PairingState& state, std::size_t sharers, const TimeBudget& budget) {
+  constexpr Seconds kLongestRound{10};
+  // A first round must leave time for the rounds that give an interval.
+  constexpr double kShareOfFirstRound = 0.25;
+  if (state.rounds > 0) return kLongestRound;
+  return std::min(kLongestRound, kShareOfFirstRound * budget.total / static_cast<double>(sharers));
+}
+
+}  // namespace pawl

@@ -1,0 +1,51 @@
+#include "flows/compare/side.h"
+
+#include <fmt/core.h>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "flows/compare/apart.h"
+#include "runner/hardware.h"
+#include "runner/models/workload.h"
+
+namespace pawl {
+
+BuiltSide build_side(const Project& project, const Config& config, const MeasureOptions& options,
+                     const SideRequest& request) {
+  constexpr Seconds kBriefReading{0.02};
+  BuiltSide side{.commit = request.worktree.commit,
+                 .worktree = build_revision(project, config, request.worktree)};
+  Measurement& measured = side.measured;
+  measured.root = side.worktree->root;
+  measured.span = side.worktree->span;
+
+  Request cases = request_of(project.config, options);
+  cases.models.writes_profiles = false;
+  if (request.reading == FirstReading::brief && !cases.settings.max_time)
+    cases.settings.max_time = kBriefReading;
+  measured.plan = make_plan(cases, config.benchmarks,
+                            {measured.root, request.suite_root.value_or(measured.root), request.unknowns,
+                             side_environment(project, measured.root)});
+  if (request.unknowns == Unknowns::refuse) check_model_workload(measured.plan, this_hardware());
+  if (request.narrow) request.narrow(measured.plan);
+  for (PlannedCase& planned : measured.plan.cases) planned.profile.folder /= request.name;
+
+  inform(fmt::format("measuring the {}, {}", request.name, short_commit(side.commit)));
+  MeasureOptions reading = options;
+  reading.accuracy.stop_at_failure = false;
+  run_plan(project, reading, request.name, FileLog::on, measured);
+  if (measured.execution.stopped_by_signal) throw Interrupted();
+  side.run().commit = side.commit;
+  side.outside_products = outside_products_of(project, measured);
+  // The other side's build may replace those files, so this build is good for one comparison only.
+  if (!side.outside_products.empty()) side.worktree->forget_build();
+  return side;
+}
+
+BuiltSide side_of_checkout(const Project& project, Measurement measured) {
+  BuiltSide side{.commit = measured.execution.run.commit, .measured = std::move(measured)};
+  side.outside_products = outside_products_of(project, side.measured);
+  return side;
+}
+
+}  // namespace pawl

@@ -1,0 +1,223 @@
+#include "flows/compare/stored_runs.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <set>
+
+#include "core/gpu_keys.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "flows/compare/accepted_file.h"
+#include "flows/compare/baseline.h"
+#include "flows/compare/comparison.h"
+#include "flows/compare/expected.h"
+#include "flows/project/revisions.h"
+#include "regress/judge/environment.h"
+#include "regress/judge/roll_call.h"
+#include "regress/judge/rule_review.h"
+#include "regress/report/verdict_file.h"
+#include "runner/formats/formats.h"
+
+namespace pawl {
+namespace {
+
+// A side as it was named. A file is read once, as it may be a pipe.
+struct NamedSide {
+  std::string word;
+  std::optional<std::string> text;
+
+  explicit NamedSide(const std::string& name)
+      : word(name), text(RunFinder::is_file(name) ? std::optional(read_text(name)) : std::nullopt) {}
+
+  // A file that holds a history stands for its last commit. This uses the text up.
+  [[nodiscard]] std::vector<Run> take_runs(RunFinder& finder, bool is_head) {
+    if (!text) return finder.representative(finder.stored(word), is_head);
+    std::vector<Run> found = finder.with_aliases(read_some_runs(std::move(*text), word));
+    std::reverse(found.begin(), found.end());
+    const std::string commit = found.front().commit;
+    std::erase_if(found, [&](const Run& run) { return run.commit != commit; });
+    return found;
+  }
+
+  [[nodiscard]] Side side(const Run& run) const {
+    return {run.commit, run.commit.starts_with(word) ? run.branch : word};
+  }
+};
+
+// As with pawl.yml, an accepted line counts there before it is committed.
+bool is_checked_out(const Project& project, const Run& run) {
+  return project.repository && project.repository->resolve("HEAD") == run.commit;
+}
+
+// A row for each job that `head` lacks. Where one hardware ran all the shards, they stand for the whole
+// selection from here on, so that a case that none has is seen to be missing.
+std::vector<Row> join_shards(RunFinder& finder, std::vector<Run>& head) {
+  if (std::all_of(head.begin(), head.end(), [](const Run& run) { return run.jobs() == 1; })) return {};
+  const std::optional<std::string>& hardware = finder.hardware();
+  // The other shards may have met other hardware.
+  const std::vector<Run> stored =
+      hardware && !head.front().dirty
+          ? finder.representative(finder.store().runs_of(finder.project_name(), head.front().commit, {}),
+                                  false)
+          : head;
+  std::vector<const Run*> runs;
+  runs.reserve(stored.size());
+  // A job's run on its GPU is no second job.
+  for (const Run& run : stored) {
+    if (whole_run_id(run) == run.id) runs.push_back(&run);
+  }
+  const auto is_of_base = [](const Run* run) { return run->shard && run->shard->plan == kShardOfBase; };
+  if (!std::all_of(runs.begin(), runs.end(), is_of_base)) std::erase_if(runs, is_of_base);
+
+  const RollCall roll = call_roll(runs, std::nullopt, Repeats::any_whole_one_counts);
+  std::vector<Row> absent = hardware ? std::vector<Row>{} : roll.absent_machines;
+  std::set<std::string> joined;
+  for (const Crew& crew : roll.crews) {
+    const auto is_wanted = [&](const Run* job) {
+      return !hardware || job->hardware.name == *hardware ||
+             std::any_of(head.begin(), head.end(),
+                         [&](const Run& run) { return whole_run_id(run) == job->id; });
+    };
+    if (std::any_of(crew.jobs.begin(), crew.jobs.end(), is_wanted))
+      absent.insert(absent.end(), crew.absent.begin(), crew.absent.end());
+    if (!crew.has_one_hardware()) continue;
+    for (const Run* job : crew.jobs) joined.insert(job->id);
+  }
+  for (Run& run : head) {
+    if (joined.contains(whole_run_id(run))) run.shard.reset();
+  }
+  return absent;
+}
+
+bool has_benchmarks_at(const Project& project, const std::string& commit) {
+  const std::optional<Config> config = project.config_at(commit);
+  return config && !config->benchmarks.empty();
+}
+
+// Adds what `ci` proved of these runs, and returns the base that it built. The newest proof of a case counts.
+std::optional<Side> add_proofs(RunFinder& finder, const std::vector<Run>& head, Comparison& comparison) {
+  std::vector<std::string> ids;
+  for (const Run& run : head) add_once(ids, whole_run_id(run));
+  std::optional<Side> base;
+  std::set<std::pair<std::string, CaseId>> proved_cases;
+  for (std::string& document : finder.store().verdicts_of(finder.project_name(), ids)) {
+    Verdict proof = read_verdict_file(JsonValue::parse(std::move(document), "the stored verdict"));
+    if (base && base->commit != proof.base.commit) continue;
+    std::erase_if(proof.rows, [&](const Row& row) { return proved_cases.contains({row.hardware, row.id}); });
+    if (base && proof.rows.empty()) continue;
+    base = proof.base;
+    for (Row& row : proof.rows) {
+      proved_cases.emplace(row.hardware, row.id);
+      comparison.judging.proved.push_back(std::move(row));
+    }
+    comparison.judging.doubts.insert(comparison.judging.doubts.end(), proof.doubts.begin(),
+                                     proof.doubts.end());
+    for (const std::string& note : proof.notes) add_once(comparison.notes, note);
+  }
+  return base;
+}
+
+Verdict judge_stored(const Project& project, RunFinder& finder, Base base, StoredBaseline stored,
+                     const std::vector<Run>& head, JudgeOptions options) {
+  options.history = std::move(stored.history);
+  options.offer_accept_lines = true;
+  Comparison comparison{std::move(stored.runs), head, std::move(options)};
+  const std::optional<Side> proved = add_proofs(finder, head, comparison);
+  if (proved) base.commit = proved->commit;
+  if (!proved) comparison.notes = std::move(stored.notes);
+  if (!proved && base.commit && comparison.base.empty() &&
+      (stored.has_other_hardware || has_benchmarks_at(project, *base.commit))) {
+    comparison.judging.doubts.push_back({DoubtKind::base,
+                                         fmt::format("The base {} has no stored run on {}.",
+                                                     short_commit(*base.commit), head.front().hardware.name),
+                                         "Measure it with `pawl run`, or use `pawl ci`, which builds it."});
+  }
+  // A regression accepted after a stand-in is still part of the change from it.
+  const std::optional<std::string> compared =
+      proved || comparison.base.empty() ? base.commit : comparison.base.front().commit;
+  const std::optional<std::string> head_commit =
+      is_checked_out(project, head.front()) ? std::nullopt : std::optional(head.front().commit);
+  comparison.judging.acceptances = acceptances_between(project, compared, head_commit);
+
+  Verdict verdict = comparison.verdict();
+  add_recent_values(verdict, comparison.judging.history.series);
+  if (proved || !comparison.base.empty()) verdict.base = {*compared, base.branch};
+  if (!proved && base.commit) note_stand_ins(project, *base.commit, comparison.base, verdict);
+  describe_change(project, base, head.front(), head_commit, verdict);
+  return verdict;
+}
+
+}  // namespace
+
+Verdict compare_stored(const Project& project, const std::vector<Run>& base, const std::vector<Run>& head,
+                       JudgeOptions options) {
+  const Run& run = head.front();
+  options.pair_lone_hardware = true;
+  options.acceptances = acceptances_between(
+      project, base.front().commit, is_checked_out(project, run) ? std::nullopt : std::optional(run.commit));
+  Verdict verdict = judge(base, head, options);
+  verdict.base = {base.front().commit, base.front().branch};
+  verdict.head = {run.commit, run.branch};
+  return verdict;
+}
+
+Verdict compare(const Project& project, const std::string& base, const std::string& head,
+                const std::optional<std::string>& hardware, JudgeOptions options, bool update) {
+  RunFinder finder(project, hardware);
+  NamedSide base_side(base);
+  if (base_side.text && holds_expected_results(*base_side.text)) {
+    NamedSide results(head);
+    std::vector<Run> runs = results.take_runs(finder, true);
+    keep_hardware(runs, finder.hardware(), head, [](const Run& run) { return run.hardware.name; });
+    Verdict verdict = compare_with_expected(base, *base_side.text, runs, options, update);
+    verdict.base.label = base;
+    verdict.head = results.side(runs.front());
+    return verdict;
+  }
+  const std::vector<Run> base_runs = base_side.take_runs(finder, false);
+  if (update) {
+    throw InputError("--update",
+                     fmt::format("'{}' holds no expected results; name a CSV of name,metric,expected,margin "
+                                 "first",
+                                 base));
+  }
+  NamedSide head_side(head);
+  const std::vector<Run> head_runs = head_side.take_runs(finder, true);
+  options.pair_lone_hardware = true;
+  Verdict verdict = base_side.text || head_side.text ? judge(base_runs, head_runs, options)
+                                                     : compare_stored(project, base_runs, head_runs, options);
+  verdict.base = base_side.side(base_runs.front());
+  verdict.head = head_side.side(head_runs.front());
+  if (base_runs.front().dirty) {
+    verdict.notes.push_back(fmt::format("The base, {}, was measured only with uncommitted changes.", base));
+    warn(verdict.notes.back());
+  }
+  const auto fits_head = [&](const Run& run) { return same_hardware(run, head_runs.front()); };
+  if (std::none_of(base_runs.begin(), base_runs.end(), fits_head)) {
+    warn(fmt::format("{} was measured on {}, and {} on {}", base, base_runs.front().hardware.name, head,
+                     head_runs.front().hardware.name));
+  }
+  for (const std::string& warning : misspelt_rules(options.rules, verdict.rows)) warn(warning);
+  return verdict;
+}
+
+Verdict check(const Project& project, const std::string& revision, const std::optional<std::string>& hardware,
+              const JudgeOptions& options) {
+  RunFinder finder(project, hardware);
+  std::vector<Run> head = finder.representative(finder.stored(revision), true);
+  const std::vector<Row> absent = join_shards(finder, head);
+  const std::string& commit = head.front().commit;
+  if (commit != kNoCommit && (!project.repository || !project.repository->resolve(commit))) {
+    throw InputError(
+        fmt::format("git does not have the commit {0}, so its baseline is unknown; fetch it, or name the "
+                    "base: pawl compare BASE {0}",
+                    short_commit(commit)));
+  }
+  const Base base = find_base(project, commit, head.front().dirty, false);
+  StoredBaseline stored = stored_baseline(project, finder.project_name(), finder.store(), base, head);
+  Verdict verdict = judge_stored(project, finder, base, std::move(stored), head, options);
+  verdict.rows.insert(verdict.rows.end(), absent.begin(), absent.end());
+  return verdict;
+}
+
+}  // namespace pawl

@@ -1,0 +1,17 @@
+// The compilers and flags that a project's build would use, which a `command:` does not report itself.
+#pragma once
+
+#include "core/config.h"
+#include "core/git.h"
+
+namespace pawl {
+
+// Gives parts of a toolchain, such as {"c++": "c++ (Debian 12.2.0-14) 12.2.0", "flags": "none"}, for the
+// languages that the checkout has sources in. `folder` is where the build runs.
+[[nodiscard]] TextMap build_tools(const Repository& checkout, const fs::path& folder, const Config& config);
+
+// Changes whenever anything outside the commit may make a build give something else: a tool, the system's
+// libraries, or any variable but those that name the job or the terminal.
+[[nodiscard]] std::string build_surroundings(const Repository& checkout, const Config& config);
+
+}  // namespace pawl

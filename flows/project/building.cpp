@@ -1,0 +1,99 @@
+#include "flows/project/building.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <ctime>
+#include <mutex>
+#include <thread>
+
+#include "core/environment.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "core/process.h"
+#include "core/secrets.h"
+#include "core/text.h"
+#include "runner/python.h"
+
+namespace pawl {
+namespace {
+
+std::chrono::nanoseconds since_epoch(const timespec& time) {
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+std::chrono::nanoseconds read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return since_epoch(time);
+}
+
+std::string redirected(const std::string& list, const fs::path& checkout, const fs::path& copy) {
+  std::vector<std::string> entries = split(list, ':');
+  for (std::string& entry : entries) {
+    std::error_code odd_path;
+    const fs::path path = entry.starts_with('/') ? fs::weakly_canonical(entry, odd_path) : fs::path();
+    if (!is_below(path, checkout) || is_below(path, copy)) continue;
+    const std::string own = copy.string() + path.string().substr(checkout.string().size());
+    if (fs::exists(own, odd_path)) entry = own;
+  }
+  return join(entries, ":");
+}
+
+}  // namespace
+
+TextMap side_environment(const Project& project, const fs::path& root) {
+  const bool is_copy = project.repository && root != project.root;
+  TextMap variables;
+  std::vector<std::string> withheld;
+  for (const auto& [name, value] : inherited_environment(/*with_secrets=*/true)) {
+    if (is_secret(name, value) && any_glob_matches(project.config.pass_env, name)) {
+      variables[name] = value;
+    } else if (is_secret(name, value)) {
+      withheld.push_back(name);
+    } else if (is_copy && name == "CARGO_TARGET_DIR" && value.starts_with('/')) {
+      variables[name] = root / "target";
+    } else if (is_copy && !name.starts_with("PAWL_")) {
+      std::string own = redirected(value, project.repository->root(), project.top_of(root));
+      if (own != value) variables[name] = std::move(own);
+    }
+  }
+  static std::once_flag said;
+  if (!withheld.empty()) {
+    std::call_once(said, [&] {
+      inform(fmt::format("withheld from builds and benchmarks: {} ('pass_env:' in pawl.yml lets one through)",
+                         join(withheld, ", ")));
+    });
+  }
+  return variables;
+}
+
+bool BuildSpan::has_written(const fs::path& file) const {
+  struct stat status {};
+  return stat(file.c_str(), &status) == 0 && since_epoch(status.st_ctim) >= start &&
+         since_epoch(status.st_ctim) <= end;
+}
+
+BuildSpan run_build(const Project& project, const Config& config, const fs::path& root) {
+  const PythonPrefix prefix(root);
+  Command build = shell_command(config.build.value_or(""), root);
+  build.environment = prefix.begin_build(config, side_environment(project, root));
+  build.daemons = Daemons::until_pawl_ends;
+  build.may_tidy_up = true;
+  BuildSpan span;
+  if (config.build) {
+    inform("building: " + *config.build);
+    // Files are dated by the coarse clock, which may lag by one tick.
+    constexpr std::chrono::milliseconds kLongestTick{10};
+    span.start = read_clock(CLOCK_REALTIME_COARSE);
+    if (const Exit exit = run_visibly(build); !exit.ok())
+      throw EnvironmentError(
+          fmt::format("the build {} in {}; its output is above", exit.describe(), root.string()));
+    span.end = read_clock(CLOCK_REALTIME);
+    std::this_thread::sleep_for(kLongestTick);
+  }
+  prefix.end_build(config);
+  return span;
+}
+
+}  // namespace pawl

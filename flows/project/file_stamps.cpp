@@ -1,0 +1,38 @@
+#include "flows/project/file_stamps.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <utility>
+
+#include "core/text.h"
+
+namespace pawl {
+
+std::string stamp_of(const fs::path& file) {
+  struct stat status {};
+  if (lstat(file.c_str(), &status) != 0) return {};
+  // A folder's time moves with its entries, and a submodule that is not checked out is such a folder.
+  if (S_ISDIR(status.st_mode)) return "folder";
+  return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec);
+}
+
+TrackedStamps::TrackedStamps(const Repository& checkout)
+    : root_(checkout.root()), files_(checkout.tracked_files()) {
+  stamps_.reserve(files_.size());
+  for (const std::string& file : files_) stamps_.push_back(stamp_of(root_ / file));
+}
+
+std::vector<std::string> TrackedStamps::take_changes() {
+  std::vector<std::string> changed;
+  for (std::size_t i = 0; i < files_.size(); ++i) {
+    const std::string before = std::exchange(stamps_[i], stamp_of(root_ / files_[i]));
+    if (before != stamps_[i]) changed.push_back(files_[i]);
+  }
+  return changed;
+}
+
+std::string TrackedStamps::digest() const { return sha256_hex(join(stamps_, "\n")); }
+
+}  // namespace pawl

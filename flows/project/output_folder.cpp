@@ -1,0 +1,71 @@
+#include "flows/project/output_folder.h"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "flows/actions.h"
+#include "regress/report/comment.h"
+#include "regress/report/verdict_file.h"
+#include "runner/measure.h"
+
+namespace pawl {
+
+namespace {
+
+// Removes the file that an earlier job wrote, which has `mark` near its start.
+void remove_own(const fs::path& file, std::string_view mark) {
+  constexpr std::size_t kStartBytes = 4096;
+  if (!fs::is_regular_file(file)) return;
+  std::string start(kStartBytes, '\0');
+  start.resize(std::ifstream(file, std::ios::binary).read(start.data(), kStartBytes).gcount());
+  if (start.find_first_not_of("[] \n") != kNone && start.find(mark) == kNone) {
+    throw InputError(
+        shown_path(file),
+        "pawl did not write this file, and would replace it; move it, or give --out another folder");
+  }
+  fs::remove(file);
+}
+
+void remove_own_profiles(const fs::path& folder) {
+  for (const std::string& name : neighbours_of({}, folder)) {
+    if (is_profile_name(name)) fs::remove(folder / name);
+  }
+  std::error_code holds_other_files;
+  fs::remove(folder, holds_other_files);
+}
+
+}  // namespace
+
+OutputFolder::OutputFolder(const Project& project, const std::optional<fs::path>& chosen)
+    : path_(chosen ? fs::absolute(*chosen) : project.folder("out")) {
+  make_ignored_folder(path_);
+  remove_own(results(), "{\"pawl\": ");
+  remove_own(verdict_file(), "{\"pawl\": ");
+  remove_own(comment(), kCommentMarker);
+  remove_own(hud(), "\"schema_version\":\"v3\"");
+  for (const char* side : {"head", "base"}) remove_own_profiles(profiles() / side);
+  set_step_outputs({{"output-folder", path_.string()}, {"hud-folder", hud().parent_path().string()}});
+}
+
+void OutputFolder::write_verdict(const Verdict& verdict) const {
+  write_file(verdict_file(), verdict_file_text(verdict));
+  write_file(comment(), comment_body(verdict));
+}
+
+void OutputFolder::announce() const {
+  std::vector<std::string> names;
+  for (const fs::path& entry : content()) {
+    if (fs::exists(entry)) names.push_back(entry.lexically_relative(path_));
+  }
+  inform(fmt::format("output: {}/ ({})", shown_path(path_), join(names, ", ")));
+}
+
+std::vector<fs::path> OutputFolder::content() const {
+  return {results(), verdict_file(), comment(), hud(), profiles() / "head", profiles() / "base"};
+}
+
+}  // namespace pawl

@@ -1,0 +1,36 @@
+// Where a job leaves its files.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "flows/project/project.h"
+#include "regress/judge/verdict.h"
+
+namespace pawl {
+
+class OutputFolder {
+ public:
+  // Removes an earlier job's files, so that a job that fails early leaves none of them to be uploaded.
+  OutputFolder(const Project& project, const std::optional<fs::path>& chosen);
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] fs::path results() const { return path_ / "results.json"; }
+  [[nodiscard]] fs::path profiles() const { return path_ / "profiles"; }
+  // In a folder of its own, because PyTorch's upload action takes every JSON file beside it.
+  [[nodiscard]] fs::path hud() const { return path_ / "hud" / "benchmark-results.json"; }
+
+  // With its comment.
+  void write_verdict(const Verdict& verdict) const;
+  // Says where the folder is, and what it holds.
+  void announce() const;
+
+ private:
+  [[nodiscard]] fs::path verdict_file() const { return path_ / "verdict.json"; }
+  [[nodiscard]] fs::path comment() const { return path_ / "comment.md"; }
+  [[nodiscard]] std::vector<fs::path> content() const;
+
+  fs::path path_;
+};
+
+}  // namespace pawl

@@ -1,0 +1,17 @@
+// Storing runs, and keeping those that the database could not take until it can.
+#pragma once
+
+#include <optional>
+
+#include "flows/project/project.h"
+
+namespace pawl {
+
+// Opens the store if need be, and records the run and every one that was kept. If that fails, the run is
+// kept, and the EnvironmentError says where.
+void store_run(const Project& project, std::optional<Store>& store, Run run);
+
+// Records the runs that were kept. One that cannot be recorded stays, with a warning.
+void store_kept_runs(const Project& project, Store& store);
+
+}  // namespace pawl

@@ -1,0 +1,205 @@
+// A library that every process of a benchmark preloads. It logs what a shell hides: the children that failed,
+// and the files that were run or read. Its wrappers may run after vfork or in a signal handler, so they
+// neither allocate nor lock.
+#include "preload/watch.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstdarg>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+// The function that a wrapper of the same name stands in front of.
+#define PAWL_NEXT(name)                                                               \
+  ([] {                                                                               \
+    static void* next = nullptr;                                                      \
+    if (next == nullptr) next = dlsym(RTLD_NEXT, #name);                              \
+    return reinterpret_cast<decltype(&name)>(next); /* NOLINT(*-macro-parentheses) */ \
+  }())
+
+namespace {
+
+using namespace pawl::watch;
+using Path = std::array<char, PATH_MAX>;
+
+// The paths are copied, as a program may clear its environment.
+Path exit_log;
+Path file_log;
+
+void copy_variable(const char* name, Path& into) {
+  const char* value = std::getenv(name);
+  if (value != nullptr && std::strlen(value) < into.size())
+    std::memcpy(into.data(), value, std::strlen(value));
+}
+
+// The log is opened for each record, as a program may close or reuse any descriptor.
+void append(const Path& log, char kind, const char* start, const char* rest = "") {
+  const int saved_errno = errno;
+  const auto descriptor =
+      static_cast<int>(syscall(SYS_openat, AT_FDCWD, log.data(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  if (descriptor >= 0) {
+    const std::array<iovec, 3> parts{{{&kind, 1},
+                                      {const_cast<char*>(start), std::strlen(start)},
+                                      {const_cast<char*>(rest), std::strlen(rest) + 1}}};
+    syscall(SYS_writev, descriptor, parts.data(), parts.size());
+    syscall(SYS_close, descriptor);
+  }
+  errno = saved_errno;
+}
+
+// A benchmark that opens files in its loop pays for each path once, and for no more than fill this table.
+bool is_first_use(char kind, const char* path) {
+  constexpr std::size_t kMostProbes = 16;
+  static std::array<std::atomic<std::uint32_t>, 1 << 14> seen;
+  std::uint32_t hash = static_cast<unsigned char>(kind);
+  for (; *path != '\0'; ++path) hash = (hash ^ static_cast<unsigned char>(*path)) * 16777619U;
+  for (std::size_t probe = 0; probe < kMostProbes; ++probe) {
+    std::uint32_t held = 0;
+    if (seen[(hash + probe) % seen.size()].compare_exchange_strong(held, hash | 1U)) return true;
+    if (held == (hash | 1U)) return false;
+  }
+  return false;
+}
+
+void note_file(char kind, const char* path) {
+  if (file_log[0] == '\0' || path == nullptr || *path == '\0' || !is_first_use(kind, path)) return;
+  Path folder;
+  if (*path == '/') return append(file_log, kind, path);
+  const long size = syscall(SYS_getcwd, folder.data(), folder.size() - 1);
+  if (size <= 0) return;
+  folder[size - 1] = '/';
+  folder[size] = '\0';
+  append(file_log, kind, folder.data(), path);
+}
+
+int note_open(int descriptor, int folder, const char* path, int flags) {
+  const bool is_read = descriptor >= 0 && (flags & (O_ACCMODE | O_DIRECTORY | O_CREAT)) == O_RDONLY;
+  if (is_read && (folder == AT_FDCWD || *path == '/')) note_file(kRead, path);
+  return descriptor;
+}
+
+FILE* note_stream(FILE* stream, const char* path, const char* mode) {
+  if (stream != nullptr && *mode == 'r') note_file(kRead, path);
+  return stream;
+}
+
+int note_status(int status) {
+  if (exit_log[0] == '\0' || status <= 0 || (!WIFEXITED(status) && !WIFSIGNALED(status))) return status;
+  std::array<char, 16> digits{};
+  char* first = &digits.back();
+  for (int rest = status; rest > 0; rest /= 10) *--first = static_cast<char>('0' + rest % 10);
+  append(exit_log, kWaitStatus, first);
+  return status;
+}
+
+// `wait` gives the status to the log, even where the caller has no use for it.
+template <typename Wait>
+pid_t note_wait(int* callers_status, Wait wait) {
+  int status = 0;
+  const pid_t child = wait(&status);
+  if (child > 0) note_status(status);
+  if (child > 0 && callers_status != nullptr) *callers_status = status;
+  return child;
+}
+
+void note_libraries() {
+  if (file_log[0] == '\0') return;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
+        if (std::strchr(library->dlpi_name, '/') != nullptr) note_file(kRan, library->dlpi_name);
+        return 0;
+      },
+      nullptr);
+}
+
+[[gnu::constructor]] void start() {
+  copy_variable(kExitLog, exit_log);
+  copy_variable(kFileLog, file_log);
+  note_file(kRan, reinterpret_cast<const char*>(getauxval(AT_EXECFN)));  // NOLINT(performance-no-int-to-ptr)
+  note_libraries();
+}
+
+// dlopen cannot be wrapped, as it searches from its caller's folder, so what it loaded is listed at the end.
+[[gnu::destructor]] void end() { note_libraries(); }
+
+mode_t mode_of(int flags, va_list arguments) {
+  return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved ones.
+extern "C" {
+
+#define PAWL_WRAP_OPEN(name)                                                     \
+  int name(const char* path, int flags, ...) {                                   \
+    va_list arguments;                                                           \
+    va_start(arguments, flags);                                                  \
+    const mode_t mode = mode_of(flags, arguments);                               \
+    va_end(arguments);                                                           \
+    return note_open(PAWL_NEXT(name)(path, flags, mode), AT_FDCWD, path, flags); \
+  }
+PAWL_WRAP_OPEN(open)
+PAWL_WRAP_OPEN(open64)
+
+#define PAWL_WRAP_OPENAT(name)                                                         \
+  int name(int folder, const char* path, int flags, ...) {                             \
+    va_list arguments;                                                                 \
+    va_start(arguments, flags);                                                        \
+    const mode_t mode = mode_of(flags, arguments);                                     \
+    va_end(arguments);                                                                 \
+    return note_open(PAWL_NEXT(name)(folder, path, flags, mode), folder, path, flags); \
+  }
+PAWL_WRAP_OPENAT(openat)
+PAWL_WRAP_OPENAT(openat64)
+
+// A program that is built with _FORTIFY_SOURCE calls these two.
+int __open_2(const char* path, int flags) { return open(path, flags); }
+int __open64_2(const char* path, int flags) { return open64(path, flags); }
+
+FILE* fopen(const char* path, const char* mode) {
+  return note_stream(PAWL_NEXT(fopen)(path, mode), path, mode);
+}
+FILE* fopen64(const char* path, const char* mode) {
+  return note_stream(PAWL_NEXT(fopen64)(path, mode), path, mode);
+}
+
+// A static program loads no library, so its parent names it.
+int execve(const char* path, char* const* arguments, char* const* environment) {
+  note_file(kRan, path);
+  return PAWL_NEXT(execve)(path, arguments, environment);
+}
+
+pid_t wait4(pid_t which, int* status, int options, rusage* usage) {
+  return note_wait(status, [&](int* own) { return PAWL_NEXT(wait4)(which, own, options, usage); });
+}
+pid_t wait3(int* status, int options, rusage* usage) { return wait4(-1, status, options, usage); }
+pid_t waitpid(pid_t which, int* status, int options) {
+  return note_wait(status, [&](int* own) { return PAWL_NEXT(waitpid)(which, own, options); });
+}
+pid_t wait(int* status) { return waitpid(-1, status, 0); }
+int system(const char* script) { return script == nullptr ? 1 : note_status(PAWL_NEXT(system)(script)); }
+int pclose(FILE* stream) { return note_status(PAWL_NEXT(pclose)(stream)); }
+
+int kill(pid_t target, int signal) {
+  if (signal == SIGKILL && target != getpid() && exit_log[0] != '\0') append(exit_log, kSentKill, "");
+  return PAWL_NEXT(kill)(target, signal);
+}
+int killpg(pid_t group, int signal) { return kill(-group, signal); }
+
+}  // extern "C"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

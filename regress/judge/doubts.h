@@ -1,0 +1,42 @@
+// What keeps a verdict with no blocking row from being a pass.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/clock.h"
+#include "regress/judge/verdict.h"
+
+namespace pawl {
+
+struct BudgetNeeded {
+  Seconds given{};
+  Seconds needed{};        // An estimate of the budget that would decide every row.
+  std::size_t shards = 1;  // How many shards share the suite now.
+};
+
+[[nodiscard]] Doubt doubt_of_hardware(const std::vector<std::string>& base,
+                                      const std::vector<std::string>& head);
+
+// Each of these adds a doubt if the rows have gaps of its kind.
+void doubt_unlike_rows(Verdict& verdict);
+void doubt_unproven_rows(Verdict& verdict, double proof_margin, const BudgetNeeded& budget);
+// A shard sees only some of the cases, so this one is for a whole run or for merged shards.
+void doubt_lost_cases(Verdict& verdict);
+
+// Turns the doubts that the change accepts into notes. With `offer_lines`, the others get the line that would
+// accept them.
+void settle_doubts(Verdict& verdict, bool offer_lines);
+
+// The bound on a slowdown that the rows support.
+struct Proof {
+  double at_most = 0;
+  bool is_of_speed = true;      // Otherwise no row is a timing or an instruction count.
+  bool is_one_reading = false;  // Some row's noise is unknown.
+};
+
+// It is empty if no values were compared, or if some row has no bound.
+[[nodiscard]] std::optional<Proof> proof_of(const std::vector<Row>& rows);
+
+}  // namespace pawl

@@ -1,0 +1,16 @@
+// When the base's stored values are enough for a row, so that `ci` need not build the base for it.
+#pragma once
+
+#include "core/rules.h"
+#include "regress/judge/verdict.h"
+
+namespace pawl {
+
+// Whether an exact value is what it was, or the row could not matter. Any move is confirmed on a built base,
+// as the machine's compiler may have made it, or may be hiding a larger one.
+[[nodiscard]] bool is_settled_by_stored_value(const Row& row, const Policy& policy);
+
+// Whether the series' history bounds a noisy value within its tolerance, and the value does not look worse.
+[[nodiscard]] bool is_within_history(const Row& row, const Policy& policy);
+
+}  // namespace pawl

@@ -1,0 +1,116 @@
+#include "runner/watch.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <set>
+
+#include "core/environment.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "preload/watch.h"
+
+namespace pawl {
+namespace {
+
+// A shell gives 128 and the signal as the status of a program that a signal ended.
+constexpr int kShellSignalBase = 128;
+
+std::string library_path() {
+  const fs::path library = program_folder().parent_path() / "lib/pawl/libpawl-watch.so";
+  static const FileDescriptor opened(open(library.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!opened.is_open())
+    throw EnvironmentError(fmt::format("{} is missing; install pawl again", library.string()));
+  // LD_PRELOAD has no way to quote its separators.
+  if (library.native().find_first_of(" :$") == kNone) return library;
+  return fmt::format("/proc/{}/fd/{}", getpid(), opened.get());
+}
+
+void add_to_list(Command& command, const std::string& variable, const std::string& item) {
+  const auto own = command.environment.find(variable);
+  const std::optional<std::string> list =
+      own != command.environment.end() ? own->second : environment_variable(variable);
+  if (!list || list->find(item) == kNone) command.environment[variable] = list ? *list + ":" + item : item;
+}
+
+Command with_log(Command command, const char* variable, const fs::path& log) {
+  command.environment[variable] = log;
+  add_to_list(command, "LD_PRELOAD", library_path());
+  // AddressSanitizer otherwise refuses to start behind another library.
+  add_to_list(command, "ASAN_OPTIONS", "verify_asan_link_order=0");
+  return command;
+}
+
+fs::path log_in(const TemporaryFolder& folder) { return folder.path() / "log"; }
+
+template <typename Visit>
+void for_each_record(const TemporaryFolder& folder, Visit visit) {
+  std::ifstream log(log_in(folder), std::ios::binary);
+  for (std::string record; std::getline(log, record, '\0');) {
+    if (!record.empty()) visit(record.front(), record.substr(1));
+  }
+}
+
+bool is_crash(int signal) {
+  return std::set{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, SIGKILL}.contains(signal);
+}
+
+// Python reads the compiled form of a module in place of its source.
+fs::path source_of(const fs::path& file) {
+  if (file.parent_path().filename() != "__pycache__") return file;
+  return file.parent_path().parent_path() / (split(file.filename().string(), '.').front() + ".py");
+}
+
+}  // namespace
+
+ExitWatch::ExitWatch() { std::ofstream{log_in(folder_)}.close(); }
+
+Command ExitWatch::watching(Command command) const {
+  return with_log(std::move(command), watch::kExitLog, log_in(folder_));
+}
+
+InnerExits ExitWatch::exits() const {
+  InnerExits exits;
+  std::vector<int> crashes;
+  bool is_kill_meant = false;
+  for_each_record(folder_, [&](char kind, const std::string& text) {
+    is_kill_meant = is_kill_meant || kind == watch::kSentKill;
+    if (kind != watch::kWaitStatus) return;
+    const int status = parse_integer(text).value_or(0);
+    const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - kShellSignalBase;
+    if (signal != SIGPIPE) ++exits.failures;
+    if (is_crash(signal)) crashes.push_back(signal);
+  });
+  if (is_kill_meant) std::erase(crashes, SIGKILL);
+  if (!crashes.empty()) exits.crash = Exit{.signal = crashes.front()};
+  return exits;
+}
+
+FileWatch::FileWatch() { std::ofstream{log_in(folder_)}.close(); }
+
+Command FileWatch::watching(Command command) const {
+  return with_log(std::move(command), watch::kFileLog, log_in(folder_));
+}
+
+UsedFiles FileWatch::files() const {
+  std::map<std::string, bool> was_run;
+  for_each_record(folder_, [&](char kind, const std::string& path) {
+    if (!any_glob_matches({"/proc/*", "/sys/*", "/dev/*"}, path) || path.starts_with("/dev/shm/"))
+      was_run[path] |= kind == watch::kRan;
+  });
+  UsedFiles files;
+  for (const auto& [path, is_program] : was_run) {
+    std::error_code gone;
+    const fs::path file = fs::canonical(source_of(path), gone);
+    if (gone || !fs::is_regular_file(file, gone)) continue;
+    FileUse& use = files[file];
+    if (is_program) use = FileUse::ran;
+  }
+  return files;
+}
+
+}  // namespace pawl

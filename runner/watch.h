@@ -1,0 +1,42 @@
+// Watching all the processes of a command or a worker, through the library in preload/.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "core/files.h"
+#include "core/process.h"
+
+namespace pawl {
+
+// How the programs inside a shell command ended, which the shell's own status need not say.
+struct InnerExits {
+  std::optional<Exit> crash;  // The first program that crashed. SIGPIPE and a kill on purpose are no crash.
+  std::size_t failures = 0;   // How many programs failed in any way, which a `grep` may do harmlessly.
+};
+
+class ExitWatch {
+ public:
+  ExitWatch();
+  [[nodiscard]] Command watching(Command command) const;
+  [[nodiscard]] InnerExits exits() const;
+
+ private:
+  TemporaryFolder folder_;
+};
+
+enum class FileUse { read, ran };
+// Regular files, by their paths with no links in them.
+using UsedFiles = std::map<fs::path, FileUse>;
+
+class FileWatch {
+ public:
+  FileWatch();
+  [[nodiscard]] Command watching(Command command) const;
+  [[nodiscard]] UsedFiles files() const;
+
+ private:
+  TemporaryFolder folder_;
+};
+
+}  // namespace pawl
