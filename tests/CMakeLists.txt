@@ -31,7 +31,7 @@ function(pawl_unit_tests folder)
   target_compile_options(${folder}_test PRIVATE -O0)
 endfunction()
 
-foreach(folder core overhead runner regress dashboard_export kernels graph)
+foreach(folder core overhead runner regress dashboard_export flows kernels graph)
   if(TARGET pawl_${folder})
     pawl_unit_tests(${folder})
   endif()

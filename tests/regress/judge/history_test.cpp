@@ -135,15 +135,13 @@ TEST(History, LeavesAloneWhatItCannotImprove) {
   EXPECT_EQ((Story{.past = past, .head = 120, .paired = true}.row().evidence), Evidence::paired);
 }
 
-TEST(History, ResidentSizeAndRulesStillOnlyWarn) {
-  const Values past = noisy(flat(30, 100), 0.003);
-  for (const Story& story : {Story{.past = past, .head = 120, .metric = "peak_memory", .exact = false},
-                             Story{.past = past, .head = 120, .rules = {{.action = Action::warn}}}}) {
-    const Row row = story.row();
-    EXPECT_EQ(row.evidence, Evidence::history);
-    EXPECT_EQ(row.verdict, RowVerdict::regressed);
-    EXPECT_FALSE(row.blocks);
-  }
+TEST(History, ResidentSizeBlocksUnlessARuleSaysWarn) {
+  Story story{.past = noisy(flat(30, 100), 0.003), .head = 120, .metric = "peak_memory", .exact = false};
+  EXPECT_EQ(story.row().evidence, Evidence::history);
+  EXPECT_TRUE(story.row().blocks);
+  story.rules = {{.action = Action::warn}};
+  EXPECT_EQ(story.row().verdict, RowVerdict::regressed);
+  EXPECT_FALSE(story.row().blocks);
 }
 
 TEST(Drift, TenSmallStepsAreReportedAndDoNotBlock) {
@@ -185,7 +183,7 @@ TEST(Drift, ALargeStepIsAcceptedAndAnImprovementRatchets) {
 }
 
 // A letter for each commit, oldest first: ok (.), failed, inaccurate, skipped, or both ok and failed.
-Row failure_after(const std::string& letters) {
+Row failure_after(const std::string& letters, bool passes_on_retry = true) {
   const std::map<char, Status> statuses{{'.', Status::ok},
                                         {'F', Status::failed},
                                         {'B', Status::failed},
@@ -199,16 +197,20 @@ Row failure_after(const std::string& letters) {
     past.push_back({i, statuses.at(letters[i])});
   }
   const auto run = [](Status status) { return pawl::Run{.results = {{.id = {"case"}, .status = status}}}; };
-  Verdict verdict = judge({run(past.back().status)}, {run(Status::failed)}, {});
+  std::vector<pawl::Run> head{run(Status::failed)};
+  if (passes_on_retry) head.push_back(run(Status::ok));
+  Verdict verdict = judge({run(past.back().status)}, head, {});
   apply_history(verdict, history, {});
   return verdict.rows.at(0);
 }
 
-TEST(Flaky, ACaseThatFlipsDoesNotBlock) {
-  for (const char* letters : {".F.F.", ".F.F", "..B..", "FF..F...."}) {
+TEST(Flaky, ACaseThatFlipsDoesNotBlockOnceItHasPassedAtTheHead) {
+  for (const char* letters : {".F.F.", "..B..", "FF..F...."}) {
     EXPECT_EQ(failure_after(letters).verdict, RowVerdict::flaky) << letters;
     EXPECT_FALSE(failure_after(letters).blocks) << letters;
+    EXPECT_TRUE(failure_after(letters, false).blocks) << letters;
   }
+  EXPECT_EQ(failure_after(".F.F").verdict, RowVerdict::broken_trunk);
   EXPECT_THAT(failure_after(".F.SF.").note,
               HasSubstr("2 of its last 5 runs on the baseline branch, at c4, c1"));
 }

@@ -62,9 +62,17 @@ TEST(Judge, RespectsDirection) {
   EXPECT_EQ(outcome("throughput", 100, 50, "ops/s"), "regressed!");
   EXPECT_EQ(outcome("latency", 100, 50, "ms"), "improved");
   EXPECT_EQ(outcome("score", 100, 50, "points", with_rules("{better: higher}")), "regressed!");
-  EXPECT_EQ(outcome("loss", -10, -5, "points"), "regressed!");
-  EXPECT_THAT(judge({run_with("score", 1, "points")}, {run_with("score", 1, "points")}, {}).notes,
-              ElementsAre(HasSubstr("lower is assumed")));
+  EXPECT_EQ(outcome("loss", -10, -5, "points", with_rules("{better: lower}")), "regressed!");
+}
+
+TEST(Judge, ACounterOfUnknownDirectionIsShownAndDoesNotBlock) {
+  for (const double head : {1, 300}) {
+    const Verdict verdict =
+        judge({run_with("score", 100, "points")}, {run_with("score", head, "points")}, {});
+    EXPECT_TRUE(verdict.passed());
+    EXPECT_EQ(verdict.rows.at(0).head, head);
+    EXPECT_THAT(verdict.notes, ElementsAre(HasSubstr("shown and not judged")));
+  }
 }
 
 TEST(Judge, ZeroIsNeverInfinitePercent) {
@@ -193,9 +201,9 @@ TEST(Judge, AChangeOfEnvironmentIsReportedOnceAndBlamedOnNoCommit) {
   base.toolchain["compiler"] = "gcc 12";
   head.toolchain["compiler"] = "gcc 13";
   const Verdict verdict = judge({base}, {head}, {});
-  EXPECT_TRUE(verdict.passed());
+  EXPECT_EQ(verdict.outcome(), Outcome::undecided);
   EXPECT_THAT(verdict.notes, ElementsAre(HasSubstr("gcc 12 → gcc 13")));
-  EXPECT_FALSE(judge({base}, {head}, {.ignore_environment = true}).passed());
+  EXPECT_EQ(judge({base}, {head}, {.ignore_environment = true}).outcome(), Outcome::failed);
 }
 
 TEST(Judge, OtherHardwareIsNoBaseline) {
@@ -205,9 +213,9 @@ TEST(Judge, OtherHardwareIsNoBaseline) {
   head.hardware.name = "new";
   const Verdict verdict = judge({base}, {head}, {});
   EXPECT_FALSE(verdict.has_baseline);
-  EXPECT_TRUE(verdict.passed());
+  EXPECT_EQ(verdict.outcome(), Outcome::undecided);
   EXPECT_THAT(verdict.notes, ElementsAre(Mentions("on new", "on old")));
-  EXPECT_FALSE(judge({base}, {head}, {.require_baseline = true}).passed());
+  EXPECT_EQ(judge({base}, {head}, {.require_baseline = true}).outcome(), Outcome::failed);
 }
 
 RC_GTEST_PROP(Judge, TheUnitDoesNotMatter, ()) {

@@ -90,8 +90,8 @@ TEST(Paired, AFewWildRoundsDoNotHideAChange) {
   EXPECT_EQ(paired_row({rounds}).verdict, RowVerdict::regressed);
 }
 
-TEST(Paired, TenRoundsGiveAnIntervalInARunOfAnySize) {
-  const std::vector<Round> rounds = rounds_of(0, 0.01, 10);
+TEST(Paired, TheTwelveRoundsOfASuspectGiveAnIntervalInALargeRun) {
+  const std::vector<Round> rounds = rounds_of(0, 0.01, 12);
   EXPECT_GT(estimate_change(rounds, 10'000).interval.value().high,
             estimate_change(rounds, 1).interval.value().high);
 }

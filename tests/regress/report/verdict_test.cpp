@@ -132,7 +132,7 @@ flaky         status  flips
 Geometric mean of the cases on both sides:
   quick: time -28.2% (2 cases), instructions +150.0% (1 case)
 
-If a regression is intended, adding its line to `pawl-accepted.yml`, with a reason, accepts it:
+If it is intended, adding its line to `pawl-accepted.yml`, with a reason, accepts it:
 - {case: dot, up_to: 2500}
 )");
 }
@@ -276,7 +276,8 @@ TEST(Comment, OpensWithTheVerdictAndFoldsTheRest) {
   EXPECT_EQ(
       comment_body(verdict),
       "<!-- pawl:verdict -->\n"
-      "✅ **Performance check passed: 2 inconclusive** · `aaaaaaa` (`main`) → `bbbbbbb` on `xeon-2c`\n" +
+      "✅ **Performance check passed: 2 inconclusive; no case is more than 6.0% slower in these readings** · "
+      "`aaaaaaa` (`main`) → `bbbbbbb` on `xeon-2c`\n" +
           header + "| inconclusive | `large` | `time` | 100 ns | 106 ns | +6.0% | 5% | tolerance |\n" +
           "\n<details>\n<summary>1 inconclusive</summary>\n" + header +
           "| inconclusive | `small` | `time` | 100 ns | 104 ns | +4.0% | 5% | tolerance |\n\n</details>\n" +
@@ -365,7 +366,7 @@ TEST(VerdictFile, RefusesWhatIsNotAVerdict) {
   EXPECT_THAT(with_row(R"("verdict": "regresed", "blocks": false)"),
               testing::AllOf(StartsWith("v.json:2: rows[0].verdict"), HasSubstr("did you mean 'regressed'")));
   EXPECT_THAT(with_row(R"("verdict": "regressed", "blocks": true)"),
-              HasSubstr("it is true, but a row blocks"));
+              HasSubstr("it is true, but the rows and doubts make the outcome 'failed'"));
   EXPECT_THAT(with_row(R"("verdict": "regressed")"), HasSubstr("'blocks' is missing"));
   EXPECT_THAT(with_row(fine + R"(, "interval": [2, 1])"), HasSubstr("expected [low, high]"));
   EXPECT_THAT(with_row(fine + R"(, "interval": [2])"), HasSubstr("expected [low, high]"));
