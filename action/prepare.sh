@@ -6,7 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 # Everything that the tracker's build reads.
 source_hash() {
   cd "$pawl_source"
-  find CMakeLists.txt action cli cmake core dashboard_export flows overhead regress runner sdk -type f -print0 |
+  find CMakeLists.txt action cli cmake core dashboard_export flows overhead preload regress runner sdk -type f -print0 |
     LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum | cut -c1-32
 }
 

@@ -91,6 +91,8 @@ Seconds parse_duration(std::string_view text, const std::string& place) {
 }
 
 std::string format_duration(Seconds duration) {
+  if (duration > Seconds::zero() && duration.count() < 0.01)
+    return fmt::format("{:.2g} ms", duration.count() * 1000);
   if (duration.count() < 10) return fmt::format("{:.2g} s", std::round(duration.count() * 100) / 100);
   if (duration.count() > 1e15) return fmt::format("{:.2g} s", duration.count());
   const long long seconds = std::llround(duration.count());

@@ -11,16 +11,16 @@ namespace {
 
 // Whether two values and the tolerance are all that decides the row.
 bool is_plain(const Row& row) {
-  return row.verdict == RowVerdict::unchanged && row.has_direction && !row.is_resident_size &&
-         row.tolerance && row.head && row.base == row.head;
+  return row.verdict == RowVerdict::unchanged && !row.is_resident_size && row.tolerance && row.head &&
+         row.base == row.head;
 }
 
 }  // namespace
 
 std::size_t Snapshots::kind_of(const Row& row) {
   const double tolerance = is_plain(row) ? row.tolerance.value_or(-1) : -1;
-  const Traits traits{row.suite, row.unit,    row.better,  row.evidence,
-                      tolerance, row.ignored, row.verdict, row.note};
+  const Traits traits{row.suite,   row.unit,          row.better,  row.evidence, tolerance,
+                      row.ignored, row.has_direction, row.verdict, row.note};
   const auto [entry, is_new] = places_.try_emplace({row.series(), traits}, kinds_.size());
   if (!is_new) return entry->second;
   Json kind = naming_json(row.series(), row.unit, row.better);
@@ -29,6 +29,7 @@ std::size_t Snapshots::kind_of(const Row& row) {
   kind["tolerance"] = is_plain(row) ? Json(tolerance) : Json();
   if (row.ignored) kind["ignored"] = true;
   if (is_in_decibels(row.metric)) kind["decibels"] = true;
+  if (!row.has_direction) kind["undirected"] = true;
   if (!row.note.empty()) kind["note"] = row.note;
   if (row.verdict == RowVerdict::broken_trunk ||
       (row.verdict == RowVerdict::failed && row.metric == "status"))

@@ -22,7 +22,7 @@ class Snapshots {
   [[nodiscard]] std::size_t kind_of(const Row& row);
 
   using Traits =
-      std::tuple<std::string, std::string, Better, Evidence, double, bool, RowVerdict, std::string>;
+      std::tuple<std::string, std::string, Better, Evidence, double, bool, bool, RowVerdict, std::string>;
   std::map<std::pair<SeriesId, Traits>, std::size_t> places_;
   std::vector<std::string> kinds_;
 };

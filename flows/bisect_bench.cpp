@@ -32,7 +32,7 @@ std::string journal_name(const Project& project, const BisectRequest& asked, con
       fmt::format("{} {} {} {} {} {}", request.all, request.nightly,
                   request.settings.measure ? kMeasureWords.name(*request.settings.measure) : "",
                   request.settings.timeout.value_or(Seconds(0)).count(),
-                  asked.measuring.accuracy.bound.value_or(-1), project.config.budget.count())};
+                  asked.measuring.accuracy.bound.value_or(-1), project.budget.count())};
   if (request.models.engine) parts.push_back(kEngineWords.name(*request.models.engine));
   for (const SeriesId& series : asked.series) parts.push_back(case_text(series.id) + series.metric);
   return range + "-" + digest(parts);

@@ -96,7 +96,7 @@ std::optional<Verdict> Inquiry::compare_cases(const std::string& base, const std
   if (!is_possible()) return std::nullopt;
   if (!project_.repository->resolve(base)) fetch_whole_history(project_);
   if (!project_.repository->resolve(base) || !project_.repository->resolve(head)) return std::nullopt;
-  if (project_.config.budget <= Seconds(0)) {
+  if (project_.budget <= Seconds(0)) {
     add_once(notes_, "The 'budget' was spent before every paired run was made.");
     return std::nullopt;
   }
@@ -107,7 +107,7 @@ std::optional<Verdict> Inquiry::compare_cases(const std::string& base, const std
   std::optional<Verdict> verdict;
   note_failure(fmt::format("The paired run of {} and {}", short_commit(base), short_commit(head)), notes_,
                [&] { verdict = compare_or_throw(project_, base, head, options); });
-  project_.config.budget -= watch.elapsed();
+  project_.budget -= watch.elapsed();
   return verdict;
 }
 

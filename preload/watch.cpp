@@ -180,7 +180,7 @@ FILE* fopen64(const char* path, const char* mode) {
 
 // A static program loads no library, so its parent names it.
 int execve(const char* path, char* const* arguments, char* const* environment) {
-  note_file(kRan, path);
+  note_file(kStarted, path);
   return PAWL_NEXT(execve)(path, arguments, environment);
 }
 

@@ -10,7 +10,8 @@ inline constexpr char kSentKill = 'K';    // A process sent SIGKILL to another, 
 
 // This variable names the log of the files that each process used. The text is a file's absolute path.
 inline constexpr const char* kFileLog = "PAWL_WATCH_FILES";
-inline constexpr char kRan = 'R';  // The file is a program or a shared library.
+inline constexpr char kRan = 'R';      // The file is a program or a shared library.
+inline constexpr char kStarted = 'S';  // The file is a program, which may not load this library.
 inline constexpr char kRead = 'O';
 
 }  // namespace pawl::watch

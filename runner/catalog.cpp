@@ -86,7 +86,7 @@ std::vector<std::string> Benchmark::parameters() const {
 
 bool Benchmark::accepts(const std::string& parameter, const std::string& value) const {
   const auto allowed = choices.find(parameter);
-  return allowed == choices.end() || contains(allowed->second, value) ||
+  return allowed == choices.end() || any_glob_matches(allowed->second, value) ||
          (parameter == "device" && cuda_index(value) && contains(allowed->second, "cuda"));
 }
 

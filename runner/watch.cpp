@@ -97,18 +97,19 @@ Command FileWatch::watching(Command command) const {
 }
 
 UsedFiles FileWatch::files() const {
-  std::map<std::string, bool> was_run;
+  std::map<std::string, FileUse> uses;
   for_each_record(folder_, [&](char kind, const std::string& path) {
-    if (!any_glob_matches({"/proc/*", "/sys/*", "/dev/*"}, path) || path.starts_with("/dev/shm/"))
-      was_run[path] |= kind == watch::kRan;
+    if (any_glob_matches({"/proc/*", "/sys/*", "/dev/*"}, path) && !path.starts_with("/dev/shm/")) return;
+    const FileUse use = kind == watch::kRead  ? FileUse::read
+                        : kind == watch::kRan ? FileUse::ran
+                                              : FileUse::started;
+    uses[path] = std::max(uses[path], use);
   });
   UsedFiles files;
-  for (const auto& [path, is_program] : was_run) {
+  for (const auto& [path, use] : uses) {
     std::error_code gone;
     const fs::path file = fs::canonical(source_of(path), gone);
-    if (gone || !fs::is_regular_file(file, gone)) continue;
-    FileUse& use = files[file];
-    if (is_program) use = FileUse::ran;
+    if (!gone && fs::is_regular_file(file, gone)) files[file] = std::max(files[file], use);
   }
   return files;
 }

@@ -25,7 +25,9 @@ class ExitWatch {
   TemporaryFolder folder_;
 };
 
-enum class FileUse { read, ran };
+// A program that was only `started` never loaded the library, as a static one does not, so its files are
+// unknown.
+enum class FileUse { read, started, ran };
 // Regular files, by their paths with no links in them.
 using UsedFiles = std::map<fs::path, FileUse>;
 

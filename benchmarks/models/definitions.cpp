@@ -12,15 +12,19 @@ constexpr double kHighPrecisionFloor = 35;
 
 Axis modes() { return {"mode", {"eager", "compiled"}}; }
 
-std::vector<Value> native_models() {
+// Those that need PyTorch are no mistake, and are skipped.
+std::vector<Value> known_models() {
 #define PAWL_MODEL(name, tokens, function) name,
   return {
 #include "graph/models/models.def"
-  };
+      "hf:*", "*.py*"};
 #undef PAWL_MODEL
 }
 
 void run_or_skip(State& state, void (*run)(State&)) {
+  const std::string& model = state.text("model");
+  if (model.starts_with("hf:") || model.find(".py") != std::string::npos)
+    state.skip("the model '" + model + "' needs PyTorch; use the torch engine");
   try {
     run(state);
   } catch (const kernels::UnsupportedRecipe& reason) {
@@ -36,7 +40,7 @@ Benchmark add_model_benchmark(std::string name, const ModelWorker& worker) {
           .tag("model")
           .choices("dtype", every_dtype().values)
           .choices("mode", modes().values)
-          .choices("model", native_models())
+          .choices("model", known_models())
           .option("sparsity", "none")
           .baseline("recipe", "baseline"));
 }

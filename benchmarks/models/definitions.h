@@ -22,7 +22,8 @@ struct ModelWorker {
   bool has_sparsity = true;
 };
 
-// Both return true. A case that throws UnsupportedRecipe or UnsupportedModel is skipped with the reason.
+// Both return true. A case that throws UnsupportedRecipe or UnsupportedModel is skipped with the reason, and
+// so is one whose model needs PyTorch.
 bool add_model_inference(const ModelWorker& worker);
 bool add_model_training(const ModelWorker& worker);
 

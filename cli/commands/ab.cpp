@@ -19,12 +19,12 @@ ExitStatus handle_ab(const Arguments& arguments) {
     if (!options.request.profile.folder.empty())
       throw InputError("--commands", "only workers' cases are profiled; leave out the flags for profiles");
     if (arguments.has("selection")) throw InputError("--commands takes two commands; put each in quotes");
-    if (budget) project.config.budget = project.config.case_budget = *budget;
+    if (budget) project.budget = project.config.case_budget = *budget;
     return report(compare_commands(project, base, head, options), format, project);
   }
   if (!arguments.has("--config"))
     project.config = project.config_at(commit_named(project, head)).value_or(project.config);
-  project.config.budget = budget.value_or(project.config.budget);
+  project.budget = budget.value_or(project.config.budget);
   return report(compare_revisions(project, base, head, options), format, project);
 }
 

@@ -15,7 +15,7 @@ ExitStatus handle_bisect(const Arguments& arguments) {
                               .measuring = measuring_from(arguments),
                               .restart = arguments.has("--restart")};
   Project project = project_from(arguments);
-  project.config.budget = duration_flag(arguments, "--budget").value_or(project.config.budget);
+  project.budget = duration_flag(arguments, "--budget").value_or(project.config.budget);
   const bool names_alert = !arguments.has("bad");
   print(render_bisection(
       names_alert ? bisect_stored_alert(project, request.good, request) : bisect(project, request), format));

@@ -27,7 +27,7 @@ ExitStatus run_job(const Arguments& arguments) {
                           arguments.value("--benchmark-name"), !arguments.has("--no-publish"),
                           arguments.has("--dry-run"),          arguments.has("--bisect")};
   Project project = job_project_from(arguments);
-  project.config.budget = duration_flag(arguments, "--budget").value_or(project.config.budget);
+  project.budget = duration_flag(arguments, "--budget").value_or(project.config.budget);
   project.event.baseline = arguments.value("--baseline").value_or(project.event.baseline);
   return run_ci(project, options,
                 [&](const Run& measured, const Verdict& verdict) { show(measured, verdict, format); });

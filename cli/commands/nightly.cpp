@@ -15,7 +15,7 @@ ExitStatus handle_nightly(const Arguments& arguments) {
                                .dry_run = arguments.has("--dry-run"),
                                .format = format_from(arguments)};
   Project project = project_from(arguments);
-  project.config.budget = duration_flag(arguments, "--budget").value_or(project.config.budget);
+  project.budget = duration_flag(arguments, "--budget").value_or(project.config.budget);
   const NightlyOutcome outcome = run_nightly(project, options);
   append_job_summary(outcome.markdown);
   print(outcome.text);

@@ -27,6 +27,7 @@ window.pawlJudge = (() => {
     const ratio = head.value === base.value ? 0 : head.value / base.value - 1;
     const change = !Number.isFinite(ratio) ? null : Math.abs(ratio) < ROUNDING_SLACK ? 0 : ratio;
     let verdict = head.value > base.value === (better === "lower") ? "regressed" : "improved";
+    if (head.kind.undirected) verdict = "inconclusive";
     const environment = environmentChange(base.run, head.run);
     if (environment) {
       notes.add(`${environment}. Changes across that are blamed on no commit.`);
@@ -44,7 +45,7 @@ window.pawlJudge = (() => {
 
   // `before` is what the base has of the same case.
   function decide(head, before, notes) {
-    const { metric, unit, better, fails, skipped } = head.kind;
+    const { metric, unit, better, undirected, fails, skipped } = head.kind;
     const note = (head.kind.note ?? "").replace("; also at the base", "");
     if (fails && before.every(isPlain)) return { verdict: "failed", note };
     if (skipped) return { verdict: before.every((entry) => entry.kind.skipped) ? "inconclusive" : "missing", note };
@@ -52,14 +53,14 @@ window.pawlJudge = (() => {
     if (before.length === 0) return { verdict: "new" };
     const base = before.find((entry) => entry.kind.metric === metric);
     if (!base || !isPlain(base)) return { note: `the base has no value; ${UNJUDGED}` };
-    if (base.kind.unit !== unit || base.kind.better !== better) {
+    if (base.kind.unit !== unit || base.kind.better !== better || base.kind.undirected !== undirected) {
       return { note: `the base has another unit or direction; ${UNJUDGED}` };
     }
     return compareValues(base, head, notes);
   }
 
   function rowOf(entry, decision) {
-    const { decibels, fails, skipped, note, ...named } = entry.kind;
+    const { decibels, undirected, fails, skipped, note, ...named } = entry.kind;
     const blank = { base: null, head: entry.value, change: null, interval: null, verdict: null, blocks: null };
     return { ...named, ...blank, ...decision };
   }

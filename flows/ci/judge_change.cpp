@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/gpu_keys.h"
 #include "core/log.h"
@@ -126,7 +127,10 @@ class ChangeJudge {
     CheckoutWatch& watch = *checkout_.measured.watch;
     if (!clean.built && (watch.has_switched() || has_used_any(watch.take_changes())))
       return with_doubt(compare_with_stored(project_, {}, checkout_, request_), doubt_of_moving_checkout());
-    return clean.doubt ? with_doubt(std::move(comparison), *clean.doubt) : comparison;
+    std::vector<Doubt> doubts = std::exchange(comparison.judging.doubts, {});
+    if (clean.doubt) doubts.push_back(*clean.doubt);
+    for (Doubt& doubt : doubts) comparison = with_doubt(std::move(comparison), std::move(doubt));
+    return comparison;
   }
 
   [[nodiscard]] bool has_only_exact_rows() const {

@@ -82,7 +82,7 @@ Verdict compare_commands(const Project& project, const std::string& base, const 
     std::mt19937_64 random = random_for(options);
     take_rounds({{"the two commands", pair_short_readings(timed(base, limit), timed(head, limit)),
                   timed(base, limit), round_time, rows}},
-                {}, {project.config.budget, project.config.case_budget}, 1, random, comparison.judging);
+                {}, {project.budget, project.config.case_budget}, 1, random, comparison.judging);
   }
   Verdict verdict = comparison.verdict();
   verdict.summaries.clear();

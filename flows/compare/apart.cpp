@@ -18,12 +18,10 @@ namespace {
 
 constexpr const char* kInstallRemedy =
     "Give each side its own copy: in pawl.yml, set `build: python3 -m pip install .`, and call python3, pip "
-    "and "
-    "pytest by those bare names. Uninstall an editable copy that takes precedence.";
+    "and pytest by those bare names. Uninstall an editable copy that takes precedence.";
 constexpr const char* kBuildRemedy =
     "Have 'build' write below the current folder, and name what it makes by a relative path. If the file is "
-    "none of "
-    "the project's code, add it to 'inputs:' in pawl.yml.";
+    "none of the project's code, add it to 'inputs:' in pawl.yml.";
 
 bool is_there(const fs::path& path) {
   std::error_code unreadable;
@@ -114,11 +112,12 @@ class SharingCheck {
 
   [[nodiscard]] std::optional<Doubt> find() const {
     for (const auto& [entry, files] : side_.measured.files) {
-      const bool uses_own =
-          std::any_of(files.begin(), files.end(), [&](const auto& used) { return own_.hold(used.first); });
+      const bool may_use_own = std::any_of(files.begin(), files.end(), [&](const auto& used) {
+        return own_.hold(used.first) || used.second == FileUse::started;
+      });
       for (const auto& [file, use] : files) {
         if (own_.hold(file) || is_pawls_own(file)) continue;
-        if (std::optional<Doubt> doubt = check(entry, file, use, uses_own)) return doubt;
+        if (std::optional<Doubt> doubt = check(entry, file, use, may_use_own)) return doubt;
       }
     }
     return std::nullopt;
@@ -126,7 +125,7 @@ class SharingCheck {
 
  private:
   [[nodiscard]] std::optional<Doubt> check(const std::string& entry, const fs::path& file, FileUse use,
-                                           bool uses_own) const {
+                                           bool may_use_own) const {
     const auto doubt = [&](const std::string& cause, const char* remedy) {
       return Doubt{DoubtKind::sides, cause, remedy};
     };
@@ -139,7 +138,7 @@ class SharingCheck {
     const bool is_built_alike = is_built_here && is_built_there && product->second == others_product->second;
     const bool is_input = std::any_of(inputs_.begin(), inputs_.end(),
                                       [&](const fs::path& input) { return is_below(file, input); });
-    const bool is_program = use == FileUse::ran && !is_input && !is_of_system(file);
+    const bool is_program = use != FileUse::read && !is_input && !is_of_system(file);
 
     if (const std::string module = is_input ? "" : module_of(file);
         !module.empty() && is_projects_module(module, file, is_used_by_both))
@@ -157,7 +156,7 @@ class SharingCheck {
                                file.string()),
                    kBuildRemedy);
     if (is_used_by_both && is_program &&
-        (is_named_after_project(file) || (!uses_own && !is_library(file) && !is_tool_or_dependency(file))))
+        (is_named_after_project(file) || (!may_use_own && !is_library(file) && !is_tool_or_dependency(file))))
       return doubt(fmt::format("Both sides of '{}' run the same program, {}.", entry, file.string()),
                    kBuildRemedy);
     return std::nullopt;

@@ -120,8 +120,8 @@ StoredBaseline stored_baseline(const Project& project, const std::string& name, 
     std::vector<Run> found = store.baseline_runs(query);
     if (found.empty()) {
       std::vector<std::string> others = store.baseline_hardware(name, query.ancestors);
-      std::erase(others, hardware);
-      stored.has_other_hardware = stored.has_other_hardware || !others.empty();
+      std::erase_if(others, [&](const std::string& other) { return contains(hardware_names, other); });
+      if (!others.empty()) stored.moved_to = hardware;
       if (!others.empty())
         stored.notes.push_back(
             fmt::format("There is no baseline on {}; the history is on {}.", hardware, join(others, ", ")));

@@ -24,7 +24,8 @@ struct StoredBaseline {
   std::vector<Run> runs;  // Of the base, or of the ancestors that stand in.
   History history;
   std::vector<std::string> notes;  // Where a hardware has no run, those that have.
-  bool has_other_hardware = false;
+  std::optional<std::string>
+      moved_to;  // The head ran on this hardware, and the history on one that the head lacks.
 };
 
 // For each hardware of `head`.

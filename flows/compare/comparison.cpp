@@ -114,8 +114,13 @@ class SideComparer {
     const Run& run = head_.run();
     result_.judging.budget.shards = run.shard ? run.shard->count : 1;
     std::mt19937_64 random = random_for(request_.measuring);
-    take_rounds(pairings(), std::move(known), {project_.config.budget, project_.config.case_budget},
-                run.jobs(), random, result_.judging);
+    const std::vector<Pairing> paired = pairings();
+    for (const Pairing& pairing : paired) {
+      for (const Row& row : pairing.rows)
+        result_.judging.pairs[row.series()].is_of_new_entry = !is_own_entry(project_, base_, row.suite);
+    }
+    take_rounds(paired, std::move(known), {project_.budget, project_.config.case_budget}, run.jobs(), random,
+                result_.judging);
     return std::move(result_);
   }
 

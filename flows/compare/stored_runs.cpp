@@ -125,12 +125,13 @@ Verdict judge_stored(const Project& project, RunFinder& finder, Base base, Store
   const std::optional<Side> proved = add_proofs(finder, head, comparison);
   if (proved) base.commit = proved->commit;
   if (!proved) comparison.notes = std::move(stored.notes);
-  if (!proved && base.commit && comparison.base.empty() &&
-      (stored.has_other_hardware || has_benchmarks_at(project, *base.commit))) {
-    comparison.judging.doubts.push_back({DoubtKind::base,
-                                         fmt::format("The base {} has no stored run on {}.",
-                                                     short_commit(*base.commit), head.front().hardware.name),
-                                         "Measure it with `pawl run`, or use `pawl ci`, which builds it."});
+  if (!proved && base.commit &&
+      (stored.moved_to || (comparison.base.empty() && has_benchmarks_at(project, *base.commit)))) {
+    comparison.judging.doubts.push_back(
+        {DoubtKind::base,
+         fmt::format("The base {} has no stored run on {}.", short_commit(*base.commit),
+                     stored.moved_to.value_or(head.front().hardware.name)),
+         "Measure it with `pawl run`, or use `pawl ci`, which builds it."});
   }
   // A regression accepted after a stand-in is still part of the change from it.
   const std::optional<std::string> compared =

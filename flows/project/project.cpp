@@ -135,6 +135,7 @@ Project open_project(const std::optional<std::string>& config_file, const std::o
     const std::string shown = shown_path(project.config_file);
     project.config = parse_config(read_yaml_text(shown), shown);
   }
+  project.budget = project.config.budget;
   const fs::path shared_root = project.repository ? project.repository->main_root() : project.root;
   project.home = fs::absolute(environment_variable("PAWL_HOME").value_or(shared_root / ".pawl"));
   const std::optional<std::string> given = name ? name : project.config.project;

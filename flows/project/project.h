@@ -19,6 +19,7 @@ struct Project {
   fs::path root;         // The folder of the nearest pawl.yml; else the repository's, or the current one.
   fs::path config_file;  // It need not exist.
   Config config;
+  Seconds budget{};  // It is pawl.yml's, unless a flag gives another.
   std::string name;
   bool name_is_guessed = false;  // Neither a flag nor pawl.yml gave it.
   fs::path home;

@@ -42,7 +42,7 @@ void add_failure(const FailureTrack& track, const Timeline& timeline, Health& he
     if (is_failure(past.status)) history.head = past.status;
     fails_now = is_failure(past.status);
   }
-  Row row{.verdict = fails_now ? RowVerdict::broken_trunk : RowVerdict::unchanged};
+  Row row{.verdict = fails_now ? RowVerdict::broken_trunk : RowVerdict::unchanged, .passed_too = true};
   explain_failure(row, history, timeline.line.commits());
   const SeriesId series{track.hardware, track.id};
   if (row.verdict == RowVerdict::flaky) health.flaky.push_back({series, row.note});

@@ -116,13 +116,27 @@ void apply_stance(Verdict& verdict, Stance stance) {
   }
 }
 
+// Whether cases of the base went uncompared because the head ran on other hardware, such as another GPU.
+bool has_moved_hardware(const Verdict& verdict, const std::vector<Run>& base, const std::vector<Run>& head) {
+  std::set<CaseId> left_behind;
+  for (const Run& run : base) {
+    if (std::any_of(head.begin(), head.end(), [&](const Run& own) { return same_hardware(run, own); }))
+      continue;
+    for (const CaseResult& result : run.results) left_behind.insert(result.id);
+  }
+  if (left_behind.empty()) return false;
+  const std::vector<std::string> known = hardware_of(base);
+  return !verdict.has_baseline || std::any_of(verdict.rows.begin(), verdict.rows.end(), [&](const Row& row) {
+    return row.verdict == RowVerdict::added && left_behind.contains(row.id) && !contains(known, row.hardware);
+  });
+}
+
 void add_doubts(Verdict& verdict, const std::vector<Run>& base, const std::vector<Run>& head,
                 const JudgeOptions& options) {
   verdict.doubts = options.doubts;
   const bool is_whole = std::all_of(head.begin(), head.end(), [](const Run& run) { return run.jobs() == 1; });
-  const bool base_has_cases =
-      std::any_of(base.begin(), base.end(), [](const Run& run) { return !run.results.empty(); });
-  if (is_whole && base_has_cases && !verdict.has_baseline && verdict.doubts.empty())
+  const bool is_side_by_side = verdict.has_baseline && hardware_of(head).size() == 1;
+  if (is_whole && verdict.doubts.empty() && !is_side_by_side && has_moved_hardware(verdict, base, head))
     verdict.doubts.push_back(doubt_of_hardware(hardware_of(base), hardware_of(head)));
   doubt_unlike_rows(verdict);
   if (options.stance == Stance::measuring) doubt_unproven_rows(verdict, options.proof_margin, options.budget);

@@ -85,7 +85,8 @@ Finding find(const Row& row, const PairedSeries& series, const PairedRules& rule
   found.harm = harm_of(found.estimate.change, row.better);
   if (const std::optional<Interval> own = estimate_with_risk(rounds, kProofRisk).interval) {
     found.at_most = harm_of(worse_end(*own, row.better), row.better);
-    if (found.estimate.interval) tighten(*found.estimate.interval, *own, found.tolerance, row.better);
+    if (found.estimate.interval && std::abs(found.harm) <= found.tolerance)
+      tighten(*found.estimate.interval, *own, found.tolerance, row.better);
   }
   if (found.estimate.interval)
     found.verdict =
@@ -186,7 +187,7 @@ void judge_paired(Row& row, const PairedSeries& series, const PairedRules& rules
   row.tolerance = paired_tolerance_of(row, policy_for(rules.rules, row.id, row.metric));
   row.evidence = Evidence::paired;
   row.verdict = found.verdict;
-  row.gap = found.is_unproven ? Gap::unproven : Gap::none;
+  row.gap = found.is_unproven && !series.is_of_new_entry ? Gap::unproven : Gap::none;
   row.note.clear();
   row.change.reset();
   row.interval.reset();

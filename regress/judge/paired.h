@@ -28,7 +28,8 @@ struct PairedSeries {
   // The mean calls of the rounds that were long enough to hold a cost that falls on one call in many.
   std::vector<Round> long_rounds;
   Scrutiny scrutiny = Scrutiny::prove;
-  std::string problem;                        // Why its rounds stopped, if they failed.
+  bool is_of_new_entry = false;  // The base does not list it, so it may block but leaves no doubt.
+  std::string problem;           // Why its rounds stopped, if they failed.
   std::vector<OperatorTimes> base_operators;  // From the rounds that timed them on both sides.
   std::vector<OperatorTimes> head_operators;
 };

@@ -18,7 +18,9 @@ std::vector<std::string> with_listed_values(std::vector<std::string> names, cons
       add_once(names, value->second);
   }
   if (const auto choices = benchmark.choices.find(parameter); choices != benchmark.choices.end()) {
-    for (const std::string& choice : choices->second) add_once(names, choice);
+    for (const std::string& choice : choices->second) {
+      if (!needs_torch(choice)) add_once(names, choice);
+    }
   }
   return names;
 }

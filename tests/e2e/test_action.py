@@ -232,7 +232,9 @@ def test_valgrind_is_installed_when_a_case_is_first_counted(use_action, counted,
     replace(tools / "dpkg-query", "exit 1")
     install = f'ln -s "{shutil.which("valgrind")}" "{tools}"'
     replace(tools / "apt-get", f'echo "$@" >>"{outside}/apt.log"; case $* in *valgrind) {install}; esac')
-    counted.commit({"pawl.yml": f"benchmarks:\n  - worker: {BUILD}/tests/example_worker"})
+    counted.commit(
+        {"pawl.yml": f"build: cp {BUILD}/tests/example_worker .\nbenchmarks: [{{worker: example_worker}}]"}
+    )
     assert use_action({"args": "'*n=1024*' --max-time 10ms"}).result == "success"
     assert (outside / "apt.log").read_text() == ""
 

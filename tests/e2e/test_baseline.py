@@ -70,7 +70,7 @@ def test_another_toolchain_has_the_base_measured_again(pawl, counted):
     counted.branch("topic")
     counted.commit({"cost.txt": 2000})
     pawl("run", env={"COMPILER": "two"})
-    assert "one → two" in pawl("check").stdout
+    assert "one → two" in pawl("check", status=4).stdout
     assert "measuring the base" in pawl("ci", env={"COMPILER": "two"}, status=1).stderr
 
 
@@ -103,7 +103,7 @@ def test_history_on_other_hardware_is_named_and_can_be_made_to_fail(pawl, counte
     pawl("run", "--hardware", "old-box")
     counted.commit({"cost.txt": 2000})
     pawl("run", "--hardware", "new-box")
-    report = pawl("check").stdout
+    report = pawl("check", status=4).stdout
     assert all(text in report for text in ("no baseline", "old-box", "new-box"))
     (outside / "strict.yml").write_text("project: example/counted\nrequire_baseline: true\n")
     pawl("check", "--config", outside / "strict.yml", status=1)
@@ -126,7 +126,11 @@ def test_the_change_that_adopts_pawl_passes(pawl, counted):
     counted.commit()
     counted.branch("topic")
     counted.git("revert", "--no-edit", "HEAD")
-    assert {row["verdict"] for row in ci(pawl)["rows"]} == {"new"}
+    assert {row["verdict"] for row in ci(pawl)["rows"]} == {"unchanged"}
+    counted.commit({"pawl.yml": "build: test -f pawl.yml\n" + (counted.path / "pawl.yml").read_text()})
+    verdict = ci(pawl)
+    assert {row["verdict"] for row in verdict["rows"]} == {"new"}
+    assert "This change adopts pawl" in verdict["notes"][0]
 
 
 def test_a_loosened_rule_is_reported(pawl, counted):
@@ -143,8 +147,9 @@ def test_an_unreachable_database_leaves_the_result_file_for_record(pawl, counted
     assert "hush" not in result.stdout + result.stderr
     file = result.stderr.split("pawl record ")[1].strip()
     assert json.loads((counted.path / file).read_text())["results"][0]["name"] == "work"
-    for _ in range(2):
-        pawl("record", file)
+    text = (counted.path / file).read_text()
+    pawl("record", file)
+    pawl("record", "-", input=text)
     assert [point["value"] for point in data(pawl("history", "work", "--format", "json"))] == [1000]
 
 
@@ -199,9 +204,12 @@ def test_building_the_base_leaves_no_second_copy_in_the_checkout(pawl, counted):
 
 
 def test_require_baseline_fails_where_the_base_gives_nothing(pawl, counted):
+    counted.git("rm", "--quiet", "pawl.yml")
+    counted.commit()
     counted.branch("topic")
-    counted.git("mv", "count.sh", "renamed.sh")
-    counted.commit({"pawl.yml": "require_baseline: true\nbenchmarks: [{command: sh renamed.sh}]"})
+    counted.commit(
+        {"pawl.yml": "require_baseline: true\nbuild: test -f pawl.yml\nbenchmarks: [{command: sh count.sh}]"}
+    )
     assert "no baseline" in pawl("ci", status=1).stdout
 
 

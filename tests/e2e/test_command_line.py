@@ -87,5 +87,5 @@ def test_a_lost_time_is_no_gain_and_no_silent_pass(pawl, tmp_path, value):
 def test_files_from_different_hardware_are_not_compared_silently(pawl, tmp_path):
     base = write_results(tmp_path / "base.json", {"a": 100}, hardware={"name": "old-box"})
     head = write_results(tmp_path / "head.json", {"a": 200}, hardware={"name": "new-box"})
-    assert "old-box → new-box" in pawl("compare", base, head).stdout
+    assert "old-box → new-box" in pawl("compare", base, head, status=4).stdout
     pawl("compare", base, head, "--ignore-environment", status=1)

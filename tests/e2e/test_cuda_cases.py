@@ -54,7 +54,6 @@ def test_each_case_of_a_mixed_run_is_stored_and_judged_on_its_own_hardware(pawl,
     project.branch("topic")
     project.commit({"cost.txt": 2000})
     job = pawl("ci", "sum", *QUICKLY, "--format", "json", env=A100, status=1)
-    assert "measuring the base" not in job.stderr
     for verdict in (data(job), data(pawl("check", "--format", "json", status=1))):
         on_gpu, on_cpu = (row_of(verdict, "peak_memory", device=device) for device in ("cuda", "cpu"))
         assert (on_gpu["hardware"], on_gpu["verdict"], on_cpu["verdict"]) == (
@@ -68,9 +67,8 @@ def test_each_case_of_a_mixed_run_is_stored_and_judged_on_its_own_hardware(pawl,
     devices = {(one["runners"][0]["name"], one["runners"][0]["type"] == A100_KEY) for one in records}
     assert devices == {("cuda", True), ("cpu", False)}
 
-    # The same processor with another GPU has no baseline for that GPU.
+    # The same processor with another GPU is judged on that GPU.
     job = pawl("ci", "sum", *QUICKLY, "--format", "json", env={"GPU_MODEL": "NVIDIA H100"}, status=1)
-    assert "measuring the base" in job.stderr
     assert row_of(data(job), "peak_memory", device="cuda")["hardware"] == "h100-40gib"
 
 
@@ -79,7 +77,7 @@ def test_another_gpu_or_driver_leaves_the_processors_cases_comparable(pawl, proj
     project.commit({"cost.txt": 2000})
     for machine in ({"GPU_MODEL": "NVIDIA H100"}, A100 | {"GPU_DRIVER": "580.1"}):
         pawl("run", "sum", *QUICKLY, "--no-store", "--out", "head.json", env=machine)
-        verdict = data(pawl("compare", "base.json", "head.json", "--format", "json"))
+        verdict = data(pawl("compare", "base.json", "head.json", "--format", "json", status=4))
         assert row_of(verdict, "peak_memory", device="cpu")["verdict"] == "unchanged"
         assert not row_of(verdict, "peak_memory", device="cuda")["blocks"]
 

@@ -195,23 +195,15 @@ def test_a_narrow_dispatch_does_not_hide_that_the_full_run_failed(pawl, counted,
     assert "full run still stands (Performance check failed: 1 regressed" in comment["body"]
 
 
-def test_a_base_that_does_not_build_is_no_plain_pass(pawl, counted, events, github):
+def test_a_base_that_does_not_build_is_excused_only_by_its_own_failed_job(pawl, counted, events, github):
     counted.commit({"pawl.yml": (counted.path / "pawl.yml").read_text() + "build: test -f repaired\n"})
     counted.branch("topic")
     counted.commit({"repaired": ""})
+    events.pull_request(7).run(pawl, "ci", status=4)
+    assert "cannot be built" in github.comments(7)[0]["body"]
+    events.push().run(pawl, "ci", status=3)
     events.pull_request(7).run(pawl, "ci")
-    assert (
-        "⚠️ **Performance check passed, with no baseline yet, so nothing was compared"
-        in github.comments(7)[0]["body"]
-    )
-
-
-def test_a_schedule_on_another_branch_than_the_baseline_says_so(pawl, counted, events):
-    counted.commit({"pawl.yml": (counted.path / "pawl.yml").read_text() + "baseline: develop\n"})
-    counted.git("branch", "develop")
-    job = events.schedule()
-    job.run(pawl, "ci", "--no-publish")
-    assert "alerts follow 'develop'" in job.summary()
+    assert "This change repairs a base" in github.comments(7)[0]["body"]
 
 
 def test_a_self_hosted_runner_keeps_its_baseline_outside_the_workspace(pawl, counted, events, outside):
@@ -220,17 +212,17 @@ def test_a_self_hosted_runner_keeps_its_baseline_outside_the_workspace(pawl, cou
     first.run(pawl, "ci", env=runner)
     shutil.rmtree(first.checkout.path)
 
-    counted.commit({"cost.txt": 2000})
+    counted.commit()
     second = events.push()
-    result = second.run(pawl, "ci", env=runner, status=1)
+    result = second.run(pawl, "ci", env=runner)
     assert "measuring the base" not in result.stderr
     assert "History is off" not in second.summary()
 
     counted.branch("topic")
-    counted.commit({"cost.txt": 2001})
+    counted.commit({"cost.txt": 1001})
     events.pull_request(7, fork="visitor/kernels").run(pawl, "ci", env=runner)
     history = data(second.run(pawl, "history", "--format", "json", env=runner))
-    assert [point["value"] for point in history] == [1000, 2000]
+    assert [point["value"] for point in history] == [1000, 1000]
     second.run(pawl, "export", events.commit("topic"), env=runner, status=2)
 
 

@@ -75,7 +75,7 @@ def test_a_tool_with_other_names_is_asked_for_everything(pawl, repository, outsi
 def check_only_these_repeat(pawl, repository, outside, command, globs, marker, expected):
     """The last invocation is a paired one, and its output names `expected` cases."""
     last = outside / "last"
-    rows = pair(pawl, repository, f"{command} | tee {last}", *globs)
+    rows = pair(pawl, repository, f"cat side.txt >&2; {command} | tee {last}", *globs)
     timings = [row for row in rows if row["metric"] == "time"]
     assert [row["evidence"] for row in timings] == ["paired"] * len(globs)
     assert not [row for row in rows if row["verdict"] in ("missing", "new", "failed")]

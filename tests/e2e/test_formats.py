@@ -410,13 +410,16 @@ def test_operator_benchmark_csv(files):
 
 def test_expected_accuracy_csv(files):
     expected = "name,accuracy,graph_breaks\n\n\na,pass,0\nb,pass,4\nc,fail_to_run,0\nd,pass_due_to_skip,0\n"
+    expected += "e,fail_to_run,0\n"
     measured = "dev,name,batch_size,accuracy,graph_breaks\ncpu,a,1,fail_accuracy,0\ncpu,b,1,pass,6\n"
-    rows = files.compare(expected, measured + "cpu,c,1,OOM,0\ncpu,d,1,pass_due_to_skip,0\n", status=1)["rows"]
+    measured += "cpu,c,1,fail_to_run,0\ncpu,d,1,pass_due_to_skip,0\ncpu,e,1,OOM,0\n"
+    rows = files.compare(expected, measured, status=1)["rows"]
     assert {row["name"]: row["verdict"] for row in rows} == {
         "a": "failed",
         "b": "regressed",
         "c": "broken_trunk",
         "d": "inconclusive",
+        "e": "failed",
     }
 
 

@@ -71,8 +71,13 @@ def test_drift_in_a_count_is_reported_by_ci(pawl, counted):
     assert f"+2.4% over 3 measured commits since {start[:7]}" in shown
 
 
-def test_a_flaky_case_does_not_block(pawl, record):
+def test_a_flaky_case_does_not_block_once_it_has_passed(pawl, record, outside):
     commits = record([100, "failed", 100, "timeout", 100, "failed"])
+    check(pawl, status=1)
+    again = write_results(
+        outside / "again.json", {"work": 100}, hardware={"name": "box"}, time="2020-01-01T00:00:00Z"
+    )
+    pawl("record", again)
     row = row_of(check(pawl), "status")
     assert row["verdict"] == "flaky"
     assert commits[1][:7] in row["note"]

@@ -74,7 +74,9 @@ def test_a_name_is_read_whole(files, kind):
 @pytest.mark.parametrize("header", ["", "name,metric,value\n"])
 def test_a_name_is_distinct_from_a_case_with_those_params(files, header):
     case = {"name": "f", "params": {"a": 1, "b": 2}, "metrics": {"n": {"value": 1}}}
-    verdict = files.compare(json.dumps({"pawl": 1, "results": [case]}), header + '"f[a=1,b=2]",n,1\n')
+    verdict = files.compare(
+        json.dumps({"pawl": 1, "results": [case]}), header + '"f[a=1,b=2]",n,1\n', status=4
+    )
     assert {row["name"]: row["verdict"] for row in verdict["rows"]} == {"f": "missing", "f[a=1,b=2]": "new"}
 
 
@@ -250,7 +252,7 @@ def test_units_are_converted(files, write):
 
 @pytest.mark.parametrize("units", [("ms", "bytes"), ("bytes", "ms"), ("req/s", "bytes")])
 def test_units_of_two_kinds_are_not_comparable(files, units):
-    (row,) = files.compare(*(custom(("a", 5, unit)) for unit in units))["rows"]
+    (row,) = files.compare(*(custom(("a", 5, unit)) for unit in units), status=4)["rows"]
     assert (row["verdict"], row["change"]) == ("inconclusive", None)
     assert "not comparable" in row["note"]
 
@@ -258,8 +260,8 @@ def test_units_of_two_kinds_are_not_comparable(files, units):
 def test_direction_follows_the_unit_or_else_a_flag(files):
     base, head = (custom(("rate", n, "req/s"), ("wait", n, "ms"), ("score", n, "points")) for n in (8, 4))
     verdict = files.compare(base, head, status=1)
-    assert outcomes(verdict) == {"rate": "regressed", "wait": "improved", "score": "improved"}
-    assert "lower is assumed" in verdict["notes"][0]
+    assert outcomes(verdict) == {"rate": "regressed", "wait": "improved", "score": "inconclusive"}
+    assert "shown and not judged" in verdict["notes"][0]
     verdict = files.compare(base, head, "--better", "higher", status=1)
     assert outcomes(verdict) == {"rate": "regressed", "wait": "improved", "score": "regressed"}
 

@@ -92,6 +92,8 @@ def history(tmp_path_factory):
         with WebhookStandIn() as hooks:
             variables |= hooks.environment()
             pawl("nightly")
+        proof = """'{"pawl": 1, "base": {"commit": "none"}, "rows": []}'"""
+        sql(url, f"INSERT INTO pawl.verdicts SELECT id, {proof} FROM pawl.runs")
         # As a recording that failed leaves it.
         sql(url, "SELECT nextval(pg_get_serial_sequence('pawl.runs', 'id'))")
         dump = tmp_path_factory.mktemp("dump") / "pawl.dump"

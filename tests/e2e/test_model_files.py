@@ -100,10 +100,10 @@ def test_a_grid_too_large_is_refused_with_its_size(pawl, listed, tmp_path):
 
 
 def test_a_long_run_starts_with_its_estimate(pawl, tmp_path):
-    # Each case counts as 440 s of one core, and is then skipped for its activation.
-    recipes = str([f"recipe{i}" for i in range(os.cpu_count())])
-    shapes = "{name: pow2, min_power: 14, max_power: 14}"
-    write(tmp_path, {"m.yml": config(recipes, shapes, model_type="ln_linear_x")})
+    # Each case counts as minutes of one core, and is then skipped, as its width does not suit the heads.
+    recipes = str([f"uintx-4-{i + 1}" for i in range(os.cpu_count())])
+    shapes = "{name: custom, shapes: [[4096, 8191, 8191]]}"
+    write(tmp_path, {"m.yml": config(recipes, shapes, model_type="transformer_block")})
     estimate = r"m\.yml: this grid has \d+ cases \(1 shape\) .* about \d+ (min|h)"
     warning = r"warning: m\.yml: \d+ cases may end in a timeout"
 
@@ -111,7 +111,7 @@ def test_a_long_run_starts_with_its_estimate(pawl, tmp_path):
         stderr = pawl("run", "m.yml", *flags, *QUICKLY, status=None).stderr
         return [pattern for pattern in (estimate, warning) if re.search(pattern, stderr)]
 
-    assert told("--timeout", "1h") == [estimate]
+    assert told("--timeout", "10h") == [estimate]
     assert told("--timeout", "1s") == [estimate, warning]
     assert told("--shape", "16x256x256") == []
 

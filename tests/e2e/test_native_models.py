@@ -104,10 +104,9 @@ def test_a_layer_below_the_floor_fails_although_the_residual_hides_it(run):
     ("params", "reason"),
     [
         ({"device": "xpu"}, "cannot run on the device 'xpu'"),
-        ({"model": "ln_linear_tanh"}, "there is no 'ln_linear_tanh'; the native ones are linear, "),
         ({"model": "hf:distilbert/distilgpt2"}, "use the torch engine"),
         ({"model": "transformer_block", "shape": "1x12x1"}, "K is 12, but must be a multiple of its 8 heads"),
-        ({"recipe": "int3"}, "there is no recipe 'int3'"),
+        ({"recipe": "fp6"}, "has no native kernel"),
         ({"recipe": "int8dq", "shape": "1x262144x16"}, "could overflow int8dq's 32-bit sums"),
         ({"shape": "1x4194304x4194304"}, "GiB of memory"),
         ({"shape": "1x9000000000000x9000000000000"}, "too many elements"),

@@ -24,8 +24,25 @@ def test_two_entries_that_report_one_metric_of_one_case_are_exit_2(pawl, reposit
     assert all(word in message for word in ("first", "second", "work"))
 
 
+@pytest.mark.parametrize(
+    ("recipe", "model", "meant"),
+    [("int8w0", "linear", "int8wo"), ("int4wo-127", "linear", "int4wo-128"), ("int8wo", "lineer", "linear")],
+)
+def test_a_misspelt_recipe_or_model_is_exit_2(pawl, tmp_path, recipe, model, meant):
+    entry = f"{{name: p, model_type: {model}, matrix_shapes: [{{name: custom, shapes: [[8, 128, 128]]}}]}}"
+    (tmp_path / "models.yml").write_text(
+        f"quantization_config_recipe_names: [{recipe}]\nmodel_params: [{entry}]"
+    )
+    params = f"{{recipe: {recipe}, model: {model}}}"
+    (tmp_path / "suite.yml").write_text(f"benchmarks: [{{name: model_inference, params: {params}}}]")
+    for file in ("models.yml", "suite.yml"):
+        assert f"did you mean '{meant}'" in pawl("run", file, "--no-store", status=2).stderr
+
+
 def test_a_rule_matches_params_in_any_order(pawl, repository):
-    case = '{"name": "gemm", "params": {"m": "1", "n": "2"}, "metrics": {"time": {"unit": "ms", "value": %s}}}'
+    case = (
+        '{"name": "gemm", "params": {"m": "1", "n": "2"}, "metrics": {"time": {"unit": "ms", "value": %s}}}'
+    )
     base = PROJECT | {
         "pawl.yml": BENCHMARKS + "tolerances: [{match: 'gemm[n=2,m=1]', action: warn}]",
         "bench.sh": f"""printf '{{"pawl": 1, "results": [{case}]}}' $(cat cost)""",

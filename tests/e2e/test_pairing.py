@@ -60,12 +60,10 @@ def test_ci_pairs_a_branch_and_blocks_on_time(pawl, worker_project):
     assert (row["verdict"], row["evidence"], row["blocks"]) == ("regressed", "paired", True)
 
 
-def test_a_case_that_the_budget_does_not_reach_is_inconclusive(pawl, worker_project):
-    verdict = data(pawl("ci", "waits", "watches", "--budget", "1ms", "--format", "json"))
-    rows = [row for row in verdict["rows"] if row["metric"] == "time"]
-    assert [row["verdict"] for row in rows] == ["inconclusive", "inconclusive"]
-    assert any("not reached" in row["note"] for row in rows)
-    assert any("budget" in note for note in verdict["notes"])
+def test_a_spent_budget_still_confirms_a_suspect(pawl, worker_project):
+    verdict = data(pawl("ci", "waits", "watches", "--budget", "1ms", "--format", "json", status=1))
+    assert row_of(verdict, "time", "waits")["verdict"] == "regressed"
+    assert verdict["notes"] == []
 
 
 def test_the_waiting_side_is_stopped(pawl, worker_project, outside):
@@ -79,7 +77,8 @@ def test_whole_processes_alternate_where_two_do_not_fit(pawl, worker_project):
 
     row = time_row(pawl, "ab", "main", "topic", "fills_memory", preexec_fn=limit_memory, status=1)
     assert (row["verdict"], row["evidence"]) == ("regressed", "paired")
-    assert "two are prepared at once" in time_row(pawl, "ab", "main", "topic", "fills_memory")["note"]
+    # With no limit to read, pawl learns it from the second worker's failure.
+    assert time_row(pawl, "ab", "main", "topic", "fills_memory", status=1)["evidence"] == "paired"
 
 
 def test_a_slower_machine_does_not_fail_an_innocent_change(pawl, command_project, outside):
@@ -89,7 +88,7 @@ def test_a_slower_machine_does_not_fail_an_innocent_change(pawl, command_project
     (outside / "slowness").write_text("3")
     row = time_row(pawl, "ci")
     assert (row["verdict"], row["base"], row["head"]) == ("unchanged", 300, 300)
-    rounds = (outside / "invocations").read_text().splitlines()[2:]
+    rounds = (outside / "invocations").read_text().splitlines()[3:]
     assert all(first != second for first, second in zip(rounds[::2], rounds[1::2], strict=True))
 
 
@@ -117,11 +116,11 @@ pwd >> "$SHARED_FOLDER/invocations"
     assert (row["base"], row["head"]) == pytest.approx((100, 200))
 
 
-def test_on_the_baseline_branch_a_time_of_unknown_noise_only_warns(pawl, command_project):
+def test_on_the_baseline_branch_a_time_of_unknown_noise_is_paired_and_blocks(pawl, command_project):
     pawl("ci")
     command_project.commit({"cost.txt": 200})
-    row = time_row(pawl, "ci")
-    assert (row["verdict"], row["evidence"], row["blocks"]) == ("regressed", "tolerance", False)
+    row = time_row(pawl, "ci", status=1)
+    assert (row["verdict"], row["evidence"], row["blocks"]) == ("regressed", "paired", True)
 
 
 def test_two_commands_are_compared_with_the_first_as_the_base(pawl):
@@ -131,12 +130,9 @@ def test_two_commands_are_compared_with_the_first_as_the_base(pawl):
     assert time_row(pawl, "ab", "--commands", "sleep 0.1", "true")["verdict"] == "improved"
 
 
-@pytest.mark.parametrize(("commands", "side"), [(["true", "exit 4"], "head"), (["exit 4", "true"], "base")])
-def test_a_command_that_fails_has_no_time(pawl, commands, side):
-    assert (
-        f"at the {side}, the command exited with status 4"
-        in pawl("ab", "--commands", *commands, status=1).stdout
-    )
+@pytest.mark.parametrize(("commands", "status"), [(["true", "exit 9"], 1), (["exit 9", "true"], 4)])
+def test_a_command_that_fails_has_no_time(pawl, commands, status):
+    assert "the command exited with status 9" in pawl("ab", "--commands", *commands, status=status).stdout
 
 
 def test_a_misspelt_revision_is_exit_2(pawl, worker_project):
@@ -153,6 +149,6 @@ def test_on_the_baseline_branch_an_alarm_from_history_is_confirmed_by_pairing(pa
         (outside / "slowness").write_text("3")
         row = time_row(pawl, "ci")
         assert (row["verdict"], row["evidence"]) == ("unchanged", "paired")
-        assert time_row(pawl, "check", status=1)["evidence"] == "history"
+        assert time_row(pawl, "check")["evidence"] == "paired"
     finally:
         pawl("db", "stop")

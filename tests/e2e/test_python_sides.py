@@ -126,8 +126,9 @@ def test_sides_that_import_one_copy_are_refused(pawl, repository, users_python, 
     commit(repository, PURE | config(source))
     repository.branch("topic")
     commit(repository, SLOWER)
-    error = pawl(*job, status=2).stderr
-    assert f"both sides import 'spin' from {users_python}/spin/__init__.py" in error
+    result = pawl(*job, status=4)
+    error = result.stdout + result.stderr
+    assert f"Both sides import 'spin' from {users_python}/spin/__init__.py" in error
     assert "build: python3 -m pip install ." in error
 
 
@@ -149,17 +150,16 @@ def test_a_shared_copy_is_recognised_in_any_layout(pawl, repository, users_pytho
         build = f'"{users_python.parents[2]}/bin/python" -m {PIP_INSTALL}'
     commit(repository, files | config({"worker": "perf/bench.py"}, build))
     repository.commit()
-    refused = pawl("ab", "HEAD^", "HEAD", env={"PAWL_HOME": str(outside / home)}, status=2)
-    assert "both sides import 'spin'" in refused.stderr
+    refused = pawl("ab", "HEAD^", "HEAD", env={"PAWL_HOME": str(outside / home)}, status=4)
+    assert "Both sides import 'spin'" in refused.stdout
 
 
 @pytest.mark.parametrize("worker", ["bench.py", "python -m bench"])
 def test_the_change_that_adds_a_worker_passes(pawl, repository, worker):
     commit(repository, {"spin.py": PURE["src/spin/__init__.py"]})
     commit(repository, {"bench.py": BENCH} | config({"worker": worker}))
-    assert {row["verdict"] for row in data(pawl("ab", "HEAD^", "HEAD", "--format", "json"))["rows"]} == {
-        "new"
-    }
+    verdict = data(pawl("ab", "HEAD^", "HEAD", "--budget", "1ms", "--format", "json"))
+    assert row_of(verdict, "turns")["verdict"] == "unchanged"
 
 
 def test_what_a_removed_build_installed_is_forgotten(pawl, repository):

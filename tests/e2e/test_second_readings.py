@@ -43,7 +43,8 @@ def python_project(library, options=""):
 
 def on_run(number, action):
     """A line that does `action` on that run of the script in its folder."""
-    return f'pwd >> "$OUTSIDE/runs"; if [ "$(grep -cxF "$PWD" "$OUTSIDE/runs")" = {number} ]; then {action}; fi\n'
+    count = 'pwd >> "$OUTSIDE/runs"; runs=$(grep -cxF "$PWD" "$OUTSIDE/runs")'
+    return f"{count}; if [ $runs = {number} ]; then {action}; fi\n"
 
 
 def verdicts_of(verdict):

@@ -281,7 +281,7 @@ def test_an_alias_joins_two_keys_and_changes_nothing_stored(pawl, project, outsi
     pawl("run", "--hardware", "xeon", "--out", outside / "base.json")
     project.commit({"a.txt": 2000})
     pawl("run", "--hardware", "epyc", "--out", outside / "head.json")
-    apart = check(pawl)
+    apart = check(pawl, status=4)
     assert not apart["has_baseline"]
 
     config = outside / "joined.yml"
@@ -300,7 +300,7 @@ def test_an_alias_joins_two_keys_and_changes_nothing_stored(pawl, project, outsi
         history = data(pawl("history", "a", "--hardware", name, "--config", config, "--format", "json"))
         assert len(history) == 2
     assert data(pawl("export", "HEAD", "--config", config))["run"]["hardware"]["name"] == "epyc"
-    assert check(pawl) == apart
+    assert check(pawl, status=4) == apart
 
 
 def test_a_job_under_an_alias_stores_its_key_and_follows_entries_for_the_other(pawl, project):
@@ -310,7 +310,7 @@ def test_a_job_under_an_alias_stores_its_key_and_follows_entries_for_the_other(p
     accepted = "- {case: a, metric: instructions, hardware: xeon, bound: 200%, reason: intended}\n"
     project.commit({"a.txt": 2000, "pawl-accepted.yml": accepted})
     done = pawl("ci", "--hardware", "epyc", "--format", "json")
-    assert "measuring the base" not in done.stderr
+    assert len(data(pawl("history", "a", "--format", "json"))) == 2, "the base's stored run serves the alias"
     assert row_of(data(done), "instructions", "a")["verdict"] == "regressed"
     assert "too hot" in row_of(data(done), "status", "b")["note"]
     assert data(pawl("export", "HEAD"))["run"]["hardware"]["name"] == "epyc"
@@ -333,7 +333,9 @@ def test_an_entry_can_be_for_one_kind_of_run(pawl, tmp_path):
 
 
 def test_a_job_keeps_the_profiles_of_both_sides(pawl, repository, outside):
-    repository.commit({"pawl.yml": f"benchmarks: [{{worker: {MISBEHAVING_WORKER}}}]"})
+    repository.commit(
+        {"pawl.yml": f"build: cp {MISBEHAVING_WORKER} worker\nbenchmarks: [{{worker: worker}}]"}
+    )
     repository.branch("topic")
     repository.commit()
     pawl("ci", "stack_strings", "--out", outside / "out")

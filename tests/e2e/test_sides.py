@@ -1,6 +1,8 @@
 """Each side is itself, and both are treated alike. The head is always three times as slow, or innocent."""
 
+import json
 import os
+import subprocess
 
 import pytest
 from change_support import BENCHMARKS, PROJECT, REPORT, ci, doubt_of, notes_of, propose
@@ -23,7 +25,9 @@ def built(build, cost="out/cost"):
 @pytest.fixture
 def library(repository, outside, environment):
     """A repository whose file `cost` is 100, checked out as the submodule `library`."""
-    environment.update(GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="protocol.file.allow", GIT_CONFIG_VALUE_0="always")
+    environment.update(
+        GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="protocol.file.allow", GIT_CONFIG_VALUE_0="always"
+    )
     made = Repository(outside / "library", environment)
     made.path.mkdir()
     made.git("init", "--quiet", "--initial-branch", "main")
@@ -138,6 +142,22 @@ def test_a_variable_that_names_the_checkout_means_each_sides_copy(pawl, reposito
 def test_a_script_that_reads_the_checkout_from_the_base_is_no_pass(pawl, repository):
     propose(repository, PROJECT | {"bench.sh": REPORT.format(repository.path / "cost")}, {"cost": 300})
     assert str(repository.path / "cost") in doubt_of(ci(pawl, status=4))
+
+
+def test_a_static_tool_outside_the_checkout_is_not_taken_for_shared_code(pawl, repository, outside):
+    source = (
+        '#include <stdio.h>\nint main() { int n; fscanf(fopen("cost", "r"), "%d", &n); printf("%d", n); }'
+    )
+    subprocess.run(
+        ["cc", "-static", "-w", "-xc", "-", "-o", outside / "tool"], input=source, text=True, check=True
+    )
+    script = f"printf 'name,value,unit\\nwork,%s,ms\\n' $({outside}/tool)"
+    propose(
+        repository,
+        {"pawl.yml": json.dumps({"benchmarks": [{"command": script}]}), "cost": 100},
+        {"cost": 300},
+    )
+    assert sides_of(ci(pawl, status=1)) == (100, 300)
 
 
 def test_a_source_folder_does_not_hide_the_built_package(pawl, repository):

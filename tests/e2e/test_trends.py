@@ -86,7 +86,7 @@ def test_the_sparkline_stays_when_the_base_is_measured_again(pawl, counted):
     counted.branch("topic")
     counted.commit({"cost.txt": 2000})
     pawl("ci", status=1)
-    assert "| `▁▁█` |" in (counted.path / ".pawl" / "out" / "comment.md").read_text()
+    assert "| `▁▁▁█` |" in (counted.path / ".pawl" / "out" / "comment.md").read_text()
 
 
 def test_a_paired_head_is_drawn_by_its_ratio(comment):

@@ -14,7 +14,8 @@ INSTALLED = os.path.dirname(__file__)
 def has_built_parts(installed: str, source: str) -> bool:
     """Whether the installed package has a module that its source folder lacks."""
     return any(
-        name.endswith((".py", ".so")) and not os.path.exists(os.path.join(source + folder[len(installed) :], name))
+        name.endswith((".py", ".so"))
+        and not os.path.exists(os.path.join(source + folder[len(installed) :], name))
         for folder, _, names in os.walk(installed)
         for name in names
     )
