@@ -1,7 +1,7 @@
 # pawl tracks its own kernels. `./dev run` runs this.
 project: pawl
 baseline: main
-build: ./dev build
+build: ./dev workers
 benchmarks:
   - suite: benchmarks/suites/quick.yml
     worker: build/bin/pawl-benchmarks
