@@ -21,7 +21,7 @@ std::string overview(const std::vector<Command>& commands) {
   return text +
          "\n`pawl COMMAND --help` describes one, and `pawl --version` gives the version.\n"
          "Exit status: 0 passed, 1 a blocking regression or a failed benchmark, 2 bad input, 3 the "
-         "environment failed.\n";
+         "environment failed, 4 undecided.\n";
 }
 
 // Refuses an unknown flag with the nearest known one, and settles what CLI11 would have to guess.

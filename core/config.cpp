@@ -198,4 +198,12 @@ Config parse_config(const std::string& text, const std::string& source_name) {
   return config;
 }
 
+InputError clash_of_entries(const std::string& one, const std::string& other, const std::string& metric,
+                            const CaseId& id) {
+  return {
+      "pawl.yml",
+      fmt::format("both '{}' and '{}' report '{}' of the case {}; rename the case in one, or remove an entry",
+                  one, other, metric, id.label())};
+}
+
 }  // namespace pawl

@@ -7,6 +7,7 @@
 
 #include "core/alert_rules.h"
 #include "core/clock.h"
+#include "core/error.h"
 #include "core/expectations.h"
 #include "core/hardware_aliases.h"
 #include "core/receivers.h"
@@ -85,5 +86,9 @@ struct Config {
 
 // Throws InputError.
 [[nodiscard]] Config parse_config(const std::string& text, const std::string& source_name);
+
+// The error for two entries that report the same metric of one case.
+[[nodiscard]] InputError clash_of_entries(const std::string& one, const std::string& other,
+                                          const std::string& metric, const CaseId& id);
 
 }  // namespace pawl

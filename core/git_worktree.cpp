@@ -50,7 +50,7 @@ class WorktreeFiller {
       const std::string end = ".path\n" + path;
       if (!entry.starts_with(kStart) || !entry.ends_with(end)) continue;
       const std::string name = entry.substr(kStart.size(), entry.size() - kStart.size() - end.size());
-      const fs::path kept =
+      fs::path kept =
           git::must(source, {"rev-parse", "--path-format=absolute", "--git-path", "modules/" + name});
       if (fs::exists(kept / "HEAD")) return kept;
     }

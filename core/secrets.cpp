@@ -1,6 +1,10 @@
 #include "core/secrets.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cctype>
+#include <regex>
 
 #include "core/environment.h"
 #include "core/text.h"
@@ -41,6 +45,48 @@ std::string without_url_passwords(std::string text) {
   return text;
 }
 
+// A variable's value may be a URL whose password was never encoded, or have one among its parameters.
+std::vector<std::string> passwords_in(const std::string& value) {
+  constexpr std::size_t kLongestValue = 2000;
+  static const std::regex kInUrl("://[^/:@ ]*:([^ ]+)@");
+  static const std::regex kParameter(
+      "[?&; ](?:\\w*token|\\w*key|\\w*secret|password|pwd|sig|signature)=([^&; ]+)", std::regex::icase);
+  std::vector<std::string> passwords;
+  for (const TextRange& password : url_passwords(value))
+    passwords.push_back(value.substr(password.start, password.size));
+  if (value.size() > kLongestValue) return passwords;
+  for (const std::regex* pattern : {&kInUrl, &kParameter}) {
+    for (std::sregex_iterator match(value.begin(), value.end(), *pattern); match != std::sregex_iterator();
+         ++match)
+      passwords.push_back((*match)[1]);
+  }
+  return passwords;
+}
+
+// As a program prints it inside a JSON text, and inside a URL with or without its slashes.
+std::vector<std::string> encodings_of(const std::string& secret) {
+  std::string in_url;
+  for (const unsigned char letter : secret) {
+    const bool is_plain =
+        std::isalnum(letter) != 0 || std::string_view("-._~").find(static_cast<char>(letter)) != kNone;
+    in_url += is_plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
+  }
+  return {secret, replaced(replaced(secret, "\\", "\\\\"), "\"", "\\\""), in_url,
+          replaced(in_url, "%2F", "/")};
+}
+
+// A message may quote only the start of a secret.
+std::string without_cut(std::string text, const std::string& secret) {
+  constexpr std::size_t kShortestStart = 8;
+  constexpr std::string_view kCut = "…";
+  for (std::size_t at = text.find(secret.substr(0, kShortestStart)); at != kNone;
+       at = text.find(secret.substr(0, kShortestStart), at + 1)) {
+    const std::size_t size = text.find(kCut, at) - at;
+    if (size < secret.size() && text.compare(at, size, secret, 0, size) == 0) text.replace(at, size, kMask);
+  }
+  return text;
+}
+
 // A number or a switch, as in MAX_TOKEN_COUNT=4096, is a setting whatever its variable is called.
 bool is_setting(std::string_view value) {
   constexpr std::size_t kLongestNumber = 10;
@@ -58,31 +104,28 @@ bool is_plain_word(std::string_view secret) {
 
 bool is_secret(std::string_view name, std::string_view value) {
   // The globs are matched against the name with an underscore at each end, so that "*_pass_*" finds a word.
-  static const std::vector<std::string> kAlways{"*secret*",     "*password*",   "*passwd*",
-                                                "*passphrase*", "*webhook*",    "?*_pwd_",
+  static const std::vector<std::string> kAlways{"*secret*",     "*password*",   "*passwd*",   "*passphrase*",
+                                                "_sshpass_",    "*dbpass_",     "*webhook*",  "?*_pwd_",
                                                 "_pawl_*_url_", "_pgpassfile_", "_pgservice*"};
-  static const std::vector<std::string> kUnlessSetting{"*token_*",
-                                                       "*_key_",
-                                                       "*apikey_*",
-                                                       "*_api_key_*",
-                                                       "*_access_key_*",
-                                                       "*_private_key_*",
-                                                       "*privatekey_*",
-                                                       "*_pass_",
-                                                       "*_pw_",
-                                                       "*_pat_",
-                                                       "*_auth_",
-                                                       "*_auth_config_",
-                                                       "*authorization_*",
-                                                       "*_credential*",
-                                                       "*_creds_*",
-                                                       "*_dsn_",
-                                                       "*_jwt_*",
-                                                       "*_cookie_",
-                                                       "*_connection_string_",
-                                                       "*_sas_*",
-                                                       "*_bearer_*"};
+  static const std::vector<std::string> kUnlessSetting{
+      "*token_*",       "*_key_",          "*_key_json_",
+      "*_key_base64_",  "*_key_b64_",      "*_key_pem_",
+      "*_api_keys_*",   "*apikey_*",       "*_api_key_*",
+      "*_access_key_*", "*_private_key_*", "*privatekey_*",
+      "*_pass_",        "*_pw_",           "*_pat_",
+      "*_auth_",        "*_auth_config_",  "*authorization_*",
+      "*_credential*",  "*_creds_*",       "*_dsn_",
+      "*_jwt_*",        "*_cookie_",       "*_connection_string_",
+      "*_sas_*",        "*_bearer_*"};
   static const std::vector<std::string> kValues{"postgres*://*:*@*",
+                                                "mysql*://*:*@*",
+                                                "mariadb*://*:*@*",
+                                                "mongodb*://*:*@*",
+                                                "redis*://*:*@*",
+                                                "amqp*://*:*@*",
+                                                "jdbc:*password=*",
+                                                "*;Password=*",
+                                                "*;Pwd=*",
                                                 "postgres*://*password=*",
                                                 "https://hooks.slack.com/*",
                                                 "gh?_????????*",
@@ -98,9 +141,9 @@ bool is_secret(std::string_view name, std::string_view value) {
 
 SecretMask::SecretMask(const TextMap& environment) {
   for (const auto& [name, value] : environment) {
-    for (const TextRange& password : url_passwords(value)) {
-      add(value.substr(password.start, password.size));
-      add(percent_decoded(value.substr(password.start, password.size)));
+    for (const std::string& password : passwords_in(value)) {
+      add(password);
+      add(percent_decoded(password));
     }
     // pawl names its own addresses in its messages, without their passwords.
     if (!is_secret(name, value) || name.ends_with("DATABASE_URL")) continue;
@@ -114,7 +157,8 @@ SecretMask::SecretMask(const TextMap& environment) {
 void SecretMask::add(const std::string& secret) {
   // Anything shorter would be found in ordinary words and numbers.
   constexpr std::size_t kShortestSecret = 6;
-  if (secret.size() >= kShortestSecret) add_once(secrets_, secret);
+  if (secret.size() < kShortestSecret) return;
+  for (const std::string& form : encodings_of(secret)) add_once(secrets_, form);
 }
 
 const SecretMask& SecretMask::own() {
@@ -123,7 +167,8 @@ const SecretMask& SecretMask::own() {
 }
 
 std::string SecretMask::text(std::string text) const {
-  for (const std::string& secret : secrets_) text = replaced(std::move(text), secret, kMask);
+  for (const std::string& secret : secrets_)
+    text = without_cut(replaced(std::move(text), secret, kMask), secret);
   return without_url_passwords(std::move(text));
 }
 

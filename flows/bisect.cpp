@@ -119,6 +119,10 @@ Bisection bisect(const Project& project, const BisectRequest& request) {
   bench.focus_on(asked);
   const Verdict ends = bench.compare(bisection.good, bisection.bad, asked).value_or(Verdict{});
   bisection.notes = ends.notes;
+  if (project.config_at(bisection.good).value_or(project.config).build !=
+      project.config_at(bisection.bad).value_or(project.config).build)
+    bisection.notes.emplace_back(
+        "'build' differs between the ends, and what that edit costs is not measured.");
   bisection.rows = sorted(worth_narrowing(ends.rows, !asked.empty()));
   if (bisection.rows.empty()) {
     bisection.rows = sorted(ends.rows);

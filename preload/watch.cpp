@@ -87,13 +87,14 @@ void note_file(char kind, const char* path) {
 }
 
 int note_open(int descriptor, int folder, const char* path, int flags) {
-  const bool is_read = descriptor >= 0 && (flags & (O_ACCMODE | O_DIRECTORY | O_CREAT)) == O_RDONLY;
-  if (is_read && (folder == AT_FDCWD || *path == '/')) note_file(kRead, path);
+  if (descriptor < 0 || (folder != AT_FDCWD && *path != '/')) return descriptor;
+  if ((flags & (O_ACCMODE | O_DIRECTORY | O_CREAT)) == O_RDONLY) note_file(kRead, path);
+  if ((flags & O_TRUNC) != 0) note_file(kWritten, path);
   return descriptor;
 }
 
 FILE* note_stream(FILE* stream, const char* path, const char* mode) {
-  if (stream != nullptr && *mode == 'r') note_file(kRead, path);
+  if (stream != nullptr && *mode != 'a') note_file(*mode == 'r' ? kRead : kWritten, path);
   return stream;
 }
 

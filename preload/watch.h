@@ -12,6 +12,7 @@ inline constexpr char kSentKill = 'K';    // A process sent SIGKILL to another, 
 inline constexpr const char* kFileLog = "PAWL_WATCH_FILES";
 inline constexpr char kRan = 'R';      // The file is a program or a shared library.
 inline constexpr char kStarted = 'S';  // The file is a program, which may not load this library.
+inline constexpr char kWritten = 'T';  // The file was emptied, to be written anew.
 inline constexpr char kRead = 'O';
 
 }  // namespace pawl::watch

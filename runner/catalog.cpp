@@ -161,6 +161,13 @@ Catalog read_catalog(const JsonValue& listing) {
   return catalog;
 }
 
+UnlistedWorker::UnlistedWorker(const std::string& program, const std::string& cause)
+    : EnvironmentError(fmt::format(
+          "{} did not list its benchmarks: {}\nA `worker:` is written with <pawl/benchmark.h> or the "
+          "Python package pawl; use `command:` for a program that prints its results",
+          program, cause)),
+      reason("it did not list its benchmarks: " + cause) {}
+
 Catalog ask_for_catalog(const Command& worker) {
   const std::string program = join(worker.arguments, " ");
   try {
@@ -170,10 +177,7 @@ Catalog ask_for_catalog(const Command& worker) {
     catalog.command = worker;
     return catalog;
   } catch (const CaseEnded& failure) {
-    throw EnvironmentError(fmt::format(
-        "{} did not list its benchmarks: {}\nA `worker:` is written with <pawl/benchmark.h> or the "
-        "Python package pawl; use `command:` for a program that prints its results",
-        program, failure.what()));
+    throw UnlistedWorker(program, failure.what());
   } catch (const InputError& error) {
     throw InputError(program, error.what());
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/config.h"
+#include "core/error.h"
 #include "core/gpu_keys.h"
 #include "core/json.h"
 #include "core/process.h"
@@ -62,7 +63,12 @@ struct Catalog {
 // From the worker's reply to `list`. Throws InputError.
 [[nodiscard]] Catalog read_catalog(const JsonValue& listing);
 
-// Starts the worker and asks. Throws EnvironmentError if it does not answer.
+struct UnlistedWorker : EnvironmentError {
+  UnlistedWorker(const std::string& program, const std::string& cause);
+  std::string reason;  // It names no path, so that it is the same on both sides.
+};
+
+// Starts the worker and asks. Throws UnlistedWorker if it does not answer.
 [[nodiscard]] Catalog ask_for_catalog(const Command& worker);
 
 }  // namespace pawl

@@ -88,6 +88,7 @@ class Executor {
 
   // False if it stopped at an accuracy failure.
   bool run_all() {
+    for (const CaseResult& failure : plan_.broken_workers) add(failure);
     HeadStart head_start(plan_.cases);
     for (std::size_t index = 0; index < plan_.cases.size(); ++index) {
       if (!run_case(plan_.cases[index], head_start.take(index))) return false;
@@ -151,12 +152,8 @@ class Executor {
     const CaseResult* earlier = find(result.id);
     if (earlier == nullptr) return;
     for (const auto& [name, metric] : result.metrics) {
-      if (!earlier->metrics.contains(name)) continue;
-      throw InputError(
-          "pawl.yml",
-          fmt::format(
-              "both '{}' and '{}' report '{}' of the case {}; rename the case in one, or remove an entry",
-              earlier->suite, result.suite, name, result.id.label()));
+      if (earlier->metrics.contains(name))
+        throw clash_of_entries(earlier->suite, result.suite, name, result.id);
     }
   }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/input.h"
+#include "core/log.h"
 #include "core/secrets.h"
 #include "core/text.h"
 #include "runner/cuda_cases.h"
@@ -153,7 +154,21 @@ class Gatherer {
     return catalog_from(torch_worker(checkout_.root, checkout_.environment));
   }
 
-  // Null if an older revision lacks the worker.
+  std::shared_ptr<const Catalog> own_catalog(const Source& source) {
+    const auto is_of_source = [&](const CaseResult& failure) { return failure.suite == source.name; };
+    if (std::any_of(plan_.broken_workers.begin(), plan_.broken_workers.end(), is_of_source)) return nullptr;
+    try {
+      return catalog_from(worker_command(source, checkout_.root, checkout_.environment));
+    } catch (const UnlistedWorker& failure) {
+      if (!request_.reports_broken_workers) throw;
+      warn(failure.what());
+      plan_.broken_workers.push_back(
+          {{source.name}, Status::failed, failure.reason, source.name, {kWholeCommandTag}});
+      return nullptr;
+    }
+  }
+
+  // Null if an older revision lacks the worker, or if it is broken.
   std::shared_ptr<const Catalog> catalog_of(const Source& source) {
     if (source.worker.empty()) {
       if (fs::exists(builtin_worker()))
@@ -167,9 +182,8 @@ class Gatherer {
     const std::string file = worker_file(source, checkout_.root);
     std::string problem;
     if (fs::exists(checkout_.root / file)) {
-      std::shared_ptr<const Catalog> catalog =
-          catalog_from(worker_command(source, checkout_.root, checkout_.environment));
-      if (catalog->missing.empty()) return catalog;
+      std::shared_ptr<const Catalog> catalog = own_catalog(source);
+      if (!catalog || catalog->missing.empty()) return catalog;
       problem = "has no benchmarks: " + catalog->missing;
     } else {
       problem = "does not exist; " + suggestion_or(file, neighbours_of(file, checkout_.root),
@@ -364,7 +378,8 @@ Plan make_plan(const Request& request, const std::vector<Source>& configured, co
   plan.selection.params = request.params;
   plan.shard = request.shard;
   plan.hardware_aliases = request.hardware_aliases;
-  if (checkout.unknowns == Unknowns::refuse) check_selection(plan, configured);
+  const bool knows_all = checkout.unknowns == Unknowns::refuse && plan.broken_workers.empty();
+  if (knows_all) check_selection(plan, configured);
   // As a tag, so that the other engine's stored cases do not count as missing.
   if (const Engine engine = engine_asked_for(request, plan); engine != Engine::both)
     add_once(plan.selection.tags, std::string(engine == Engine::native ? "!" : "") + kTorchTag);
@@ -372,7 +387,7 @@ Plan make_plan(const Request& request, const std::vector<Source>& configured, co
   if (checkout.unknowns == Unknowns::refuse) check_model_cases(plan);
   restore_model_baselines(plan);
   route_cuda_cases(plan, checkout.unknowns == Unknowns::refuse);
-  if (checkout.unknowns == Unknowns::refuse && plan.cases.empty() && plan.commands.empty() && !plan.shard) {
+  if (knows_all && plan.cases.empty() && plan.commands.empty() && !plan.shard) {
     throw InputError(
         "no case fits all of the names, tags and parameters given; `pawl list --all` shows what there is");
   }

@@ -28,6 +28,7 @@ struct Request {
   HardwareAliases hardware_aliases;
   ProfileRequest profile;  // For every timed case, besides what its suite asks.
   ModelOptions models;
+  bool reports_broken_workers = false;  // A worker that cannot list its cases is then a result, and no error.
 };
 
 struct Checkout {
@@ -79,6 +80,7 @@ struct Plan {
   std::optional<Shard> shard;
   HardwareAliases hardware_aliases;
   std::vector<CaseResult> absent_workers;  // A failure for each entry whose worker an older revision lacks.
+  std::vector<CaseResult> broken_workers;  // A failure for each entry whose worker cannot list its cases.
   bool must_have_gpu = false;              // --device cuda was given, and this is no older revision.
   std::string gpu_problem;                 // Why a worker lacks the GPU that was asked for.
 };

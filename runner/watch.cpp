@@ -59,6 +59,10 @@ bool is_crash(int signal) {
   return std::set{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, SIGKILL}.contains(signal);
 }
 
+bool is_of_kernel(const std::string& path) {
+  return any_glob_matches({"/proc/*", "/sys/*", "/dev/*"}, path) && !path.starts_with("/dev/shm/");
+}
+
 // Python reads the compiled form of a module in place of its source.
 fs::path source_of(const fs::path& file) {
   if (file.parent_path().filename() != "__pycache__") return file;
@@ -99,7 +103,7 @@ Command FileWatch::watching(Command command) const {
 UsedFiles FileWatch::files() const {
   std::map<std::string, FileUse> uses;
   for_each_record(folder_, [&](char kind, const std::string& path) {
-    if (any_glob_matches({"/proc/*", "/sys/*", "/dev/*"}, path) && !path.starts_with("/dev/shm/")) return;
+    if (kind == watch::kWritten || is_of_kernel(path)) return;
     const FileUse use = kind == watch::kRead  ? FileUse::read
                         : kind == watch::kRan ? FileUse::ran
                                               : FileUse::started;
@@ -111,6 +115,15 @@ UsedFiles FileWatch::files() const {
     const fs::path file = fs::canonical(source_of(path), gone);
     if (!gone && fs::is_regular_file(file, gone)) files[file] = std::max(files[file], use);
   }
+  return files;
+}
+
+std::set<fs::path> FileWatch::written() const {
+  std::set<fs::path> files;
+  for_each_record(folder_, [&](char kind, const std::string& path) {
+    std::error_code odd;
+    if (kind == watch::kWritten && !is_of_kernel(path)) files.insert(fs::weakly_canonical(path, odd));
+  });
   return files;
 }
 

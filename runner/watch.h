@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "core/files.h"
 #include "core/process.h"
@@ -36,6 +37,8 @@ class FileWatch {
   FileWatch();
   [[nodiscard]] Command watching(Command command) const;
   [[nodiscard]] UsedFiles files() const;
+  // The files that were written from their start.
+  [[nodiscard]] std::set<fs::path> written() const;
 
  private:
   TemporaryFolder folder_;

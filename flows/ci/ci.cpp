@@ -80,6 +80,7 @@ ExitStatus run_ci(Project project, CiOptions options,
   }
   const OutputFolder output(project, options.output_folder);
   options.measure.profile_folder = output.profiles();
+  options.measure.request.reports_broken_workers = true;
   select_for_event(project, options.measure.request);
   require_benchmarks(project, options.measure.request);
   complete_pull_request(project);
@@ -89,20 +90,29 @@ ExitStatus run_ci(Project project, CiOptions options,
 
   const CheckoutFiles files = base.commit ? list_checkout_files(project, output.path()) : CheckoutFiles{};
   HistoryStore store(project);
-  Measurement measured = measure_head(project, options.measure, store);
-  const Run head = measured.execution.run;
-  write_file(output.results(), result_file_text(head));
+  Head sides{side_of_checkout(project, measure_head(project, options.measure, store))};
+  write_file(output.results(), result_file_text(sides.run()));
+  write_model_results(sides.checkout.measured.plan, sides.run());
+  bool was_stopped = sides.checkout.measured.execution.stopped_by_signal;
+  try {
+    if (!was_stopped && base.commit && !project.event.is_schedule())
+      build_afresh_if_unlike(project, sides, files, options.measure, *base.commit);
+  } catch (const Interrupted&) {
+    was_stopped = true;
+    sides.copy.reset();
+  }
+  const Run head = sides.run();
+  if (sides.copy) write_file(output.results(), result_file_text(head));
   const std::string records = hud_records(project, {head}, options.benchmark_name);
   write_file(output.hud(), records);
-  write_model_results(measured.plan, head);
   if (!head.results.empty() || head.shard) store.record(head);
-  if (measured.execution.stopped_by_signal) {
+  if (was_stopped) {
     inform(
         fmt::format("kept {} in {}", count_of(head.results.size(), "result"), shown_path(output.results())));
     throw Interrupted();
   }
 
-  Verdict verdict = judge_change(project, store, base, std::move(measured), files, options.measure);
+  Verdict verdict = judge_change(project, store, base, sides, options.measure);
   if (std::optional<std::string> note = event_note(project)) verdict.notes.push_back(std::move(*note));
   output.write_verdict(verdict);
   show(head, verdict);

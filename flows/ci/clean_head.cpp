@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "core/error.h"
+#include "core/log.h"
+#include "core/result_file.h"
 #include "core/secrets.h"
 #include "core/text.h"
 #include "flows/compare/retries.h"
@@ -27,26 +29,43 @@ Doubt doubt_of_copy(const std::string& failure, const CheckoutFiles& files) {
                   files.leftovers.empty() ? "" : "; the copy lacks " + some_of(files.leftovers))};
 }
 
-// Returns the first failure that only the copy has.
-std::optional<std::string> reconcile(const Run& checkout, Measurement& copy, const MeasureOptions& options) {
-  std::set<CaseId> failed_in_checkout;
-  for (const CaseResult& result : checkout.results) {
-    if (is_failure(result.status)) failed_in_checkout.insert(result.id);
-  }
+// A failure that the checkout always has, and the copy never, comes from a stale build.
+std::vector<CaseResult> failures_by_chance(Measurement checkout, const Run& copy,
+                                           const MeasureOptions& options) {
+  return retry_failures(checkout, nullptr, options.accuracy, [&](const CaseResult& failure) {
+    return std::none_of(copy.results.begin(), copy.results.end(), [&](const CaseResult& result) {
+      return result.id == failure.id && is_failure(result.status);
+    });
+  });
+}
+
+// Returns the first case that only the checkout can run.
+std::optional<std::string> reconcile(const Measurement& checkout, Measurement& copy,
+                                     const MeasureOptions& options) {
+  std::map<CaseId, Status> in_checkout;
+  for (const CaseResult& result : checkout.execution.run.results) in_checkout[result.id] = result.status;
   const auto is_only_in_copy = [&](const CaseResult& result) {
-    return is_failure(result.status) && !failed_in_checkout.contains(result.id);
+    const auto found = in_checkout.find(result.id);
+    return is_failure(result.status) && (found == in_checkout.end() || !is_failure(found->second));
   };
-  // A failure that passes here when it is tried again is the head's own, and is judged as any other.
+  // A failure that passes when it is tried again is the head's own, and is judged as any other.
   std::vector<CaseResult> standing = retry_failures(copy, nullptr, options.accuracy, is_only_in_copy);
   std::optional<std::string> lost;
   std::vector<CaseResult>& results = copy.execution.run.results;
   for (CaseResult& result : results) {
-    if (!is_only_in_copy(result)) continue;
-    if (!lost) lost = fmt::format("'{}' fails there, as {}", result.id.label(), result.reason);
-    result = {result.id, Status::skipped, "it runs only in the checkout", result.suite};
+    if (is_only_in_copy(result)) {
+      if (!lost) lost = fmt::format("'{}' fails there, as {}", result.id.label(), result.reason);
+      result = {result.id, Status::skipped, "it runs only in the checkout", result.suite};
+    }
+    if (result.status != Status::skipped) in_checkout.erase(result.id);
   }
-  std::copy_if(checkout.results.begin(), checkout.results.end(), std::back_inserter(standing),
-               [](const CaseResult& result) { return is_failure(result.status); });
+  // A failure that both have may hide the cases that come after it.
+  const bool is_whole = std::none_of(results.begin(), results.end(), is_command_failure);
+  for (const auto& [id, status] : in_checkout) {
+    if (status == Status::ok && is_whole && !lost) lost = fmt::format("'{}' does not run there", id.label());
+  }
+  for (CaseResult& failure : failures_by_chance(checkout, copy.execution.run, options))
+    standing.push_back(std::move(failure));
   for (CaseResult& failure : standing) {
     std::erase_if(results, [&](const CaseResult& result) { return result.id == failure.id; });
     results.push_back(std::move(failure));
@@ -54,37 +73,53 @@ std::optional<std::string> reconcile(const Run& checkout, Measurement& copy, con
   return lost;
 }
 
-}  // namespace
-
-std::string why_checkout_is_unlike(const Project& project, const BuiltSide& checkout,
-                                   const CheckoutFiles& files, const MeasureOptions& options) {
+// Says why the checkout may hold something else than a fresh build of the head. It is empty if it does not.
+std::string why_unlike(const Project& project, const BuiltSide& checkout, const CheckoutFiles& files,
+                       const MeasureOptions& options) {
   if (checkout.measured.has_changed) return "its tracked files changed while it was built or measured";
   if (!options.build && project.config.build) return "it was not built just now";
   return files.leftovers.empty() ? ""
                                  : "it had files that a fresh one lacks, such as " + files.leftovers.front();
 }
 
-CleanHead build_clean_head(const Project& project, const BuiltSide& checkout, const CheckoutFiles& files,
-                           const MeasureOptions& options, const std::string& base) {
-  const CheckoutWatch& watch = *checkout.measured.watch;
-  if (watch.has_switched() && !files.uncommitted.empty()) return {.doubt = doubt_of_moving_checkout()};
-  CleanHead clean;
+void name_like(const Run& checkout, Run& copy) {
+  copy.commit = checkout.commit;
+  copy.branch = checkout.branch;
+  copy.pr = checkout.pr;
+  copy.merged_into = checkout.merged_into;
+  copy.dirty = checkout.dirty;
+  copy.id = run_id(copy);
+}
+
+}  // namespace
+
+void build_afresh_if_unlike(const Project& project, Head& head, const CheckoutFiles& files,
+                            const MeasureOptions& options, const std::string& base) {
+  const std::string why = why_unlike(project, head.checkout, files, options);
+  if (why.empty()) return;
+  inform(fmt::format("building the head afresh, as the base will be, because {}", why));
+  const CheckoutWatch& watch = *head.checkout.measured.watch;
+  if (watch.has_switched() && !files.uncommitted.empty()) {
+    head.doubt = doubt_of_moving_checkout();
+    return;
+  }
   try {
-    clean.built =
-        build_side(project, project.config, options,
-                   {.worktree = {watch.commit(),
-                                 {project.repository->root(), files.uncommitted},
-                                 OtherSubmodules::left_out,
-                                 base},
-                    .suite_root = watch.has_switched() ? std::nullopt : std::optional(project.root)});
+    head.copy = build_side(project, project.config, options,
+                           {.worktree = {watch.commit(),
+                                         {project.repository->root(), files.uncommitted},
+                                         OtherSubmodules::left_out,
+                                         base},
+                            .reading = FirstReading::full,
+                            .suite_root = watch.has_switched() ? std::nullopt : std::optional(project.root)});
   } catch (const Interrupted&) {
     throw;
   } catch (const Error& error) {
-    return {.doubt = doubt_of_copy(masked(split(error.what(), '\n').front()), files)};
+    head.doubt = doubt_of_copy(masked(split(error.what(), '\n').front()), files);
+    return;
   }
-  if (const std::optional<std::string> lost = reconcile(checkout.run(), clean.built->measured, options))
-    clean.doubt = doubt_of_copy(*lost, files);
-  return clean;
+  if (const std::optional<std::string> lost = reconcile(head.checkout.measured, head.copy->measured, options))
+    head.doubt = doubt_of_copy(*lost, files);
+  name_like(head.checkout.run(), head.copy->run());
 }
 
 Doubt doubt_of_moving_checkout() {

@@ -9,22 +9,21 @@
 
 namespace pawl {
 
-// Says why the checkout may hold something else than a fresh build of the head. It is empty if it does not.
-// `files` are from before the checkout's build.
-[[nodiscard]] std::string why_checkout_is_unlike(const Project& project, const BuiltSide& checkout,
-                                                 const CheckoutFiles& files, const MeasureOptions& options);
+struct Head {
+  BuiltSide checkout;
+  std::optional<BuiltSide> copy;  // It is a fresh build in a worktree, with the uncommitted changes.
+  std::optional<Doubt> doubt;     // It says what works only in the checkout.
 
-[[nodiscard]] Doubt doubt_of_moving_checkout();
-
-struct CleanHead {
-  std::optional<BuiltSide> built;
-  std::optional<Doubt> doubt;  // It says what works only in the checkout.
+  [[nodiscard]] BuiltSide& side() { return copy ? *copy : checkout; }
+  // This run is the one to store and export.
+  [[nodiscard]] const Run& run() const { return copy && !doubt ? copy->run() : checkout.run(); }
 };
 
-// Builds the head in a worktree, with its uncommitted changes. What failed in the checkout stays a failure,
-// and what fails only in the worktree is skipped.
-[[nodiscard]] CleanHead build_clean_head(const Project& project, const BuiltSide& checkout,
-                                         const CheckoutFiles& files, const MeasureOptions& options,
-                                         const std::string& base);
+// Makes the copy if the checkout may hold something else than a fresh build. What fails only in the copy is
+// skipped there. `files` are from before the checkout's build.
+void build_afresh_if_unlike(const Project& project, Head& head, const CheckoutFiles& files,
+                            const MeasureOptions& options, const std::string& base);
+
+[[nodiscard]] Doubt doubt_of_moving_checkout();
 
 }  // namespace pawl

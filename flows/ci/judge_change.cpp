@@ -9,7 +9,6 @@
 #include "core/log.h"
 #include "core/result_file.h"
 #include "flows/ci/base_job.h"
-#include "flows/ci/clean_head.h"
 #include "flows/compare/accepted_file.h"
 #include "flows/compare/base_reuse.h"
 #include "flows/compare/comparison.h"
@@ -24,14 +23,13 @@ namespace {
 
 class ChangeJudge {
  public:
-  ChangeJudge(const Project& project, HistoryStore& store, const Base& base, Measurement measured,
-              const CheckoutFiles& files, const MeasureOptions& options)
+  ChangeJudge(const Project& project, HistoryStore& store, const Base& base, Head& head,
+              const MeasureOptions& options)
       : project_(project),
         store_(store),
         base_(base),
-        files_(files),
-        checkout_(side_of_checkout(project, std::move(measured))),
-        head_runs_(split_by_hardware({checkout_.run()}, project.config.hardware_aliases)),
+        head_(head),
+        head_runs_(split_by_hardware({head.run()}, project.config.hardware_aliases)),
         request_{options, judge_options(project)} {
     store.use([&](Store& open) { stored_ = stored_baseline(project, project.name, open, base, head_runs_); });
     store.close();
@@ -52,8 +50,9 @@ class ChangeJudge {
 
   Verdict conclude() {
     const bool builds_base = needs_built_base();
-    Comparison comparison = builds_base ? compare_with_built_base()
-                                        : compare_with_stored(project_, stored_.runs, checkout_, request_);
+    Comparison comparison = builds_base
+                                ? compare_with_built_base()
+                                : compare_with_stored(project_, stored_.runs, head_.checkout, request_);
     add_history_of_failures(comparison);
     if (builds_base) store_proof(comparison);
 
@@ -65,18 +64,14 @@ class ChangeJudge {
     if (!comparison.base.empty() || builds_base)
       verdict.base = {builds_base ? *base_.commit : comparison.base.front().commit, base_.branch};
     if (base_.commit && !builds_base) note_stand_ins(project_, *base_.commit, comparison.base, verdict);
-    const CheckoutWatch* watch = checkout_.measured.watch.get();
-    describe_change(project_, base_, checkout_.run(),
+    const CheckoutWatch* watch = head_.checkout.measured.watch.get();
+    describe_change(project_, base_, head_.run(),
                     watch != nullptr && watch->has_switched() ? std::optional(watch->commit()) : std::nullopt,
                     verdict);
     return verdict;
   }
 
  private:
-  [[nodiscard]] std::string why_unlike() const {
-    return why_checkout_is_unlike(project_, checkout_, files_, request_.measuring);
-  }
-
   // History may clear a timing of a commit that has landed. A proposed change's timings are always paired.
   [[nodiscard]] bool is_cleared_by_history(const Row& row) const {
     return !base_.is_merge_base &&
@@ -85,7 +80,7 @@ class ChangeJudge {
 
   [[nodiscard]] bool needs_built_base() const {
     if (!base_.commit || project_.event.is_schedule()) return false;
-    if (!is_covered_ || !why_unlike().empty()) return true;
+    if (!is_covered_ || head_.copy || head_.doubt) return true;
     const std::vector<Row> rows = judge(stored_.runs, head_runs_, request_.judging).rows;
     return !std::all_of(rows.begin(), rows.end(), [&](const Row& row) {
       return is_cleared_by_history(row) ||
@@ -94,20 +89,15 @@ class ChangeJudge {
   }
 
   Comparison compare_with_built_base() {
-    CleanHead clean;
-    if (const std::string why = why_unlike(); !why.empty()) {
-      inform(fmt::format("building the head afresh, as the base will be, because {}", why));
-      clean = build_clean_head(project_, checkout_, files_, request_.measuring, *base_.commit);
-      if (!clean.built)
-        return with_doubt(compare_with_stored(project_, {}, checkout_, request_), *clean.doubt);
-    }
-    BuiltSide& head = clean.built ? *clean.built : checkout_;
+    if (head_.doubt && !head_.copy)
+      return with_doubt(compare_with_stored(project_, {}, head_.checkout, request_), *head_.doubt);
+    BuiltSide& head = head_.side();
     BaseSide base =
         build_base(project_, head, request_.measuring,
                    {.worktree = {.commit = *base_.commit, .submodules = OtherSubmodules::left_out},
                     .name = "base",
                     .reading = is_covered_ ? FirstReading::brief : FirstReading::full});
-    if (!base.built && is_covered_ && !clean.built && has_only_exact_rows()) {
+    if (!base.built && is_covered_ && !head_.copy && has_only_exact_rows()) {
       Comparison comparison = compare_with_stored(project_, stored_.runs, head, request_);
       comparison.notes.push_back(
           fmt::format("The base cannot be built, so its stored values decide: {}.", base.problem));
@@ -124,13 +114,43 @@ class ChangeJudge {
     if (!is_covered_ && !comparison.base.empty())
       store_base(*first_reading, base.is_as_committed, comparison.notes);
 
-    CheckoutWatch& watch = *checkout_.measured.watch;
-    if (!clean.built && (watch.has_switched() || has_used_any(watch.take_changes())))
-      return with_doubt(compare_with_stored(project_, {}, checkout_, request_), doubt_of_moving_checkout());
+    CheckoutWatch& watch = *head_.checkout.measured.watch;
+    if (!head_.copy && (watch.has_switched() || has_used_any(watch.take_changes())))
+      return with_doubt(compare_with_stored(project_, {}, head_.checkout, request_),
+                        doubt_of_moving_checkout());
     std::vector<Doubt> doubts = std::exchange(comparison.judging.doubts, {});
-    if (clean.doubt) doubts.push_back(*clean.doubt);
+    if (std::optional<Doubt> doubt = doubt_of_broken_job(comparison)) doubts.push_back(std::move(*doubt));
+    if (head_.doubt) doubts.push_back(*head_.doubt);
     for (Doubt& doubt : doubts) comparison = with_doubt(std::move(comparison), std::move(doubt));
     return comparison;
+  }
+
+  // Where nothing runs on either side, although the base's own job went well, the fault is this job's.
+  [[nodiscard]] std::optional<Doubt> doubt_of_broken_job(const Comparison& comparison) const {
+    const auto has_good_case = [&](const Run& run) {
+      return run.commit == base_.commit &&
+             std::any_of(run.results.begin(), run.results.end(),
+                         [](const CaseResult& result) { return result.status == Status::ok; });
+    };
+    if (std::any_of(comparison.base.begin(), comparison.base.end(), has_good_case) ||
+        std::none_of(stored_.runs.begin(), stored_.runs.end(), has_good_case))
+      return std::nullopt;
+    for (const Row& row : comparison.verdict().rows) {
+      if (row.verdict != RowVerdict::broken_trunk || row.ignored || failed_when_stored(row.id)) continue;
+      return Doubt{DoubtKind::base,
+                   fmt::format("The base ran in its own job, but here nothing does ({}).", row.note),
+                   "Give this job the tools and files that the baseline branch's has."};
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool failed_when_stored(const CaseId& id) const {
+    return std::any_of(stored_.runs.begin(), stored_.runs.end(), [&](const Run& run) {
+      return run.commit == base_.commit &&
+             std::any_of(run.results.begin(), run.results.end(), [&](const CaseResult& result) {
+               return result.id == id && is_failure(result.status);
+             });
+    });
   }
 
   [[nodiscard]] bool has_only_exact_rows() const {
@@ -142,7 +162,7 @@ class ChangeJudge {
   // An edit to a file that the benchmarks do not open cannot reach what has been built already.
   [[nodiscard]] bool has_used_any(const std::vector<std::string>& changed) const {
     return std::any_of(changed.begin(), changed.end(), [&](const std::string& file) {
-      const auto& logs = checkout_.measured.files;
+      const auto& logs = head_.checkout.measured.files;
       return std::any_of(logs.begin(), logs.end(), [&](const auto& log) {
         return log.second.contains(project_.repository->root() / file);
       });
@@ -164,7 +184,7 @@ class ChangeJudge {
         !change.empty())
       notes.push_back(fmt::format("The toolchain changed ({}), so the base was measured again.", change));
     const auto has_failed = [](const CaseResult& result) { return is_failure(result.status); };
-    run.pr = checkout_.run().pr;
+    run.pr = head_.run().pr;
     if (run.shard) run.shard->plan = kShardOfBase;
     // Unless it ran whole and as the commit's own pawl.yml says, it is no baseline for anyone else.
     run.dirty = !is_as_committed || request_.measuring.accuracy.bound ||
@@ -205,17 +225,15 @@ class ChangeJudge {
     proof.base = {*base_.commit, base_.branch};
     proof.doubts = comparison.judging.doubts;
     proof.notes = comparison.notes;
-    store_.use([&](Store& store) {
-      store.record_verdict(project_.name, checkout_.run().id, verdict_file_text(proof));
-    });
+    store_.use(
+        [&](Store& store) { store.record_verdict(project_.name, head_.run().id, verdict_file_text(proof)); });
   }
 
   const Project& project_;
   HistoryStore& store_;
   const Base& base_;
-  const CheckoutFiles& files_;
-  BuiltSide checkout_;
-  std::vector<Run> head_runs_;  // The checkout's first reading, with one run for each hardware.
+  Head& head_;
+  std::vector<Run> head_runs_;  // The head's first reading, with one run for each hardware.
   CompareRequest request_;
   StoredBaseline stored_;
   bool is_covered_ = false;  // The store has the base's own good value for all that the head ran.
@@ -223,9 +241,9 @@ class ChangeJudge {
 
 }  // namespace
 
-Verdict judge_change(const Project& project, HistoryStore& store, const Base& base, Measurement measured,
-                     const CheckoutFiles& files, const MeasureOptions& options) {
-  return ChangeJudge(project, store, base, std::move(measured), files, options).conclude();
+Verdict judge_change(const Project& project, HistoryStore& store, const Base& base, Head& head,
+                     const MeasureOptions& options) {
+  return ChangeJudge(project, store, base, head, options).conclude();
 }
 
 }  // namespace pawl

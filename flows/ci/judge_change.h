@@ -1,6 +1,7 @@
 // Judging a fresh run of the checkout against its base.
 #pragma once
 
+#include "flows/ci/clean_head.h"
 #include "flows/compare/baseline.h"
 #include "flows/project/history_store.h"
 #include "flows/project/measuring.h"
@@ -8,10 +9,8 @@
 namespace pawl {
 
 // The base is built and compared, unless what is stored settles every row. A scheduled run is judged on what
-// is stored, as the nightly report confirms its regressions. `files` are from before the checkout's build.
-// `store` is closed before anything is timed.
-[[nodiscard]] Verdict judge_change(const Project& project, HistoryStore& store, const Base& base,
-                                   Measurement measured, const CheckoutFiles& files,
+// is stored, as the nightly report confirms its regressions. `store` is closed before anything is timed.
+[[nodiscard]] Verdict judge_change(const Project& project, HistoryStore& store, const Base& base, Head& head,
                                    const MeasureOptions& options);
 
 }  // namespace pawl

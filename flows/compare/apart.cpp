@@ -45,6 +45,7 @@ struct OwnFolders {
   OwnFolders(const Project& project, const fs::path& root)
       : top(fs::weakly_canonical(project.top_of(root))),
         prefix(fs::weakly_canonical(PythonPrefix(root).folder())) {}
+  [[nodiscard]] bool is_in_prefix(const fs::path& file) const { return is_below(file, prefix); }
   [[nodiscard]] bool hold(const fs::path& file) const {
     return is_below(file, top) || is_below(file, prefix);
   }
@@ -120,10 +121,57 @@ class SharingCheck {
         if (std::optional<Doubt> doubt = check(entry, file, use, may_use_own)) return doubt;
       }
     }
-    return std::nullopt;
+    return find_foreign_source();
   }
 
  private:
+  // A build may reach the other side's sources by an absolute path, or find them installed.
+  [[nodiscard]] std::optional<Doubt> find_foreign_source() const {
+    if (!side_.worktree || side_.worktree->read_by_build.empty()) return std::nullopt;
+    std::multimap<fs::path, fs::path> edited;
+    for (const fs::path file : project_.repository->changes(side_.commit, other_.commit).edited)
+      edited.emplace(file.filename(), file);
+    for (const auto& [file, use] : side_.worktree->read_by_build) {
+      if (own_.hold(file) || is_of_system(file) || file.native().starts_with("/usr/include/") ||
+          is_tool_or_dependency(file))
+        continue;
+      const std::optional<fs::path> place = place_in_other_copy(file);
+      const auto differs_from_own = [&](const fs::path& path) {
+        return is_there(own_.top / path) && digest_of(own_.top / path) != digest_of(file);
+      };
+      const auto [first, last] = edited.equal_range(file.filename());
+      if ((place && *place->begin() != ".git" && differs_from_own(*place)) ||
+          std::any_of(first, last, [&](const auto& entry) {
+            return is_there(others_.top / entry.second) &&
+                   digest_of(others_.top / entry.second) == digest_of(file) && differs_from_own(entry.second);
+          })) {
+        side_.worktree->forget_build();
+        return Doubt{DoubtKind::sides,
+                     fmt::format("The build of {} read {}, which is another revision's.",
+                                 short_commit(side_.commit), file.string()),
+                     "Have 'build' name the project's sources by relative paths, and remove any installed "
+                     "copy of them."};
+      }
+    }
+    return std::nullopt;
+  }
+
+  // An installed copy may take precedence over the program or library that the side has built.
+  [[nodiscard]] bool is_named_like_product(const fs::path& file) const {
+    if (!side_.worktree || is_tool_or_dependency(file)) return false;
+    if (!products_) {
+      products_.emplace();
+      for (const fs::directory_entry& entry :
+           fs::recursive_directory_iterator(own_.top, fs::directory_options::skip_permission_denied)) {
+        if (is_there(entry) && entry.is_regular_file() && !entry.is_symlink() && !own_.is_in_prefix(entry) &&
+            (entry.status().permissions() & fs::perms::owner_exec) != fs::perms::none)
+          products_->insert(entry.path().filename());
+      }
+      for (const fs::path source : project_.repository->tracked_files()) products_->erase(source.filename());
+    }
+    return products_->contains(file.filename());
+  }
+
   [[nodiscard]] std::optional<Doubt> check(const std::string& entry, const fs::path& file, FileUse use,
                                            bool may_use_own) const {
     const auto doubt = [&](const std::string& cause, const char* remedy) {
@@ -139,8 +187,13 @@ class SharingCheck {
     const bool is_input = std::any_of(inputs_.begin(), inputs_.end(),
                                       [&](const fs::path& input) { return is_below(file, input); });
     const bool is_program = use != FileUse::read && !is_input && !is_of_system(file);
+    if (is_input && use != FileUse::read && is_used_by_both &&
+        (is_built_here || other_.measured.span.has_written(file)) && !is_dependency(file))
+      return doubt(fmt::format("'build' writes {}, which 'inputs' makes both sides run.", file.string()),
+                   "Take it out of 'inputs' in pawl.yml.");
 
-    if (const std::string module = is_input ? "" : module_of(file);
+    const bool is_installed = file.native().find("-packages/") != kNone;
+    if (const std::string module = is_input && !is_installed ? "" : module_of(file);
         !module.empty() && is_projects_module(module, file, is_used_by_both))
       return doubt(fmt::format("Both sides import '{}' from {}, so they would measure the same code.", module,
                                file.string()),
@@ -156,7 +209,8 @@ class SharingCheck {
                                file.string()),
                    kBuildRemedy);
     if (is_used_by_both && is_program &&
-        (is_named_after_project(file) || (!may_use_own && !is_library(file) && !is_tool_or_dependency(file))))
+        (is_named_after_project(file) || is_named_like_product(file) ||
+         (!may_use_own && !is_library(file) && !is_tool_or_dependency(file))))
       return doubt(fmt::format("Both sides of '{}' run the same program, {}.", entry, file.string()),
                    kBuildRemedy);
     return std::nullopt;
@@ -225,6 +279,7 @@ class SharingCheck {
   OwnFolders users_;
   UsedFiles used_by_other_;
   std::vector<fs::path> inputs_;
+  mutable std::optional<std::set<fs::path>> products_;
   mutable std::set<std::string> checked_packages_;
   mutable std::optional<std::set<std::string>> source_stems_;
 };

@@ -10,6 +10,7 @@
 #include "core/secrets.h"
 #include "core/text.h"
 #include "flows/compare/benchmark_files.h"
+#include "regress/judge/failures.h"
 
 namespace pawl {
 namespace {
@@ -34,6 +35,20 @@ bool has_other_entry(const Config& one, const Config& other) {
   return std::any_of(one.benchmarks.begin(), one.benchmarks.end(), [&](const Source& source) {
     return std::none_of(other.benchmarks.begin(), other.benchmarks.end(),
                         [&](const Source& kept) { return kept.runs_like(source); });
+  });
+}
+
+bool has_same_failure(const Run& run, const CaseResult& failure) {
+  return std::any_of(run.results.begin(), run.results.end(), [&](const CaseResult& result) {
+    return result.id == failure.id && is_same_failure(result, failure);
+  });
+}
+
+bool has_moved_config(const Project& project, const std::string& commit) {
+  const std::vector<std::string> edited = project.repository->changes(commit, std::nullopt).edited;
+  return std::any_of(edited.begin(), edited.end(), [&](const fs::path& file) {
+    return contains({"pawl.yml", "pawl.yaml"}, file.filename().native()) &&
+           !fs::exists(project.repository->root() / file);
   });
 }
 
@@ -63,33 +78,61 @@ class BaseBuilder {
         request_(std::move(request)),
         commit_(request_.worktree.commit),
         own_(project.config_at(commit_)),
+        has_own_(own_ && !own_->benchmarks.empty()),
+        has_dropped_entry_(has_own_ && has_other_entry(*own_, project.config)),
         lent_(new_benchmark_files(project, head, commit_)) {
     request_.unknowns = Unknowns::leave_out;
   }
 
   BaseSide build() {
-    const bool has_own = own_ && !own_->benchmarks.empty();
-    const bool has_dropped_entry = has_own && has_other_entry(*own_, project_.config);
-    if (!has_own || (own_->build == project_.config.build && !has_dropped_entry && lent_.files.empty()))
-      return with_heads_config();
-    // A lent file that replaces one of the base's may hold the very code that is to be compared.
-    const bool is_own_first = has_dropped_entry && !lent_.files.empty();
-    BaseSide first = is_own_first ? with_own_config() : with_heads_config();
-    if (fits(first, has_dropped_entry)) return first;
-    BaseSide second = is_own_first ? with_heads_config() : with_own_config();
-    const bool is_better = fits(second, has_dropped_entry) || (second.built && !first.built) ||
+    BaseSide base = choose();
+    base.has_dropped_entry = has_dropped_entry_;
+    if (base.built && !base.is_as_committed) keep_only_own_failures(base.built->run());
+    return base;
+  }
+
+ private:
+  BaseSide choose() {
+    if (!has_own_ || (own_->build == project_.config.build && !has_dropped_entry_ && lent_.files.empty()))
+      return with_heads_config(lent_);
+    // A file that only looks like a benchmark may hold the very code that is to be compared.
+    if (!lent_.files.empty() && !has_other_entry(project_.config, *own_)) {
+      BaseSide plain = with_heads_config({});
+      if (fits(plain) && cases_in_common(plain, head_.run()) == good_cases(head_.run()).size()) return plain;
+    }
+    const bool is_own_first = has_dropped_entry_ && !lent_.files.empty();
+    BaseSide first = is_own_first ? with_own_config() : with_heads_config(lent_);
+    if (fits(first)) return first;
+    BaseSide second = is_own_first ? with_heads_config(lent_) : with_own_config();
+    const bool is_better = fits(second) || (second.built && !first.built) ||
                            cases_in_common(second, head_.run()) > cases_in_common(first, head_.run());
     return std::move(is_better ? second : first);
   }
 
- private:
+  // A failure that the head's pawl.yml or files bring to the base must not excuse the head's.
+  void keep_only_own_failures(Run& run) const {
+    const auto is_shared = [&](const CaseResult& result) { return has_same_failure(head_.run(), result); };
+    if (std::none_of(run.results.begin(), run.results.end(), is_shared)) return;
+    const BaseSide own = has_own_ ? with_own_config() : BaseSide{};
+    std::set<std::string> working;
+    for (const CaseResult& result : run.results) {
+      if (result.status == Status::ok) working.insert(result.suite);
+    }
+    std::erase_if(run.results, [&](const CaseResult& result) {
+      // At an adoption, an entry that works in part was named rightly.
+      const bool is_own = has_own_ ? own.built && has_same_failure(own.built->run(), result)
+                                   : lent_.files.empty() && working.contains(result.suite);
+      return is_shared(result) && !is_own;
+    });
+  }
+
   // An entry that the head adds may fail at the base, unless it takes the place of one that the base has.
-  [[nodiscard]] bool fits(const BaseSide& base, bool has_dropped_entry) const {
+  [[nodiscard]] bool fits(const BaseSide& base) const {
     if (!base.built) return false;
     const std::vector<CaseResult> failures = hindering_failures(*base.built, head_.run());
     return std::none_of(failures.begin(), failures.end(),
                         [&](const CaseResult& failure) {
-                          return has_dropped_entry || is_own_entry(project_, base, failure.suite);
+                          return has_dropped_entry_ || is_own_entry(project_, base, failure.suite);
                         }) &&
            (cases_in_common(base, head_.run()) > 0 || good_cases(head_.run()).empty());
   }
@@ -107,17 +150,17 @@ class BaseBuilder {
     return base;
   }
 
-  [[nodiscard]] BaseSide with_heads_config() const {
+  [[nodiscard]] BaseSide with_heads_config(const Overlay& lent) const {
     SideRequest request = request_;
-    request.worktree.overlay = lent_;
+    request.worktree.overlay = lent;
     request.suite_root = request_.suite_root.value_or(head_.measured.root);
     BaseSide base = attempt(project_.config, request);
     base.is_as_committed =
-        lent_.files.empty() &&
+        lent.files.empty() &&
         (!own_ || (own_->build == project_.config.build && !has_other_entry(project_.config, *own_)));
-    if (base.built && !lent_.files.empty())
+    if (base.built && !lent.files.empty())
       base.notes.push_back(fmt::format("The base was given {}, which only the head has.",
-                                       shorten(join(lent_.files, ", "), 300)));
+                                       shorten(join(lent.files, ", "), 300)));
     return base;
   }
 
@@ -138,6 +181,8 @@ class BaseBuilder {
   SideRequest request_;
   std::string commit_;
   std::optional<Config> own_;
+  bool has_own_;
+  bool has_dropped_entry_;
   Overlay lent_;
 };
 
@@ -151,7 +196,7 @@ std::optional<std::vector<Source>> own_entries_at(const Project& project, const 
                            !fs::exists(project.config_file) || repository.ignores(project.config_file) ||
                            !repository.resolve(commit);
   std::optional<Config> own = project.config_at(commit);
-  if (!own && is_timeless) return project.config.benchmarks;
+  if (!own && (is_timeless || has_moved_config(project, commit))) return project.config.benchmarks;
   if (!own || (own->benchmarks.empty() && !project.config.benchmarks.empty())) return std::nullopt;
   return std::move(own->benchmarks);
 }

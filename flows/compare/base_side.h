@@ -15,7 +15,8 @@ struct BaseSide {
   std::string problem;  // Why there is none.
   // The entries of the base's own pawl.yml. It is empty where the change adopts pawl.
   std::optional<std::vector<Source>> own_entries;
-  bool is_as_committed = false;  // It ran as its own pawl.yml says, with no file of the head's.
+  bool is_as_committed = false;    // It ran as its own pawl.yml says, with no file of the head's.
+  bool has_dropped_entry = false;  // It has an entry that the head lacks, or runs in another way.
   std::vector<std::string> notes;
 };
 

@@ -50,7 +50,7 @@ std::vector<CaseResult> retry_head(const Project& project, BuiltSide& head, cons
                         });
 }
 
-// A shell goes on past a program that fails. If that is new at the head and cases are lost, the command has
+// A shell goes on past a program that fails. If that is new at the head and results are lost, the command has
 // failed.
 void fail_commands_that_lose_cases(const BuiltSide& base, BuiltSide& head) {
   std::map<std::string, std::ptrdiff_t> new_failures;
@@ -62,16 +62,24 @@ void fail_commands_that_lose_cases(const BuiltSide& base, BuiltSide& head) {
   }
   std::set<CaseId> present;
   for (const CaseResult& result : head.run().results) present.insert(result.id);
+  const auto fail = [&](const std::string& entry, const std::string& effect) {
+    if (new_failures[entry] > 0 && present.insert({entry}).second) {
+      head.run().results.push_back({{entry},
+                                    Status::failed,
+                                    "a program in the command failed, and " + effect,
+                                    entry,
+                                    {kWholeCommandTag}});
+    }
+  };
   for (const CaseResult& result : base.run().results) {
-    if (result.status != Status::ok || new_failures[result.suite] <= 0 || present.contains(result.id) ||
-        !present.insert({result.suite}).second)
-      continue;
-    head.run().results.push_back(
-        {{result.suite},
-         Status::failed,
-         fmt::format("a program in the command failed, and {} was not printed", result.id.label()),
-         result.suite,
-         {kWholeCommandTag}});
+    if (result.status == Status::ok && !present.contains(result.id))
+      fail(result.suite, result.id.label() + " was not printed");
+  }
+  for (const auto& [entry, files] : head.measured.files) {
+    for (const fs::path& file : base.measured.written) {
+      if (files.contains(file) && !head.measured.written.contains(file))
+        fail(entry, fmt::format("it read an earlier run's {}", file.string()));
+    }
   }
 }
 
@@ -117,7 +125,8 @@ class SideComparer {
     const std::vector<Pairing> paired = pairings();
     for (const Pairing& pairing : paired) {
       for (const Row& row : pairing.rows)
-        result_.judging.pairs[row.series()].is_of_new_entry = !is_own_entry(project_, base_, row.suite);
+        result_.judging.pairs[row.series()].is_of_new_entry =
+            !base_.has_dropped_entry && !is_own_entry(project_, base_, row.suite);
     }
     take_rounds(paired, std::move(known), {project_.budget, project_.config.case_budget}, run.jobs(), random,
                 result_.judging);

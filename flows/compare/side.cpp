@@ -21,6 +21,7 @@ BuiltSide build_side(const Project& project, const Config& config, const Measure
 
   Request cases = request_of(project.config, options);
   cases.models.writes_profiles = false;
+  cases.reports_broken_workers = true;
   if (request.reading == FirstReading::brief && !cases.settings.max_time)
     cases.settings.max_time = kBriefReading;
   measured.plan = make_plan(cases, config.benchmarks,

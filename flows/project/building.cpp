@@ -28,16 +28,28 @@ std::chrono::nanoseconds read_clock(clockid_t clock) {
   return since_epoch(time);
 }
 
-std::string redirected(const std::string& list, const fs::path& checkout, const fs::path& copy) {
-  std::vector<std::string> entries = split(list, ':');
-  for (std::string& entry : entries) {
+// Paths stand alone, in a list, or in flags such as -I/path. One that the copy lacks may be of a tool or of
+// data, unless the build uses the variable, and so may make it.
+std::string redirected(const std::string& value, const fs::path& checkout, const fs::path& copy,
+                       bool is_of_build) {
+  std::string result;
+  std::size_t done = 0;
+  for (std::size_t start = value.find('/'); start != kNone; start = value.find('/', done)) {
+    // A path with a space in it can only stand alone or in a list.
+    const bool has_flags = value.starts_with('-');
+    const std::size_t end = std::min(value.find_first_of(has_flags ? " :,;" : ":;", start), value.size());
+    const bool is_absolute = has_flags || start == 0 || value[start - 1] == ':' || value[start - 1] == ';';
     std::error_code odd_path;
-    const fs::path path = entry.starts_with('/') ? fs::weakly_canonical(entry, odd_path) : fs::path();
-    if (!is_below(path, checkout) || is_below(path, copy)) continue;
-    const std::string own = copy.string() + path.string().substr(checkout.string().size());
-    if (fs::exists(own, odd_path)) entry = own;
+    const fs::path path = fs::weakly_canonical(value.substr(start, end - start), odd_path);
+    std::string own = value.substr(start, end - start);
+    if (is_absolute && is_below(path, checkout) && !is_below(path, copy)) {
+      const std::string moved = copy.string() + path.string().substr(checkout.string().size());
+      if (is_of_build || fs::exists(moved, odd_path)) own = moved;
+    }
+    result += value.substr(done, start - done) + own;
+    done = end;
   }
-  return join(entries, ":");
+  return result + value.substr(done);
 }
 
 }  // namespace
@@ -54,7 +66,9 @@ TextMap side_environment(const Project& project, const fs::path& root) {
     } else if (is_copy && name == "CARGO_TARGET_DIR" && value.starts_with('/')) {
       variables[name] = root / "target";
     } else if (is_copy && !name.starts_with("PAWL_")) {
-      std::string own = redirected(value, project.repository->root(), project.top_of(root));
+      const bool is_of_build = name != "PATH" && any_glob_matches({"*$" + name + "*", "*${" + name + "*"},
+                                                                  project.config.build.value_or(""));
+      std::string own = redirected(value, project.repository->root(), project.top_of(root), is_of_build);
       if (own != value) variables[name] = std::move(own);
     }
   }
@@ -74,7 +88,8 @@ bool BuildSpan::has_written(const fs::path& file) const {
          since_epoch(status.st_ctim) <= end;
 }
 
-BuildSpan run_build(const Project& project, const Config& config, const fs::path& root) {
+BuildSpan run_build(const Project& project, const Config& config, const fs::path& root,
+                    const FileWatch* files) {
   const PythonPrefix prefix(root);
   Command build = shell_command(config.build.value_or(""), root);
   build.environment = prefix.begin_build(config, side_environment(project, root));
@@ -86,7 +101,7 @@ BuildSpan run_build(const Project& project, const Config& config, const fs::path
     // Files are dated by the coarse clock, which may lag by one tick.
     constexpr std::chrono::milliseconds kLongestTick{10};
     span.start = read_clock(CLOCK_REALTIME_COARSE);
-    if (const Exit exit = run_visibly(build); !exit.ok())
+    if (const Exit exit = run_visibly(files != nullptr ? files->watching(build) : build); !exit.ok())
       throw EnvironmentError(
           fmt::format("the build {} in {}; its output is above", exit.describe(), root.string()));
     span.end = read_clock(CLOCK_REALTIME);

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "flows/project/project.h"
+#include "runner/watch.h"
 
 namespace pawl {
 
@@ -19,7 +20,8 @@ struct BuildSpan {
   [[nodiscard]] bool has_written(const fs::path& file) const;
 };
 
-// Runs `config.build` in `root`, if there is one. Throws EnvironmentError.
-BuildSpan run_build(const Project& project, const Config& config, const fs::path& root);
+// Runs `config.build` in `root`, if there is one, and logs what it uses in `files`. Throws EnvironmentError.
+BuildSpan run_build(const Project& project, const Config& config, const fs::path& root,
+                    const FileWatch* files = nullptr);
 
 }  // namespace pawl

@@ -14,9 +14,9 @@ namespace {
 
 // Caches that check their own inputs, and what editors and pawl itself keep, change no build.
 bool is_harmless(const fs::path& path) {
-  static const std::vector<std::string> kNames{".pawl",   "__pycache__", ".*_cache",    ".cache",
-                                               ".ccache", ".sccache",    ".benchmarks", ".idea",
-                                               ".vscode", ".DS_Store",   "*.swp",       "*~"};
+  static const std::vector<std::string> kNames{
+      ".pawl",       "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ccache", ".sccache",
+      ".benchmarks", ".idea",       ".vscode",     ".DS_Store",     "*.swp",       "*~"};
   return std::any_of(path.begin(), path.end(),
                      [](const fs::path& name) { return any_glob_matches(kNames, name.native()); });
 }

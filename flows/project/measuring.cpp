@@ -169,7 +169,10 @@ void run_plan(const Project& project, const MeasureOptions& options, const char*
   measurement.execution =
       execute(log == FileLog::on ? with_file_logs(plan, watches) : plan, options.accuracy,
               options.profile_folder ? std::optional(*options.profile_folder / side) : std::nullopt);
-  for (const auto& [entry, watch] : watches) measurement.files[entry] = watch->files();
+  for (const auto& [entry, watch] : watches) {
+    measurement.files[entry] = watch->files();
+    measurement.written.merge(watch->written());
+  }
   Run& run = measurement.execution.run;
   const bool is_own_code = uses_configured_sources(options.request, project.config.benchmarks);
   if (const auto checkout = is_own_code && !measurement.execution.stopped_by_signal

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "flows/project/building.h"
@@ -45,6 +46,7 @@ struct Measurement {
   Execution execution;
   std::map<std::string, UsedFiles> files;  // By the name of the entry, if they were logged.
 
+  std::set<fs::path> written;  // The benchmarks replaced these files.
   // These are only for the checkout, and only in git.
   std::shared_ptr<CheckoutWatch> watch;
   bool has_changed = false;  // Its tracked files changed while it was built or measured.

@@ -132,7 +132,17 @@ std::vector<std::string> shared_inputs(const Project& project) {
     const fs::path path = (project.root / input).lexically_normal();
     if (is_below(path, checkout.root())) patterns.push_back(path.lexically_relative(checkout.root()));
   }
-  return patterns.empty() ? patterns : checkout.untracked_matching(patterns);
+  std::vector<std::string> inputs = patterns.empty() ? patterns : checkout.untracked_matching(patterns);
+  for (const std::string& input : inputs) {
+    for (const char* mark : {"CMakeCache.txt", "build.ninja", "config.status", ".rustc_info.json"}) {
+      if (!fs::exists(checkout.root() / input / mark)) continue;
+      throw InputError("pawl.yml",
+                       fmt::format("the input '{}' is a build folder, so both sides would run one build; "
+                                   "take it out of 'inputs', and put the step that makes it in 'build'",
+                                   input));
+    }
+  }
+  return inputs;
 }
 
 Worktree build_revision(const Project& project, const Config& config, const WorktreeRequest& request) {
@@ -157,7 +167,9 @@ Worktree build_revision(const Project& project, const Config& config, const Work
   if (!fs::is_directory(worktree.root))
     throw EnvironmentError(fmt::format("it has no folder {}", project.subfolder().string()));
   TrackedStamps tracked(Repository::find(top).value());
-  worktree.span = run_build(project, config, worktree.root);
+  const FileWatch files;
+  worktree.span = run_build(project, config, worktree.root, &files);
+  worktree.read_by_build = files.files();
   worktree.rewritten = tracked.take_changes();
   write_file(beside(top, "built"), fmt::format("{}\n{}\n", stamp, join(worktree.rewritten, "\n")));
   return worktree;

@@ -28,6 +28,7 @@ struct Worktree {
   fs::path root;  // The project's folder in it.
   FileDescriptor lock;
   BuildSpan span;                      // It is empty if an earlier build was used as it is.
+  UsedFiles read_by_build;             // It too is empty then.
   std::vector<std::string> rewritten;  // The tracked files that the build wrote.
 
   // Makes the next request for this commit build it again.

@@ -220,7 +220,10 @@ class CaseJudge {
     const Metric* invalid =
         base != nullptr && base->status == Status::ok ? metric_in(*base, row.metric) : nullptr;
     row.verdict = invalid != nullptr ? RowVerdict::inconclusive : RowVerdict::added;
-    if (invalid != nullptr) add_note(row, invalid_text("base", *invalid));
+    if (invalid != nullptr) {
+      row.gap = Gap::lost;
+      add_note(row, invalid_text("base", *invalid));
+    }
     if (base != nullptr && base->status != Status::ok) add_note(row, "at the base: " + status_text(*base));
   }
 
@@ -272,7 +275,7 @@ class CaseJudge {
       row.verdict = base.metric == nullptr ? RowVerdict::inconclusive
                     : essential            ? RowVerdict::failed
                                            : RowVerdict::missing;
-      if (row.verdict == RowVerdict::missing) row.gap = Gap::lost;
+      if (row.verdict != RowVerdict::failed && nearest_base() != nullptr) row.gap = Gap::lost;
       add_note(row, invalid_text("head", head));
       return add(std::move(row));
     }

@@ -101,12 +101,13 @@ void doubt_lost_cases(Verdict& verdict) {
   if (std::none_of(verdict.rows.begin(), verdict.rows.end(), was_compared)) {
     return verdict.doubts.push_back(
         {DoubtKind::cases,
-         fmt::format("No case was compared: the head has no matching value for {}.", cases_of(lost)),
+         fmt::format("No case was compared: the two sides have no matching values for {}.", cases_of(lost)),
          "Keep the names, parameters and units of the base's cases."});
   }
   std::set<std::string> alive;
   for (const Row& row : verdict.rows) {
-    if (row.head || row.gap == Gap::skipped || row.verdict == RowVerdict::failed ||
+    const bool is_invalid_on_both = row.gap == Gap::lost && row.verdict == RowVerdict::inconclusive;
+    if (row.head || row.gap == Gap::skipped || is_invalid_on_both || row.verdict == RowVerdict::failed ||
         row.verdict == RowVerdict::broken_trunk)
       alive.insert(row.suite);
   }

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
+#include <set>
 
 #include "core/text.h"
 #include "regress/judge/row.h"
@@ -11,16 +13,26 @@
 namespace pawl {
 namespace {
 
-// Drops the words that differ between two runs of one fault: paths, lines, addresses, times and process ids.
-// An exit status stays.
-std::vector<std::string> lasting_words(const std::string& reason) {
-  std::vector<std::string> words;
+// Drops what differs between two runs of one fault: paths, lines, addresses, times, process ids, and the
+// order of a set. An exit status stays.
+std::multiset<std::string> lasting_words(const std::string& reason) {
+  std::multiset<std::string> words;
+  bool is_status = false;
   for (std::string& word : split(reason, ' ')) {
-    const bool is_status = !words.empty() && words.back() == "status";
-    if (!word.empty() && (is_status || word.find_first_of("/0123456789") == kNone))
-      words.push_back(std::move(word));
+    const bool lasts = is_status || (word.find_first_of("/0123456789") == kNone && word.find("…") == kNone);
+    is_status = word == "status";
+    std::erase_if(word, [](unsigned char letter) { return std::ispunct(letter) != 0; });
+    if (lasts && !word.empty()) words.insert(std::move(word));
   }
   return words;
+}
+
+// A long path makes a message end sooner where it is cut.
+bool is_same_reason(const std::string& one, const std::string& other) {
+  const std::multiset<std::string> ones = lasting_words(one);
+  const std::multiset<std::string> others = lasting_words(other);
+  return ones == others || (one.find("…") != kNone && std::ranges::includes(others, ones)) ||
+         (other.find("…") != kNone && std::ranges::includes(ones, others));
 }
 
 double error_of(const CaseResult& result) {
@@ -87,7 +99,7 @@ bool is_same_failure(const CaseResult& base, const CaseResult& head) {
   if (head.status == Status::inaccurate && !std::isnan(error_of(base)) &&
       !(error_of(head) <= kMostErrorGrowth * error_of(base)))
     return false;
-  return lasting_words(base.reason) == lasting_words(head.reason);
+  return is_same_reason(base.reason, head.reason);
 }
 
 void apply_failures(Verdict& verdict, const std::vector<Run>& head,

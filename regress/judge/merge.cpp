@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "core/text.h"
 #include "regress/judge/doubts.h"
@@ -82,6 +83,7 @@ class Merger {
     }
     if (verdict.rows.empty() && merged_.runs.size() > 1)
       verdict.rows.push_back(absence_row({"every case"}, "no job measured one; check the selection"));
+    check_across_shards();
     tell_twins_apart();
     verdict.notes = notes_.texts(roll_.crews, judged_);
     doubt_lost_cases(verdict);
@@ -183,6 +185,27 @@ class Merger {
     if (!asked.globs.empty() || !asked.tags.empty() || !asked.params.empty()) return;
     for (const auto& [name, shard] : plan_->split.commands) {
       if (shard == index_of(job) && !suites.contains(name)) add({name}, "reported");
+    }
+  }
+
+  // No job sees a case of another shard's command, so none can compare it or find that it clashes.
+  void check_across_shards() {
+    Verdict& verdict = merged_.verdict;
+    bool has_moved = false;
+    for (const auto& [series, origins] : origins_) {
+      for (std::size_t next = 1; next < origins.size(); ++next) {
+        const Row& one = verdict.rows[origins[next - 1].row];
+        const Row& other = verdict.rows[origins[next].row];
+        if (origins[next - 1].crew != origins[next].crew || one.suite == other.suite) continue;
+        if (one.head && other.head) throw clash_of_entries(one.suite, other.suite, one.metric, one.id);
+        if ((one.head || other.head) && (one.base || other.base) && !(one.base && one.head) &&
+            !(other.base && other.head) && !std::exchange(has_moved, true)) {
+          verdict.doubts.push_back(
+              {DoubtKind::cases,
+               fmt::format("{} moved to an entry of another shard, so it was not compared.", one.id.label()),
+               "Run this change without shards."});
+        }
+      }
     }
   }
 

@@ -11,6 +11,7 @@ TEST(Secrets, AreKnownByTheirUsualNames) {
                            "DB_PASS", "SLACK_WEBHOOK_URL", "SENTRY_DSN", "GOOGLE_APPLICATION_CREDENTIALS",
                            "ACTIONS_RUNTIME_TOKEN", "INPUT_GITHUB-TOKEN", "PAWL_DATABASE_URL"})
     EXPECT_TRUE(is_secret(name, "Zx81-opaque")) << name;
+  EXPECT_TRUE(is_secret("CACHE", "redis://:hunter22@cache"));
   EXPECT_TRUE(is_secret("STORE", "postgresql://ci:hunter22@db/pawl"));
 }
 
@@ -30,6 +31,14 @@ TEST(SecretMask, HidesValuesAndThePasswordsOfUrls) {
   EXPECT_EQ(mask.text("denied: p@ssw0rd"), "denied: ***");
   EXPECT_EQ(mask.text("at redis://me:x@cache/0 and https://example.org/a@b"),
             "at redis://me:***@cache/0 and https://example.org/a@b");
+}
+
+TEST(SecretMask, HidesAValueThatIsCutOrEncoded) {
+  const SecretMask mask({{"DB_PASSWORD", "Abc\"123@long/one"},
+                         {"MODEL_URL", "https://hub.example/m?x=1&token=Query1234"},
+                         {"INDEX", "https://ci:With/Slash@index.example/simple"}});
+  EXPECT_EQ(mask.text("'Abc\"123@lo…' is no number"), "'***…' is no number");
+  EXPECT_EQ(mask.text(R"(Abc\"123@long/one Abc%22123%40long%2Fone Query1234 With/Slash)"), "*** *** *** ***");
 }
 
 TEST(SecretMask, APasswordThatIsAPlainWordRenamesNoCase) {

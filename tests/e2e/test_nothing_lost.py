@@ -2,7 +2,7 @@
 
 import pytest
 from change_support import BENCHMARKS, PROJECT, ci, propose
-from support import NO_DATABASE, data
+from support import NO_DATABASE, PAWL, data
 
 SECRETS = {
     "OPENAI_API_KEY": "MADEUP-1",
@@ -92,3 +92,13 @@ def test_a_secret_that_is_passed_on_is_masked_in_all_output(pawl, counted, event
     assert "denied: *** at https://ci:***@index.invalid/" in github.comments(7)[0]["body"]
     files = [path.read_text() for path in job.output.rglob("*") if path.is_file()]
     assert "MADEUP" not in "".join([result.stdout, result.stderr, job.summary(), *files])
+
+
+def test_pawl_in_a_commit_hook_leaves_the_commit_as_it_was_staged(repository):
+    propose(repository, PROJECT | {"notes": "old"}, {"feature": "new"})
+    hook = repository.path / ".git" / "hooks" / "pre-commit"
+    hook.write_text(f"#!/bin/sh\nexec '{PAWL}' ci")
+    hook.chmod(0o755)
+    (repository.path / "notes").write_text("edited")
+    repository.git("commit", "--quiet", "--all", "--message", "Edit the notes")
+    assert [repository.git("show", f"HEAD:{name}") for name in ("notes", "feature")] == ["edited", "new"]

@@ -124,3 +124,69 @@ def test_a_change_that_passes_by_its_own_edit_says_so_under_the_headline(pawl, r
     pawl("ci")
     comment = (repository.path / ".pawl" / "out" / "comment.md").read_text()
     assert comment.index("Performance check passed") < comment.index(note) < comment.index("| verdict")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"pawl.yml": BENCHMARKS.replace("bench.sh", "bnech.sh")},
+        {"pawl.yml": TWO_ENTRIES, "other.sh": "kill -SEGV $$"},
+    ],
+    ids=["a typo", "a new entry that crashes"],
+)
+def test_a_failure_that_the_change_brings_to_the_base_is_no_broken_trunk(pawl, repository, change):
+    propose(repository, PROJECT, change)
+    assert row_of(ci(pawl, status=1), "status")["verdict"] == "failed"
+
+
+def test_a_job_in_which_nothing_runs_is_undecided_if_the_bases_own_went_well(pawl, repository):
+    repository.commit(PROJECT | {"bench.sh": 'test "$TOOL" || exit 127\n' + PROJECT["bench.sh"]})
+    pawl("ci", env={"TOOL": "there"})
+    repository.branch("topic")
+    repository.commit({"cost": 300})
+    assert "ran in its own job" in doubt_of(ci(pawl, status=4))
+
+
+@pytest.mark.parametrize(("base", "head"), [(0, 500), ("nan", "nan")])
+def test_invalid_values_prove_nothing(pawl, repository, base, head):
+    propose(repository, PROJECT | {"cost": base}, {"cost": head})
+    assert "No case was compared" in doubt_of(ci(pawl, status=4))
+
+
+def test_a_new_flag_does_not_make_an_entry_new(pawl, repository):
+    config = "benchmarks: [{command: sleep 0.2; sh bench.sh}]"
+    propose(
+        repository, PROJECT | {"pawl.yml": config}, {"pawl.yml": config.replace(".sh", ".sh -v"), "cost": 99}
+    )
+    assert "'budget: " in doubt_of(ci(pawl, "--budget", "100ms", status=4))
+
+
+@pytest.mark.parametrize(("left_behind", "status"), [("", 4), ("echo work,1,ms", 2)], ids=["moved", "twice"])
+def test_a_case_in_two_shards_is_noticed_when_they_are_merged(
+    pawl, repository, outside, github, left_behind, status
+):
+    propose(
+        repository,
+        WITH_OTHER,
+        {
+            "bench.sh": f"echo name,value,unit; echo rest,1,ms\n{left_behind}",
+            "other.sh": WITH_OTHER["other.sh"] + "; echo work,300,ms",
+        },
+    )
+    pawl("plan", "--shards", 2, "--out", outside / "plan.json")
+    for index in (1, 2):
+        pawl(
+            "ci",
+            "--shard",
+            f"{index}/2",
+            "--plan",
+            outside / "plan.json",
+            "--pr",
+            7,
+            "--out",
+            outside / str(index),
+        )
+    result = pawl("publish", outside, "--dry-run", env=github.environment(), status=status)
+    assert (
+        "moved to an entry of another shard" if status == 4 else "rename the case"
+    ) in result.stdout + result.stderr

@@ -177,3 +177,25 @@ def test_an_exact_value_that_varies_is_measured_again(pawl, counted, outside):
     propose(counted, {"count.sh": hiccup + script}, {"README": "words"})
     (outside / "hiccup").touch()
     assert not row_of(data(pawl("ci", "--format", "json")), "instructions")["blocks"]
+
+
+def test_a_worker_that_cannot_list_its_cases_fails_only_the_change_that_broke_it(pawl, repository):
+    repository.commit(python_project("def work(): pass"))
+    repository.commit({"library.py": "import nowhere"})
+    assert "nowhere" in row_of(ci(pawl, status=1), "status")["note"]
+    repository.branch("topic")
+    repository.commit({"README": "words"})
+    assert verdicts_of(ci(pawl)) == {"status": "broken_trunk"}
+
+
+def test_a_failed_program_is_not_hidden_by_the_report_that_the_base_left(pawl, repository):
+    script = 'sh program.sh; cat "$OUTSIDE/report"'
+    base = PROJECT | {
+        "bench.sh": script,
+        "program.sh": 'printf "name,value,unit\\nwork,1,ms" > "$OUTSIDE/report"',
+    }
+    repository.commit(base)
+    pawl("ci")
+    repository.branch("topic")
+    repository.commit({"program.sh": "exit 1"})
+    assert "an earlier run's" in row_of(ci(pawl, status=1), "status")["note"]

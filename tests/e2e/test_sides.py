@@ -238,3 +238,78 @@ def test_the_remotes_default_branch_is_the_baseline(pawl, repository, outside):
     clone.branch("topic", "develop")
     clone.commit({"cost": 300})
     assert sides_of(ci(pawl, cwd=clone.path, status=1)) == (100, 300)
+
+
+def test_a_stale_build_is_neither_stored_nor_blamed(pawl, repository):
+    script = "test $(cat out/cost) != crash || kill -SEGV $$\n" + REPORT.format("out/cost")
+    repository.commit(built("mkdir -p out && cp -n cost out") | {"bench.sh": script})
+    (repository.path / "out").mkdir()
+    for stale in ("900", "crash"):
+        commit = repository.commit()
+        (repository.path / "out" / "cost").write_text(stale)
+        pawl("ci")
+        assert data(pawl("export", commit))["results"][0]["metrics"]["time"]["value"] == 100
+
+
+def test_a_case_that_only_the_checkout_can_run_is_no_pass(pawl, repository):
+    script = 'echo name,value,unit; echo small,5,ms; test ! -f .cache/corpus || echo "large,$(cat cost),ms"'
+    propose(repository, PROJECT | {"bench.sh": script, ".gitignore": ".cache"}, {"cost": 300})
+    (repository.path / ".cache").mkdir()
+    (repository.path / ".cache" / "corpus").touch()
+    assert "'large' does not run there" in doubt_of(ci(pawl, status=4))
+
+
+def test_a_build_folder_is_no_input(pawl, repository):
+    propose(repository, PROJECT | {"pawl.yml": BENCHMARKS + "inputs: [out]", ".gitignore": "out"}, {})
+    (repository.path / "out").mkdir()
+    (repository.path / "out" / "CMakeCache.txt").touch()
+    assert "'out' is a build folder" in pawl("ci", status=2).stderr
+
+
+C_PROJECT = {
+    "bench.c": "#include <stdio.h>\n#include <cost.h>\n"
+    'int main() { printf("name,value,unit\\nwork,%d,ms\\n", COST); }',
+    "cost.h": "#define COST 100",
+    ".gitignore": "out",
+}
+
+
+def propose_slower_c(repository, flags, command="out/squeeze"):
+    build = f"mkdir -p out && cc {flags} bench.c -o out/squeeze"
+    config = json.dumps({"build": build, "benchmarks": [{"command": "sh bench.sh"}]})
+    propose(repository, C_PROJECT | {"pawl.yml": config, "bench.sh": command}, {"cost.h": "#define COST 300"})
+
+
+def test_flags_and_folders_in_variables_reach_each_sides_own_copy(pawl, repository):
+    propose_slower_c(repository, "$CPPFLAGS -L$OUT", "$OUT/squeeze")
+    variables = {"CPPFLAGS": f"-DX -I{repository.path}", "OUT": str(repository.path / "out")}
+    assert sides_of(ci(pawl, env=variables, status=1)) == (100, 300)
+
+
+@pytest.mark.parametrize("place", ["the checkout", "a prefix"])
+def test_a_base_that_is_built_from_the_heads_source_is_no_pass(pawl, repository, outside, place):
+    folder = repository.path if place == "the checkout" else outside
+    propose_slower_c(repository, f"-I{folder}")
+    (outside / "cost.h").write_text("#define COST 300")
+    for _ in range(2):
+        assert f"read {folder}/cost.h" in doubt_of(ci(pawl, status=4))
+
+
+def test_an_installed_copy_of_the_built_program_is_no_pass(pawl, repository, outside):
+    propose_slower_c(repository, "-I.", f"{outside}/squeeze")
+    subprocess.run(["cc", "-I.", "bench.c", "-o", outside / "squeeze"], cwd=repository.path, check=True)
+    assert f"the same program, {outside}/squeeze" in doubt_of(ci(pawl, status=4))
+
+
+def test_a_new_source_that_only_looks_like_a_benchmark_is_not_lent(pawl, repository):
+    script = "echo name,value,unit; echo work,$(( $(cat *bench*.cost) 0 )),ms"
+    propose(repository, PROJECT | {"bench.sh": script, "bench.cost": "100+"}, {"workbench.cost": "200+"})
+    assert sides_of(ci(pawl, status=1)) == (100, 300)
+
+
+def test_a_project_that_moves_does_not_pass_as_new(pawl, repository):
+    propose(repository, PROJECT, {})
+    (repository.path / "core").mkdir()
+    repository.git("mv", *PROJECT, "core")
+    repository.commit({"core/cost": 300})
+    assert "no folder core" in doubt_of(ci(pawl, cwd=repository.path / "core", status=4))

@@ -51,6 +51,8 @@ TEST(Outcome, APassNeedsEveryCaseJudged) {
        {a, b_failed("KeyError at /one/b.py:3")},
        {a, b_failed("KeyError at /two/b.py:9")},
        Outcome::passed},
+      {"a set has another order", {b_failed("not in {'x', 'y'}")}, {b_failed("not in {'y', 'x'}")}, Outcome::passed},
+      {"a message is cut sooner", {b_failed("/a is too old fo…")}, {b_failed("/long/a is to…")}, Outcome::passed},
       {"the sides fail in two ways", {a, b_failed("KeyError")}, {a, b_failed("SIGSEGV")}, Outcome::failed},
       {"the sides exit with two statuses", {b_failed("status 1")}, {b_failed("status 139")}, Outcome::failed},
       {"a failure becomes a hang", {b_failed("")}, {ended_as(Status::timeout, "b")}, Outcome::failed},
