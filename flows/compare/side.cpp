@@ -44,7 +44,8 @@ BuiltSide build_side(const Project& project, const Config& config, const Measure
 }
 
 BuiltSide side_of_checkout(const Project& project, Measurement measured) {
-  BuiltSide side{.commit = measured.execution.run.commit, .measured = std::move(measured)};
+  // A run is named after a pull request's head, which the checkout of its test merge may lack.
+  BuiltSide side{.commit = measured.watch ? measured.watch->commit() : "", .measured = std::move(measured)};
   side.outside_products = outside_products_of(project, side.measured);
   return side;
 }

@@ -77,7 +77,7 @@ def test_files_are_compared_with_no_database_and_no_git(pawl, tmp_path):
 def test_a_lost_time_is_no_gain_and_no_silent_pass(pawl, tmp_path, value):
     good = write_results(tmp_path / "good.json", {"a": 100})
     bad = write_results(tmp_path / "bad.json", {"a": value})
-    for result in (pawl("compare", good, bad, status=1), pawl("compare", bad, good)):
+    for result in (pawl("compare", good, bad, status=1), pawl("compare", bad, good, status=4)):
         assert result.stderr.startswith("warning:")
         assert "invalid" in result.stdout
         assert "inf%" not in result.stdout

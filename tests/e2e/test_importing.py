@@ -61,7 +61,7 @@ def test_a_zero_duration_is_no_gain_and_no_baseline(files, kind):
     (row,) = files.compare(real, zero, status=1)["rows"]
     assert (row["verdict"], row["change"]) == ("failed", None)
     assert "no measurement" in files.stderr
-    assert [row["verdict"] for row in files.compare(zero, real)["rows"]] == ["inconclusive"]
+    assert [row["verdict"] for row in files.compare(zero, real, status=4)["rows"]] == ["inconclusive"]
 
 
 @every_format

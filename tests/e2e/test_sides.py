@@ -312,4 +312,4 @@ def test_a_project_that_moves_does_not_pass_as_new(pawl, repository):
     (repository.path / "core").mkdir()
     repository.git("mv", *PROJECT, "core")
     repository.commit({"core/cost": 300})
-    assert "no folder core" in doubt_of(ci(pawl, cwd=repository.path / "core", status=4))
+    assert "The base" in doubt_of(ci(pawl, cwd=repository.path / "core", status=4))
