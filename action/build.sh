@@ -5,7 +5,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 packages=(
   g++ cmake ninja-build pkg-config libboost-math-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libpq-dev
-  libcpp-httplib-dev libexpat1-dev libjs-chart.js libpqxx-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev
+  libcpp-httplib-dev libexpat1-dev libjs-chart.js libpqxx-dev libssl-dev libtomlplusplus-dev libyaml-cpp-dev libzydis-dev
+  nlohmann-json3-dev
 )
 
 # The SDK counts instructions only if it was built with these, and most jobs never need Valgrind itself.

@@ -19,26 +19,39 @@ constexpr int kConfigVersion = 1;
 
 Source read_source(const YamlValue& entry) {
   if (!entry.is_map())
-    entry.fail("start each entry of 'benchmarks' with 'suite: ', 'worker: ' or 'command: '");
-  const CaseSettings settings = CaseSettings::read(entry, {"suite", "worker", "command", "name", "only"});
+    entry.fail(
+        "start each entry of 'benchmarks' with its kind, such as 'suite: ', 'worker: ' or 'command: '");
+  const CaseSettings settings = CaseSettings::read(
+      entry,
+      {"suite", "worker", "google_benchmark", "pytest", "asv", "go", "command", "program", "name", "only"});
   Source source{.suite = entry.text_at("suite").value_or(""),
-                .worker = entry.text_at("worker").value_or(""),
-                .command = entry.text_at("command").value_or(""),
                 .settings = settings,
                 .place = entry.place(),
                 .only = entry.word_at("only", kRunKindWords)};
-  const bool uses_worker = !source.suite.empty() || !source.worker.empty();
-  if (source.command.empty() && !uses_worker)
-    entry.fail("this entry runs nothing; give it a suite, a worker or a command");
-  if (!source.command.empty() && uses_worker) {
+  std::string kind;
+  for (const std::string key : {"worker", "google_benchmark", "pytest", "asv", "go", "command", "program"}) {
+    const std::string text = entry.text_at(key).value_or("");
+    if (text.empty()) continue;
+    if (!kind.empty()) entry.fail(fmt::format("a {} takes no {}; start another entry with '- '", key, kind));
+    kind = key;
+    source.is_program = key == "program";
+    (key == "command" || source.is_program ? source.command : source.worker) = text;
+    if (!source.worker.empty()) source.harness = kHarnessWords.parse(key, entry.place());
+  }
+  if (kind.empty() && source.suite.empty())
+    entry.fail(
+        "this entry runs nothing; give it a suite, a worker, a command or a harness, such as 'pytest: .'");
+  if (!source.command.empty() && !source.suite.empty())
     entry.fail("a command takes no suite or worker; start another entry with '- '");
+  if (kind == "command" && (settings.measure == Measure::time || settings.max_time)) {
+    entry.fail(
+        "a command times itself; remove 'max_time' and 'measure', or write 'program:' to have pawl time it");
   }
-  if (!source.command.empty() && (settings.measure == Measure::time || settings.max_time)) {
-    entry.fail("a command times itself; remove 'max_time' and 'measure', or write 'measure: instructions'");
-  }
-  const std::string program = uses_worker ? source.worker : source.command;
+  const bool is_named_by_kind = source.harness > Harness::google_benchmark;
   source.name = SecretMask::own().name(
-      entry.text_at("name").value_or(source.suite.empty() ? program : suite_name(source.suite)));
+      entry.text_at("name").value_or(!source.suite.empty() ? suite_name(source.suite)
+                                     : is_named_by_kind    ? kind
+                                                           : source.worker + source.command));
   if (const auto excess = limits::name_excess("benchmark", source.name.size()))
     entry.fail(*excess + " in 'name:'");
   return source;
@@ -155,6 +168,7 @@ CaseSettings CaseSettings::over(const CaseSettings& fallback) const {
 
 bool Source::runs_like(const Source& other) const {
   return suite == other.suite && worker == other.worker && command == other.command &&
+         harness == other.harness && is_program == other.is_program &&
          settings.measure == other.settings.measure;
 }
 
@@ -166,7 +180,8 @@ Config parse_config(const std::string& text, const std::string& source_name) {
   file.allow_keys({"pawl",        "project",          "baseline",   "build",        "budget",
                    "case_budget", "require_baseline", "benchmarks", "tolerances",   "expectations",
                    "receivers",   "alerts",           "hud",        "label",        "hardware_aliases",
-                   "dashboard",   "inputs",           "pass_env",   "proof_margin", "on_undecided"});
+                   "dashboard",   "inputs",           "pass_env",   "proof_margin", "on_undecided",
+                   "look"});
   Config config{.project = file.text_at("project"),
                 .baseline = file.text_at("baseline"),
                 .build = file.text_at("build")};
@@ -178,8 +193,10 @@ Config parse_config(const std::string& text, const std::string& source_name) {
     config.proof_margin = parse_tolerance(margin->text(), "time", margin->place());
   config.on_undecided = file.word_at("on_undecided", kOnUndecidedWords).value_or(config.on_undecided);
   config.case_budget = file.duration_at("case_budget").value_or(config.case_budget);
+  config.harness_case_budget = file.duration_at("case_budget").value_or(config.harness_case_budget);
   config.budget = file.duration_at("budget").value_or(config.budget);
   if (const auto required = file.find("require_baseline")) config.require_baseline = required->boolean();
+  if (const auto look = file.find("look")) config.look = look->boolean();
   for (const YamlValue& entry : file.items_at("benchmarks")) add_source(entry, config.benchmarks);
   for (const YamlValue& entry : file.items_at("tolerances")) config.rules.push_back(read_rule(entry));
   config.label = file.text_at("label").value_or(config.label);

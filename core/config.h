@@ -37,6 +37,11 @@ struct CaseSettings {
 enum class RunKind { changes, nightly };
 inline constexpr EnumWords<RunKind, 2> kRunKindWords{"kind of run", {"changes", "nightly"}};
 
+// The harness that an adapter makes a worker of.
+enum class Harness { none, google_benchmark, pytest, asv, go };
+inline constexpr EnumWords<Harness, 5> kHarnessWords{"harness",
+                                                     {"worker", "google_benchmark", "pytest", "asv", "go"}};
+
 // One entry of `benchmarks`: a command, or a suite, a worker or both.
 struct Source {
   std::string suite;
@@ -45,8 +50,13 @@ struct Source {
   std::string name;  // Its results' `suite`.
   CaseSettings settings;
   std::string place;
-  std::optional<RunKind> only;  // Other runs leave it out, unless they name it.
+  std::optional<RunKind> only;      // Other runs leave it out, unless they name it.
+  Harness harness = Harness::none;  // With one, `worker` holds what follows that harness's key.
+  bool is_program = false;          // pawl times the `command` itself, and does not read its output.
 
+  [[nodiscard]] bool runs_python_harness() const {
+    return harness == Harness::pytest || harness == Harness::asv;
+  }
   // Whether both measure the same thing in the same way, under whatever names.
   [[nodiscard]] bool runs_like(const Source& other) const;
 };
@@ -69,9 +79,11 @@ struct Config {
   std::vector<std::string> pass_env;  // Globs of the secret-looking variables that children get.
   double proof_margin = kDefaultProofMargin;
   OnUndecided on_undecided = OnUndecided::fail;
-  Seconds budget{600};      // For paired measuring in one job.
-  Seconds case_budget{20};  // For pairing one case.
+  Seconds budget{600};             // For paired measuring in one job.
+  Seconds case_budget{20};         // For pairing one case.
+  Seconds harness_case_budget{3};  // A stated `case_budget` replaces this one too.
   bool require_baseline = false;
+  bool look = true;  // Cases that run the same code on both sides are timed only briefly.
   std::vector<Source> benchmarks;
   std::vector<Rule> rules;
   std::vector<Expectation> expectations;

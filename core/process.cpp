@@ -244,33 +244,42 @@ std::string last_lines(const std::string& text, std::size_t count) {
   return join(lines, "\n");
 }
 
+Capture::Capture(const Command& command, KeepOutput keep)
+    : keep_(keep), child_(command, {{STDOUT_FILENO, out_.write.get()}, {STDERR_FILENO, err_.write.get()}}) {
+  out_.write.close();
+  err_.write.close();
+}
+
+bool Capture::is_over() const { return child_.has_exited() || output_.out.size() > kMostOutput; }
+
+void Capture::wait(Seconds limit) {
+  child_.wait_for_activity({out_.read.get(), err_.read.get()}, limit);
+  read_some();
+}
+
+Output Capture::finish(bool is_late) {
+  const bool timed_out = is_late && !child_.has_exited();
+  output_.exit = child_.finish();
+  output_.exit.timed_out = timed_out;
+  for (int reads = 0; reads < kMostFinalReads && output_.out.size() <= kMostOutput && read_some();) ++reads;
+  output_.exit.printed_too_much = output_.out.size() > kMostOutput;
+  if (output_.exit.printed_too_much) std::string().swap(output_.out);
+  return std::move(output_);
+}
+
+bool Capture::read_some() {
+  const bool more_out = read_available(out_.read, output_.out);
+  const bool more_err = read_available(err_.read, output_.err);
+  keep_tail(output_.err);
+  if (keep_ == KeepOutput::tail) keep_tail(output_.out);
+  return more_out || more_err;
+}
+
 Output capture(const Command& command, Seconds limit, KeepOutput keep) {
-  Pipe out;
-  Pipe err;
-  Child child(command, {{STDOUT_FILENO, out.write.get()}, {STDERR_FILENO, err.write.get()}});
-  out.write.close();
-  err.write.close();
+  Capture running(command, keep);
   const Stopwatch watch;
-  Output output;
-  const auto read_some = [&] {
-    const bool more_out = read_available(out.read, output.out);
-    const bool more_err = read_available(err.read, output.err);
-    keep_tail(output.err);
-    if (keep == KeepOutput::tail) keep_tail(output.out);
-    return more_out || more_err;
-  };
-  const auto within_limits = [&] { return watch.elapsed() < limit && output.out.size() <= kMostOutput; };
-  while (!child.has_exited() && within_limits()) {
-    child.wait_for_activity({out.read.get(), err.read.get()}, limit - watch.elapsed());
-    read_some();
-  }
-  const bool timed_out = !child.has_exited() && watch.elapsed() >= limit;
-  output.exit = child.finish();
-  output.exit.timed_out = timed_out;
-  for (int reads = 0; reads < kMostFinalReads && output.out.size() <= kMostOutput && read_some();) ++reads;
-  output.exit.printed_too_much = output.out.size() > kMostOutput;
-  if (output.exit.printed_too_much) std::string().swap(output.out);
-  return output;
+  while (!running.is_over() && watch.elapsed() < limit) running.wait(limit - watch.elapsed());
+  return running.finish(watch.elapsed() >= limit);
 }
 
 Exit run_visibly(const Command& command) {

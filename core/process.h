@@ -99,6 +99,28 @@ struct Output {
 
 enum class KeepOutput { all, tail };
 
+// A child whose output is being kept.
+class Capture {
+ public:
+  Capture(const Command& command, KeepOutput keep);
+
+  [[nodiscard]] pid_t pid() const { return child_.pid(); }
+  // Whether it has ended, or has printed too much.
+  [[nodiscard]] bool is_over() const;
+  // Reads what it prints within about `limit`, and may return sooner. Throws Interrupted.
+  void wait(Seconds limit);
+  [[nodiscard]] Output finish(bool is_late);
+
+ private:
+  bool read_some();
+
+  KeepOutput keep_;
+  Pipe out_;
+  Pipe err_;
+  Child child_;
+  Output output_;
+};
+
 // Runs to the end, or to `limit`. Throws Interrupted.
 [[nodiscard]] Output capture(const Command& command, Seconds limit = kNoTimeLimit,
                              KeepOutput keep = KeepOutput::all);

@@ -19,7 +19,9 @@ std::string render_plan(const Plan& plan, Format format) {
   };
   for (const PlannedCase& planned : plan.cases) add(planned.blank, kMeasureWords.name(planned.measure));
   for (const PlannedCommand& planned : plan.commands)
-    add({.id = {planned.name}, .suite = planned.name}, planned.is_counted ? "instructions" : "command");
+    add({.id = {planned.name}, .suite = planned.name}, planned.kind == CommandKind::counted ? "instructions"
+                                                       : planned.kind == CommandKind::timed ? "time"
+                                                                                            : "command");
   return format == Format::json ? dump_json(list, 1) + "\n" : render_table(table, format);
 }
 

@@ -2,11 +2,24 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "core/error.h"
 #include "core/text.h"
 #include "core/writing.h"
 
 namespace pawl {
+namespace {
+
+std::string read_whole(const fs::path& file) {
+  std::string profile = read_text(file);
+  // Its costs would add up to a plausible count that is too low.
+  if (!is_whole_profile(profile, file.parent_path()))
+    throw InputError("callgrind's profile", "it is cut short; measure again");
+  return profile;
+}
+
+}  // namespace
 
 std::string valgrind_version() {
   if (!find_program("valgrind")) {
@@ -30,17 +43,16 @@ bool is_whole_profile(const std::string& profile, const fs::path& folder) {
   return false;
 }
 
-Command CallgrindRun::wrap(Command command, CountedThreads threads) const {
+Command CallgrindRun::wrap(Command command, const std::vector<std::string>& options) const {
+  command.arguments.insert(command.arguments.begin(), options.begin(), options.end());
   // "%" starts a placeholder in Valgrind's file names.
   const std::string folder = join(split(folder_.path().string(), '%'), "%%");
   // A compiler that a benchmark calls runs at full speed, except for its driver, which must see
   // Valgrind's processor to know what -march=native means.
-  command.arguments.insert(
-      command.arguments.begin(),
-      {"valgrind", "--command-line-only=yes", "--tool=callgrind", "--quiet", "--vgdb=no",
-       "--trace-children=yes", "--trace-children-skip=*/cc1,*/cc1plus,*/as,*/collect2", "--instr-atstart=no",
-       threads == CountedThreads::all ? "--collect-atstart=yes" : "--collect-atstart=no",
-       "--callgrind-out-file=" + folder + "/profile-%p"});
+  command.arguments.insert(command.arguments.begin(),
+                           {"valgrind", "--command-line-only=yes", "--tool=callgrind", "--quiet", "--vgdb=no",
+                            "--trace-children=yes", "--trace-children-skip=*/cc1,*/cc1plus,*/as,*/collect2",
+                            "--callgrind-out-file=" + folder + "/profile-%p"});
   // OpenMP's threads spin while they wait, which costs another amount each time.
   command.environment["OMP_NUM_THREADS"] = "1";
   // With malloc's default cache of 7 blocks a size, unrelated earlier allocations moved counts by 3%.
@@ -53,14 +65,20 @@ Command CallgrindRun::wrap(Command command, CountedThreads threads) const {
 
 std::string CallgrindRun::requested_profile(int number) const {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_.path())) {
-    if (entry.path().extension() != fmt::format(".{}", number)) continue;
-    std::string profile = read_text(entry.path());
-    // Its costs would add up to a plausible count that is too low.
-    if (!is_whole_profile(profile, folder_.path()))
-      throw InputError("callgrind's profile", "it is cut short; measure again");
-    return profile;
+    if (entry.path().extension() == fmt::format(".{}", number)) return read_whole(entry.path());
   }
   return {};
+}
+
+std::vector<std::string> CallgrindRun::requested_profiles() const {
+  std::multimap<int, fs::path> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_.path())) {
+    if (entry.path().has_extension())
+      files.emplace(parse_integer(entry.path().extension().string().substr(1)).value_or(0), entry.path());
+  }
+  std::vector<std::string> profiles;
+  for (const auto& [number, file] : files) profiles.push_back(read_whole(file));
+  return profiles;
 }
 
 }  // namespace pawl

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "core/files.h"
 #include "core/process.h"
@@ -14,13 +15,15 @@ namespace pawl {
 // Whether callgrind wrote it to its end. Throws EnvironmentError if a full disk under `folder` is why not.
 [[nodiscard]] bool is_whole_profile(const std::string& profile, const fs::path& folder);
 
-enum class CountedThreads { calling, all };
+// With this option, the program says when callgrind starts to look.
+inline constexpr const char* kStartedByProgram = "--instr-atstart=no";
 
 class CallgrindRun {
  public:
-  [[nodiscard]] Command wrap(Command command, CountedThreads threads) const;
+  [[nodiscard]] Command wrap(Command command, const std::vector<std::string>& options) const;
   // The text of a profile that the program asked for, from 1. It is empty if there is none.
   [[nodiscard]] std::string requested_profile(int number) const;
+  [[nodiscard]] std::vector<std::string> requested_profiles() const;
 
  private:
   TemporaryFolder folder_;

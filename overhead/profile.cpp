@@ -24,7 +24,8 @@ std::vector<std::string> words_of(std::string_view line) {
 
 class ProfileReader {
  public:
-  explicit ProfileReader(std::string source_name) : source_name_(std::move(source_name)) {}
+  explicit ProfileReader(std::string source_name, std::string event = "Ir")
+      : source_name_(std::move(source_name)), event_(std::move(event)) {}
 
   void read_line(const std::string& line) {
     ++line_number_;
@@ -34,8 +35,9 @@ class ProfileReader {
       positions_ = words.size() - 1;
       has_lines_ = words.back() == "line";
     } else if (line.starts_with("events:")) {
-      const auto found = std::find(words.begin(), words.end(), "Ir");
-      if (found == words.end()) fail("the profile has no Ir event, so it holds no instruction counts");
+      const auto found = std::find(words.begin(), words.end(), event_);
+      if (found == words.end())
+        fail(fmt::format("the profile has no {} event, so it holds no instruction counts", event_));
       column_ = found - words.begin() - 1;
     } else if (line.starts_with("totals:")) {
       stated_total_ = sum(stated_total_.value_or(0), cost_in(words, 1));
@@ -137,6 +139,7 @@ class ProfileReader {
   }
 
   std::string source_name_;
+  std::string event_;
   std::size_t line_number_ = 0;
   std::size_t positions_ = 1;
   std::optional<std::size_t> column_;
@@ -152,6 +155,12 @@ class ProfileReader {
 };
 
 }  // namespace
+
+SelfCosts read_self_costs(std::string_view profile, const std::string& event) {
+  ProfileReader reader("callgrind's profile", event);
+  for (const std::string& line : split(profile, '\n')) reader.read_line(line);
+  return reader.self_costs();
+}
 
 Metric read_instructions(std::string_view profile, const std::string& source_name, const fs::path& root,
                          const std::vector<std::string>& left_out) {

@@ -7,6 +7,7 @@
 
 #include "core/files.h"
 #include "core/run.h"
+#include "overhead/functions.h"
 
 namespace pawl {
 
@@ -15,5 +16,8 @@ namespace pawl {
 // Functions whose names match a glob of `left_out` are no part of either.
 [[nodiscard]] Metric read_instructions(std::string_view profile, const std::string& source_name,
                                        const fs::path& root, const std::vector<std::string>& left_out = {});
+
+// The costs of one event, such as "Ir". Throws InputError.
+[[nodiscard]] SelfCosts read_self_costs(std::string_view profile, const std::string& event);
 
 }  // namespace pawl

@@ -3,7 +3,6 @@
 // neither allocate nor lock.
 #include "preload/watch.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
@@ -23,13 +22,7 @@
 #include <cstdlib>
 #include <cstring>
 
-// The function that a wrapper of the same name stands in front of.
-#define PAWL_NEXT(name)                                                               \
-  ([] {                                                                               \
-    static void* next = nullptr;                                                      \
-    if (next == nullptr) next = dlsym(RTLD_NEXT, #name);                              \
-    return reinterpret_cast<decltype(&name)>(next); /* NOLINT(*-macro-parentheses) */ \
-  }())
+#include "preload/next.h"
 
 namespace {
 
@@ -89,6 +82,7 @@ void note_file(char kind, const char* path) {
 int note_open(int descriptor, int folder, const char* path, int flags) {
   if (descriptor < 0 || (folder != AT_FDCWD && *path != '/')) return descriptor;
   if ((flags & (O_ACCMODE | O_DIRECTORY | O_CREAT)) == O_RDONLY) note_file(kRead, path);
+  if ((flags & O_ACCMODE) == O_RDWR && std::strncmp(path, "/dev/", 5) == 0) note_file(kRead, path);
   if ((flags & O_TRUNC) != 0) note_file(kWritten, path);
   return descriptor;
 }

@@ -1,3 +1,3 @@
 find_package(EXPAT REQUIRED)
 
-pawl_library(pawl_runner PUBLIC pawl_core PRIVATE pawl_overhead EXPAT::EXPAT)
+pawl_library(pawl_runner PUBLIC pawl_core pawl_overhead PRIVATE EXPAT::EXPAT)

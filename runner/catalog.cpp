@@ -5,8 +5,10 @@
 
 #include "core/result_file.h"
 #include "core/text.h"
+#include "runner/formats/formats.h"
 #include "runner/grid.h"
 #include "runner/worker.h"
+#include "runner/worker_pool.h"
 
 namespace pawl {
 namespace {
@@ -61,6 +63,22 @@ Benchmark read_benchmark(const JsonValue& object) {
   if (grids.empty()) add_grid({}, {}, benchmark);
   for (const JsonValue& grid : grids) add_grid(axes_of(grid), grid.texts_at("tags"), benchmark);
   return benchmark;
+}
+
+void read_harness_cases(const JsonValue& listing, Catalog& catalog) {
+  std::vector<std::pair<CaseId, std::string>> cases;
+  std::vector<std::string> keys;
+  for (const JsonValue& listed : listing.items_at("cases")) {
+    keys.push_back(listed.at("key").text());
+    if (listed.has("name")) cases.emplace_back(read_case_id(listed), keys.back());
+    if (listed.flag_at("alone")) catalog.loners.insert(read_case_id(listed));
+  }
+  if (listing.has("named_by")) {
+    add_cases_named_by(listing.text_at("named_by"), keys, catalog);
+  } else {
+    add_cases(cases, catalog);
+  }
+  catalog.pool = std::make_shared<WorkerPool>();
 }
 
 CudaReport read_cuda_report(const JsonValue& object) {
@@ -141,11 +159,34 @@ std::vector<std::string> Catalog::names() const {
   return all;
 }
 
+void add_cases(const std::vector<std::pair<CaseId, std::string>>& cases, Catalog& catalog) {
+  std::map<std::string, Benchmark> by_name;
+  for (const auto& [id, key] : cases) {
+    Benchmark& benchmark = by_name[id.name];
+    benchmark.name = id.name;
+    if (benchmark.keys.emplace(id, key).second) benchmark.cases.push_back(id);
+    for (const auto& [name, value] : id.params) add_once(benchmark.choices[name], value);
+  }
+  for (auto& [name, benchmark] : by_name) catalog.benchmarks.push_back(std::move(benchmark));
+}
+
+void add_cases_named_by(const std::string& results, const std::vector<std::string>& keys, Catalog& catalog) {
+  const Run run = read_one_run(results, "its listing");
+  if (run.results.size() != keys.size())
+    throw InputError("its listing", "it names more or fewer cases than it has");
+  std::vector<std::pair<CaseId, std::string>> cases;
+  for (std::size_t place = 0; place < keys.size(); ++place)
+    cases.emplace_back(run.results[place].id, keys[place]);
+  add_cases(cases, catalog);
+}
+
 Catalog read_catalog(const JsonValue& listing) {
   check_format_version(listing, "worker's listing", kProtocolVersion);
   Catalog catalog{.toolchain = listing.text_map_at("toolchain"),
                   .missing = listing.text_at("missing"),
-                  .counts_all_threads = listing.flag_at("counts_all_threads")};
+                  .counts_all_threads = listing.flag_at("counts_all_threads"),
+                  .traces_itself = listing.flag_at("looks")};
+  if (listing.has("cases")) read_harness_cases(listing, catalog);
   if (const std::optional<JsonValue> cuda = listing.find("cuda")) catalog.cuda = read_cuda_report(*cuda);
   const std::vector<JsonValue> listed = listing.at("benchmarks").items();
   check_case_count(listed);
@@ -161,23 +202,28 @@ Catalog read_catalog(const JsonValue& listing) {
   return catalog;
 }
 
-UnlistedWorker::UnlistedWorker(const std::string& program, const std::string& cause)
-    : EnvironmentError(fmt::format(
-          "{} did not list its benchmarks: {}\nA `worker:` is written with <pawl/benchmark.h> or the "
-          "Python package pawl; use `command:` for a program that prints its results",
-          program, cause)),
+UnlistedWorker::UnlistedWorker(const std::string& program, const std::string& cause,
+                               const std::string& advice)
+    : EnvironmentError(fmt::format("{} did not list its benchmarks: {}{}", program, cause, advice)),
       reason("it did not list its benchmarks: " + cause) {}
 
-Catalog ask_for_catalog(const Command& worker) {
+Catalog ask_for_catalog(const Command& worker, Harness harness) {
   const std::string program = join(worker.arguments, " ");
   try {
-    Worker process(worker, kTimeToList);
-    Catalog catalog = read_catalog(process.list());
+    Worker process(worker, harness == Harness::none ? kTimeToList : kTimeToListHarness);
+    const JsonValue listing = process.list();
+    Catalog catalog = read_catalog(listing);
     process.quit();
     catalog.command = worker;
+    for (const auto& [name, value] : listing.text_map_at("environment"))
+      catalog.command.environment[name] = value;
     return catalog;
   } catch (const CaseEnded& failure) {
-    throw UnlistedWorker(program, failure.what());
+    throw UnlistedWorker(program, failure.what(),
+                         harness != Harness::none
+                             ? ""
+                             : "\nA `worker:` is written with <pawl/benchmark.h> or the Python package pawl; "
+                               "use `command:` for a program that prints its results");
   } catch (const InputError& error) {
     throw InputError(program, error.what());
   }

@@ -12,11 +12,14 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "overhead/callgrind.h"
+#include "runner/command.h"
 #include "runner/cuda_cases.h"
+#include "runner/filter.h"
 #include "runner/hardware.h"
 #include "runner/measure.h"
 #include "runner/profiles/profiling.h"
 #include "runner/progress.h"
+#include "runner/worker_pool.h"
 
 namespace pawl {
 namespace {
@@ -31,7 +34,7 @@ TextMap toolchain_of(const Plan& plan) {
     for (const auto& [part, version] : planned.catalog->toolchain) add_once(versions[part], version);
   }
   for (const PlannedCommand& planned : plan.commands) {
-    if (planned.is_counted && !planned.skip_reason && !versions.contains("valgrind"))
+    if (planned.kind == CommandKind::counted && !planned.skip_reason && !versions.contains("valgrind"))
       versions["valgrind"] = {valgrind_version()};
   }
   TextMap toolchain;
@@ -93,6 +96,7 @@ class Executor {
     for (std::size_t index = 0; index < plan_.cases.size(); ++index) {
       if (!run_case(plan_.cases[index], head_start.take(index))) return false;
     }
+    release_workers();
     return std::all_of(plan_.commands.begin(), plan_.commands.end(),
                        [&](const auto& planned) { return run_script(planned); });
   }
@@ -126,6 +130,13 @@ class Executor {
     std::size_t users = 0;
     std::vector<double> bandwidths;
   };
+
+  // A worker names the libraries that it has loaded only as it ends.
+  void release_workers() const {
+    for (const std::shared_ptr<const Catalog>& catalog : catalogs_) {
+      if (catalog->pool) catalog->pool->release();
+    }
+  }
 
   CaseResult* find(const CaseId& id) {
     const auto found = positions_.find(id);
@@ -213,10 +224,30 @@ class Executor {
     return go_on;
   }
 
+  // A tool may name its cases in another way than the filter does, and is then asked for all.
+  [[nodiscard]] CommandRun run_selected(const PlannedCommand& planned) const {
+    const std::vector<std::string>& globs = plan_.selection.globs;
+    if (const std::string filter = filter_for_globs(globs);
+        filter != kEveryCase && takes_filter(planned.command)) {
+      CommandRun some = run_command(planned, accuracy_.bound, profile_folder_, filter);
+      const std::vector<CaseResult>& results = some.run.results;
+      const auto is_found = [&](const std::string& glob) {
+        return std::any_of(results.begin(), results.end(),
+                           [&](const CaseResult& result) { return result.id.matches(glob); }) ||
+               std::any_of(run_.results.begin(), run_.results.end(),
+                           [&](const CaseResult& result) { return result.id.matches(glob); });
+      };
+      if (std::all_of(globs.begin(), globs.end(), is_found) &&
+          std::none_of(results.begin(), results.end(), is_command_failure))
+        return some;
+    }
+    return run_command(planned, accuracy_.bound, profile_folder_, kEveryCase);
+  }
+
   bool run_script(const PlannedCommand& planned) {
     progress_.begin(planned.name);
     const Stopwatch watch;
-    auto [printed, failed_programs] = run_command(planned, accuracy_.bound, profile_folder_);
+    auto [printed, failed_programs] = run_selected(planned);
     CommandReport& report =
         reports_.emplace_back(CommandReport{.duration = watch.elapsed(), .failed_programs = failed_programs});
     run_.toolchain.merge(printed.toolchain);

@@ -8,19 +8,26 @@
 namespace pawl {
 namespace {
 
-constexpr std::string_view kPlaceholder = "{filter}";
-constexpr const char* kVariable = "PAWL_FILTER";
+struct Placeholder {
+  std::string_view text;
+  const char* variable;
+};
+constexpr Placeholder kFilter{"{filter}", "PAWL_FILTER"};
+constexpr Placeholder kOutput{"{output}", "PAWL_OUTPUT"};
 // std::regex, which Google Benchmark uses, refuses or overflows its stack on much more.
 constexpr std::size_t kLongestFilter = 8192;
 
 // Quoted to suit the quotes that it stands in. "${filter}" is the script's own variable.
-std::string with_variable(std::string_view script) {
+std::string with_variable(std::string_view script, const Placeholder& placeholder) {
   std::string result;
   char quote = '\0';
   for (std::size_t at = 0; at < script.size(); ++at) {
-    if (script.substr(at).starts_with(kPlaceholder) && !result.ends_with('$')) {
-      result += quote == '"' ? "${PAWL_FILTER}" : quote == '\'' ? "'\"$PAWL_FILTER\"'" : "\"$PAWL_FILTER\"";
-      at += kPlaceholder.size() - 1;
+    if (script.substr(at).starts_with(placeholder.text) && !result.ends_with('$')) {
+      result += replaced(quote == '"'    ? "${V}"
+                         : quote == '\'' ? "'\"$V\"'"
+                                         : "\"$V\"",
+                         "V", placeholder.variable);
+      at += placeholder.text.size() - 1;
       continue;
     }
     const char letter = script[at];
@@ -70,17 +77,39 @@ std::string pattern_for(const TextMap& params) {
   return join(std::vector<std::string>(following, "/(" + join(parts, "|") + ")"), "");
 }
 
-}  // namespace
-
-bool takes_filter(const Command& command) {
-  return with_variable(command.arguments.back()).find(kVariable) != std::string::npos;
+bool has_placeholder(const Command& command, const Placeholder& placeholder) {
+  return with_variable(command.arguments.back(), placeholder).find(placeholder.variable) != kNone;
 }
 
-Command with_filter(Command command, const std::string& filter) {
-  if (!takes_filter(command)) return command;
-  command.arguments.back() = with_variable(command.arguments.back());
-  command.environment[kVariable] = filter;
+Command filled(Command command, const Placeholder& placeholder, const std::string& value) {
+  if (!has_placeholder(command, placeholder)) return command;
+  command.arguments.back() = with_variable(command.arguments.back(), placeholder);
+  command.environment[placeholder.variable] = value;
   return command;
+}
+
+}  // namespace
+
+bool takes_filter(const Command& command) { return has_placeholder(command, kFilter); }
+
+Command with_filter(Command command, const std::string& filter) {
+  return filled(std::move(command), kFilter, filter);
+}
+
+Command with_output(Command command, const fs::path& file) {
+  return filled(std::move(command), kOutput, file);
+}
+
+std::string filter_for_globs(const std::vector<std::string>& globs) {
+  std::set<std::string> choices;
+  for (const std::string& glob : globs) {
+    // What follows a wildcard may be a parameter, which the tool writes in its own way.
+    const std::string start = glob.substr(0, glob.find_first_of("*?["));
+    if (start.empty()) return kEveryCase;
+    choices.insert("^" + pattern_for(start) + (start == glob || glob[start.size()] == '[' ? "(/|$)" : ""));
+  }
+  const std::string filter = join({choices.begin(), choices.end()}, "|");
+  return filter.empty() || filter.size() > kLongestFilter ? kEveryCase : filter;
 }
 
 std::string filter_for(const std::vector<CaseId>& cases, FilterWidth width) {

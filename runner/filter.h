@@ -17,6 +17,12 @@ inline constexpr const char* kEveryCase = ".";
 // The filter travels in PAWL_FILTER, so the shell never reads it as code.
 [[nodiscard]] Command with_filter(Command command, const std::string& filter);
 
+// Likewise `{output}` becomes the path of a file for the results.
+[[nodiscard]] Command with_output(Command command, const fs::path& file);
+
+// Selects at least the cases that these globs match.
+[[nodiscard]] std::string filter_for_globs(const std::vector<std::string>& globs);
+
 // From the narrowest. A tool's own names are known only as far as a case's name and params show them.
 enum class FilterWidth { params, names, everything };
 

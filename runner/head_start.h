@@ -12,12 +12,16 @@
 
 namespace pawl {
 
-// The fresh process of one case, which has been asked nothing yet.
+// A process that has not served this case yet.
 struct CaseProcess {
   explicit CaseProcess(const PlannedCase& planned);
 
+  // Ends the process, or hands it back to its pool. It must be between two cases.
+  void end();
+
   std::optional<CallgrindRun> callgrind;  // For a counted case.
-  Worker worker;
+  WorkerPool* pool = nullptr;
+  std::unique_ptr<Worker> worker;
 };
 
 class HeadStart {

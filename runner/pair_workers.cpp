@@ -4,11 +4,13 @@
 #include <optional>
 
 #include "core/statistics.h"
+#include "runner/head_start.h"
 #include "runner/pair.h"
 #include "runner/pair_order.h"
 #include "runner/profiles/profiling.h"
 #include "runner/sampling.h"
 #include "runner/worker.h"
+#include "runner/worker_pool.h"
 
 namespace pawl {
 namespace {
@@ -28,9 +30,10 @@ constexpr Seconds kLongestMean{2.5};
 class PausedWorker {
  public:
   explicit PausedWorker(const PlannedCase& planned)
-      : id_(planned.blank.id), worker_(planned.catalog->command, planned.timeout) {
+      : id_(planned.blank.id), process_(planned), worker_(*process_.worker) {
     has_operators_ =
-        worker_.prepare(planned.id_for_worker(), Measure::time, /*is_paired=*/true).flag_at("operators") ||
+        worker_.prepare(planned.id_for_worker(), planned.key(), Measure::time, /*is_paired=*/true)
+            .flag_at("operators") ||
         planned.profile.trace;
     iterations_ =
         calibrate([&](std::uint64_t count) { return worker_.run_batch(count); }, kWarmUpBudget).iterations;
@@ -62,7 +65,7 @@ class PausedWorker {
   void finish() {
     worker_.resume();
     worker_.finish();
-    worker_.quit();
+    process_.end();
   }
 
  private:
@@ -75,7 +78,8 @@ class PausedWorker {
   }
 
   CaseId id_;
-  Worker worker_;
+  CaseProcess process_;
+  Worker& worker_;
   bool has_operators_ = false;
   std::uint64_t iterations_ = 1;
   bool has_room_for_twin_ = true;
@@ -214,6 +218,18 @@ class WorkerRound {
   PairedSamples samples_{"ns"};
 };
 
+// Both load at once, and the time is no case's.
+Seconds start_pooled_workers(const std::array<PlannedCase, 2>& planned) {
+  const Stopwatch watch;
+  std::vector<WorkerPool*> starting;
+  for (const PlannedCase& side : planned) {
+    if (side.pool() != nullptr && side.pool()->start_for(side.blank.id, side.catalog->command, side.timeout))
+      starting.push_back(side.pool());
+  }
+  for (WorkerPool* pool : starting) pool->wait_until_loaded();
+  return watch.elapsed();
+}
+
 }  // namespace
 
 TakeRound pair_workers(const PlannedCase& base, const PlannedCase& head) {
@@ -221,6 +237,7 @@ TakeRound pair_workers(const PlannedCase& base, const PlannedCase& head) {
              std::mt19937_64& random, const RoundRequest& request) mutable {
     RoundResult result;
     try {
+      result.shared_time = start_pooled_workers(planned);
       PairedSamples samples = WorkerRound(planned, request.long_round, ++rounds <= kRoundsWithOperators)
                                   .take(random, may_coexist);
       result.samples[{planned[kHead].blank.id, "time"}] = std::move(samples);

@@ -9,6 +9,7 @@
 #include "core/log.h"
 #include "core/secrets.h"
 #include "core/text.h"
+#include "runner/adapters/adapter.h"
 #include "runner/cuda_cases.h"
 #include "runner/hardware.h"
 #include "runner/models/cases.h"
@@ -22,6 +23,8 @@ namespace pawl {
 namespace {
 
 constexpr Seconds kDefaultMaxTime{1};
+// A harness has many cases, whose own defaults are what pawl means to beat.
+constexpr Seconds kDefaultHarnessTime{0.05};
 constexpr Seconds kDefaultCaseTimeout{300};
 constexpr Seconds kDefaultCommandTimeout{3600};
 constexpr const char* kTorchSuite = "built-in-torch";
@@ -59,6 +62,13 @@ std::vector<std::string> gpus_in(const std::vector<std::string>& globs) {
     if (cuda_index(device)) add_once(devices, device);
   }
   return devices;
+}
+
+// A flag's `--measure` applies to a program, but not to a command that prints its results.
+CommandKind kind_of(const Source& source, const CaseSettings& settings) {
+  if ((source.is_program ? settings : source.settings).measure == Measure::instructions)
+    return CommandKind::counted;
+  return source.is_program ? CommandKind::timed : CommandKind::printing;
 }
 
 // Gathers every case of some sources.
@@ -134,16 +144,18 @@ class Gatherer {
 
   void add_command(const Source& source, const CaseSettings& settings) {
     PlannedCommand planned{source.name, shell_command(source.command, checkout_.root),
-                           settings.timeout.value_or(kDefaultCommandTimeout),
-                           source.settings.measure == Measure::instructions};
+                           settings.timeout.value_or(kDefaultCommandTimeout), kind_of(source, settings),
+                           settings.max_time.value_or(kDefaultMaxTime)};
     planned.command.environment = PythonPrefix(checkout_.root).activate(checkout_.environment);
     plan_.commands.push_back(std::move(planned));
   }
 
-  std::shared_ptr<const Catalog> catalog_from(const Command& worker) {
+  std::shared_ptr<const Catalog> catalog_from(const Command& worker, Harness harness = Harness::none) {
     std::shared_ptr<const Catalog>& catalog = catalogs_[worker.arguments];
     if (!catalog) {
-      Catalog listed = ask_for_catalog(worker);
+      Catalog listed = harness == Harness::google_benchmark ? list_google_benchmark(worker)
+                       : harness == Harness::go             ? list_go(worker)
+                                                            : ask_for_catalog(worker, harness);
       offer_cuda(listed);
       catalog = std::make_shared<Catalog>(std::move(listed));
     }
@@ -158,7 +170,7 @@ class Gatherer {
     const auto is_of_source = [&](const CaseResult& failure) { return failure.suite == source.name; };
     if (std::any_of(plan_.broken_workers.begin(), plan_.broken_workers.end(), is_of_source)) return nullptr;
     try {
-      return catalog_from(worker_command(source, checkout_.root, checkout_.environment));
+      return catalog_from(worker_command(source, checkout_.root, checkout_.environment), source.harness);
     } catch (const UnlistedWorker& failure) {
       if (!request_.reports_broken_workers) throw;
       warn(failure.what());
@@ -216,12 +228,13 @@ class Gatherer {
 
   void add_case(const std::shared_ptr<const Catalog>& catalog, const Benchmark& benchmark, const CaseId& id,
                 const std::string& suite, const CaseSettings& settings) {
-    plan_.cases.push_back({catalog,
-                           &benchmark,
-                           {.id = id, .suite = suite, .tags = benchmark.tags_of(id)},
-                           settings.measure.value_or(benchmark.measure),
-                           settings.max_time.value_or(kDefaultMaxTime),
-                           settings.timeout.value_or(kDefaultCaseTimeout)});
+    plan_.cases.push_back(
+        {catalog,
+         &benchmark,
+         {.id = id, .suite = suite, .tags = benchmark.tags_of(id)},
+         settings.measure.value_or(benchmark.measure),
+         settings.max_time.value_or(benchmark.keys.empty() ? kDefaultMaxTime : kDefaultHarnessTime),
+         settings.timeout.value_or(kDefaultCaseTimeout)});
   }
 
   const Request& request_;

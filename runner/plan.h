@@ -56,17 +56,36 @@ struct PlannedCase {
   [[nodiscard]] Command worker_command() const {
     return files ? files->watching(catalog->command) : catalog->command;
   }
+  // It is empty unless the case is a harness's.
+  [[nodiscard]] std::string key() const {
+    const auto found = benchmark->keys.find(id_for_worker());
+    return found == benchmark->keys.end() ? "" : found->second;
+  }
+
+  // It is null unless the case is served by a process that others use too.
+  [[nodiscard]] WorkerPool* pool() const {
+    return measure == Measure::time && !catalog->loners.contains(id_for_worker()) ? catalog->pool.get()
+                                                                                  : nullptr;
+  }
+
   // A model file names its cases itself, and the worker knows only its benchmark's name.
   [[nodiscard]] CaseId id_for_worker() const {
     return {benchmark->name, unmasked_params.value_or(blank.id.params), blank.id.version};
   }
 };
 
+enum class CommandKind {
+  printing,  // It prints its own results.
+  timed,     // It is one case, whose wall time pawl takes.
+  counted,   // It is one case, under callgrind.
+};
+
 struct PlannedCommand {
   std::string name;
   Command command;
   Seconds timeout{};
-  bool is_counted = false;                 // It is one case, under callgrind, and its output is not read.
+  CommandKind kind = CommandKind::printing;
+  Seconds max_time{};                      // It limits the samples of a timed one.
   std::optional<std::string> skip_reason;  // An expectation says that all of it must not run.
   std::vector<Expectation> expectations;   // For the cases that it reports, on `hardware`.
   std::string hardware;

@@ -70,7 +70,8 @@ bool PythonPrefix::is_wanted_by(const std::vector<Source>& sources) const {
   // A package's benchmarks may well hide Python behind make or a script.
   const bool is_package = fs::exists(root_ / "pyproject.toml") || fs::exists(root_ / "setup.py");
   return std::any_of(sources.begin(), sources.end(), [&](const Source& source) {
-    return mentions_python(source.worker) || mentions_python(source.command) ||
+    return source.runs_python_harness() || mentions_python(source.worker) ||
+           mentions_python(source.command) ||
            (is_package && (!source.command.empty() || source.worker.ends_with(".sh")));
   });
 }

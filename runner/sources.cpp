@@ -99,7 +99,7 @@ Command torch_worker(const fs::path& root, const TextMap& environment) {
 }
 
 std::string worker_file(const Source& source, const fs::path& root) {
-  if (source.worker.empty()) return {};
+  if (source.worker.empty() || source.harness == Harness::pytest || source.harness == Harness::go) return {};
   std::vector<std::string> words = words_of(source, root);
   if (is_python(words[0])) {
     const auto target = target_in(words);
@@ -113,6 +113,13 @@ std::string worker_file(const Source& source, const fs::path& root) {
 
 Command worker_command(const Source& source, const fs::path& root, const TextMap& environment) {
   std::vector<std::string> words = words_of(source, root);
+  if (source.harness == Harness::go)
+    return {.arguments = std::move(words), .folder = root, .environment = environment};
+  if (source.runs_python_harness()) {
+    words.insert(words.begin(),
+                 {"python3", "-m", "pawl._adapters." + kHarnessWords.name(source.harness) + "_worker"});
+    return in_prefix(std::move(words), root, environment);
+  }
   if (words[0].ends_with(".py")) {
     words.insert(words.begin(), "python3");
   } else if (!is_on_path(words, root)) {

@@ -20,9 +20,11 @@ namespace {
 // A shell gives 128 and the signal as the status of a program that a signal ended.
 constexpr int kShellSignalBase = 128;
 
-std::string library_path() {
-  const fs::path library = program_folder().parent_path() / "lib/pawl/libpawl-watch.so";
-  static const FileDescriptor opened(open(library.c_str(), O_RDONLY | O_CLOEXEC));
+std::string library_path(const std::string& name) {
+  const fs::path library = program_folder().parent_path() / fmt::format("lib/pawl/libpawl-{}.so", name);
+  static std::map<std::string, FileDescriptor> all_opened;
+  FileDescriptor& opened = all_opened[name];
+  if (!opened.is_open()) opened = FileDescriptor(open(library.c_str(), O_RDONLY | O_CLOEXEC));
   if (!opened.is_open())
     throw EnvironmentError(fmt::format("{} is missing; install pawl again", library.string()));
   // LD_PRELOAD has no way to quote its separators.
@@ -39,10 +41,7 @@ void add_to_list(Command& command, const std::string& variable, const std::strin
 
 Command with_log(Command command, const char* variable, const fs::path& log) {
   command.environment[variable] = log;
-  add_to_list(command, "LD_PRELOAD", library_path());
-  // AddressSanitizer otherwise refuses to start behind another library.
-  add_to_list(command, "ASAN_OPTIONS", "verify_asan_link_order=0");
-  return command;
+  return preloading("watch", std::move(command));
 }
 
 fs::path log_in(const TemporaryFolder& folder) { return folder.path() / "log"; }
@@ -71,6 +70,13 @@ fs::path source_of(const fs::path& file) {
 
 }  // namespace
 
+Command preloading(const std::string& name, Command command) {
+  add_to_list(command, "LD_PRELOAD", library_path(name));
+  // AddressSanitizer otherwise refuses to start behind another library.
+  add_to_list(command, "ASAN_OPTIONS", "verify_asan_link_order=0");
+  return command;
+}
+
 ExitWatch::ExitWatch() { std::ofstream{log_in(folder_)}.close(); }
 
 Command ExitWatch::watching(Command command) const {
@@ -96,7 +102,13 @@ InnerExits ExitWatch::exits() const {
 
 FileWatch::FileWatch() { std::ofstream{log_in(folder_)}.close(); }
 
+void FileWatch::add(FileUse use, const fs::path& file) const {
+  const char kind = use == FileUse::read ? watch::kRead : use == FileUse::ran ? watch::kRan : watch::kStarted;
+  std::ofstream(log_in(folder_), std::ios::app | std::ios::binary) << kind << file.native() << '\0';
+}
+
 Command FileWatch::watching(Command command) const {
+  if (command.arguments.front().starts_with('/')) add(FileUse::started, command.arguments.front());
   return with_log(std::move(command), watch::kFileLog, log_in(folder_));
 }
 
@@ -116,6 +128,17 @@ UsedFiles FileWatch::files() const {
     if (!gone && fs::is_regular_file(file, gone)) files[file] = std::max(files[file], use);
   }
   return files;
+}
+
+bool FileWatch::has_used_gpu() const {
+  bool has_used = false;
+  for_each_record(folder_, [&](char /*kind*/, const std::string& path) {
+    has_used =
+        has_used || any_glob_matches({"/dev/nvidia*", "/dev/dxg", "/dev/kfd", "/dev/dri/*", "/dev/accel*",
+                                      "*/libcuda.so*", "*/libamdhip64.so*", "*/libOpenCL.so*"},
+                                     path);
+  });
+  return has_used;
 }
 
 std::set<fs::path> FileWatch::written() const {

@@ -10,6 +10,9 @@
 
 namespace pawl {
 
+// Has every process of the command load that library of preload/.
+[[nodiscard]] Command preloading(const std::string& name, Command command);
+
 // How the programs inside a shell command ended, which the shell's own status need not say.
 struct InnerExits {
   std::optional<Exit> crash;  // The first program that crashed. SIGPIPE and a kill on purpose are no crash.
@@ -36,6 +39,9 @@ class FileWatch {
  public:
   FileWatch();
   [[nodiscard]] Command watching(Command command) const;
+  // This logs a use that the library cannot see.
+  void add(FileUse use, const fs::path& file) const;
+  [[nodiscard]] bool has_used_gpu() const;
   [[nodiscard]] UsedFiles files() const;
   // The files that were written from their start.
   [[nodiscard]] std::set<fs::path> written() const;

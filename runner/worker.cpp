@@ -60,11 +60,18 @@ Worker::Worker(Command command, Seconds timeout) : timeout_(timeout) {
   output_ = std::move(output.read);
 }
 
+void Worker::restart_clock(Seconds timeout) {
+  timeout_ = timeout;
+  spent_ = Seconds::zero();
+  printed_.clear();
+}
+
 JsonValue Worker::list() { return ask("list", {}); }
 
-JsonValue Worker::prepare(const CaseId& id, Measure measure, bool is_paired) {
+JsonValue Worker::prepare(const CaseId& id, const std::string& key, Measure measure, bool is_paired) {
   Json request{{"measure", kMeasureWords.name(measure)}, {"paired", is_paired}};
   write_case_id(id, request);
+  if (!key.empty()) request["key"] = key;
   return ask("prepare", std::move(request));
 }
 
@@ -89,6 +96,8 @@ bool Worker::has_room_for_twin() {
 double Worker::count(int iterations) {
   return std::max(1.0, ask("count", {{"iterations", iterations}}).number_at("iterations").value_or(1));
 }
+
+JsonValue Worker::look(int iterations) { return ask("look", {{"iterations", iterations}}); }
 
 JsonValue Worker::profile(int iterations, bool with_trace, bool with_memory) {
   // It has the whole timeout to itself, so that it cannot push a case that just fits past it.

@@ -34,9 +34,12 @@ class Worker {
   // `timeout` is for all of its requests together.
   Worker(Command command, Seconds timeout);
 
+  // Gives a worker that has served one case the time for another.
+  void restart_clock(Seconds timeout);
+
   JsonValue list();
   // A paired round wants only samples, so the worker may leave out what serves other metrics.
-  JsonValue prepare(const CaseId& id, Measure measure, bool is_paired = false);
+  JsonValue prepare(const CaseId& id, const std::string& key, Measure measure, bool is_paired = false);
   JsonValue check();
   Batch run_batch(std::uint64_t iterations);
   // Whether the memory that is left would hold another like it; true if it cannot say.
@@ -46,6 +49,7 @@ class Worker {
   void resume() { child_->resume(); }
   // Returns how many iterations the worker counted.
   double count(int iterations);
+  JsonValue look(int iterations);
   // The reply may be `unsupported`. A worker with a trace of its own sends it only `with_trace`.
   JsonValue profile(int iterations, bool with_trace, bool with_memory);
   JsonValue finish();

@@ -70,15 +70,11 @@ add_library(google_benchmark_example OBJECT EXCLUDE_FROM_ALL
             ${PROJECT_SOURCE_DIR}/examples/google-benchmark/benchmarks.cpp)
 
 # Likewise for the programs that the speed evaluations build.
-file(GLOB peer_sources ${PROJECT_SOURCE_DIR}/evaluation/peers/*.cpp)
+file(GLOB peer_sources ${PROJECT_SOURCE_DIR}/evaluation/peers/*.cpp ${PROJECT_SOURCE_DIR}/evaluation/small_suite/*.cpp)
 add_library(evaluation_peers OBJECT EXCLUDE_FROM_ALL ${peer_sources})
 target_link_libraries(evaluation_peers PRIVATE pawl::benchmark)
 
-# Compiled here so that it is linted and cannot rot between evaluations.
 if(TARGET pawl_graph)
-  add_library(evaluation_workloads OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/evaluation/workloads.cpp)
-  pawl_target_defaults(evaluation_workloads)
-  target_link_libraries(evaluation_workloads PRIVATE pawl::benchmark pawl_graph)
   add_subdirectory(${PROJECT_SOURCE_DIR}/evaluation/onednn_peer onednn_peer EXCLUDE_FROM_ALL)
-  add_dependencies(unit_tests evaluation_workloads pawl-onednn-peer)
+  add_dependencies(unit_tests pawl-onednn-peer)
 endif()

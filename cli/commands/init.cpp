@@ -42,7 +42,8 @@ std::vector<setup::Runner> runners_from(const Arguments& arguments) {
 ExitStatus handle_init(const Arguments& arguments) {
   SetupOptions options{.action = action_from(arguments),
                        .runners = runners_from(arguments),
-                       .force = arguments.has("--force")};
+                       .force = arguments.has("--force"),
+                       .tries = !arguments.has("--no-try")};
   const std::string shards = arguments.value("--shards").value_or("1");
   const int most = kMostJobs / static_cast<int>(options.runners.size());
   options.shards = parse_integer(shards).value_or(0);
@@ -60,6 +61,7 @@ Command init_command() {
       {"--runner", Takes::values, "LABEL[,LABEL…]",
        fmt::format("A runner's labels (default: {}); repeat it for more hardware", kDefaultRunner)},
       {"--action", Takes::value, "OWNER/REPO@REF", "Where the workflows find pawl's action"},
+      {"--no-try", Takes::nothing, "", "Only write the files; do not build and run the benchmarks"},
       {"--force", Takes::nothing, "", "Replace pawl.yml and the workflows if they exist"}};
   return {"init", "Write pawl.yml and the GitHub workflows for this repository",
           "pawl init --runner self-hosted,gpu --shards 4", own, handle_init};

@@ -11,6 +11,7 @@
 #include "flows/compare/comparison.h"
 #include "flows/compare/rounds.h"
 #include "flows/compare/runnables.h"
+#include "runner/command.h"
 #include "runner/filter.h"
 #include "runner/hardware.h"
 #include "runner/models/model_file.h"
@@ -52,18 +53,21 @@ Verdict compare_revisions(const Project& project, const std::string& base, const
 Verdict compare_commands(const Project& project, const std::string& base, const std::string& head,
                          const MeasureOptions& options) {
   const CaseId id{"command"};
-  const auto timed = [&](const std::string& script, Seconds hang_limit) {
-    PlannedCommand planned{script, shell_command(script, {}),
-                           options.request.settings.timeout.value_or(hang_limit)};
-    planned.command.environment = side_environment(project, project.root);
-    return wall_time_of(std::move(planned), id);
-  };
   const auto read_once = [&](const std::string& script) {
-    return Run{.hardware = this_hardware(), .results = timed(script, kNoTimeLimit).take(kEveryCase)};
+    PlannedCommand planned{id.name, shell_command(script, {}),
+                           options.request.settings.timeout.value_or(kNoTimeLimit), CommandKind::timed};
+    planned.command.environment = side_environment(project, project.root);
+    const Stopwatch watch;
+    std::vector<CaseResult> results = launch_of(planned, std::nullopt, kEveryCase).run_alone().run.results;
+    return ReadCommand{std::move(planned), std::move(results), watch.elapsed()};
   };
-  const Stopwatch watch;
-  Comparison comparison{{read_once(base)}, {read_once(head)}, judge_options(project)};
-  const Seconds round_time = watch.elapsed();
+  ReadCommand one = read_once(base);
+  ReadCommand other = read_once(head);
+  const Hardware hardware = this_hardware();
+  Comparison comparison{{{.hardware = hardware, .results = one.results}},
+                        {{.hardware = hardware, .results = other.results}},
+                        judge_options(project)};
+  const Seconds round_time = one.duration + other.duration;
   comparison.judging.stance = Stance::measuring;
   comparison.judging.require_baseline = false;
 
@@ -78,10 +82,11 @@ Verdict compare_commands(const Project& project, const std::string& base, const 
     return scrutiny_of(row, policy_for(project.config.rules, id, row.metric)) == Scrutiny::none;
   });
   if (!rows.empty()) {
-    const Seconds limit = hang_limit_for(round_time);
+    one.planned.timeout = other.planned.timeout =
+        options.request.settings.timeout.value_or(hang_limit_for(round_time));
     std::mt19937_64 random = random_for(options);
-    take_rounds({{"the two commands", pair_short_readings(timed(base, limit), timed(head, limit)),
-                  timed(base, limit), round_time, rows}},
+    take_rounds({{"the two commands", pair_commands(one, other, std::nullopt),
+                  reading_of(one.planned, std::nullopt), round_time, rows}},
                 {}, {project.budget, project.config.case_budget}, 1, random, comparison.judging);
   }
   Verdict verdict = comparison.verdict();

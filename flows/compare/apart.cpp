@@ -9,9 +9,9 @@
 
 #include "core/environment.h"
 #include "core/text.h"
+#include "flows/compare/own_folders.h"
 #include "flows/project/file_stamps.h"
 #include "runner/pip_records.h"
-#include "runner/python.h"
 
 namespace pawl {
 namespace {
@@ -36,20 +36,6 @@ std::string digest_of(const fs::path& file) {
   bytes << std::ifstream(file, std::ios::binary).rdbuf();
   return sha256_hex(bytes.view());
 }
-
-// The folders in which a side's files are its own.
-struct OwnFolders {
-  fs::path top;
-  fs::path prefix;
-
-  OwnFolders(const Project& project, const fs::path& root)
-      : top(fs::weakly_canonical(project.top_of(root))),
-        prefix(fs::weakly_canonical(PythonPrefix(root).folder())) {}
-  [[nodiscard]] bool is_in_prefix(const fs::path& file) const { return is_below(file, prefix); }
-  [[nodiscard]] bool hold(const fs::path& file) const {
-    return is_below(file, top) || is_below(file, prefix);
-  }
-};
 
 bool is_pawls_own(const fs::path& file) {
   static const fs::path kPrefix = program_folder().parent_path();

@@ -10,6 +10,8 @@
 #include "core/gpu_keys.h"
 #include "core/text.h"
 #include "flows/compare/apart.h"
+#include "flows/compare/likeness.h"
+#include "flows/compare/pairing.h"
 #include "flows/compare/retries.h"
 #include "flows/compare/rounds.h"
 #include "flows/compare/runnables.h"
@@ -122,14 +124,27 @@ class SideComparer {
     const Run& run = head_.run();
     result_.judging.budget.shards = run.shard ? run.shard->count : 1;
     std::mt19937_64 random = random_for(request_.measuring);
-    const std::vector<Pairing> paired = pairings();
+    Verdict first = result_.verdict();
+    Look look(project_, base, head_);
+    if (project_.config.look) result_.judging.likenesses = look.at_all(first.rows);
+    std::vector<Pairing> paired = pairings(std::move(first));
     for (const Pairing& pairing : paired) {
       for (const Row& row : pairing.rows)
         result_.judging.pairs[row.series()].is_of_new_entry =
             !base_.has_dropped_entry && !is_own_entry(project_, base_, row.suite);
     }
-    take_rounds(paired, std::move(known), {project_.budget, project_.config.case_budget}, run.jobs(), random,
-                result_.judging);
+    const TimeBudget budget{project_.budget, project_.config.case_budget,
+                            project_.config.harness_case_budget};
+    take_rounds(paired, known, budget, run.jobs(), random, result_.judging);
+
+    // A rare path may explain what looks like placement.
+    std::vector<Row> excused = result_.verdict().rows;
+    std::erase_if(excused, [](const Row& row) { return !is_placement(row) || row.metric != "time"; });
+    const std::set<CaseId> differing = look.again_at(excused);
+    for (const CaseId& id : differing) result_.judging.likenesses.erase(id);
+    std::erase_if(paired,
+                  [&](const Pairing& pairing) { return !differing.contains(pairing.rows.front().id); });
+    if (!paired.empty()) take_rounds(paired, std::move(known), budget, run.jobs(), random, result_.judging);
     return std::move(result_);
   }
 
@@ -191,13 +206,11 @@ class SideComparer {
     }
   }
 
-  // A worker's time is sampled in turns. Its other metrics, and a command's, take one whole run a side.
-  [[nodiscard]] std::vector<Pairing> pairings() const {
+  [[nodiscard]] std::vector<Pairing> pairings(Verdict first) const {
     const Runnables in_base(base_.built->measured);
     const Runnables in_head(head_.measured);
     std::vector<Pairing> all;
-    std::map<std::tuple<const void*, const void*, bool>, std::size_t> places;
-    Verdict first = result_.verdict();
+    std::map<std::tuple<const void*, const void*, RoundKind>, std::size_t> places;
     // The verdict has failed already where a command hung, and each round would wait for it again.
     std::set<std::string> hung;
     for (const CaseResult& result : head_.run().results) {
@@ -212,19 +225,11 @@ class SideComparer {
       const std::optional<Runnable> head = in_head.of_metric(row.id, row.metric);
       const std::optional<Runnable> base = in_base.of_metric(row.id, row.metric);
       if (!head || !base) continue;
-      const bool in_turns = row.metric == "time" && scrutiny == Scrutiny::prove && base->planned != nullptr &&
-                            head->planned != nullptr;
-      const auto [place, is_new] =
-          places.try_emplace({base->identity(), head->identity(), in_turns}, all.size());
-      if (is_new) {
-        const Seconds limit = hang_limit_for(std::max(base->duration, head->duration));
-        const Reading base_reading = base->reading(request_.measuring.accuracy, limit);
-        all.push_back({head->label() + (in_turns || head->command != nullptr ? "" : " (" + row.metric + ")"),
-                       in_turns
-                           ? pair_workers(base->case_with(limit), head->case_with(limit))
-                           : pair_readings(base_reading, head->reading(request_.measuring.accuracy, limit)),
-                       base_reading, base->duration + head->duration});
-      }
+      const RoundKind kind = round_kind_of(row, scrutiny, *base, *head);
+      const auto [place, is_new] = places.try_emplace({base->identity(), head->identity(), kind}, all.size());
+      if (is_new)
+        all.push_back(pairing_of(row, kind, {base_.built->run(), *base}, {head_.run(), *head},
+                                 request_.measuring.accuracy));
       all[place->second].rows.push_back(std::move(row));
     }
     return all;

@@ -10,7 +10,6 @@
 #include "core/text.h"
 #include "flows/compare/runnables.h"
 #include "regress/judge/failures.h"
-#include "runner/filter.h"
 
 namespace pawl {
 namespace {
@@ -79,7 +78,7 @@ std::vector<CaseResult> retry_failures(Measurement& measured, const Measurement*
     for (const CaseResult& failure : pending) {
       for (const Runnable& runnable : own.of_result(failure)) {
         if (!taken.insert(runnable.identity()).second) continue;
-        for (CaseResult& result : runnable.reading(accuracy, hang_limit_by(others, failure)).take(kEveryCase))
+        for (CaseResult& result : runnable.reading(accuracy, hang_limit_by(others, failure))())
           results.push_back(std::move(result));
       }
     }
@@ -106,7 +105,7 @@ bool base_fails_too(const Reading& base, const CaseResult& failure, std::size_t 
   for (std::size_t run = 0;
        run < kLeastRuns || (run < std::max(kUsualRuns, 5 * head_runs) && watch.elapsed() < time_limit);
        ++run) {
-    const std::vector<CaseResult> results = base.take(kEveryCase);
+    const std::vector<CaseResult> results = base();
     const auto is_of_case = [&](const CaseResult& result) { return result.id == failure.id; };
     const auto found = std::find_if(results.begin(), results.end(), is_of_case);
     if (found == results.end() ? failure.reason == kNotPrinted : is_same_failure(*found, failure))

@@ -19,6 +19,10 @@ constexpr int kMostMisses = 8;
 // A hang costs its whole limit, so it counts as this many misses, and is never forgotten.
 constexpr int kMissesOfHang = 4;
 
+// A harness has many cases, so it gets less time than an SDK for the mean of each.
+constexpr Seconds kLongRoundOfHarness{0.5};
+constexpr Seconds kLongRoundOfSameCode{0.1};
+
 bool is_among(const CaseResult& failure, const std::vector<CaseResult>& known) {
   return std::any_of(known.begin(), known.end(), [&](const CaseResult& other) {
     return other.id == failure.id && is_same_failure(other, failure);
@@ -33,7 +37,7 @@ class RoundTaker {
         known_(std::move(known)),
         budget_(budget),
         judging_(judging),
-        rules_{judging.rules, judging.proof_margin},
+        rules_{judging.rules, judging.proof_margin, 1, &judging.likenesses},
         entries_(pairings.size()) {
     for (std::size_t index = 0; index < pairings.size(); ++index) {
       for (const Row& row : pairings[index].rows) {
@@ -41,14 +45,22 @@ class RoundTaker {
         series.scrutiny = scrutiny_of(row, policy_for(judging.rules, row.id, row.metric));
         entries_[index].rows.push_back({&row, &series});
       }
-      states_.push_back({.rows = pairings[index].rows.size(), .round_time = pairings[index].round_time});
+      states_.push_back({.rows = pairings[index].rows.size(),
+                         .round_time = pairings[index].round_time,
+                         .is_of_harness = pairings[index].is_of_harness});
     }
     rules_.rows = judging.pairs.size() * jobs;
     for (std::size_t index = 0; index < pairings.size(); ++index) review(index);
   }
 
   void run(std::mt19937_64& random) {
-    Progress progress(pairings_.size());
+    const std::size_t open = std::count_if(states_.begin(), states_.end(), [](const PairingState& state) {
+      return state.need != Need::nothing;
+    });
+    if (open == 0) return;
+    inform(fmt::format("pairing {} within a budget of {}", count_of(open, "benchmark"),
+                       format_duration(budget_.total)));
+    Progress progress(open);
     const auto report = [&](std::size_t index) {
       progress.begin(pairings_[index].label);
       progress.end(outcome_of(index), !problem_of(index).empty());
@@ -67,7 +79,7 @@ class RoundTaker {
       }
     }
     judging_.budget.given = budget_.total;
-    judging_.budget.needed = budget_needed();
+    judging_.budget.needed = std::max(judging_.budget.needed, budget_needed());
   }
 
  private:
@@ -102,12 +114,17 @@ class RoundTaker {
     for (const OpenRow& open : entry.rows) {
       if (open.need != Need::nothing) open_cases.insert(open.row->id);
     }
-    const Seconds long_round =
+    Seconds long_round =
         entry.wants_long_round ? long_round_limit(states_[index], states_.size(), budget_) : Seconds::zero();
+    if (pairings_[index].is_of_harness)
+      long_round =
+          std::min(long_round, judging_.likenesses.contains(*open_cases.begin()) ? kLongRoundOfSameCode
+                                                                                 : kLongRoundOfHarness);
     const Stopwatch watch;
     const RoundResult round =
         pairings_[index].take_round(random, {{open_cases.begin(), open_cases.end()}, long_round});
-    book_round(states_[index], watch.elapsed(), states_.size(), budget_);
+    book_round(states_[index], watch.elapsed() - round.shared_time, states_.size(), budget_);
+    states_[index].charged += round.shared_time;
 
     const std::string failure = note_failures(index, round);
     for (OpenRow& open : entry.rows) {
@@ -132,6 +149,7 @@ class RoundTaker {
     };
     PairedSeries& series = *open.series;
     series.rounds.push_back(in_rows_unit(summarise_round(samples.base, samples.head)));
+    series.rounds.back().is_mean = samples.are_means;
     if (samples.means)
       series.long_rounds.push_back(
           in_rows_unit(summarise_round({samples.means->first}, {samples.means->second})));
@@ -234,9 +252,6 @@ class RoundTaker {
 
 void take_rounds(const std::vector<Pairing>& pairings, KnownFailures known, const TimeBudget& budget,
                  std::size_t jobs, std::mt19937_64& random, JudgeOptions& judging) {
-  if (pairings.empty()) return;
-  inform(fmt::format("pairing {} within a budget of {}", count_of(pairings.size(), "benchmark"),
-                     format_duration(budget.total)));
   RoundTaker(pairings, std::move(known), budget, jobs, judging).run(random);
 }
 

@@ -5,20 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "flows/compare/pairing.h"
 #include "flows/compare/schedule.h"
 #include "regress/judge/judge.h"
 #include "runner/pair.h"
 
 namespace pawl {
-
-// One case or one command on both sides, and the rows that its rounds decide.
-struct Pairing {
-  std::string label;
-  TakeRound take_round;
-  Reading base;  // It runs the base alone, to see whether that fails too.
-  Seconds round_time{};
-  std::vector<Row> rows;  // They are from the verdict on the first readings.
-};
 
 // The failures that the first readings have shown already, so that a round's are no news.
 struct KnownFailures {

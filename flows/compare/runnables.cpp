@@ -19,12 +19,16 @@ Reading Runnable::reading(const AccuracyOptions& accuracy, Seconds hang_limit) c
   constexpr Seconds kSamplingTime{0.1};
   if (planned != nullptr) {
     PlannedCase brief = case_with(hang_limit);
-    brief.max_time = kSamplingTime;
+    brief.max_time = std::min(brief.max_time, kSamplingTime);
     return reading_of(std::move(brief), accuracy.bound);
   }
+  return reading_of(command_with(hang_limit), accuracy.bound);
+}
+
+PlannedCommand Runnable::command_with(Seconds hang_limit) const {
   PlannedCommand limited = *command;
   limited.timeout = std::min(limited.timeout, hang_limit);
-  return reading_of(std::move(limited), accuracy.bound);
+  return limited;
 }
 
 Runnables::Runnables(const Measurement& measured) : measured_(measured) {

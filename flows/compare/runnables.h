@@ -25,6 +25,7 @@ struct Runnable {
   }
   // A run that lasts longer than `hang_limit`, or than its own timeout, has hung.
   [[nodiscard]] PlannedCase case_with(Seconds hang_limit) const;
+  [[nodiscard]] PlannedCommand command_with(Seconds hang_limit) const;
   [[nodiscard]] Reading reading(const AccuracyOptions& accuracy, Seconds hang_limit) const;
 };
 

@@ -17,11 +17,13 @@ struct PairingState {
   std::size_t rounds = 0;
   Seconds spent{};
   Seconds charged{};  // This part of `spent` counts against the budget.
+  bool is_of_harness = false;
 };
 
 struct TimeBudget {
   Seconds total{};
   Seconds per_case{};  // It limits only the rounds that add precision.
+  Seconds per_harness_case = per_case;
 };
 
 // Everything gets a first round before anything gets a second, the quickest first. Then rows that are in

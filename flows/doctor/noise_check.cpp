@@ -28,9 +28,8 @@ std::vector<Round> pair_sorting_with_itself(Seconds time) {
   write_file(folder.path() / "lines", lines);
   const PlannedCommand sorting{
       "sort", shell_command("LC_ALL=C PATH=/usr/bin:/bin:$PATH sort lines >/dev/null", folder.path()),
-      Seconds(60)};
-  const TakeRound take_round =
-      pair_short_readings(wall_time_of(sorting, {"sort"}), wall_time_of(sorting, {"sort"}));
+      Seconds(60), CommandKind::timed};
+  const TakeRound take_round = pair_commands({sorting}, {sorting}, std::nullopt);
   std::vector<Round> rounds;
   for (const Stopwatch watch; rounds.size() < kLeastRounds || watch.elapsed() < time;) {
     const RoundResult round = take_round(random, {});

@@ -44,7 +44,8 @@ Finding check_config(const Project& project) {
       }
     }
     // A worker with blanks may be a program and its arguments.
-    const bool is_path = !source.worker.empty() && source.worker.find(' ') == std::string::npos;
+    const bool is_path =
+        !worker_file(source, project.root).empty() && source.worker.find(' ') == std::string::npos;
     if (is_path && !config.build && !fs::exists(project.root / source.worker)) {
       return {Health::problem, fmt::format("{}: the worker '{}' does not exist", source.place, source.worker),
               "correct the path, or add a 'build:' that makes it"};

@@ -58,7 +58,7 @@ Plan with_file_logs(Plan plan, Watches& watches) {
     if (planned.skip_reason) continue;
     planned.files = watch_of(planned.blank.suite);
     // The log would move a count, so the files of a counted worker are those that it uses to list its cases.
-    if (planned.measure == Measure::instructions &&
+    if (planned.measure == Measure::instructions && !planned.catalog->adapter &&
         listed.emplace(planned.blank.suite, planned.catalog.get()).second)
       static_cast<void>(ask_for_catalog(planned.worker_command()));
   }
@@ -153,7 +153,8 @@ Plan plan_for_listing(const Project& project, const MeasureOptions& options) {
   const std::vector<Source>& sources = project.config.benchmarks;
   const auto is_missing = [&](const Source& source) {
     return !fs::exists(project.root / worker_file(source, project.root)) ||
-           (mentions_python(source.worker) && !PythonPrefix(project.root).is_built());
+           ((source.runs_python_harness() || mentions_python(source.worker)) &&
+            !PythonPrefix(project.root).is_built());
   };
   if (options.build && uses_configured_sources(options.request, sources) &&
       std::any_of(sources.begin(), sources.end(), is_missing)) {

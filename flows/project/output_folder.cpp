@@ -10,7 +10,7 @@
 #include "flows/actions.h"
 #include "regress/report/comment.h"
 #include "regress/report/verdict_file.h"
-#include "runner/measure.h"
+#include "runner/results.h"
 
 namespace pawl {
 

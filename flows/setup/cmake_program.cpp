@@ -1,5 +1,7 @@
 #include "flows/setup/cmake_program.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/text.h"
@@ -27,7 +29,7 @@ std::vector<Call> calls_in(const std::string& text) {
     if (open == std::string::npos) continue;
     Call call{lower(trim(statement.substr(0, open)))};
     for (std::string& word : words_in(statement.substr(open + 1))) call.push_back(std::move(word));
-    if (call.size() > 2) calls.push_back(std::move(call));
+    calls.push_back(std::move(call));
   }
   return calls;
 }
@@ -43,7 +45,7 @@ bool names_file(const std::string& word, const fs::path& folder, const fs::path&
 // Below the build folder, where a project puts all of its programs in one place.
 std::optional<fs::path> program_folder_in(const std::vector<Call>& calls) {
   for (const Call& call : calls) {
-    if (call[0] != "set" || call[1] != "CMAKE_RUNTIME_OUTPUT_DIRECTORY") continue;
+    if (call.size() < 3 || call[0] != "set" || call[1] != "CMAKE_RUNTIME_OUTPUT_DIRECTORY") continue;
     const std::string& value = call[2];
     if (glob_match("${*_BINARY_DIR}", value)) return fs::path();
     if (glob_match("${*_BINARY_DIR}/*", value)) return value.substr(value.find('}') + 2);
@@ -51,29 +53,105 @@ std::optional<fs::path> program_folder_in(const std::vector<Call>& calls) {
   return std::nullopt;
 }
 
+std::set<std::string> options_in(const SourceTree& tree) {
+  std::set<std::string> options;
+  for (const fs::path& file : tree.files()) {
+    if (file.filename() != "CMakeLists.txt" && file.extension() != ".cmake") continue;
+    for (const Call& call : calls_in(tree.text_of(file))) {
+      if (call.size() > 1 && call[0].ends_with("option")) options.insert(call[1]);
+    }
+  }
+  return options;
+}
+
+// Adds the settings that make each `if` true around the calls that `is_wanted`.
+template <typename IsWanted>
+void add_settings(const std::vector<Call>& calls, const std::set<std::string>& options, IsWanted is_wanted,
+                  std::vector<std::string>& settings) {
+  std::vector<Call> conditions;
+  for (const Call& call : calls) {
+    if (call[0] == "if") conditions.push_back(call);
+    if (call[0].starts_with("else") && !conditions.empty()) conditions.back() = call;
+    if (call[0] == "endif" && !conditions.empty()) conditions.pop_back();
+    if (!is_wanted(call)) continue;
+    for (const Call& condition : conditions) {
+      const bool has_choice = contains(condition, "OR");
+      for (std::size_t at = 1; at < condition.size(); ++at) {
+        const std::string name = replaced(replaced(condition[at], "${", ""), "}", "");
+        const bool is_of_benchmarks =
+            glob_match("*BENCH*", name) && !name.ends_with("FOUND") && is_made_of(name, "_");
+        if (is_of_benchmarks || (!has_choice && (options.contains(name) || name == "BUILD_TESTING")))
+          add_once(settings, fmt::format("-D{}={}", name, condition[at - 1] == "NOT" ? "OFF" : "ON"));
+      }
+    }
+  }
+}
+
+std::vector<std::string> settings_for(const SourceTree& tree, const std::vector<fs::path>& lists,
+                                      const fs::path& source) {
+  const std::set<std::string> options = options_in(tree);
+  std::vector<std::string> settings;
+  for (const fs::path& list : lists) {
+    const auto leads_to_source = [&](const Call& call) {
+      if (call.size() > 1 && call[0] == "add_subdirectory")
+        return is_below(source,
+                        (list.parent_path() /
+                         call[1].substr(call[1].rfind("}/") == kNone ? 0 : call[1].rfind("}/") + 2) / "x")
+                            .lexically_normal()
+                            .parent_path());
+      return std::any_of(call.begin() + 1, call.end(), [&](const std::string& word) {
+        return names_file(word, list.parent_path(), source);
+      });
+    };
+    add_settings(calls_in(tree.text_of(list)), options, leads_to_source, settings);
+  }
+  return settings;
+}
+
 }  // namespace
 
 CMakeProgram program_of(const SourceTree& tree, const fs::path& source) {
   const std::vector<fs::path> lists = tree.above(source, "CMakeLists.txt");
   if (lists.empty()) return {.path = "build" / source.stem()};
-  const fs::path project = lists.back().parent_path();
+  CMakeProgram program{.project = lists.back().parent_path(), .settings = settings_for(tree, lists, source)};
   const std::optional<fs::path> common = program_folder_in(calls_in(tree.text_of(lists.back())));
   const auto built_at = [&](const fs::path& list, const fs::path& name) {
-    const fs::path folder = common.value_or(list.parent_path().lexically_relative(project));
-    return (project / "build" / folder / name).lexically_normal();
+    const fs::path folder = common.value_or(list.parent_path().lexically_relative(*program.project));
+    return (*program.project / "build" / folder / name).lexically_normal();
   };
+  program.path = built_at(lists.front(), source.stem());
   for (const fs::path& list : lists) {
-    for (const Call& call : calls_in(tree.text_of(list))) {
-      const bool has_source = std::any_of(call.begin() + 2, call.end(), [&](const std::string& word) {
-        return names_file(word, list.parent_path(), source);
-      });
-      if (call[0] != "add_executable" || !has_source) continue;
-      const bool is_variable = call[1].find('$') != std::string::npos;
-      const fs::path path = built_at(list, is_variable ? source.stem() : fs::path(call[1]));
-      return {project, path, is_variable || path.string().find('$') != std::string::npos};
+    const std::vector<Call> calls = calls_in(tree.text_of(list));
+    for (const Call& call : calls) {
+      if (call.size() < 3 || !contains({"add_executable", "target_sources"}, call[0]) ||
+          std::none_of(call.begin() + 2, call.end(),
+                       [&](const std::string& word) { return names_file(word, list.parent_path(), source); }))
+        continue;
+      const bool is_variable = call[1].find('$') != kNone;
+      program.path = built_at(list, is_variable ? source.stem() : fs::path(call[1]));
+      if (!is_variable && program.path.string().find('$') == kNone) program.target = call[1];
+      return program;
     }
   }
-  return {project, built_at(lists.front(), source.stem())};
+  return program;
+}
+
+std::string cmake_build(const std::vector<CMakeProgram>& programs) {
+  // Line tables name the lines of a count, and alignment keeps other functions from moving a loop's time. The
+  // rest keeps the folder's name out of the program, so that two builds of one source are the same.
+  constexpr const char* kFlags =
+      "-g1 -gdwarf-4 -falign-functions=64 -falign-loops=32 -fmacro-prefix-map='$PWD'=.";
+  std::vector<std::string> settings{"-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON"};
+  std::vector<std::string> targets;
+  for (const CMakeProgram& program : programs) {
+    for (const std::string& setting : program.settings) add_once(settings, setting);
+    add_once(targets, program.target.empty() ? "all" : shell_word(program.target));
+  }
+  return fmt::format(
+      "flags=\"{}\" &&\ncmake -B build {}\n  -DCMAKE_C_FLAGS=\"$CFLAGS $flags\" "
+      "-DCMAKE_CXX_FLAGS=\"$CXXFLAGS $flags\" &&\n"
+      "cmake --build build -j \"$(nproc)\" --target {}",
+      kFlags, join(settings, " ") + " \\", join(targets, " "));
 }
 
 }  // namespace pawl::setup

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "core/text.h"
 #include "flows/setup/cmake_program.h"
+#include "flows/setup/python_projects.h"
 #include "flows/setup/quoting.h"
 
 namespace pawl::setup {
@@ -18,30 +20,32 @@ struct Detector {
   const char* needs;     // Text that the file holds somewhere.
   const char* manifest;  // The commands run in the nearest folder with this file, or else at the root.
   const char* build;
-  const char* command;  // {} is the program. Empty for a worker.
+  const char* key;   // It is the entry's kind in pawl.yml.
+  const char* text;  // It follows the key, with {} for the program, the file or the packages.
 };
 
 constexpr const char* kCpp = "*.cpp|*.cc|*.cxx|*.cu";
 constexpr const char* kCMake = "CMakeLists.txt";
 
-// The first line that fits a file claims it. /dev/fd/3 keeps a tool's results apart from its log.
+// The first line that fits a file claims it.
 // clang-format off
 constexpr std::array kDetectors{
-    Detector{"pawl C++ SDK", kCpp, "PAWL_BENCHMARK(*", "", kCMake, "", ""},
-    Detector{"nvbench", kCpp, "NVBENCH_BENCH*(*", "", kCMake, "", "{} --json stdout"},
-    Detector{"Catch2", kCpp, "BENCHMARK(\"*|BENCHMARK_ADVANCED(*", "[!benchmark]", kCMake, "", "{} '[!benchmark]' --reporter xml"},
-    Detector{"Catch2", kCpp, "BENCHMARK(\"*|BENCHMARK_ADVANCED(*", "", kCMake, "", "{} --reporter xml"},
-    Detector{"Google Benchmark", kCpp, "BENCHMARK*(*|*benchmark::RegisterBenchmark(*", "benchmark::", kCMake, "", "{} --benchmark_filter={filter} --benchmark_out=/dev/fd/3 3>&1 >&2"},
-    Detector{"pawl Python SDK", "*.py", "@pawl.benchmark*|@pawl.torch.benchmark*", "import pawl", "", "", ""},
-    Detector{"pawl Python SDK", "*.py", "@benchmark*", "from pawl import", "", "", ""},
-    Detector{"pawl Python SDK", "*.py", "@benchmark*", "from pawl.torch import", "", "", ""},
-    Detector{"pytest-benchmark", "test_*.py|*_test.py", "benchmark(*|*= benchmark(*|*benchmark.pedantic(*|@benchmark|def test*(benchmark)*|def test*(benchmark,*|def test*, benchmark)*", "def test", "", "", "python3 -m pytest --benchmark-only --benchmark-json=/dev/fd/3 3>&1 >&2"},
-    Detector{"Go", "*_test.go", "func Benchmark*testing.B)*", "", "go.mod", "", "go test -run '^$' -bench {filter} -benchmem -count 5 ./..."},
-    Detector{"Criterion", "*.rs", "*criterion_main!*", "", "Cargo.toml", "cargo bench --no-run", "cargo bench --bench '*' -- --output-format bencher"},
-    Detector{"cargo bench", "*.rs", "#[bench]*", "", "Cargo.toml", "cargo bench --no-run", "cargo bench"},
-    Detector{"JMH", "pom.xml", "*>jmh-generator-annprocess<*", "", "pom.xml", "mvn --batch-mode -DskipTests package", "java -jar target/benchmarks.jar -rf json -rff /dev/fd/3 3>&1 >&2"},
-    Detector{"JMH", "build.gradle", "*me.champeau*.jmh*", "", "build.gradle", "gradle jmhJar", "java -jar build/libs/*-jmh.jar -rf json -rff /dev/fd/3 3>&1 >&2"},
-    Detector{"JMH", "build.gradle.kts", "*me.champeau*.jmh*", "", "build.gradle.kts", "gradle jmhJar", "java -jar build/libs/*-jmh.jar -rf json -rff /dev/fd/3 3>&1 >&2"},
+    Detector{"pawl C++ SDK", kCpp, "PAWL_BENCHMARK(*", "", kCMake, "", "worker", "{}"},
+    Detector{"nvbench", kCpp, "NVBENCH_BENCH*(*", "", kCMake, "", "command", "{} --json stdout"},
+    Detector{"Catch2", kCpp, "BENCHMARK(\"*|BENCHMARK_ADVANCED(*", "[!benchmark]", kCMake, "", "command", "{} '[!benchmark]' --reporter xml"},
+    Detector{"Catch2", kCpp, "BENCHMARK(\"*|BENCHMARK_ADVANCED(*", "", kCMake, "", "command", "{} --reporter xml"},
+    Detector{"Google Benchmark", kCpp, "BENCHMARK*(*|*benchmark::RegisterBenchmark(*", "benchmark::", kCMake, "", "google_benchmark", "{}"},
+    Detector{"pawl Python SDK", "*.py", "@pawl.benchmark*|@pawl.torch.benchmark*", "import pawl", "", "", "worker", "{}"},
+    Detector{"pawl Python SDK", "*.py", "@benchmark*", "from pawl import", "", "", "worker", "{}"},
+    Detector{"pawl Python SDK", "*.py", "@benchmark*", "from pawl.torch import", "", "", "worker", "{}"},
+    Detector{"pytest", "*.py", "benchmark(*|*= benchmark(*|assert benchmark(*|*benchmark.pedantic(*|@benchmark|@pytest.mark.*benchmark*|pytestmark*mark.*benchmark*|*def test*(benchmark)*|*def test*(benchmark,*|*def test*(benchmark:*|*def test*, benchmark)*|codspeed_benchmark(*", "def test", "", "", "pytest", "{}"},
+    Detector{"asv", "asv.conf.json|asv.conf.jsonc", "*", "", "", "", "asv", "{}"},
+    Detector{"Go", "*_test.go", "func Benchmark*testing.B)*", "", "go.mod", "", "go", "{}"},
+    Detector{"Criterion", "*.rs", "*criterion_main!*", "", "Cargo.toml", "cargo bench --no-run", "command", "cargo bench --bench '*' -- --output-format bencher"},
+    Detector{"cargo bench", "*.rs", "#[bench]*", "", "Cargo.toml", "cargo bench --no-run", "command", "cargo bench"},
+    Detector{"JMH", "pom.xml", "*>jmh-generator-annprocess<*", "", "pom.xml", "mvn --batch-mode -DskipTests package", "command", "java -jar target/benchmarks.jar -rf json -rff {output}"},
+    Detector{"JMH", "build.gradle", "*me.champeau*.jmh*", "", "build.gradle", "gradle jmhJar", "command", "java -jar build/libs/*-jmh.jar -rf json -rff {output}"},
+    Detector{"JMH", "build.gradle.kts", "*me.champeau*.jmh*", "", "build.gradle.kts", "gradle jmhJar", "command", "java -jar build/libs/*-jmh.jar -rf json -rff {output}"},
 };
 // clang-format on
 
@@ -69,71 +73,118 @@ std::string in_folder(const fs::path& folder, const std::string& command) {
   return fmt::format("(cd {} && {})", shell_word(folder), command);
 }
 
-Found in_cmake_project(const Detector& detector, const SourceTree& tree, const fs::path& file) {
-  const CMakeProgram program = program_of(tree, file);
-  Found found{
-      .tool = detector.tool, .file = file, .name = program.path.filename(), .is_guessed = program.is_guessed};
-  if (program.project) {
-    found.build = in_folder(
-        *program.project, "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build -j \"$(nproc)\"");
+// A worker's words are split at spaces outside quotes, and no shell reads them.
+std::string worker_word(const std::string& word) { return word.find(' ') == kNone ? word : '"' + word + '"'; }
+
+// A folder also takes in the files that are added later, but pytest finds only those with a test's name in
+// it.
+std::string pytest_paths(const std::vector<fs::path>& files) {
+  std::vector<std::string> paths;
+  for (const fs::path& file : files) {
+    const bool is_found = any_glob_matches({"test_*.py", "*_test.py"}, file.filename().native());
+    add_once(paths, worker_word(!is_found ? file : file.has_parent_path() ? file.parent_path() : "."));
   }
-  found.command = replaced(detector.command, "{}", shell_word(program.path));
-  if (found.command.empty()) found.worker = program.path;
-  return found;
+  const std::vector<std::string> all = paths;
+  std::erase_if(paths, [&](const std::string& path) {
+    return !path.ends_with(".py") && std::any_of(all.begin(), all.end(), [&](const std::string& other) {
+      return other != path && (other == "." || is_below(path, other));
+    });
+  });
+  return join(paths, " ");
 }
 
-// Installs the nearest package around the file, so that each side of a paired run has its own.
-std::string python_build(const SourceTree& tree, const fs::path& file) {
-  for (fs::path folder = file.parent_path();; folder = folder.parent_path()) {
-    const std::string manifest = "\n" + tree.text_of(folder / "pyproject.toml");
-    if (tree.files().contains(folder / "setup.py") || manifest.find("\n[build-system]") != std::string::npos)
-      return "python3 -m pip install " + shell_word(folder.empty() ? "." : "./" + folder.string());
-    if (folder.empty()) return {};
+// The fixture is the same in both harnesses, so the project's own files must say which it uses.
+std::string pytest_harness(const SourceTree& tree, const std::vector<fs::path>& tests) {
+  for (const fs::path& file : tree.files()) {
+    if (any_glob_matches({"*.toml", "*.cfg", "*.ini", "*requirements*", "setup.py", "*bench*.py"},
+                         file.native()) &&
+        any_glob_matches({"*pytest?codspeed*", "*codspeed_benchmark*"}, tree.text_of(file)))
+      return "pytest-codspeed";
   }
+  // Only under pytest-codspeed is the marker alone a benchmark.
+  const bool has_fixture = std::any_of(tests.begin(), tests.end(), [&](const fs::path& file) {
+    return any_glob_matches({"*(benchmark*", "* benchmark(*", "* benchmark.*", "*, benchmark*"},
+                            tree.text_of(file));
+  });
+  return has_fixture ? "pytest-benchmark" : "pytest-codspeed";
 }
 
-Found in_python_project(const Detector& detector, const SourceTree& tree, const fs::path& file) {
-  const bool is_worker = *detector.command == '\0';
-  return {.tool = detector.tool,
-          .file = file,
-          .name = is_worker ? file.stem().string() : detector.tool,
-          .build = python_build(tree, file),
-          .worker = is_worker ? file.string() : "",
-          .command = detector.command};
-}
+class Finder {
+ public:
+  explicit Finder(const SourceTree& tree) : tree_(tree) {}
 
-Found in_package(const Detector& detector, const SourceTree& tree, const fs::path& file) {
-  if (file.extension() == ".py") return in_python_project(detector, tree, file);
-  const std::vector<fs::path> manifests = tree.above(file, detector.manifest);
-  const fs::path folder = manifests.empty() ? fs::path() : manifests.front().parent_path();
-  const std::string word = replaced(lower(detector.tool), " ", "-");
-  return {.tool = detector.tool,
-          .file = file,
-          .name = folder.empty() ? word : word + "-" + folder.filename().string(),
-          .build = in_folder(folder, detector.build),
-          .command = in_folder(folder, detector.command)};
-}
+  void add(const Detector& detector, const fs::path& file) {
+    const std::string_view key = detector.key;
+    if (std::string_view(detector.manifest) == kCMake) return add_cmake_program(detector, file);
+    if (key == "pytest") return pytest_files_.push_back(file);
+    if (key == "asv") {
+      add_once(findings_.builds, python_build(tree_, file, {"asv_runner", "pympler"}));
+      return add_entry(detector, file, "asv", worker_word(file));
+    }
+    if (file.extension() == ".py") {
+      add_once(findings_.builds, python_build(tree_, file, {}));
+      return add_entry(detector, file, file.stem(), file);
+    }
+    const std::vector<fs::path> manifests = tree_.above(file, detector.manifest);
+    const fs::path folder = manifests.empty() ? fs::path() : manifests.front().parent_path();
+    const std::string word = replaced(lower(detector.tool), " ", "-");
+    add_once(findings_.builds, in_folder(folder, detector.build));
+    add_entry(detector, file, folder.empty() ? word : word + "-" + folder.filename().string(),
+              key == "go" ? worker_word("./" + (folder / "...").string()) : in_folder(folder, detector.text));
+  }
+
+  Findings finish() && {
+    for (const auto& [project, programs] : cmake_programs_)
+      findings_.builds.push_back(in_folder(project, cmake_build(programs)));
+    if (!pytest_files_.empty()) {
+      const std::string harness = pytest_harness(tree_, pytest_files_);
+      add_once(findings_.builds, python_build(tree_, pytest_files_.front(), {"pytest", harness}));
+      findings_.add({harness, pytest_files_.front(), "pytest", "pytest", pytest_paths(pytest_files_)});
+    }
+    std::erase(findings_.builds, "");
+    return std::move(findings_);
+  }
+
+ private:
+  void add_cmake_program(const Detector& detector, const fs::path& file) {
+    const CMakeProgram program = program_of(tree_, file);
+    if (program.project) cmake_programs_[*program.project].push_back(program);
+    const std::string word =
+        std::string_view(detector.key) == "command" ? shell_word(program.path) : program.path.string();
+    findings_.add({detector.tool, file, program.path.filename(), detector.key,
+                   replaced(detector.text, "{}", word), program.target.empty()});
+  }
+
+  void add_entry(const Detector& detector, const fs::path& file, const std::string& name,
+                 const std::string& text) {
+    findings_.add({detector.tool, file, name, detector.key, text});
+  }
+
+  const SourceTree& tree_;
+  Findings findings_;
+  std::map<fs::path, std::vector<CMakeProgram>> cmake_programs_;
+  std::vector<fs::path> pytest_files_;
+};
 
 }  // namespace
 
-std::vector<Found> find_benchmarks(const SourceTree& tree) {
-  std::vector<Found> all;
-  std::vector<std::string> entries;
-  std::vector<std::string> names;
+void Findings::add(Found found) {
+  if (std::any_of(entries.begin(), entries.end(),
+                  [&](const Found& other) { return other.text == found.text; }))
+    return;
+  const std::string stem = found.name;
+  const auto is_taken = [&](const Found& other) { return other.name == found.name; };
+  for (int number = 2; std::any_of(entries.begin(), entries.end(), is_taken); ++number)
+    found.name = fmt::format("{}-{}", stem, number);
+  entries.push_back(std::move(found));
+}
+
+Findings find_benchmarks(const SourceTree& tree) {
+  Finder finder(tree);
   for (const fs::path& file : tree.files()) {
-    const Detector* detector = detector_of(tree, file);
-    if (detector == nullptr) continue;
-    Found found = (std::string_view(detector->manifest) == kCMake ? in_cmake_project : in_package)(
-        *detector, tree, file);
-    if (contains(entries, found.worker + found.command)) continue;
-    entries.push_back(found.worker + found.command);
-    const std::string stem = found.name;
-    for (int number = 2; contains(names, found.name); ++number)
-      found.name = fmt::format("{}-{}", stem, number);
-    names.push_back(found.name);
-    all.push_back(std::move(found));
+    if (const Detector* detector = detector_of(tree, file)) finder.add(*detector, file);
   }
-  return all;
+  return std::move(finder).finish();
 }
 
 }  // namespace pawl::setup

@@ -11,14 +11,21 @@ namespace pawl::setup {
 // An entry for pawl.yml's `benchmarks`.
 struct Found {
   std::string tool;
-  fs::path file;      // The first that gave it away.
-  std::string name;   // Unique.
-  std::string build;  // Empty if the command builds for itself, or nothing says how.
-  std::string worker;
-  std::string command;
+  fs::path file;     // The first that gave it away.
+  std::string name;  // Unique.
+  std::string key;   // It is the entry's kind, such as "command".
+  std::string text;
   bool is_guessed = false;  // Where the program is built.
 };
 
-[[nodiscard]] std::vector<Found> find_benchmarks(const SourceTree& tree);
+struct Findings {
+  std::vector<Found> entries;
+  std::vector<std::string> builds;
+
+  // It leaves out an entry that is there already, and gives any other a name of its own.
+  void add(Found found);
+};
+
+[[nodiscard]] Findings find_benchmarks(const SourceTree& tree);
 
 }  // namespace pawl::setup

@@ -10,10 +10,12 @@
 #include "core/text.h"
 #include "flows/setup/detectors.h"
 #include "flows/setup/quoting.h"
+#include "flows/setup/trial.h"
 
 namespace pawl {
 namespace {
 
+using setup::Findings;
 using setup::Found;
 using setup::yaml_text;
 
@@ -22,8 +24,10 @@ constexpr const char* kUnknownAction = "OWNER/pawl@REF";
 constexpr const char* kExampleEntries = R"(# How to build a fresh checkout:
 # build: cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build
 # benchmarks:
-#   - worker: build/benchmarks   # written with <pawl/benchmark.h>
-#   - command: python3 bench.py  # prints its results
+#   - google_benchmark: build/benchmarks   # or `pytest: tests`, `asv: asv.conf.json`, `go: ./...`
+#   - program: build/parser large.json     # pawl times it
+#   - command: python3 bench.py            # prints its results
+#   - worker: build/benchmarks             # written with <pawl/benchmark.h>
 )";
 
 constexpr const char* kExampleRules = R"(# tolerances:
@@ -37,34 +41,63 @@ std::string default_branch_of(const std::optional<Repository>& repository) {
   return repository->tips_of(usual).empty() && !current.empty() ? current : usual;
 }
 
-std::string entries_text(const std::vector<Found>& benchmarks) {
-  std::vector<std::string> builds;
-  std::string entries;
-  for (const Found& found : benchmarks) {
-    if (!found.build.empty()) add_once(builds, found.build);
-    entries += fmt::format("  # {}, in {}{}\n  - name: {}\n    {}: {}\n", found.tool, found.file.string(),
-                           found.is_guessed ? ". The program's path is a guess: check it." : "",
-                           yaml_text(found.name), found.worker.empty() ? "command" : "worker",
-                           yaml_text(found.worker + found.command));
+std::string entries_text(const Findings& findings) {
+  const std::string build = join(findings.builds, " &&\n");
+  std::string text = build.empty() ? "# build: how to build a fresh checkout, if that takes a command"
+                     : build.find('\n') == kNone ? "build: " + yaml_text(build)
+                                                 : "build: |\n  " + replaced(build, "\n", "\n  ");
+  text += "\nbenchmarks:\n";
+  for (const Found& found : findings.entries) {
+    text += fmt::format("  # {}, in {}{}\n  - name: {}\n    {}: {}\n", found.tool, found.file.string(),
+                        found.is_guessed ? ". The program's path is a guess: check it." : "",
+                        yaml_text(found.name), found.key, yaml_text(found.text));
   }
-  const std::string build = builds.empty() ? "# build: how to build a fresh checkout, if that takes a command"
-                                           : "build: " + yaml_text(join(builds, " && "));
-  return build + "\nbenchmarks:\n" + entries;
+  return text;
 }
 
-std::string new_config(const std::optional<Repository>& repository, const fs::path& root) {
-  const std::vector<Found> benchmarks = setup::find_benchmarks({root, repository.has_value()});
-  for (const Found& found : benchmarks) {
+std::string config_text(const std::optional<Repository>& repository, const Findings& findings) {
+  const std::optional<std::string> name = repository ? repository->origin_name() : std::nullopt;
+  return fmt::format("pawl: 1\n{}baseline: {}\n{}{}", name ? "project: " + yaml_text(*name) + "\n" : "",
+                     yaml_text(default_branch_of(repository)),
+                     findings.entries.empty() ? kExampleEntries : entries_text(findings), kExampleRules);
+}
+
+// The build itself says where a program is that CMake's files do not spell out.
+void correct_guesses(Findings& findings) {
+  const auto is_guess = [](const Found& found) {
+    return found.is_guessed && found.key == "google_benchmark";
+  };
+  if (std::none_of(findings.entries.begin(), findings.entries.end(), is_guess)) return;
+  const std::vector<fs::path> programs = setup::built_benchmark_programs();
+  if (programs.empty()) return;
+  const std::vector<Found> guesses = findings.entries;
+  std::erase_if(findings.entries, is_guess);
+  for (const fs::path& program : programs) {
+    auto like = std::find_if(guesses.begin(), guesses.end(), [&](const Found& guess) {
+      return is_guess(guess) && glob_match("*" + guess.name + "*", program.filename().native());
+    });
+    if (like == guesses.end()) like = std::find_if(guesses.begin(), guesses.end(), is_guess);
+    findings.add({like->tool, like->file, program.filename(), like->key, program});
+  }
+}
+
+void write_config(const std::optional<Repository>& repository, const fs::path& file, bool tries) {
+  Findings findings = setup::find_benchmarks({file.parent_path(), repository.has_value()});
+  for (const Found& found : findings.entries)
     inform(fmt::format("found {} in {}", found.tool, found.file.string()));
+  if (findings.entries.empty())
+    warn("found no benchmarks; pawl.yml shows what to add before you push the workflows");
+  write_file(file, config_text(repository, findings));
+  inform("wrote " + shown_path(file));
+  if (tries) {
+    correct_guesses(findings);
+    write_file(file, config_text(repository, findings));
+  }
+  for (const Found& found : findings.entries) {
     if (found.is_guessed)
       warn(fmt::format("cannot tell where {} is built; check '{}' in pawl.yml", found.file.string(),
                        found.name));
   }
-  if (benchmarks.empty()) warn("found no benchmarks; name yours in pawl.yml before you push the workflows");
-  const std::optional<std::string> name = repository ? repository->origin_name() : std::nullopt;
-  return fmt::format("pawl: 1\n{}baseline: {}\n{}{}", name ? "project: " + yaml_text(*name) + "\n" : "",
-                     yaml_text(default_branch_of(repository)),
-                     benchmarks.empty() ? kExampleEntries : entries_text(benchmarks), kExampleRules);
 }
 
 bool is_present(const fs::path& file) { return fs::exists(fs::symlink_status(file)); }
@@ -96,25 +129,31 @@ void set_up_repository(const SetupOptions& options) {
 
   const bool is_yaml = !is_present(root / "pawl.yml") && is_present(root / "pawl.yaml");
   const fs::path config_file = root / (is_yaml ? "pawl.yaml" : "pawl.yml");
-  if (is_present(config_file) && !options.force) {
+  const bool keeps_config = is_present(config_file) && !options.force;
+  if (keeps_config) {
     inform(fmt::format("kept {}; --force replaces it", shown_path(config_file)));
   } else {
-    write_unless_present(config_file, new_config(repository, root), options.force);
+    write_config(repository, config_file, options.tries);
   }
 
   const Config config = parse_config(read_yaml_text(config_file), shown_path(config_file));
   const std::string default_branch = default_branch_of(repository);
   std::string branch = config.baseline.value_or(default_branch);
   if (branch.starts_with("origin/")) branch.erase(0, branch.find('/') + 1);
-  const setup::WorkflowOptions workflows{.action = options.action.empty() ? kUnknownAction : options.action,
-                                         .branch = branch,
-                                         .is_default_branch = branch == default_branch,
-                                         .label = config.label,
-                                         .runners = options.runners,
-                                         .shards = options.shards};
+  const setup::WorkflowOptions workflows{
+      .action = options.action.empty() ? kUnknownAction : options.action,
+      .branch = branch,
+      .is_default_branch = branch == default_branch,
+      .label = config.label,
+      .runners = options.runners,
+      .shards = options.shards,
+      .has_submodules = is_present(root / ".gitmodules"),
+      .has_lfs_files = is_present(root / ".gitattributes") &&
+                       read_text(root / ".gitattributes").find("filter=lfs") != kNone};
   bool wrote_any = false;
   for (const auto& [name, text] : setup::workflow_files(workflows))
     wrote_any |= write_unless_present(root / ".github/workflows" / name, text, options.force);
+  if (options.tries && !keeps_config && !config.benchmarks.empty()) setup::try_project();
   if (!wrote_any) return;
 
   if (options.action.empty()) {

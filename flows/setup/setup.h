@@ -10,6 +10,7 @@ struct SetupOptions {
   std::vector<setup::Runner> runners;
   int shards = 1;
   bool force = false;
+  bool tries = true;  // A new pawl.yml is built and run once.
 };
 
 // Writes pawl.yml and the workflows at the root of the current repository. Without `force`, a file that

@@ -11,14 +11,6 @@ namespace {
 
 constexpr std::uintmax_t kLargestSource = 1 << 20;
 
-bool is_foreign(const fs::path& folder_name) {
-  static const std::vector<std::string> kNames{
-      "3rdparty",      "_deps",    "build",       "deps",        "extern",     "external", "node_modules",
-      "site-packages", "testdata", "third-party", "third_party", "thirdparty", "vendor"};
-  const std::string name = lower(folder_name.string());
-  return name.starts_with('.') || contains(kNames, name);
-}
-
 std::vector<std::string> known_to_git(const fs::path& root) {
   const Output listed = capture(
       {.arguments = {"git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"}, .folder = root});
@@ -37,6 +29,14 @@ std::vector<std::string> on_disk(const fs::path& root) {
 }
 
 }  // namespace
+
+bool is_foreign(const fs::path& folder_name) {
+  static const std::vector<std::string> kNames{
+      "3rdparty",      "_deps",    "build",       "deps",        "extern",     "external", "node_modules",
+      "site-packages", "testdata", "third-party", "third_party", "thirdparty", "vendor"};
+  const std::string name = lower(folder_name.string());
+  return name.starts_with('.') || contains(kNames, name);
+}
 
 SourceTree::SourceTree(fs::path root, bool is_repository) : root_(std::move(root)) {
   for (const std::string& file : is_repository ? known_to_git(root_) : on_disk(root_)) {

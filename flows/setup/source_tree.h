@@ -8,6 +8,9 @@
 
 namespace pawl::setup {
 
+// Whether a folder of that name holds a build, or another project's code.
+[[nodiscard]] bool is_foreign(const fs::path& folder_name);
+
 // A project's own files: not what git ignores, and not other projects' code that it carries.
 class SourceTree {
  public:

@@ -62,10 +62,13 @@ std::string list_text(Runner labels) {
 
 // A schedule always starts on the default branch.
 std::string checkout_inputs(const WorkflowOptions& options) {
-  if (options.is_default_branch) return "{persist-credentials: false}";
+  std::string inputs = "persist-credentials: false";
+  if (options.has_submodules) inputs += ", submodules: recursive";
+  if (options.has_lfs_files) inputs += ", lfs: true";
+  if (options.is_default_branch) return "{" + inputs + "}";
   const std::string ref =
       "${{ github.event_name == 'schedule' && " + single_quoted(options.branch) + " || '' }}";
-  return "{persist-credentials: false, ref: \"" + replaced(ref, "\"", "\\\"") + "\"}";
+  return "{" + inputs + ", ref: \"" + replaced(ref, "\"", "\\\"") + "\"}";
 }
 
 }  // namespace

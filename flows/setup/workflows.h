@@ -17,6 +17,8 @@ struct WorkflowOptions {
   std::string label;
   std::vector<Runner> runners;  // At least one.
   int shards = 1;
+  bool has_submodules = false;
+  bool has_lfs_files = false;
 };
 
 // Whether its label is one of GitHub's own. Any other runner is taken for self-hosted.

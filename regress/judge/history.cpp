@@ -81,15 +81,14 @@ std::optional<Drift> drift_of(const Subject& subject) {
   if (row.ignored || !row.has_direction) return std::nullopt;
   std::vector<double> values = subject.by_commit.medians;
   // A paired head was timed under other conditions than the stored runs, so only its ratio carries over.
-  values.push_back(row.evidence == Evidence::paired ? values.back() * subject.head / subject.base
-                                                    : subject.head);
+  values.push_back(row.is_paired() ? values.back() * subject.head / subject.base : subject.head);
   return find_drift(values, subject.tolerance, row.better, row.evidence == Evidence::exact);
 }
 
 bool can_be_gated(const Candidate& candidate) {
   const std::vector<double>& values = candidate.past->values;
   return candidate.row->is_noisy && candidate.row->base > 0.0 && candidate.row->head > 0.0 &&
-         candidate.row->evidence != Evidence::paired && values.size() >= kGateMinimumRuns &&
+         !candidate.row->is_paired() && values.size() >= kGateMinimumRuns &&
          std::all_of(values.end() - std::min(values.size(), kGateWindow), values.end(),
                      [&](double value) { return value * candidate.factor > 0; });
 }

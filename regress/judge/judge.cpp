@@ -109,7 +109,7 @@ void judge_hardware(const Runs& base, const Runs& head, const JudgeOptions& opti
 
 void apply_stance(Verdict& verdict, Stance stance) {
   for (Row& row : verdict.rows) {
-    const bool is_one_reading = row.is_noisy && row.evidence != Evidence::paired;
+    const bool is_one_reading = row.is_noisy && !row.is_paired();
     if (row.verdict == RowVerdict::regressed &&
         (stance == Stance::watching || (stance == Stance::measuring && is_one_reading)))
       row.blocks = false;
@@ -174,7 +174,8 @@ Verdict judge(const std::vector<Run>& base, const std::vector<Run>& head, const 
   }
   const std::size_t jobs = jobs_sharing_budget(head);
   apply_failures(verdict, head, options.intermittent, options.rules);
-  apply_pairs(verdict, options.pairs, {options.rules, options.proof_margin, options.pairs.size() * jobs});
+  apply_pairs(verdict, options.pairs,
+              {options.rules, options.proof_margin, options.pairs.size() * jobs, &options.likenesses});
   apply_history(verdict, options.history, options.rules, jobs);
   apply_stance(verdict, options.stance);
   apply_proved(verdict, options.proved, options.rules);

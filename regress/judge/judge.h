@@ -39,6 +39,7 @@ struct JudgeOptions {
   // What is known about the noise. Pairs outrank history, and history the tolerance alone.
   History history;
   Pairs pairs;
+  Likenesses likenesses;
   std::vector<IntermittentFailure> intermittent;
   std::vector<Row> proved;    // The rows of `ci` for the same head, which outrank what the runs say.
   std::vector<Doubt> doubts;  // The command found these while it built and measured.

@@ -231,7 +231,8 @@ bool proves_recovery(const Row& row, const Move& move, double threshold) {
   const double halfway = move.loss(move.after) / 2;
   if (fresh.loss(*row.head) > std::min(threshold, halfway) + kRoundingSlack) return false;
   if (row.evidence != Evidence::paired)
-    return row.evidence == Evidence::exact || !is_timing(row.metric, {row.unit});
+    return row.evidence == Evidence::exact || row.evidence == Evidence::same_code ||
+           !is_timing(row.metric, {row.unit});
   return row.interval && (row.better == Better::lower ? row.interval->high : -row.interval->low) <= halfway;
 }
 

@@ -71,7 +71,7 @@ void compare_operators(Verdict& verdict, const std::vector<Run>& base, const std
   const Times base_times(base);
   const Times head_times(head);
   for (Row& row : verdict.rows) {
-    if (row.metric == "time" && row.base && row.head && row.evidence != Evidence::paired)
+    if (row.metric == "time" && row.base && row.head && !row.is_paired())
       row.functions = operator_changes(base_times.operators_of(row), head_times.operators_of(row));
   }
 }

@@ -22,8 +22,12 @@ constexpr double kProofRisk = 0.05;
 constexpr std::size_t kUsualRounds = 10;
 constexpr std::size_t kConfirmingRounds = 12;
 constexpr std::size_t kRoundsToClear = 3;
+constexpr std::size_t kRoundsOfPlacement = 5;
 // The means of a round are noisier than its medians, so a smaller gap between the two says nothing.
 constexpr double kLeastTailCost = 0.03;
+
+constexpr const char* kPlacementNote =
+    "the code and the data are the same, so this comes from where they lie in memory";
 
 double harm_of_round(const Round& round, Better better) {
   return harm_of(std::expm1(round.log_ratio), better);
@@ -33,14 +37,23 @@ Round first_readings(const Row& row) {
   return summarise_round({row.base.value_or(0)}, {row.head.value_or(0)});
 }
 
+// It is empty if every round has been a mean.
+std::optional<double> change_of_median_call(const PairedSeries& series) {
+  std::vector<Round> rounds = series.rounds;
+  std::erase_if(rounds, [](const Round& round) { return round.is_mean; });
+  return rounds.empty() ? std::nullopt : std::optional(estimate_change(rounds, 1).change);
+}
+
 // Whether the mean call has grown by more than the median call, as when one call in 100 stalls.
 bool has_costly_tail(const PairedSeries& series, double tolerance) {
-  if (series.long_rounds.empty()) return false;
+  const std::optional<double> usual =
+      series.long_rounds.empty() ? std::nullopt : change_of_median_call(series);
+  if (!usual) return false;
   std::vector<double> log_ratios;
   log_ratios.reserve(series.long_rounds.size());
   for (const Round& round : series.long_rounds) log_ratios.push_back(round.log_ratio);
   const double mean_call = std::expm1(median(log_ratios));
-  const double median_call = estimate_change(series.rounds, 1).change;
+  const double median_call = *usual;
   return mean_call > tolerance &&
          (1 + mean_call) / (1 + median_call) - 1 > std::max({tolerance, kLeastTailCost, median_call});
 }
@@ -58,7 +71,27 @@ struct Finding {
   RowVerdict verdict = RowVerdict::inconclusive;
   bool is_cleared = false;
   bool is_unproven = false;
+  bool is_same_code = false;  // The look and a few turns have cleared it.
+  bool is_placement = false;
 };
+
+Likeness likeness_of(const Row& row, const PairedRules& rules) {
+  if (rules.likenesses == nullptr) return Likeness::unknown;
+  const auto found = rules.likenesses->find(row.id);
+  if (found == rules.likenesses->end()) return Likeness::unknown;
+  // A trace is of the timed region, and says nothing of a case's other metrics.
+  return found->second == Likeness::same_files || is_timing(row.metric, {row.unit}) ? found->second
+                                                                                    : Likeness::unknown;
+}
+
+// The look has holes, so the time must bear it out. One round will do if it is well within the tolerance.
+bool is_borne_out(Likeness likeness, const Row& row, const Finding& found) {
+  const std::size_t rounds = found.rounds->size();
+  if (likeness == Likeness::same_files && !found.estimate.interval)
+    return (rounds == 0 ? harm_of_round(first_readings(row), row.better) : found.harm) <= found.margin;
+  if (likeness == Likeness::unknown || rounds == 0 || found.is_of_tail) return false;
+  return std::abs(found.harm) <= (rounds == 1 ? found.tolerance / 2 : found.tolerance);
+}
 
 // Blame needs the interval that all rows share, but the worse end needs only the row's own.
 void tighten(Interval& interval, const Interval& own, double tolerance, Better better) {
@@ -91,8 +124,15 @@ Finding find(const Row& row, const PairedSeries& series, const PairedRules& rule
   if (found.estimate.interval)
     found.verdict =
         outcome_within(found.estimate.change, *found.estimate.interval, found.tolerance, row.better);
-  found.is_cleared =
-      series.scrutiny != Scrutiny::prove && rounds.size() >= kRoundsToClear && found.harm <= found.tolerance;
+  const Likeness likeness = likeness_of(row, rules);
+  found.is_same_code = series.scrutiny != Scrutiny::repeat && is_borne_out(likeness, row, found);
+  found.is_placement =
+      likeness >= Likeness::same_code_and_data && !found.is_same_code &&
+      rounds.size() >= kRoundsOfPlacement && std::abs(found.harm) <= found.margin &&
+      (found.verdict == RowVerdict::regressed || found.at_most.value_or(INFINITY) <= found.margin);
+  found.is_cleared = found.is_same_code || found.is_placement ||
+                     (series.scrutiny != Scrutiny::prove && rounds.size() >= kRoundsToClear &&
+                      found.harm <= found.tolerance);
   found.is_unproven = policy.action.value_or(Action::block) == Action::block &&
                       found.verdict != RowVerdict::regressed && !found.is_cleared &&
                       !(found.at_most && *found.at_most <= found.margin + kRoundingSlack);
@@ -178,8 +218,18 @@ void show_rounds(Row& row, const PairedSeries& series, const Finding& found) {
     add_note(
         row,
         fmt::format("this is the mean call; the median call changed by {}, so the cost falls on a few calls",
-                    format_change(estimate_change(series.rounds, 1).change)));
+                    format_change(change_of_median_call(series).value_or(0))));
   }
+}
+
+void settle_as_same_code(Row& row) {
+  row.verdict = RowVerdict::unchanged;
+  row.evidence = Evidence::same_code;
+  row.blocks = false;
+  row.interval.reset();
+  row.detectable.reset();
+  row.at_most = 0;
+  if (!row.change && *row.base != 0) row.change = *row.head / *row.base - 1;
 }
 
 void judge_paired(Row& row, const PairedSeries& series, const PairedRules& rules) {
@@ -194,12 +244,22 @@ void judge_paired(Row& row, const PairedSeries& series, const PairedRules& rules
   row.detectable.reset();
   if (series.scrutiny == Scrutiny::repeat) add_note(row, "its value varies from run to run");
   if (!series.problem.empty()) add_note(row, "pairing stopped: " + series.problem);
-  if (series.rounds.empty() && series.problem.empty()) add_note(row, "not reached within the budget");
+  if (series.rounds.empty() && series.problem.empty() && !found.is_same_code)
+    add_note(row, "not reached within the budget");
   if (!series.rounds.empty()) show_rounds(row, series, found);
   set_blocking(row, rules.rules);
+  if (found.is_same_code || found.is_placement) settle_as_same_code(row);
+  if (!found.is_placement) return;
+  row.at_most = std::max(0.0, found.at_most.value_or(found.harm));
+  add_note(row, kPlacementNote);
 }
 
 }  // namespace
+
+bool is_placement(const Row& row) {
+  return row.evidence == Evidence::same_code && row.at_most > 0.0 &&
+         harm_of(row.change.value_or(0), row.better) > 0;
+}
 
 double paired_tolerance_of(const Row& row, const Policy& policy) {
   const bool is_speed = row.metric != kCompileTime && is_timing(row.metric, {row.unit});
@@ -244,10 +304,15 @@ std::size_t rounds_to_decide(const Row& row, const PairedSeries& series, const P
 }
 
 void apply_pairs(Verdict& verdict, const Pairs& pairs, const PairedRules& rules) {
-  if (pairs.empty()) return;
+  if (pairs.empty() && (rules.likenesses == nullptr || rules.likenesses->empty())) return;
   for (Row& row : verdict.rows) {
+    if (!row.base || !row.head) continue;
     const auto found = pairs.find(row.series());
-    if (found == pairs.end() || !row.base || !row.head) continue;
+    if (found == pairs.end()) {
+      if (likeness_of(row, rules) == Likeness::same_files && row.verdict != RowVerdict::failed)
+        settle_as_same_code(row);
+      continue;
+    }
     const PairedSeries& series = found->second;
     // An exact row that could not be repeated stands on its first readings.
     if (is_repeated(row, series) || (series.scrutiny == Scrutiny::repeat && series.rounds.empty())) continue;

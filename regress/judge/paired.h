@@ -37,10 +37,24 @@ struct PairedSeries {
 // Every series that was meant to be paired, reached or not.
 using Pairs = std::map<SeriesId, PairedSeries>;
 
+// What the look has found out about a case, from the least.
+enum class Likeness {
+  unknown,
+  same_code,           // Both sides run the same functions, as often. Their data may differ.
+  same_code_and_data,  // So a small difference in time comes from where the linker put things.
+  same_files,          // No file that the case's entry opens or runs differs.
+};
+
+using Likenesses = std::map<CaseId, Likeness>;
+
+// Whether the row is slower, although its code and data are the same, by so little that it does not block.
+[[nodiscard]] bool is_placement(const Row& row);
+
 struct PairedRules {
   const std::vector<Rule>& rules;
   double proof_margin = kDefaultProofMargin;
   std::size_t rows = 1;  // So many series, in all jobs, share the budget of false alarms.
+  const Likenesses* likenesses = nullptr;
 };
 
 // What more rounds would do for a row, from the least urgent.
@@ -65,7 +79,7 @@ struct RowNeed {
 
 [[nodiscard]] double paired_tolerance_of(const Row& row, const Policy& policy);
 
-// Judges the rows that `pairs` has by their rounds alone.
+// Judges the rows that `pairs` has by their rounds and their likeness alone.
 void apply_pairs(Verdict& verdict, const Pairs& pairs, const PairedRules& rules);
 
 }  // namespace pawl

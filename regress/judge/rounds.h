@@ -15,6 +15,7 @@ struct Round {
   // The logarithm of head over base. Where a value is not positive, it is the difference over the mean size,
   // which has the same sign and is as symmetric.
   double log_ratio = 0;
+  bool is_mean = false;  // It is a long round too, and so says nothing of the median call.
 };
 
 // The samples were taken in pairs, so both lists have the same length.

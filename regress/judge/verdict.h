@@ -42,9 +42,9 @@ enum class Gap {
 };
 inline constexpr EnumWords<Gap, 5> kGapWords{"gap", {"none", "lost", "skipped", "unlike", "unproven"}};
 
-enum class Evidence { exact, paired, history, tolerance };
-inline constexpr EnumWords<Evidence, 4> kEvidenceWords{"evidence",
-                                                       {"exact", "paired", "history", "tolerance"}};
+enum class Evidence { exact, paired, history, tolerance, same_code };
+inline constexpr EnumWords<Evidence, 5> kEvidenceWords{
+    "evidence", {"exact", "paired", "history", "tolerance", "same_code"}};
 
 struct Interval {
   double low = 0;
@@ -100,6 +100,10 @@ struct Row {
   bool has_direction = true;  // Without one, `better` is only assumed, and the row cannot regress or improve.
   bool passed_too = false;    // The row is a failure of a case that also passed at the head.
 
+  // Whether both sides were measured, or looked at, together.
+  [[nodiscard]] bool is_paired() const {
+    return evidence == Evidence::paired || evidence == Evidence::same_code;
+  }
   [[nodiscard]] SeriesId series() const { return {hardware, id, metric}; }
 };
 

@@ -107,7 +107,7 @@ std::string verdict_cell(const Row& row) {
 std::string trend_cell(const Row& row, const std::string& dashboard_url) {
   if (row.recent.size() < 2 || !row.head) return {};
   // A paired head was timed under other conditions than the stored runs, so only its ratio carries over.
-  const bool is_ratio = row.evidence == Evidence::paired && row.change;
+  const bool is_ratio = row.is_paired() && row.change;
   std::vector<double> values = row.recent;
   values.push_back(is_ratio ? values.back() * (1 + *row.change) : *row.head);
   const std::string line = code_span(sparkline(values, row.metric, row.tolerance.value_or(0)));

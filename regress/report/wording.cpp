@@ -13,6 +13,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "regress/judge/doubts.h"
+#include "regress/judge/paired.h"
 #include "regress/judge/row.h"
 
 namespace pawl {
@@ -49,7 +50,7 @@ Urgency urgency(const Row& row) {
   if (row.ignored) return Urgency::ignored;
   if (is_warning(row)) return Urgency::warns;
   if (row.verdict == RowVerdict::flaky || row.verdict == RowVerdict::broken_trunk) return Urgency::apart;
-  if (row.gap == Gap::unproven || row.gap == Gap::skipped) return Urgency::doubtful;
+  if (row.gap == Gap::unproven || row.gap == Gap::skipped || is_placement(row)) return Urgency::doubtful;
   return row.verdict == RowVerdict::inconclusive && exceeds_tolerance(row) ? Urgency::doubtful
                                                                            : Urgency::rest;
 }

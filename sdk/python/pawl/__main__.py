@@ -7,25 +7,10 @@ import types
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 
+from pawl._paths import arrange_path
 from pawl._worker import serve
 
 USAGE = "Usage: python -m pawl (SCRIPT | -m MODULE) [ARGUMENT...]"
-
-
-def arrange_path(folders: list[str]) -> None:
-    """Puts the checkout's folders behind what its build installed, and before the user's packages.
-
-    A package's source folder lacks its compiled extensions, so it must not hide the installed copy.
-    """
-    if sys.path[0] == os.getcwd():
-        del sys.path[0]
-    installed = [
-        index
-        for index, entry in enumerate(sys.path)
-        if entry.startswith(sys.prefix + os.sep) and Path(entry, "zz_pawl.pth").exists()
-    ]
-    position = installed[0] + 1 if installed else 0
-    sys.path[position:position] = dict.fromkeys(folders)
 
 
 def find_module(name: str) -> ModuleSpec | None:

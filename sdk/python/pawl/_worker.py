@@ -8,10 +8,11 @@ import os
 import sys
 import traceback
 import types
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from pawl import _profile, _registry
+from pawl import _look, _profile, _registry
 from pawl._memory import available_memory, peak_resident_memory
 from pawl._state import Body, Session, Skipped, State
 
@@ -19,6 +20,10 @@ PROTOCOL_VERSION = 1
 SDK_FOLDER = Path(__file__).parent
 
 Message = dict[str, Any]
+
+
+class Failed(BaseException):
+    """A failure that has been described already."""
 
 
 class Channel:
@@ -49,11 +54,17 @@ def listing(missing: str) -> Message:
     reply = {
         "pawl": PROTOCOL_VERSION,
         "counts_all_threads": True,
+        "looks": True,
         "toolchain": {name: str(version) for name, version in toolchain.items() if version},
         "benchmarks": [definition.listing for definition in _registry.definitions],
         **{name: report() for name, report in _registry.reports.items()},
     }
     return reply if _registry.definitions else reply | {"missing": missing}
+
+
+def listing_of(cases: list[Message], missing: str) -> Message:
+    """The listing of a harness's cases."""
+    return listing("") | {"benchmarks": [], "cases": cases, "missing": "" if cases else missing}
 
 
 def run_once(body: Body) -> None:
@@ -112,6 +123,8 @@ def answer(session: Session, body: Body, request: Message) -> Message:
             return memory(session)
         case "profile":
             return profile(session, body, request)
+        case "look":
+            return {**_look.look(body, request["iterations"])}
         case "count":
             from pawl._counting import count_iterations  # Not every Python has ctypes.
 
@@ -159,16 +172,26 @@ def run_case(channel: Channel, request: Message) -> Message:
     found = [each for each in _registry.definitions if each.listing["name"] == request["name"]]
     if not found:
         return {"failed": "the worker has no such benchmark"}
+    return run_benchmark(
+        channel,
+        request | {"params": found[0].listing["options"] | request.get("params", {})},
+        found[0].function,
+    )
+
+
+def run_benchmark(channel: Channel, request: Message, function: Callable[[State], object]) -> Message:
     session = Session(
-        params=found[0].listing["options"] | request.get("params", {}),
+        params=request.get("params", {}),
         serve=lambda session, body: serve_case(channel, session, body),
         counting=request.get("measure") == "instructions",
         paired=request.get("paired", False),
     )
     try:
-        found[0].function(State(session))
+        function(State(session))
     except Skipped as skipped:
         return {"skipped": str(skipped)}
+    except Failed as failure:
+        return {"failed": str(failure)}
     except (Exception, SystemExit) as error:
         traceback.print_exc()
         return {"failed": describe_failure(error)}
@@ -177,7 +200,9 @@ def run_case(channel: Channel, request: Message) -> Message:
             session.device.close()
     if not session.measured:
         # Such as a file's size: there is nothing to time.
-        if session.metrics and all(metric["exact"] for metric in session.metrics.values()):
+        if session.metrics and (
+            "key" in request or all(metric["exact"] for metric in session.metrics.values())
+        ):
             return {"finished": True, "metrics": session.metrics}
         return {"failed": "the benchmark returned without calling state.measure()"}
     reply = {**session.work, "metrics": session.metrics}
@@ -196,7 +221,7 @@ def explain_usage(missing: str) -> NoReturn:
     sys.exit(2)
 
 
-def serve(missing: str = "it registers none; decorate a function with @pawl.benchmark") -> NoReturn:
+def open_channel(missing: str) -> Channel:
     # Taken away, so that a child process does not answer for this one.
     descriptor = os.environ.pop("PAWL_WORKER_FD", None)
     if descriptor is None:
@@ -208,14 +233,25 @@ def serve(missing: str = "it registers none; decorate a function with @pawl.benc
     # What a benchmark printed just before a crash is the best clue to it.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
+    return channel
+
+
+def answer_requests(
+    channel: Channel, list_cases: Callable[[], Message], run: Callable[[Message], Message]
+) -> None:
     while (request := channel.receive())["request"] != "quit":
         match request["request"]:
             case "list":
-                channel.send(listing(missing))
+                channel.send(list_cases())
             case "prepare":
-                channel.send(run_case(channel, request))
+                channel.send(run(request))
             case other:
                 channel.send({"unsupported": other})
+
+
+def serve(missing: str = "it registers none; decorate a function with @pawl.benchmark") -> NoReturn:
+    channel = open_channel(missing)
+    answer_requests(channel, lambda: listing(missing), lambda request: run_case(channel, request))
     sys.exit(0)
 
 

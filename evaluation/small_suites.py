@@ -1,0 +1,128 @@
+#!/usr/bin/env python3
+"""How often pawl catches 3% more work in a suite of three cases, and how often it fails an innocent change.
+
+Each trial is a separately built commit. Every second one runs beside a load that comes and goes. Of the
+innocent ones, half have dead code that moves all the rest, and half have the look switched off.
+"""
+
+import argparse
+import functools
+import json
+import random
+import shutil
+import statistics
+import subprocess
+from pathlib import Path
+
+from trials import MACHINES, ROOT, Log, Pawl, Record, on_machine, print_row
+
+SOURCES = Path(__file__).with_name("small_suite")
+COMPILE = "c++ -std=c++20 -O2 -g1 -falign-functions=64 -falign-loops=32 dead.cpp {} -pthread -o benchmarks"
+SDK = f"-I{ROOT}/sdk/include {ROOT}/build/lib/libpawl_benchmark_main.a {ROOT}/build/lib/libpawl_benchmark.a"
+CONFIGS = {
+    "Google Benchmark": {
+        "build": COMPILE.format("google.cpp -lbenchmark"),
+        "benchmarks": [{"google_benchmark": "benchmarks"}],
+    },
+    "pytest": {"benchmarks": [{"pytest": "bench_work.py"}]},
+    "C++ SDK": {"build": COMPILE.format(f"sdk.cpp {SDK}"), "benchmarks": [{"worker": "benchmarks"}]},
+}
+CASES = 3
+
+
+class Suite:
+    def __init__(self, harness: str, folder: Path, program: Path) -> None:
+        self.harness = harness
+        self.pawl = Pawl(program, folder)
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        self.git("init", "--quiet", "--initial-branch", "main")
+        self.commit()
+        self.git("branch", "base")
+
+    def git(self, *arguments: str) -> None:
+        identity = ["-c", "user.name=pawl evaluation", "-c", "user.email=evaluation@example.invalid"]
+        subprocess.run(["git", *identity, *arguments], cwd=self.pawl.checkout, check=True)
+
+    def commit(self, parts: int = 100, dead_bytes: int = 1, look: bool = True) -> None:
+        files = {file.name: file.read_text() for file in SOURCES.glob("*.*")}
+        files["work.h"] = files["work.h"].replace("kParts = 100", f"kParts = {parts}")
+        files["bench_work.py"] = files["bench_work.py"].replace("PARTS = 100", f"PARTS = {parts}")
+        files["bench_work.py"] = (
+            f"def dead():\n    return {[0] * (dead_bytes // 16)}\n\n" + files["bench_work.py"]
+        )
+        files["dead.cpp"] = f'void dead() {{ asm volatile(".skip {dead_bytes}, 0x90"); }}\n'
+        files["pawl.yml"] = json.dumps(CONFIGS[self.harness] | {"look": look})
+        for name, text in files.items():
+            (self.pawl.checkout / name).write_text(text)
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "--message", "Trial")
+
+    def run_trial(self, number: int, is_innocent: bool) -> Record:
+        dead_bytes = random.Random(number).randrange(16, 20_000)
+        if is_innocent:
+            has_look = number // 2 % 2 == 0
+            self.commit(dead_bytes=dead_bytes if has_look else 1, look=has_look)
+        else:
+            self.commit(parts=103, dead_bytes=dead_bytes)
+        folders = self.pawl.build_both("base", "main")
+        with on_machine(MACHINES[number % 2], number):
+            return self.pawl.compare("base", "main") | {
+                "peer": self.pawl.compare_in_sequence(folders, "200ms")
+            }
+
+
+def regressed(trials: list[Record], key: str) -> list[int]:
+    return [sum(row["verdict"] == "regressed" for row in trial[key]) for trial in trials]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--work", type=Path, default=ROOT / "build" / "evaluation", help="the work folder")
+    parser.add_argument("--pawl", type=Path, default=ROOT / "build" / "bin" / "pawl")
+    parser.add_argument("--runs", type=int, default=100, help="of each kind, for each harness")
+    arguments = parser.parse_args()
+
+    log = Log(arguments.work / "small-suites.jsonl")
+    print_row(
+        "harness",
+        "change",
+        "machine",
+        "runs",
+        "failed",
+        "undecided",
+        "cases regressed",
+        "s a case",
+        "peer: failed",
+        "cases",
+    )
+    print_row(*["---"] * 10)
+    for place, harness in enumerate(CONFIGS):
+        suite = Suite(harness, arguments.work.resolve() / f"small-suite-{place}", arguments.pawl)
+        for change in ("3% more work", "innocent"):
+            trials = [
+                log.get(
+                    f"{harness} {change} {number}",
+                    functools.partial(suite.run_trial, number, change == "innocent"),
+                )
+                for number in range(arguments.runs)
+            ]
+            for first, machine in enumerate(MACHINES):
+                chosen = trials[first::2]
+                outcomes = [trial["outcome"] for trial in chosen]
+                print_row(
+                    harness,
+                    change,
+                    machine,
+                    len(chosen),
+                    outcomes.count("failed"),
+                    outcomes.count("undecided"),
+                    f"{sum(regressed(chosen, 'rows'))} of {CASES * len(chosen)}",
+                    f"{statistics.median(trial['seconds'] for trial in chosen) / CASES:.1f}",
+                    sum(count > 0 for count in regressed(chosen, "peer")),
+                    sum(regressed(chosen, "peer")),
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+#include "flows/compare/file_changes.h"
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "core/text.h"
+
+namespace pawl {
+namespace {
+
+// An installer's records name folders and hashes, and a Python prefix's own files are pawl's.
+bool is_bookkeeping(const fs::path& place) {
+  return any_glob_matches(
+      {"*.dist-info/*", "*.egg-info/*", "*/pyvenv.cfg", ".pawl/python/prefix/bin/*", "*/__pycache__/*"},
+      place.native());
+}
+
+struct SideFiles {
+  OwnFolders own;
+  std::map<fs::path, fs::path> files;  // These are by their places.
+  std::vector<std::string> commands;
+  bool is_whole = false;
+
+  SideFiles(const Project& project, const BuiltSide& side, const std::string& entry)
+      : own(project, side.measured.root) {
+    const auto used = side.measured.files.find(entry);
+    if (used == side.measured.files.end() || used->second.empty()) return;
+    is_whole = true;
+    for (const auto& [file, use] : used->second) {
+      is_whole = is_whole && use != FileUse::started;
+      if (!side.measured.written.contains(file) && !is_bookkeeping(own.place_of(file)))
+        files[own.place_of(file)] = file;
+    }
+    for (const PlannedCommand& planned : side.measured.plan.commands) {
+      if (planned.name == entry) add_command(planned.command);
+    }
+    for (const PlannedCase& planned : side.measured.plan.cases) {
+      if (planned.blank.suite == entry) add_command(planned.catalog->command);
+    }
+  }
+
+  void add_command(const Command& command) {
+    add_once(commands, without_folders(join(command.arguments, " ")));
+  }
+
+  [[nodiscard]] std::string without_folders(std::string text) const {
+    return replaced(replaced(std::move(text), own.prefix.native(), "/"), own.top.native(), "/");
+  }
+
+  [[nodiscard]] std::string content_of(const fs::path& file) const {
+    std::ostringstream bytes;
+    bytes << std::ifstream(file, std::ios::binary).rdbuf();
+    return without_folders(std::move(bytes).str());
+  }
+};
+
+void compare_file(const fs::path& place, const SideFiles& base, const SideFiles& head, FileChanges& changes) {
+  constexpr std::uintmax_t kLargestRead = std::uintmax_t{1} << 30;
+  const auto in_base = base.files.find(place);
+  const auto in_head = head.files.find(place);
+  bool& differs = place.extension() == ".py" ? changes.has_python : changes.has_other;
+  if (in_base == base.files.end() || in_head == head.files.end()) {
+    // Only the side that runs first compiles a module or fills a cache, for which it reads the system's
+    // files.
+    differs =
+        differs || place.is_relative() || !any_glob_matches({"/usr/*", "/etc/*", "/lib*"}, place.native());
+    return;
+  }
+  if (in_base->second == in_head->second) return;
+  std::error_code gone;
+  if (std::max(fs::file_size(in_base->second, gone), fs::file_size(in_head->second, gone)) > kLargestRead) {
+    differs = true;
+    return;
+  }
+  const auto base_code = ElfFile::read(in_base->second);
+  const auto head_code = ElfFile::read(in_head->second);
+  if (!base_code || !head_code) {
+    differs = differs || base.content_of(in_base->second) != head.content_of(in_head->second);
+    return;
+  }
+  const Build one{*base_code, base.own.top};
+  const Build other{*head_code, head.own.top};
+  if (!loads_same_bytes(one, other)) changes.native[place] = compare_code(one, other);
+}
+
+}  // namespace
+
+FileChanges find_file_changes(const Project& project, const BuiltSide& base, const BuiltSide& head,
+                              const std::string& entry) {
+  const SideFiles bases(project, base, entry);
+  const SideFiles heads(project, head, entry);
+  FileChanges changes{.has_other = !bases.is_whole || !heads.is_whole || bases.commands != heads.commands};
+  std::map<fs::path, fs::path> all = bases.files;
+  all.insert(heads.files.begin(), heads.files.end());
+  for (const auto& [place, file] : all) {
+    if (changes.has_other) break;
+    compare_file(place, bases, heads, changes);
+  }
+  return changes;
+}
+
+}  // namespace pawl

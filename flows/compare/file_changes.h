@@ -1,0 +1,25 @@
+// Which of the files that one entry's benchmarks opened or ran differ between the sides.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "flows/compare/own_folders.h"
+#include "flows/compare/side.h"
+#include "overhead/machine_code.h"
+
+namespace pawl {
+
+struct FileChanges {
+  std::map<fs::path, CodeChanges> native;  // These are the programs and libraries, by their places.
+  bool has_python = false;
+  bool has_other =
+      false;  // Data differs, or the entry runs in another way, or some of its files are unknown.
+
+  [[nodiscard]] bool are_none() const { return native.empty() && !has_python && !has_other; }
+};
+
+[[nodiscard]] FileChanges find_file_changes(const Project& project, const BuiltSide& base,
+                                            const BuiltSide& head, const std::string& entry);
+
+}  // namespace pawl

@@ -1,0 +1,27 @@
+// The folders in which a side's files are its own.
+#pragma once
+
+#include "flows/project/project.h"
+#include "runner/python.h"
+
+namespace pawl {
+
+struct OwnFolders {
+  fs::path top;
+  fs::path prefix;
+
+  OwnFolders(const Project& project, const fs::path& root)
+      : top(fs::weakly_canonical(project.top_of(root))),
+        prefix(fs::weakly_canonical(PythonPrefix(root).folder())) {}
+
+  [[nodiscard]] bool is_in_prefix(const fs::path& file) const { return is_below(file, prefix); }
+  [[nodiscard]] bool hold(const fs::path& file) const { return is_below(file, top) || is_in_prefix(file); }
+
+  // A name that the other side's copy of the file has too. A file outside these folders keeps its path.
+  [[nodiscard]] fs::path place_of(const fs::path& file) const {
+    if (is_in_prefix(file)) return ".pawl/python" / file.lexically_relative(prefix);
+    return is_below(file, top) ? file.lexically_relative(top) : file;
+  }
+};
+
+}  // namespace pawl

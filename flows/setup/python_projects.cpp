@@ -1,0 +1,129 @@
+#include "flows/setup/python_projects.h"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "core/error.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "flows/setup/quoting.h"
+
+namespace pawl::setup {
+namespace {
+
+// Requirements for development stand in only where a project has none for its tests or benchmarks.
+const std::vector<std::vector<std::string>> kGroupNames{
+    {"bench", "benchmark", "benchmarks", "benchmarking", "codspeed", "perf", "test", "tests", "testing"},
+    {"dev"}};
+
+toml::table manifest_in(const SourceTree& tree, const fs::path& folder) {
+  try {
+    return toml::parse(tree.text_of(folder / "pyproject.toml"));
+  } catch (const toml::parse_error&) {
+    return {};
+  }
+}
+
+std::optional<fs::path> package_around(const SourceTree& tree, const fs::path& file) {
+  for (fs::path folder = file.parent_path();; folder = folder.parent_path()) {
+    const toml::table manifest = manifest_in(tree, folder);
+    if (tree.files().contains(folder / "setup.py") || manifest.contains("build-system")) return folder;
+    if (folder.empty()) return std::nullopt;
+  }
+}
+
+struct Requirements {
+  std::vector<std::string> extras;
+  std::vector<std::string> files;
+  std::vector<std::string> packages;
+
+  [[nodiscard]] bool empty() const { return extras.empty() && files.empty() && packages.empty(); }
+};
+
+// An older pip cannot install a dependency group by its name.
+void add_group(const toml::table& manifest, const std::string& name, std::vector<std::string>& seen,
+               Requirements& found) {
+  const toml::array* group = manifest["dependency-groups"][name].as_array();
+  if (group == nullptr || contains(seen, name)) return;
+  seen.push_back(name);
+  for (const toml::node& entry : *group) {
+    if (const auto package = entry.value<std::string>()) add_once(found.packages, *package);
+    if (const auto included = entry.at_path("include-group").value<std::string>())
+      add_group(manifest, *included, seen, found);
+  }
+}
+
+bool has_extra(const SourceTree& tree, const fs::path& folder, const toml::table& manifest,
+               const std::string& name) {
+  const auto after = [&](const char* file, std::string_view mark) {
+    const std::string text = tree.text_of(folder / file);
+    return text.substr(std::min(text.find(mark), text.size()));
+  };
+  const std::string section = after("setup.cfg", "[options.extras_require]");
+  return manifest["project"]["optional-dependencies"][name].is_array() ||
+         glob_match("*\n" + name + " =*", section.substr(0, section.find("\n["))) ||
+         any_glob_matches({"*\"" + name + "\":*", "*'" + name + "':*"}, after("setup.py", "extras_require"));
+}
+
+Requirements requirements_of(const SourceTree& tree, const fs::path& folder) {
+  const toml::table manifest = manifest_in(tree, folder);
+  Requirements found;
+  std::vector<std::string> seen;
+  for (const std::vector<std::string>& names : kGroupNames) {
+    for (const std::string& name : names) {
+      if (has_extra(tree, folder, manifest, name)) found.extras.push_back(name);
+      add_group(manifest, name, seen, found);
+      for (const char* pattern : {"requirements/{}.txt", "requirements-{}.txt", "requirements_{}.txt",
+                                  "{}-requirements.txt", "{}_requirements.txt", "{}/requirements.txt"}) {
+        if (const fs::path file = folder / replaced(pattern, "{}", name); tree.files().contains(file))
+          found.files.push_back(file);
+      }
+    }
+    if (!found.empty()) break;
+  }
+  return found;
+}
+
+// The file is JSON with comments. A package with no value in its matrix is one to do without.
+void add_asv_matrix(const std::string& text, Requirements& found) {
+  std::vector<std::string> lines = split(text, '\n');
+  std::erase_if(lines, [](const std::string& line) { return trim(line).starts_with("//"); });
+  try {
+    const std::optional<JsonValue> matrix =
+        JsonValue::parse(join(lines, "\n"), "asv.conf.json").find("matrix");
+    if (!matrix) return;
+    for (const auto& [name, versions] : matrix->find("req").value_or(*matrix).members()) {
+      if (!versions.is_object() && !versions.is_null()) add_once(found.packages, replaced(name, "pip+", ""));
+    }
+  } catch (const InputError&) {
+    // The trial then names what is missing.
+    return;
+  }
+}
+
+}  // namespace
+
+std::string python_build(const SourceTree& tree, const fs::path& file,
+                         const std::vector<std::string>& harness) {
+  const std::optional<fs::path> package = package_around(tree, file);
+  const fs::path folder = package.value_or("");
+  const bool is_asv = file.filename().string().starts_with("asv.conf");
+  // asv installs what its own file names, and a pawl worker needs no test's requirements.
+  Requirements needed = harness.empty() || is_asv ? Requirements() : requirements_of(tree, folder);
+  if (is_asv) add_asv_matrix(tree.text_of(file), needed);
+  if (!package && tree.files().contains("requirements.txt")) needed.files.emplace_back("requirements.txt");
+  for (const std::string& name : harness) add_once(needed.packages, name);
+
+  std::vector<std::string> words;
+  if (package) {
+    const std::string extras = needed.extras.empty() ? "" : "[" + join(needed.extras, ",") + "]";
+    words.push_back(shell_word((folder.empty() ? "." : "./" + folder.string()) + extras));
+  }
+  for (const std::string& requirements : needed.files) words.push_back("-r " + shell_word(requirements));
+  for (const std::string& name : needed.packages) words.push_back(shell_word(name));
+  return words.empty() ? "" : "python3 -m pip install " + join(words, " ");
+}
+
+}  // namespace pawl::setup

@@ -1,0 +1,29 @@
+// What code one case ran.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/run.h"
+
+namespace pawl {
+
+struct Trace {
+  // Native code has its instructions, by the file and the symbol that hold them.
+  std::map<std::pair<std::string, std::string>, std::uint64_t> instructions;
+  std::string digest;      // A worker that traces itself, as Python's does, gives only this.
+  bool is_opaque = false;  // The case waits, or hands work to threads, so its code does not decide its time.
+};
+
+using Traces = std::map<CaseId, Trace>;
+
+// Callgrind's profile must be made with these.
+[[nodiscard]] std::vector<std::string> trace_options();
+
+// Throws InputError.
+[[nodiscard]] Trace read_trace(const std::string& profile);
+
+}  // namespace pawl

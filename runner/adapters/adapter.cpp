@@ -1,0 +1,122 @@
+#include "runner/adapters/adapter.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/secrets.h"
+#include "core/statistics.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "runner/both_sides.h"
+#include "runner/results.h"
+#include "runner/worker.h"
+
+namespace pawl {
+namespace {
+
+constexpr Seconds kStretchInTurns{0.03};
+constexpr Seconds kStretchAlone{0.008};
+constexpr double kCallsForMean = 100;
+
+void convert_to_nanoseconds(Metric& time) {
+  const double factor = conversion_factor(time.unit, "ns").value_or(1);
+  time.value *= factor;
+  for (double& sample : time.samples) sample *= factor;
+  time.unit = "ns";
+}
+
+// A fresh process meets a cost on every 20th or 100th call in its true share only in a multiple of that.
+std::uint64_t iterations_for(Seconds length, Seconds iteration) {
+  constexpr Seconds kLongestPeriod{0.06};
+  const double calls = length / iteration;
+  const double period = calls >= kCallsForMean                            ? kCallsForMean
+                        : calls >= 20 || 20 * iteration <= kLongestPeriod ? 20
+                                                                          : 1;
+  return static_cast<std::uint64_t>(period * std::max(1.0, std::round(calls / period)));
+}
+
+Seconds iteration_of(const CaseResult& result) {
+  const auto time = result.metrics.find("time");
+  return Seconds(time == result.metrics.end() ? 1 : std::max(time->second.value, 0.1) / 1e9);
+}
+
+}  // namespace
+
+CaseResult Adapter::count(const PlannedCase& planned,
+                          const std::optional<fs::path>& /*profile_folder*/) const {
+  return skipped(planned.blank, "this harness's cases cannot be counted");
+}
+
+CaseResult measure_adapted(const PlannedCase& planned, const std::optional<fs::path>& profile_folder) {
+  // The harness spends the rest of the time on finding its number of iterations.
+  constexpr double kShareOfRepetition = 0.2;
+  const Adapter& adapter = *planned.catalog->adapter;
+  if (planned.measure == Measure::instructions) return adapter.count(planned, profile_folder);
+  return adapter.launch(planned, {.time = kShareOfRepetition * planned.max_time, .repetitions = 3})
+      .run_alone()
+      .run.results.front();
+}
+
+CaseResult result_for(const PlannedCase& planned, const CaseResult* reported, const Output& output) {
+  CaseResult result = planned.blank;
+  if (reported != nullptr && !output.exit.timed_out && (output.exit.ok() || is_failure(reported->status))) {
+    result.status = reported->status;
+    result.reason = masked(reported->reason);
+    result.metrics = reported->metrics;
+    if (const auto time = result.metrics.find("time"); time != result.metrics.end())
+      convert_to_nanoseconds(time->second);
+    return result;
+  }
+  result.status = output.exit.timed_out ? Status::timeout : Status::failed;
+  result.reason = with_last_output(output.exit.timed_out ? fmt::format("no result within the timeout of {}",
+                                                                       format_duration(planned.timeout))
+                                   : output.exit.ok()    ? "the program gave no result for it"
+                                                         : "the program " + output.exit.describe(),
+                                   output.err);
+  return result;
+}
+
+std::string literal_regex(const std::string& text) {
+  std::string regex;
+  for (const char letter : text) {
+    if (std::string_view(R"(.[\()*+?{|^$)").find(letter) != kNone) regex += '\\';
+    regex += letter;
+  }
+  return regex;
+}
+
+TakeRound pair_adapted(const PlannedCase& base, const PlannedCase& head,
+                       const std::array<CaseResult, 2>& first) {
+  // Both sides run the same number of iterations, which the slower one decides.
+  const Seconds iteration = std::max(iteration_of(first[kBase]), iteration_of(first[kHead]));
+  return [planned = std::array{base, head}, iteration,
+          both = BothSides(head.blank.id.label(), {{{first[kBase]}, {first[kHead]}}},
+                           head.catalog->adapter->may_take_turns())](std::mt19937_64& random,
+                                                                     const RoundRequest& request) mutable {
+    const Seconds for_mean = std::min(kCallsForMean * iteration, request.long_round / 2);
+    const std::pair time{planned[kHead].blank.id, std::string("time")};
+    RoundResult round;
+    const Stopwatch watch;
+    do {
+      const Seconds length = std::max(for_mean, both.takes_turns() ? kStretchInTurns : kStretchAlone);
+      const std::uint64_t iterations = iterations_for(length, iteration);
+      const Stretch stretch{static_cast<double>(iterations) * iteration, iterations};
+      add_to_round(
+          both.run(
+              [&](PairSide side) { return planned[side].catalog->adapter->launch(planned[side], stretch); },
+              random),
+          request.open, round);
+    } while (watch.elapsed() < 2 * kStretchInTurns && !round.has_failure());
+    if (const auto found = round.samples.find(time);
+        found != round.samples.end() && request.long_round > Seconds::zero()) {
+      PairedSamples& samples = found->second;
+      samples.means = {median(samples.base), median(samples.head)};
+      samples.are_means = true;
+    }
+    return round;
+  };
+}
+
+}  // namespace pawl

@@ -1,0 +1,54 @@
+// Harnesses whose programs run a case in a process of its own, and time it themselves.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "overhead/trace.h"
+#include "runner/launch.h"
+#include "runner/plan.h"
+
+namespace pawl {
+
+// How long one process measures its case.
+struct Stretch {
+  Seconds time{};
+  std::uint64_t iterations = 0;  // If it is not 0, it stands in for `time` where the harness can take it.
+  int repetitions = 1;
+};
+
+class Adapter {
+ public:
+  virtual ~Adapter() = default;
+
+  // The run has exactly one result, which is the case's.
+  [[nodiscard]] virtual Launch launch(const PlannedCase& planned, const Stretch& stretch) const = 0;
+  // Whether the harness reads the clock through the C library.
+  [[nodiscard]] virtual bool may_take_turns() const { return false; }
+  [[nodiscard]] virtual CaseResult count(const PlannedCase& planned,
+                                         const std::optional<fs::path>& profile_folder) const;
+  // It leaves out the cases that it cannot trace.
+  [[nodiscard]] virtual Traces trace(const std::vector<const PlannedCase*>& /*cases*/,
+                                     int /*iterations*/) const {
+    return {};
+  }
+};
+
+// Each throws UnlistedWorker. `program` is the benchmarks' program with its flags.
+[[nodiscard]] Catalog list_google_benchmark(const Command& program);
+// `go` is `go test` with its flags and packages.
+[[nodiscard]] Catalog list_go(const Command& go);
+
+[[nodiscard]] CaseResult measure_adapted(const PlannedCase& planned,
+                                         const std::optional<fs::path>& profile_folder);
+
+// The planned case with what the harness has reported of it, or with the reason why there is nothing.
+[[nodiscard]] CaseResult result_for(const PlannedCase& planned, const CaseResult* reported,
+                                    const Output& output);
+
+// A regular expression for just that text, in POSIX's extended syntax and in Go's.
+[[nodiscard]] std::string literal_regex(const std::string& text);
+
+}  // namespace pawl

@@ -1,0 +1,179 @@
+// Go's benchmarks, each run from its package's test program.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "runner/adapters/adapter.h"
+#include "runner/formats/case_list.h"
+#include "runner/formats/formats.h"
+#include "runner/watch.h"
+#include "runner/worker.h"
+
+namespace pawl {
+namespace {
+
+// Go matches each level of a name by itself.
+std::string pattern_of(const std::string& name) {
+  std::vector<std::string> levels = split(name, '/');
+  for (std::string& level : levels) level = "^" + literal_regex(level) + "$";
+  return join(levels, "/");
+}
+
+// Only with -test.v does a program name the benchmarks that it skips.
+Command running(Command program, const std::string& name, const std::string& length, int repetitions) {
+  program.arguments.insert(program.arguments.end(),
+                           {"-test.run=^$", "-test.v", "-test.benchmem", "-test.bench=" + pattern_of(name),
+                            "-test.benchtime=" + length, fmt::format("-test.count={}", repetitions)});
+  return program;
+}
+
+// `package` is named by the program only once a benchmark has a result.
+std::vector<CaseResult> results_of(const std::string& package, const Output& output) {
+  try {
+    return read_one_run(
+               fmt::format("goos: linux\npkg: {}\n{}\n{}", package,
+                           replaced(valid_utf8(output.out), "pkg: " + package, ""), valid_utf8(output.err)),
+               "its output")
+        .results;
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+struct GoPackage {
+  std::string name;
+  Command program;
+};
+
+// The program is static, so it is asked for the files that it opens.
+void log_files(const GoPackage& package, const fs::path& log, const FileWatch& files) {
+  if (!fs::exists(log)) return;
+  files.add(FileUse::ran, package.program.arguments.front());
+  for (const std::string& line : non_empty_lines(read_text(log))) {
+    if (line.starts_with("open ")) files.add(FileUse::read, package.program.folder / line.substr(5));
+  }
+}
+
+class GoTest final : public Adapter {
+ public:
+  std::map<CaseId, GoPackage> packages;
+
+  [[nodiscard]] Launch launch(const PlannedCase& planned, const Stretch& stretch) const override {
+    const GoPackage& package = packages.at(planned.id_for_worker());
+    const std::string length = stretch.iterations > 0 ? fmt::format("{}x", stretch.iterations)
+                                                      : fmt::format("{:.6f}s", stretch.time.count());
+    Command command = running(package.program, planned.key(), length, stretch.repetitions);
+    const auto folder = planned.files ? std::make_shared<const TemporaryFolder>() : nullptr;
+    if (folder) {
+      command = planned.files->watching(std::move(command));
+      command.arguments.push_back("-test.testlogfile=" + (folder->path() / "log").string());
+    }
+    return {command, planned.timeout, KeepOutput::all, Timer::programs,
+            [planned, package, folder](const Output& output) {
+              if (folder) log_files(package, folder->path() / "log", *planned.files);
+              const std::vector<CaseResult> results = results_of(package.name, output);
+              // A parent that fails or skips takes the case along.
+              auto found = std::find_if(results.begin(), results.end(), [&](const CaseResult& result) {
+                return result.id == planned.id_for_worker();
+              });
+              if (found == results.end())
+                found = std::find_if(results.begin(), results.end(),
+                                     [](const CaseResult& result) { return result.status != Status::ok; });
+              return CommandRun{
+                  {.results = {result_for(planned, found == results.end() ? nullptr : &*found, output)}}};
+            }};
+  }
+};
+
+std::string output_of(const Command& command) {
+  const Output output = capture(command, kTimeToListHarness);
+  if (output.exit.ok()) return output.out;
+  throw UnlistedWorker(
+      "go",
+      with_last_output(fmt::format("{} {}", fs::path(command.arguments.front()).filename().string(),
+                                   output.exit.describe()),
+                       output.err),
+      "");
+}
+
+bool has_benchmarks(const fs::path& folder) {
+  const std::vector<std::string> names = neighbours_of({}, folder);
+  return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+    return name.ends_with("_test.go") && read_text(folder / name).find("\nfunc Benchmark") != kNone;
+  });
+}
+
+// A sub-benchmark has no name until its parent runs, so each function is run for one iteration.
+std::vector<std::pair<CaseId, std::string>> cases_of(const GoPackage& package, const std::string& function) {
+  const Output output = capture(running(package.program, function, "1x", 1), kTimeToListHarness);
+  std::vector<std::pair<CaseId, std::string>> cases;
+  const std::vector<std::string> lines = non_empty_lines(output.out);
+  for (const CaseResult& result : results_of(package.name, output)) {
+    CaseId bare = result.id;
+    bare.params.erase(bare.params.contains("go_pkg") ? "go_pkg" : "pkg");
+    // With -test.v, each name stands alone on a line.
+    const auto name = std::find_if(lines.begin(), lines.end(), [&](const std::string& line) {
+      return line.starts_with(bare.name) && split_parameters(line, '=') == bare;
+    });
+    if (name != lines.end()) cases.emplace_back(result.id, *name);
+  }
+  if (cases.empty()) cases.emplace_back(CaseId{function, {{"pkg", package.name}}}, function);
+  return cases;
+}
+
+}  // namespace
+
+Catalog list_go(const Command& go) {
+  const auto go_command = [&](std::vector<std::string> words, bool with_packages) {
+    Command command = go;
+    for (const std::string& word : go.arguments) {
+      if (with_packages || word.starts_with('-')) words.push_back(word);
+    }
+    command.arguments = std::move(words);
+    return command;
+  };
+  if (!find_program("go"))
+    throw EnvironmentError("these benchmarks need go, which is not on the PATH; install it");
+  const auto adapter = std::make_shared<GoTest>();
+  Catalog catalog{.command = go_command({"go", "test"}, true)};
+  std::vector<std::pair<CaseId, std::string>> cases;
+  make_ignored_folder(go.folder / ".pawl");
+  for (const std::string& word : go.arguments) {
+    if (word.starts_with('-')) continue;
+    // The packages may be of a module in a subfolder, which Go finds only from inside it.
+    const fs::path folder = go.folder / (word.starts_with('.') ? replaced(word, "...", "") : "");
+    if (!fs::is_directory(folder)) continue;
+    Command list = go_command({"go", "list", "-f={{.ImportPath}} {{.Dir}}"}, false);
+    list.arguments.push_back(!word.starts_with('.') ? word : word.ends_with("...") ? "./..." : ".");
+    list.folder = folder;
+    for (const std::string& line : non_empty_lines(output_of(list))) {
+      const std::string name = line.substr(0, line.find(' '));
+      const fs::path program =
+          go.folder / ".pawl/go" / (sha256_hex(name + join(go.arguments, " ")).substr(0, 12) + ".test");
+      const GoPackage package{name, {{program}, line.substr(name.size() + 1), go.environment}};
+      if (!has_benchmarks(package.program.folder)) continue;
+      // Without its folder and its commit in it, the program is the same for the same source.
+      Command build =
+          go_command({"go", "test", "-c", "-vet=off", "-trimpath", "-buildvcs=false", "-o", program}, false);
+      build.folder = package.program.folder;
+      fs::remove(program);
+      output_of(build);
+      if (!fs::exists(program)) continue;
+      for (const std::string& function :
+           non_empty_lines(output_of({{program, "-test.list=^Benchmark"}, build.folder, go.environment}))) {
+        if (!function.starts_with("Benchmark")) continue;
+        for (const auto& [id, key] : cases_of(package, function)) {
+          adapter->packages[id] = package;
+          cases.emplace_back(id, key);
+        }
+      }
+    }
+  }
+  catalog.adapter = adapter;
+  if (cases.empty()) catalog.missing = "no package has a function Benchmark…";
+  add_cases(cases, catalog);
+  return catalog;
+}
+
+}  // namespace pawl

@@ -1,0 +1,264 @@
+"""Serves the benchmarks of pytest-benchmark and pytest-codspeed. Its arguments are pytest's."""
+
+import contextlib
+import functools
+import gc
+import importlib.util
+import json
+import os
+import platform
+import random
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pawl._paths import arrange_path
+from pawl._state import Action, Skipped, State
+from pawl._worker import (
+    Channel,
+    Failed,
+    Message,
+    answer_requests,
+    describe_failure,
+    listing_of,
+    open_channel,
+    run_benchmark,
+)
+
+try:
+    import pytest
+except ImportError:
+    sys.exit("pytest is not installed; install it in pawl.yml's 'build'")
+
+FIXTURES = {"benchmark", "codspeed_benchmark"}
+# Each would time the tests itself, or end one that is stopped between its turns.
+REPLACED_PLUGINS = ("pytest_benchmark", "pytest_codspeed", "pytest_timeout")
+# The listing names the files with benchmarks in this one, so that later workers collect no others.
+FILES_VARIABLE = "PAWL_PYTEST_FILES"
+HAS_CODSPEED = importlib.util.find_spec("pytest_codspeed") is not None
+HAS_BENCHMARK = importlib.util.find_spec("pytest_benchmark") is not None
+
+
+def measure(state: State, iteration: Action, prepare: Action | None, collects: bool) -> None:
+    was_enabled = gc.isenabled()
+    random.seed(0)
+    if not collects:
+        gc.disable()
+    try:
+        state.measure(iteration, prepare=prepare)
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class Fixture:
+    """What both harnesses call `benchmark`."""
+
+    enabled, disabled, stats = True, False, None
+
+    def __init__(self, state: State, item: Any, collects: bool) -> None:
+        self.name, self.fullname, self.group = item.name, item.nodeid, None
+        self.extra_info: dict[str, object] = {}
+        self._state, self._collects = state, collects
+
+    def __call__(self, target: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        call = functools.partial(target, *args, **kwargs) if args or kwargs else target
+        measure(self._state, call, None, self._collects)
+        return call()
+
+    def pedantic(
+        self,
+        target: Callable[..., Any],
+        args: tuple[Any, ...] = (),
+        kwargs: dict[str, Any] | None = None,
+        setup: Callable[[], Any] | None = None,
+        teardown: Callable[..., Any] | None = None,
+        **_lengths: int,
+    ) -> Any:
+        if not setup and not teardown:
+            return self(target, *args, **(kwargs or {}))
+        given = (args, kwargs or {})
+        current: Any = None
+
+        def finish() -> None:
+            if teardown and current:
+                teardown(*current[0], **current[1])
+
+        def prepare() -> None:
+            nonlocal current
+            finish()
+            current = (setup and setup()) or given
+
+        def call() -> Any:
+            return target(*current[0], **current[1])
+
+        measure(self._state, call, prepare, self._collects)
+        prepare()
+        result = call()
+        finish()
+        return result
+
+
+class Fixtures:
+    def __init__(self, server: "Server") -> None:
+        self.server = server
+
+    @pytest.fixture
+    def benchmark(self, request: Any) -> Fixture:
+        marker = request.node.get_closest_marker("benchmark")
+        disabled = (
+            marker.kwargs.get("disable_gc")
+            if marker
+            else request.config.getoption("benchmark_disable_gc", False)
+        )
+        return Fixture(self.server.state, request.node, collects=HAS_BENCHMARK and not disabled)
+
+    @pytest.fixture
+    def codspeed_benchmark(self, request: Any) -> Fixture:
+        return Fixture(self.server.state, request.node, collects=False)
+
+
+def has_fixture(item: Any) -> bool:
+    return not FIXTURES.isdisjoint(getattr(item, "fixturenames", ()))
+
+
+def is_benchmark(item: Any) -> bool:
+    return has_fixture(item) or (
+        (HAS_CODSPEED or not HAS_BENCHMARK) and any(item.get_closest_marker(name) for name in FIXTURES)
+    )
+
+
+def row_of(key: str, item: Any) -> Message:
+    """As pytest-benchmark would write it."""
+    callspec = getattr(item, "callspec", None)
+    params = {
+        name: value if isinstance(value, (str, int, float)) else None
+        for name, value in (callspec.params if callspec else {}).items()
+    }
+    return {"fullname": key, "param": callspec and callspec.id, "params": params, "stats": {"median": 1}}
+
+
+class Server:
+    """A plug-in that runs the test that pawl asks for, in place of pytest's loop over all of them."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+        self.files = set(json.loads(os.environ.pop(FILES_VARIABLE, "[]")))
+        self.items: dict[str, Any] = {}
+        self.broken_files: dict[str, tuple[str, str]] = {}
+        self.ending: BaseException | None = None
+        self.state: State
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Iterator[None]:
+        if hasattr(early_config.known_args_namespace, "cov_source"):
+            early_config.known_args_namespace.cov_source = []
+            args.append("--no-cov")
+        if hasattr(early_config.known_args_namespace, "numprocesses"):
+            args += ["-n0", "--dist=no"]
+        yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+        config.option.codspeed = False
+        # A project may keep its benchmarks out of a plain run.
+        if "bench" in config.option.markexpr and "-m" not in sys.argv:
+            config.option.markexpr = ""
+        yield
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_configure(self, config: Any) -> None:
+        config.pluginmanager.register(Fixtures(self))
+        for name in FIXTURES:
+            config.addinivalue_line("markers", f"{name}: a benchmark")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: Any) -> None:
+        for plugin in session.config.pluginmanager.get_plugins():
+            if getattr(plugin, "__name__", "").startswith(REPLACED_PLUGINS):
+                session.config.pluginmanager.unregister(plugin)
+
+    def pytest_ignore_collect(self, collection_path: Path, config: Any) -> bool | None:
+        if not self.files or collection_path.is_dir() or collection_path.name == "__init__.py":
+            return None
+        return os.path.relpath(collection_path, config.rootpath) not in self.files or None
+
+    def pytest_exception_interact(self, node: Any, call: Any) -> None:
+        """A file that cannot be imported is a failed case, unless it has no benchmarks."""
+        if isinstance(node, pytest.Module) and b"benchmark" in node.path.read_bytes():
+            error = call.excinfo.value
+            self.broken_files[node.nodeid] = node.path, describe_failure(error.__cause__ or error)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:
+        outcome: Any = yield
+        report = outcome.get_result()
+        if self.ending or report.passed:
+            return
+        error = call.excinfo.value if call.excinfo else AssertionError(str(report.longrepr))
+        if report.skipped or isinstance(error, Skipped):
+            self.ending = Skipped(getattr(report, "wasxfail", "") or str(error) or "it is expected to fail")
+        else:
+            self.ending = Failed(describe_failure(error))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> bool:
+        self.items = {item.nodeid: item for item in session.items if is_benchmark(item)}
+        # The collector would otherwise walk all that pytest has collected, at the expense of a sample.
+        gc.collect()
+        gc.freeze()
+        answer_requests(self.channel, lambda: self.listing(session.config.rootpath), self.run_case)
+        return True
+
+    def listing(self, root: Path) -> Message:
+        keys = [*self.items, *self.broken_files]
+        paths = [item.path for item in self.items.values()] + [path for path, _ in self.broken_files.values()]
+        reply = listing_of(
+            [{"key": key} for key in keys], "pytest collects no test with the fixture `benchmark`"
+        )
+        reply["toolchain"]["python"] = platform.python_version()
+        if keys:
+            reply["named_by"] = json.dumps({"benchmarks": [row_of(key, self.items.get(key)) for key in keys]})
+            reply["environment"] = {
+                FILES_VARIABLE: json.dumps(sorted({os.path.relpath(path, root) for path in paths}))
+            }
+        return reply
+
+    def run_case(self, request: Message) -> Message:
+        key = request["key"]
+        if key not in self.items:
+            return {"failed": self.broken_files.get(key, ("", "pytest no longer collects it"))[1]}
+        return run_benchmark(self.channel, request, functools.partial(self.run_test, self.items[key]))
+
+    def run_test(self, item: Any, state: State) -> None:
+        self.state, self.ending = state, None
+        if not has_fixture(item):
+            item.runtest = functools.partial(measure, state, item.runtest, None, False)
+        # What the last test shares with this one stays set up, as in a plain run.
+        item.session._setupstate.teardown_exact(item)
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+        if self.ending:
+            raise self.ending
+        if not state._session.measured:
+            state.skip("the test does not call its benchmark fixture")
+
+
+def main() -> None:
+    channel = open_channel("it is started by the entry `pytest:` of pawl.yml")
+    arrange_path([os.getcwd()])
+    with tempfile.TemporaryDirectory() as cache, contextlib.suppress(KeyboardInterrupt):
+        options = [
+            "--capture=no",
+            "--quiet",
+            "--maxfail=0",
+            "--color=no",
+            "--tb=line",
+            f"--override-ini=cache_dir={cache}",
+        ]
+        sys.exit(pytest.main([*sys.argv[1:], *options], plugins=[Server(channel)]))
+
+
+if __name__ == "__main__":
+    main()
