@@ -19,7 +19,7 @@ from trials import MACHINES, ROOT, Log, Pawl, Record, on_machine, print_row
 SOURCES = Path(__file__).with_name("small_suite")
 COMPILE = "c++ -std=c++20 -O2 -g1 -falign-functions=64 -falign-loops=32 dead.cpp {} -pthread -o benchmarks"
 SDK = f"-I{ROOT}/sdk/include {ROOT}/build/lib/libpawl_benchmark_main.a {ROOT}/build/lib/libpawl_benchmark.a"
-CONFIGS = {
+CONFIGS: dict[str, Record] = {
     "Google Benchmark": {
         "build": COMPILE.format("google.cpp -lbenchmark"),
         "benchmarks": [{"google_benchmark": "benchmarks"}],

@@ -56,7 +56,7 @@ class Pawl:
         return result
 
     def build_both(self, base: str, head: str) -> list[Path]:
-        """The two sides' folders. A later comparison finds them built, so that its time leaves the builds out."""
+        """The two sides' folders. A later comparison finds them built, and so leaves the builds out."""
         lines = self.run("ab", base, head, "--budget", "1ms").stderr.splitlines()
         places = [
             line.split(" in ", 1)[1]

@@ -14,6 +14,6 @@ static void BM_CountWords(benchmark::State& state) {
   }
   state.SetBytesProcessed(state.iterations() * text.size());
 }
-BENCHMARK(BM_CountWords)->ArgName("words")->Arg(100)->Arg(10000)->MinTime(0.05);
+BENCHMARK(BM_CountWords)->ArgName("words")->Arg(100)->Arg(10000);
 
 BENCHMARK_MAIN();

@@ -55,6 +55,7 @@ class Repository:
 
     def commit(self, files=None):
         for name, text in (files or {}).items():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (self.path / name).write_text(str(text))
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--message", f"Change {uuid.uuid4()}")

@@ -1,17 +1,21 @@
 """`pawl init`: what it finds, what it writes, and what it leaves alone."""
 
+import fnmatch
 import subprocess
 
 import pytest
 import yaml
 from actions_runner import ACTION
+from python_support import write
 from support import BUILD, SOURCE
 
 FILES = ["pawl.yml", ".github/workflows/pawl.yml", ".github/workflows/pawl-publish.yml"]
-CMAKE_BUILD = 'cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build -j "$(nproc)"'
 GOOGLE = "void copy(benchmark::State& state) {}\nBENCHMARK(copy)->Arg(8);\n"
 ONE_PROGRAM = {"CMakeLists.txt": "add_executable(speed speed.cpp)"}
-JMH_RESULTS = "-rf json -rff /dev/fd/3 3>&1 >&2"
+JMH_RESULTS = "-rf json -rff {output}"
+WITH_FIXTURE = "def test_sum(benchmark):\n    assert benchmark(sum, [1])"
+PACKAGE = '[build-system]\nrequires = ["setuptools"]\n'
+# Each has its files, a glob for its build, and its entry.
 PROJECTS = {
     "Google Benchmark in a subfolder": (
         {
@@ -20,8 +24,8 @@ PROJECTS = {
             "perf/a.cc": GOOGLE,
             "perf/b.cc": GOOGLE,
         },
-        CMAKE_BUILD,
-        "build/perf/speed --benchmark_filter={filter} --benchmark_out=/dev/fd/3 3>&1 >&2",
+        "*-g1 *-falign-functions=64*cmake -B build -DCMAKE_BUILD_TYPE=Release *--target speed",
+        {"google_benchmark": "build/perf/speed"},
     ),
     "one folder for all programs": (
         {
@@ -29,57 +33,84 @@ PROJECTS = {
             'add_executable(speed "${PROJECT_SOURCE_DIR}/perf/a.cpp")',
             "cpp/perf/a.cpp": GOOGLE,
         },
-        f"(cd cpp && {CMAKE_BUILD})",
-        "cpp/build/bin/speed --benchmark_filter={filter} --benchmark_out=/dev/fd/3 3>&1 >&2",
+        "(cd cpp && *--target speed)",
+        {"google_benchmark": "cpp/build/bin/speed"},
+    ),
+    "benchmarks behind options": (
+        {
+            "CMakeLists.txt": 'option(A_EXTRAS "" OFF)\nif(A_EXTRAS AND NOT A_SKIP_BENCHMARKS)\n'
+            "add_subdirectory(perf)\nendif()",
+            "perf/CMakeLists.txt": "add_executable(speed a.cc)",
+            "perf/a.cc": GOOGLE,
+        },
+        "* -DA_EXTRAS=ON -DA_SKIP_BENCHMARKS=OFF *",
+        {"google_benchmark": "build/perf/speed"},
     ),
     "nvbench": (
         {"CMakeLists.txt": "add_executable(speed a.cu)", "a.cu": "NVBENCH_BENCH_TYPES(copy, axes);"},
-        CMAKE_BUILD,
-        "build/speed --json stdout",
+        "*--target speed",
+        {"command": "build/speed --json stdout"},
     ),
     "Catch2": (
         ONE_PROGRAM | {"speed.cpp": 'TEST_CASE("a") {\n  BENCHMARK("copy") {};\n}'},
-        CMAKE_BUILD,
-        "build/speed --reporter xml",
+        "*--target speed",
+        {"command": "build/speed --reporter xml"},
     ),
     "Catch2's hidden benchmarks": (
         ONE_PROGRAM | {"speed.cpp": 'TEST_CASE("a", "[!benchmark]") {\n  BENCHMARK("copy") {};\n}'},
-        CMAKE_BUILD,
-        "build/speed '[!benchmark]' --reporter xml",
+        "*--target speed",
+        {"command": "build/speed '[!benchmark]' --reporter xml"},
     ),
     "pytest-benchmark": (
-        {"tests/test_a.py": "def test_sum(benchmark):\n    assert benchmark(sum, [1])"},
-        None,
-        "python3 -m pytest --benchmark-only --benchmark-json=/dev/fd/3 3>&1 >&2",
+        {"tests/test_a.py": WITH_FIXTURE},
+        "python3 -m pip install pytest pytest-benchmark",
+        {"pytest": "tests"},
+    ),
+    "pytest-codspeed, with a file of requirements": (
+        {"setup.py": "", "requirements/test.txt": "pytest-codspeed", "perf/bench_a.py": WITH_FIXTURE},
+        "python3 -m pip install . -r requirements/test.txt pytest pytest-codspeed",
+        {"pytest": "perf/bench_a.py"},
+    ),
+    "dependency groups": (
+        {
+            "pyproject.toml": PACKAGE + '[dependency-groups]\ntest = [{include-group = "data"}]\n'
+            'data = ["numpy>=2"]\ndev = ["ruff"]',
+            "test_a.py": WITH_FIXTURE,
+        },
+        "python3 -m pip install . 'numpy>=2' pytest pytest-benchmark",
+        {"pytest": "."},
+    ),
+    "asv": (
+        {"pyproject.toml": PACKAGE, "perf/asv.conf.json": '{"matrix": {"req": {"numpy": [], "six": null}}}'},
+        "python3 -m pip install . numpy asv_runner pympler",
+        {"asv": "perf/asv.conf.json"},
     ),
     "Go": (
         {"api/go.mod": "module a", "api/x/a_test.go": "func BenchmarkSum(b *testing.B) {\n}"},
-        None,
-        "(cd api && go test -run '^$' -bench {filter} -benchmem -count 5 ./...)",
+        "",
+        {"go": "./api/..."},
     ),
     "Criterion": (
         {"Cargo.toml": "", "benches/a.rs": "criterion_main!(benches);"},
         "cargo bench --no-run",
-        "cargo bench --bench '*' -- --output-format bencher",
+        {"command": "cargo bench --bench '*' -- --output-format bencher"},
     ),
-    "libtest": ({"Cargo.toml": "", "src/lib.rs": "  #[bench]\n"}, "cargo bench --no-run", "cargo bench"),
+    "libtest": (
+        {"Cargo.toml": "", "src/lib.rs": "  #[bench]\n"},
+        "cargo bench --no-run",
+        {"command": "cargo bench"},
+    ),
     "JMH with Maven": (
         {"pom.xml": "<artifactId>jmh-generator-annprocess</artifactId>"},
         "mvn --batch-mode -DskipTests package",
-        f"java -jar target/benchmarks.jar {JMH_RESULTS}",
+        {"command": f"java -jar target/benchmarks.jar {JMH_RESULTS}"},
     ),
     "JMH with Gradle": (
         {"build.gradle.kts": 'id("me.champeau.jmh") version "0.7.2"'},
         "gradle jmhJar",
-        f"java -jar build/libs/*-jmh.jar {JMH_RESULTS}",
+        {"command": f"java -jar build/libs/*-jmh.jar {JMH_RESULTS}"},
     ),
 }
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
 
 
 def config_in(folder):
@@ -93,17 +124,27 @@ def texts_in(folder):
 @pytest.fixture
 def init(pawl):
     return lambda *arguments, **options: pawl(
-        "init", "--action", ACTION, *arguments, stdin=subprocess.DEVNULL, **options
+        "init", "--no-try", "--action", ACTION, *arguments, stdin=subprocess.DEVNULL, **options
     )
 
 
 @pytest.mark.parametrize("project", PROJECTS)
-def test_each_kind_of_benchmark_gets_its_command(init, repository, project):
-    files, build, command = PROJECTS[project]
+def test_each_kind_of_benchmark_gets_its_build_and_its_entry(init, repository, project):
+    files, build, entry = PROJECTS[project]
     write(repository.path, files)
     assert "warning" not in init().stderr
     config = config_in(repository.path)
-    assert (config.get("build"), [entry["command"] for entry in config["benchmarks"]]) == (build, [command])
+    assert fnmatch.fnmatchcase(config.get("build", "").strip(), build)
+    (written,) = config["benchmarks"]
+    assert written == {"name": written["name"], **entry}
+
+
+def test_a_trial_that_fails_says_what_to_mend_and_keeps_the_files(pawl, repository):
+    repository.commit(
+        {"CMakeLists.txt": "add_executable(speed a.cc)\nmessage(FATAL_ERROR no)", "a.cc": GOOGLE}
+    )
+    assert "pawl.yml does not work yet" in pawl("init").stderr
+    assert all(texts_in(repository.path))
 
 
 @pytest.mark.usefixtures("cpp_example")
@@ -138,11 +179,11 @@ def test_a_program_that_cannot_be_traced_is_a_guess_and_says_so(init, repository
 def test_odd_folder_names_stay_text_and_entries_get_distinct_names(init, repository):
     folders = ["it's: $(touch ran) #é/api", "-v/api"]
     for folder in folders:
-        write(repository.path / folder, {"go.mod": "", "a_test.go": "func BenchmarkA(b *testing.B) {}"})
+        write(repository.path / folder, PROJECTS["libtest"][0])
     init()
     entries = config_in(repository.path)["benchmarks"]
-    assert [entry["name"] for entry in entries] == ["go-api", "go-api-2"]
-    script = "\n".join(["go() { pwd; }", *(entry["command"] for entry in entries)])
+    assert [entry["name"] for entry in entries] == ["cargo-bench-api", "cargo-bench-api-2"]
+    script = "\n".join(["cargo() { pwd; }", *(entry["command"] for entry in entries)])
     visited = subprocess.check_output(["sh", "-c", script], cwd=repository.path, encoding="utf-8")
     assert set(visited.splitlines()) == {str(repository.path / folder) for folder in folders}
 

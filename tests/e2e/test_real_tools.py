@@ -28,7 +28,9 @@ def as_command(pawl, tmp_path):
 
 def test_google_benchmark(files, shell, as_command):
     shell(f"cmake -S '{SOURCE}/examples/google-benchmark' -B build -G Ninja && cmake --build build")
-    text = shell("build/benchmarks --benchmark_format=json --benchmark_repetitions=3")
+    text = shell(
+        "build/benchmarks --benchmark_format=json --benchmark_repetitions=3 --benchmark_min_time=0.01"
+    )
     medians = [row for row in json.loads(text)["benchmarks"] if row.get("aggregate_name") == "median"]
     cases = files.cases(text)
     assert list(cases) == ["BM_CountWords[words=100]", "BM_CountWords[words=10000]"]
@@ -36,8 +38,10 @@ def test_google_benchmark(files, shell, as_command):
         assert case["metrics"]["time"]["value"] == median["real_time"]
         assert case["metrics"]["bandwidth"]["value"] == median["bytes_per_second"]
         assert len(case["metrics"]["time"]["samples"]) == 3
-    assert list(as_command("build/benchmarks --benchmark_out=/dev/fd/3 3>&1 >&2")) == list(cases)
-    assert "--benchmark_format=json" in files.refusal(shell("build/benchmarks"))
+    assert list(as_command("build/benchmarks --benchmark_min_time=0.01 --benchmark_out={output}")) == list(
+        cases
+    )
+    assert "--benchmark_format=json" in files.refusal(shell("build/benchmarks --benchmark_min_time=0.01"))
 
 
 def test_hyperfine(files, shell, as_command, tmp_path):
@@ -75,7 +79,7 @@ def test_pytest_benchmark(files, shell, as_command, tmp_path):
         time = case["metrics"]["time"]
         assert (time["value"], time["samples"]) == (written["stats"]["median"], written["stats"]["data"])
     assert "--benchmark-json" in files.refusal(printed)
-    assert list(as_command(f"{command} --benchmark-json=/dev/fd/3 3>&1 >&2")) == list(cases)
+    assert list(as_command(f"{command} --benchmark-json={{output}}")) == list(cases)
 
 
 def test_callgrind(files, shell, tmp_path):

@@ -33,8 +33,8 @@ void read_build_files(const std::string& bytes) {
   const TemporaryFolder folder;
   std::ofstream(folder.path() / "bench.cpp") << source;
   std::ofstream(folder.path() / "CMakeLists.txt") << list;
-  for (const setup::Found& found : setup::find_benchmarks({folder.path(), false}))
-    require(found.worker.empty() != found.command.empty(), "an entry is a worker or a command");
+  for (const setup::Found& found : setup::find_benchmarks({folder.path(), false}).entries)
+    require(!found.key.empty() && !found.text.empty(), "an entry has a kind and something to run");
 }
 
 void read_arguments(const std::string& bytes) {
