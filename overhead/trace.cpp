@@ -5,11 +5,13 @@
 
 namespace pawl {
 
-std::vector<std::string> trace_options() {
-  return {"--demangle=no", "--separate-recs=1", "--collect-systime=yes", "--compress-strings=no"};
+std::vector<std::string> trace_options(const TraceRequest& request) {
+  const std::string simulates = request.simulates_stalls ? "yes" : "no";
+  return {"--demangle=no",         "--separate-recs=1",        "--collect-systime=yes",
+          "--compress-strings=no", "--cache-sim=" + simulates, "--branch-sim=" + simulates};
 }
 
-Trace read_trace(const std::string& profile) {
+Trace read_trace(const std::string& profile, const TraceRequest& request) {
   // Valgrind turns a reading of the clock into a system call, and memory comes by one.
   static const std::vector<std::string> kHarmless{
       "*clock_gettime*", "*gettimeofday*", "*getrusage*", "*brk",     "*mmap*",
@@ -23,6 +25,14 @@ Trace read_trace(const std::string& profile) {
   }
   for (const auto& [function, lines] : read_self_costs(profile, "sysCount"))
     trace.is_opaque = trace.is_opaque || !any_glob_matches(kHarmless, std::get<0>(function));
+  if (!request.simulates_stalls) return trace;
+  // The instruction cache is left out, as its misses are what placement changes.
+  for (const auto& [event, cycles] :
+       {std::pair{"D1mr", 10.0}, {"D1mw", 10.0}, {"DLmr", 100.0}, {"DLmw", 100.0}, {"Bcm", 10.0}}) {
+    for (const auto& [function, lines] : read_self_costs(profile, event)) {
+      for (const auto& [line, cost] : lines) trace.stalls += cycles * static_cast<double>(cost);
+    }
+  }
   return trace;
 }
 

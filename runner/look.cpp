@@ -22,20 +22,21 @@ void trace_in_one_process(const Command& command, const std::vector<const Planne
   worker.quit();
 }
 
-void ask_worker(const std::vector<const PlannedCase*>& cases, int iterations, Traces& traces) {
+void ask_worker(const std::vector<const PlannedCase*>& cases, const TraceRequest& request, Traces& traces) {
   Command command = cases.front()->catalog->command;
   // The order of a set decides which calls are made.
   command.environment["PYTHONHASHSEED"] = "0";
   trace_in_one_process(command, cases, traces, [&](Worker& worker, const PlannedCase& planned) {
     worker.prepare(planned.id_for_worker(), planned.key(), Measure::time, /*is_paired=*/true);
-    const JsonValue reply = worker.look(iterations);
+    const JsonValue reply = worker.look(request.iterations);
     return Trace{.digest = reply.text_at("code"), .is_opaque = !reply.has("code")};
   });
 }
 
-void ask_callgrind(const std::vector<const PlannedCase*>& cases, int iterations, Traces& traces) {
+void ask_callgrind(const std::vector<const PlannedCase*>& cases, const TraceRequest& request,
+                   Traces& traces) {
   const CallgrindRun callgrind;
-  std::vector<std::string> options = trace_options();
+  std::vector<std::string> options = trace_options(request);
   options.emplace_back(kStartedByProgram);
   int dumps = 0;
   trace_in_one_process(callgrind.wrap(cases.front()->catalog->command, options), cases, traces,
@@ -43,25 +44,25 @@ void ask_callgrind(const std::vector<const PlannedCase*>& cases, int iterations,
                          // A case may take another path when it is told that it is counted.
                          worker.prepare(planned.id_for_worker(), planned.key(), Measure::time,
                                         /*is_paired=*/true);
-                         worker.count(iterations);
-                         return read_trace(callgrind.requested_profile(++dumps));
+                         worker.count(request.iterations);
+                         return read_trace(callgrind.requested_profile(++dumps), request);
                        });
 }
 
 }  // namespace
 
-Traces trace_cases(const std::vector<const PlannedCase*>& cases, int iterations) {
+Traces trace_cases(const std::vector<const PlannedCase*>& cases, const TraceRequest& request) {
   const Catalog& catalog = *cases.front()->catalog;
   Traces traces;
   try {
     if (catalog.traces_itself) {
-      ask_worker(cases, iterations, traces);
+      ask_worker(cases, request, traces);
     } else if (!find_program("valgrind")) {
       return {};
     } else if (catalog.adapter) {
-      return catalog.adapter->trace(cases, iterations);
+      return catalog.adapter->trace(cases, request);
     } else if (catalog.counts_all_threads) {
-      ask_callgrind(cases, iterations, traces);
+      ask_callgrind(cases, request, traces);
     }
   } catch (const Interrupted&) {
     throw;

@@ -9,6 +9,6 @@
 namespace pawl {
 
 // All of the cases have one catalog. Those that cannot be traced, for whatever cause, are left out.
-[[nodiscard]] Traces trace_cases(const std::vector<const PlannedCase*>& cases, int iterations);
+[[nodiscard]] Traces trace_cases(const std::vector<const PlannedCase*>& cases, const TraceRequest& request);
 
 }  // namespace pawl

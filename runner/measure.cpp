@@ -123,7 +123,7 @@ CaseResult measure_case(const PlannedCase& planned, std::optional<double> accura
   } catch (const CaseEnded& ending) {
     result.status = ending.status();
     result.reason = ending.what();
-    if (result.status == Status::skipped && process && process->pool != nullptr) process->end();
+    if (process && process->pool != nullptr && process->worker->has_ended_case()) process->end();
   } catch (const InputError& malformed) {
     result.status = Status::failed;
     result.reason = malformed.what();

@@ -118,9 +118,11 @@ class TurnTaker {
     if (has_escaped_) return Unsuited{"it starts a process group of its own"};
     if (idle_spell_ > kLongestIdleSpell || (is_over() && idle_ > kIdleShare * ran_))
       return Unsuited{"it waits, is linked statically, or lacks a free core", true};
-    if (is_over() && launch_.timer == Timer::programs && !page_->has_read_clock)
-      return Unsuited{"it has a clock of its own"};
     return std::nullopt;
+  }
+
+  [[nodiscard]] bool has_own_clock() const {
+    return launch_.timer == Timer::programs && !page_->has_read_clock;
   }
 
   [[nodiscard]] const FileWatch& files() const { return files_; }
@@ -196,7 +198,11 @@ std::variant<std::array<Output, 2>, Unsuited> run_in_turns(const std::array<Laun
   if (const std::optional<Unsuited> unsuited =
           why_unsuited_together(sides[kBase]->files(), sides[kHead]->files()))
     return *unsuited;
-  return std::array{sides[kBase]->finish(), sides[kHead]->finish()};
+  std::array outputs{sides[kBase]->finish(), sides[kHead]->finish()};
+  for (const PairSide side : order) {
+    if (outputs[side].exit.ok() && sides[side]->has_own_clock()) return Unsuited{"it has a clock of its own"};
+  }
+  return outputs;
 }
 
 }  // namespace pawl

@@ -145,6 +145,7 @@ void Worker::send(const std::string& kind, Json request) {
 JsonValue Worker::ask(const std::string& kind, Json request) {
   send(kind, std::move(request));
   JsonValue reply = JsonValue::parse(receive_line(), fmt::format("the worker's reply to '{}'", kind));
+  has_ended_case_ = reply.has("skipped") || reply.has("failed");
   if (reply.find("skipped")) throw CaseEnded(Status::skipped, masked(reply.text_at("skipped")));
   if (reply.find("failed")) throw CaseEnded(Status::failed, masked(reply.text_at("failed")));
   if (reply.find("unsupported")) {

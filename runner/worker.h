@@ -53,6 +53,8 @@ class Worker {
   // The reply may be `unsupported`. A worker with a trace of its own sends it only `with_trace`.
   JsonValue profile(int iterations, bool with_trace, bool with_memory);
   JsonValue finish();
+  // Whether its last reply skipped or failed the case, which leaves it ready for another.
+  [[nodiscard]] bool has_ended_case() const { return has_ended_case_; }
   // Lets the process end by itself, so that its files are flushed and removed.
   void quit();
 
@@ -66,6 +68,7 @@ class Worker {
 
   Seconds timeout_;
   Seconds spent_{0};
+  bool has_ended_case_ = false;
   FileDescriptor channel_;
   FileDescriptor output_;
   std::string received_;

@@ -137,7 +137,7 @@ class SideComparer {
                             project_.config.harness_case_budget};
     take_rounds(paired, known, budget, run.jobs(), random, result_.judging);
 
-    // A rare path may explain what looks like placement.
+    // A rare path, or other data, may explain what looks like placement.
     std::vector<Row> excused = result_.verdict().rows;
     std::erase_if(excused, [](const Row& row) { return !is_placement(row) || row.metric != "time"; });
     const std::set<CaseId> differing = look.again_at(excused);

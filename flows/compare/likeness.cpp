@@ -80,7 +80,7 @@ Likenesses Look::at_all(const std::vector<Row>& rows) {
   for (const Row& row : rows) {
     if (row.base && row.head && !changes_of(row.suite).are_none()) found.erase(row.id);
   }
-  found.merge(trace_and_compare(to_trace, Seconds(0.001)));
+  found.merge(trace_and_compare(to_trace, Depth::first));
   return found;
 }
 
@@ -89,7 +89,7 @@ std::set<CaseId> Look::again_at(const std::vector<Row>& rows) {
   for (const Row& row : rows) {
     if (!changes_of(row.suite).are_none()) to_trace.push_back(&row);
   }
-  const Likenesses found = trace_and_compare(to_trace, Seconds(0.2));
+  const Likenesses found = trace_and_compare(to_trace, Depth::second);
   std::set<CaseId> differing;
   for (const Row* row : to_trace) {
     if (!found.contains(row->id)) differing.insert(row->id);
@@ -104,7 +104,8 @@ const FileChanges& Look::changes_of(const std::string& entry) {
   return found->second;
 }
 
-Likenesses Look::trace_and_compare(const std::vector<const Row*>& rows, Seconds time_for_each) {
+Likenesses Look::trace_and_compare(const std::vector<const Row*>& rows, Depth depth) {
+  const Seconds time_for_each(depth == Depth::first ? 0.001 : 0.2);
   struct Group {
     std::vector<const PlannedCase*> base;
     std::vector<const PlannedCase*> head;
@@ -139,10 +140,10 @@ Likenesses Look::trace_and_compare(const std::vector<const Row*>& rows, Seconds 
   inform(fmt::format("looking at the code of {}", count_of(count, "case")));
   Likenesses found;
   for (const auto& [key, group] : groups) {
-    const int iterations = std::get<2>(key);
+    const TraceRequest request{std::get<2>(key), depth == Depth::second};
     // Nothing is timed meanwhile, so the sides may run at once.
-    auto in_background = std::async(std::launch::async, trace_cases, std::cref(group.base), iterations);
-    const Traces heads = trace_cases(group.head, iterations);
+    auto in_background = std::async(std::launch::async, trace_cases, std::cref(group.base), request);
+    const Traces heads = trace_cases(group.head, request);
     for (const auto& [id, base] : in_background.get()) {
       const Likeness likeness = heads.contains(id)
                                     ? likeness_of(base, heads.at(id), changes_of(std::get<0>(key)))
@@ -161,6 +162,8 @@ Likeness Look::likeness_of(const Trace& base, const Trace& head, const FileChang
   constexpr double kLeastLibrarySlack = 200;
   // Valgrind has no name for the linker's stubs, nor for generated code, which would be most of a case.
   constexpr double kMostNameless = 0.05;
+  // A set-up may build other data, on which the same code waits longer.
+  constexpr double kStallSlack = 0.02;
   if (base.is_opaque || head.is_opaque) return Likeness::unknown;
   if (!base.digest.empty() || !head.digest.empty())
     return base.digest == head.digest ? Likeness::same_code : Likeness::unknown;
@@ -188,6 +191,7 @@ Likeness Look::likeness_of(const Trace& base, const Trace& head, const FileChang
       return Likeness::unknown;
     }
   }
+  if (head.stalls - base.stalls > kStallSlack * (total + base.stalls)) return Likeness::unknown;
   if (total == 0 || nameless > kMostNameless * total ||
       moved_in_libraries > std::max(kLeastLibrarySlack, kLibrarySlack * total))
     return Likeness::unknown;

@@ -18,13 +18,15 @@ class Look {
 
   // `rows` are of a verdict on the first readings. A case that is left out of the result may differ.
   [[nodiscard]] Likenesses at_all(const std::vector<Row>& rows);
-  // This one follows more iterations, among which a rare path may show. It returns the cases that then
-  // differ.
+  // This one follows more iterations, among which a rare path may show, and simulates the stalls that other
+  // data may cause. It returns the cases that then differ.
   [[nodiscard]] std::set<CaseId> again_at(const std::vector<Row>& rows);
 
  private:
+  enum class Depth { first, second };
+
   const FileChanges& changes_of(const std::string& entry);
-  Likenesses trace_and_compare(const std::vector<const Row*>& rows, Seconds time_for_each);
+  Likenesses trace_and_compare(const std::vector<const Row*>& rows, Depth depth);
   [[nodiscard]] Likeness likeness_of(const Trace& base, const Trace& head, const FileChanges& changes) const;
 
   const Project& project_;

@@ -31,7 +31,7 @@ class Adapter {
                                          const std::optional<fs::path>& profile_folder) const;
   // It leaves out the cases that it cannot trace.
   [[nodiscard]] virtual Traces trace(const std::vector<const PlannedCase*>& /*cases*/,
-                                     int /*iterations*/) const {
+                                     const TraceRequest& /*request*/) const {
     return {};
   }
 };

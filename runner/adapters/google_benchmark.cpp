@@ -91,7 +91,8 @@ class GoogleBenchmark final : public Adapter {
     return result;
   }
 
-  [[nodiscard]] Traces trace(const std::vector<const PlannedCase*>& cases, int iterations) const override {
+  [[nodiscard]] Traces trace(const std::vector<const PlannedCase*>& cases,
+                             const TraceRequest& request) const override {
     // std::regex overflows its stack on a much longer filter.
     constexpr std::size_t kMostAtOnce = 200;
     std::vector<const PlannedCase*> plain = cases;
@@ -99,7 +100,7 @@ class GoogleBenchmark final : public Adapter {
     Traces traces;
     for (auto first = plain.begin(); first != plain.end();) {
       const auto last = first + std::min<std::ptrdiff_t>(kMostAtOnce, plain.end() - first);
-      traces.merge(trace_together({std::exchange(first, last), last}, iterations));
+      traces.merge(trace_together({std::exchange(first, last), last}, request));
     }
     return traces;
   }
@@ -170,11 +171,12 @@ class GoogleBenchmark final : public Adapter {
     return {instructions_per_iteration(loop, counted, planned.catalog->command.folder, timers), loop};
   }
 
-  [[nodiscard]] Traces trace_together(const std::vector<const PlannedCase*>& cases, int iterations) const {
-    std::vector<std::string> options = trace_options();
+  [[nodiscard]] Traces trace_together(const std::vector<const PlannedCase*>& cases,
+                                      const TraceRequest& request) const {
+    std::vector<std::string> options = trace_options(request);
     options.insert(options.end(), {fmt::format("--zero-before={}", kStart.symbol),
                                    fmt::format("--dump-before={}", kFinish.symbol)});
-    const auto [profiles, report] = run_hooked(cases, iterations, options, cases.front()->timeout);
+    const auto [profiles, report] = run_hooked(cases, request.iterations, options, cases.front()->timeout);
     const std::vector<JsonValue> rows = JsonValue::parse(report, "its results").at("benchmarks").items();
     // A memory manager, or a namesake, runs more loops than there are cases.
     if (profiles.size() != cases.size() || rows.size() != cases.size()) return {};
@@ -183,7 +185,7 @@ class GoogleBenchmark final : public Adapter {
     Traces traces;
     for (std::size_t place = 0; place < rows.size(); ++place) {
       if (const auto id = ids.find(rows[place].text_at("name")); id != ids.end())
-        traces[id->second] = read_trace(profiles[place]);
+        traces[id->second] = read_trace(profiles[place], request);
     }
     return traces;
   }

@@ -71,9 +71,11 @@ class GoReader {
       if (open_ && open_->text.starts_with(parts[2])) open_.reset();
       explained_ = &entry(parts[2]).result;
       explained_->status = parts[1] == "FAIL:" ? Status::failed : Status::skipped;
+      if (explained_->reason.empty()) explained_->reason = std::exchange(logged_, "");
     } else if (is_name(words[0])) {
       abandon_open_line();
       explained_ = nullptr;
+      logged_.clear();
       open_ = line;
       if (is_measurement(Words(words).subspan(1))) measure(line, Words(words).subspan(1));
     } else if (open_ && is_measurement(words)) {
@@ -89,10 +91,10 @@ class GoReader {
           explained_ != nullptr && explained_->reason.empty() && is_failure(explained_->status);
       if (std::string& reason = is_explained ? explained_->reason : panic_; reason.empty())
         reason = line.text;
-    } else if (explained_ != nullptr && words[0].find(".go:") != kNone) {
-      if (explained_->reason.empty()) explained_->reason = line.text;
-    } else if (words[0].ends_with(':') && std::islower(static_cast<unsigned char>(words[0][0])) != 0 &&
-               words[0].find(".go:") == kNone) {
+    } else if (words[0].find(".go:") != kNone) {
+      if (std::string& reason = explained_ != nullptr ? explained_->reason : logged_; reason.empty())
+        reason = line.text;
+    } else if (words[0].ends_with(':') && std::islower(static_cast<unsigned char>(words[0][0])) != 0) {
       configure(words[0].substr(0, words[0].size() - 1), trim(line.text.substr(words[0].size())));
     } else if (line.text.ends_with("/op") && words[0] != "---") {
       source_.pass_over(line);
@@ -239,6 +241,7 @@ class GoReader {
   std::map<std::pair<std::string, std::size_t>, Entry*> entries_by_key_;
   std::optional<TextLine> open_;     // A name whose numbers are yet to come.
   CaseResult* explained_ = nullptr;  // A failure or skip whose reason may follow.
+  std::string logged_;               // With -v, the reason comes first.
   std::string panic_;
 };
 

@@ -76,7 +76,7 @@ def test_cases_have_the_identity_and_the_metrics_of_its_own_result_file(pawl, fi
     assert "no such file" in cases["refuses"]["reason"]
     assert "SIGABRT" in cases["crashes"]["reason"]
     assert values_of(cases["work[n=10000]"])["rows"] == 7
-    assert values_of(cases["manual[timer=manual]"])["time"] == pytest.approx(2e6)
+    assert values_of(cases["manual[timer=manual_time]"])["time"] == pytest.approx(2e6)
 
 
 def test_a_glob_selects_cases_and_shards_divide_them(pawl):
@@ -93,7 +93,7 @@ def test_a_glob_selects_cases_and_shards_divide_them(pawl):
 
 def test_a_count_is_of_one_iteration_without_the_set_up(pawl):
     cases = run(pawl, "work", "fixed*", "pauses", "Table*", "threaded*", "--measure", "instructions")
-    assert statuses(cases).pop("threaded/10000[threads=2,timer=real]") == "skipped"
+    assert statuses(cases).pop("threaded/10000[threads=2,timer=real_time]") == "skipped"
     counts = {name: values_of(case)["instructions"] for name, case in cases.items() if case["metrics"]}
     loop = counts.pop("work[n=20000]") - counts["work[n=10000]"]
     assert loop in (20000, 30000, 40000)

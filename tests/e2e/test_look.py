@@ -35,14 +35,14 @@ PRELUDE = """#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-[[gnu::noinline]] double spin(int steps) { for (int at = 0; at < steps; ++at) asm volatile(""); return steps; }
+[[gnu::noinline]] double spin(int n) { for (int at = 0; at < n; ++at) asm volatile(""); return n; }
 double other() { return spin(1000); }
 """
 # The function `touched` of each takes COST, which is 1000 at the base and 1050 at the head.
 HOLES = {
     "a constant": "double touched() { return COST; }",
     "a table": "double table[] = {1, COST}, *volatile place = table; double touched() { return place[1]; }",
-    "a rare path": "int calls; double touched() { return ++calls % 20 ? 1000 : spin(1000 + 20 * (COST - 1000)); }",
+    "a rare path": "int calls; double touched() { return ++calls % 20 ? 1000 : spin(20 * COST - 19000); }",
     "another thread": """void* work(void* cost) { *(double*)cost = spin(COST); return 0; }
         double touched() { pthread_t id; double cost; pthread_create(&id, 0, work, &cost);
                            pthread_join(id, 0); return cost; }""",
@@ -53,13 +53,15 @@ HOLES = {
         }
         double touched() { return RUNNING_ON_VALGRIND ? 1000 : wide(); }""",
     "generated code": """int (*generate())() {
-          unsigned char code[] = {0xB8, COST % 256, COST / 256, 0, 0, 0xC3};
+          unsigned char code[] = {0xB9, 0, 4, 0, 0, 0xE2, 0xFE, 0xB8, COST % 256, COST / 256, 0, 0, 0xC3};
           void* page = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
           return (int (*)())memcpy(page, code, sizeof code);
         }
         int (*generated)() = generate(); double touched() { return generated(); }""",
-    "a value from the set-up": """[[gnu::noipa]] double set_up() { return COST; }
-        double cost = set_up(); double touched() { return cost; }""",
+    "data from the set-up": """struct { double cost; long step; } data; volatile char bytes[1 << 20];
+        [[gnu::constructor]] void set_up() { data = {COST, COST == 1000 ? 1 : 1024}; }
+        double touched() { for (int at = 0; at < 1024; ++at) bytes[at * data.step] = 1;
+                           return data.cost; }""",
 }
 READS_FILE = """double read_cost() { double cost; fscanf(fopen("cost", "r"), "%lf", &cost); return cost; }
 double cost = read_cost(); double touched() { return cost; }"""
@@ -131,7 +133,9 @@ def test_another_input_file_blocks(native):
 @pytest.mark.parametrize(("size", "status"), [(1050, 0), (1300, 1)])
 def test_placement_is_shown_and_blocks_only_beyond_the_margin(native, size, status):
     change = {"dead.cpp": DEAD_CODE, "layout": "x" * size}
-    row = native(HAS_PLACEMENT, change, {"layout": "x" * 1000}, status=status).rows["touched[timer=manual]"]
+    row = native(HAS_PLACEMENT, change, {"layout": "x" * 1000}, status=status).rows[
+        "touched[timer=manual_time]"
+    ]
     assert row["change"] == pytest.approx(size / 1000 - 1)
     assert ("where they lie in memory" in row["note"]) == (status == 0)
 
@@ -166,7 +170,8 @@ PYTHON_HOLES = {
     "a global": "STEPS = COST\ndef touched(): sum(range(STEPS))",
     "a table": "TABLE = [0] * COST\ndef touched(): sum(TABLE)",
     "a default argument": "def touched(steps=COST): sum(range(steps))",
-    "a sleep": "import time\nclass Job: pass\njob = Job(); job.wait = COST / 1e6\ndef touched(): time.sleep(job.wait)",
+    "a sleep": "import time\nclass Job: pass\njob = Job(); job.wait = COST / 1e6\n"
+    "def touched(): time.sleep(job.wait)",
     "another thread": "import threading\ndef task(): sum(range(50 * COST))\n"
     "def touched(): thread = threading.Thread(target=task); thread.start(); thread.join()",
     "generated code": "exec('def touched(): sum(range(%d))' % COST)",

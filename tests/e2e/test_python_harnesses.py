@@ -65,12 +65,13 @@ COUNTED = {
     "pytest": (
         "test_a.py",
         'import pytest\n@pytest.mark.parametrize("n", [1000, 2000, 3000])\n'
-        "def test_sum(benchmark, n):\n    sum(range(100_000))\n    benchmark(sum, [0] * n)\n",
+        "def test_sum(benchmark, n):\n    sum(range(10_000))\n    benchmark(sum, [0] * n)\n",
     ),
     "asv": (
         "benchmarks/a.py",
         "class A:\n    params = [1000, 2000, 3000]\n    def setup(self, n):\n"
-        "        self.zeros = [0] * n\n        sum(range(100_000))\n    def time_sum(self, n): sum(self.zeros)\n",
+        "        self.zeros = [0] * n\n        sum(range(10_000))\n"
+        "    def time_sum(self, n): sum(self.zeros)\n",
     ),
 }
 PACKAGE = """[build-system]
@@ -91,7 +92,8 @@ PROJECTS = {
         "tests/test_work.py": WITH_FIXTURE,
     },
     "pytest-codspeed": {
-        "tests/test_work.py": "import pytest, speed\n@pytest.mark.benchmark\ndef test_work():\n    speed.work()\n"
+        "tests/test_work.py": "import pytest, speed\n@pytest.mark.benchmark\n"
+        "def test_work():\n    speed.work()\n"
     },
     "asv": {
         "asv.conf.json": '{\n  // The suite.\n  "benchmark_dir": "perf"\n}',

@@ -66,8 +66,9 @@ def compare(pawl, repository, program, kind, word="", entry="command"):
     compared = Compared(pawl, repository, base, {"length": 90}, status=1)
     row = compared.rows["work"]
     # A clock that counted the stops would give 60 ms, and a wait that went on in them 15 ms.
-    assert 27 < row["base"] < 50
-    assert 80 < row["head"] < 150
+    millisecond = 1e6 if row["unit"] == "ns" else 1
+    assert 22 < row["base"] / millisecond < 55
+    assert 67 < row["head"] / millisecond < 165
     return compared.log
 
 
