@@ -16,8 +16,7 @@ from pathlib import Path
 from trials import MACHINES, ROOT, Log, Pawl, Record, on_machine, print_row
 
 
-def time_plain_run(pawl: Pawl, base: str, command: str) -> Record:
-    folder = pawl.build_both(base, base)[1]
+def time_plain_run(pawl: Pawl, folder: str, command: str) -> Record:
     path = f"{folder}/.pawl/python/prefix/bin:{pawl.environment['PATH']}"
     start = time.monotonic()
     subprocess.run(
@@ -32,9 +31,9 @@ def time_plain_run(pawl: Pawl, base: str, command: str) -> Record:
 
 
 def run_trial(pawl: Pawl, base: str, head: str, machine: str) -> Record:
-    folders = pawl.build_both(base, head)
+    own_base, _, head = head.rpartition("..")
     with on_machine(machine, seed=1):
-        return pawl.compare(base, head) | {"peer": pawl.compare_in_sequence(folders, "200ms")}
+        return pawl.compare(own_base or base, head, [], "100ms")
 
 
 def count_regressed(rows: list[Record], globs: list[str]) -> tuple[str, int]:
@@ -50,9 +49,10 @@ def main() -> None:
     parser.add_argument("checkout", type=Path)
     parser.add_argument("base")
     parser.add_argument(
-        "heads", nargs="+", metavar="REVISION[=GLOB,…]", help="the globs name the cases that it slows"
+        "heads", nargs="+", metavar="[BASE..]REVISION[=GLOB,…]", help="the globs name the cases that it slows"
     )
     parser.add_argument("--plain", required=True, help="the command that runs the suite at its own defaults")
+    parser.add_argument("--machines", nargs="+", choices=MACHINES, default=MACHINES)
     parser.add_argument("--work", type=Path, default=ROOT / "build" / "evaluation", help="the work folder")
     parser.add_argument("--pawl", type=Path, default=ROOT / "build" / "bin" / "pawl")
     arguments = parser.parse_args()
@@ -61,7 +61,9 @@ def main() -> None:
     if not (pawl.checkout / "pawl.yml").exists():
         pawl.run("init")
     log = Log(arguments.work / f"project-{pawl.checkout.name}.jsonl")
-    plain = log.get("plain", lambda: time_plain_run(pawl, arguments.base, arguments.plain))["seconds"]
+    head = arguments.heads[0].partition("=")[0]
+    first = log.get(f"{head} quiet", lambda: run_trial(pawl, arguments.base, head, "quiet"))
+    plain = log.get("plain", lambda: time_plain_run(pawl, first["base_folder"], arguments.plain))["seconds"]
     print(f"One plain run takes {plain:.0f} s.\n")
     print_row(
         "revision",
@@ -79,7 +81,7 @@ def main() -> None:
     print_row(*["---"] * 11)
     for word in arguments.heads:
         head, _, globs = word.partition("=")
-        for machine in MACHINES:
+        for machine in arguments.machines:
             trial = log.get(
                 f"{head} {machine}", functools.partial(run_trial, pawl, arguments.base, head, machine)
             )

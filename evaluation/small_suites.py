@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""How often pawl catches 3% more work in a suite of three cases, and how often it fails an innocent change.
+"""How often pawl catches 3% more work, and how often it fails an innocent change, in a suite of three cases.
 
-Each trial is a separately built commit. Every second one runs beside a load that comes and goes. Of the
-innocent ones, half have dead code that moves all the rest, and half have the look switched off.
+Each trial is a separately built commit, and every second one runs beside a load that comes and goes. A trial
+of more work has dead code too, and selects one of the cases. Of the innocent ones, half have dead code that
+moves all the rest, and half have the look switched off.
 """
 
 import argparse
@@ -17,17 +18,21 @@ from pathlib import Path
 from trials import MACHINES, ROOT, Log, Pawl, Record, on_machine, print_row
 
 SOURCES = Path(__file__).with_name("small_suite")
-COMPILE = "c++ -std=c++20 -O2 -g1 -falign-functions=64 -falign-loops=32 dead.cpp {} -pthread -o benchmarks"
-SDK = f"-I{ROOT}/sdk/include {ROOT}/build/lib/libpawl_benchmark_main.a {ROOT}/build/lib/libpawl_benchmark.a"
+COMPILE = f"c++ -std=c++20 -O2 -g1 -falign-functions=64 -falign-loops=32 -I{ROOT}/sdk/include"
+# The object of a source is kept under the hash of work.h, as a compiler cache would keep it.
+BUILD = f"""object=$OBJECTS/{{0}}-$(cksum < work.h | tr -d ' ').o
+[ -f "$object" ] || {COMPILE} -c {{0}}.cpp -o "$object"
+{COMPILE} dead.cpp "$object" {{1}} -pthread -o benchmarks"""
+SDK = f"{ROOT}/build/lib/libpawl_benchmark_main.a {ROOT}/build/lib/libpawl_benchmark.a"
 CONFIGS: dict[str, Record] = {
     "Google Benchmark": {
-        "build": COMPILE.format("google.cpp -lbenchmark"),
+        "build": BUILD.format("google", "-lbenchmark"),
         "benchmarks": [{"google_benchmark": "benchmarks"}],
     },
     "pytest": {"benchmarks": [{"pytest": "bench_work.py"}]},
-    "C++ SDK": {"build": COMPILE.format(f"sdk.cpp {SDK}"), "benchmarks": [{"worker": "benchmarks"}]},
+    "C++ SDK": {"build": BUILD.format("sdk", SDK), "benchmarks": [{"worker": "benchmarks"}]},
 }
-CASES = 3
+CASES = ("*sort", "*map", "*sum")
 
 
 class Suite:
@@ -35,7 +40,8 @@ class Suite:
         self.harness = harness
         self.pawl = Pawl(program, folder)
         shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
+        (folder / ".git/objects-built").mkdir(parents=True)
+        self.pawl.environment["OBJECTS"] = str(folder / ".git/objects-built")
         self.git("init", "--quiet", "--initial-branch", "main")
         self.commit()
         self.git("branch", "base")
@@ -65,11 +71,8 @@ class Suite:
             self.commit(dead_bytes=dead_bytes if has_look else 1, look=has_look)
         else:
             self.commit(parts=103, dead_bytes=dead_bytes)
-        folders = self.pawl.build_both("base", "main")
         with on_machine(MACHINES[number % 2], number):
-            return self.pawl.compare("base", "main") | {
-                "peer": self.pawl.compare_in_sequence(folders, "200ms")
-            }
+            return self.pawl.compare("base", "main", [] if is_innocent else [CASES[number % 3]], "200ms")
 
 
 def regressed(trials: list[Record], key: str) -> list[int]:
@@ -117,8 +120,8 @@ def main() -> None:
                     len(chosen),
                     outcomes.count("failed"),
                     outcomes.count("undecided"),
-                    f"{sum(regressed(chosen, 'rows'))} of {CASES * len(chosen)}",
-                    f"{statistics.median(trial['seconds'] for trial in chosen) / CASES:.1f}",
+                    f"{sum(regressed(chosen, 'rows'))} of {sum(len(trial['rows']) for trial in chosen)}",
+                    f"{statistics.median(trial['seconds'] / len(trial['rows']) for trial in chosen):.1f}",
                     sum(count > 0 for count in regressed(chosen, "peer")),
                     sum(regressed(chosen, "peer")),
                 )

@@ -5,7 +5,9 @@ import json
 import multiprocessing
 import os
 import random
+import re
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -55,38 +57,46 @@ class Pawl:
             raise SystemExit(result.stderr)
         return result
 
-    def build_both(self, base: str, head: str) -> list[Path]:
-        """The two sides' folders. A later comparison finds them built, and so leaves the builds out."""
-        lines = self.run("ab", base, head, "--budget", "1ms").stderr.splitlines()
-        places = [
-            line.split(" in ", 1)[1]
-            for line in lines
-            if " already built in " in line or line.startswith("checking ")
-        ]
-        return [self.checkout / places[-1], self.checkout / places[0]]
-
-    def compare(self, base: str, head: str) -> Record:
-        start = time.monotonic()
-        verdict = json.loads(self.run("ab", base, head, "--format", "json").stdout)
+    def compare(self, base: str, head: str, selection: list[str], peer_time: str) -> Record:
+        """The time leaves out all that lies between checking a side out and measuring it."""
+        folders: list[Path] = []
+        log, seconds, is_building, last = "", 0.0, False, time.monotonic()
+        with tempfile.TemporaryFile("w+") as verdict_file:
+            process = subprocess.Popen(
+                [self.program, "ab", base, head, *selection, "--format", "json"],
+                cwd=self.checkout,
+                env=self.environment,
+                stdout=verdict_file,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+            for line in process.stderr or ():
+                now = time.monotonic()
+                seconds, last, log = seconds + (0 if is_building else now - last), now, log + line
+                if place := re.fullmatch(r"(?:checking \w+ out|.* already built) in (.*)\n", line):
+                    folders.insert(0, self.checkout / place[1])
+                    is_building = True
+                is_building = is_building and not line.startswith("measuring the ")
+            if process.wait() not in (0, 1, 4):
+                raise SystemExit(log)
+            seconds += time.monotonic() - last
+            verdict_file.seek(0)
+            verdict = json.load(verdict_file)
         return {
-            "seconds": time.monotonic() - start,
+            "seconds": seconds,
             "outcome": verdict["outcome"],
             "rows": timed_rows(verdict),
+            "peer": self.compare_in_sequence(folders, selection, peer_time),
+            "base_folder": str(folders[0]),
+            "log": log,
         }
 
-    def compare_in_sequence(self, folders: list[Path], max_time: str) -> list[Record]:
+    def compare_in_sequence(self, folders: list[Path], selection: list[str], max_time: str) -> list[Record]:
         """The peer: it times all of the base and then all of the head, and fails above 5%."""
         files = [folder.with_suffix(".json") for folder in folders]
+        options = ["--config", str(self.checkout / "pawl.yml"), "--no-build", "--no-store"]
         for folder, file in zip(folders, files, strict=True):
-            options = [
-                "--config",
-                str(self.checkout / "pawl.yml"),
-                "--no-build",
-                "--no-store",
-                "--max-time",
-                max_time,
-            ]
-            self.run("run", *options, "--out", file, folder=folder)
+            self.run("run", *selection, *options, "--max-time", max_time, "--out", file, folder=folder)
         return timed_rows(json.loads(self.run("compare", *files, "--format", "json").stdout))
 
 

@@ -1,6 +1,5 @@
 """Three kinds of work, each done in 100 like parts, so that a change of PARTS adds an exact share."""
 
-import json
 from typing import Any
 
 PARTS = 100
@@ -17,18 +16,18 @@ def fill_dict() -> None:
         dict.fromkeys(map(str, NUMBERS))
 
 
-def write_json() -> None:
+def sum_squares() -> None:
     for _ in range(PARTS):
-        json.dumps(NUMBERS)
+        sum(number * number for number in NUMBERS)
 
 
 def test_sort(benchmark: Any) -> None:
     benchmark(sort_numbers)
 
 
-def test_dict(benchmark: Any) -> None:
+def test_map(benchmark: Any) -> None:
     benchmark(fill_dict)
 
 
-def test_json(benchmark: Any) -> None:
-    benchmark(write_json)
+def test_sum(benchmark: Any) -> None:
+    benchmark(sum_squares)

@@ -148,7 +148,7 @@ std::string cmake_build(const std::vector<CMakeProgram>& programs) {
     add_once(targets, program.target.empty() ? "all" : shell_word(program.target));
   }
   return fmt::format(
-      "flags=\"{}\" &&\ncmake -B build {}\n  -DCMAKE_C_FLAGS=\"$CFLAGS $flags\" "
+      "flags=\"{}\" &&\ncmake -B build {}\n  --no-warn-unused-cli -DCMAKE_C_FLAGS=\"$CFLAGS $flags\" "
       "-DCMAKE_CXX_FLAGS=\"$CXXFLAGS $flags\" &&\n"
       "cmake --build build -j \"$(nproc)\" --target {}",
       kFlags, join(settings, " ") + " \\", join(targets, " "));

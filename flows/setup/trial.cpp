@@ -47,23 +47,25 @@ bool uses_google_benchmark(const fs::path& file) {
 }
 
 // A case that a change does not touch takes about one round, and any other about a dozen.
-void say_estimate(const Config& config, const Run& run, Seconds build, Seconds reading) {
+void say_estimate(const Config& config, const Run& run, Seconds reading) {
   constexpr double kRoundsOfTouchedCase = 12;
   const auto count = [&](Status status) -> std::size_t {
     return std::count_if(run.results.begin(), run.results.end(),
                          [&](const CaseResult& result) { return result.status == status; });
   };
-  const Seconds round = 2 * reading;
-  inform(fmt::format(
-      "{} ran{}. A pull request will take about {} for two builds, and then from {} "
-      "if it touches no case to {} if it touches all.",
-      count_of(count(Status::ok), "case"),
-      count(Status::skipped) == 0 ? "" : fmt::format(", beside {} skipped", count(Status::skipped)),
-      format_duration(2 * build), format_duration(round),
-      format_duration(round + std::min(config.budget, kRoundsOfTouchedCase * round))));
   for (const CaseResult& result : run.results) {
     if (is_failure(result.status)) warn(fmt::format("{} failed: {}", result.id.label(), result.reason));
   }
+  if (count(Status::ok) == 0) throw InputError("no case ran");
+  const Seconds round = 2 * reading;
+  inform(fmt::format(
+      "{} ran{}. Besides two builds, a pull request will take from about {} if it touches no case to {} if "
+      "it "
+      "touches all.",
+      count_of(count(Status::ok), "case"),
+      count(Status::skipped) == 0 ? "" : fmt::format(", beside {} skipped", count(Status::skipped)),
+      format_duration(round),
+      format_duration(round + std::min(config.budget, kRoundsOfTouchedCase * round))));
 }
 
 template <typename Action>
@@ -114,7 +116,7 @@ void try_project() {
     Seconds reading{};
     for (const CaseResult& result : measured.execution.run.results)
       reading += result.duration.value_or(Seconds(0));
-    say_estimate(project.config, measured.execution.run, measured.span.end - measured.span.start, reading);
+    say_estimate(project.config, measured.execution.run, reading);
   });
 }
 

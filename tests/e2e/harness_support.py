@@ -12,7 +12,7 @@ from tool_output import cases_in, label
 WHEELS = BUILD / "wheels"
 CURRENT_GOOGLE = BUILD / "google-benchmark"
 needs_wheels = pytest.mark.skipif(not WHEELS.exists(), reason="needs the wheels that ./dev test downloads")
-OFFLINE_PIP = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(WHEELS), "PIP_NO_COMPILE": "0"}
+OFFLINE_PIP = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(WHEELS)}
 
 
 def make_python(folder, *packages):

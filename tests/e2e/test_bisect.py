@@ -89,7 +89,7 @@ def test_a_noisy_timing_is_bisected(history, bisect):
 
 
 def test_a_change_that_vanishes_after_the_first_look_blames_no_commit(history, bisect):
-    commits = history([1000] * 4 + ["1000 + 500 * (RUNS <= 22)"])
+    commits = history([1000] * 4 + ["1000 + 500 * (RUNS <= 10)"])
     result = bisect(commits, env=TIMED)
     assert (result["outcome"], result["commit"], blamed(result)) == ("inconclusive", None, [commits[1:]])
 

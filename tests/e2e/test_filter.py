@@ -59,16 +59,17 @@ def pair_tool(pawl, repository, outside, **variables):
 
 def test_a_settled_case_is_not_repeated_and_keeps_its_verdict(pawl, repository, outside, tmp_path_factory):
     asked = pair_tool(pawl, repository, outside)
-    # One plain run, and the first ten rounds.
-    assert len(asked) > 11
-    assert asked[:11] == [["steady", HOSTILE]] * 11
-    assert asked[11:] == [[HOSTILE]] * (len(asked) - 11)
+    # One plain run and the first ten rounds have both. A run that turns do not suit is made again whole.
+    narrowed = asked.index([HOSTILE])
+    assert narrowed >= 11
+    assert asked == [["steady", HOSTILE]] * narrowed + [[HOSTILE]] * (len(asked) - narrowed)
     assert not list(tmp_path_factory.getbasetemp().glob("cache*/pawl/*/*/pwned"))
 
 
 def test_a_tool_with_other_names_is_asked_for_everything(pawl, repository, outside):
     asked = pair_tool(pawl, repository, outside, PREFIX="suite.")
-    assert asked.count([]) <= 1
+    # It is asked in vain for one round, which may be tried in turns and then whole.
+    assert asked.count([]) <= 2
     assert all(names in ([], ["steady", HOSTILE]) for names in asked)
 
 

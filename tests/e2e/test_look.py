@@ -137,7 +137,7 @@ def test_placement_is_shown_and_blocks_only_beyond_the_margin(native, size, stat
         "touched[timer=manual_time]"
     ]
     assert row["change"] == pytest.approx(size / 1000 - 1)
-    assert ("where they lie in memory" in row["note"]) == (status == 0)
+    assert ("where they lie in memory" in row.get("note", "")) == (status == 0)
 
 
 def test_with_the_look_off_everything_is_timed(native):

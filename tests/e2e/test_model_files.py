@@ -231,7 +231,7 @@ def test_a_named_training_recipe_shows_its_own_scaling_and_exports_as_training(p
 
 
 def test_a_model_file_is_a_suite_of_pawl_yml(pawl, repository, outside):
-    ignored = {"pawl.yml": "benchmarks:\n  - suite: m.yml\n", ".gitignore": "out/\n"}
+    ignored = {"pawl.yml": "look: false\nbenchmarks:\n  - suite: m.yml\n", ".gitignore": "out/\n"}
     repository.commit({**ignored, "m.yml": config()})
     repository.branch("topic")
     repository.commit({"notes.txt": "A change"})

@@ -67,6 +67,7 @@ def test_a_spent_budget_still_confirms_a_suspect(pawl, worker_project):
 
 
 def test_the_waiting_side_is_stopped(pawl, worker_project, outside):
+    worker_project.commit({"pawl.yml": (worker_project.path / "pawl.yml").read_text() + "look: false\n"})
     pawl("ab", "main", "topic", "watches", "--budget", "1s", status=None)
     assert set((outside / "states").read_text()) == {"T"}
 
@@ -145,7 +146,7 @@ def test_on_the_baseline_branch_an_alarm_from_history_is_confirmed_by_pairing(pa
         for _ in range(12):
             command_project.commit()
             pawl("run")
-        command_project.commit()
+        command_project.commit({"time.sh": TIMING_SCRIPT + "# An edit.\n"})
         (outside / "slowness").write_text("3")
         row = time_row(pawl, "ci")
         assert (row["verdict"], row["evidence"]) == ("unchanged", "paired")

@@ -171,6 +171,20 @@ def test_a_count_leaves_the_set_up_out(pawl, tmp_path, environment, with_benchma
     assert one == pytest.approx(two - one, rel=0.1)
 
 
+def test_an_isolated_build_does_not_see_the_users_packages(pawl, tmp_path, environment):
+    use_python(environment)
+    files = {
+        "pyproject.toml": PACKAGE,
+        "setup.py": "import importlib.util, setuptools\nassert not importlib.util.find_spec('pytest')\n"
+        "setuptools.setup()",
+        "speed/__init__.py": LIBRARY,
+        "test_work.py": WITH_FIXTURE,
+        "pawl.yml": config_of({"pytest": "test_work.py"}, build="pip install ."),
+    }
+    write(tmp_path, files)
+    assert statuses(run(pawl, env=OFFLINE_PIP)) == {"test_work.py::test_work": "ok"}
+
+
 @pytest.mark.parametrize("harness", PROJECTS)
 def test_from_init_to_a_caught_regression(pawl, repository, environment, bare, harness):
     use_python(environment, bare)

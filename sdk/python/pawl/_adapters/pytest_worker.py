@@ -162,6 +162,10 @@ class Server:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+        # Their options and hooks stay known.
+        for plugin in config.pluginmanager.get_plugins():
+            if getattr(plugin, "__name__", "").startswith(REPLACED_PLUGINS):
+                config.pluginmanager.unregister(plugin)
         config.option.codspeed = False
         # A project may keep its benchmarks out of a plain run.
         if "bench" in config.option.markexpr and "-m" not in sys.argv:
@@ -171,14 +175,8 @@ class Server:
     @pytest.hookimpl(trylast=True)
     def pytest_configure(self, config: Any) -> None:
         config.pluginmanager.register(Fixtures(self))
-        for name in FIXTURES:
-            config.addinivalue_line("markers", f"{name}: a benchmark")
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection(self, session: Any) -> None:
-        for plugin in session.config.pluginmanager.get_plugins():
-            if getattr(plugin, "__name__", "").startswith(REPLACED_PLUGINS):
-                session.config.pluginmanager.unregister(plugin)
+        for name in (*FIXTURES, "timeout"):
+            config.addinivalue_line("markers", f"{name}: of a plug-in that pawl stands in for")
 
     def pytest_ignore_collect(self, collection_path: Path, config: Any) -> bool | None:
         if not self.files or collection_path.is_dir() or collection_path.name == "__init__.py":

@@ -72,12 +72,15 @@ def add_launchers(prefix: Path, folders: "list[str]") -> None:
 def make_prefix(prefix: Path) -> None:
     folders = site_folders()
     finder = Path(__file__).with_name("prefer_built.py").read_text()
-    parent = ascii([sys.executable, sys.version, folders, finder])
+    # pip isolates a build by reading the file again with its own `known_paths`, and drops what that adds.
+    lines = "".join(
+        f"import site; site.addsitedir({folder!a}, locals().get('known_paths'))\n" for folder in folders
+    )
+    parent = ascii([sys.executable, sys.version, lines, finder])
     record = prefix / "pawl-parent"
     if not record.exists() or record.read_text() != parent:
         venv.EnvBuilder(clear=True, symlinks=True).create(prefix)
         # The name sorts last, so that an editable install in the prefix comes before these too.
-        lines = "".join(f"import site; site.addsitedir({folder!a})\n" for folder in folders)
         site_folder = next(prefix.glob("lib/*/site-packages"))
         (site_folder / "zz_pawl.pth").write_text(lines)
         (site_folder / "pawl_prefer_built.py").write_text(finder)
