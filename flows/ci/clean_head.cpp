@@ -42,11 +42,11 @@ std::vector<CaseResult> failures_by_chance(Measurement checkout, const Run& copy
 // Returns the first case that only the checkout can run.
 std::optional<std::string> reconcile(const Measurement& checkout, Measurement& copy,
                                      const MeasureOptions& options) {
-  std::map<CaseId, Status> in_checkout;
-  for (const CaseResult& result : checkout.execution.run.results) in_checkout[result.id] = result.status;
+  std::map<CaseId, CaseResult> in_checkout;
+  for (const CaseResult& result : checkout.execution.run.results) in_checkout[result.id] = result;
   const auto is_only_in_copy = [&](const CaseResult& result) {
     const auto found = in_checkout.find(result.id);
-    return is_failure(result.status) && (found == in_checkout.end() || !is_failure(found->second));
+    return is_failure(result.status) && (found == in_checkout.end() || !is_failure(found->second.status));
   };
   // A failure that passes when it is tried again is the head's own, and is judged as any other.
   std::vector<CaseResult> standing = retry_failures(copy, nullptr, options.accuracy, is_only_in_copy);
@@ -56,13 +56,17 @@ std::optional<std::string> reconcile(const Measurement& checkout, Measurement& c
     if (is_only_in_copy(result)) {
       if (!lost) lost = fmt::format("'{}' fails there, as {}", result.id.label(), result.reason);
       result = {result.id, Status::skipped, "it runs only in the checkout", result.suite};
+    } else if (is_failure(result.status) && !lost && !is_same_failure(result, in_checkout.at(result.id))) {
+      // The base may fail like the copy, which would excuse the checkout's own failure.
+      lost = fmt::format("'{}' fails sooner there, as {}", result.id.label(), result.reason);
     }
     if (result.status != Status::skipped) in_checkout.erase(result.id);
   }
   // A failure that both have may hide the cases that come after it.
   const bool is_whole = std::none_of(results.begin(), results.end(), is_command_failure);
-  for (const auto& [id, status] : in_checkout) {
-    if (status == Status::ok && is_whole && !lost) lost = fmt::format("'{}' does not run there", id.label());
+  for (const auto& [id, result] : in_checkout) {
+    if (result.status == Status::ok && is_whole && !lost)
+      lost = fmt::format("'{}' does not run there", id.label());
   }
   for (CaseResult& failure : failures_by_chance(checkout, copy.execution.run, options))
     standing.push_back(std::move(failure));

@@ -313,3 +313,10 @@ def test_a_project_that_moves_does_not_pass_as_new(pawl, repository):
     repository.git("mv", *PROJECT, "core")
     repository.commit({"core/cost": 300})
     assert "The base" in doubt_of(ci(pawl, cwd=repository.path / "core", status=4))
+
+
+def test_data_that_only_the_checkout_has_does_not_excuse_a_crash(pawl, repository):
+    script = "cat data >/dev/null || exit 7\n" + PROJECT["bench.sh"]
+    crash = {"bench.sh": "cat data >/dev/null || exit 7\nkill -SEGV $$"}
+    propose(repository, PROJECT | {"bench.sh": script, ".gitignore": "data", "data": ""}, crash)
+    assert "fails sooner there" in doubt_of(ci(pawl, status=4))
