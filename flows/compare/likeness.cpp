@@ -12,6 +12,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "flows/compare/runnables.h"
+#include "runner/adapters/adapter.h"
 #include "runner/look.h"
 
 namespace pawl {
@@ -26,7 +27,7 @@ Seconds iteration_of(const Row& row) {
 // Tracing a slow case would take longer than timing it.
 bool is_worth_tracing(const Row& row, const Runnable& runnable) {
   const Catalog& catalog = *runnable.planned->catalog;
-  if (cuda_index(row.id)) return false;
+  if (cuda_index(row.id) || (catalog.adapter && !catalog.adapter->can_trace())) return false;
   if (catalog.traces_itself) return iteration_of(row) <= Seconds(0.5);
   // An adapter's set-up is traced too.
   return iteration_of(row) <= Seconds(0.02) && runnable.duration <= Seconds(catalog.adapter ? 0.5 : 2);

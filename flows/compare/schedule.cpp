@@ -16,7 +16,7 @@ Turn turn_of(const PairingState& state, bool has_time, const TimeBudget& budget)
   if (state.need != Need::precision) return state.rounds < kMostRounds ? Turn::doubt : Turn::none;
   const bool has_own_time =
       state.spent + state.round_time <=
-      (state.is_of_harness ? budget.per_harness_case : budget.per_case) * static_cast<double>(state.rows);
+      (state.is_of_harness ? budget.per_harness_case : budget.per_case * static_cast<double>(state.rows));
   return has_own_time && state.rounds < kMostRoundsForPrecision ? Turn::precision : Turn::none;
 }
 

@@ -29,6 +29,7 @@ class Adapter {
   [[nodiscard]] virtual bool may_take_turns() const { return false; }
   [[nodiscard]] virtual CaseResult count(const PlannedCase& planned,
                                          const std::optional<fs::path>& profile_folder) const;
+  [[nodiscard]] virtual bool can_trace() const { return false; }
   // It leaves out the cases that it cannot trace.
   [[nodiscard]] virtual Traces trace(const std::vector<const PlannedCase*>& /*cases*/,
                                      const TraceRequest& /*request*/) const {

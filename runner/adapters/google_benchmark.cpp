@@ -59,6 +59,7 @@ class GoogleBenchmark final : public Adapter {
   explicit GoogleBenchmark(bool takes_iterations) : takes_iterations_(takes_iterations) {}
 
   [[nodiscard]] bool may_take_turns() const override { return true; }
+  [[nodiscard]] bool can_trace() const override { return true; }
 
   [[nodiscard]] Launch launch(const PlannedCase& planned, const Stretch& stretch) const override {
     const auto folder = std::make_shared<const TemporaryFolder>();
