@@ -106,6 +106,24 @@ class Program {
     return names;
   }
 
+  [[nodiscard]] std::set<std::string, std::less<>> leading_out_of(
+      const std::set<std::string, std::less<>>& same) const {
+    std::multimap<std::uint64_t, const Function*> callers;
+    std::vector<const Function*> pending;
+    for (const Function& function : functions_) {
+      for (const std::uint64_t target : function.targets) callers.emplace(target, &function);
+      if (!same.contains(function.symbol->name)) pending.push_back(&function);
+    }
+    std::set<std::string, std::less<>> names;
+    while (!pending.empty()) {
+      const std::uint64_t address = pending.back()->symbol->address;
+      names.emplace(pending.back()->symbol->name);
+      pending.pop_back();
+      while (const auto caller = callers.extract(address)) pending.push_back(caller.mapped());
+    }
+    return names;
+  }
+
  private:
   // A variable counts as a whole. A constant has no symbol, and ends where something else begins.
   std::size_t digest_at(std::uint64_t address) {
@@ -185,6 +203,7 @@ CodeChanges compare_code(const Build& one, const Build& other) {
         found != other_functions.end() && found->second == digests)
       changes.same_functions.emplace(name);
   }
+  changes.leading_to_changes = others.leading_out_of(changes.same_functions);
   const Digests other_variables = others.variable_digests();
   for (const auto& [name, digests] : ones.variable_digests()) {
     const auto found = other_variables.find(name);

@@ -19,8 +19,10 @@ struct Build {
 struct CodeChanges {
   // These have the same instructions in both, and the same constants and variables under those instructions.
   std::set<std::string, std::less<>> same_functions;
-  bool has_other_data =
-      false;  // Some variable has another value, which a pointer could lead any function to.
+  // These have a path of direct calls to a function that differs.
+  std::set<std::string, std::less<>> leading_to_changes;
+  // Some variable has another value, which a pointer could lead any function to.
+  bool has_other_data = false;
   // Valgrind does not run what differs, such as AVX-512 or a GPU's code, or the builds have no symbols.
   bool has_unseen_change = false;
 };

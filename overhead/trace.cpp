@@ -16,7 +16,7 @@ Trace read_trace(const std::string& profile, const TraceRequest& request) {
   static const std::vector<std::string> kHarmless{
       "*clock_gettime*", "*gettimeofday*", "*getrusage*", "*brk",     "*mmap*",
       "*munmap",         "*mremap",        "*madvise",    "*mprotect"};
-  Trace trace;
+  Trace trace{.is_of_one_call = request.iterations == 1};
   for (const auto& [function, lines] : read_self_costs(profile, "Ir")) {
     const auto& [name, file, object] = function;
     for (const auto& [line, cost] : lines) trace.instructions[{object, name}] += cost;

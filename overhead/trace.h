@@ -14,6 +14,7 @@ namespace pawl {
 struct Trace {
   // Native code has its instructions, by the file and the symbol that hold them.
   std::map<std::pair<std::string, std::string>, std::uint64_t> instructions;
+  bool is_of_one_call = false;
   double stalls = 0;       // The simulated misses and wrong guesses take about so many cycles.
   std::string digest;      // A worker that traces itself, as Python's does, gives only this.
   bool is_opaque = false;  // The case waits, or hands work to threads, so its code does not decide its time.

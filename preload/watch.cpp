@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <link.h>
+#include <spawn.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -21,6 +22,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <string_view>
 
 #include "preload/next.h"
 
@@ -79,12 +81,44 @@ void note_file(char kind, const char* path) {
   append(file_log, kind, folder.data(), path);
 }
 
+// Writes the number's digits so that they end before `end`, and returns their start.
+char* digits_before(char* end, int number) {
+  do *--end = static_cast<char>('0' + number % 10);
+  while ((number /= 10) > 0);
+  return end;
+}
+
 int note_open(int descriptor, int folder, const char* path, int flags) {
-  if (descriptor < 0 || (folder != AT_FDCWD && *path != '/')) return descriptor;
-  if ((flags & (O_ACCMODE | O_DIRECTORY | O_CREAT)) == O_RDONLY) note_file(kRead, path);
-  if ((flags & O_ACCMODE) == O_RDWR && std::strncmp(path, "/dev/", 5) == 0) note_file(kRead, path);
+  if (descriptor < 0 || file_log[0] == '\0' || (flags & O_DIRECTORY) != 0) return descriptor;
+  Path whole;
+  if (folder != AT_FDCWD && *path != '/') {
+    constexpr std::string_view kLinks = "/proc/self/fd/";
+    std::array<char, 32> link{};
+    char* start = digits_before(&link.back(), descriptor) - kLinks.size();
+    kLinks.copy(start, kLinks.size());
+    const ssize_t size = readlink(start, whole.data(), whole.size() - 1);
+    whole[size > 0 ? size : 0] = '\0';
+    path = whole.data();
+  }
+  if ((flags & O_ACCMODE) != O_WRONLY && (flags & (O_TRUNC | O_EXCL)) == 0) note_file(kRead, path);
   if ((flags & O_TRUNC) != 0) note_file(kWritten, path);
   return descriptor;
+}
+
+// A static program loads no library, so its parent names it.
+void note_start(const char* name) {
+  if (file_log[0] == '\0' || std::strchr(name, '/') != nullptr) return note_file(kStarted, name);
+  const std::size_t length = std::strlen(name) + 1;
+  Path file;
+  for (const char* rest = std::getenv("PATH"); rest != nullptr && *rest != '\0';) {
+    const std::size_t size = std::strcspn(rest, ":");
+    if (size + 1 + length > file.size()) return;
+    std::memcpy(file.data(), rest, size);
+    file[size] = '/';
+    std::memcpy(file.data() + size + 1, name, length);
+    if (access(file.data(), X_OK) == 0) return note_file(kStarted, file.data());
+    rest += size + (rest[size] == ':' ? 1 : 0);
+  }
 }
 
 FILE* note_stream(FILE* stream, const char* path, const char* mode) {
@@ -95,9 +129,7 @@ FILE* note_stream(FILE* stream, const char* path, const char* mode) {
 int note_status(int status) {
   if (exit_log[0] == '\0' || status <= 0 || (!WIFEXITED(status) && !WIFSIGNALED(status))) return status;
   std::array<char, 16> digits{};
-  char* first = &digits.back();
-  for (int rest = status; rest > 0; rest /= 10) *--first = static_cast<char>('0' + rest % 10);
-  append(exit_log, kWaitStatus, first);
+  append(exit_log, kWaitStatus, digits_before(&digits.back(), status));
   return status;
 }
 
@@ -111,14 +143,12 @@ pid_t note_wait(int* callers_status, Wait wait) {
   return child;
 }
 
+// It reads the loader's own list, as dl_iterate_phdr takes a lock.
 void note_libraries() {
   if (file_log[0] == '\0') return;
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
-        if (std::strchr(library->dlpi_name, '/') != nullptr) note_file(kRan, library->dlpi_name);
-        return 0;
-      },
-      nullptr);
+  for (const link_map* library = _r_debug.r_map; library != nullptr; library = library->l_next) {
+    if (std::strchr(library->l_name, '/') != nullptr) note_file(kRan, library->l_name);
+  }
 }
 
 [[gnu::constructor]] void start() {
@@ -128,7 +158,8 @@ void note_libraries() {
   note_libraries();
 }
 
-// dlopen cannot be wrapped, as it searches from its caller's folder, so what it loaded is listed at the end.
+// dlopen cannot be wrapped, as it searches from its caller's folder, so what it loaded is listed before it
+// goes.
 [[gnu::destructor]] void end() { note_libraries(); }
 
 mode_t mode_of(int flags, va_list arguments) {
@@ -173,10 +204,33 @@ FILE* fopen64(const char* path, const char* mode) {
   return note_stream(PAWL_NEXT(fopen64)(path, mode), path, mode);
 }
 
-// A static program loads no library, so its parent names it.
 int execve(const char* path, char* const* arguments, char* const* environment) {
   note_file(kStarted, path);
   return PAWL_NEXT(execve)(path, arguments, environment);
+}
+int execv(const char* path, char* const* arguments) { return execve(path, arguments, environ); }
+int execvpe(const char* name, char* const* arguments, char* const* environment) {
+  note_start(name);
+  return PAWL_NEXT(execvpe)(name, arguments, environment);
+}
+int execvp(const char* name, char* const* arguments) { return execvpe(name, arguments, environ); }
+
+#define PAWL_WRAP_SPAWN(spawn)                                                                     \
+  int spawn(pid_t* child, const char* name, const posix_spawn_file_actions_t* actions,             \
+            const posix_spawnattr_t* settings, char* const* arguments, char* const* environment) { \
+    note_start(name);                                                                              \
+    return PAWL_NEXT(spawn)(child, name, actions, settings, arguments, environment);               \
+  }
+PAWL_WRAP_SPAWN(posix_spawn)
+PAWL_WRAP_SPAWN(posix_spawnp)
+
+int dlclose(void* library) {
+  note_libraries();
+  return PAWL_NEXT(dlclose)(library);
+}
+void _exit(int status) {
+  note_libraries();
+  for (;;) syscall(SYS_exit_group, status);
 }
 
 pid_t wait4(pid_t which, int* status, int options, rusage* usage) {

@@ -71,7 +71,6 @@ void read_harness_cases(const JsonValue& listing, Catalog& catalog) {
   for (const JsonValue& listed : listing.items_at("cases")) {
     keys.push_back(listed.at("key").text());
     if (listed.has("name")) cases.emplace_back(read_case_id(listed), keys.back());
-    if (listed.flag_at("alone")) catalog.loners.insert(read_case_id(listed));
   }
   if (listing.has("named_by")) {
     add_cases_named_by(listing.text_at("named_by"), keys, catalog);

@@ -62,7 +62,6 @@ struct Catalog {
   bool traces_itself = false;              // It answers the request `look`.
   std::shared_ptr<const Adapter> adapter;  // With one, `command` is no worker but the harness's program.
   std::shared_ptr<WorkerPool> pool;        // It is null unless one process serves many cases.
-  std::set<CaseId> loners;                 // Even so, each of these needs a process of its own.
   CudaReport cuda;
   std::optional<Command> cuda_worker;  // Runs its cases on a GPU in its place.
 

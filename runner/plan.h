@@ -63,10 +63,7 @@ struct PlannedCase {
   }
 
   // It is null unless the case is served by a process that others use too.
-  [[nodiscard]] WorkerPool* pool() const {
-    return measure == Measure::time && !catalog->loners.contains(id_for_worker()) ? catalog->pool.get()
-                                                                                  : nullptr;
-  }
+  [[nodiscard]] WorkerPool* pool() const { return measure == Measure::time ? catalog->pool.get() : nullptr; }
 
   // A model file names its cases itself, and the worker knows only its benchmark's name.
   [[nodiscard]] CaseId id_for_worker() const {

@@ -9,11 +9,10 @@
 namespace pawl {
 namespace {
 
-// An installer's records name folders and hashes, and a Python prefix's own files are pawl's.
+// An installer's records name folders and hashes, which differ whatever was installed.
 bool is_bookkeeping(const fs::path& place) {
-  return any_glob_matches(
-      {"*.dist-info/*", "*.egg-info/*", "*/pyvenv.cfg", ".pawl/python/prefix/bin/*", "*/__pycache__/*"},
-      place.native());
+  return any_glob_matches({"*.dist-info/*", "*.egg-info/*", "*/pyvenv.cfg", "*/__pycache__/*"},
+                          place.native());
 }
 
 struct SideFiles {

@@ -147,7 +147,7 @@ Likenesses Look::trace_and_compare(const std::vector<const Row*>& rows, Depth de
     const Traces heads = trace_cases(group.head, request);
     for (const auto& [id, base] : in_background.get()) {
       const Likeness likeness = heads.contains(id)
-                                    ? likeness_of(base, heads.at(id), changes_of(std::get<0>(key)))
+                                    ? likeness_of(base, heads.at(id), changes_of(std::get<0>(key)), depth)
                                     : Likeness::unknown;
       if (likeness != Likeness::unknown) found[id] = likeness;
     }
@@ -157,7 +157,8 @@ Likenesses Look::trace_and_compare(const std::vector<const Row*>& rows, Depth de
   return found;
 }
 
-Likeness Look::likeness_of(const Trace& base, const Trace& head, const FileChanges& changes) const {
+Likeness Look::likeness_of(const Trace& base, const Trace& head, const FileChanges& changes,
+                           Depth depth) const {
   // What malloc and memcpy cost follows the heap's history, which is not the case's doing.
   constexpr double kLibrarySlack = 0.005;
   constexpr double kLeastLibrarySlack = 200;
@@ -187,10 +188,13 @@ Likeness Look::likeness_of(const Trace& base, const Trace& head, const FileChang
     const auto file = changes.native.find(function.first);
     if (file == changes.native.end()) {
       moved_in_libraries += std::abs(move);
-    } else if (move != 0 ||
-               (!function.second.empty() && !file->second.same_functions.contains(function.second))) {
-      return Likeness::unknown;
+      continue;
     }
+    const std::string& name = function.second;
+    if (move != 0 || (!name.empty() && !file->second.same_functions.contains(name))) return Likeness::unknown;
+    // One call shows no rare path, so none may lead to a change.
+    if (depth == Depth::second && head.is_of_one_call && file->second.leading_to_changes.contains(name))
+      return Likeness::unknown;
   }
   if (head.stalls - base.stalls > kStallSlack * (total + base.stalls)) return Likeness::unknown;
   if (total == 0 || nameless > kMostNameless * total ||

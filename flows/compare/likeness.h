@@ -27,7 +27,8 @@ class Look {
 
   const FileChanges& changes_of(const std::string& entry);
   Likenesses trace_and_compare(const std::vector<const Row*>& rows, Depth depth);
-  [[nodiscard]] Likeness likeness_of(const Trace& base, const Trace& head, const FileChanges& changes) const;
+  [[nodiscard]] Likeness likeness_of(const Trace& base, const Trace& head, const FileChanges& changes,
+                                     Depth depth) const;
 
   const Project& project_;
   const BuiltSide& base_;

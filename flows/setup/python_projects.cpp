@@ -26,10 +26,20 @@ toml::table manifest_in(const SourceTree& tree, const fs::path& folder) {
   }
 }
 
+// With no build system named, pip finds a package only in src/ or under the project's name.
+bool has_source_of(const SourceTree& tree, const fs::path& folder, const std::string& name) {
+  return std::any_of(tree.files().begin(), tree.files().end(), [&](const fs::path& file) {
+    return is_below(file, folder / "src") || file == folder / replaced(lower(name), "-", "_") / "__init__.py";
+  });
+}
+
 std::optional<fs::path> package_around(const SourceTree& tree, const fs::path& file) {
   for (fs::path folder = file.parent_path();; folder = folder.parent_path()) {
     const toml::table manifest = manifest_in(tree, folder);
-    if (tree.files().contains(folder / "setup.py") || manifest.contains("build-system")) return folder;
+    if (tree.files().contains(folder / "setup.py") || manifest.contains("build-system") ||
+        (manifest.contains("project") &&
+         has_source_of(tree, folder, manifest["project"]["name"].value_or(""))))
+      return folder;
     if (folder.empty()) return std::nullopt;
   }
 }
@@ -114,6 +124,11 @@ std::string python_build(const SourceTree& tree, const fs::path& file,
   Requirements needed = harness.empty() || is_asv ? Requirements() : requirements_of(tree, folder);
   if (is_asv) add_asv_matrix(tree.text_of(file), needed);
   if (!package && tree.files().contains("requirements.txt")) needed.files.emplace_back("requirements.txt");
+  if (const toml::table manifest = manifest_in(tree, folder); !package) {
+    if (const toml::array* needs = manifest["project"]["dependencies"].as_array()) {
+      for (const toml::node& need : *needs) add_once(needed.packages, need.value_or(std::string()));
+    }
+  }
   for (const std::string& name : harness) add_once(needed.packages, name);
 
   std::vector<std::string> words;

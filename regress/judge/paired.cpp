@@ -228,8 +228,15 @@ void settle_as_same_code(Row& row) {
   row.blocks = false;
   row.interval.reset();
   row.detectable.reset();
-  row.at_most = 0;
-  if (!row.change && *row.base != 0) row.change = *row.head / *row.base - 1;
+  row.at_most = std::max(0.0, harm_of(row.change.value_or(0), row.better));
+}
+
+// Both readings are of the same files, so what lies between them is noise.
+void settle_unmeasured(Row& row) {
+  rescale_companions(row, *row.head, *row.head);
+  row.base = row.head;
+  row.change = 0;
+  settle_as_same_code(row);
 }
 
 void judge_paired(Row& row, const PairedSeries& series, const PairedRules& rules) {
@@ -248,6 +255,7 @@ void judge_paired(Row& row, const PairedSeries& series, const PairedRules& rules
     add_note(row, "not reached within the budget");
   if (!series.rounds.empty()) show_rounds(row, series, found);
   set_blocking(row, rules.rules);
+  if (found.is_same_code && series.rounds.empty()) return settle_unmeasured(row);
   if (found.is_same_code || found.is_placement) settle_as_same_code(row);
   if (!found.is_placement) return;
   row.at_most = std::max(0.0, found.at_most.value_or(found.harm));
@@ -257,8 +265,7 @@ void judge_paired(Row& row, const PairedSeries& series, const PairedRules& rules
 }  // namespace
 
 bool is_placement(const Row& row) {
-  return row.evidence == Evidence::same_code && row.at_most > 0.0 &&
-         harm_of(row.change.value_or(0), row.better) > 0;
+  return row.note.ends_with(kPlacementNote) && harm_of(row.change.value_or(0), row.better) > 0;
 }
 
 double paired_tolerance_of(const Row& row, const Policy& policy) {
@@ -310,7 +317,7 @@ void apply_pairs(Verdict& verdict, const Pairs& pairs, const PairedRules& rules)
     const auto found = pairs.find(row.series());
     if (found == pairs.end()) {
       if (likeness_of(row, rules) == Likeness::same_files && row.verdict != RowVerdict::failed)
-        settle_as_same_code(row);
+        settle_unmeasured(row);
       continue;
     }
     const PairedSeries& series = found->second;

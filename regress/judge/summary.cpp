@@ -21,9 +21,7 @@ std::vector<SuiteSummary> summarise_suites(const std::vector<Row>& rows) {
   std::map<std::tuple<std::string, std::string, std::string>, std::vector<double>> log_ratios;
   for (const Row& row : rows) {
     if (!has_ratio(row) || row.metric == "error" || is_in_decibels(row.metric)) continue;
-    // The readings of the same code differ only by noise, which no round has narrowed.
-    const bool is_same = row.evidence == Evidence::same_code && !row.interval;
-    log_ratios[{row.suite, row.hardware, row.metric}].push_back(is_same ? 0 : std::log1p(*row.change));
+    log_ratios[{row.suite, row.hardware, row.metric}].push_back(std::log1p(*row.change));
   }
   std::vector<SuiteSummary> summaries;
   for (auto& [key, logs] : log_ratios) {

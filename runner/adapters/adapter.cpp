@@ -54,9 +54,8 @@ CaseResult measure_adapted(const PlannedCase& planned, const std::optional<fs::p
   constexpr double kShareOfRepetition = 0.2;
   const Adapter& adapter = *planned.catalog->adapter;
   if (planned.measure == Measure::instructions) return adapter.count(planned, profile_folder);
-  return adapter.launch(planned, {.time = kShareOfRepetition * planned.max_time, .repetitions = 3})
-      .run_alone()
-      .run.results.front();
+  const Seconds time = std::max(kShareOfRepetition * planned.max_time, adapter.least_stretch(planned));
+  return adapter.launch(planned, {.time = time, .repetitions = 3}).run_alone().run.results.front();
 }
 
 CaseResult result_for(const PlannedCase& planned, const CaseResult* reported, const Output& output) {
@@ -91,7 +90,9 @@ TakeRound pair_adapted(const PlannedCase& base, const PlannedCase& head,
                        const std::array<CaseResult, 2>& first) {
   // Both sides run the same number of iterations, which the slower one decides.
   const Seconds iteration = std::max(iteration_of(first[kBase]), iteration_of(first[kHead]));
-  return [planned = std::array{base, head}, iteration,
+  const Seconds least =
+      std::max(base.catalog->adapter->least_stretch(base), head.catalog->adapter->least_stretch(head));
+  return [planned = std::array{base, head}, iteration, least,
           both = BothSides(head.blank.id.label(), {{{first[kBase]}, {first[kHead]}}},
                            head.catalog->adapter->may_take_turns())](std::mt19937_64& random,
                                                                      const RoundRequest& request) mutable {
@@ -100,7 +101,8 @@ TakeRound pair_adapted(const PlannedCase& base, const PlannedCase& head,
     RoundResult round;
     const Stopwatch watch;
     do {
-      const Seconds length = std::max(for_mean, both.takes_turns() ? kStretchInTurns : kStretchAlone);
+      const Seconds length =
+          std::max({least, for_mean, both.takes_turns() ? kStretchInTurns : kStretchAlone});
       const std::uint64_t iterations = iterations_for(length, iteration);
       const Stretch stretch{static_cast<double>(iterations) * iteration, iterations};
       add_to_round(

@@ -25,6 +25,8 @@ class Adapter {
 
   // The run has exactly one result, which is the case's.
   [[nodiscard]] virtual Launch launch(const PlannedCase& planned, const Stretch& stretch) const = 0;
+  // A shorter stretch would give the time of the case's set-up, and not of its loop.
+  [[nodiscard]] virtual Seconds least_stretch(const PlannedCase& /*planned*/) const { return {}; }
   // Whether the harness reads the clock through the C library.
   [[nodiscard]] virtual bool may_take_turns() const { return false; }
   [[nodiscard]] virtual CaseResult count(const PlannedCase& planned,

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "core/units.h"
 #include "runner/adapters/adapter.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/formats.h"
@@ -46,18 +47,62 @@ struct GoPackage {
   Command program;
 };
 
-// The program is static, so it is asked for the files that it opens.
+// The program is static, so it is asked for the files that it opens. Its log begins only after the package's
+// own start-up, which may read any of the package's data.
 void log_files(const GoPackage& package, const fs::path& log, const FileWatch& files) {
   if (!fs::exists(log)) return;
+  const fs::path& folder = package.program.folder;
   files.add(FileUse::ran, package.program.arguments.front());
   for (const std::string& line : non_empty_lines(read_text(log))) {
-    if (line.starts_with("open ")) files.add(FileUse::read, package.program.folder / line.substr(5));
+    if (line.starts_with("open ")) files.add(FileUse::read, folder / line.substr(5));
   }
+  for (const std::string& name : neighbours_of({}, folder)) {
+    if (!any_glob_matches({"*.go", "go.*", "*.md", ".*", "pawl*.yml"}, name))
+      files.add(FileUse::read, folder / name);
+  }
+  std::error_code absent;
+  for (const fs::path& file : fs::recursive_directory_iterator(folder / "testdata", absent))
+    files.add(FileUse::read, file);
+}
+
+struct GoCase {
+  CaseId id;
+  std::string name;
+  Seconds first_call{};
+  bool has_failed = false;
+};
+
+Seconds time_of(const CaseResult& result) {
+  const auto time = result.metrics.find("time");
+  return Seconds(time == result.metrics.end()
+                     ? 0
+                     : time->second.value * conversion_factor(time->second.unit, "s").value_or(0));
+}
+
+// A set-up with no ResetTimer after it is part of the time, and Go's own default spreads it over a second.
+Seconds stretch_that_dilutes_set_up(const GoPackage& package, const GoCase& found) {
+  constexpr double kDilution = 30;
+  if (found.first_call < Seconds(0.0003) || found.first_call > Seconds(0.3)) return {};
+  const auto call_among = [&](const char* iterations) {
+    const std::vector<CaseResult> results = results_of(
+        package.name, capture(running(package.program, found.name, iterations, 1), kTimeToListHarness));
+    return results.empty() ? Seconds() : time_of(results.front());
+  };
+  const Seconds among_two = call_among("2x");
+  const Seconds among_eight = call_among("8x");
+  // The set-up is a half of the one, and an eighth of the other.
+  const Seconds set_up = (among_two - among_eight) / (0.5 - 0.125);
+  return among_eight < 0.7 * among_two ? std::min(kDilution * set_up, Seconds(1)) : Seconds();
 }
 
 class GoTest final : public Adapter {
  public:
   std::map<CaseId, GoPackage> packages;
+  std::map<CaseId, Seconds> least_stretches;
+
+  [[nodiscard]] Seconds least_stretch(const PlannedCase& planned) const override {
+    return least_stretches.at(planned.id_for_worker());
+  }
 
   [[nodiscard]] Launch launch(const PlannedCase& planned, const Stretch& stretch) const override {
     const GoPackage& package = packages.at(planned.id_for_worker());
@@ -105,9 +150,9 @@ bool has_benchmarks(const fs::path& folder) {
 }
 
 // A sub-benchmark has no name until its parent runs, so each function is run for one iteration.
-std::vector<std::pair<CaseId, std::string>> cases_of(const GoPackage& package, const std::string& function) {
+std::vector<GoCase> cases_of(const GoPackage& package, const std::string& function) {
   const Output output = capture(running(package.program, function, "1x", 1), kTimeToListHarness);
-  std::vector<std::pair<CaseId, std::string>> cases;
+  std::vector<GoCase> cases;
   const std::vector<std::string> lines = non_empty_lines(output.out);
   for (const CaseResult& result : results_of(package.name, output)) {
     CaseId bare = result.id;
@@ -116,9 +161,24 @@ std::vector<std::pair<CaseId, std::string>> cases_of(const GoPackage& package, c
     const auto name = std::find_if(lines.begin(), lines.end(), [&](const std::string& line) {
       return line.starts_with(bare.name) && split_parameters(line, '=') == bare;
     });
-    if (name != lines.end()) cases.emplace_back(result.id, *name);
+    if (name != lines.end()) cases.push_back({result.id, *name, time_of(result), is_failure(result.status)});
   }
-  if (cases.empty()) cases.emplace_back(CaseId{function, {{"pkg", package.name}}}, function);
+  if (cases.empty()) cases.push_back({{function, {{"pkg", package.name}}}, function, {}, !output.exit.ok()});
+  return cases;
+}
+
+std::vector<GoCase> build_and_list(const GoPackage& package, const Command& build) {
+  const fs::path program = package.program.arguments.front();
+  fs::remove(program);
+  output_of(build);
+  std::vector<GoCase> cases;
+  if (!fs::exists(program)) return cases;
+  Command list = package.program;
+  list.arguments.emplace_back("-test.list=^Benchmark");
+  for (const std::string& function : non_empty_lines(output_of(list))) {
+    if (!function.starts_with("Benchmark")) continue;
+    for (GoCase& found : cases_of(package, function)) cases.push_back(std::move(found));
+  }
   return cases;
 }
 
@@ -157,16 +217,16 @@ Catalog list_go(const Command& go) {
       Command build =
           go_command({"go", "test", "-c", "-vet=off", "-trimpath", "-buildvcs=false", "-o", program}, false);
       build.folder = package.program.folder;
-      fs::remove(program);
-      output_of(build);
-      if (!fs::exists(program)) continue;
-      for (const std::string& function :
-           non_empty_lines(output_of({{program, "-test.list=^Benchmark"}, build.folder, go.environment}))) {
-        if (!function.starts_with("Benchmark")) continue;
-        for (const auto& [id, key] : cases_of(package, function)) {
-          adapter->packages[id] = package;
-          cases.emplace_back(id, key);
-        }
+      std::vector<GoCase> listed = build_and_list(package, build);
+      // A benchmark may look for its data beside its source.
+      if (std::any_of(listed.begin(), listed.end(), [](const GoCase& found) { return found.has_failed; })) {
+        std::erase(build.arguments, "-trimpath");
+        listed = build_and_list(package, build);
+      }
+      for (const GoCase& found : listed) {
+        adapter->packages[found.id] = package;
+        adapter->least_stretches[found.id] = stretch_that_dilutes_set_up(package, found);
+        cases.emplace_back(found.id, found.name);
       }
     }
   }

@@ -173,7 +173,8 @@ class GoogleBenchmark final : public Adapter {
   }
 
   [[nodiscard]] Traces trace_together(const std::vector<const PlannedCase*>& cases,
-                                      const TraceRequest& request) const {
+                                      TraceRequest request) const {
+    if (!takes_iterations_) request.iterations = 1;
     std::vector<std::string> options = trace_options(request);
     options.insert(options.end(), {fmt::format("--zero-before={}", kStart.symbol),
                                    fmt::format("--dump-before={}", kFinish.symbol)});

@@ -67,6 +67,38 @@ def test_an_edit_to_the_docs_is_the_same_code(pawl, repository):
     assert list(compared.verdicts.values()) == [("unchanged", "same_code")] * 3
 
 
+UNUSUAL = """package speed
+import ("os"; "path/filepath"; "runtime"; "testing"; "time")
+var table, _ = os.ReadFile("testdata/table")
+func BenchmarkTable(b *testing.B) { b.ReportMetric(float64(len(table)), "ns/op") }
+func BenchmarkSetUp(b *testing.B) {
+	time.Sleep(5 * time.Millisecond)
+	for i := 0; i < b.N; i++ { Sum() }
+}
+func BenchmarkBeside(b *testing.B) {
+	_, source, _, _ := runtime.Caller(0)
+	if _, err := os.Stat(filepath.Dir(source) + "/testdata"); err != nil { b.Fatal(err) }
+	for i := 0; i < b.N; i++ { Sum() }
+}
+"""
+
+
+def test_a_timed_set_up_is_spread_out_and_data_is_found_beside_the_source(pawl, tmp_path):
+    write(
+        tmp_path,
+        PROJECT | {"sum_test.go": UNUSUAL, "testdata/table": "x", "pawl.yml": config_of({"go": "."})},
+    )
+    times = {case["name"]: values_of(case)["time"] for case in run(pawl).values()}
+    assert times["BenchmarkSetUp"] < 10 * times["BenchmarkBeside"]
+
+
+def test_data_that_is_read_at_start_up_counts_as_a_change(pawl, repository):
+    source = UNUSUAL.replace("BenchmarkBeside", "unused").replace("BenchmarkSetUp", "idle")
+    base = PROJECT | {"sum_test.go": source, "testdata/table": "x" * 100, "pawl.yml": config_of({"go": "."})}
+    compared = Compared(pawl, repository, base, {"testdata/table": "x" * 105}, status=1)
+    assert list(compared.verdicts.values()) == [("regressed", "paired")]
+
+
 def test_from_init_to_a_caught_regression(pawl, repository):
     repository.commit({f"api/{name}": text for name, text in PROJECT.items()})
     assert "3 cases ran" in pawl("init").stderr

@@ -80,6 +80,16 @@ PROJECTS = {
         "python3 -m pip install . 'numpy>=2' pytest pytest-benchmark",
         {"pytest": "."},
     ),
+    "a package that names no build system": (
+        {"pyproject.toml": '[project]\nname = "A-b"', "a_b/__init__.py": "", "test_a.py": WITH_FIXTURE},
+        "python3 -m pip install . pytest pytest-benchmark",
+        {"pytest": "."},
+    ),
+    "a project that is no package": (
+        {"pyproject.toml": '[project]\nname = "a"\ndependencies = ["six"]', "test_a.py": WITH_FIXTURE},
+        "python3 -m pip install six pytest pytest-benchmark",
+        {"pytest": "."},
+    ),
     "asv": (
         {"pyproject.toml": PACKAGE, "perf/asv.conf.json": '{"matrix": {"req": {"numpy": [], "six": null}}}'},
         "python3 -m pip install . numpy asv_runner pympler",

@@ -43,6 +43,8 @@ HOLES = {
     "a constant": "double touched() { return COST; }",
     "a table": "double table[] = {1, COST}, *volatile place = table; double touched() { return place[1]; }",
     "a rare path": "int calls; double touched() { return ++calls % 20 ? 1000 : spin(20 * COST - 19000); }",
+    "a function on a rare path": """[[gnu::noipa]] double flush() { return 20 * COST - 19000; }
+        int calls; double touched() { return ++calls % 20 ? 1000 : flush(); }""",
     "another thread": """void* work(void* cost) { *(double*)cost = spin(COST); return 0; }
         double touched() { pthread_t id; double cost; pthread_create(&id, 0, work, &cost);
                            pthread_join(id, 0); return cost; }""",
@@ -157,6 +159,50 @@ def test_a_worker_of_the_cpp_sdk_is_looked_at(native, work):
     compared = native(f"double touched() {{ return {work}; }}", 5000, is_sdk=True, status=1)
     assert compared.verdicts["first"] == REGRESSED
     assert compared.same_by_look == 1
+
+
+PRINTS = '#include <stdio.h>\nint main() { printf("name,value,unit\\nwork,%d,ms\\n", COST); }'
+LOADS = """#include <dlfcn.h>
+#include <unistd.h>
+int main(int count, char** words) {
+  void* library = dlopen("./work.so", RTLD_NOW);
+  ((int (*)())dlsym(library, "main"))();
+  if (count > 1) _exit(0);
+  return dlclose(library);
+}"""
+OPENS = """#include <fcntl.h>
+#include <unistd.h>
+int main(int count, char** words) {
+  char text[99];
+  int file = count > 1 ? openat(open(".", 0), "printed", 0) : open("printed", O_RDWR | O_CREAT, 0);
+  write(1, text, read(file, text, 99));
+}"""
+# Each has a build, and a command whose use of work.c is easy to miss.
+HIDDEN_FILES = {
+    "a static program behind another": ("cc -static work.c -o work", "env PATH=. work"),
+    "a closed library": ("cc -shared -fPIC work.c -o work.so && cc loads.c", "./a.out"),
+    "a library at a sudden exit": (
+        "cc -shared -fPIC work.c -o work.so && cc loads.c",
+        "stdbuf -oL ./a.out 1",
+    ),
+    "a file that could be written": ("cc work.c && ./a.out > printed && cc opens.c", "./a.out"),
+    "a file below an open folder": ("cc work.c && ./a.out > printed && cc opens.c", "./a.out 1"),
+    "a program in the Python prefix": ("python3 -V && cc work.c -o $VIRTUAL_ENV/bin/work", "work"),
+}
+
+
+@pytest.mark.parametrize("way", HIDDEN_FILES)
+def test_no_file_that_a_command_uses_is_missed(pawl, repository, environment, way):
+    use_python(environment)
+    build, command = HIDDEN_FILES[way]
+    base = {
+        "pawl.yml": config_of({"command": command}, build=build),
+        "loads.c": LOADS,
+        "opens.c": OPENS,
+        "work.c": PRINTS.replace("COST", "100"),
+    }
+    compared = Compared(pawl, repository, base, {"work.c": PRINTS.replace("COST", "105")}, status=1)
+    assert compared.verdicts == {"work": REGRESSED}
 
 
 PYTHON_WORKER = """import pawl, work

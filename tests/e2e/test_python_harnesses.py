@@ -26,6 +26,12 @@ class TestQueue:
     def test_pop(self, benchmark):
         benchmark.pedantic(list.pop, setup=lambda: (([1],), {}), rounds=5)
 
+@pytest.mark.parametrize("n", [1])
+def test_pop_once(benchmark, n):
+    assert benchmark.pedantic([n].pop, rounds=1, iterations=1) == 1
+    assert benchmark.params == {"n": 1}
+    assert 0 < benchmark.stats["mean"] == benchmark.stats.stats.mean
+
 def test_plain(): raise SystemExit
 
 @pytest.mark.skip(reason="no device")
@@ -57,7 +63,12 @@ ASV_BENCHMARKS = """class Sums:
 def track_rows(): return 7
 track_rows.unit = "rows"
 def mem_list(): return [0] * 1000
-def peakmem_bytes(): bytearray(b"x") * 80_000_000
+class Peak:
+    def setup_cache(self): bytearray(b"x") * 200_000_000
+    def peakmem_bytes(self): bytearray(b"x") * 80_000_000
+def track_runs(n, runs=[]): runs.append(n); return len(runs)
+track_runs.params = [1, 2]
+def time_crash(): import os; os.abort()
 def timeraw_import(): return "import json"
 def time_wrong(): raise ValueError("wrong length")
 """
@@ -123,7 +134,7 @@ def test_pytest_benchmarks_cases_are_those_of_its_result_file(
     options = ["-k", "sum or pop", "--benchmark-max-time=0.001", "--benchmark-json=own.json"]
     subprocess.run([with_benchmark / "pytest", *options], cwd=tmp_path, check=True, capture_output=True)
     own = files.cases((tmp_path / "own.json").read_text())
-    assert len(own) == 5
+    assert len(own) == 6
     others = {"test_speed.py::test_skipped": "skipped", "test_speed.py::test_wrong": "failed"}
     assert statuses(cases) == statuses(own) | others
     assert "no device" in cases["test_speed.py::test_skipped"]["reason"]
@@ -134,9 +145,10 @@ def test_pytest_benchmarks_cases_are_those_of_its_result_file(
 def test_a_file_of_benchmarks_that_cannot_be_imported_fails(pawl, tmp_path, environment, with_benchmark):
     use_python(environment, with_benchmark)
     tests = {"test_a.py": WITH_FIXTURE, "test_b.py": "import absent", "test_c.py": MARKED_TESTS}
+    tests |= {"io/conftest.py": "import absent", "io/test_d.py": MARKED_TESTS}
     write(tmp_path, tests | {"pawl.yml": config_of({"pytest": "."})})
     cases = run(pawl, status=1)
-    assert statuses(cases) == {"test_a.py": "failed", "test_c.py::test_fixture": "ok"}
+    assert statuses(cases) == {"io": "failed", "test_a.py": "failed", "test_c.py::test_fixture": "ok"}
     assert "No module named 'speed'" in cases["test_a.py"]["reason"]
 
 
@@ -152,11 +164,17 @@ def test_each_kind_of_asv_benchmark_runs(pawl, tmp_path, environment, with_bench
     write(tmp_path, suite | {"pawl.yml": config_of({"asv": "asv.conf.json"})})
     cases = run(pawl, status=1)
     unusual = {name: status for name, status in statuses(cases).items() if status != "ok"}
-    assert unusual == {"a.Sums.time_sum[kind=tuple,n=10]": "skipped", "a.time_wrong": "failed"}
-    assert len(cases) == 9
+    assert unusual == {
+        "a.Sums.time_sum[kind=tuple,n=10]": "skipped",
+        "a.time_crash": "failed",
+        "a.time_wrong": "failed",
+    }
+    assert "SIGABRT" in cases["a.time_crash"]["reason"]
+    assert len(cases) == 12
+    assert [values_of(cases[f"a.track_runs[param1={n}]"])["value"] for n in (1, 2)] == [1, 1]
     assert cases["a.track_rows"]["metrics"]["value"].items() >= {"value": 7, "unit": "rows"}.items()
     assert 8000 < values_of(cases["a.mem_list"])["memory"] < 9000
-    assert 80e6 < values_of(cases["a.peakmem_bytes"])["peak_memory"] < 160e6
+    assert 80e6 < values_of(cases["a.Peak.peakmem_bytes"])["peak_memory"] < 160e6
     assert values_of(cases["a.timeraw_import"])["time"] > 0
 
 

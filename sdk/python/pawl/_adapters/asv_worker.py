@@ -1,21 +1,33 @@
 """Serves the benchmarks of airspeed velocity. Its argument is asv.conf.json, or the benchmarks' folder."""
 
-import copy
 import functools
 import gc
 import itertools
 import math
 import os
+import pickle
 import re
+import signal
 import sys
 import tempfile
+import traceback
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pawl._paths import arrange_path
 from pawl._state import Body, State, nothing
-from pawl._worker import Channel, Message, answer_requests, listing_of, open_channel, run_benchmark
+from pawl._worker import (
+    Channel,
+    Failed,
+    Message,
+    answer_requests,
+    describe_failure,
+    listing_of,
+    open_channel,
+    run_benchmark,
+)
 
 try:
     from asv_runner import discovery
@@ -45,7 +57,6 @@ def cases_of(benchmark: Any) -> list[Message]:
                 name: re.sub(r"^'(.*)'$", r"\1", value)
                 for name, value in zip(benchmark.param_names, values, strict=True)
             },
-            "alone": benchmark.type == "peakmemory",
         }
         for index, values in enumerate(itertools.product(*benchmark.params))
     ]
@@ -79,34 +90,67 @@ def time(benchmark: Any, state: State) -> None:
     state._serve(TimerBody(iteration, benchmark.redo_setup if calls == 1 else None, nothing, timer, calls))
 
 
+def in_child(function: Callable[[], Any], file: Path) -> None:
+    """Pickles its result from a fork, as asv does, so that nothing that it changes outlives it."""
+    child = os.fork()
+    if child == 0:
+        status = 1
+        try:
+            file.write_bytes(pickle.dumps(function()))
+            status = 0
+        except BaseException as error:
+            traceback.print_exc()
+            file.write_text(describe_failure(error))
+            status = 2
+        finally:
+            os._exit(status)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if status < 0:
+        raise Failed(f"the benchmark was killed by {signal.Signals(-status).name}")
+    if status > 0:
+        raise Failed(file.read_text() if status == 2 and file.exists() else f"it exited with status {status}")
+
+
 class Server:
     def __init__(self, channel: Channel, folder: str) -> None:
-        self.channel, self.folder = channel, folder
-        self.caches: dict[str, object] = {}
+        self.channel, self.folder, self.scratch = channel, folder, Path.cwd()
+        self.caches: dict[str, Path] = {}
         discovery.update_sys_path(folder)
-        self.cases = [case for benchmark in discovery.disc_benchmarks(folder) for case in cases_of(benchmark)]
+        self.benchmarks = {benchmark.name: benchmark for benchmark in discovery.disc_benchmarks(folder)}
+        self.cases = [case for benchmark in self.benchmarks.values() for case in cases_of(benchmark)]
 
     def listing(self) -> Message:
         return listing_of(self.cases, f"asv finds none in {self.folder}")
 
     def run_case(self, request: Message) -> Message:
-        return run_benchmark(self.channel, request, functools.partial(self.run, request["key"]))
+        index, name = request["key"].split(":", 1)
+        benchmark, reply = self.benchmarks[name], self.scratch / "reply.pickle"
+        serve = functools.partial(
+            run_benchmark, self.channel, request, functools.partial(self.run, benchmark, int(index))
+        )
+        try:
+            self.fill_cache(benchmark)
+            # A counted case has this process to itself, and callgrind's dumps are found by its id.
+            if request.get("measure") == "instructions":
+                return serve()
+            reply.unlink(missing_ok=True)
+            in_child(serve, reply)
+        except Failed as failure:
+            return {"failed": str(failure)}
+        return dict(pickle.loads(reply.read_bytes())) if reply.exists() else {"failed": "it exited early"}
 
-    def give_cache(self, benchmark: Any) -> None:
+    def fill_cache(self, benchmark: Any) -> None:
         key = benchmark.setup_cache_key
-        if key is None:
-            return
-        if key not in self.caches:
-            self.caches[key] = benchmark.do_setup_cache()
-        if self.caches[key] is not None:
-            give = benchmark.set_cache if hasattr(benchmark, "set_cache") else benchmark.insert_param
-            give(copy.deepcopy(self.caches[key]))
+        if key is not None and key not in self.caches:
+            file = self.scratch / f"cache-{len(self.caches)}.pickle"
+            in_child(benchmark.do_setup_cache, file)
+            self.caches[key] = file
 
-    def run(self, key: str, state: State) -> None:
-        index, name = key.split(":", 1)
-        benchmark = discovery.get_benchmark_from_name(self.folder, name)
-        benchmark.set_param_idx(int(index))
-        self.give_cache(benchmark)
+    def run(self, benchmark: Any, index: int, state: State) -> None:
+        benchmark.set_param_idx(index)
+        file = self.caches.get(benchmark.setup_cache_key)
+        if file and (cache := pickle.loads(file.read_bytes())) is not None:
+            (benchmark.set_cache if hasattr(benchmark, "set_cache") else benchmark.insert_param)(cache)
         is_skipped = benchmark.do_setup()
         try:
             if is_skipped:

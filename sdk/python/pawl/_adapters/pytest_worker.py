@@ -10,12 +10,14 @@ import platform
 import random
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pawl._paths import arrange_path
-from pawl._state import Action, Skipped, State
+from pawl._state import Action, Body, Skipped, State, nothing
 from pawl._worker import (
     Channel,
     Failed,
@@ -53,20 +55,38 @@ def measure(state: State, iteration: Action, prepare: Action | None, collects: b
             gc.enable()
 
 
+class Statistics(dict[str, Any]):
+    """What a test may read of its own time, by key or by attribute. It is of one call."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(dict.fromkeys(("min", "max", "median", "mean", "total"), seconds))
+        self.update(ops=1 / seconds, data=[seconds], stddev=0, iqr=0, rounds=1, iterations=1)
+        vars(self).update(self, stats=self)
+
+
 class Fixture:
     """What both harnesses call `benchmark`."""
 
-    enabled, disabled, stats = True, False, None
+    enabled, disabled = True, False
 
-    def __init__(self, state: State, item: Any, collects: bool) -> None:
+    def __init__(self, server: "Server", item: Any, collects: bool) -> None:
+        callspec = getattr(item, "callspec", None)
         self.name, self.fullname, self.group = item.name, item.nodeid, None
+        self.param, self.params = callspec and callspec.id, callspec and callspec.params
         self.extra_info: dict[str, object] = {}
-        self._state, self._collects = state, collects
+        self.stats: Statistics | None = None
+        self._server, self._state, self._collects = server, server.state, collects
+
+    def _result_of(self, call: Callable[[], Any]) -> Any:
+        start = time.perf_counter_ns()
+        result = call()
+        self.stats = Statistics(max(time.perf_counter_ns() - start, 1) / 1e9)
+        return result
 
     def __call__(self, target: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         call = functools.partial(target, *args, **kwargs) if args or kwargs else target
         measure(self._state, call, None, self._collects)
-        return call()
+        return self._result_of(call)
 
     def pedantic(
         self,
@@ -75,10 +95,16 @@ class Fixture:
         kwargs: dict[str, Any] | None = None,
         setup: Callable[[], Any] | None = None,
         teardown: Callable[..., Any] | None = None,
-        **_lengths: int,
+        rounds: int = 1,
+        warmup_rounds: int = 0,
+        iterations: int = 1,
     ) -> Any:
         if not setup and not teardown:
-            return self(target, *args, **(kwargs or {}))
+            if (rounds + warmup_rounds) * iterations > 1 or self._state.counting:
+                return self(target, *args, **(kwargs or {}))
+            result = self._result_of(functools.partial(target, *args, **(kwargs or {})))
+            self._server.single_call = self.stats
+            return result
         given = (args, kwargs or {})
         current: Any = None
 
@@ -96,7 +122,7 @@ class Fixture:
 
         measure(self._state, call, prepare, self._collects)
         prepare()
-        result = call()
+        result = self._result_of(call)
         finish()
         return result
 
@@ -113,11 +139,11 @@ class Fixtures:
             if marker
             else request.config.getoption("benchmark_disable_gc", False)
         )
-        return Fixture(self.server.state, request.node, collects=HAS_BENCHMARK and not disabled)
+        return Fixture(self.server, request.node, collects=HAS_BENCHMARK and not disabled)
 
     @pytest.fixture
     def codspeed_benchmark(self, request: Any) -> Fixture:
-        return Fixture(self.server.state, request.node, collects=False)
+        return Fixture(self.server, request.node, collects=False)
 
 
 def has_fixture(item: Any) -> bool:
@@ -149,6 +175,7 @@ class Server:
         self.items: dict[str, Any] = {}
         self.broken_files: dict[str, tuple[str, str]] = {}
         self.ending: BaseException | None = None
+        self.single_call: Statistics | None = None
         self.state: State
 
     @pytest.hookimpl(hookwrapper=True)
@@ -184,10 +211,13 @@ class Server:
         return os.path.relpath(collection_path, config.rootpath) not in self.files or None
 
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
-        """A file that cannot be imported is a failed case, unless it has no benchmarks."""
-        if isinstance(node, pytest.Module) and b"benchmark" in node.path.read_bytes():
+        """A file, folder or class that cannot be collected is a failed case, unless it has no benchmarks."""
+        if not isinstance(node, pytest.Collector):
+            return
+        files = [node.path] if node.path.is_file() else node.path.rglob("*.py")
+        if any(b"benchmark" in file.read_bytes() for file in files):
             error = call.excinfo.value
-            self.broken_files[node.nodeid] = node.path, describe_failure(error.__cause__ or error)
+            self.broken_files[node.nodeid or "."] = node.path, describe_failure(error.__cause__ or error)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:
@@ -231,16 +261,36 @@ class Server:
         return run_benchmark(self.channel, request, functools.partial(self.run_test, self.items[key]))
 
     def run_test(self, item: Any, state: State) -> None:
-        self.state, self.ending = state, None
+        self.state, self.single_call = state, None
         if not has_fixture(item):
             item.runtest = functools.partial(measure, state, item.runtest, None, False)
+        self.run_protocol(item)
+        if self.single_call:
+            state._serve(WholeTest(functools.partial(self.run_protocol, item), None, nothing, self))
+        if not state._session.measured:
+            state.skip("the test does not call its benchmark fixture")
+
+    def run_protocol(self, item: Any) -> None:
+        self.ending = None
         # What the last test shares with this one stays set up, as in a plain run.
         item.session._setupstate.teardown_exact(item)
         item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
         if self.ending:
             raise self.ending
-        if not state._session.measured:
-            state.skip("the test does not call its benchmark fixture")
+
+
+@dataclass(frozen=True)
+class WholeTest(Body):
+    """A test that asks for a single call may not bear a second, so all of it runs again for each."""
+
+    server: Server
+
+    def time(self, iterations: int) -> int:
+        seconds = 0.0
+        for _ in range(iterations):
+            self.iteration()
+            seconds += self.server.single_call["total"] if self.server.single_call else 0
+        return round(seconds * 1e9)
 
 
 def main() -> None:
