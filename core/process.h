@@ -128,4 +128,7 @@ class Capture {
 // no disk, takes more than 256 MiB.
 [[nodiscard]] Exit run_visibly(const Command& command);
 
+// The processor time of all the children that have ended, and of theirs.
+[[nodiscard]] Seconds processor_time_of_children();
+
 }  // namespace pawl

@@ -57,14 +57,17 @@ BothSides::BothSides(std::string label, SideResults first_readings, bool may_tak
     : label_(std::move(label)), first_readings_(std::move(first_readings)), may_take_turns_(may_take_turns) {}
 
 SideResults BothSides::run(const std::function<Launch(PairSide)>& launch_of, std::mt19937_64& random) {
+  // The number of turns varies, and must not move what a seed gives the later rounds.
+  std::mt19937_64 for_turns(random());
+  const std::array<PairSide, 2> order = random_order(random);
   if (takes_turns()) {
-    if (std::optional<SideResults> results = try_turns({launch_of(kBase), launch_of(kHead)}, random))
+    if (std::optional<SideResults> results = try_turns({launch_of(kBase), launch_of(kHead)}, for_turns))
       return std::move(*results);
   } else if (runs_to_wait_ > 0) {
     --runs_to_wait_;
   }
   SideResults results;
-  for (const PairSide side : random_order(random)) results[side] = launch_of(side).run_alone().run.results;
+  for (const PairSide side : order) results[side] = launch_of(side).run_alone().run.results;
   return results;
 }
 

@@ -174,6 +174,7 @@ void add_cases_named_by(const std::string& results, const std::vector<std::strin
   if (run.results.size() != keys.size())
     throw InputError("its listing", "it names more or fewer cases than it has");
   std::vector<std::pair<CaseId, std::string>> cases;
+  cases.reserve(keys.size());
   for (std::size_t place = 0; place < keys.size(); ++place)
     cases.emplace_back(run.results[place].id, keys[place]);
   add_cases(cases, catalog);

@@ -247,9 +247,12 @@ class Executor {
   bool run_script(const PlannedCommand& planned) {
     progress_.begin(planned.name);
     const Stopwatch watch;
+    const Seconds used_before = processor_time_of_children();
     auto [printed, failed_programs] = run_selected(planned);
     CommandReport& report =
-        reports_.emplace_back(CommandReport{.duration = watch.elapsed(), .failed_programs = failed_programs});
+        reports_.emplace_back(CommandReport{.duration = watch.elapsed(),
+                                            .processor_time = processor_time_of_children() - used_before,
+                                            .failed_programs = failed_programs});
     run_.toolchain.merge(printed.toolchain);
     const auto is_about_command = [&](const CaseResult& result) {
       return planned.skip_reason || is_command_failure(result);

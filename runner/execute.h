@@ -15,6 +15,7 @@ struct AccuracyOptions {
 struct CommandReport {
   std::map<CaseId, std::vector<std::string>> metrics;  // For each case that it printed.
   Seconds duration{};
+  Seconds processor_time{};
   std::size_t failed_programs = 0;  // As InnerExits::failures.
 };
 

@@ -58,7 +58,7 @@ using TakeRound = std::function<RoundResult(std::mt19937_64& random, const Round
 struct ReadCommand {
   PlannedCommand planned;
   std::vector<CaseResult> results;
-  Seconds duration{};
+  Seconds processor_time{};  // One run took so much.
 };
 
 // Pairs every value of a command that is not counted. One with a `{filter}` is asked for the open cases only,

@@ -45,12 +45,12 @@ TakeRound pair_readings(Reading base, Reading head) {
 
 TakeRound pair_commands(const ReadCommand& base, const ReadCommand& head,
                         std::optional<double> accuracy_bound) {
-  // Shorter runs already see the same machine when they alternate.
+  // Shorter runs already see the same machine when they alternate, and waiting gains nothing by turns.
   constexpr Seconds kShortestForTurns{0.02};
   const bool has_filter = takes_filter(base.planned.command) && takes_filter(head.planned.command);
   return [planned = std::array{base.planned, head.planned}, accuracy_bound,
           both = BothSides(head.planned.name, {base.results, head.results},
-                           std::min(base.duration, head.duration) >= kShortestForTurns),
+                           std::min(base.processor_time, head.processor_time) >= kShortestForTurns),
           width = has_filter ? FilterWidth::params : FilterWidth::everything](
              std::mt19937_64& random, const RoundRequest& request) mutable {
     std::string filter = filter_for(request.open, width);

@@ -11,6 +11,7 @@
 #include "core/secrets.h"
 #include "core/text.h"
 #include "flows/compare/retries.h"
+#include "regress/judge/failures.h"
 
 namespace pawl {
 namespace {

@@ -57,17 +57,18 @@ Verdict compare_commands(const Project& project, const std::string& base, const 
     PlannedCommand planned{id.name, shell_command(script, {}),
                            options.request.settings.timeout.value_or(kNoTimeLimit), CommandKind::timed};
     planned.command.environment = side_environment(project, project.root);
-    const Stopwatch watch;
+    const Seconds used_before = processor_time_of_children();
     std::vector<CaseResult> results = launch_of(planned, std::nullopt, kEveryCase).run_alone().run.results;
-    return ReadCommand{std::move(planned), std::move(results), watch.elapsed()};
+    return ReadCommand{std::move(planned), std::move(results), processor_time_of_children() - used_before};
   };
+  const Stopwatch watch;
   ReadCommand one = read_once(base);
   ReadCommand other = read_once(head);
   const Hardware hardware = this_hardware();
   Comparison comparison{{{.hardware = hardware, .results = one.results}},
                         {{.hardware = hardware, .results = other.results}},
                         judge_options(project)};
-  const Seconds round_time = one.duration + other.duration;
+  const Seconds round_time = watch.elapsed();
   comparison.judging.stance = Stance::measuring;
   comparison.judging.require_baseline = false;
 

@@ -13,11 +13,12 @@ CaseResult first_reading_of(const ReadSide& side, const CaseId& id) {
 
 ReadCommand command_of(const ReadSide& side, const Row& row, Seconds hang_limit) {
   ReadCommand read{side.runnable.command_with(hang_limit), side.first_readings.results,
-                   side.runnable.duration};
+                   side.runnable.processor_time};
   std::erase_if(read.results, [&](const CaseResult& result) { return result.suite != read.planned.name; });
   // A program's first reading is of many runs.
   if (read.planned.kind == CommandKind::timed)
-    read.duration = Seconds(first_reading_of(side, row.id).metrics.at("time").value / 1e9);
+    read.processor_time /=
+        static_cast<double>(1 + first_reading_of(side, row.id).metrics.at("time").samples.size());
   return read;
 }
 

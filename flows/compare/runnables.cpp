@@ -43,7 +43,8 @@ Runnables::Runnables(const Measurement& measured) : measured_(measured) {
 }
 
 Runnable Runnables::command(std::size_t index) const {
-  return {nullptr, &measured_.plan.commands[index], measured_.execution.commands[index].duration};
+  const CommandReport& report = measured_.execution.commands[index];
+  return {nullptr, &measured_.plan.commands[index], report.duration, report.processor_time};
 }
 
 std::optional<Runnable> Runnables::of_metric(const CaseId& id, const std::string& metric) const {

@@ -15,7 +15,8 @@ namespace pawl {
 struct Runnable {
   const PlannedCase* planned = nullptr;
   const PlannedCommand* command = nullptr;
-  Seconds duration{};  // Its first reading took this long.
+  Seconds duration{};        // Its first reading took this long.
+  Seconds processor_time{};  // It is known only of a command.
 
   [[nodiscard]] std::string label() const {
     return planned != nullptr ? planned->blank.id.label() : command->name;

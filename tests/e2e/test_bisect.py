@@ -13,10 +13,10 @@ BUILD = """git rev-parse HEAD >> "$SHARED_FOLDER/builds"
 while [ -e "$SHARED_FOLDER/hold-$(git rev-parse HEAD)" ]; do touch "$SHARED_FOLDER/held"; sleep 0.05; done
 ! grep -q broken cost.txt
 """
-# The cost is a sum, so that two branches can each add to it, and a formula, which may use RUNS.
+# The cost is a sum, so that two branches can each add to it, and a formula, which may use RUNS and BUILDS.
 BENCHMARK = """set -e
 echo >> "$SHARED_FOLDER/runs"
-RUNS=$(wc -l < "$SHARED_FOLDER/runs")
+RUNS=$(wc -l < "$SHARED_FOLDER/runs") BUILDS=$(( $(stat -c %s "$SHARED_FOLDER/builds") / 41 ))
 cost=$(( $(cat cost.txt) + $(cat extra.txt 2>/dev/null || echo 0) ))
 printf '{"pawl": 1, "results": [
   {"name": "work", "metrics": {"%s": {"unit": "%s", "value": %s}}},
@@ -89,7 +89,7 @@ def test_a_noisy_timing_is_bisected(history, bisect):
 
 
 def test_a_change_that_vanishes_after_the_first_look_blames_no_commit(history, bisect):
-    commits = history([1000] * 4 + ["1000 + 500 * (RUNS <= 10)"])
+    commits = history([1000] * 4 + ["1000 + 500 * (BUILDS <= 2)"])
     result = bisect(commits, env=TIMED)
     assert (result["outcome"], result["commit"], blamed(result)) == ("inconclusive", None, [commits[1:]])
 

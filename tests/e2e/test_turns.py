@@ -41,8 +41,9 @@ int main(int, char** words) {
   if (kind == "group" && fork() != 0) return syscall(SYS_wait4, -1, 0, 0, 0) < 0;
   if (kind == "group") setpgid(0, 0);
   const double start = now(CLOCK_MONOTONIC, kind == "clock");
-  if (kind == "sleep") std::this_thread::sleep_for(std::chrono::milliseconds(length));
-  else if (kind == "wait") poll(nullptr, 0, length);
+  if (kind == "sleep" || kind == "wait") spin(25);
+  if (kind == "sleep") std::this_thread::sleep_for(std::chrono::milliseconds(length - 25));
+  else if (kind == "wait") poll(nullptr, 0, length - 25);
   else if (kind == "thread") std::thread(spin, length).join();
   else spin(length);
   std::printf("name,value,unit\nwork,%f,ms\n", now(CLOCK_MONOTONIC, kind == "clock") - start);
@@ -65,7 +66,7 @@ def compare(pawl, repository, program, kind, word="", entry="command"):
     }
     compared = Compared(pawl, repository, base, {"length": 90}, status=1)
     row = compared.rows["work"]
-    # A clock that counted the stops would give 60 ms, and a wait that went on in them 15 ms.
+    # A clock that counted the stops would give the head 180 ms, and a wait that went on in them 58 ms.
     millisecond = 1e6 if row["unit"] == "ns" else 1
     assert 22 < row["base"] / millisecond < 55
     assert 67 < row["head"] / millisecond < 165
