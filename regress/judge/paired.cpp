@@ -87,7 +87,7 @@ Likeness likeness_of(const Row& row, const PairedRules& rules) {
 // The look has holes, so the time must bear it out. One round will do if it is well within the tolerance.
 bool is_borne_out(Likeness likeness, const Row& row, const Finding& found) {
   const std::size_t rounds = found.rounds->size();
-  if (likeness == Likeness::same_files && !found.estimate.interval)
+  if (likeness == Likeness::same_files && found.verdict != RowVerdict::regressed)
     return (rounds == 0 ? harm_of_round(first_readings(row), row.better) : found.harm) <= found.margin;
   if (likeness == Likeness::unknown || rounds == 0 || found.is_of_tail) return false;
   return std::abs(found.harm) <= (rounds == 1 ? found.tolerance / 2 : found.tolerance);

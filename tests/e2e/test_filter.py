@@ -23,9 +23,11 @@ print(json.dumps({"pawl": 1, "results": cases}))
 """
 
 GOOGLE = """#include <benchmark/benchmark.h>
-template <typename A, typename B> void BM_Pair(benchmark::State& state) { for (auto _ : state) {} }
-BENCHMARK_TEMPLATE(BM_Pair, int, char*)->ArgNames({"n", "m"})->Args({8, 2})->Args({8, 20})->Iterations(99);
-BENCHMARK_TEMPLATE(BM_Pair, int, int)->Arg(8)->Arg(80)->Iterations(99)->UseRealTime();
+template <typename A, typename B> void BM_Pair(benchmark::State& state) {
+  for (auto _ : state) state.SetIterationTime(1);
+}
+BENCHMARK_TEMPLATE(BM_Pair, int, char*)->ArgNames({"n", "m"})->Args({8, 2})->Args({8, 20})->UseManualTime();
+BENCHMARK_TEMPLATE(BM_Pair, int, int)->Arg(8)->Arg(80)->Iterations(99)->UseManualTime();
 BENCHMARK_MAIN();
 """
 
@@ -89,7 +91,7 @@ def test_google_benchmark_takes_the_filter(pawl, repository, outside):
     (outside / "a.cpp").write_text(GOOGLE)
     subprocess.run(["c++", "a.cpp", "-lbenchmark", "-pthread"], cwd=outside, check=True)
     command = f"{outside}/a.out --benchmark_format=json --benchmark_filter='{{filter}}'"
-    globs = ["*[m=2,n=8]", "*int>/8[*"]
+    globs = ["*[m=2,n=8,*", "*int>/8[*"]
     check_only_these_repeat(pawl, repository, outside, command, globs, '"run_name"', ["/n:8/m:2/", ">/8/"])
 
 

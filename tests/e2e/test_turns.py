@@ -1,6 +1,7 @@
-"""Two programs take turns, unless that would give a wrong ratio. The head always does thrice the work."""
+"""Two programs take turns, unless that would give a wrong ratio."""
 
 import socket
+import statistics
 import subprocess
 
 import pytest
@@ -9,44 +10,56 @@ from python_support import write
 from support import data, row_of
 from tool_output import values_of
 
-# It does the work that its first word names, for so many milliseconds, and prints what its clock says.
+# It computes for 30 ms, and does what its first word names. It prints the cost in its second word, but only
+# if it was never stopped, so that no test depends on how quiet the machine is.
 SOURCE = r"""#include <arpa/inet.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <thread>
+volatile std::sig_atomic_t stops;
 double now(clockid_t clock, bool is_raw = false) {
   timespec time;
   is_raw ? syscall(SYS_clock_gettime, clock, &time) : clock_gettime(clock, &time);
   return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
 }
-void spin(double length) {
+void spin(double length, int most_stops) {
   const double end = now(CLOCK_THREAD_CPUTIME_ID) + length;
-  while (now(CLOCK_THREAD_CPUTIME_ID) < end) for (volatile int step = 0; step < 5000; step = step + 1) {}
+  while (now(CLOCK_THREAD_CPUTIME_ID) < end && stops < most_stops)
+    for (volatile int step = 0; step < 5000; step = step + 1) {}
 }
 int main(int, char** words) {
   const std::string kind = words[1];
-  const int length = std::atoi(words[2]);
+  std::signal(SIGCONT, [](int) { stops = stops + 1; });
   if (kind == "gpu") close(open(words[3], O_RDONLY));
   if (kind == "file") std::fclose(std::fopen(words[3], "w"));
   if (kind == "port") {
     const sockaddr_in address{AF_INET, htons(std::atoi(words[3])), {htonl(INADDR_LOOPBACK)}};
     if (bind(socket(AF_INET, SOCK_STREAM, 0), (const sockaddr*)&address, sizeof address) != 0) return 1;
   }
-  if (kind == "group" && fork() != 0) return syscall(SYS_wait4, -1, 0, 0, 0) < 0;
-  if (kind == "group") setpgid(0, 0);
-  const double start = now(CLOCK_MONOTONIC, kind == "clock");
-  if (kind == "sleep" || kind == "wait") spin(25);
-  if (kind == "sleep") std::this_thread::sleep_for(std::chrono::milliseconds(length - 25));
-  else if (kind == "wait") poll(nullptr, 0, length - 25);
-  else if (kind == "thread") std::thread(spin, length).join();
-  else spin(length);
-  std::printf("name,value,unit\nwork,%f,ms\n", now(CLOCK_MONOTONIC, kind == "clock") - start);
+  if (kind == "group") {
+    if (const pid_t child = fork(); child != 0) syscall(SYS_wait4, child, 0, 0, 0);
+    else { setpgid(0, 0); spin(30, 999); _exit(0); }
+  }
+  const double start = now(CLOCK_MONOTONIC, kind == "clock"), raw = now(CLOCK_MONOTONIC, true);
+  if (kind == "spin") spin(30, 6);
+  if (kind == "thread") std::thread(spin, 30, 6).join();
+  if (stops >= 6 && (kind == "spin" || kind == "thread")) {
+    FILE* log = std::fopen(words[3], "a");
+    std::fprintf(log, "%f %f\n", now(CLOCK_MONOTONIC) - start, now(CLOCK_MONOTONIC, true) - raw);
+    std::fclose(log);
+  }
+  spin(30, 999);
+  if (kind == "sleep") std::this_thread::sleep_for(std::chrono::milliseconds(3));
+  if (kind == "wait") for (double end = now(CLOCK_MONOTONIC, true) + 40; now(CLOCK_MONOTONIC, true) < end;)
+    poll(nullptr, 0, 5);
+  const bool may_stop = kind == "spin" || kind == "thread";
+  std::printf("name,value,unit\nwork,%s,ms\n", stops == 0 || may_stop ? words[2] : "1");
 }
 """
 
@@ -59,73 +72,49 @@ def program(tmp_path_factory):
     return folder / "a.out"
 
 
-def compare(pawl, repository, program, kind, word="", entry="command"):
-    base = {
-        "pawl.yml": config_of({"name": "work", entry: f"{program} {kind} $(cat length) {word}"}),
-        "length": 30,
-    }
-    compared = Compared(pawl, repository, base, {"length": 90}, status=1)
-    row = compared.rows["work"]
-    # A clock that counted the stops would give the head 180 ms, and a wait that went on in them 58 ms.
-    millisecond = 1e6 if row["unit"] == "ns" else 1
-    assert 22 < row["base"] / millisecond < 55
-    assert 67 < row["head"] / millisecond < 165
-    return compared.log
+def change_of(pawl, repository, program, kind, word=""):
+    base = {"pawl.yml": config_of({"command": f"{program} {kind} $(cat cost) {word}"}), "cost": 30}
+    return Compared(pawl, repository, base, {"cost": 90}, status=1).rows["work"]["change"]
 
 
-@pytest.mark.parametrize("entry", ["command", "program"])
+def check_clocks(log):
+    """Each line has the time of some turns by the program's clock, and by the kernel's."""
+    times = [tuple(map(float, line.split())) for line in log.read_text().splitlines()]
+    assert 0.2 < statistics.median(own / real for own, real in times) < 0.8
+
+
 @pytest.mark.parametrize("kind", ["spin", "thread"])
-def test_a_program_that_computes_takes_turns_and_keeps_its_times(pawl, repository, program, kind, entry):
-    assert "not in turns" not in compare(pawl, repository, program, kind, entry=entry)
-
-
-def test_both_sides_are_alive_at_once_and_only_one_runs(pawl, repository, outside):
-    # A side notes the state of the other one, whose process it knows from a file.
-    script = f"""echo $$ >> {outside}/$(cat side); state=none
-for step in $(seq 30000); do :; done
-for file in {outside}/base {outside}/head; do
-  other=$(tail -1 $file 2>/dev/null) && [ "$other" != $$ ] && read -r _ _ state _ < /proc/$other/stat
-done 2>/dev/null
-echo $state >> {outside}/states; echo name,value,unit; echo work,$(cat cost),ms"""
-    base = {"pawl.yml": config_of({"command": "bash a.sh"}), "a.sh": script, "side": "base", "cost": 10}
-    Compared(pawl, repository, base, {"side": "head", "cost": 30}, status=1)
-    assert "T" in (outside / "states").read_text().split()
-
-
-@pytest.mark.parametrize("entry", ["command", "program"])
-@pytest.mark.parametrize("kind", ["sleep", "wait", "group"])
-def test_a_program_that_goes_on_while_it_is_stopped_gets_the_right_ratio(
-    pawl, repository, program, kind, entry
+def test_a_program_that_computes_takes_turns_and_its_clock_leaves_the_stops_out(
+    pawl, repository, program, outside, kind
 ):
-    log = compare(pawl, repository, program, kind, entry=entry)
-    assert ("as it sleeps" in log) == (kind == "sleep")
+    assert change_of(pawl, repository, program, kind, outside / "log") == pytest.approx(2)
+    check_clocks(outside / "log")
 
 
-def test_a_clock_of_its_own_gets_the_right_ratio(pawl, repository, program):
-    compare(pawl, repository, program, "clock")
-
-
-def test_a_program_that_loads_a_gpus_driver_gets_the_right_ratio(pawl, repository, program, outside):
+@pytest.mark.parametrize("kind", ["sleep", "wait", "group", "clock", "gpu", "file", "port"])
+def test_a_program_that_turns_do_not_suit_runs_whole(pawl, repository, program, outside, kind):
     (outside / "libcuda.so.1").touch()
-    compare(pawl, repository, program, "gpu", outside / "libcuda.so.1")
-
-
-def test_sides_that_share_a_file_get_the_right_ratio(pawl, repository, program, outside):
-    compare(pawl, repository, program, "file", outside / "scratch")
-
-
-def test_sides_that_share_a_port_get_the_right_ratio(pawl, repository, program):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    assert "as a side fails beside the other" in compare(pawl, repository, program, "port", port)
+        words = {"gpu": outside / "libcuda.so.1", "file": outside / "scratch", "port": free.getsockname()[1]}
+    assert change_of(pawl, repository, program, kind, words.get(kind, "")) == pytest.approx(2)
 
 
-@pytest.mark.parametrize("kind", ["spin", "sleep"])
-def test_two_commands_get_the_right_ratio(pawl, program, kind):
-    commands = [f"{program} {kind} {length} > /dev/null" for length in (30, 90)]
-    row = row_of(data(pawl("ab", "--commands", *commands, "--format", "json", status=1)), "time")
-    assert 2 < 1 + row["change"] < 4
+def test_two_commands_take_turns(pawl, program, outside):
+    once = f"{program} spin 1 {outside}/log; "
+    row = row_of(data(pawl("ab", "--commands", once, 5 * once, "--format", "json", status=1)), "time")
+    assert row["change"] > 1
+    check_clocks(outside / "log")
+
+
+def test_a_program_that_pawl_times_is_paired(pawl, repository):
+    base = {
+        "pawl.yml": config_of({"name": "nap", "program": "sleep $(cat length)", "max_time": "50ms"}),
+        "length": 0.01,
+    }
+    assert Compared(pawl, repository, base, {"length": 0.1}, status=1).verdicts == {
+        "nap": ("regressed", "paired")
+    }
 
 
 def test_a_program_is_timed_and_counted_under_one_name(pawl, tmp_path):
