@@ -9,9 +9,10 @@
 namespace pawl {
 namespace {
 
-// An installer's records name folders and hashes, which differ whatever was installed.
+// The records of an installer and of git name folders and hashes, which differ whatever the code is.
 bool is_bookkeeping(const fs::path& place) {
-  return any_glob_matches({"*.dist-info/*", "*.egg-info/*", "*/pyvenv.cfg", "*/__pycache__/*"},
+  return any_glob_matches({"*.dist-info/*", "*.egg-info/*", "*/pyvenv.cfg", "*/__pycache__/*", ".git",
+                           ".git/*", "*/.git", "*/.git/*"},
                           place.native());
 }
 

@@ -205,6 +205,14 @@ def test_no_file_that_a_command_uses_is_missed(pawl, repository, environment, wa
     assert compared.verdicts == {"work": REGRESSED}
 
 
+def test_asking_git_for_the_commit_is_no_difference(pawl, repository):
+    base = {
+        "pawl.yml": config_of({"command": "git log -1 >&2; cat times"}),
+        "times": "name,value,unit\nwork,5,ms\n",
+    }
+    assert Compared(pawl, repository, base, {"README.md": "Fast."}, status=0).verdicts == {"work": SAME}
+
+
 PYTHON_WORKER = """import pawl, work
 @pawl.benchmark
 def first(state): state.measure(work.touched)
