@@ -39,9 +39,11 @@ class Suite:
     def __init__(self, harness: str, folder: Path, program: Path) -> None:
         self.harness = harness
         self.pawl = Pawl(program, folder)
-        shutil.rmtree(folder, ignore_errors=True)
-        (folder / ".git/objects-built").mkdir(parents=True)
-        self.pawl.environment["OBJECTS"] = str(folder / ".git/objects-built")
+        objects = folder.with_suffix(".objects")
+        for made in (folder, objects):
+            shutil.rmtree(made, ignore_errors=True)
+            made.mkdir(parents=True)
+        self.pawl.environment["OBJECTS"] = str(objects)
         self.git("init", "--quiet", "--initial-branch", "main")
         self.commit()
         self.git("branch", "base")
