@@ -136,6 +136,7 @@ class SideComparer {
     const TimeBudget budget{project_.budget, project_.config.case_budget,
                             project_.config.harness_case_budget};
     take_rounds(paired, known, budget, run.jobs(), random, result_.judging);
+    if (result_.judging.likenesses.empty()) return std::move(result_);
 
     // A rare path, or other data, may explain what looks like placement.
     std::vector<Row> excused = result_.verdict().rows;

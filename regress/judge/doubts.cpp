@@ -43,7 +43,7 @@ std::string budget_text(Seconds budget) {
 }
 
 std::optional<double> bound_of(const Row& row) {
-  if (row.evidence == Evidence::paired || row.evidence == Evidence::same_code) return row.at_most;
+  if (row.is_paired()) return row.at_most;
   if (row.interval && *row.base > 0) return harm_of(worse_end(*row.interval, row.better), row.better);
   return *row.head == *row.base ? 0 : harm_of((*row.head - *row.base) / std::abs(*row.base), row.better);
 }

@@ -30,9 +30,13 @@ bool has_own_length(const std::string& name) {
   return any_glob_matches({"*/min_time:*", "*/iterations:*"}, name);
 }
 
+bool has_several_threads(const std::string& name) {
+  return name.find("/threads:") != kNone && !name.ends_with("/threads:1");
+}
+
 bool runs_loop_once(const std::string& name) {
   return !has_own_length(name) && !any_glob_matches({"*/min_warmup_time:*", "*/repeats:*"}, name) &&
-         (name.find("/threads:") == kNone || name.ends_with("/threads:1"));
+         !has_several_threads(name);
 }
 
 Command with_flags(Command command, const std::vector<std::string>& flags) {
@@ -80,7 +84,7 @@ class GoogleBenchmark final : public Adapter {
     CaseResult result = launch(planned, {.iterations = 1}).run_alone().run.results.front();
     result.metrics.clear();
     if (result.status != Status::ok) return result;
-    if (glob_match("*/threads:*", planned.key()) && !planned.key().ends_with("/threads:1"))
+    if (has_several_threads(planned.key()))
       return skipped(result, "the loops of several threads cannot be counted apart from their set-up");
     auto [count, profile] = count_loop(planned, 1);
     if (const int iterations = iterations_to_count(count.value);

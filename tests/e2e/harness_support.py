@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from change_support import propose
 from support import BUILD, data
 from tool_output import cases_in, label
 
@@ -40,9 +41,7 @@ class Compared:
     """`pawl ab` between main and a branch with the change."""
 
     def __init__(self, pawl, repository, base, change, *arguments, status, **options):
-        repository.commit(base)
-        repository.branch("topic")
-        repository.commit(change)
+        propose(repository, base, change)
         result = pawl("ab", "main", "topic", "--format", "json", *arguments, status=status, **options)
         self.log = result.stderr
         self.rows = {label(row): row for row in data(result)["rows"] if row["metric"] == "time"}
