@@ -172,16 +172,14 @@ def run_case(channel: Channel, request: Message) -> Message:
     found = [each for each in _registry.definitions if each.listing["name"] == request["name"]]
     if not found:
         return {"failed": "the worker has no such benchmark"}
-    return run_benchmark(
-        channel,
-        request | {"params": found[0].listing["options"] | request.get("params", {})},
-        found[0].function,
-    )
+    return run_benchmark(channel, request, found[0].function, found[0].listing["options"])
 
 
-def run_benchmark(channel: Channel, request: Message, function: Callable[[State], object]) -> Message:
+def run_benchmark(
+    channel: Channel, request: Message, function: Callable[[State], object], options: Message | None = None
+) -> Message:
     session = Session(
-        params=request.get("params", {}),
+        params=(options or {}) | request.get("params", {}),
         serve=lambda session, body: serve_case(channel, session, body),
         counting=request.get("measure") == "instructions",
         paired=request.get("paired", False),
