@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 from change_support import ci
-from harness_support import OFFLINE_PIP, config_of, make_python, needs_wheels, run, statuses
+from harness_support import OFFLINE_PIP, Compared, config_of, make_python, needs_wheels, run, statuses
 from python_support import use_python, write
 from tool_output import values_of
 
@@ -187,6 +187,20 @@ def test_a_count_leaves_the_set_up_out(pawl, tmp_path, environment, with_benchma
     one, two, three = (values_of(case)["instructions"] for case in run(pawl).values())
     assert three - two == pytest.approx(two - one, rel=0.01)
     assert one == pytest.approx(two - one, rel=0.1)
+
+
+def test_the_files_that_pytest_benchmark_has_git_read_are_no_inputs(
+    pawl, repository, environment, with_benchmark
+):
+    use_python(environment, with_benchmark)
+    base = {
+        "pawl.yml": config_of({"pytest": "test_speed.py", "max_time": "20ms"}, case_budget="1s"),
+        "test_speed.py": WITH_FIXTURE,
+        "speed.py": LIBRARY,
+        "notes.txt": "old",
+    }
+    change = {"speed.py": LIBRARY + "def unused(): ...\n", "notes.txt": "new"}
+    assert Compared(pawl, repository, base, change, status=None).same_by_look == 1
 
 
 def test_an_isolated_build_does_not_see_the_users_packages(pawl, tmp_path, environment):

@@ -12,12 +12,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pawl._paths import arrange_path
-from pawl._state import Action, Body, Skipped, State, nothing
+from pawl._state import Body, Skipped, State, nothing
 from pawl._worker import (
     Channel,
     Failed,
@@ -43,13 +43,13 @@ HAS_CODSPEED = importlib.util.find_spec("pytest_codspeed") is not None
 HAS_BENCHMARK = importlib.util.find_spec("pytest_benchmark") is not None
 
 
-def measure(state: State, iteration: Action, prepare: Action | None, collects: bool) -> None:
+def measure(state: State, body: Body, collects: bool) -> None:
     was_enabled = gc.isenabled()
     random.seed(0)
     if not collects:
         gc.disable()
     try:
-        state.measure(iteration, prepare=prepare)
+        state._serve(body)
     finally:
         if was_enabled:
             gc.enable()
@@ -62,6 +62,25 @@ class Statistics(dict[str, Any]):
         super().__init__(dict.fromkeys(("min", "max", "median", "mean", "total"), seconds))
         self.update(ops=1 / seconds, data=[seconds], stddev=0, iqr=0, rounds=1, iterations=1)
         vars(self).update(self, stats=self)
+
+
+@dataclass(frozen=True)
+class FixtureBody(Body):
+    """It keeps the result of a batch of one call, which spares a slow case one more call for its test."""
+
+    last_call: list[tuple[Any, int]] = field(default_factory=list)
+
+    def time_batch(self, iterations: int) -> int:
+        if iterations > 1:
+            self.last_call.clear()
+            return super().time_batch(iterations)
+        start = time.perf_counter_ns()
+        # Freeing a result is a part of the time, as in the harness's own loop.
+        self.last_call.clear()
+        result = self.iteration()
+        nanoseconds = time.perf_counter_ns() - start
+        self.last_call.append((result, nanoseconds))
+        return nanoseconds
 
 
 class Fixture:
@@ -77,16 +96,18 @@ class Fixture:
         self.stats: Statistics | None = None
         self._server, self._state, self._collects = server, server.state, collects
 
-    def _result_of(self, call: Callable[[], Any]) -> Any:
-        start = time.perf_counter_ns()
-        result = call()
-        self.stats = Statistics(max(time.perf_counter_ns() - start, 1) / 1e9)
+    def _result_of(self, body: FixtureBody) -> Any:
+        if not body.last_call:
+            body.time(1)
+        result, nanoseconds = body.last_call.pop()
+        self.stats = Statistics(max(nanoseconds, 1) / 1e9)
         return result
 
     def __call__(self, target: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         call = functools.partial(target, *args, **kwargs) if args or kwargs else target
-        measure(self._state, call, None, self._collects)
-        return self._result_of(call)
+        body = FixtureBody(call, None, nothing)
+        measure(self._state, body, self._collects)
+        return self._result_of(body)
 
     def pedantic(
         self,
@@ -102,7 +123,9 @@ class Fixture:
         if not setup and not teardown:
             if (rounds + warmup_rounds) * iterations > 1 or self._state.counting:
                 return self(target, *args, **(kwargs or {}))
-            result = self._result_of(functools.partial(target, *args, **(kwargs or {})))
+            result = self._result_of(
+                FixtureBody(functools.partial(target, *args, **(kwargs or {})), None, nothing)
+            )
             self._server.single_call = self.stats
             return result
         given = (args, kwargs or {})
@@ -120,9 +143,9 @@ class Fixture:
         def call() -> Any:
             return target(*current[0], **current[1])
 
-        measure(self._state, call, prepare, self._collects)
-        prepare()
-        result = self._result_of(call)
+        body = FixtureBody(call, prepare, nothing)
+        measure(self._state, body, self._collects)
+        result = self._result_of(body)
         finish()
         return result
 
@@ -177,9 +200,15 @@ class Server:
         self.ending: BaseException | None = None
         self.single_call: Statistics | None = None
         self.state: State
+        # pytest-benchmark runs git as it loads, and the files that git reads would pass for the cases' inputs.
+        self.own_git_folder = os.environ.get("GIT_DIR")
+        os.environ["GIT_DIR"] = os.devnull
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Iterator[None]:
+        del os.environ["GIT_DIR"]
+        if self.own_git_folder:
+            os.environ["GIT_DIR"] = self.own_git_folder
         if hasattr(early_config.known_args_namespace, "cov_source"):
             early_config.known_args_namespace.cov_source = []
             args.append("--no-cov")
@@ -263,7 +292,7 @@ class Server:
     def run_test(self, item: Any, state: State) -> None:
         self.state, self.single_call = state, None
         if not has_fixture(item):
-            item.runtest = functools.partial(measure, state, item.runtest, None, False)
+            item.runtest = functools.partial(measure, state, Body(item.runtest, None, nothing), False)
         self.run_protocol(item)
         if self.single_call:
             state._serve(WholeTest(functools.partial(self.run_protocol, item), None, nothing, self))
