@@ -91,7 +91,6 @@ Run run_from(const PlannedCommand& planned, std::optional<double> accuracy_bound
 }
 
 CommandRun time_program(const PlannedCommand& planned) {
-  constexpr std::size_t kLeastSamples = 3;
   constexpr std::size_t kMostSamples = 100;
   // The first run fills the caches that a fresh checkout lacks, and is the one whose files are logged.
   CommandRun last = launch_of(planned, std::nullopt, kEveryCase).run_alone();
@@ -115,7 +114,10 @@ CommandRun count_program(const PlannedCommand& planned, const std::optional<fs::
   // This run fills the caches that a fresh checkout lacks, such as Python's bytecode.
   CommandRun plain = launch_of(planned, std::nullopt, kEveryCase).run_alone();
   if (plain.run.results.front().status != Status::ok) return plain;
-  const CommandCount count = count_command(with_filter(planned.command, kEveryCase), planned.timeout);
+  const TemporaryFolder scratch;
+  const CommandCount count =
+      count_command(with_output(with_filter(planned.command, kEveryCase), scratch.path() / "results.json"),
+                    planned.timeout);
   plain.run = run_from(planned, std::nullopt, count.output,
                        [&](Run& run) { run = counted_run(planned, count, profile_folder); });
   return plain;

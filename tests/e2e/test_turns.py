@@ -118,7 +118,7 @@ def test_a_program_that_pawl_times_is_paired(pawl, repository):
 
 
 def test_a_program_is_timed_and_counted_under_one_name(pawl, tmp_path):
-    entry = {"name": "sum", "program": "cksum pawl.yml"}
+    entry = {"name": "sum", "program": "cp pawl.yml {output}"}
     write(
         tmp_path, {"pawl.yml": config_of(entry | {"max_time": "20ms"}, entry | {"measure": "instructions"})}
     )
