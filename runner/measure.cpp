@@ -26,9 +26,9 @@ void add_metrics(const JsonValue& reply, CaseResult& result) {
   for (const auto& [name, metric] : metrics->members()) result.metrics.emplace(name, read_metric(metric));
 }
 
-Metric time_metric(Worker& worker, Seconds max_time) {
+Metric time_metric(Worker& worker, const PlannedCase& planned) {
   const auto run_batch = [&](std::uint64_t iterations) { return worker.run_batch(iterations); };
-  std::vector<double> samples = take_samples(run_batch, max_time);
+  std::vector<double> samples = take_samples(run_batch, planned.max_time, planned.least_samples);
   // A thousandth of a nanosecond is below any clock; more digits only swell the files.
   for (double& sample : samples) sample = std::round(sample * 1e3) / 1e3;
   return {.unit = "ns", .value = median(samples), .better = Better::lower, .samples = samples};
@@ -92,7 +92,7 @@ void measure_into(CaseResult& result, const PlannedCase& planned, CaseProcess& p
       inform("profile: " + shown_path(file));
     }
   } else {
-    Metric& time = result.metrics["time"] = time_metric(worker, planned.max_time);
+    Metric& time = result.metrics["time"] = time_metric(worker, planned);
     const Seconds iteration(time.value / 1e9);
     const bool wants_files = planned.profile.trace || planned.profile.memory;
     const bool can_profile = !wants_files || write_profiles(worker, planned, iteration);

@@ -10,6 +10,7 @@
 #include "runner/catalog.h"
 #include "runner/models/options.h"
 #include "runner/profile_files.h"
+#include "runner/sampling.h"
 #include "runner/suite.h"
 #include "runner/watch.h"
 
@@ -52,6 +53,7 @@ struct PlannedCase {
 
   std::optional<TextMap> unmasked_params;  // The worker needs a secret that `blank` masks.
   std::shared_ptr<const FileWatch> files;  // It is null unless the files that the case uses are logged.
+  std::size_t least_samples = kLeastSamples;
 
   [[nodiscard]] Command worker_command() const {
     return files ? files->watching(catalog->command) : catalog->command;

@@ -14,7 +14,6 @@ constexpr Seconds kBatchTime{0.002};
 constexpr Seconds kWarmUpTime{0.05};
 // Neighbouring samples share the machine's mood, so a short steady stretch proves little.
 constexpr Seconds kLeastSamplingTime{0.1};
-constexpr std::size_t kLeastSamples = 3;
 constexpr std::size_t kLeastSamplesToBeSteady = 10;
 constexpr double kSteadyHalfWidth = 0.01;
 constexpr double kMostIterations = 1e12;
@@ -54,11 +53,11 @@ Calibration calibrate(const RunBatch& run, Seconds max_time) {
   }
 }
 
-std::vector<double> take_samples(const RunBatch& run, Seconds max_time) {
+std::vector<double> take_samples(const RunBatch& run, Seconds max_time, std::size_t least_samples) {
   const Calibration calibration = calibrate(run, max_time);
   std::vector<double> samples;
   Seconds sampling{0};
-  while (samples.size() < kLeastSamples || (calibration.spent + sampling < max_time &&
+  while (samples.size() < least_samples || (calibration.spent + sampling < max_time &&
                                             (sampling < kLeastSamplingTime || !is_steady(samples)))) {
     const Batch batch = run(calibration.iterations);
     sampling += batch.wall;

@@ -9,6 +9,8 @@
 
 namespace pawl {
 
+inline constexpr std::size_t kLeastSamples = 3;
+
 // One batch of iterations.
 struct Batch {
   Seconds measured;
@@ -27,6 +29,7 @@ struct Calibration {
 [[nodiscard]] Calibration calibrate(const RunBatch& run, Seconds max_time);
 
 // Nanoseconds per iteration, one for each batch, until their median is steady or the time is up.
-[[nodiscard]] std::vector<double> take_samples(const RunBatch& run, Seconds max_time);
+[[nodiscard]] std::vector<double> take_samples(const RunBatch& run, Seconds max_time,
+                                               std::size_t least_samples = kLeastSamples);
 
 }  // namespace pawl

@@ -29,7 +29,11 @@ BuiltSide build_side(const Project& project, const Config& config, const Measure
                              side_environment(project, measured.root)});
   if (request.unknowns == Unknowns::refuse) check_model_workload(measured.plan, this_hardware());
   if (request.narrow) request.narrow(measured.plan);
-  for (PlannedCase& planned : measured.plan.cases) planned.profile.folder /= request.name;
+  for (PlannedCase& planned : measured.plan.cases) {
+    planned.profile.folder /= request.name;
+    // Paired rounds replace a brief reading, so a slow case need not be called again for it.
+    if (request.reading == FirstReading::brief) planned.least_samples = 1;
+  }
 
   inform(fmt::format("measuring the {}, {}", request.name, short_commit(side.commit)));
   MeasureOptions reading = options;

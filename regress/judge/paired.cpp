@@ -90,7 +90,9 @@ bool is_borne_out(Likeness likeness, const Row& row, const Finding& found) {
   if (likeness == Likeness::same_files && found.verdict != RowVerdict::regressed)
     return (rounds == 0 ? harm_of_round(first_readings(row), row.better) : found.harm) <= found.margin;
   if (likeness == Likeness::unknown || rounds == 0 || found.is_of_tail) return false;
-  return std::abs(found.harm) <= (rounds == 1 ? found.tolerance / 2 : found.tolerance);
+  // A small gain is most likely a process's luck, and hides no loss.
+  return found.harm >= -2 * found.tolerance &&
+         found.harm <= (rounds == 1 ? found.tolerance / 2 : found.tolerance);
 }
 
 // Blame needs the interval that all rows share, but the worse end needs only the row's own.
