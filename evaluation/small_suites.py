@@ -32,6 +32,7 @@ CONFIGS: dict[str, Record] = {
     "pytest": {"benchmarks": [{"pytest": "bench_work.py"}]},
     "C++ SDK": {"build": BUILD.format("sdk", SDK), "benchmarks": [{"worker": "benchmarks"}]},
 }
+PEER_RUNS = 24
 CASES = ("*sort", "*map", "*sum")
 
 
@@ -56,9 +57,9 @@ class Suite:
         files = {file.name: file.read_text() for file in SOURCES.glob("*.*")}
         files["work.h"] = files["work.h"].replace("kParts = 100", f"kParts = {parts}")
         files["bench_work.py"] = files["bench_work.py"].replace("PARTS = 100", f"PARTS = {parts}")
-        files["bench_work.py"] = (
-            f"def dead():\n    return {[0] * (dead_bytes // 16)}\n\n" + files["bench_work.py"]
-        )
+        # Dead Python code changes the heap, and with it the true cost of the added work.
+        dead_items = [0] * (dead_bytes // 16 if parts == 100 else 0)
+        files["bench_work.py"] = f"def dead():\n    return {dead_items}\n\n" + files["bench_work.py"]
         files["dead.cpp"] = f'void dead() {{ asm volatile(".skip {dead_bytes}, 0x90"); }}\n'
         files["pawl.yml"] = json.dumps(CONFIGS[self.harness] | {"look": look})
         for name, text in files.items():
@@ -74,7 +75,8 @@ class Suite:
         else:
             self.commit(parts=103, dead_bytes=dead_bytes)
         with on_machine(MACHINES[number % 2], number):
-            return self.pawl.compare("base", "main", [] if is_innocent else [CASES[number % 3]], "200ms")
+            selection = [] if is_innocent else [CASES[number % 3]]
+            return self.pawl.compare("base", "main", selection, "200ms" if number < PEER_RUNS else None)
 
 
 def regressed(trials: list[Record], key: str) -> list[int]:
@@ -124,7 +126,7 @@ def main() -> None:
                     outcomes.count("undecided"),
                     f"{sum(regressed(chosen, 'rows'))} of {sum(len(trial['rows']) for trial in chosen)}",
                     f"{statistics.median(trial['seconds'] / len(trial['rows']) for trial in chosen):.1f}",
-                    sum(count > 0 for count in regressed(chosen, "peer")),
+                    f"{sum(map(bool, regressed(chosen, 'peer')))} of {sum(bool(trial['peer']) for trial in chosen)}",
                     sum(regressed(chosen, "peer")),
                 )
 

@@ -57,7 +57,7 @@ class Pawl:
             raise SystemExit(result.stderr)
         return result
 
-    def compare(self, base: str, head: str, selection: list[str], peer_time: str) -> Record:
+    def compare(self, base: str, head: str, selection: list[str], peer_time: str | None) -> Record:
         """The time leaves out all that lies between checking a side out and measuring it."""
         folders: list[Path] = []
         log, seconds, is_building, last = "", 0.0, False, time.monotonic()
@@ -86,7 +86,7 @@ class Pawl:
             "seconds": seconds,
             "outcome": verdict["outcome"],
             "rows": timed_rows(verdict),
-            "peer": self.compare_in_sequence(folders, selection, peer_time),
+            "peer": self.compare_in_sequence(folders, selection, peer_time) if peer_time else [],
             "base_folder": str(folders[0]),
             "log": log,
         }
