@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "core/text.h"
-#include "runner/sources.h"
+#include "core/text/text.h"
+#include "runner/plan/entries.h"
 
 namespace pawl::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.h"
-#include "core/spelling.h"
+#include "cli/subcommand.h"
+#include "core/text/did_you_mean.h"
 
 namespace pawl::cli {
 

@@ -4,9 +4,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "cli/common.h"
-#include "core/spelling.h"
-#include "core/text.h"
+#include "cli/flags/common.h"
+#include "core/text/did_you_mean.h"
+#include "core/text/text.h"
 
 namespace pawl::cli {
 namespace {

@@ -42,7 +42,7 @@ def compile_connection(prefix: Path, major: int, target: Path) -> None:
     # As in regress/CMakeLists.txt.
     flags += ["-std=c++20" if major >= 8 else "-std=c++17", f"-I{SOURCE}", f"-isystem{prefix}/include"]
     subprocess.run(
-        [compiler, *flags, "-c", SOURCE / "regress/store/connection.cpp", "-o", target], check=True
+        [compiler, *flags, "-c", SOURCE / "regress/store/postgres/connection.cpp", "-o", target], check=True
     )
 
 
@@ -89,7 +89,7 @@ def main() -> None:
     tests = UNIT_TESTS if is_public else f"{UNIT_TESTS}-RootStoreTest.*"
     commands: list[list[str | Path]] = [[folder / PROGRAMS[1], f"--gtest_filter={tests}", "--gtest_brief=1"]]
     if not options.quick:
-        files = [SOURCE / "tests/e2e" / name for name in END_TO_END_TESTS]
+        files = [SOURCE / "tests/e2e/store" / name for name in END_TO_END_TESTS]
         commands.append([sys.executable, "-m", "pytest", "--quiet", *files])
     failed = [subprocess.run(command, env=variables, check=False).returncode != 0 for command in commands]
     server = output_of(prefix / "bin/postgres", "--version").split()[2]

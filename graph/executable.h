@@ -2,7 +2,7 @@
 #pragma once
 
 #include "graph/autotune.h"
-#include "graph/recent.h"
+#include "graph/lru_cache.h"
 #include "graph/schedule.h"
 
 namespace pawl::graph {

@@ -1,4 +1,4 @@
-// The table of row-wise kernels. To run one, see kernels/plan.h.
+// The table of row-wise kernels. To run one, see kernels/row_launcher.h.
 #pragma once
 
 #include <span>

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "core/error.h"
-#include "core/text.h"
-#include "core/writing.h"
+#include "core/text/text.h"
+#include "core/io/fd_write.h"
 
 namespace pawl {
 namespace {

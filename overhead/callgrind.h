@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/files.h"
-#include "core/process.h"
+#include "core/io/files.h"
+#include "core/process/process.h"
 
 namespace pawl {
 

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/files.h"
-#include "core/run.h"
+#include "core/io/files.h"
+#include "core/results/run.h"
 
 namespace pawl {
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <map>
 
-#include "core/text.h"
+#include "core/text/text.h"
 
 namespace pawl {
 namespace {

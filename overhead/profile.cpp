@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "core/text.h"
+#include "core/text/text.h"
 #include "overhead/functions.h"
 
 namespace pawl {

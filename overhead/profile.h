@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/files.h"
-#include "core/run.h"
+#include "core/io/files.h"
+#include "core/results/run.h"
 #include "overhead/functions.h"
 
 namespace pawl {

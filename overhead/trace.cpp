@@ -1,6 +1,6 @@
 #include "overhead/trace.h"
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "overhead/profile.h"
 
 namespace pawl {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/run.h"
+#include "core/results/run.h"
 
 namespace pawl {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/environment.h"
-#include "core/text.h"
+#include "core/process/environment.h"
+#include "core/text/text.h"
 #include "overhead/callgrind.h"
 #include "overhead/profile.h"
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/process.h"
-#include "core/run.h"
+#include "core/process/process.h"
+#include "core/results/run.h"
 
 namespace pawl {
 

@@ -1,4 +1,4 @@
-// The page that runner/turns.cpp shares with all the processes of a side that runs in turns.
+// The page that runner/pair/turns.cpp shares with all the processes of a side that runs in turns.
 #pragma once
 
 #include <array>

@@ -4,7 +4,7 @@
 #include "benchmarks/kernels/kernel_cases.h"
 #include "benchmarks/support/parameters.h"
 #include "kernels/cpu/targets.h"
-#include "kernels/plan.h"
+#include "kernels/row_launcher.h"
 #include "kernels/reference/check.h"
 #include "kernels/reference/error.h"
 #include "kernels/workload.h"

@@ -1,8 +1,8 @@
 #include "flows/compare/ab.h"
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "cli/profiling.h"
-#include "cli/selection.h"
+#include "cli/flags/common.h"
+#include "cli/flags/profiling.h"
+#include "cli/flags/selection.h"
 
 namespace pawl::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "core/log.h"
-#include "flows/alerting.h"
+#include "cli/flags/common.h"
+#include "core/io/log.h"
+#include "flows/nightly/alert_commands.h"
 #include "regress/report/alert_report.h"
 
 namespace pawl::cli {

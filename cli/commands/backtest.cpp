@@ -1,8 +1,8 @@
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "cli/series.h"
-#include "core/log.h"
-#include "flows/detecting_report.h"
+#include "cli/flags/common.h"
+#include "cli/flags/series.h"
+#include "core/io/log.h"
+#include "flows/history/detect_report.h"
 
 namespace pawl::cli {
 namespace {

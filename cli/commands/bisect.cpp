@@ -1,9 +1,9 @@
-#include "flows/bisect.h"
+#include "flows/bisect/bisect.h"
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "cli/selection.h"
-#include "core/text.h"
-#include "flows/alerting.h"
+#include "cli/flags/common.h"
+#include "cli/flags/selection.h"
+#include "core/text/text.h"
+#include "flows/nightly/alert_commands.h"
 
 namespace pawl::cli {
 namespace {

@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/common.h"
+#include "cli/flags/common.h"
 #include "flows/compare/stored_runs.h"
 
 namespace pawl::cli {

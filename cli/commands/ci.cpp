@@ -1,9 +1,9 @@
 #include "flows/ci/ci.h"
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "cli/job.h"
-#include "cli/selection.h"
-#include "flows/publishing.h"
+#include "cli/flags/common.h"
+#include "cli/flags/job.h"
+#include "cli/flags/selection.h"
+#include "flows/github/post_verdict.h"
 #include "regress/report/run_report.h"
 #include "regress/report/verdict_report.h"
 

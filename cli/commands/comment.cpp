@@ -1,7 +1,7 @@
 #include "regress/report/comment.h"
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "flows/publishing.h"
+#include "cli/flags/common.h"
+#include "flows/github/post_verdict.h"
 #include "regress/report/verdict_file.h"
 
 namespace pawl::cli {

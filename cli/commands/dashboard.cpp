@@ -1,6 +1,6 @@
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "cli/surveying.h"
+#include "cli/flags/common.h"
+#include "cli/flags/dashboard.h"
 #include "flows/dashboard/static_site.h"
 
 namespace pawl::cli {

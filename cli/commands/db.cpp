@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "flows/maintenance.h"
+#include "cli/flags/common.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
+#include "flows/history/maintenance.h"
 
 namespace pawl::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "flows/doctor/doctor.h"
 
 #include "cli/commands.h"
-#include "cli/common.h"
+#include "cli/flags/common.h"
 
 namespace pawl::cli {
 namespace {

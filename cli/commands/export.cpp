@@ -1,12 +1,12 @@
 #include <algorithm>
 
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "core/environment.h"
-#include "core/result_file.h"
-#include "dashboard_export/hud.h"
-#include "flows/project/revisions.h"
-#include "flows/publishing.h"
+#include "cli/flags/common.h"
+#include "core/process/environment.h"
+#include "core/results/result_file.h"
+#include "dashboard_export/hud/hud.h"
+#include "flows/project/run_finder.h"
+#include "flows/github/post_verdict.h"
 #include "regress/report/run_report.h"
 
 namespace pawl::cli {

@@ -1,6 +1,6 @@
-#include "flows/history.h"
+#include "flows/history/history.h"
 #include "cli/commands.h"
-#include "cli/common.h"
+#include "cli/flags/common.h"
 #include "regress/report/history_report.h"
 
 namespace pawl::cli {

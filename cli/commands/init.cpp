@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "cli/commands.h"
-#include "core/text.h"
+#include "core/text/text.h"
 #include "flows/setup/quoting.h"
 #include "flows/setup/setup.h"
 

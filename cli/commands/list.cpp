@@ -1,6 +1,6 @@
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "cli/selection.h"
+#include "cli/flags/common.h"
+#include "cli/flags/selection.h"
 
 namespace pawl::cli {
 namespace {

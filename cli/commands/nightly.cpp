@@ -1,8 +1,8 @@
-#include "flows/nightly.h"
+#include "flows/nightly/nightly.h"
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "cli/selection.h"
-#include "flows/actions.h"
+#include "cli/flags/common.h"
+#include "cli/flags/selection.h"
+#include "flows/github/runner_env.h"
 
 namespace pawl::cli {
 namespace {

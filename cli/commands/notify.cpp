@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "cli/flags/common.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
 #include "regress/notify/deliver.h"
 
 namespace pawl::cli {

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "cli/selection.h"
-#include "core/shard_plan.h"
-#include "core/text.h"
-#include "flows/planning.h"
+#include "cli/flags/common.h"
+#include "cli/flags/selection.h"
+#include "core/results/shard_plan.h"
+#include "core/text/text.h"
+#include "flows/shards/plan_shards.h"
 
 namespace pawl::cli {
 namespace {

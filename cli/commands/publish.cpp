@@ -1,7 +1,7 @@
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "cli/job.h"
-#include "flows/publish_job.h"
+#include "cli/flags/common.h"
+#include "cli/flags/job.h"
+#include "flows/shards/publish_job.h"
 #include "regress/report/verdict_report.h"
 
 namespace pawl::cli {

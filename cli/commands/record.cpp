@@ -1,6 +1,6 @@
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "flows/recording.h"
+#include "cli/flags/common.h"
+#include "flows/history/record.h"
 
 namespace pawl::cli {
 namespace {

@@ -3,17 +3,17 @@
 #include <exception>
 
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "cli/profiling.h"
-#include "cli/selection.h"
-#include "core/gpu_keys.h"
-#include "core/log.h"
-#include "core/result_file.h"
-#include "flows/model_results.h"
-#include "flows/plotting.h"
-#include "flows/project/unstored.h"
-#include "flows/publishing.h"
-#include "regress/judge/expectations.h"
+#include "cli/flags/common.h"
+#include "cli/flags/profiling.h"
+#include "cli/flags/selection.h"
+#include "core/results/gpu_hardware.h"
+#include "core/io/log.h"
+#include "core/results/result_file.h"
+#include "flows/output/model_results.h"
+#include "flows/output/plots.h"
+#include "flows/project/unstored_runs.h"
+#include "flows/github/post_verdict.h"
+#include "regress/judge/steps/known_failures.h"
 #include "regress/report/run_report.h"
 
 namespace pawl::cli {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "cli/surveying.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "cli/flags/common.h"
+#include "cli/flags/dashboard.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
 #include "flows/dashboard/live_site.h"
 
 namespace pawl::cli {

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "flows/withdrawing.h"
+#include "cli/flags/common.h"
+#include "flows/history/withdraw.h"
 #include "regress/report/history_report.h"
 
 namespace pawl::cli {

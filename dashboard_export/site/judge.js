@@ -1,4 +1,4 @@
-// Compares two commits of a static site, from dashboard_export/snapshots.cpp. It gives a verdict only where
+// Compares two commits of a static site, from dashboard_export/documents/snapshots.cpp. It gives a verdict only where
 // `pawl compare` is sure to give the same one, and a test holds it to that.
 "use strict";
 

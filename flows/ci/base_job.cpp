@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "core/result_file.h"
-#include "core/secrets.h"
-#include "core/text.h"
+#include "core/results/result_file.h"
+#include "core/process/secrets.h"
+#include "core/text/text.h"
 #include "flows/compare/comparison.h"
-#include "flows/publishing.h"
-#include "runner/hardware.h"
+#include "flows/github/post_verdict.h"
+#include "runner/machine/hardware.h"
 
 namespace pawl {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "flows/project/history_store.h"
+#include "flows/project/optional_store.h"
 
 namespace pawl {
 

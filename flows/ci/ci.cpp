@@ -2,20 +2,20 @@
 
 #include <fmt/core.h>
 
-#include "core/log.h"
-#include "core/result_file.h"
-#include "core/text.h"
-#include "flows/actions.h"
+#include "core/io/log.h"
+#include "core/results/result_file.h"
+#include "core/text/text.h"
+#include "flows/github/runner_env.h"
 #include "flows/ci/base_job.h"
 #include "flows/ci/judge_change.h"
 #include "flows/compare/baseline.h"
-#include "flows/events.h"
-#include "flows/fetching.h"
-#include "flows/job_report.h"
-#include "flows/model_results.h"
-#include "flows/nightly.h"
+#include "flows/github/job_selection.h"
+#include "flows/github/fetch.h"
+#include "flows/github/job_summary.h"
+#include "flows/output/model_results.h"
+#include "flows/nightly/nightly.h"
 #include "flows/project/output_folder.h"
-#include "flows/publishing.h"
+#include "flows/github/post_verdict.h"
 
 namespace pawl {
 namespace {

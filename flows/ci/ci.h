@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "flows/project/measuring.h"
+#include "flows/project/measure.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {

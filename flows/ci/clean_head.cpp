@@ -6,12 +6,12 @@
 #include <map>
 
 #include "core/error.h"
-#include "core/log.h"
-#include "core/result_file.h"
-#include "core/secrets.h"
-#include "core/text.h"
+#include "core/io/log.h"
+#include "core/results/result_file.h"
+#include "core/process/secrets.h"
+#include "core/text/text.h"
 #include "flows/compare/retries.h"
-#include "regress/judge/failures.h"
+#include "regress/judge/steps/failures.h"
 
 namespace pawl {
 namespace {

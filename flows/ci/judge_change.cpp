@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/gpu_keys.h"
-#include "core/log.h"
-#include "core/result_file.h"
+#include "core/results/gpu_hardware.h"
+#include "core/io/log.h"
+#include "core/results/result_file.h"
 #include "flows/ci/base_job.h"
 #include "flows/compare/accepted_file.h"
 #include "flows/compare/base_reuse.h"
 #include "flows/compare/comparison.h"
-#include "flows/series_history.h"
+#include "flows/history/series_history.h"
 #include "regress/judge/environment.h"
-#include "regress/judge/roll_call.h"
+#include "regress/judge/shards/missing_shards.h"
 #include "regress/judge/stored_evidence.h"
 #include "regress/report/verdict_file.h"
 

@@ -3,8 +3,8 @@
 
 #include "flows/ci/clean_head.h"
 #include "flows/compare/baseline.h"
-#include "flows/project/history_store.h"
-#include "flows/project/measuring.h"
+#include "flows/project/optional_store.h"
+#include "flows/project/measure.h"
 
 namespace pawl {
 

@@ -4,17 +4,17 @@
 
 #include <algorithm>
 
-#include "core/log.h"
-#include "core/secrets.h"
+#include "core/io/log.h"
+#include "core/process/secrets.h"
 #include "flows/compare/baseline.h"
 #include "flows/compare/benchmark_files.h"
 #include "flows/compare/comparison.h"
 #include "flows/compare/rounds.h"
 #include "flows/compare/runnables.h"
-#include "runner/command.h"
-#include "runner/filter.h"
-#include "runner/hardware.h"
-#include "runner/models/model_file.h"
+#include "runner/measure/run_command.h"
+#include "runner/measure/filter.h"
+#include "runner/machine/hardware.h"
+#include "runner/torchao/model_file.h"
 
 namespace pawl {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "flows/project/measuring.h"
+#include "flows/project/measure.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {

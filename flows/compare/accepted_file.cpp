@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/input.h"
-#include "core/log.h"
+#include "core/io/read_file.h"
+#include "core/io/log.h"
 
 namespace pawl {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/acceptances.h"
+#include "core/config/acceptances.h"
 #include "flows/project/project.h"
 
 namespace pawl {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "regress/judge/environment.h"
-#include "runner/measure.h"
+#include "runner/measure/run_case.h"
 
 namespace pawl {
 namespace {

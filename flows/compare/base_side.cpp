@@ -6,11 +6,11 @@
 #include <set>
 
 #include "core/error.h"
-#include "core/log.h"
-#include "core/secrets.h"
-#include "core/text.h"
+#include "core/io/log.h"
+#include "core/process/secrets.h"
+#include "core/text/text.h"
 #include "flows/compare/benchmark_files.h"
-#include "regress/judge/failures.h"
+#include "regress/judge/steps/failures.h"
 
 namespace pawl {
 namespace {

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "core/log.h"
-#include "core/text.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
 #include "flows/compare/benchmark_files.h"
-#include "flows/series_history.h"
+#include "flows/history/series_history.h"
 #include "regress/judge/metrics.h"
-#include "regress/judge/rule_review.h"
+#include "regress/judge/steps/config_changes.h"
 
 namespace pawl {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <fstream>
 
-#include "core/text.h"
-#include "regress/judge/rule_review.h"
+#include "core/text/text.h"
+#include "regress/judge/steps/config_changes.h"
 
 namespace pawl {
 namespace {

@@ -7,15 +7,15 @@
 #include <set>
 #include <tuple>
 
-#include "core/gpu_keys.h"
-#include "core/text.h"
-#include "flows/compare/apart.h"
-#include "flows/compare/likeness.h"
+#include "core/results/gpu_hardware.h"
+#include "core/text/text.h"
+#include "flows/compare/shared_code.h"
+#include "flows/compare/look.h"
 #include "flows/compare/pairing.h"
 #include "flows/compare/retries.h"
 #include "flows/compare/rounds.h"
 #include "flows/compare/runnables.h"
-#include "runner/sources.h"
+#include "runner/plan/entries.h"
 
 namespace pawl {
 namespace {

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/text.h"
+#include "core/text/text.h"
 
 namespace pawl {
 namespace {

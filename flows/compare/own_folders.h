@@ -2,7 +2,7 @@
 #pragma once
 
 #include "flows/project/project.h"
-#include "runner/python.h"
+#include "runner/python/prefix.h"
 
 namespace pawl {
 

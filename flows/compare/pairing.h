@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "flows/compare/runnables.h"
-#include "regress/judge/paired.h"
-#include "runner/pair.h"
+#include "regress/judge/steps/paired.h"
+#include "runner/pair/pair.h"
 
 namespace pawl {
 

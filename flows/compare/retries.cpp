@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "core/log.h"
-#include "core/process.h"
-#include "core/text.h"
+#include "core/io/log.h"
+#include "core/process/process.h"
+#include "core/text/text.h"
 #include "flows/compare/runnables.h"
-#include "regress/judge/failures.h"
+#include "regress/judge/steps/failures.h"
 
 namespace pawl {
 namespace {

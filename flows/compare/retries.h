@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "flows/project/measuring.h"
-#include "runner/pair.h"
+#include "flows/project/measure.h"
+#include "runner/pair/pair.h"
 
 namespace pawl {
 

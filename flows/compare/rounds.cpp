@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "core/log.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 #include "flows/compare/retries.h"
-#include "runner/progress.h"
+#include "runner/measure/progress.h"
 
 namespace pawl {
 namespace {

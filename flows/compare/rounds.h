@@ -8,7 +8,7 @@
 #include "flows/compare/pairing.h"
 #include "flows/compare/schedule.h"
 #include "regress/judge/judge.h"
-#include "runner/pair.h"
+#include "runner/pair/pair.h"
 
 namespace pawl {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "flows/project/measuring.h"
-#include "runner/pair.h"
+#include "flows/project/measure.h"
+#include "runner/pair/pair.h"
 
 namespace pawl {
 

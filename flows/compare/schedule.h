@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/clock.h"
-#include "regress/judge/paired.h"
+#include "core/text/clock.h"
+#include "regress/judge/steps/paired.h"
 
 namespace pawl {
 

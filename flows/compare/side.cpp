@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "core/error.h"
-#include "core/log.h"
-#include "flows/compare/apart.h"
-#include "runner/hardware.h"
-#include "runner/models/workload.h"
+#include "core/io/log.h"
+#include "flows/compare/shared_code.h"
+#include "runner/machine/hardware.h"
+#include "runner/torchao/cost_estimate.h"
 
 namespace pawl {
 

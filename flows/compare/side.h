@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "flows/project/measuring.h"
+#include "flows/project/measure.h"
 #include "flows/project/worktrees.h"
 
 namespace pawl {

@@ -4,17 +4,17 @@
 #include <algorithm>
 #include <set>
 
-#include "core/gpu_keys.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "core/results/gpu_hardware.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
 #include "flows/compare/accepted_file.h"
 #include "flows/compare/baseline.h"
 #include "flows/compare/comparison.h"
-#include "flows/compare/expected.h"
-#include "flows/project/revisions.h"
+#include "flows/compare/expected_csv.h"
+#include "flows/project/run_finder.h"
 #include "regress/judge/environment.h"
-#include "regress/judge/roll_call.h"
-#include "regress/judge/rule_review.h"
+#include "regress/judge/shards/missing_shards.h"
+#include "regress/judge/steps/config_changes.h"
 #include "regress/report/verdict_file.h"
 #include "runner/formats/formats.h"
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "core/environment.h"
-#include "core/process.h"
-#include "core/text.h"
+#include "core/process/environment.h"
+#include "core/process/process.h"
+#include "core/text/text.h"
 
 namespace pawl {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "dashboard_export/survey.h"
+#include "dashboard_export/documents/dashboard_data.h"
 #include "flows/project/project.h"
 
 namespace pawl {

@@ -5,7 +5,7 @@
 #include <future>
 #include <memory>
 
-#include "core/log.h"
+#include "core/io/log.h"
 #include "flows/dashboard/source.h"
 
 namespace pawl {

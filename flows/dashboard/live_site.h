@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "dashboard_export/http_server.h"
-#include "dashboard_export/survey.h"
+#include "dashboard_export/hosting/http_server.h"
+#include "dashboard_export/documents/dashboard_data.h"
 #include "flows/project/project.h"
 
 namespace pawl {

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "flows/commit_line.h"
+#include "flows/history/commit_order.h"
 #include "flows/compare/baseline.h"
 #include "flows/compare/stored_runs.h"
 #include "flows/dashboard/commit_labels.h"
-#include "flows/inquiry.h"
-#include "regress/store/browsing.h"
+#include "flows/nightly/remeasure.h"
+#include "regress/store/queries/dashboard_queries.h"
 
 namespace pawl {
 

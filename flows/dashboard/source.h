@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "dashboard_export/documents.h"
-#include "flows/project/revisions.h"
+#include "dashboard_export/documents/documents.h"
+#include "flows/project/run_finder.h"
 
 namespace pawl {
 

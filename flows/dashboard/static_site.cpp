@@ -5,14 +5,14 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "core/json.h"
-#include "core/log.h"
-#include "core/units.h"
-#include "dashboard_export/site_folder.h"
-#include "dashboard_export/snapshots.h"
+#include "core/text/json.h"
+#include "core/io/log.h"
+#include "core/results/units.h"
+#include "dashboard_export/hosting/site_folder.h"
+#include "dashboard_export/documents/snapshots.h"
 #include "flows/compare/baseline.h"
 #include "flows/dashboard/source.h"
-#include "flows/fetching.h"
+#include "flows/github/fetch.h"
 
 namespace pawl {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dashboard_export/survey.h"
+#include "dashboard_export/documents/dashboard_data.h"
 #include "flows/project/project.h"
 
 namespace pawl {

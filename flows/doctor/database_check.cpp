@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "flows/doctor/checks.h"
-#include "regress/store/inspection.h"
+#include "regress/store/admin/inspection.h"
 
 namespace pawl::doctor {
 namespace {

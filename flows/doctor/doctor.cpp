@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/environment.h"
-#include "core/json.h"
-#include "core/secrets.h"
-#include "core/text.h"
+#include "core/process/environment.h"
+#include "core/text/json.h"
+#include "core/process/secrets.h"
+#include "core/text/text.h"
 #include "flows/doctor/checks.h"
 #include "regress/report/table.h"
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/clock.h"
-#include "core/format.h"
+#include "core/text/clock.h"
+#include "core/text/output_format.h"
 
 namespace pawl::doctor {
 

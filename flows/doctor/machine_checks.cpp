@@ -2,13 +2,13 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "flows/doctor/checks.h"
 #include "overhead/callgrind.h"
 #include "overhead/whole_command.h"
-#include "runner/cuda_cases.h"
-#include "runner/gpus.h"
-#include "runner/worker.h"
+#include "runner/plan/cuda_cases.h"
+#include "runner/machine/gpus.h"
+#include "runner/measure/worker.h"
 
 namespace pawl::doctor {
 namespace {

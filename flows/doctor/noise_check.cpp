@@ -4,13 +4,13 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "core/statistics.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "core/results/statistics.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 #include "flows/doctor/checks.h"
-#include "regress/judge/paired.h"
-#include "runner/hardware.h"
-#include "runner/pair.h"
+#include "regress/judge/steps/paired.h"
+#include "runner/machine/hardware.h"
+#include "runner/pair/pair.h"
 
 namespace pawl::doctor {
 namespace {

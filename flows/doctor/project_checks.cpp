@@ -1,16 +1,16 @@
 // The checks of pawl.yml, git and the token.
 #include <fmt/core.h>
 
-#include "core/environment.h"
-#include "core/input.h"
-#include "core/process.h"
-#include "core/text.h"
-#include "flows/actions.h"
+#include "core/process/environment.h"
+#include "core/io/read_file.h"
+#include "core/process/process.h"
+#include "core/text/text.h"
+#include "flows/github/runner_env.h"
 #include "flows/doctor/checks.h"
-#include "regress/notify/github_api.h"
-#include "runner/models/model_file.h"
-#include "runner/sources.h"
-#include "runner/suite.h"
+#include "regress/notify/github/api.h"
+#include "runner/torchao/model_file.h"
+#include "runner/plan/entries.h"
+#include "runner/plan/suite.h"
 
 namespace pawl::doctor {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
-#include "core/environment.h"
-#include "core/process.h"
-#include "core/secrets.h"
-#include "core/text.h"
+#include "core/process/environment.h"
+#include "core/process/process.h"
+#include "core/process/secrets.h"
+#include "core/text/text.h"
 #include "flows/project/file_stamps.h"
 
 namespace pawl {

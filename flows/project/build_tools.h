@@ -1,8 +1,8 @@
 // The compilers and flags that a project's build would use, which a `command:` does not report itself.
 #pragma once
 
-#include "core/config.h"
-#include "core/git.h"
+#include "core/config/config.h"
+#include "core/git/repository.h"
 
 namespace pawl {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <fstream>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "flows/project/worktrees.h"
-#include "runner/python.h"
+#include "runner/python/prefix.h"
 
 namespace pawl {
 namespace {

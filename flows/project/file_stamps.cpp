@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "core/text.h"
+#include "core/text/text.h"
 
 namespace pawl {
 

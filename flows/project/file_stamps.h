@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/git.h"
+#include "core/git/repository.h"
 
 namespace pawl {
 

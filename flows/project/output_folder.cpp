@@ -5,12 +5,12 @@
 #include <fstream>
 
 #include "core/error.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "flows/actions.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
+#include "flows/github/runner_env.h"
 #include "regress/report/comment.h"
 #include "regress/report/verdict_file.h"
-#include "runner/results.h"
+#include "runner/measure/results.h"
 
 namespace pawl {
 

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "core/environment.h"
-#include "core/input.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "flows/actions.h"
+#include "core/process/environment.h"
+#include "core/io/read_file.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
+#include "flows/github/runner_env.h"
 
 namespace pawl {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "core/config.h"
-#include "core/git.h"
-#include "flows/github_event.h"
+#include "core/config/config.h"
+#include "core/git/repository.h"
+#include "flows/github/event.h"
 #include "regress/store/store.h"
 
 namespace pawl {

@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "core/environment.h"
+#include "core/process/environment.h"
 #include "core/error.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "flows/actions.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
+#include "flows/github/runner_env.h"
 #include "flows/project/build_tools.h"
 #include "flows/project/file_stamps.h"
-#include "runner/python.h"
+#include "runner/python/prefix.h"
 
 namespace pawl {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "flows/project/building.h"
+#include "flows/project/build.h"
 #include "flows/project/project.h"
 
 namespace pawl {

@@ -5,7 +5,7 @@
 #include <array>
 #include <map>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "flows/setup/cmake_program.h"
 #include "flows/setup/python_projects.h"
 #include "flows/setup/quoting.h"

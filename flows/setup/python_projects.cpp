@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "core/error.h"
-#include "core/json.h"
-#include "core/text.h"
+#include "core/text/json.h"
+#include "core/text/text.h"
 #include "flows/setup/quoting.h"
 
 namespace pawl::setup {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "core/text.h"
+#include "core/text/text.h"
 
 namespace pawl::setup {
 

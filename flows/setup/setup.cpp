@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "core/config.h"
-#include "core/input.h"
-#include "core/log.h"
-#include "core/process.h"
-#include "core/text.h"
+#include "core/config/config.h"
+#include "core/io/read_file.h"
+#include "core/io/log.h"
+#include "core/process/process.h"
+#include "core/text/text.h"
 #include "flows/setup/detectors.h"
 #include "flows/setup/quoting.h"
 #include "flows/setup/trial.h"

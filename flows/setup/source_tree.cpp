@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/process.h"
-#include "core/text.h"
+#include "core/process/process.h"
+#include "core/text/text.h"
 
 namespace pawl::setup {
 namespace {

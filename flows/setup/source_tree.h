@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "core/git.h"
+#include "core/git/repository.h"
 
 namespace pawl::setup {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
 #include "flows/compare/side.h"
 #include "overhead/elf_file.h"
 

@@ -1,7 +1,7 @@
 // Softmax and the norms, on the row-wise kernels that the kernel benchmarks measure.
 #include "graph/ops.h"
 #include "graph/ops/row_major_inputs.h"
-#include "kernels/plan.h"
+#include "kernels/row_launcher.h"
 
 namespace pawl::graph {
 namespace {

@@ -1,4 +1,4 @@
-// Runs one of the eight row-wise kernels on the GPU. The formulas are those of kernels/plan.h.
+// Runs one of the eight row-wise kernels on the GPU. The formulas are those of kernels/row_launcher.h.
 //
 //   const RowPlan plan(find_row_kernel("softmax_forward"), {DType::bf16, rows, columns});
 //   plan.run({.x = logits, .out = probabilities}, stream);

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text.h"
-#include "core/units.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 #include "regress/judge/environment.h"
-#include "regress/judge/failures.h"
+#include "regress/judge/steps/failures.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
 

@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "core/text.h"
-#include "core/units.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/clock.h"
+#include "core/text/clock.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {

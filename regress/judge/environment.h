@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/run.h"
+#include "core/results/run.h"
 
 namespace pawl {
 

@@ -6,15 +6,15 @@
 #include <unordered_set>
 #include <utility>
 
-#include "core/case_map.h"
-#include "core/text.h"
-#include "regress/judge/accepted.h"
+#include "core/results/case_map.h"
+#include "core/text/text.h"
+#include "regress/judge/steps/accepted.h"
 #include "regress/judge/case_rows.h"
 #include "regress/judge/environment.h"
-#include "regress/judge/expectations.h"
-#include "regress/judge/explain.h"
-#include "regress/judge/operators.h"
-#include "regress/judge/proved.h"
+#include "regress/judge/steps/known_failures.h"
+#include "regress/judge/steps/explain.h"
+#include "regress/judge/steps/operators.h"
+#include "regress/judge/steps/proved.h"
 
 namespace pawl {
 namespace {

@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "core/acceptances.h"
-#include "core/expectations.h"
-#include "core/rules.h"
+#include "core/config/acceptances.h"
+#include "core/config/expectations.h"
+#include "core/config/tolerances.h"
 #include "regress/judge/doubts.h"
-#include "regress/judge/failures.h"
-#include "regress/judge/history.h"
-#include "regress/judge/paired.h"
+#include "regress/judge/steps/failures.h"
+#include "regress/judge/steps/history.h"
+#include "regress/judge/steps/paired.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {

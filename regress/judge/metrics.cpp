@@ -1,8 +1,8 @@
 #include "regress/judge/metrics.h"
 
-#include "core/rules.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "core/config/tolerances.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 
 namespace pawl {
 

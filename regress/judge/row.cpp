@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/units.h"
+#include "core/results/units.h"
 
 namespace pawl {
 

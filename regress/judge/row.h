@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/rules.h"
+#include "core/config/tolerances.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {

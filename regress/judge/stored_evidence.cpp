@@ -1,6 +1,6 @@
 #include "regress/judge/stored_evidence.h"
 
-#include "regress/judge/paired.h"
+#include "regress/judge/steps/paired.h"
 #include "regress/judge/row.h"
 
 namespace pawl {

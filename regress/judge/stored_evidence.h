@@ -1,7 +1,7 @@
 // When the base's stored values are enough for a row, so that `ci` need not build the base for it.
 #pragma once
 
-#include "core/rules.h"
+#include "core/config/tolerances.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "core/rules.h"
+#include "core/config/tolerances.h"
 
 namespace pawl {
 namespace {

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "core/acceptances.h"
-#include "core/config.h"
+#include "core/config/acceptances.h"
+#include "core/config/config.h"
 #include "core/error.h"
-#include "core/run.h"
+#include "core/results/run.h"
 
 namespace pawl {
 

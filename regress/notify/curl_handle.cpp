@@ -1,7 +1,7 @@
 #include "regress/notify/curl_handle.h"
 
 #include "core/error.h"
-#include "core/interrupt.h"
+#include "core/process/interrupt.h"
 
 namespace pawl {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <array>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "regress/notify/senders.h"
 
 namespace pawl {

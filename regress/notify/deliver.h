@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/receivers.h"
+#include "core/config/receivers.h"
 #include "regress/notify/notice.h"
 
 namespace pawl {

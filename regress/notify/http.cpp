@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "core/error.h"
-#include "core/text.h"
+#include "core/text/text.h"
 #include "regress/notify/curl_handle.h"
 
 namespace pawl {

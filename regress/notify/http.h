@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/clock.h"
+#include "core/text/clock.h"
 
 namespace pawl {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ctime>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "regress/notify/notice_text.h"
 #include "regress/notify/senders.h"
 #include "regress/notify/smtp.h"

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/spelling.h"
+#include "core/text/did_you_mean.h"
 #include "regress/report/table.h"
 
 namespace pawl {

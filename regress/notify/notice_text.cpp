@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "regress/notify/http.h"
 #include "regress/report/cell_text.h"
 

@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "core/error.h"
-#include "core/interrupt.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "core/process/interrupt.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
 
 namespace pawl {
 namespace {

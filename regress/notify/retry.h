@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "core/clock.h"
+#include "core/text/clock.h"
 #include "regress/notify/http.h"
 
 namespace pawl {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "core/environment.h"
-#include "core/text.h"
+#include "core/process/environment.h"
+#include "core/text/text.h"
 #include "regress/notify/retry.h"
 #include "regress/notify/senders.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "regress/notify/github_issues.h"
+#include "regress/notify/github/issues.h"
 
 namespace pawl {
 

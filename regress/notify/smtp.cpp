@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/log.h"
-#include "core/text.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
 #include "regress/notify/curl_handle.h"
 #include "regress/notify/retry.h"
 #include "regress/notify/senders.h"

@@ -1,7 +1,7 @@
 // The whole notice as JSON, for programs.
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
+#include "core/text/json.h"
 #include "regress/notify/notice_text.h"
 #include "regress/notify/senders.h"
 

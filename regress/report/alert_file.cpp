@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "core/result_file.h"
+#include "core/results/result_file.h"
 
 namespace pawl {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "core/json.h"
-#include "regress/judge/alerts.h"
+#include "core/text/json.h"
+#include "regress/judge/alerts/alerts.h"
 
 namespace pawl {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "regress/judge/alerts.h"
+#include "regress/judge/alerts/alerts.h"
 #include "regress/report/table.h"
 
 namespace pawl {

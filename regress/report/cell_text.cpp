@@ -5,7 +5,7 @@
 #include <cwchar>
 #include <set>
 
-#include "core/text.h"
+#include "core/text/text.h"
 
 namespace pawl {
 namespace {

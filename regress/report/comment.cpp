@@ -5,8 +5,8 @@
 #include <map>
 #include <span>
 
-#include "core/git.h"
-#include "core/text.h"
+#include "core/git/repository.h"
+#include "core/text/text.h"
 #include "regress/report/cell_text.h"
 #include "regress/report/dashboard_links.h"
 #include "regress/report/explanations.h"

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/git.h"
-#include "core/text.h"
+#include "core/git/repository.h"
+#include "core/text/text.h"
 
 namespace pawl {
 

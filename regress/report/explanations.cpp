@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "core/text.h"
-#include "core/units.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 
 namespace pawl {
 namespace {

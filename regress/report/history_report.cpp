@@ -4,8 +4,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "core/result_file.h"
-#include "core/units.h"
+#include "core/results/result_file.h"
+#include "core/results/units.h"
 #include "regress/report/run_report.h"
 #include "regress/report/sparkline.h"
 #include "regress/report/table.h"

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "core/format.h"
-#include "core/rules.h"
-#include "core/run.h"
+#include "core/text/output_format.h"
+#include "core/config/tolerances.h"
+#include "core/results/run.h"
 #include "regress/store/store.h"
 
 namespace pawl {

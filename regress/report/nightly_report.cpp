@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "regress/report/alert_file.h"
 #include "regress/report/alert_report.h"
 #include "regress/report/cell_text.h"

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "core/format.h"
-#include "regress/judge/alerts.h"
-#include "regress/judge/health.h"
+#include "core/text/output_format.h"
+#include "regress/judge/alerts/alerts.h"
+#include "regress/judge/alerts/health.h"
 
 namespace pawl {
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <cmath>
 
-#include "core/text.h"
-#include "core/units.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 
 namespace pawl {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/format.h"
-#include "regress/store/pruning.h"
+#include "core/text/output_format.h"
+#include "regress/store/admin/pruning.h"
 
 namespace pawl {
 

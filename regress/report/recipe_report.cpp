@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "core/text.h"
-#include "core/units.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 #include "regress/report/cell_text.h"
 #include "regress/report/table.h"
 

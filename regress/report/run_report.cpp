@@ -5,8 +5,8 @@
 #include <array>
 #include <set>
 
-#include "core/result_file.h"
-#include "core/text.h"
+#include "core/results/result_file.h"
+#include "core/text/text.h"
 #include "regress/report/recipe_report.h"
 #include "regress/report/table.h"
 #include "regress/report/wording.h"

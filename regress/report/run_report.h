@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/format.h"
-#include "core/run.h"
+#include "core/text/output_format.h"
+#include "core/results/run.h"
 
 namespace pawl {
 

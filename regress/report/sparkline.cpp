@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "core/rules.h"
-#include "core/statistics.h"
+#include "core/config/tolerances.h"
+#include "core/results/statistics.h"
 
 namespace pawl {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/format.h"
+#include "core/text/output_format.h"
 
 namespace pawl {
 

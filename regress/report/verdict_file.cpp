@@ -4,9 +4,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "core/result_file.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "core/results/result_file.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 
 namespace pawl {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/json.h"
+#include "core/text/json.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {

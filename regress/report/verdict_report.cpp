@@ -5,7 +5,7 @@
 #include <limits>
 #include <span>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "regress/report/cell_text.h"
 #include "regress/report/comment.h"
 #include "regress/report/explanations.h"

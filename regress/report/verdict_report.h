@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/format.h"
+#include "core/text/output_format.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl {

@@ -8,12 +8,12 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
-#include "core/json.h"
-#include "core/rules.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "core/text/json.h"
+#include "core/config/tolerances.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 #include "regress/judge/doubts.h"
-#include "regress/judge/paired.h"
+#include "regress/judge/steps/paired.h"
 #include "regress/judge/row.h"
 
 namespace pawl {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "regress/store/identity.h"
+#include "regress/store/queries/identity.h"
 
 namespace pawl::store {
 

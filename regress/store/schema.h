@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "regress/store/database.h"
+#include "regress/store/postgres/database.h"
 
 namespace pawl::store {
 

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "regress/store/database.h"
-#include "regress/store/private_server.h"
+#include "regress/store/postgres/database.h"
+#include "regress/store/server/private_server.h"
 #include "regress/store/store.h"
 
 namespace pawl::store {

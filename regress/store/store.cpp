@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <set>
 
-#include "regress/store/baseline.h"
-#include "regress/store/identity.h"
-#include "regress/store/loading.h"
-#include "regress/store/past.h"
-#include "regress/store/private_server.h"
-#include "regress/store/recording.h"
+#include "regress/store/queries/baseline.h"
+#include "regress/store/queries/identity.h"
+#include "regress/store/queries/loading.h"
+#include "regress/store/queries/history_query.h"
+#include "regress/store/server/private_server.h"
+#include "regress/store/queries/recording.h"
 #include "regress/store/schema.h"
 #include "regress/store/session.h"
 

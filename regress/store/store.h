@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/files.h"
-#include "core/hardware_aliases.h"
-#include "core/run.h"
+#include "core/io/files.h"
+#include "core/config/hardware_aliases.h"
+#include "core/results/run.h"
 
 namespace pawl {
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/secrets.h"
-#include "core/statistics.h"
-#include "core/text.h"
-#include "core/units.h"
-#include "runner/both_sides.h"
-#include "runner/results.h"
-#include "runner/worker.h"
+#include "core/process/secrets.h"
+#include "core/results/statistics.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
+#include "runner/pair/both_sides.h"
+#include "runner/measure/results.h"
+#include "runner/measure/worker.h"
 
 namespace pawl {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "overhead/trace.h"
-#include "runner/launch.h"
-#include "runner/plan.h"
+#include "runner/measure/launch.h"
+#include "runner/plan/plan.h"
 
 namespace pawl {
 

@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-#include "core/text.h"
-#include "core/units.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 #include "runner/adapters/adapter.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/formats.h"
-#include "runner/watch.h"
-#include "runner/worker.h"
+#include "runner/measure/process_watch.h"
+#include "runner/measure/worker.h"
 
 namespace pawl {
 namespace {

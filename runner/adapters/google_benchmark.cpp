@@ -4,15 +4,15 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
-#include "core/secrets.h"
-#include "core/text.h"
+#include "core/text/json.h"
+#include "core/process/secrets.h"
+#include "core/text/text.h"
 #include "overhead/callgrind.h"
 #include "runner/adapters/adapter.h"
 #include "runner/formats/formats.h"
-#include "runner/results.h"
-#include "runner/watch.h"
-#include "runner/worker.h"
+#include "runner/measure/results.h"
+#include "runner/measure/process_watch.h"
+#include "runner/measure/worker.h"
 
 namespace pawl {
 namespace {

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <map>
 
-#include "core/case_map.h"
-#include "core/statistics.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "core/results/case_map.h"
+#include "core/results/statistics.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 
 namespace pawl {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/limits.h"
-#include "core/run.h"
+#include "core/io/limits.h"
+#include "core/results/run.h"
 #include "runner/formats/result_text.h"
 
 namespace pawl {

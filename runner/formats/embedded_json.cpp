@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/text.h"
+#include "core/text/text.h"
 
 namespace pawl {
 namespace {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/files.h"
-#include "runner/formats/pytorch_csv.h"
+#include "core/io/files.h"
+#include "runner/formats/readers/pytorch_csv.h"
 
 namespace pawl {
 namespace {

@@ -5,14 +5,14 @@
 #include <array>
 #include <cmath>
 
-#include "core/limits.h"
-#include "core/log.h"
-#include "core/out_of_memory.h"
-#include "core/result_file.h"
-#include "core/secrets.h"
-#include "runner/formats/pytorch_csv.h"
-#include "runner/formats/readers.h"
-#include "runner/formats/refusal.h"
+#include "core/io/limits.h"
+#include "core/io/log.h"
+#include "core/io/out_of_memory.h"
+#include "core/results/result_file.h"
+#include "core/process/secrets.h"
+#include "runner/formats/readers/pytorch_csv.h"
+#include "runner/formats/readers/readers.h"
+#include "runner/formats/unknown_format.h"
 
 namespace pawl {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/files.h"
-#include "core/run.h"
+#include "core/io/files.h"
+#include "core/results/run.h"
 
 namespace pawl {
 

@@ -6,8 +6,8 @@
 #include <limits>
 #include <utility>
 
-#include "core/log.h"
-#include "core/text.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
 #include "runner/formats/embedded_json.h"
 
 namespace pawl {

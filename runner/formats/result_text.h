@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/clock.h"
-#include "core/json.h"
+#include "core/text/clock.h"
+#include "core/text/json.h"
 
 namespace pawl {
 

@@ -5,13 +5,13 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "core/csv.h"
+#include "core/text/csv.h"
 #include "core/error.h"
-#include "core/limits.h"
-#include "core/log.h"
-#include "core/out_of_memory.h"
-#include "core/spelling.h"
-#include "core/text.h"
+#include "core/io/limits.h"
+#include "core/io/log.h"
+#include "core/io/out_of_memory.h"
+#include "core/text/did_you_mean.h"
+#include "core/text/text.h"
 
 namespace pawl {
 namespace {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/json_text.h"
-#include "core/text.h"
+#include "core/text/json_text.h"
+#include "core/text/text.h"
 
 namespace pawl {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/csv.h"
+#include "core/text/csv.h"
 #include "runner/formats/result_text.h"
 
 namespace pawl {

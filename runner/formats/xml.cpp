@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/json_text.h"
-#include "core/limits.h"
-#include "core/out_of_memory.h"
-#include "core/text.h"
+#include "core/text/json_text.h"
+#include "core/io/limits.h"
+#include "core/io/out_of_memory.h"
+#include "core/text/text.h"
 
 namespace pawl {
 namespace {

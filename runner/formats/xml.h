@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/run.h"
+#include "core/results/run.h"
 #include "runner/formats/result_text.h"
 
 namespace pawl {

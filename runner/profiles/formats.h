@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/run.h"
+#include "core/results/run.h"
 #include "runner/profiles/recording.h"
 
 namespace pawl {

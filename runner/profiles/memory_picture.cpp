@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/svg.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "core/text/svg.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
 #include "runner/profiles/formats.h"
 
 namespace pawl {

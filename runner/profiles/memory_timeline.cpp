@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "core/result_file.h"
+#include "core/results/result_file.h"
 #include "runner/profiles/formats.h"
 
 namespace pawl {

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <set>
 
-#include "core/log.h"
-#include "core/statistics.h"
-#include "core/text.h"
+#include "core/io/log.h"
+#include "core/results/statistics.h"
+#include "core/text/text.h"
 #include "runner/profiles/formats.h"
 
 namespace pawl {

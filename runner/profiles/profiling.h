@@ -1,9 +1,9 @@
 // Asking a warm worker for profiles. One that cannot give them costs a warning, and not the case.
 #pragma once
 
-#include "core/operator_times.h"
-#include "runner/plan.h"
-#include "runner/worker.h"
+#include "core/results/operator_times.h"
+#include "runner/plan/plan.h"
+#include "runner/measure/worker.h"
 
 namespace pawl {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "overhead/functions.h"
 
 namespace pawl {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/json.h"
-#include "core/operator_times.h"
+#include "core/text/json.h"
+#include "core/results/operator_times.h"
 
 namespace pawl {
 

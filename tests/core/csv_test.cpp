@@ -1,9 +1,9 @@
-#include "core/csv.h"
+#include "core/text/csv.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "tests/input_errors.h"
 
 namespace pawl {

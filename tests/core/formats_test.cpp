@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/config.h"
-#include "core/result_file.h"
+#include "core/config/config.h"
+#include "core/results/result_file.h"
 #include "tests/input_errors.h"
 
 namespace pawl {

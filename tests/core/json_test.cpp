@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "core/json.h"
+#include "core/text/json.h"
 #include "tests/input_errors.h"
 
 namespace pawl {

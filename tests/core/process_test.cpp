@@ -1,9 +1,9 @@
 #include <fcntl.h>
 #include <gtest/gtest.h>
 
-#include "core/environment.h"
-#include "core/process.h"
-#include "core/secrets.h"
+#include "core/process/environment.h"
+#include "core/process/process.h"
+#include "core/process/secrets.h"
 #include "tests/input_errors.h"
 
 namespace pawl {

@@ -1,4 +1,4 @@
-#include "core/secrets.h"
+#include "core/process/secrets.h"
 
 #include <gtest/gtest.h>
 

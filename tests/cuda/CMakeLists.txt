@@ -41,7 +41,7 @@ foreach(values 4 96)
   file(WRITE ${object}.command "${lines}")
 endforeach()
 
-# The model benchmarks on the shim, for tests/e2e/test_cuda_models.py.
+# The model benchmarks on the shim, for tests/e2e/gpu/test_cuda_models.py.
 set(benchmarks ${PROJECT_SOURCE_DIR}/benchmarks)
 add_executable(simulated_models EXCLUDE_FROM_ALL ${stand_ins} ${benchmarks}/cuda/models.cpp
                                 ${benchmarks}/models/definitions.cpp ${benchmarks}/support/parameters.cpp)

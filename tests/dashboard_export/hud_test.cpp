@@ -1,12 +1,12 @@
-#include "dashboard_export/hud.h"
+#include "dashboard_export/hud/hud.h"
 
 #include <gmock/gmock.h>
 #include <cmath>
 #include <random>
 #include <set>
 
-#include "core/json.h"
-#include "dashboard_export/hud_values.h"
+#include "core/text/json.h"
+#include "dashboard_export/hud/values.h"
 
 namespace pawl {
 namespace {

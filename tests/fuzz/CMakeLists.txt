@@ -2,8 +2,8 @@
 pawl_sources_in(${CMAKE_CURRENT_SOURCE_DIR}/targets sources)
 # Parsers that need nothing else of their own large libraries.
 set(lone_parsers
-    benchmarks/resources/ptxas_report.cpp cli/parser.cpp cli/shown_output.cpp dashboard_export/server_address.cpp
-    dashboard_export/site_list.cpp flows/github_event.cpp flows/setup/cmake_program.cpp flows/setup/detectors.cpp
+    benchmarks/resources/ptxas_report.cpp cli/parser.cpp cli/sanitize_output.cpp dashboard_export/hosting/server_address.cpp
+    dashboard_export/hosting/site_list.cpp flows/github/event.cpp flows/setup/cmake_program.cpp flows/setup/detectors.cpp
     flows/setup/python_projects.cpp flows/setup/quoting.cpp flows/setup/source_tree.cpp kernels/quant/recipe_name.cpp)
 list(TRANSFORM lone_parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(fuzz_targets STATIC EXCLUDE_FROM_ALL target.cpp round_trips.cpp ${sources} ${lone_parsers})

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <random>
 
-#include "core/environment.h"
+#include "core/process/environment.h"
 #include "tests/fuzz/mutation.h"
 #include "tests/fuzz/target.h"
 

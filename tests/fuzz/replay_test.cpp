@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 #include <set>
 
-#include "core/files.h"
-#include "core/input.h"
+#include "core/io/files.h"
+#include "core/io/read_file.h"
 #include "tests/fuzz/target.h"
 
 namespace pawl::fuzz {

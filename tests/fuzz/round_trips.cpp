@@ -1,7 +1,7 @@
 #include "tests/fuzz/round_trips.h"
 
-#include "core/gpu_keys.h"
-#include "core/result_file.h"
+#include "core/results/gpu_hardware.h"
+#include "core/results/result_file.h"
 #include "regress/judge/judge.h"
 #include "regress/report/run_report.h"
 #include "regress/report/verdict_file.h"

@@ -1,4 +1,4 @@
-# A stand-in for the driver and NVML, and a worker that runs on it, for tests/e2e/test_gpu_timing.py.
+# A stand-in for the driver and NVML, and a worker that runs on it, for tests/e2e/gpu/test_gpu_timing.py.
 set(folder ${PROJECT_BINARY_DIR}/tests/driver_stand_in)
 add_library(driver_stand_in SHARED EXCLUDE_FROM_ALL driver_stand_in.cpp)
 target_include_directories(driver_stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

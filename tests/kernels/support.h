@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kernels/cpu/targets.h"
-#include "kernels/plan.h"
+#include "kernels/row_launcher.h"
 #include "kernels/workload.h"
 
 namespace pawl::kernels {

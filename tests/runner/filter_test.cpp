@@ -1,4 +1,4 @@
-#include "runner/filter.h"
+#include "runner/measure/filter.h"
 
 #include <gtest/gtest.h>
 #include <random>

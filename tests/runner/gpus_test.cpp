@@ -1,4 +1,4 @@
-#include "runner/gpus.h"
+#include "runner/machine/gpus.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "runner/models/model_file.h"
+#include "runner/torchao/model_file.h"
 
 #include <gtest/gtest.h>
 

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <random>
 
-#include "core/statistics.h"
+#include "core/results/statistics.h"
 #include "runner/formats/formats.h"
-#include "runner/hardware.h"
-#include "runner/sampling.h"
-#include "runner/suite.h"
-#include "runner/worker.h"
+#include "runner/machine/hardware.h"
+#include "runner/measure/sampling.h"
+#include "runner/plan/suite.h"
+#include "runner/measure/worker.h"
 #include "tests/input_errors.h"
 
 namespace pawl {

@@ -1,7 +1,7 @@
 // One thread's part of a row. A kernel is written as passes over it, whatever holds it.
 #pragma once
 
-#include "kernels/cuda/rows/team.cuh"
+#include "kernels/cuda/rows/row_threads.cuh"
 
 namespace pawl::kernels::cuda::rows {
 

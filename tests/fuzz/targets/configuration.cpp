@@ -1,9 +1,9 @@
 // pawl.yml, with its rules, expectations, receivers and aliases, and pawl-accepted.yml.
 #include <cmath>
 
-#include "core/acceptances.h"
-#include "core/config.h"
-#include "core/files.h"
+#include "core/config/acceptances.h"
+#include "core/config/config.h"
+#include "core/io/files.h"
 #include "tests/fuzz/target.h"
 
 namespace pawl::fuzz {

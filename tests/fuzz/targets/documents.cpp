@@ -3,18 +3,18 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "cli/shown_output.h"
-#include "core/files.h"
-#include "core/shard_plan.h"
-#include "core/text.h"
-#include "flows/github_event.h"
-#include "regress/notify/github_api.h"
-#include "regress/notify/issue_text.h"
+#include "cli/sanitize_output.h"
+#include "core/io/files.h"
+#include "core/results/shard_plan.h"
+#include "core/text/text.h"
+#include "flows/github/event.h"
+#include "regress/notify/github/api.h"
+#include "regress/notify/github/issue_text.h"
 #include "regress/report/alert_file.h"
 #include "regress/report/comment.h"
 #include "regress/report/verdict_file.h"
 #include "regress/report/verdict_report.h"
-#include "regress/store/dump_file.h"
+#include "regress/store/admin/dump_file.h"
 #include "tests/fuzz/round_trips.h"
 #include "tests/fuzz/target.h"
 

@@ -1,10 +1,10 @@
 #include "tests/fuzz/targets/github_replies.h"
 
-#include "core/text.h"
-#include "regress/notify/github.h"
-#include "regress/notify/github_issues.h"
-#include "regress/notify/github_pulls.h"
-#include "regress/notify/github_status.h"
+#include "core/text/text.h"
+#include "regress/notify/github/comment.h"
+#include "regress/notify/github/issues.h"
+#include "regress/notify/github/pulls.h"
+#include "regress/notify/github/status.h"
 #include "tests/fuzz/target.h"
 
 namespace pawl::fuzz {

@@ -4,12 +4,12 @@
 #include <sstream>
 
 #include "benchmarks/resources/ptxas_report.h"
-#include "cli/common.h"
+#include "cli/flags/common.h"
 #include "cli/parser.h"
-#include "core/text.h"
+#include "core/text/text.h"
 #include "flows/setup/detectors.h"
-#include "runner/gpus.h"
-#include "runner/hardware.h"
+#include "runner/machine/gpus.h"
+#include "runner/machine/hardware.h"
 #include "tests/fuzz/target.h"
 
 // The program's own comes with all of its commands. Here, help is not wanted on the screen.

@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "core/files.h"
-#include "core/text.h"
+#include "core/io/files.h"
+#include "core/text/text.h"
 #include "tests/fuzz/target.h"
 
 namespace pawl::fuzz {

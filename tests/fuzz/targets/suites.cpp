@@ -1,6 +1,6 @@
 // Suites and their grids, and model files and their shapes.
-#include "runner/models/model_file.h"
-#include "runner/suite.h"
+#include "runner/torchao/model_file.h"
+#include "runner/plan/suite.h"
 #include "tests/fuzz/target.h"
 
 namespace pawl::fuzz {

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <fstream>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "regress/notify/http.h"
 #include "runner/formats/formats.h"
-#include "runner/hardware.h"
-#include "runner/pip_records.h"
+#include "runner/machine/hardware.h"
+#include "runner/python/pip_records.h"
 #include "sdk/src/memory.h"
 #include "tests/fuzz/target.h"
 #include "tests/fuzz/targets/github_replies.h"

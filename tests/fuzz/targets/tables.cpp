@@ -3,10 +3,10 @@
 #include <cmath>
 #include <functional>
 
-#include "regress/judge/expected.h"
+#include "regress/judge/steps/expected_csv.h"
 #include "runner/formats/expected_update.h"
 #include "runner/formats/formats.h"
-#include "runner/formats/pytorch_csv.h"
+#include "runner/formats/readers/pytorch_csv.h"
 #include "runner/formats/series_csv.h"
 #include "tests/fuzz/round_trips.h"
 #include "tests/fuzz/target.h"

@@ -1,9 +1,9 @@
 // Both sides of the worker protocol.
 #include <nlohmann/json.hpp>
 
-#include "core/limits.h"
-#include "core/result_file.h"
-#include "runner/catalog.h"
+#include "core/io/limits.h"
+#include "core/results/result_file.h"
+#include "runner/plan/catalog.h"
 #include "runner/profiles/formats.h"
 #include "tests/fuzz/target.h"
 #include "tests/fuzz/targets/requests.h"

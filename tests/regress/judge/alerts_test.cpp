@@ -1,11 +1,11 @@
-#include "regress/judge/alerts.h"
+#include "regress/judge/alerts/alerts.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <algorithm>
 #include <random>
 
-#include "regress/judge/health.h"
+#include "regress/judge/alerts/health.h"
 #include "regress/report/alert_file.h"
 
 namespace pawl {

@@ -1,14 +1,14 @@
-#include "regress/judge/expectations.h"
+#include "regress/judge/steps/known_failures.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 #include <cmath>
 
-#include "core/text.h"
-#include "regress/judge/accepted.h"
-#include "regress/judge/expected.h"
+#include "core/text/text.h"
+#include "regress/judge/steps/accepted.h"
+#include "regress/judge/steps/expected_csv.h"
 #include "regress/judge/row.h"
-#include "regress/judge/rule_review.h"
+#include "regress/judge/steps/config_changes.h"
 #include "tests/input_errors.h"
 
 namespace pawl {

@@ -1,9 +1,9 @@
-#include "regress/judge/explain.h"
+#include "regress/judge/steps/explain.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "core/result_file.h"
+#include "core/results/result_file.h"
 #include "regress/judge/judge.h"
 
 namespace pawl {

@@ -1,4 +1,4 @@
-#include "regress/judge/history.h"
+#include "regress/judge/steps/history.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <random>
 
-#include "regress/judge/drift.h"
+#include "regress/judge/stats/drift.h"
 #include "regress/judge/judge.h"
 
 namespace pawl {

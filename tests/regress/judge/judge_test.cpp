@@ -4,7 +4,7 @@
 #include <rapidcheck/gtest.h>
 #include <cmath>
 
-#include "regress/judge/rule_review.h"
+#include "regress/judge/steps/config_changes.h"
 #include "tests/input_errors.h"
 
 namespace pawl {

@@ -1,4 +1,4 @@
-#include "regress/judge/merge.h"
+#include "regress/judge/shards/merge.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

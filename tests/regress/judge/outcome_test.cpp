@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "regress/judge/judge.h"
-#include "regress/judge/merge.h"
+#include "regress/judge/shards/merge.h"
 #include "regress/report/comment.h"
 #include "regress/report/verdict_file.h"
 #include "regress/report/wording.h"

@@ -1,4 +1,4 @@
-#include "regress/judge/paired.h"
+#include "regress/judge/steps/paired.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

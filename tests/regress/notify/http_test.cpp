@@ -1,4 +1,4 @@
-// What needs no server. tests/e2e/test_comment.py drives the rest against a stand-in.
+// What needs no server. tests/e2e/github/test_comment.py drives the rest against a stand-in.
 #include "regress/notify/http.h"
 
 #include <gmock/gmock.h>

@@ -1,9 +1,9 @@
-#include "regress/notify/issue_text.h"
+#include "regress/notify/github/issue_text.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "regress/notify/notice_text.h"
 #include "regress/report/prose.h"
 

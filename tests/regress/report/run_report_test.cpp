@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "core/result_file.h"
+#include "core/results/result_file.h"
 
 namespace pawl {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <random>
 
-#include "core/json.h"
-#include "core/text.h"
+#include "core/text/json.h"
+#include "core/text/text.h"
 #include "regress/report/cell_text.h"
 
 namespace pawl {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "regress/report/comment.h"
 #include "regress/report/explanations.h"
 #include "regress/report/verdict_file.h"

@@ -1,5 +1,5 @@
-// The dump's file, and dumps of schemas that no release has. tests/e2e/test_maintenance.py has the commands.
-#include "regress/store/backup.h"
+// The dump's file, and dumps of schemas that no release has. tests/e2e/store/test_maintenance.py has the commands.
+#include "regress/store/admin/backup.h"
 
 #include <random>
 

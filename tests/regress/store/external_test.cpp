@@ -2,9 +2,9 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include "core/interrupt.h"
-#include "regress/store/identity.h"
-#include "regress/store/installation.h"
+#include "core/process/interrupt.h"
+#include "regress/store/queries/identity.h"
+#include "regress/store/server/installation.h"
 #include "regress/store/schema.h"
 #include "tests/regress/store/support.h"
 

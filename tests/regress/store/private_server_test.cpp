@@ -9,9 +9,9 @@
 #include <sys/syscall.h>
 #include <array>
 
-#include "core/interrupt.h"
-#include "regress/store/cluster.h"
-#include "regress/store/installation.h"
+#include "core/process/interrupt.h"
+#include "regress/store/server/cluster.h"
+#include "regress/store/server/installation.h"
 #include "tests/regress/store/support.h"
 
 namespace pawl::store_testing {

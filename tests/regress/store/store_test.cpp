@@ -2,8 +2,8 @@
 #include <cmath>
 #include <random>
 
-#include "regress/store/baseline.h"
-#include "regress/store/identity.h"
+#include "regress/store/queries/baseline.h"
+#include "regress/store/queries/identity.h"
 #include "tests/regress/store/support.h"
 
 namespace pawl::store_testing {

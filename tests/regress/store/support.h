@@ -9,8 +9,8 @@
 #include <functional>
 
 #include "core/error.h"
-#include "core/text.h"
-#include "regress/store/database.h"
+#include "core/text/text.h"
+#include "regress/store/postgres/database.h"
 #include "regress/store/store.h"
 
 namespace pawl::store_testing {

@@ -1,0 +1,16 @@
+// The flags that ask for profiles.
+#pragma once
+
+#include "cli/subcommand.h"
+#include "flows/project/project.h"
+#include "runner/profiles/files.h"
+
+namespace pawl::cli {
+
+// Makes the folder that a flag names, and gives its absolute path. Throws InputError.
+[[nodiscard]] fs::path made_folder(const std::string& folder, const std::string& flag);
+
+[[nodiscard]] Options profile_options();
+[[nodiscard]] ProfileRequest profiles_from(const Arguments& arguments, const Project& project);
+
+}  // namespace pawl::cli

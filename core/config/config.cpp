@@ -1,0 +1,226 @@
+#include "core/config/config.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <set>
+
+#include "core/io/limits.h"
+#include "core/process/secrets.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
+#include "core/text/yaml.h"
+
+namespace pawl {
+namespace {
+
+constexpr int kConfigVersion = 1;
+
+Source read_source(const YamlValue& entry) {
+  if (!entry.is_map())
+    entry.fail(
+        "start each entry of 'benchmarks' with its kind, such as 'suite: ', 'worker: ' or 'command: '");
+  const CaseSettings settings = CaseSettings::read(
+      entry,
+      {"suite", "worker", "google_benchmark", "pytest", "asv", "go", "command", "program", "name", "only"});
+  Source source{.suite = entry.text_at("suite").value_or(""),
+                .settings = settings,
+                .place = entry.place(),
+                .only = entry.word_at("only", kRunKindWords)};
+  std::string kind;
+  for (const std::string key : {"worker", "google_benchmark", "pytest", "asv", "go", "command", "program"}) {
+    const std::string text = entry.text_at(key).value_or("");
+    if (text.empty()) continue;
+    if (!kind.empty()) entry.fail(fmt::format("a {} takes no {}; start another entry with '- '", key, kind));
+    kind = key;
+    source.is_program = key == "program";
+    (key == "command" || source.is_program ? source.command : source.worker) = text;
+    if (!source.worker.empty()) source.harness = kHarnessWords.parse(key, entry.place());
+  }
+  if (kind.empty() && source.suite.empty())
+    entry.fail(
+        "this entry runs nothing; give it a suite, a worker, a command or a harness, such as 'pytest: .'");
+  if (!source.command.empty() && !source.suite.empty())
+    entry.fail("a command takes no suite or worker; start another entry with '- '");
+  if (kind == "command" && (settings.measure == Measure::time || settings.max_time)) {
+    entry.fail(
+        "a command times itself; remove 'max_time' and 'measure', or write 'program:' to have pawl time it");
+  }
+  const bool is_named_by_kind = source.harness > Harness::google_benchmark;
+  source.name = SecretMask::own().name(
+      entry.text_at("name").value_or(!source.suite.empty() ? suite_name(source.suite)
+                                     : is_named_by_kind    ? kind
+                                                           : source.worker + source.command));
+  if (const auto excess = limits::name_excess("benchmark", source.name.size()))
+    entry.fail(*excess + " in 'name:'");
+  return source;
+}
+
+Rule read_rule(const YamlValue& entry) {
+  entry.allow_keys({"match", "metric", "tolerance", "paired_tolerance", "action", "better"});
+  Rule rule{.match = entry.text_at("match").value_or("*"),
+            .metric = entry.text_at("metric").value_or("*"),
+            .action = entry.word_at("action", kActionWords),
+            .better = entry.word_at("better", kBetterWords),
+            .place = entry.place()};
+  const auto tolerance_at = [&](const std::string& key) -> std::optional<double> {
+    const std::optional<YamlValue> value = entry.find(key);
+    if (!value) return std::nullopt;
+    return parse_tolerance(value->text(), rule.metric, value->place());
+  };
+  rule.tolerance = tolerance_at("tolerance");
+  rule.paired_tolerance = tolerance_at("paired_tolerance");
+  if (!rule.tolerance && !rule.paired_tolerance && !rule.action && !rule.better) {
+    entry.fail(
+        "this rule sets nothing; give it a tolerance, a paired_tolerance, an action or a direction (better)");
+  }
+  return rule;
+}
+
+std::string read_input(const YamlValue& entry) {
+  std::string path = std::filesystem::path(entry.text()).lexically_normal();
+  if (path.ends_with('/')) path.pop_back();
+  if (path.empty() || path == "." || path == "*")
+    entry.fail(
+        "the sides cannot share everything; name the files or folders that the benchmarks read, such as "
+        "data/");
+  return path;
+}
+
+std::string read_variable_name(const YamlValue& entry) {
+  std::string name = entry.text();
+  if (name.find_first_of("$=, ") != std::string::npos)
+    entry.fail("write a list of bare names, such as 'pass_env: [HF_TOKEN, AWS_*]'");
+  return name;
+}
+
+// A run records only the names of its entries, and those tell what it was meant to measure.
+void add_source(const YamlValue& entry, std::vector<Source>& sources) {
+  Source source = read_source(entry);
+  for (const Source& earlier : sources) {
+    if (earlier.name != source.name || earlier.only == source.only) continue;
+    entry.fail(fmt::format(
+        "this entry and the one at {} are both named '{}' but differ in 'only'; give one a 'name:'",
+        earlier.place, source.name));
+  }
+  sources.push_back(std::move(source));
+}
+
+// What is expected on one key is expected on all that an alias joins it to.
+void add_expectation(const YamlValue& entry, Config& config) {
+  Expectation expectation = Expectation::read(entry);
+  config.expectations.push_back(expectation);
+  const std::string glob = expectation.hardware;
+  std::set<std::string> fitting_names;
+  for (const auto& [key, name] : config.hardware_aliases.name_by_key) {
+    if (glob_match(glob, key)) fitting_names.insert(name);
+  }
+  for (const auto& [key, name] : config.hardware_aliases.name_by_key) {
+    if (!fitting_names.contains(name) || glob_match(glob, key)) continue;
+    expectation.hardware = key;
+    config.expectations.push_back(expectation);
+  }
+  if (config.expectations.size() <= limits::kYamlValues) return;
+  entry.fail(
+      fmt::format("with one for each key of 'hardware_aliases', there are more than {} expectations, which "
+                  "is the limit; join them with globs",
+                  format_value(limits::kYamlValues, "count")));
+}
+
+// An address copied from the browser ends in the view that was open, which is dropped.
+std::string read_dashboard_url(const YamlValue& dashboard) {
+  constexpr std::size_t kMostBytes = 500;
+  constexpr std::string_view kKept = "-._~:/?&=%+,;@[]";
+  if (!dashboard.is_map()) dashboard.fail("write it as 'dashboard: {url: https://acme.github.io/kernels/}'");
+  dashboard.allow_keys({"url"});
+  const std::optional<YamlValue> value = dashboard.find("url");
+  if (!value) return {};
+  const std::string text = split(trim(value->text()), '#').front();
+  const std::vector<std::string> parts = split(lower(text), '/');
+  if (parts.size() < 3 || !contains({"https:", "http:"}, parts[0]) || !parts[1].empty() || parts[2].empty())
+    value->fail("expected the site's whole address, such as https://acme.github.io/kernels/");
+  if (parts[2].find('@') != std::string::npos)
+    value->fail("this address is shown in comments; remove the user and the password from it");
+  std::string url = parts[0];
+  for (const char byte : text.substr(url.size())) {
+    const auto code = static_cast<unsigned char>(byte);
+    const bool is_kept =
+        (code < 0x80 && std::isalnum(code) != 0) || kKept.find(byte) != std::string_view::npos;
+    url += is_kept ? std::string{byte} : fmt::format("%{:02X}", code);
+  }
+  if (url.size() > kMostBytes) value->fail(fmt::format("use an address of at most {} bytes", kMostBytes));
+  return url;
+}
+
+}  // namespace
+
+CaseSettings CaseSettings::read(const YamlValue& map, std::vector<std::string> other_keys) {
+  other_keys.insert(other_keys.end(), {"measure", "max_time", "timeout"});
+  map.allow_keys(other_keys);
+  return {map.word_at("measure", kMeasureWords), map.duration_at("max_time"), map.duration_at("timeout")};
+}
+
+CaseSettings CaseSettings::over(const CaseSettings& fallback) const {
+  return {measure ? measure : fallback.measure, max_time ? max_time : fallback.max_time,
+          timeout ? timeout : fallback.timeout};
+}
+
+bool Source::runs_like(const Source& other) const {
+  return suite == other.suite && worker == other.worker && command == other.command &&
+         harness == other.harness && is_program == other.is_program &&
+         settings.measure == other.settings.measure;
+}
+
+std::string suite_name(const std::string& file_or_name) { return std::filesystem::path(file_or_name).stem(); }
+
+Config parse_config(const std::string& text, const std::string& source_name) {
+  const YamlValue file = YamlValue::parse(text, source_name);
+  file.check_version(kConfigVersion);
+  file.allow_keys({"pawl",        "project",          "baseline",   "build",        "budget",
+                   "case_budget", "require_baseline", "benchmarks", "tolerances",   "expectations",
+                   "receivers",   "alerts",           "hud",        "label",        "hardware_aliases",
+                   "dashboard",   "inputs",           "pass_env",   "proof_margin", "on_undecided",
+                   "look"});
+  Config config{.project = file.text_at("project"),
+                .baseline = file.text_at("baseline"),
+                .build = file.text_at("build")};
+  if (const auto baseline = file.find("baseline")) config.baseline_place = baseline->place();
+  for (const YamlValue& entry : file.items_at("inputs")) config.inputs.push_back(read_input(entry));
+  for (const YamlValue& entry : file.items_at("pass_env"))
+    config.pass_env.push_back(read_variable_name(entry));
+  if (const auto margin = file.find("proof_margin"))
+    config.proof_margin = parse_tolerance(margin->text(), "time", margin->place());
+  config.on_undecided = file.word_at("on_undecided", kOnUndecidedWords).value_or(config.on_undecided);
+  config.case_budget = file.duration_at("case_budget").value_or(config.case_budget);
+  config.harness_case_budget = file.duration_at("case_budget").value_or(config.harness_case_budget);
+  config.budget = file.duration_at("budget").value_or(config.budget);
+  if (const auto required = file.find("require_baseline")) config.require_baseline = required->boolean();
+  if (const auto look = file.find("look")) config.look = look->boolean();
+  for (const YamlValue& entry : file.items_at("benchmarks")) add_source(entry, config.benchmarks);
+  for (const YamlValue& entry : file.items_at("tolerances")) config.rules.push_back(read_rule(entry));
+  config.label = file.text_at("label").value_or(config.label);
+  if (const auto aliases = file.find("hardware_aliases"))
+    config.hardware_aliases = HardwareAliases::read(*aliases);
+  for (const YamlValue& entry : file.items_at("expectations")) add_expectation(entry, config);
+  config.receivers = read_receivers(file.items_at("receivers"), source_name);
+  for (const YamlValue& entry : file.items_at("alerts"))
+    config.alerts.push_back(AlertRule::read(entry, config.receivers));
+  if (const auto hud = file.find("hud")) {
+    hud->allow_keys({"url", "benchmark_name"});
+    config.hud_url = hud->text_at("url");
+    config.hud_benchmark_name = hud->text_at("benchmark_name");
+  }
+  if (const auto dashboard = file.find("dashboard")) config.dashboard_url = read_dashboard_url(*dashboard);
+  return config;
+}
+
+InputError clash_of_entries(const std::string& one, const std::string& other, const std::string& metric,
+                            const CaseId& id) {
+  return {
+      "pawl.yml",
+      fmt::format("both '{}' and '{}' report '{}' of the case {}; rename the case in one, or remove an entry",
+                  one, other, metric, id.label())};
+}
+
+}  // namespace pawl

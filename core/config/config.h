@@ -1,0 +1,106 @@
+// pawl.yml, as docs/configuration.md describes it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/config/alert_rules.h"
+#include "core/text/clock.h"
+#include "core/error.h"
+#include "core/config/expectations.h"
+#include "core/config/hardware_aliases.h"
+#include "core/config/receivers.h"
+#include "core/config/tolerances.h"
+
+namespace pawl {
+
+class YamlValue;
+
+enum class Measure { time, instructions };
+inline constexpr EnumWords<Measure, 2> kMeasureWords{"measure", {"time", "instructions"}};
+
+// How cases are measured. A flag wins over pawl.yml, pawl.yml over a suite's entry, and that over
+// the suite.
+struct CaseSettings {
+  std::optional<Measure> measure;
+  std::optional<Seconds> max_time;  // For sampling one case.
+  std::optional<Seconds> timeout;   // For all of one case, or one command.
+
+  // From a map that may have `other_keys` too, and nothing else.
+  [[nodiscard]] static CaseSettings read(const YamlValue& map, std::vector<std::string> other_keys);
+  // These settings, with `fallback` where they are silent.
+  [[nodiscard]] CaseSettings over(const CaseSettings& fallback) const;
+  bool operator==(const CaseSettings&) const = default;
+};
+
+enum class RunKind { changes, nightly };
+inline constexpr EnumWords<RunKind, 2> kRunKindWords{"kind of run", {"changes", "nightly"}};
+
+// The harness that an adapter makes a worker of.
+enum class Harness { none, google_benchmark, pytest, asv, go };
+inline constexpr EnumWords<Harness, 5> kHarnessWords{"harness",
+                                                     {"worker", "google_benchmark", "pytest", "asv", "go"}};
+
+// One entry of `benchmarks`: a command, or a suite, a worker or both.
+struct Source {
+  std::string suite;
+  std::string worker;
+  std::string command;
+  std::string name;  // Its results' `suite`.
+  CaseSettings settings;
+  std::string place;
+  std::optional<RunKind> only;      // Other runs leave it out, unless they name it.
+  Harness harness = Harness::none;  // With one, `worker` holds what follows that harness's key.
+  bool is_program = false;          // pawl times the `command` itself, and does not read its output.
+
+  [[nodiscard]] bool runs_python_harness() const {
+    return harness == Harness::pytest || harness == Harness::asv;
+  }
+  // Whether both measure the same thing in the same way, under whatever names.
+  [[nodiscard]] bool runs_like(const Source& other) const;
+};
+
+// "benchmarks/pr.yml" is the suite "pr".
+[[nodiscard]] std::string suite_name(const std::string& file_or_name);
+
+// What an undecided verdict does to the exit status and the commit status.
+enum class OnUndecided { fail, warn };
+inline constexpr EnumWords<OnUndecided, 2> kOnUndecidedWords{"value of on_undecided", {"fail", "warn"}};
+
+inline constexpr double kDefaultProofMargin = 0.1;
+
+struct Config {
+  std::optional<std::string> project;
+  std::optional<std::string> baseline;
+  std::string baseline_place;
+  std::optional<std::string> build;
+  std::vector<std::string> inputs;    // Files that git does not track, which both sides share.
+  std::vector<std::string> pass_env;  // Globs of the secret-looking variables that children get.
+  double proof_margin = kDefaultProofMargin;
+  OnUndecided on_undecided = OnUndecided::fail;
+  Seconds budget{600};             // For paired measuring in one job.
+  Seconds case_budget{20};         // For pairing one case.
+  Seconds harness_case_budget{3};  // A stated `case_budget` replaces this one too.
+  bool require_baseline = false;
+  bool look = true;  // Cases that run the same code on both sides are timed only briefly.
+  std::vector<Source> benchmarks;
+  std::vector<Rule> rules;
+  std::vector<Expectation> expectations;
+  std::vector<Receiver> receivers;
+  std::vector<AlertRule> alerts;
+  std::optional<std::string> hud_url;
+  std::optional<std::string> hud_benchmark_name;
+  std::string label = "ciflow/benchmark";  // On a pull request, it asks for the benchmarks.
+  HardwareAliases hardware_aliases;
+  std::string dashboard_url;  // Empty, or fit to be a link's target; it has no fragment.
+};
+
+// Throws InputError.
+[[nodiscard]] Config parse_config(const std::string& text, const std::string& source_name);
+
+// The error for two entries that report the same metric of one case.
+[[nodiscard]] InputError clash_of_entries(const std::string& one, const std::string& other,
+                                          const std::string& metric, const CaseId& id);
+
+}  // namespace pawl

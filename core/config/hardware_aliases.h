@@ -1,0 +1,27 @@
+// The `hardware_aliases` of pawl.yml: measured keys that count as one hardware.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/results/run.h"
+
+namespace pawl {
+
+class YamlValue;
+
+struct HardwareAliases {
+  TextMap name_by_key;  // No name is also a key of another name.
+
+  // Throws InputError.
+  [[nodiscard]] static HardwareAliases read(const YamlValue& map);
+
+  // The name that the key is joined under, or else the key.
+  [[nodiscard]] std::string name_of(const std::string& key) const;
+  // All that count as this name or key, their common name first.
+  [[nodiscard]] std::vector<std::string> keys_of(const std::string& name) const;
+  // Renames it, and keeps the measured key for whatever writes it down.
+  void apply(Hardware& hardware) const;
+};
+
+}  // namespace pawl

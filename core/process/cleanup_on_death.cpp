@@ -1,0 +1,37 @@
+#include "core/process/cleanup_on_death.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+#include <csignal>
+
+#include "core/process/detach.h"
+#include "core/error.h"
+#include "core/process/process.h"
+
+namespace pawl {
+
+LastWill::LastWill(const std::function<void()>& action, std::vector<int> needed) {
+  Pipe life;
+  needed.push_back(life.read.get());
+  heir_ = fork();
+  if (heir_ < 0) throw EnvironmentError("cannot start a process: " + system_error_text());
+  if (heir_ == 0) {
+    detach_as("pawl-heir");
+    close_all_except(std::move(needed));
+    char nothing = 0;
+    try {
+      if (read(life.read.get(), &nothing, 1) == 0) action();
+    } catch (const std::exception&) {
+      // Nobody is left to tell.
+    }
+    _exit(0);
+  }
+  sign_of_life_ = std::move(life.write);
+}
+
+LastWill::~LastWill() {
+  kill(heir_, SIGKILL);
+  TEMP_FAILURE_RETRY(waitpid(heir_, nullptr, 0));
+}
+
+}  // namespace pawl

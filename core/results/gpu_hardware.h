@@ -1,0 +1,46 @@
+// A case on a GPU is keyed by that GPU, and the other cases of its run by the processor.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/config/hardware_aliases.h"
+#include "core/results/run.h"
+
+namespace pawl {
+
+// The part of the toolchain that only cases on a GPU have.
+inline constexpr const char* kDriverPart = "driver";
+
+// 0 for "cuda", N for "cuda:N", and nothing for any other device.
+[[nodiscard]] std::optional<std::size_t> cuda_index(std::string_view device);
+// The same, of the parameter `device`.
+[[nodiscard]] std::optional<std::size_t> cuda_index(const CaseId& id);
+
+struct GpuIdentity {
+  std::string model;
+  double memory_bytes = 0;
+  std::string mig;
+
+  // Such as "a100-sxm4-80gb-40gib-mig-3g.40gb".
+  [[nodiscard]] std::string key() const;
+};
+
+// Notes among the host's details that its cases on that device ran on this GPU.
+void add_gpu(Hardware& host, std::size_t index, const GpuIdentity& gpu);
+[[nodiscard]] bool has_gpu_key(const Hardware& host, std::size_t index);
+
+// Puts every case under the host's own name again.
+void forget_gpu_keys(Hardware& host);
+
+// Each run as one for the processor and one for each kind of GPU, with the aliases applied. The first is
+// left out if all cases are on GPUs, unless it is a shard's, which the roll call needs.
+[[nodiscard]] std::vector<Run> split_by_hardware(std::vector<Run> runs, const HardwareAliases& aliases = {});
+
+// The id of the run that this one was split from, or else its own.
+[[nodiscard]] const std::string& whole_run_id(const Run& run);
+
+}  // namespace pawl

@@ -1,0 +1,37 @@
+// The file in which one job fixes the split for all the jobs of a matrix. docs/shards.md describes it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/text/json.h"
+#include "core/results/run.h"
+
+namespace pawl {
+
+// As many as a matrix of GitHub Actions may have.
+inline constexpr int kMostJobs = 256;
+
+struct ShardPlan {
+  std::string id;
+  Timestamp time;
+  std::optional<int> pr;
+  int shards = 1;
+  int machines = 1;
+  std::vector<std::string> machine_names;  // None, or one for each.
+  Split split;
+
+  // `index` is from 1 to `shards`.
+  [[nodiscard]] Shard shard(int index) const;
+  [[nodiscard]] bool is_followed_by(const Run& run) const;
+};
+
+// The same for plans that ask the same of every job.
+[[nodiscard]] std::string plan_id(const ShardPlan& plan);
+
+[[nodiscard]] std::string plan_file_text(const ShardPlan& plan);
+// The file may come from a fork's job, so every field is checked. Throws InputError.
+[[nodiscard]] ShardPlan read_plan_file(const JsonValue& document);
+
+}  // namespace pawl

@@ -1,0 +1,47 @@
+// The geometric mean of each suite by commit, gathered one series at a time.
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "dashboard_export/documents/dashboard_data.h"
+
+namespace pawl::dashboard {
+
+struct SuiteLine {
+  std::string suite;
+  std::string hardware;
+  std::string metric;
+  Better better = Better::lower;
+  std::size_t series = 0;
+  std::vector<std::size_t> places;  // In Survey::commits.
+  std::vector<double> values;
+};
+
+// Each step is the mean change of the series that span it, so one that starts or ends moves nothing.
+class SuiteMeans {
+ public:
+  explicit SuiteMeans(const Survey& survey) : survey_(survey) {}
+
+  void add(std::size_t series, const Readings& by_commit);
+  // With about `most_points` in all.
+  [[nodiscard]] std::vector<SuiteLine> lines(std::size_t most_points) const;
+
+ private:
+  struct Step {
+    double logarithms = 0;
+    int starting = 0;
+    int ending = 0;
+  };
+  struct Chain {
+    std::size_t series = 0;
+    std::map<std::size_t, Step> steps;  // By place.
+  };
+
+  const Survey& survey_;
+  std::map<std::tuple<std::string, std::string, std::string, Better>, Chain> chains_;
+};
+
+}  // namespace pawl::dashboard

@@ -1,0 +1,40 @@
+// Serves the pages, and passes requests for data to one thread. All that pawl uses of cpp-httplib.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/results/run.h"
+#include "dashboard_export/hosting/server_address.h"
+
+namespace pawl::dashboard {
+
+struct ApiRequest {
+  std::string name;  // What follows /api/v1/.
+  TextMap query;
+};
+
+struct ApiReply {
+  std::string json;
+  int status = 200;
+};
+
+class HttpServer {
+ public:
+  // Takes the port. Throws EnvironmentError.
+  explicit HttpServer(ServerAddress address);
+  ~HttpServer();
+
+  [[nodiscard]] std::string url() const;
+  [[nodiscard]] bool is_on_loopback() const;
+  // Calls `answer` on this thread, until it throws or an interrupt comes.
+  [[noreturn]] void run(const std::function<ApiReply(const ApiRequest&)>& answer);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace pawl::dashboard

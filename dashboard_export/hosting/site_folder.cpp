@@ -1,0 +1,133 @@
+#include "dashboard_export/hosting/site_folder.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+#include <cerrno>
+
+#include "core/text/clock.h"
+#include "core/error.h"
+#include "core/process/interrupt.h"
+#include "core/text/text.h"
+#include "dashboard_export/hosting/site_files.h"
+#include "dashboard_export/hosting/site_list.h"
+
+namespace pawl::dashboard {
+namespace {
+
+// Not hidden, as uploading an artifact would drop it.
+constexpr const char* kList = "pawl-site.txt";
+
+FileDescriptor lock_folder(const fs::path& folder) {
+  std::error_code error;
+  if (fs::exists(folder, error) && !fs::is_directory(folder, error))
+    throw InputError(folder.string(), "it is a file; name a folder for the site");
+  fs::create_directories(folder, error);
+  FileDescriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock.is_open()) {
+    throw EnvironmentError(fmt::format("cannot write {}: {}; choose a writable place", folder.string(),
+                                       error ? error.message() : system_error_text()));
+  }
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw EnvironmentError(fmt::format("another pawl is writing {}; wait for it to end", folder.string()));
+  return lock;
+}
+
+}  // namespace
+
+// A new name each time, so that no cache can mix the files of two exports.
+SiteFolder::SiteFolder(fs::path root)
+    : root_(std::move(root)),
+      data_("data/" + sha256_hex(fmt::format("{} {}", format_timestamp(now()), getpid())).substr(0, 12)),
+      lock_(lock_folder(root_)),
+      old_(read_list()),
+      new_{data_, kSourceScript} {
+  for (const auto& [name, content] : site_files()) new_.insert(name);
+  refuse_what_is_in_the_way();
+  // Listed before it is written, so that the next run clears up after a killed one.
+  Entries begun = old_;
+  begun.insert(data_);
+  write_list(begun);
+}
+
+SiteFolder::~SiteFolder() {
+  if (keeps_data_) return;
+  try {
+    remove(data_);
+    write_list(old_);
+  } catch (const std::exception&) {
+    // The list still names what is left.
+  }
+}
+
+SiteFolder::Entries SiteFolder::read_list() const {
+  const fs::path file = root_ / kList;
+  if (!fs::exists(fs::symlink_status(file))) return {};
+  return read_site_list(fs::is_regular_file(fs::symlink_status(file)) ? read_text(file) : "", file.string());
+}
+
+void SiteFolder::write_list(const Entries& entries) const {
+  if (entries.empty()) {
+    fs::remove(root_ / kList);
+  } else {
+    write_file(root_ / kList, site_list_text(entries));
+  }
+}
+
+void SiteFolder::refuse_what_is_in_the_way() const {
+  const auto refuse_unless = [&](const std::string& entry, bool may_be_there, fs::file_type type) {
+    const fs::file_status status = fs::symlink_status(root_ / entry);
+    if (!fs::exists(status) || (may_be_there && status.type() == type)) return;
+    throw InputError(
+        (root_ / entry).string(),
+        "pawl did not write it, and the site needs its name; move it away, or name another folder");
+  };
+  for (const char* folder : kSiteFolders) refuse_unless(folder, true, fs::file_type::directory);
+  for (const std::string& entry : new_) refuse_unless(entry, old_.contains(entry), fs::file_type::regular);
+}
+
+void SiteFolder::add(const std::string& name, const std::string& json) {
+  throw_if_interrupted();
+  // As a string: in a literal, a key such as "__proto__" would be no key.
+  std::string script = fmt::format("pawlData.receive(\"{}\", '", name);
+  for (const char byte : json) {
+    if (byte == '\\' || byte == '\'') script += '\\';
+    if (byte != '\n') script += byte;
+  }
+  script += "');\n";
+  bytes_ += script.size();
+  write_file(root_ / data_ / (name + ".js"), script);
+}
+
+void SiteFolder::publish() {
+  Entries both = old_;
+  both.insert(new_.begin(), new_.end());
+  write_list(both);
+  keeps_data_ = true;
+  for (const auto& [name, content] : site_files()) {
+    write_file(root_ / name, content);
+    bytes_ += content.size();
+  }
+  write_file(root_ / kSourceScript, source_script(data_));
+  for (const std::string& entry : old_) {
+    if (!new_.contains(entry)) remove(entry);
+  }
+  write_list(new_);
+}
+
+void SiteFolder::remove(const std::string& entry) const {
+  const fs::path path = root_ / entry;
+  if (entry.starts_with("data/") && fs::is_directory(fs::symlink_status(path))) {
+    for (const fs::directory_entry& file : fs::directory_iterator(path)) {
+      const fs::path extension = file.path().extension();
+      if (file.is_regular_file() && (extension == ".js" || extension == ".part")) fs::remove(file);
+    }
+  }
+  // A folder that still holds something stays.
+  std::error_code ignored;
+  fs::remove(path, ignored);
+  if (entry.find('/') != std::string::npos) fs::remove(path.parent_path(), ignored);
+}
+
+}  // namespace pawl::dashboard

@@ -1,0 +1,44 @@
+// Writing a static site into a folder that may hold an older one, and the user's own files.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "core/io/files.h"
+
+namespace pawl::dashboard {
+
+// New data goes to a folder of its own, and one rename switches the pages over to it. Until then, and after
+// a failure, the old site stands. A list in the folder says what is pawl's; nothing else is touched.
+class SiteFolder {
+ public:
+  // Throws InputError if something of the user's is in the way.
+  explicit SiteFolder(fs::path root);
+  SiteFolder(const SiteFolder&) = delete;
+  SiteFolder& operator=(const SiteFolder&) = delete;
+  ~SiteFolder();
+
+  // A script that hands the document to site/data.js.
+  void add(const std::string& name, const std::string& json);
+  void publish();
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  using Entries = std::set<std::string>;
+
+  [[nodiscard]] Entries read_list() const;
+  void write_list(const Entries& entries) const;
+  void refuse_what_is_in_the_way() const;
+  void remove(const std::string& entry) const;
+
+  fs::path root_;
+  std::string data_;  // Relative to the root.
+  FileDescriptor lock_;
+  Entries old_;
+  Entries new_;
+  std::size_t bytes_ = 0;
+  bool keeps_data_ = false;
+};
+
+}  // namespace pawl::dashboard

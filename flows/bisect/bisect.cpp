@@ -1,0 +1,152 @@
+#include "flows/bisect/bisect.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+
+#include "core/text/text.h"
+#include "flows/bisect/search.h"
+#include "flows/github/fetch.h"
+#include "regress/report/wording.h"
+
+namespace pawl {
+namespace {
+
+using Rows = std::vector<Row>;
+
+std::string end_named(const Repository& repository, const std::string& revision) {
+  if (const std::optional<std::string> commit = repository.resolve(revision)) return *commit;
+  throw InputError(fmt::format(
+      "'{}' is no revision of this repository; {}", revision,
+      suggestion_or(revision, repository.branches(),
+                    repository.is_shallow() ? "run `git fetch --unshallow`" : "check it, or fetch it")));
+}
+
+void check_range(const Repository& repository, const BisectRequest& request, const Bisection& ends) {
+  const std::optional<std::string> shared = repository.merge_base(ends.good, {ends.bad});
+  if (shared == ends.good && ends.good != ends.bad) return;
+  const std::string remedy = ends.good == ends.bad ? "they are the same commit"
+                             : shared == ends.bad  ? "give the older one first"
+                             : shared ? "start from " + short_commit(*shared) + ", which they share"
+                             : repository.is_shallow() ? "run `git fetch --unshallow`"
+                                                       : "they share no history";
+  throw InputError(fmt::format("'{}' does not come before '{}'; {}", request.good, request.bad, remedy));
+}
+
+Rows sorted(const Rows& rows) {
+  const Verdict verdict{.rows = rows};
+  Rows ordered;
+  ordered.reserve(rows.size());
+  for (const Row* row : worst_first(verdict)) ordered.push_back(*row);
+  return ordered;
+}
+
+Rows worth_narrowing(const Rows& rows, bool were_asked_for) {
+  Rows bad;
+  // One look at a noisy value, such as resident memory, is no ground for a search.
+  std::copy_if(rows.begin(), rows.end(), std::back_inserter(bad), [&](const Row& row) {
+    return (row.verdict == RowVerdict::regressed || row.verdict == RowVerdict::failed) &&
+           (were_asked_for || row.blocks || (!row.ignored && row.evidence != Evidence::tolerance));
+  });
+  // Counting is quicker and surer than timing, where the count explains the time.
+  Rows kept;
+  std::copy_if(bad.begin(), bad.end(), std::back_inserter(kept), [&](const Row& row) {
+    return row.evidence != Evidence::paired || std::none_of(bad.begin(), bad.end(), [&](const Row& count) {
+             return count.id == row.id && count.metric == "instructions" &&
+                    2 * worsening(count).value_or(0) >= worsening(row).value_or(0);
+           });
+  });
+  return kept;
+}
+
+// A noisy series that stopped at a range around another's culprit adds nothing to it.
+void drop_vague_ranges(Bisection& bisection) {
+  std::vector<std::string> found;
+  for (const Culprit& culprit : bisection.culprits) {
+    if (culprit.kind == BisectOutcome::found) found.push_back(culprit.commits.front().commit);
+  }
+  std::erase_if(bisection.culprits, [&](const Culprit& culprit) {
+    const bool is_vague = culprit.kind == BisectOutcome::inconclusive &&
+                          std::any_of(culprit.commits.begin(), culprit.commits.end(),
+                                      [&](const NamedCommit& one) { return contains(found, one.commit); });
+    if (is_vague) {
+      bisection.notes.push_back(fmt::format("For {} series, the noise allowed no more than the range {}..{}.",
+                                            culprit.rows.size(), short_commit(culprit.parent),
+                                            short_commit(culprit.commits.back().commit)));
+    }
+    return is_vague;
+  });
+}
+
+void conclude(const Repository& repository, Bisection& bisection) {
+  drop_vague_ranges(bisection);
+  std::vector<Culprit>& culprits = bisection.culprits;
+  for (Culprit& culprit : culprits) culprit.rows = sorted(culprit.rows);
+  std::stable_sort(culprits.begin(), culprits.end(), [&](const Culprit& a, const Culprit& b) {
+    return repository.commits_between(bisection.good, a.commits.back().commit) <
+           repository.commits_between(bisection.good, b.commits.back().commit);
+  });
+  bisection.outcome = culprits.size() == 1 ? culprits.front().kind : BisectOutcome::several;
+  if (culprits.size() != 1) return;
+  double share = 0;
+  for (const Row& row : culprits.front().rows) share = std::max(share, share_of(row, bisection.rows));
+  if (share < 0.5 && bisection.outcome == BisectOutcome::found) {
+    bisection.outcome = BisectOutcome::several;
+    bisection.notes.emplace_back("This step is less than half of the change; the rest is in smaller ones.");
+  }
+  if (share > 2) bisection.notes.emplace_back("Other commits in the range win most of this step back.");
+}
+
+}  // namespace
+
+std::optional<std::string> Bisection::commit() const {
+  if (outcome != BisectOutcome::found) return std::nullopt;
+  return culprits.front().commits.front().commit;
+}
+
+Bisection bisect(const Project& project, const BisectRequest& request) {
+  if (!project.repository) throw InputError("there is no git checkout here; run this in the repository");
+  if (project.config.benchmarks.empty())
+    throw InputError("pawl.yml names no benchmarks, so nothing would differ; add some under 'benchmarks:'");
+  const Repository& repository = *project.repository;
+  if (repository.is_shallow()) fetch_whole_history(project);
+  Bisection bisection{.good = end_named(repository, request.good), .bad = end_named(repository, request.bad)};
+  check_range(repository, request, bisection);
+
+  Rows asked;
+  asked.reserve(request.series.size());
+  for (const SeriesId& series : request.series) asked.push_back({.id = series.id, .metric = series.metric});
+  BisectBench bench(project, request, bisection.good, bisection.bad);
+  bench.focus_on(asked);
+  const Verdict ends = bench.compare(bisection.good, bisection.bad, asked).value_or(Verdict{});
+  bisection.notes = ends.notes;
+  if (project.config_at(bisection.good).value_or(project.config).build !=
+      project.config_at(bisection.bad).value_or(project.config).build)
+    bisection.notes.emplace_back(
+        "'build' differs between the ends, and what that edit costs is not measured.");
+  bisection.rows = sorted(worth_narrowing(ends.rows, !asked.empty()));
+  if (bisection.rows.empty()) {
+    bisection.rows = sorted(ends.rows);
+  } else {
+    bench.focus_on(bisection.rows);
+    find_culprits(repository, bench, bisection);
+    conclude(repository, bisection);
+  }
+  bench.forget_comparisons();
+
+  const auto has_both_sides = [](const Row& row) {
+    return (row.base && row.head) || row.verdict == RowVerdict::broken_trunk;
+  };
+  if (bisection.culprits.empty() && std::none_of(ends.rows.begin(), ends.rows.end(), has_both_sides)) {
+    throw InputError(fmt::format(
+        "no selected case has a value at both {} and {}; check the selection with `pawl list`, or start from "
+        "a commit that has the benchmark",
+        short_commit(bisection.good), short_commit(bisection.bad)));
+  }
+  std::vector<std::string> unbuilt = bench.unbuilt();
+  std::transform(unbuilt.begin(), unbuilt.end(), unbuilt.begin(), short_commit);
+  if (!unbuilt.empty())
+    bisection.notes.push_back(fmt::format("Skipped, as the build failed: {}.", join(unbuilt, ", ")));
+  return bisection;
+}
+
+}  // namespace pawl

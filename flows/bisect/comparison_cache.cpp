@@ -1,0 +1,183 @@
+#include "flows/bisect/comparison_cache.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "core/io/log.h"
+#include "core/text/text.h"
+#include "flows/compare/baseline.h"
+#include "flows/compare/comparison.h"
+#include "regress/report/verdict_file.h"
+#include "regress/report/wording.h"
+#include "runner/machine/hardware.h"
+
+namespace pawl {
+namespace {
+
+std::string digest(const std::vector<std::string>& parts) {
+  return sha256_hex(join(parts, "\n")).substr(0, 16);
+}
+
+// All that would make an earlier attempt's comparisons answer another question.
+std::string journal_name(const Project& project, const BisectRequest& asked, const std::string& range) {
+  const Request& request = asked.measuring.request;
+  std::vector<std::string> parts{
+      this_hardware().name,
+      fs::exists(project.config_file) ? read_text(project.config_file) : "",
+      join(request.words, "\n"),
+      join(request.tags, "\n"),
+      params_json({"", request.params}),
+      fmt::format("{} {} {} {} {} {}", request.all, request.nightly,
+                  request.settings.measure ? kMeasureWords.name(*request.settings.measure) : "",
+                  request.settings.timeout.value_or(Seconds(0)).count(),
+                  asked.measuring.accuracy.bound.value_or(-1), project.budget.count())};
+  if (request.models.engine) parts.push_back(kEngineWords.name(*request.models.engine));
+  for (const SeriesId& series : asked.series) parts.push_back(case_text(series.id) + series.metric);
+  return range + "-" + digest(parts);
+}
+
+std::optional<Verdict> read_comparison(const fs::path& file) {
+  if (!fs::exists(file)) return std::nullopt;
+  try {
+    return read_verdict_file(JsonValue::parse(read_text(file), shown_path(file)));
+  } catch (const InputError& error) {
+    warn(fmt::format("measuring again, as a kept comparison cannot be read ({})", error.what()));
+    return std::nullopt;
+  }
+}
+
+// Each target's case, measured in the way that gives its metric.
+void keep_cases_of(const std::vector<Row>& targets, Plan& plan) {
+  std::vector<PlannedCase> kept;
+  const auto add_once = [&](PlannedCase planned, Measure measure) {
+    planned.measure = measure;
+    const auto is_same = [&](const PlannedCase& other) {
+      return other.blank.id == planned.blank.id && other.measure == measure;
+    };
+    if (std::none_of(kept.begin(), kept.end(), is_same)) kept.push_back(std::move(planned));
+  };
+  for (const PlannedCase& planned : plan.cases) {
+    for (const Row& target : targets) {
+      if (target.id != planned.blank.id) continue;
+      add_once(planned, target.metric == "instructions" ? Measure::instructions
+                        : target.metric == "time"       ? Measure::time
+                                                        : planned.measure);
+    }
+  }
+  plan.cases = std::move(kept);
+}
+
+void drop_idle_commands(const std::vector<Row>& targets, Plan& plan) {
+  const auto is_a_workers = [&](const Row& target) {
+    return std::any_of(plan.cases.begin(), plan.cases.end(),
+                       [&](const PlannedCase& planned) { return planned.blank.id == target.id; });
+  };
+  std::erase_if(plan.commands, [&](const PlannedCommand& command) {
+    return std::none_of(targets.begin(), targets.end(), [&](const Row& target) {
+      return target.suite.empty() ? !is_a_workers(target) : target.suite == command.name;
+    });
+  });
+}
+
+}  // namespace
+
+bool concerns(const Row& row, const Row& target) {
+  return row.id == target.id &&
+         (row.metric == target.metric || row.metric == "status" || target.metric == "status");
+}
+
+BisectBench::BisectBench(const Project& project, const BisectRequest& request, std::string good,
+                         std::string bad)
+    : project_(project), options_(request.measuring), good_(std::move(good)), bad_(std::move(bad)) {
+  options_.request.shard.reset();
+  options_.profile_folder.reset();
+  journal_ = project.folder("bisect/" +
+                            journal_name(project, request, short_commit(good_) + "-" + short_commit(bad_)));
+  lock_ = try_lock_file(journal_ / "lock");
+  if (!lock_.is_open()) throw EnvironmentError("another pawl is on this bisection; wait for it, or stop it");
+  std::size_t kept = 0;
+  for (const fs::directory_entry& entry : fs::directory_iterator(journal_)) {
+    const fs::path extension = entry.path().extension();
+    if (extension != ".json" && extension != ".skipped") continue;
+    if (request.restart) fs::remove_all(entry.path());
+    ++kept;
+  }
+  if (kept > 0 && !request.restart)
+    inform(fmt::format("resuming after {}; --restart begins anew", count_of(kept, "step")));
+}
+
+void BisectBench::forget_comparisons() {
+  std::error_code ignored;
+  fs::remove_all(journal_, ignored);
+}
+
+void BisectBench::keep_only(const std::vector<std::string>& commits) {
+  std::erase_if(built_,
+                [&](const auto& entry) { return entry.first != bad_ && !contains(commits, entry.first); });
+}
+
+BaseSide BisectBench::build(const std::string& commit, const std::string& other) {
+  SideRequest request{
+      .worktree = {.commit = commit, .wanted_next = other}, .name = "commit", .suite_root = project_.root};
+  if (!focus_.empty()) {
+    request.narrow = [&](Plan& plan) {
+      keep_cases_of(focus_, plan);
+      drop_idle_commands(focus_, plan);
+    };
+  }
+  if (commit != bad_) return build_base(project_, *built(bad_, commit)->built, options_, std::move(request));
+  // A misspelt name is refused once, where everything must exist.
+  if (!focus_.empty()) request.unknowns = Unknowns::leave_out;
+  try {
+    return {.commit = commit, .built = build_side(project_, project_.config, options_, request)};
+  } catch (const EnvironmentError& error) {
+    return {.commit = commit, .problem = error.what()};
+  }
+}
+
+BaseSide* BisectBench::built(const std::string& commit, const std::string& other) {
+  if (const auto known = built_.find(commit); known != built_.end()) return &known->second;
+  const fs::path mark = journal_ / (commit + ".skipped");
+  if (!fs::exists(mark)) {
+    BaseSide side = build(commit, other);
+    if (side.built) return &built_.emplace(commit, std::move(side)).first->second;
+    if (commit == good_ || commit == bad_)
+      throw EnvironmentError(
+          fmt::format("{} is an end of the range, so it must build: {}", short_commit(commit), side.problem));
+    inform(fmt::format("skipping {}: {}", short_commit(commit), side.problem));
+    write_file(mark, side.problem);
+  }
+  add_once(unbuilt_, commit);
+  return nullptr;
+}
+
+std::optional<Verdict> BisectBench::compare(const std::string& base, const std::string& head,
+                                            const std::vector<Row>& targets) {
+  std::vector<std::string> question{base, head};
+  for (const Row& target : targets) question.push_back(case_text(target.id) + target.metric);
+  const fs::path file = journal_ / (digest(question) + ".json");
+  if (std::optional<Verdict> kept = read_comparison(file)) return kept;
+  BaseSide* const head_side = built(head, base);
+  BaseSide* const base_side = head_side != nullptr ? built(base, head) : nullptr;
+  if (base_side == nullptr) return std::nullopt;
+  const auto is_wanted = [&](const Row& row) {
+    return targets.empty() || std::any_of(targets.begin(), targets.end(),
+                                          [&](const Row& target) { return concerns(row, target); });
+  };
+  Verdict verdict =
+      compare_sides(project_, *base_side, *head_side->built, {options_, judge_options(project_), is_wanted})
+          .verdict();
+  for (const Doubt& doubt : std::exchange(verdict.doubts, {})) {
+    if (doubt.kind == DoubtKind::sides) throw Error(ExitStatus::undecided, doubt.cause + " " + doubt.remedy);
+    if (doubt.kind == DoubtKind::budget) verdict.notes.push_back(doubt.cause + " " + doubt.remedy);
+  }
+  std::erase_if(verdict.rows, std::not_fn(is_wanted));
+  verdict.base = {base};
+  verdict.head = {head};
+  write_file(file, verdict_file_text(verdict));
+  return verdict;
+}
+
+}  // namespace pawl

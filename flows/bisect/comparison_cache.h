@@ -1,0 +1,50 @@
+// The comparisons of one bisection. Each is kept on disk until the end, so that none is made twice.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "flows/bisect/bisect.h"
+#include "flows/compare/base_side.h"
+
+namespace pawl {
+
+// Whether `row` is about the target's series, or about its whole case.
+[[nodiscard]] bool concerns(const Row& row, const Row& target);
+
+class BisectBench {
+ public:
+  // Throws EnvironmentError if another process is on the same bisection.
+  BisectBench(const Project& project, const BisectRequest& request, std::string good, std::string bad);
+
+  // From now on, only these rows' cases are measured.
+  void focus_on(std::vector<Row> targets) { focus_ = std::move(targets); }
+  // The rows that concern `targets`, or with none all. Empty if a side other than an end does not build.
+  // Throws an Error with the status `undecided` if the two sides share code.
+  [[nodiscard]] std::optional<Verdict> compare(const std::string& base, const std::string& head,
+                                               const std::vector<Row>& targets);
+  // Frees the worktrees of all other commits but the bad end for the next build.
+  void keep_only(const std::vector<std::string>& commits);
+
+  [[nodiscard]] const std::vector<std::string>& unbuilt() const { return unbuilt_; }
+  void forget_comparisons();
+
+ private:
+  // Returns null if a commit other than an end does not build.
+  [[nodiscard]] BaseSide* built(const std::string& commit, const std::string& other);
+  [[nodiscard]] BaseSide build(const std::string& commit, const std::string& other);
+
+  const Project& project_;
+  MeasureOptions options_;
+  std::string good_;
+  std::string bad_;
+  fs::path journal_;
+  FileDescriptor lock_;
+  std::vector<Row> focus_;
+  std::map<std::string, BaseSide> built_;  // The bad end is always among them, as the others must fit it.
+  std::vector<std::string> unbuilt_;
+};
+
+}  // namespace pawl

@@ -1,0 +1,189 @@
+#include <fmt/core.h>
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/text/text.h"
+#include "flows/bisect/bisect.h"
+#include "regress/report/cell_text.h"
+#include "regress/report/explanations.h"
+#include "regress/report/operator_table.h"
+#include "regress/report/prose.h"
+#include "regress/report/table.h"
+#include "regress/report/verdict_file.h"
+#include "regress/report/wording.h"
+
+namespace pawl {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kBisectionVersion = 1;
+constexpr std::size_t kMostShown = 20;
+constexpr std::size_t kMostFunctions = 5;
+constexpr std::size_t kNameBytes = 100;
+
+std::string commit_text(const NamedCommit& named) {
+  return fmt::format("{} ({})", short_commit(named.commit), shorten(named.subject, kNameBytes));
+}
+
+std::string range_text(const Culprit& culprit) {
+  if (culprit.commits.size() == 1) return commit_text(culprit.commits.front());
+  return fmt::format("the {} commits from {} to {}", culprit.commits.size(),
+                     short_commit(culprit.commits.front().commit),
+                     short_commit(culprit.commits.back().commit));
+}
+
+std::string no_change_text(const Bisection& bisection) {
+  const auto any = [&](RowVerdict outcome) {
+    return std::any_of(bisection.rows.begin(), bisection.rows.end(),
+                       [&](const Row& row) { return row.verdict == outcome; });
+  };
+  return fmt::format("The change does not reproduce here between {} and {}{}.", short_commit(bisection.good),
+                     short_commit(bisection.bad),
+                     any(RowVerdict::broken_trunk)   ? ", but a case fails at both"
+                     : any(RowVerdict::inconclusive) ? ", though noise may hide a small one"
+                                                     : "");
+}
+
+Table row_table(const std::vector<Row>& rows) {
+  Table table{{{"verdict"},
+               {"metric"},
+               {"before", true},
+               {"after", true},
+               {"change", true},
+               {"detects", true},
+               {"evidence"},
+               {"case"},
+               {"note"}}};
+  for (std::size_t i = 0; i < std::min(rows.size(), kMostShown); ++i) {
+    const Row& row = rows[i];
+    table.rows.push_back({outcome_text(row), row.metric, value_text(row.metric, row.base, row.unit),
+                          value_text(row.metric, row.head, row.unit), change_text(row), detectable_text(row),
+                          evidence_text(row), case_text(row.id), row.note});
+  }
+  drop_empty_columns(table);
+  return table;
+}
+
+Table function_table(const Row& row) {
+  if (has_operators(row)) return operator_table(row, kMostFunctions);
+  Table table{{{"instructions", true}, {"function"}, {"place"}}};
+  for (std::size_t i = 0; i < std::min(row.functions.size(), kMostFunctions); ++i) {
+    const FunctionChange& function = row.functions[i];
+    table.rows.push_back({move_text(function), brief_name(function.name, kNameBytes), place_text(function)});
+  }
+  return table;
+}
+
+std::string for_people(const Bisection& bisection, Format format) {
+  std::vector<std::string> blocks;
+  const auto say = [&](const std::string& sentence) {
+    blocks.push_back((format == Format::markdown ? markdown_prose(sentence) : printable(sentence)) + '\n');
+  };
+  const auto show = [&](const Table& table, std::size_t all) {
+    if (!table.rows.empty()) blocks.push_back(render_table(table, format));
+    if (all > table.rows.size()) say(fmt::format("And {} more.", all - table.rows.size()));
+  };
+  say(bisection_summary(bisection));
+  for (const Culprit& culprit : bisection.culprits) {
+    Table commits{{{"commit"}, {"subject"}}};
+    for (std::size_t i = 0; i < std::min(culprit.commits.size(), kMostShown); ++i)
+      commits.rows.push_back({culprit.commits[i].commit, culprit.commits[i].subject});
+    show(commits, culprit.commits.size());
+    show(row_table(culprit.rows), culprit.rows.size());
+    show(function_table(culprit.rows.front()), 0);
+  }
+  if (bisection.culprits.size() != 1 || bisection.outcome == BisectOutcome::several) {
+    say(fmt::format("From {} to {}:", short_commit(bisection.good), short_commit(bisection.bad)));
+    show(row_table(bisection.rows), bisection.rows.size());
+  }
+  for (const std::string& note : bisection.notes) say(note);
+  return join(blocks, "\n");
+}
+
+Json rows_json(const std::vector<Row>& rows) {
+  return Json::parse(verdict_file_text({.rows = rows}))["rows"];
+}
+
+std::string json_text(const Bisection& bisection) {
+  Json culprits = Json::array();
+  for (const Culprit& culprit : bisection.culprits) {
+    Json commits = Json::array();
+    for (const NamedCommit& named : culprit.commits)
+      commits.push_back(Json{{"commit", named.commit}, {"subject", named.subject}});
+    culprits.push_back(Json{{"outcome", kBisectOutcomeWords.name(culprit.kind)},
+                            {"parent", culprit.parent},
+                            {"commits", commits},
+                            {"rows", rows_json(culprit.rows)}});
+  }
+  const std::optional<std::string> commit = bisection.commit();
+  return dump_json({{"pawl", kBisectionVersion},
+                    {"outcome", kBisectOutcomeWords.name(bisection.outcome)},
+                    {"commit", commit ? Json(*commit) : Json()},
+                    {"summary", bisection_summary(bisection)},
+                    {"good", bisection.good},
+                    {"bad", bisection.bad},
+                    {"notes", bisection.notes},
+                    {"culprits", culprits},
+                    {"rows", rows_json(bisection.rows)}},
+                   1) +
+         '\n';
+}
+
+// A line for each series of each culprit, or with no culprit for each series of the whole range.
+std::string csv_text(const Bisection& bisection) {
+  Table table{{{"outcome"},
+               {"parent"},
+               {"commit"},
+               {"commits", true},
+               {"subject"},
+               {"name"},
+               {"params"},
+               {"metric"},
+               {"unit"},
+               {"base", true},
+               {"head", true},
+               {"change", true},
+               {"verdict"}}};
+  const auto add = [&](const Culprit& culprit, const std::string& count) {
+    for (const Row& row : culprit.rows) {
+      table.rows.push_back({kBisectOutcomeWords.name(bisection.outcome), culprit.parent,
+                            culprit.commits.back().commit, count, culprit.commits.back().subject, row.id.name,
+                            params_json(row.id), row.metric, row.unit, raw_number(row.base),
+                            raw_number(row.head), raw_number(row.change),
+                            kRowVerdictWords.name(row.verdict)});
+    }
+  };
+  for (const Culprit& culprit : bisection.culprits) add(culprit, std::to_string(culprit.commits.size()));
+  if (bisection.culprits.empty()) add({bisection.good, {NamedCommit{bisection.bad}}, bisection.rows}, "");
+  return render_table(table, Format::csv);
+}
+
+}  // namespace
+
+std::string bisection_summary(const Bisection& bisection) {
+  std::vector<std::string> ranges;
+  ranges.reserve(bisection.culprits.size());
+  for (const Culprit& culprit : bisection.culprits) ranges.push_back(range_text(culprit));
+  const std::string where = join(ranges, " and ");
+  switch (bisection.outcome) {
+    case BisectOutcome::found:
+      return fmt::format("The change came with {}.", where);
+    case BisectOutcome::several:
+      return fmt::format("The change came in several steps, with {}.", where);
+    case BisectOutcome::candidates:
+      return fmt::format("The change came with one of {}; only the last of them can be measured.", where);
+    case BisectOutcome::inconclusive:
+      return fmt::format("The change is within {}, but the noise allows no narrower range.", where);
+    case BisectOutcome::not_reproduced:
+      break;
+  }
+  return no_change_text(bisection);
+}
+
+std::string render_bisection(const Bisection& bisection, Format format) {
+  if (format == Format::json) return json_text(bisection);
+  return format == Format::csv ? csv_text(bisection) : for_people(bisection, format);
+}
+
+}  // namespace pawl

@@ -1,0 +1,208 @@
+#include "flows/compare/look.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <future>
+#include <set>
+
+#include "core/results/gpu_hardware.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
+#include "flows/compare/runnables.h"
+#include "runner/adapters/adapter.h"
+#include "runner/measure/trace_cases.h"
+
+namespace pawl {
+namespace {
+
+constexpr int kManyIterations = 100;
+
+Seconds iteration_of(const Row& row) {
+  return Seconds(std::max(*row.base, *row.head) * conversion_factor(row.unit, "s").value_or(1));
+}
+
+// Tracing a slow case would take longer than timing it.
+bool is_worth_tracing(const Row& row, const Runnable& runnable) {
+  const Catalog& catalog = *runnable.planned->catalog;
+  if (cuda_index(row.id) || (catalog.adapter && !catalog.adapter->can_trace())) return false;
+  if (catalog.traces_itself) return iteration_of(row) <= Seconds(0.5);
+  // An adapter's set-up is traced too.
+  return iteration_of(row) <= Seconds(0.02) && runnable.duration <= Seconds(catalog.adapter ? 0.5 : 2);
+}
+
+// A program may ask whether a file exists without opening it.
+bool adds_or_deletes_files(const Project& project, const BuiltSide& base, const BuiltSide& head) {
+  const ChangedFiles changed = project.repository->changes(
+      base.commit, head.worktree && project.repository->resolve("HEAD") != head.commit
+                       ? std::optional(head.commit)
+                       : std::nullopt);
+  const fs::path top = project.top_of(head.measured.root);
+  const auto matters = [](const std::string& file) {
+    return !any_glob_matches({"*.md", "*.rst", "*.adoc", "*.png", "*.svg", "*readme*", "*license*", "doc/*",
+                              "docs/*", ".github/*"},
+                             lower(file));
+  };
+  return std::any_of(changed.added.begin(), changed.added.end(), matters) ||
+         std::any_of(changed.edited.begin(), changed.edited.end(),
+                     [&](const std::string& file) { return matters(file) && !fs::exists(top / file); });
+}
+
+}  // namespace
+
+Look::Look(const Project& project, const BuiltSide& base, const BuiltSide& head)
+    : project_(project),
+      base_(base),
+      head_(head),
+      base_folders_(project, base.measured.root),
+      head_folders_(project, head.measured.root) {}
+
+Likenesses Look::at_all(const std::vector<Row>& rows) {
+  std::set<std::string> moved;  // An exact value of these entries has changed, so something in them differs.
+  for (const Row& row : rows) {
+    if (row.evidence == Evidence::exact && row.verdict != RowVerdict::unchanged && row.base && row.head)
+      moved.insert(row.suite);
+  }
+  const Likeness of_same_files =
+      adds_or_deletes_files(project_, base_, head_) ? Likeness::same_code : Likeness::same_files;
+  Likenesses found;
+  std::vector<const Row*> to_trace;
+  for (const Row& row : rows) {
+    if (!row.base || !row.head || row.ignored) continue;
+    if (changes_of(row.suite).are_none()) {
+      if (!moved.contains(row.suite)) found[row.id] = of_same_files;
+    } else if (row.metric == "time") {
+      to_trace.push_back(&row);
+    }
+  }
+  // A case that two entries measure is the same only if it is so in both.
+  for (const Row& row : rows) {
+    if (row.base && row.head && !changes_of(row.suite).are_none()) found.erase(row.id);
+  }
+  found.merge(trace_and_compare(to_trace, Depth::first));
+  return found;
+}
+
+std::set<CaseId> Look::again_at(const std::vector<Row>& rows) {
+  std::vector<const Row*> to_trace;
+  for (const Row& row : rows) {
+    if (!changes_of(row.suite).are_none()) to_trace.push_back(&row);
+  }
+  const Likenesses found = trace_and_compare(to_trace, Depth::second);
+  std::set<CaseId> differing;
+  for (const Row* row : to_trace) {
+    if (!found.contains(row->id)) differing.insert(row->id);
+  }
+  return differing;
+}
+
+const FileChanges& Look::changes_of(const std::string& entry) {
+  auto found = changes_.find(entry);
+  if (found == changes_.end())
+    found = changes_.emplace(entry, find_file_changes(project_, base_, head_, entry)).first;
+  return found->second;
+}
+
+Likenesses Look::trace_and_compare(const std::vector<const Row*>& rows, Depth depth) {
+  const Seconds time_for_each(depth == Depth::first ? 0.001 : 0.2);
+  struct Group {
+    std::vector<const PlannedCase*> base;
+    std::vector<const PlannedCase*> head;
+  };
+  const Runnables in_base(base_.measured);
+  const Runnables in_head(head_.measured);
+  std::map<std::tuple<std::string, const Catalog*, int>, Group> groups;
+  std::size_t count = 0;
+  for (const Row* row : rows) {
+    const std::optional<Runnable> base = in_base.of_metric(row->id, row->metric);
+    const std::optional<Runnable> head = in_head.of_metric(row->id, row->metric);
+    if (!base || !head || base->planned == nullptr || head->planned == nullptr ||
+        !is_worth_tracing(*row, *head))
+      continue;
+    const FileChanges& changes = changes_of(row->suite);
+    const bool can_see_all =
+        head->planned->catalog->traces_itself
+            ? changes.native.empty()
+            : !changes.has_python &&
+                  std::none_of(changes.native.begin(), changes.native.end(),
+                               [](const auto& file) { return file.second.has_unseen_change; });
+    if (changes.has_other || !can_see_all) continue;
+    Group& group = groups[{row->suite, head->planned->catalog.get(),
+                           kManyIterations * iteration_of(*row) <= time_for_each ? kManyIterations : 1}];
+    group.base.push_back(base->planned);
+    group.head.push_back(head->planned);
+    ++count;
+  }
+  if (count == 0) return {};
+
+  const Stopwatch watch;
+  inform(fmt::format("looking at the code of {}", count_of(count, "case")));
+  Likenesses found;
+  for (const auto& [key, group] : groups) {
+    const TraceRequest request{std::get<2>(key), depth == Depth::second};
+    // Nothing is timed meanwhile, so the sides may run at once.
+    auto in_background = std::async(std::launch::async, trace_cases, std::cref(group.base), request);
+    const Traces heads = trace_cases(group.head, request);
+    for (const auto& [id, base] : in_background.get()) {
+      const Likeness likeness = heads.contains(id)
+                                    ? likeness_of(base, heads.at(id), changes_of(std::get<0>(key)), depth)
+                                    : Likeness::unknown;
+      if (likeness != Likeness::unknown) found[id] = likeness;
+    }
+  }
+  inform(fmt::format("{} of them run the same code on both sides ({})", found.size(),
+                     format_duration(watch.elapsed())));
+  return found;
+}
+
+Likeness Look::likeness_of(const Trace& base, const Trace& head, const FileChanges& changes,
+                           Depth depth) const {
+  // What malloc and memcpy cost follows the heap's history, which is not the case's doing.
+  constexpr double kLibrarySlack = 0.005;
+  constexpr double kLeastLibrarySlack = 200;
+  // Valgrind has no name for the linker's stubs, nor for generated code, which would be most of a case.
+  constexpr double kMostNameless = 0.05;
+  // A set-up may build other data, on which the same code waits longer.
+  constexpr double kStallSlack = 0.02;
+  if (base.is_opaque || head.is_opaque) return Likeness::unknown;
+  if (!base.digest.empty() || !head.digest.empty())
+    return base.digest == head.digest ? Likeness::same_code : Likeness::unknown;
+
+  std::map<std::pair<fs::path, std::string>, double> moves;
+  double total = 0;
+  double nameless = 0;
+  for (const Trace* trace : {&base, &head}) {
+    for (const auto& [function, instructions] : trace->instructions) {
+      const auto cost = static_cast<double>(instructions);
+      const fs::path place = (trace == &base ? base_folders_ : head_folders_).place_of(function.first);
+      const bool has_name = !function.second.starts_with("0x");
+      moves[{place, has_name ? function.second : ""}] += trace == &base ? -cost : cost;
+      total += cost / 2;
+      if (!has_name && (place == "???" || changes.native.contains(place))) nameless += cost / 2;
+    }
+  }
+  double moved_in_libraries = 0;
+  for (const auto& [function, move] : moves) {
+    const auto file = changes.native.find(function.first);
+    if (file == changes.native.end()) {
+      moved_in_libraries += std::abs(move);
+      continue;
+    }
+    const std::string& name = function.second;
+    if (move != 0 || (!name.empty() && !file->second.same_functions.contains(name))) return Likeness::unknown;
+    // One call shows no rare path, so none may lead to a change.
+    if (depth == Depth::second && head.is_of_one_call && file->second.leading_to_changes.contains(name))
+      return Likeness::unknown;
+  }
+  if (head.stalls - base.stalls > kStallSlack * (total + base.stalls)) return Likeness::unknown;
+  if (total == 0 || nameless > kMostNameless * total ||
+      moved_in_libraries > std::max(kLeastLibrarySlack, kLibrarySlack * total))
+    return Likeness::unknown;
+  const bool has_other_data = std::any_of(changes.native.begin(), changes.native.end(),
+                                          [](const auto& file) { return file.second.has_other_data; });
+  return has_other_data ? Likeness::same_code : Likeness::same_code_and_data;
+}
+
+}  // namespace pawl

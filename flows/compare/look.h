@@ -1,0 +1,41 @@
+// The look: finding the cases that run the same code on both sides, so that the budget goes to the others.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "flows/compare/file_changes.h"
+#include "overhead/trace.h"
+#include "regress/judge/steps/paired.h"
+
+namespace pawl {
+
+class Look {
+ public:
+  Look(const Project& project, const BuiltSide& base, const BuiltSide& head);
+
+  // `rows` are of a verdict on the first readings. A case that is left out of the result may differ.
+  [[nodiscard]] Likenesses at_all(const std::vector<Row>& rows);
+  // This one follows more iterations, among which a rare path may show, and simulates the stalls that other
+  // data may cause. It returns the cases that then differ.
+  [[nodiscard]] std::set<CaseId> again_at(const std::vector<Row>& rows);
+
+ private:
+  enum class Depth { first, second };
+
+  const FileChanges& changes_of(const std::string& entry);
+  Likenesses trace_and_compare(const std::vector<const Row*>& rows, Depth depth);
+  [[nodiscard]] Likeness likeness_of(const Trace& base, const Trace& head, const FileChanges& changes,
+                                     Depth depth) const;
+
+  const Project& project_;
+  const BuiltSide& base_;
+  const BuiltSide& head_;
+  OwnFolders base_folders_;
+  OwnFolders head_folders_;
+  std::map<std::string, FileChanges> changes_;
+};
+
+}  // namespace pawl

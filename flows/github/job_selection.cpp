@@ -1,0 +1,89 @@
+#include "flows/github/job_selection.h"
+
+#include <fmt/core.h>
+#include <sstream>
+
+#include "core/process/environment.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
+#include "regress/notify/github/pulls.h"
+#include "runner/plan/entries.h"
+
+namespace pawl {
+namespace {
+
+std::vector<std::string> words_of(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+void select_inputs(const Project& project, Request& request) {
+  const GitHubEvent& event = project.event;
+  const std::vector<Source>& configured = project.config.benchmarks;
+  const std::vector<std::string> globs = words_of(event.filter);
+  if (event.suite.empty() && globs.empty()) return;
+  if (!event.suite.empty()) {
+    if (sources_named(event.suite, configured).empty()) {
+      std::vector<std::string> names = builtin_suites();
+      for (const Source& source : configured) add_once(names, source.name);
+      throw InputError("the input 'suite'", unknown_word("suite", event.suite, names));
+    }
+    request.words.push_back(event.suite);
+  }
+  request.words.insert(request.words.end(), globs.begin(), globs.end());
+}
+
+std::optional<PullState> ask_for_pull(const Project& project) {
+  const GitHubEvent& event = project.event;
+  const GitHubTarget target = github_target_from_environment();
+  if (event.pull_request) return find_pull(target, event.pull_request->number);
+  const std::vector<PullState> pulls = open_pulls_from(target, target.repository, event.branch);
+  return pulls.empty() ? std::nullopt : std::optional(pulls.front());
+}
+
+}  // namespace
+
+void complete_pull_request(Project& project) {
+  GitHubEvent& event = project.event;
+  const bool is_tag_run = event.pull_request && !event.tag.empty();
+  const bool may_have_one = event.is_dispatch() && !event.pull_request && !event.branch.empty() &&
+                            event.branch != project.baseline_branch();
+  if ((!is_tag_run && !may_have_one) || !environment_variable("GITHUB_TOKEN")) return;
+  try {
+    const std::optional<PullState> pull = ask_for_pull(project);
+    if (!pull) return;
+    const bool is_from_fork =
+        lower(pull->head_repository) != lower(github_target_from_environment().repository);
+    event.pull_request = {pull->number, event.commit, pull->base_branch, {}, is_from_fork};
+  } catch (const EnvironmentError& error) {
+    warn(fmt::format("{}; taking '{}' as the base branch", error.what(), project.baseline_branch()));
+  }
+}
+
+std::optional<std::string> reason_to_skip(const Project& project) {
+  const GitHubEvent& event = project.event;
+  if (event.is_deletion) return "the push deleted its branch or tag";
+  if (event.added_label && lower(*event.added_label) != lower(project.config.label))
+    return fmt::format("the label is '{}', not '{}'", *event.added_label, project.config.label);
+  return std::nullopt;
+}
+
+std::optional<std::string> event_note(const Project& project) {
+  const GitHubEvent& event = project.event;
+  const std::string branch = project.current_branch();
+  if (event.is_schedule() && !branch.empty() && branch != project.baseline_branch()) {
+    return fmt::format(
+        "The schedule checked out '{}', and alerts follow '{}'; give actions/checkout that as its 'ref'.",
+        branch, project.baseline_branch());
+  }
+  const std::string chosen = trim(event.suite + " " + event.filter);
+  if (chosen.empty()) return std::nullopt;
+  return fmt::format("This dispatch measured only: {}.", chosen);
+}
+
+void select_for_event(const Project& project, Request& request) {
+  if (project.event.is_schedule()) request.nightly = true;
+  select_inputs(project, request);
+}
+
+}  // namespace pawl

@@ -1,0 +1,16 @@
+// How a job ended, in the job summary and the step outputs of GitHub Actions.
+#pragma once
+
+#include <string>
+
+#include "core/io/files.h"
+#include "regress/judge/verdict.h"
+
+namespace pawl {
+
+// Each of these sets the output `verdict`: the outcome, skipped, and error.
+void report_verdict_to_job(const Verdict& verdict);
+void report_skip_to_job(const std::string& reason);
+void report_error_to_job(const std::string& message);
+
+}  // namespace pawl

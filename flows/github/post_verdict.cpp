@@ -1,0 +1,164 @@
+#include "flows/github/post_verdict.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+
+#include "core/process/environment.h"
+#include "core/results/gpu_hardware.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
+#include "dashboard_export/hud/hud.h"
+#include "flows/github/runner_env.h"
+#include "regress/notify/github/comment.h"
+#include "regress/notify/github/pulls.h"
+#include "regress/notify/github/status.h"
+#include "regress/report/comment.h"
+#include "regress/report/wording.h"
+
+namespace pawl {
+namespace {
+
+constexpr const char* kCouldNotFinish = "pawl could not finish; the job's log says why";
+
+bool succeeds(const std::function<void()>& send, void (*complain)(std::string_view)) {
+  try {
+    send();
+    return true;
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const Error& error) {
+    complain(error.what());
+    return false;
+  }
+}
+
+// A run of a few chosen cases, or of another suite, must not satisfy a required check named "pawl".
+std::string status_context(const std::string& event) {
+  if (event == "schedule") return "pawl (nightly)";
+  return event == "workflow_dispatch" ? "pawl (dispatch)" : "pawl";
+}
+
+void set_status(const Audience& audience, CommitState state, const std::string& description) {
+  if (!is_full_hash(audience.commit)) return;
+  const CommitStatus status{status_context(audience.event), state, description, audience.url};
+  if (audience.dry_run) {
+    inform(fmt::format("would set the status '{}' of {} to {}: {}", status.context,
+                       short_commit(audience.commit), kCommitStateWords.name(state), description));
+  } else if (environment_variable("GITHUB_TOKEN")) {
+    succeeds([&] { post_status(github_target_from_environment(), audience.commit, status); },
+             audience.may_be_read_only ? inform : warn);
+  }
+}
+
+std::optional<CommitStatus> full_runs_status(const std::string& commit) {
+  std::vector<CommitStatus> statuses;
+  succeeds([&] { statuses = statuses_of(github_target_from_environment(), commit); }, warn);
+  const auto newest = std::find_if(statuses.begin(), statuses.end(), [](const CommitStatus& status) {
+    return status.context == status_context("pull_request");
+  });
+  return newest == statuses.end() ? std::nullopt : std::optional(*newest);
+}
+
+CommitState state_of(ExitStatus status) {
+  if (status == ExitStatus::passed) return CommitState::success;
+  return status == ExitStatus::blocked ? CommitState::failure : CommitState::error;
+}
+
+// A dispatch's comment replaces that run's, and must not hide its failure.
+void note_failed_full_run(const Audience& audience, Verdict& verdict) {
+  if (audience.dry_run || !environment_variable("GITHUB_TOKEN")) return;
+  const std::optional<CommitStatus> newest = full_runs_status(audience.commit);
+  if (!newest || newest->state == CommitState::success) return;
+  verdict.notes.insert(
+      verdict.notes.begin(),
+      fmt::format("This commit's full run still stands ({}); its status links to the report.",
+                  newest->description));
+}
+
+bool comment_for(const Audience& audience, const Verdict& verdict, int pr) {
+  if (audience.dry_run) {
+    inform(fmt::format("would comment on pull request {}:\n{}", pr, comment_body(verdict)));
+    return true;
+  }
+  if (!environment_variable("GITHUB_TOKEN")) {
+    warn("GITHUB_TOKEN is not set, so the pull request gets no comment");
+    return true;
+  }
+  return succeeds([&] { post_comment(verdict, pr, LateVerdict::replaces_only_its_own); },
+                  audience.may_be_read_only ? inform : report_error) ||
+         audience.may_be_read_only;
+}
+
+}  // namespace
+
+std::string hud_records(const Project& project, const std::vector<Run>& runs,
+                        const std::optional<std::string>& benchmark_name) {
+  HudContext context = hud_context_from_environment();
+  context.benchmark_name =
+      benchmark_name.value_or(project.config.hud_benchmark_name.value_or(context.benchmark_name));
+  return hud_json(split_by_hardware(runs, project.config.hardware_aliases), context);
+}
+
+void post_hud_if_configured(const Project& project, const std::string& records, bool dry_run) {
+  const std::optional<std::string> url = environment_variable("PAWL_HUD_URL");
+  if (!url && !project.config.hud_url) return;
+  if (dry_run) return inform("would post the HUD records");
+  // A pull request can edit pawl.yml, so the token never follows a URL from there.
+  post_hud(url ? *url : *project.config.hud_url, url ? environment_variable("PAWL_HUD_TOKEN") : std::nullopt,
+           records);
+  inform("posted the HUD records");
+}
+
+void post_comment(const Verdict& verdict, int pr, LateVerdict late) {
+  const GitHubTarget target = github_target_from_environment();
+  const std::string body = comment_body(verdict);
+  const std::string ours = commit_of_comment(body);
+  const std::optional<std::string> address =
+      upsert_comment(target, pr, body, [&](const std::string& existing) {
+        const std::string theirs = commit_of_comment(existing);
+        if (ours.empty() || theirs.empty() || theirs == ours) return false;
+        const std::optional<PullState> pull = find_pull(target, pr);
+        if (!pull || pull->head_commit == ours) return false;
+        return late == LateVerdict::replaces_only_its_own || pull->head_commit == theirs;
+      });
+  inform(address ? fmt::format("commented on pull request {}: {}", pr, *address)
+                 : fmt::format("pull request {} has moved on from {}, so its comment stays as it is", pr,
+                               short_commit(ours)));
+}
+
+Audience audience_of(const GitHubEvent& event, bool dry_run) {
+  if (event.has_read_only_token()) {
+    inform("this job's token cannot write, so `pawl publish` in a workflow_run job posts the verdict");
+    return {};
+  }
+  return {.commit = event.name.empty() ? "" : event.head_commit(),
+          .event = event.name,
+          .url = workflow_run_url(),
+          .pr = event.pull_request && !event.is_merge_queue() ? std::optional(event.pull_request->number)
+                                                              : std::nullopt,
+          .may_be_read_only = event.pull_request && !event.tag.empty(),
+          .dry_run = dry_run};
+}
+
+bool publish_verdict(Audience audience, Verdict verdict, OnUndecided on_undecided) {
+  // Its event names the default branch's tip, which need not be the baseline branch's.
+  if (audience.event == "schedule") audience.commit = verdict.head.commit;
+  if (audience.pr && audience.event == "workflow_dispatch") note_failed_full_run(audience, verdict);
+  const bool commented = !audience.pr || comment_for(audience, verdict, *audience.pr);
+  // The status of an old commit is still that commit's, so it is set even where the comment stayed.
+  set_status(audience, state_of(verdict.exit_status(on_undecided)), headline(verdict, worst_first(verdict)));
+  return commented;
+}
+
+bool status_tells_of_failure(const std::string& commit) {
+  if (!environment_variable("GITHUB_TOKEN")) return false;
+  const std::optional<CommitStatus> status = full_runs_status(commit);
+  return status &&
+         any_glob_matches({kCouldNotFinish, "*: * failed*", "* broken_trunk*"}, status->description);
+}
+
+void publish_error(const Audience& audience) { set_status(audience, CommitState::error, kCouldNotFinish); }
+
+bool try_to_deliver(const std::function<void()>& send) { return succeeds(send, report_error); }
+
+}  // namespace pawl

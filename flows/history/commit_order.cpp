@@ -1,0 +1,49 @@
+#include "flows/history/commit_order.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/text/text.h"
+#include "flows/history/series_history.h"
+
+namespace pawl {
+
+CommitLine baseline_line(const Project& project, const std::vector<MeasuredCommit>& measured) {
+  const std::vector<std::string> mainline = baseline_commits(project);
+  const std::set<std::string> in_git(mainline.begin(), mainline.end());
+  const std::string branch = project.baseline_branch();
+  const auto is_on_mainline = [&](const MeasuredCommit& entry) { return in_git.contains(entry.commit); };
+  const auto names_branch = [&](const MeasuredCommit& entry) { return contains(entry.branches, branch); };
+  const auto first = std::find_if(measured.begin(), measured.end(), is_on_mainline);
+  const auto end = std::find_if(measured.rbegin(), measured.rend(), is_on_mainline).base();
+  // Imported runs may have another name for it.
+  const bool branch_is_known =
+      first != measured.end() || std::any_of(measured.begin(), measured.end(), names_branch);
+  const auto may_belong = [&](const MeasuredCommit& entry) {
+    return !branch_is_known || entry.branches.empty() || names_branch(entry);
+  };
+
+  CommitLine line;
+  if (first != measured.end() && project.repository->is_shallow()) {
+    for (auto entry = measured.begin(); entry != first; ++entry) {
+      if (may_belong(*entry)) line.add(entry->commit, false);
+    }
+  }
+  add_mainline(line, mainline);
+  // The checkout may be behind. But a commit that git has, and not on the mainline, is off the branch.
+  // Asking takes a process, so only the newest are asked about.
+  constexpr std::ptrdiff_t kMostAsked = 200;
+  for (auto entry = end; entry != measured.end(); ++entry) {
+    const bool asks = !mainline.empty() && measured.end() - entry <= kMostAsked;
+    if (may_belong(*entry) && !(asks && project.repository->resolve(entry->commit)))
+      line.add(entry->commit, false);
+  }
+  return line;
+}
+
+void add_mainline(CommitLine& line, const std::vector<std::string>& mainline) {
+  for (auto commit = mainline.rbegin(); commit != mainline.rend(); ++commit)
+    line.add(*commit, commit != mainline.rbegin());
+}
+
+}  // namespace pawl

@@ -1,0 +1,100 @@
+#include "flows/history/detect.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <numeric>
+
+#include "core/io/files.h"
+#include "core/text/text.h"
+#include "regress/judge/row.h"
+#include "runner/formats/series_csv.h"
+
+namespace pawl {
+namespace {
+
+constexpr double kFileTolerance = 0.01;
+
+// A case's name may hold slashes and dots, so those prove nothing.
+bool names_file(const std::string& source) {
+  std::error_code ignored;
+  const std::string name = lower(source);
+  return source == "-" || name.ends_with(".csv") || name.ends_with(".tsv") ||
+         (fs::exists(source, ignored) && !fs::is_directory(source, ignored));
+}
+
+std::vector<Series> from_file(const SeriesRequest& request, const std::string& file) {
+  if (request.sources.size() > 1)
+    throw InputError(file, "a file must be the only source; give one CSV file, or globs for the store");
+  if (request.hardware || request.metric) {
+    throw InputError(request.hardware ? "--hardware" : "--metric",
+                     fmt::format("it selects from the store, not from {}; leave one of them out", file));
+  }
+  std::vector<Series> all;
+  for (CsvSeries& read : parse_series_csv(read_text(file), file == "-" ? "standard input" : file)) {
+    Series& series = all.emplace_back();
+    series.id.id.name = std::move(read.name);
+    series.better = request.better.value_or(Better::lower);
+    series.values = std::move(read.values);
+    series.indexes = std::move(read.indexes);
+    series.tolerance = kFileTolerance;
+  }
+  return all;
+}
+
+std::vector<Series> from_store(const SeriesRequest& request, const Project& project) {
+  if (request.better)
+    throw InputError("--better",
+                     "it is for a file; give a stored metric its direction by a rule in pawl.yml");
+  std::vector<Series> all;
+  for (StoredSeries& stored : baseline_series(project, request.sources, request.hardware, request.metric)) {
+    Series series{std::move(stored)};
+    series.indexes.resize(series.values.size());
+    std::iota(series.indexes.begin(), series.indexes.end(), 0);
+    series.tolerance = policy_for(project.config.rules, series.id.id, series.id.metric).tolerance;
+    if (is_in_decibels(series.id.metric)) series.tolerance /= std::abs(series.values.back());
+    all.push_back(std::move(series));
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<Series> load_series(const SeriesRequest& request, const std::function<Project()>& open) {
+  const auto file = std::find_if(request.sources.begin(), request.sources.end(), names_file);
+  return file != request.sources.end() ? from_file(request, *file) : from_store(request, open());
+}
+
+std::vector<Shift> find_shifts(const std::vector<Series>& all, double min_change) {
+  std::vector<Shift> shifts;
+  for (const Series& series : all) {
+    for (const ChangePoint& point : detect_changes(series.values, min_change)) {
+      const bool worse = (point.after > point.before) == (series.better == Better::lower);
+      shifts.push_back({&series, point, worse ? RowVerdict::regressed : RowVerdict::improved});
+    }
+  }
+  return shifts;
+}
+
+std::vector<Replay> replay_gate(const std::vector<Series>& all, std::optional<double> tolerance,
+                                bool only_last) {
+  std::vector<Replay> replays;
+  for (const Series& series : all) {
+    std::vector<double> past;
+    for (std::size_t position = 0; position < series.values.size(); ++position) {
+      const double value = series.values[position];
+      if (!only_last || position + 1 == series.values.size()) {
+        const std::optional<GateResult> result = gate(past, value, 1);
+        const RowVerdict verdict = result
+                                       ? outcome_within(result->change, result->interval,
+                                                        tolerance.value_or(series.tolerance), series.better)
+                                       : RowVerdict::inconclusive;
+        replays.push_back({&series, position, result, verdict});
+      }
+      // One failed measurement must not switch the gate off for a whole window.
+      if (value > 0) past.push_back(value);
+    }
+  }
+  return replays;
+}
+
+}  // namespace pawl

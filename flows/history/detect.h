@@ -1,0 +1,53 @@
+// Change points and replays of the gate, over a CSV file or the store.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "flows/history/series_history.h"
+#include "regress/judge/stats/change_points.h"
+#include "regress/judge/stats/noise_check.h"
+
+namespace pawl {
+
+struct SeriesRequest {
+  std::vector<std::string> sources;  // One CSV file, or globs on the store.
+  std::optional<std::string> hardware;
+  std::optional<std::string> metric;
+  std::optional<Better> better;  // For a file, whose values are otherwise costs.
+};
+
+// A file's series has no hardware, metric, unit or commits.
+struct Series : StoredSeries {
+  std::vector<std::int64_t> indexes;  // One for each value.
+  double tolerance = 0;               // For a stored series, what the project's rules say.
+};
+
+// The project is opened only for the store. Throws InputError.
+[[nodiscard]] std::vector<Series> load_series(const SeriesRequest& request,
+                                              const std::function<Project()>& open);
+
+struct Shift {
+  const Series* series;
+  ChangePoint point;
+  RowVerdict verdict;
+};
+
+[[nodiscard]] std::vector<Shift> find_shifts(const std::vector<Series>& all, double min_change);
+
+// One value, judged by the values before it.
+struct Replay {
+  const Series* series;
+  std::size_t position;
+  std::optional<GateResult> result;  // Empty where the gate cannot judge; the verdict is then inconclusive.
+  RowVerdict verdict;
+};
+
+// `tolerance` replaces each series' own.
+[[nodiscard]] std::vector<Replay> replay_gate(const std::vector<Series>& all, std::optional<double> tolerance,
+                                              bool only_last);
+
+}  // namespace pawl

@@ -1,0 +1,128 @@
+#include "flows/history/detect_report.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <cmath>
+
+#include "core/text/text.h"
+#include "core/results/units.h"
+#include "regress/report/table.h"
+#include "regress/report/wording.h"
+
+namespace pawl {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+// A table of points of series. Programs get raw numbers and fixed columns; people get units, and no
+// empty column.
+class PointTable {
+ public:
+  PointTable(const std::vector<Column>& own, Format format)
+      : format_(format), table_{{{"series"}, {"index", true}}} {
+    table_.columns.insert(table_.columns.end(), own.begin(), own.end());
+    table_.columns.insert(table_.columns.end(), {{"metric"}, {"unit"}, {"hardware"}, {"commit"}});
+  }
+
+  [[nodiscard]] bool for_people() const { return format_ == Format::table || format_ == Format::markdown; }
+
+  [[nodiscard]] std::string change(double fraction) const {
+    return for_people() && std::isfinite(fraction) ? format_change(fraction) : raw_number(fraction);
+  }
+  [[nodiscard]] std::string size(double fraction) const {
+    return for_people() ? fmt::format("{:.1f}%", 100 * fraction) : raw_number(fraction);
+  }
+  [[nodiscard]] std::string value(const Series& series, double number) const {
+    return for_people() ? value_text(series.id.metric, number, series.unit) : raw_number(number);
+  }
+  [[nodiscard]] std::string commit(const Series& series, std::size_t position) const {
+    if (series.commits.empty()) return {};
+    return for_people() ? short_commit(series.commits[position]) : series.commits[position];
+  }
+
+  void add(const Series& series, std::size_t position, const Cells& own) {
+    Cells& row =
+        table_.rows.emplace_back(Cells{case_text(series.id.id), std::to_string(series.indexes[position])});
+    row.insert(row.end(), own.begin(), own.end());
+    row.insert(row.end(), {series.id.metric, for_people() ? "" : series.unit, series.id.hardware,
+                           commit(series, position)});
+  }
+
+  [[nodiscard]] std::string render() {
+    if (for_people() && table_.rows.empty()) return {};
+    if (for_people()) drop_empty_columns(table_);
+    return render_table(table_, format_);
+  }
+
+ private:
+  Format format_;
+  Table table_;
+};
+
+bool is_flagged(const Replay& replay) {
+  return replay.verdict == RowVerdict::regressed || replay.verdict == RowVerdict::improved;
+}
+
+}  // namespace
+
+std::string render_shifts(const std::vector<Shift>& shifts, Format format) {
+  PointTable table({{"change", true}, {"before", true}, {"after", true}, {"verdict"}, {"previous_commit"}},
+                   format);
+  for (const auto& [series, point, verdict] : shifts) {
+    table.add(
+        *series, point.index,
+        {table.change(point.change()), table.value(*series, point.before), table.value(*series, point.after),
+         kRowVerdictWords.name(verdict), table.commit(*series, point.index - 1)});
+  }
+  return table.render();
+}
+
+std::string render_replays(const std::vector<Replay>& replays, Format format, bool only_flagged) {
+  PointTable table({{"verdict"},
+                    {"value", true},
+                    {"level", true},
+                    {"change", true},
+                    {"low", true},
+                    {"high", true},
+                    {"detectable", true},
+                    {"runs", true},
+                    {"note"}},
+                   format);
+  for (const Replay& replay : replays) {
+    if (only_flagged && table.for_people() && !is_flagged(replay)) continue;
+    const Series& series = *replay.series;
+    const double value = series.values[replay.position];
+    Cells cells{kRowVerdictWords.name(replay.verdict), table.value(series, value)};
+    if (const std::optional<GateResult>& result = replay.result) {
+      cells.insert(cells.end(), {table.value(series, result->level), table.change(result->change),
+                                 table.change(result->interval.low), table.change(result->interval.high),
+                                 table.size(result->detectable), std::to_string(result->runs), ""});
+    } else {
+      cells.insert(cells.end(), 6, "");
+      cells.push_back(value > 0 ? fmt::format("fewer than {} earlier runs", kGateMinimumRuns)
+                                : "the value is not positive");
+    }
+    table.add(series, replay.position, cells);
+  }
+  return table.render();
+}
+
+std::string replay_summary(const std::vector<Replay>& replays) {
+  const std::size_t judged =
+      std::count_if(replays.begin(), replays.end(), [](const Replay& replay) { return replay.result; });
+  std::string text = count_of(judged, "point") + " judged";
+  for (const RowVerdict outcome : {RowVerdict::regressed, RowVerdict::improved}) {
+    const auto count = std::count_if(replays.begin(), replays.end(),
+                                     [outcome](const Replay& replay) { return replay.verdict == outcome; });
+    if (judged == 0) break;
+    text += fmt::format(", {} {} ({:.1f}%)", count, kRowVerdictWords.name(outcome),
+                        100 * static_cast<double>(count) / static_cast<double>(judged));
+  }
+  if (judged < replays.size()) {
+    text += fmt::format("; {} not judged, as the gate needs a positive value and {} earlier ones",
+                        replays.size() - judged, kGateMinimumRuns);
+  }
+  return text;
+}
+
+}  // namespace pawl

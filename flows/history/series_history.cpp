@@ -1,0 +1,208 @@
+#include "flows/history/series_history.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "core/error.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
+#include "core/results/units.h"
+#include "flows/history/history.h"
+#include "regress/judge/environment.h"
+#include "regress/judge/stats/noise_check.h"
+#include "regress/judge/metrics.h"
+#include "regress/report/history_report.h"
+
+namespace pawl {
+namespace {
+
+bool is_judged(const CaseResult& result, const std::string& name, const Metric& metric) {
+  return result.status == Status::ok && is_valid(name, metric) &&
+         !(result.metrics.contains("time") && is_derived_from_time(name, metric));
+}
+
+// Which past runs share the head's toolchain. A part that the head does not report is taken from the
+// newest run that does, so that a change of it is still not crossed.
+std::vector<bool> alike_to_head(const Run& head, const std::vector<PastRun>& past) {
+  Run known{.toolchain = head.toolchain};
+  std::vector<bool> alike(past.size());
+  for (std::size_t i = past.size(); i-- > 0;) {
+    alike[i] = toolchain_change({.toolchain = past[i].toolchain}, known).empty();
+    if (alike[i]) known.toolchain.insert(past[i].toolchain.begin(), past[i].toolchain.end());
+  }
+  return alike;
+}
+
+// The history of one hardware.
+class HistoryLoader {
+ public:
+  HistoryLoader(PastQuery query, History& history) : query_(std::move(query)), history_(history) {}
+
+  // As for the judge, the first run to hold a case stands for it.
+  void want(const Run& run) {
+    heads_.push_back(&run);
+    for (const CaseResult& result : run.results) {
+      if (is_failure(result.status)) want_statuses(result);
+      for (const auto& [name, metric] : result.metrics) {
+        if (is_judged(result, name, metric)) want_values(result.id, name, metric);
+      }
+    }
+  }
+
+  void load(Store& store) {
+    const std::vector<PastRun> past = store.past_runs(query_);
+    std::vector<std::vector<bool>> alike;
+    alike.reserve(heads_.size());
+    for (const Run* head : heads_) alike.push_back(alike_to_head(*head, past));
+    for (const Wanted& wanted : series_) {
+      wanted.history->values.reserve(std::min(past.size(), kGateWindow));
+      wanted.history->commits.reserve(std::min(past.size(), kGateWindow));
+    }
+    for (std::size_t i = 0; i < past.size(); ++i) {
+      if (i == 0 || past[i].commit != past[i - 1].commit) history_.commits.push_back(past[i].commit);
+      const std::size_t commit = history_.commits.size() - 1;
+      for (const auto& [place, status] : past[i].statuses)
+        cases_[place]->statuses.push_back({commit, status});
+      for (const auto& [unit, values] : past[i].values) {
+        for (const auto& [place, value] : values) {
+          if (alike[series_[place].head][i]) add_value(*series_[place].history, commit, value, unit);
+        }
+      }
+    }
+  }
+
+ private:
+  struct Wanted {
+    SeriesHistory* history = nullptr;
+    std::size_t head = 0;
+  };
+
+  static void add_value(SeriesHistory& series, std::size_t commit, double value, const std::string& unit) {
+    const std::optional<double> factor = unit == series.unit ? 1 : conversion_factor(unit, series.unit);
+    if (!factor) return;
+    series.values.push_back(value * *factor);
+    series.commits.push_back(commit);
+  }
+
+  void want_statuses(const CaseResult& result) {
+    const auto [entry, added] = history_.cases.insert({{query_.hardware, result.id}, {result.status}});
+    if (!added) return;
+    query_.cases.push_back(result.id);
+    cases_.push_back(&entry->second);
+  }
+
+  void want_values(const CaseId& id, const std::string& name, const Metric& metric) {
+    const auto [entry, added] = history_.series.insert({{query_.hardware, id, name}, {.unit = metric.unit}});
+    if (!added) return;
+    query_.series.push_back({id, name});
+    series_.push_back({&entry->second, heads_.size() - 1});
+  }
+
+  PastQuery query_;
+  History& history_;
+  std::vector<const Run*> heads_;
+  std::vector<Wanted> series_;       // As query_.series.
+  std::vector<CaseHistory*> cases_;  // As query_.cases.
+};
+
+// `runs` come in order of time.
+void keep_baseline_branch(const Project& project, std::vector<Run>& runs) {
+  std::erase_if(runs, [](const Run& run) { return run.pr || run.dirty; });
+  std::map<std::string, std::size_t> distance;
+  for (const std::string& commit : baseline_commits(project)) distance.emplace(commit, distance.size());
+  const auto in_git = [&](const Run& run) { return distance.contains(run.commit); };
+  if (std::any_of(runs.begin(), runs.end(), in_git)) {
+    if (std::erase_if(runs, std::not_fn(in_git)) > 0 && project.repository->is_shallow())
+      warn("this shallow clone hides older commits, so their runs are left out; git fetch --unshallow");
+    std::stable_sort(runs.begin(), runs.end(), [&](const Run& one, const Run& other) {
+      return distance.at(one.commit) > distance.at(other.commit);
+    });
+    return;
+  }
+  const std::string branch = project.baseline_branch();
+  if (std::any_of(runs.begin(), runs.end(), [&](const Run& run) { return run.branch == branch; }))
+    std::erase_if(runs, [&](const Run& run) { return !run.branch.empty() && run.branch != branch; });
+}
+
+}  // namespace
+
+std::vector<std::string> baseline_commits(const Project& project) {
+  if (!project.repository) return {};
+  std::vector<std::string> tips = project.repository->tips_of(project.baseline_branch());
+  if (const auto head = project.repository->resolve("HEAD");
+      head && !project.event.pull_request && project.current_branch() == project.baseline_branch())
+    add_once(tips, *head);
+  if (tips.empty()) return {};
+  std::string furthest = tips.front();
+  for (const std::string& tip : tips) {
+    if (project.repository->commits_between(furthest, tip) >
+        project.repository->commits_between(tip, furthest))
+      furthest = tip;
+  }
+  return project.repository->mainline(furthest);
+}
+
+History load_history(Store& store, const std::string& project, const std::vector<std::string>& ancestors,
+                     const std::vector<Run>& head) {
+  PastQuery query{.project = project, .ancestors = ancestors, .commits = kGateWindow};
+  std::vector<std::string> hardware_names;
+  for (const Run& run : head) {
+    query.excluded_runs.push_back(run.id);
+    add_once(hardware_names, run.hardware.name);
+  }
+  History history;
+  for (const std::string& hardware : hardware_names) {
+    query.hardware = hardware;
+    HistoryLoader loader(query, history);
+    for (const Run& run : head) {
+      if (run.hardware.name == hardware) loader.want(run);
+    }
+    loader.load(store);
+  }
+  if (ancestors.empty()) return history;
+  for (const RunEntry& run :
+       store.run_entries(project, {.commit = ancestors.front(), .only_withdrawn = true})) {
+    if (!contains(hardware_names, run.hardware)) continue;
+    history.notes.push_back(fmt::format("The run {} of the base {} is withdrawn{}.", short_run_id(run.id),
+                                        short_commit(run.commit),
+                                        run.reason.empty() ? "" : ": " + run.reason));
+  }
+  return history;
+}
+
+std::vector<StoredSeries> baseline_series(const Project& project, const std::vector<std::string>& globs,
+                                          const std::optional<std::string>& hardware,
+                                          const std::optional<std::string>& metric) {
+  std::vector<Run> runs = read_history(project, {.globs = globs, .hardware = hardware, .metric = metric});
+  keep_baseline_branch(project, runs);
+  // From the newest, which gives a series its unit and direction.
+  std::map<SeriesId, StoredSeries> found;
+  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
+    for (const CaseResult& result : run->results) {
+      for (const auto& [name, measured] : result.metrics) {
+        if (!is_judged(result, name, measured)) continue;
+        const SeriesId id{run->hardware.name, result.id, name};
+        StoredSeries& series = found[id];
+        if (series.values.empty()) {
+          const std::optional<Better> ruled = policy_for(project.config.rules, result.id, name).better;
+          series = {id, measured.unit, ruled.value_or(direction_of(name, measured).value_or(Better::lower))};
+        }
+        const std::optional<double> factor = conversion_factor(measured.unit, series.unit);
+        if (!factor) continue;
+        series.commits.push_back(run->commit);
+        series.values.push_back(measured.value * *factor);
+      }
+    }
+  }
+  std::vector<StoredSeries> all;
+  for (auto& [id, series] : found) {
+    std::reverse(series.commits.begin(), series.commits.end());
+    std::reverse(series.values.begin(), series.values.end());
+    all.push_back(std::move(series));
+  }
+  return all;
+}
+
+}  // namespace pawl

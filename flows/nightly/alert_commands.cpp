@@ -1,0 +1,115 @@
+#include "flows/nightly/alert_commands.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+
+#include "core/io/log.h"
+#include "core/text/text.h"
+#include "flows/nightly/alert_delivery.h"
+#include "flows/github/fetch.h"
+
+namespace pawl {
+namespace {
+
+Alert& pick(std::vector<Alert>& alerts, const std::string& id,
+            const std::string& remedy = "`pawl alerts` lists them") {
+  const std::string start = lower(trim(id));
+  const auto fits = [&](const Alert& alert) { return !start.empty() && alert.id.starts_with(start); };
+  const auto count = std::count_if(alerts.begin(), alerts.end(), fits);
+  if (count == 1) return *std::find_if(alerts.begin(), alerts.end(), fits);
+  if (count > 1) throw InputError(fmt::format("'{}' begins {} alerts; give more digits", id, count));
+  std::vector<std::string> ids;
+  ids.reserve(alerts.size());
+  for (const Alert& alert : alerts) ids.push_back(alert.id);
+  throw InputError(fmt::format("there is no alert '{}'; {}", id, suggestion_or(start, ids, remedy)));
+}
+
+// A private store may be a laptop's, which knows nothing of what jobs without a database found.
+void add_alerts_of_issues(const Project& project, std::vector<Alert>& alerts) {
+  if (!has_github_token()) {
+    if (alerts.empty())
+      inform("to see the alerts that only their GitHub issues hold, set GITHUB_TOKEN and GITHUB_REPOSITORY");
+    return;
+  }
+  try {
+    for (Alert& issue : alerts_from_issues()) {
+      if (std::none_of(alerts.begin(), alerts.end(),
+                       [&](const Alert& alert) { return alert.id == issue.id; }))
+        alerts.push_back(std::move(issue));
+    }
+  } catch (const EnvironmentError& error) {
+    if (!project.has_store()) throw;
+    warn(error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<Alert> list_alerts(const Project& project, const std::optional<std::string>& hardware,
+                               bool with_closed) {
+  std::vector<Alert> alerts;
+  const std::string name = project.config.hardware_aliases.name_of(hardware.value_or(""));
+  if (project.has_store()) {
+    Store store(project.store_location());
+    const std::string project_name = project.name_in(store);
+    if (const auto names = store.hardware_names(project_name);
+        hardware && !names.empty() && !contains(names, name))
+      throw InputError("--hardware", unknown_word("hardware", *hardware, names));
+    alerts = AlertStore(store, project_name).read();
+  }
+  if (!project.store_location().url) add_alerts_of_issues(project, alerts);
+  std::erase_if(alerts, [&](const Alert& alert) {
+    const auto is_wanted = [&](const Move& move) { return !hardware || move.series.hardware == name; };
+    return (alert.is_closed() && !with_closed) ||
+           std::none_of(alert.moves.begin(), alert.moves.end(), is_wanted);
+  });
+  return alerts;
+}
+
+void settle_alert(const Project& project, const std::string& id, AlertState state,
+                  const std::string& reason) {
+  if (!project.has_store()) {
+    std::vector<Alert> alerts = list_alerts(project, std::nullopt, true);
+    throw InputError(fmt::format("with no database, an alert is acknowledged by closing its issue: {}",
+                                 pick(alerts, id).url));
+  }
+  Store store(project.store_location());
+  std::string settled;
+  AlertStore(store, project.name_in(store)).update([&](std::vector<Alert>& alerts) {
+    Alert& alert = pick(alerts, id);
+    if (alert.is_closed()) throw InputError(fmt::format("the alert {} is already closed", alert.id));
+    if (!reason.empty()) alert.reason = reason;
+    alert.state = state;
+    if (state == AlertState::closed) close_alert(alert, now());
+    settled = alert.id;
+  });
+  inform(fmt::format("alert {} is {}", settled, kAlertStateWords.name(state)));
+}
+
+Bisection bisect_alert(Project project, const Alert& alert, BisectRequest request) {
+  request.good = alert.good;
+  request.bad = alert.bad;
+  for (const Move& move : alert.moves) request.series.push_back(move.series);
+  // An alert may be about an entry of either kind of run.
+  for (Source& source : project.config.benchmarks) source.only.reset();
+  if (project.repository && !project.repository->resolve(alert.good)) fetch_whole_history(project);
+  return bisect(project, request);
+}
+
+Bisection bisect_stored_alert(const Project& project, const std::string& id, const BisectRequest& request) {
+  std::vector<Alert> alerts = list_alerts(project, std::nullopt, true);
+  const Alert& alert = pick(alerts, id, "`pawl alerts` lists them, and a range is two revisions: GOOD BAD");
+  Bisection bisection = bisect_alert(project, alert, request);
+  if (!project.has_store()) return bisection;
+  try {
+    Store store(project.store_location());
+    AlertStore(store, project.name_in(store)).update([&](std::vector<Alert>& stored) {
+      blame(stored, alert.id, bisection.commit().value_or(""), bisection_summary(bisection));
+    });
+  } catch (const EnvironmentError& error) {
+    warn(fmt::format("the alert does not have this result: {}", error.what()));
+  }
+  return bisection;
+}
+
+}  // namespace pawl

@@ -1,0 +1,68 @@
+#include "flows/nightly/nightly.h"
+
+#include <fmt/core.h>
+
+#include "core/io/file_stem.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
+#include "flows/github/fetch.h"
+#include "flows/nightly/without_history.h"
+#include "flows/nightly/with_history.h"
+
+namespace pawl {
+namespace {
+
+void write_reports(const Night& night, const fs::path& folder) {
+  for (const auto& [hardware, commit] : night.commits) {
+    const fs::path stem = folder / ("nightly-" + safe_file_stem(hardware));
+    write_file(stem.string() + ".md", nightly_markdown(night, hardware));
+    write_file(stem.string() + ".json", nightly_json(night, hardware));
+    inform(fmt::format("report: {}.md and .json", shown_path(stem)));
+  }
+}
+
+}  // namespace
+
+NightlyOutcome run_nightly(const Project& project, const NightlyOptions& options) {
+  // First, so that a folder that cannot be made costs no alert its night as a new one.
+  const fs::path folder = options.output_folder ? fs::path(*options.output_folder) : project.folder("out");
+  make_ignored_folder(folder);
+  fetch_history(project);
+  HistoryStore history(project);
+  Announcer announcer(project, options.dry_run);
+  std::optional<Night> night;
+  if (project.has_store()) night = night_from_store(project, options, history, announcer);
+  history.close();
+
+  const bool has_report = night && !night->commits.empty();
+  const bool may_pair =
+      project.event.is_schedule() ||
+      (project.event.is_dispatch() && project.current_branch() == project.baseline_branch());
+  if (!has_report && may_pair) {
+    night = night_from_pair(
+        project, options,
+        history.is_off() ? history.note() : "History is off: no run of the branch is stored.", announcer);
+  } else if (history.has_failed() && !has_report) {
+    throw EnvironmentError(history.failure());
+  } else if (history.has_failed()) {
+    announcer.fail("the database failed before every alert was delivered; the next run tries again");
+  } else if (!has_report) {
+    inform(fmt::format("no run of {} is stored yet; start with `pawl run` or `pawl record`",
+                       project.baseline_branch()));
+    night.emplace();
+  }
+  const Night report = night.value_or(Night{});
+  write_reports(report, folder);
+
+  NightlyOutcome outcome{render_night(report, Format::markdown), render_night(report, options.format),
+                         announcer.has_failed() ? ExitStatus::environment : ExitStatus::passed};
+  const std::string& preview = announcer.preview();
+  if (options.format == Format::table && !preview.empty()) {
+    outcome.text += '\n' + preview;
+  } else if (!preview.empty()) {
+    inform(trim(preview));
+  }
+  return outcome;
+}
+
+}  // namespace pawl

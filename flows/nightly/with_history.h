@@ -1,0 +1,15 @@
+// The nightly of a project that has history.
+#pragma once
+
+#include "flows/nightly/alert_delivery.h"
+#include "flows/nightly/nightly.h"
+#include "flows/project/optional_store.h"
+#include "regress/report/nightly_report.h"
+
+namespace pawl {
+
+// Empty if history is off, or goes off before any alert has changed.
+[[nodiscard]] std::optional<Night> night_from_store(const Project& project, const NightlyOptions& options,
+                                                    HistoryStore& history, Announcer& announcer);
+
+}  // namespace pawl

@@ -1,0 +1,14 @@
+// The nightly of a project that has no history: its memory is a commit status and the alerts' issues.
+#pragma once
+
+#include "flows/nightly/alert_delivery.h"
+#include "flows/nightly/nightly.h"
+#include "regress/report/nightly_report.h"
+
+namespace pawl {
+
+// Pairs the checkout's commit with the previous night's. `why` says why history is off.
+[[nodiscard]] Night night_from_pair(const Project& project, const NightlyOptions& options,
+                                    const std::string& why, Announcer& announcer);
+
+}  // namespace pawl

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "core/text/output_format.h"
+#include "runner/plan/plan.h"
+
+namespace pawl {
+
+// A row for each case, and one for each command, whose cases are not known before it runs.
+[[nodiscard]] std::string render_plan(const Plan& plan, Format format);
+
+}  // namespace pawl

@@ -1,0 +1,15 @@
+// What a model file leaves in its `output_dir`.
+#pragma once
+
+#include "runner/plan/plan.h"
+
+namespace pawl {
+
+// Before the run, so that hours of measuring do not end at a folder that cannot be written. Throws
+// EnvironmentError.
+void make_model_folders(const Plan& plan);
+
+// For each model file of the plan, torchao's CSV and the Markdown tables. Throws EnvironmentError.
+void write_model_results(const Plan& plan, const Run& run);
+
+}  // namespace pawl

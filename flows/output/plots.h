@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "core/io/files.h"
+#include "core/results/run.h"
+
+namespace pawl {
+
+// Writes NAME.svg for each benchmark that can be plotted, and names the others. `runs` are the parts of
+// one run, by hardware.
+void write_plots(const std::vector<Run>& runs, const fs::path& folder);
+
+}  // namespace pawl

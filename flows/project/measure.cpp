@@ -1,0 +1,237 @@
+#include "flows/project/measure.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <set>
+
+#include "core/results/gpu_hardware.h"
+#include "core/io/log.h"
+#include "core/results/result_file.h"
+#include "core/text/text.h"
+#include "flows/output/model_results.h"
+#include "flows/project/build_tools.h"
+#include "flows/project/worktrees.h"
+#include "regress/judge/shards/missing_shards.h"
+#include "runner/machine/hardware.h"
+#include "runner/measure/run_case.h"
+#include "runner/torchao/cost_estimate.h"
+#include "runner/python/prefix.h"
+#include "runner/plan/entries.h"
+
+namespace pawl {
+namespace {
+
+Plan plan_checkout(const Project& project, const MeasureOptions& options) {
+  return make_plan(request_of(project.config, options), project.config.benchmarks,
+                   {project.root, project.root, Unknowns::refuse, side_environment(project, project.root)});
+}
+
+// Actions checks out a pull request's test merge, which no branch keeps.
+std::string commit_to_name(const Project& project, const std::string& checked_out) {
+  const std::optional<PullRequest>& pull = project.event.pull_request;
+  const bool is_test_merge = pull && !pull->head_commit.empty() &&
+                             ((project.event.commit == checked_out && project.event.is_on_test_merge) ||
+                              project.repository->resolve(checked_out + "^2") == pull->head_commit);
+  return is_test_merge ? pull->head_commit : checked_out;
+}
+
+void check_split(const Project& project, const Request& request) {
+  if (!request.shard || !request.shard->split) return;
+  const std::string& planned = request.shard->split->commit;
+  const std::string commit = commit_to_measure(project);
+  if (planned == commit) return;
+  throw InputError("--plan",
+                   fmt::format("the plan is for the commit '{}', and this is '{}'; run `pawl plan` again",
+                               short_commit(planned), short_commit(commit)));
+}
+
+using Watches = std::map<std::string, std::shared_ptr<const FileWatch>>;
+
+Plan with_file_logs(Plan plan, Watches& watches) {
+  const auto watch_of = [&](const std::string& entry) {
+    std::shared_ptr<const FileWatch>& watch = watches[entry];
+    if (!watch) watch = std::make_shared<FileWatch>();
+    return watch;
+  };
+  std::set<std::pair<std::string, const Catalog*>> listed;
+  for (PlannedCase& planned : plan.cases) {
+    if (planned.skip_reason) continue;
+    planned.files = watch_of(planned.blank.suite);
+    // The log would move a count, so the files of a counted worker are those that it uses to list its cases.
+    if (planned.measure == Measure::instructions && !planned.catalog->adapter &&
+        listed.emplace(planned.blank.suite, planned.catalog.get()).second)
+      static_cast<void>(ask_for_catalog(planned.worker_command()));
+  }
+  for (PlannedCommand& planned : plan.commands) planned.files = watch_of(planned.name);
+  return plan;
+}
+
+// A build may rewrite tracked files, such as a lock file. Then it does the same in a fresh worktree.
+bool is_work_of_build(const Project& project, const std::string& commit,
+                      const std::vector<std::string>& changed) {
+  inform(fmt::format("{} changed during the build; checking that the build did it", changed.front()));
+  try {
+    const Worktree fresh = build_revision(project, project.config, {commit, {}, OtherSubmodules::left_out});
+    return std::all_of(changed.begin(), changed.end(),
+                       [&](const std::string& file) { return contains(fresh.rewritten, file); });
+  } catch (const EnvironmentError&) {
+    return false;
+  }
+}
+
+// What happened to the checkout around a run.
+struct Changes {
+  std::vector<std::string> in_build;
+  std::vector<std::string> in_run;
+  bool has_switched = false;
+  bool is_build_unknown = false;
+};
+
+// Says why the run of a clean checkout is no baseline. It is empty if the run is one.
+std::string why_no_baseline(const Project& project, const std::string& commit, const Changes& changes) {
+  if (changes.has_switched) return "the checkout moved to another commit meanwhile";
+  if (!changes.in_run.empty())
+    return fmt::format("the tracked file {} changed meanwhile", changes.in_run.front());
+  if (changes.is_build_unknown) return "--no-build measured a build that pawl did not make of this commit";
+  if (changes.in_build.empty() || is_work_of_build(project, commit, changes.in_build)) return {};
+  return fmt::format("the tracked file {} changed during the build", changes.in_build.front());
+}
+
+// With commands, names can be checked only against what they printed.
+void check_against_commands(const Plan& plan, const Execution& execution) {
+  const Run& run = execution.run;
+  if (plan.commands.empty() || run.interrupted ||
+      std::any_of(run.results.begin(), run.results.end(), is_command_failure))
+    return;
+  std::vector<CaseResult> seen = execution.unselected;
+  seen.insert(seen.end(), run.results.begin(), run.results.end());
+  // Another shard may have the workers' cases.
+  const bool sees_all = !run.shard || plan.commands.size() == plan.selection.suites.size();
+  for (const std::string& glob : plan.selection.globs) {
+    if (!sees_all || std::any_of(seen.begin(), seen.end(),
+                                 [&](const CaseResult& result) { return result.id.matches(glob); }))
+      continue;
+    std::vector<std::string> names;
+    names.reserve(seen.size());
+    for (const CaseResult& result : seen) names.push_back(result.id.name);
+    throw InputError(unknown_word("benchmark", glob, {nearest_spelling(glob, names).value_or("")}));
+  }
+  if (run.results.empty() && !run.shard) {
+    throw InputError(
+        "the commands printed no case that fits the names, tags and parameters given; run without them to "
+        "see what there is");
+  }
+}
+
+}  // namespace
+
+Request request_of(const Config& config, const MeasureOptions& options) {
+  Request request = options.request;
+  request.expectations = config.expectations;
+  request.hardware = options.hardware.value_or("");
+  request.hardware_aliases = config.hardware_aliases;
+  return request;
+}
+
+std::string commit_to_measure(const Project& project) {
+  const std::optional<std::string> checked_out =
+      project.repository ? project.repository->resolve("HEAD") : std::nullopt;
+  return checked_out ? commit_to_name(project, *checked_out) : "";
+}
+
+void build_checkout(const Project& project) {
+  const std::optional<std::string> commit =
+      project.repository ? project.repository->resolve("HEAD") : std::nullopt;
+  std::optional<CheckoutWatch> watch;
+  if (commit && project.config.build) watch.emplace(project, *commit).forget_build();
+  run_build(project, project.config, project.root);
+  if (watch && watch->take_changes().empty() && !watch->has_switched()) watch->remember_build();
+}
+
+Plan plan_for_listing(const Project& project, const MeasureOptions& options) {
+  check_split(project, options.request);
+  const std::vector<Source>& sources = project.config.benchmarks;
+  const auto is_missing = [&](const Source& source) {
+    return !fs::exists(project.root / worker_file(source, project.root)) ||
+           ((source.runs_python_harness() || mentions_python(source.worker)) &&
+            !PythonPrefix(project.root).is_built());
+  };
+  if (options.build && uses_configured_sources(options.request, sources) &&
+      std::any_of(sources.begin(), sources.end(), is_missing)) {
+    build_checkout(project);
+  }
+  return plan_checkout(project, options);
+}
+
+void run_plan(const Project& project, const MeasureOptions& options, const char* side, FileLog log,
+              Measurement& measurement) {
+  const Plan& plan = measurement.plan;
+  Watches watches;
+  measurement.execution =
+      execute(log == FileLog::on ? with_file_logs(plan, watches) : plan, options.accuracy,
+              options.profile_folder ? std::optional(*options.profile_folder / side) : std::nullopt);
+  for (const auto& [entry, watch] : watches) {
+    measurement.files[entry] = watch->files();
+    measurement.written.merge(watch->written());
+  }
+  Run& run = measurement.execution.run;
+  const bool is_own_code = uses_configured_sources(options.request, project.config.benchmarks);
+  if (const auto checkout = is_own_code && !measurement.execution.stopped_by_signal
+                                ? Repository::find(measurement.root)
+                                : std::nullopt)
+    run.toolchain.merge(build_tools(*checkout, measurement.root, project.config));
+  if (options.hardware) {
+    run.hardware.name = *options.hardware;
+    forget_gpu_keys(run.hardware);
+  }
+  // The result file of a run that was all on one GPU names that GPU.
+  if (std::vector<Run> parts = split_by_hardware({run}); parts.size() == 1) run = std::move(parts.front());
+  plan.hardware_aliases.apply(run.hardware);
+  run.machine = options.machine;
+  run.project = project.name;
+}
+
+Measurement measure_checkout(const Project& project, const MeasureOptions& options, FileLog log) {
+  check_split(project, options.request);
+  Measurement measurement{.root = project.root};
+  const std::optional<std::string> checked_out =
+      project.repository ? project.repository->resolve("HEAD") : std::nullopt;
+  if (checked_out) measurement.watch = std::make_shared<CheckoutWatch>(project, *checked_out);
+  CheckoutWatch* const watch = measurement.watch.get();
+  const bool dirty = checked_out && project.repository->is_dirty();
+  const std::string commit = checked_out ? commit_to_name(project, *checked_out) : "";
+  const std::string branch = project.current_branch();
+
+  const bool needs_build = uses_configured_sources(options.request, project.config.benchmarks);
+  const bool tracks_build = watch != nullptr && needs_build && project.config.build;
+  Changes changes{.is_build_unknown = tracks_build && !options.build && !watch->is_built()};
+  if (options.build && tracks_build) watch->forget_build();
+  if (options.build && needs_build) measurement.span = run_build(project, project.config, project.root);
+  if (watch != nullptr) changes.in_build = watch->take_changes();
+
+  measurement.plan = plan_checkout(project, options);
+  check_model_workload(measurement.plan, this_hardware());
+  make_model_folders(measurement.plan);
+  run_plan(project, options, "head", log, measurement);
+  check_against_commands(measurement.plan, measurement.execution);
+
+  Run& run = measurement.execution.run;
+  run.commit = commit;
+  run.branch = branch;
+  run.dirty = dirty;
+  if (project.event.pull_request) run.pr = project.event.pull_request->number;
+  if (watch != nullptr) {
+    if (*checked_out != commit) run.merged_into = project.repository->first_parent(*checked_out).value_or("");
+    changes.in_run = watch->take_changes();
+    changes.has_switched = watch->has_switched();
+    measurement.has_changed = changes.has_switched || !changes.in_build.empty() || !changes.in_run.empty();
+    const std::string why = dirty ? "" : why_no_baseline(project, *checked_out, changes);
+    if (!why.empty()) warn(fmt::format("{}, so this run is stored as dirty and is no baseline", why));
+    run.dirty = dirty || !why.empty();
+    if (options.build && tracks_build && why.empty()) watch->remember_build();
+  }
+  run.id = run_id(run);
+  return measurement;
+}
+
+}  // namespace pawl

@@ -1,0 +1,64 @@
+// Runs named on the command line: a result file, or a stored revision.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/text/text.h"
+#include "flows/project/project.h"
+
+namespace pawl {
+
+// Drops the runs of other hardware. Throws InputError at `place` if that leaves none.
+template <typename Entry, typename HardwareOf>
+void keep_hardware(std::vector<Entry>& runs, const std::optional<std::string>& hardware,
+                   const std::string& place, HardwareOf hardware_of) {
+  if (!hardware) return;
+  std::vector<std::string> names;
+  for (const Entry& run : runs) add_once(names, hardware_of(run));
+  std::erase_if(runs, [&](const Entry& run) { return hardware_of(run) != *hardware; });
+  if (runs.empty()) throw InputError(place, unknown_word("hardware", *hardware, names));
+}
+
+// Opens the store only when something needs it, so that files need no database.
+class RunFinder {
+ public:
+  RunFinder(const Project& project, const std::optional<std::string>& hardware);
+
+  // The filter, under the name that an alias gives it.
+  [[nodiscard]] const std::optional<std::string>& hardware() const { return hardware_; }
+  [[nodiscard]] std::vector<Run> with_aliases(std::vector<Run> runs) const;
+
+  [[nodiscard]] static bool is_file(const std::string& word);
+
+  // A file's runs in its order, or a revision's newest first. Throws InputError if there are none.
+  [[nodiscard]] std::vector<Run> find(const std::string& word);
+  [[nodiscard]] std::vector<Run> stored(const std::string& revision);
+  // Of a revision's runs, those that describe it: the clean ones, or one run of uncommitted changes
+  // with its fellow shards.
+  [[nodiscard]] std::vector<Run> representative(std::vector<Run> runs, bool prefer_uncommitted) const;
+
+  // A commit that git or the store has.
+  [[nodiscard]] std::optional<std::string> known_commit(const std::string& revision);
+
+  // Before the store is opened.
+  void forbid_migration() { may_migrate_ = false; }
+  [[nodiscard]] Store& store();
+  [[nodiscard]] const std::string& project_name();
+
+ private:
+  [[nodiscard]] std::string commit_of(const std::string& revision);
+  [[nodiscard]] bool is_wanted(const std::string& hardware) const {
+    return !hardware_ || hardware == *hardware_;
+  }
+  void fail_if_withdrawn(const std::string& revision, const std::string& commit);
+
+  const Project& project_;
+  std::optional<std::string> hardware_;
+  bool may_migrate_ = true;
+  std::optional<Store> store_;
+  std::optional<std::string> project_name_;
+};
+
+}  // namespace pawl

@@ -1,0 +1,111 @@
+#include "flows/shards/plan_shards.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <nlohmann/json.hpp>
+
+#include "core/io/log.h"
+#include "core/results/shard_plan.h"
+#include "core/results/statistics.h"
+#include "core/text/text.h"
+#include "flows/github/runner_env.h"
+#include "flows/github/job_selection.h"
+#include "flows/project/optional_store.h"
+#include "runner/plan/shard_balance.h"
+
+namespace pawl {
+namespace {
+
+// Few, so that a case that has become slow soon counts as slow.
+constexpr std::size_t kRunsRemembered = 5;
+
+using SecondsByRun = std::map<int, double, std::greater<>>;
+
+double typical(const SecondsByRun& runs) {
+  std::vector<double> newest;
+  for (auto run = runs.begin(); run != runs.end() && newest.size() < kRunsRemembered; ++run)
+    newest.push_back(run->second);
+  return median(newest);
+}
+
+Durations typical_durations(const std::vector<PastDuration>& past) {
+  std::map<CaseId, SecondsByRun> cases;
+  std::map<std::string, SecondsByRun> suites;
+  for (const PastDuration& one : past) {
+    cases[one.id][one.run] = one.duration.count();
+    suites[one.suite][one.run] += one.duration.count();
+  }
+  Durations durations;
+  for (const auto& [id, runs] : cases) durations.cases[id] = typical(runs);
+  for (const auto& [name, runs] : suites) durations.commands[name] = typical(runs);
+  return durations;
+}
+
+Durations stored_durations(const Project& project) {
+  if (!project.has_store()) return {};
+  Durations durations;
+  HistoryStore(project).use(
+      [&](Store& store) { durations = typical_durations(store.recent_durations(project.name)); });
+  return durations;
+}
+
+// A worker left by an earlier commit would list that commit's cases. Commands are not asked for theirs.
+Plan list_fresh_cases(const Project& project, MeasureOptions options) {
+  select_for_event(project, options.request);
+  const std::vector<Source>& sources = project.config.benchmarks;
+  const auto is_command = [](const Source& source) { return !source.command.empty(); };
+  if (options.build && uses_configured_sources(options.request, sources) &&
+      !std::all_of(sources.begin(), sources.end(), is_command)) {
+    build_checkout(project);
+  }
+  options.build = false;
+  return plan_for_listing(project, options);
+}
+
+Table load_table(const Balance& balanced, bool with_seconds) {
+  Table table{{{"shard"}, {"cases", true}, {"commands", true}, {"seconds", true}}};
+  for (const ShardLoad& load : balanced.loads) {
+    table.rows.push_back({fmt::format("{}/{}", table.rows.size() + 1, balanced.loads.size()),
+                          std::to_string(load.cases), std::to_string(load.commands),
+                          with_seconds ? raw_number(std::round(load.seconds * 10) / 10) : ""});
+  }
+  return table;
+}
+
+}  // namespace
+
+Table plan_shards(const Project& project, const PlanOptions& options) {
+  const Plan whole = list_fresh_cases(project, options.measure);
+  const Balance balanced =
+      balance(whole, options.shards > 1 ? stored_durations(project) : Durations{}, options.shards);
+  ShardPlan plan{.time = now(),
+                 .shards = static_cast<int>(balanced.loads.size()),
+                 .machines = options.machines,
+                 .machine_names = options.machine_names,
+                 .split = balanced.split};
+  plan.split.commit = commit_to_measure(project);
+  if (project.event.pull_request) plan.pr = project.event.pull_request->number;
+  plan.id = plan_id(plan);
+
+  const std::size_t parts = plan.split.cases.size() + plan.split.commands.size();
+  if (plan.shards < options.shards) {
+    inform(fmt::format("there is work for only {}, so the plan has no more", count_of(plan.shards, "shard")));
+  }
+  if (plan.shards > 1 && balanced.guessed == parts) {
+    inform("no stored duration is at hand, so each shard gets an even share");
+  } else if (plan.shards > 1 && balanced.guessed > 0) {
+    inform(fmt::format("no duration is stored for {} of {} cases and commands; each counts as the median",
+                       balanced.guessed, parts));
+  }
+  const fs::path file = options.file ? *options.file : project.folder("plan") / "plan.json";
+  write_file(file, plan_file_text(plan));
+  inform("plan: " + shown_path(file));
+  std::vector<std::string> shards;
+  for (int index = 1; index <= plan.shards; ++index) shards.push_back(Shard{index, plan.shards}.text());
+  set_step_outputs({{"shards", dump_json(shards)}});
+  return load_table(balanced, balanced.guessed < parts);
+}
+
+}  // namespace pawl

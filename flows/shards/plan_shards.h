@@ -1,0 +1,24 @@
+// The planning job of a matrix.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "flows/project/measure.h"
+#include "regress/report/table.h"
+
+namespace pawl {
+
+struct PlanOptions {
+  MeasureOptions measure;
+  int shards = 1;
+  int machines = 1;
+  std::vector<std::string> machine_names;  // None, or one for each.
+  std::optional<fs::path> file;
+};
+
+// Writes the plan's file and the step's outputs, and returns what each shard was given.
+[[nodiscard]] Table plan_shards(const Project& project, const PlanOptions& options);
+
+}  // namespace pawl

@@ -1,0 +1,132 @@
+#include "flows/shards/publish_job.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+
+#include "core/text/text.h"
+#include "flows/github/job_selection.h"
+#include "flows/github/job_summary.h"
+#include "flows/shards/merge_shards.h"
+#include "flows/project/output_folder.h"
+#include "flows/github/post_verdict.h"
+#include "regress/notify/github/pulls.h"
+
+namespace pawl {
+namespace {
+
+ExitStatus skip(const std::string& reason) {
+  report_skip_to_job(reason);
+  return ExitStatus::passed;
+}
+
+// The pull requests whose head is still the run's. The event lists none for a fork, and what an
+// artifact claims proves nothing.
+std::vector<int> pulls_at(const FinishedRun& run, const std::optional<int>& tagged) {
+  const GitHubTarget target = github_target_from_environment();
+  std::vector<PullState> pulls;
+  if (!tagged) {
+    pulls = open_pulls_from(target, run.head_repository, run.head_branch);
+  } else if (std::optional<PullState> pull = find_pull(target, *tagged)) {
+    pulls.push_back(std::move(*pull));
+  }
+  std::vector<int> numbers;
+  for (const PullState& pull : pulls) {
+    if (pull.head_commit == run.head_commit) numbers.push_back(pull.number);
+  }
+  return numbers;
+}
+
+Merged merged_for(const std::string& commit, const fs::path& artifacts) {
+  Merged merged = merge_folder(artifacts);
+  if (!commit.empty() && merged.verdict.head.commit != commit) {
+    throw InputError(
+        artifacts.string(),
+        fmt::format("these results are of commit '{}', and the run is of {}; run the benchmarks again",
+                    short_commit(merged.verdict.head.commit), short_commit(commit)));
+  }
+  return merged;
+}
+
+class Publication {
+ public:
+  Publication(const Project& project, const PublishOptions& options,
+              const std::function<void(const Verdict&)>& show)
+      : project_(project), options_(options), show_(show) {}
+
+  // Its exit status is the job's check on the commit, so it follows the verdict.
+  [[nodiscard]] ExitStatus in_own_workflow() const {
+    const Audience audience = audience_of(project_.event, options_.dry_run);
+    const Verdict verdict =
+        merge_or_tell(audience, project_.event.is_schedule() ? "" : project_.event.head_commit()).verdict;
+    const bool posted = post(audience, verdict);
+    if (const ExitStatus status = verdict.exit_status(project_.config.on_undecided);
+        status != ExitStatus::passed)
+      return status;
+    return posted ? ExitStatus::passed : ExitStatus::environment;
+  }
+
+  // This job belongs to the default branch, which a pull request's regression must not mark as failed.
+  [[nodiscard]] ExitStatus after(const FinishedRun& run) const {
+    if (!contains({"success", "failure", "timed_out"}, run.conclusion))
+      return skip(fmt::format("the run ended as '{}'", run.conclusion));
+    if (run.conclusion == "success" && (!fs::exists(options_.artifacts) || fs::is_empty(options_.artifacts)))
+      return skip("the run measured nothing");
+    const std::optional<int> tagged =
+        run.event == "push" ? pull_request_of_tag(run.head_branch, project_.config.label) : std::nullopt;
+    const bool is_for_pull = tagged || run.event == "pull_request";
+    const std::vector<int> pulls =
+        is_for_pull || run.event == "workflow_dispatch" ? pulls_at(run, tagged) : std::vector<int>();
+    if (is_for_pull && pulls.empty())
+      return skip(fmt::format("{} is no longer the head of a pull request", short_commit(run.head_commit)));
+
+    Audience audience{
+        .commit = run.head_commit, .event = run.event, .url = run.url, .dry_run = options_.dry_run};
+    const Merged merged = merge_or_tell(audience, run.head_commit);
+    // One branch can have a pull request to each of several bases.
+    const bool is_claim_true = merged.pr && std::find(pulls.begin(), pulls.end(), *merged.pr) != pulls.end();
+    if (!pulls.empty()) audience.pr = is_claim_true ? merged.pr : pulls.front();
+    return post(audience, merged.verdict) ? ExitStatus::passed : ExitStatus::environment;
+  }
+
+ private:
+  [[nodiscard]] Merged merge_or_tell(const Audience& audience, const std::string& commit) const {
+    try {
+      return merged_for(commit, options_.artifacts);
+    } catch (const InputError&) {
+      publish_error(audience);
+      throw;
+    }
+  }
+
+  [[nodiscard]] bool post(const Audience& audience, Verdict verdict) const {
+    verdict.dashboard_url = project_.config.dashboard_url;
+    show_(verdict);
+    report_verdict_to_job(verdict);
+    if (options_.output_folder) {
+      const OutputFolder output(project_, options_.output_folder);
+      output.write_verdict(verdict);
+      output.announce();
+    }
+    return publish_verdict(audience, verdict, project_.config.on_undecided);
+  }
+
+  const Project& project_;
+  const PublishOptions& options_;
+  const std::function<void(const Verdict&)>& show_;
+};
+
+}  // namespace
+
+ExitStatus run_publish(Project project, const PublishOptions& options,
+                       const std::function<void(const Verdict&)>& show) {
+  if (options.output_folder &&
+      fs::weakly_canonical(*options.output_folder) == fs::weakly_canonical(options.artifacts))
+    throw InputError("--out", "it would overwrite the results that are to be published; name another folder");
+  if (const std::optional<std::string> reason = reason_to_skip(project)) return skip(*reason);
+  complete_pull_request(project);
+  const Publication publication(project, options, show);
+  const std::optional<FinishedRun>& finished = project.event.finished_run;
+  return finished ? publication.after(*finished) : publication.in_own_workflow();
+}
+
+}  // namespace pawl

@@ -1,0 +1,82 @@
+#include "regress/judge/alerts/alert_series.h"
+
+#include <algorithm>
+#include <map>
+
+#include "regress/judge/environment.h"
+#include "regress/judge/metrics.h"
+#include "regress/judge/stats/noise.h"
+
+namespace pawl {
+namespace {
+
+// A run that reports only part of a toolchain joins the newest stretch that it does not contradict.
+std::vector<Stretch> stretches_of(const Readings& readings, const Timeline& timeline) {
+  std::vector<Stretch> stretches;
+  std::map<std::size_t, std::size_t> stretch_of_toolchain;
+  for (auto run = readings.runs.rbegin(); run != readings.runs.rend(); ++run) {
+    const std::size_t index = timeline.runs[*run].toolchain;
+    if (stretch_of_toolchain.contains(index)) continue;
+    const TextMap& toolchain = timeline.toolchains.at(index);
+    std::size_t place = 0;
+    while (place < stretches.size() && !toolchain_difference(stretches[place].toolchain, toolchain).empty())
+      ++place;
+    if (place == stretches.size()) stretches.emplace_back();
+    stretches[place].toolchain.insert(toolchain.begin(), toolchain.end());
+    stretch_of_toolchain[index] = place;
+  }
+  for (std::size_t i = 0; i < readings.runs.size(); ++i) {
+    Stretch& stretch = stretches[stretch_of_toolchain.at(timeline.runs[readings.runs[i]].toolchain)];
+    stretch.runs.push_back(readings.runs[i]);
+    stretch.values.push_back(readings.values[i]);
+  }
+  return stretches;
+}
+
+bool has_time_beside(const Track& track, const Timeline& timeline) {
+  const SeriesId time{track.id.hardware, track.id.id, "time"};
+  const auto found = std::partition_point(timeline.tracks.begin(), timeline.tracks.end(),
+                                          [&](const Track& other) { return other.id < time; });
+  return found != timeline.tracks.end() && found->id == time;
+}
+
+}  // namespace
+
+double alert_threshold(const Config& config, const SeriesId& series) {
+  return alert_rule_for(config.alerts, series)
+      .threshold.value_or(policy_for(config.rules, series.id, series.metric).tolerance);
+}
+
+std::vector<Watched> watch(const Timeline& timeline, const Config& config) {
+  std::vector<Watched> all;
+  for (const Track& track : timeline.tracks) {
+    const std::string& metric = track.id.metric;
+    const Policy policy = policy_for(config.rules, track.id.id, metric);
+    if (policy.action == Action::ignore || metric == "error" ||
+        (is_derived_from_time(metric, track.kind) && has_time_beside(track, timeline)))
+      continue;
+    all.push_back({&track, policy.better.value_or(direction_of(metric, track.kind).value_or(Better::lower)),
+                   is_exact(metric, track.kind), alert_threshold(config, track.id),
+                   stretches_of(track.readings, timeline)});
+  }
+  return all;
+}
+
+Readings by_commit(const Readings& readings, const Timeline& timeline) {
+  const auto commit_at = [&](std::size_t i) { return timeline.runs[readings.runs[i]].commit; };
+  const std::span<const double> values = readings.values;
+  Readings commits;
+  for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
+    while (end < values.size() && commit_at(end) == commit_at(first)) ++end;
+    commits.runs.push_back(readings.runs[first]);
+    commits.values.push_back(end - first == 1 ? values[first]
+                                              : median_of(values.subspan(first, end - first)));
+  }
+  return commits;
+}
+
+std::string toolchain_difference(const TextMap& before, const TextMap& after) {
+  return toolchain_change({.toolchain = before}, {.toolchain = after});
+}
+
+}  // namespace pawl

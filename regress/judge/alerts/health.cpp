@@ -1,0 +1,155 @@
+#include "regress/judge/alerts/health.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "core/text/text.h"
+#include "core/results/units.h"
+#include "regress/judge/stats/drift.h"
+#include "regress/judge/steps/flaky.h"
+
+namespace pawl {
+namespace {
+
+// A whole machine may rest for a weekend.
+constexpr std::chrono::days kLongestRest{3};
+// After this, a series counts as removed.
+constexpr std::chrono::days kForgotten{30};
+
+void add_drift(const Watched& series, const Timeline& timeline, Health& health) {
+  const Track& track = *series.track;
+  // Decibels are no ratio.
+  if (is_in_decibels(track.id.metric)) return;
+  const Readings commits = by_commit(series.stretches.front(), timeline);
+  const std::optional<Drift> drift =
+      find_drift(commits.values, series.threshold, series.better, series.is_exact);
+  if (!drift) return;
+  const std::string& since = timeline.commit_of(commits.runs.at(drift->since));
+  health.drift.push_back({track.id,
+                          fmt::format("{} over {} since {}, where it was {}", format_change(drift->change),
+                                      count_of(commits.values.size() - 1 - drift->since, "measured commit"),
+                                      short_commit(since), format_value(drift->accepted, track.kind.unit)),
+                          since, drift->change});
+}
+
+void add_failure(const FailureTrack& track, const Timeline& timeline, Health& health) {
+  CaseHistory history{.statuses = track.statuses};
+  bool fails_now = false;
+  for (const PastStatus& past : track.statuses) {
+    if (is_failure(past.status)) history.head = past.status;
+    fails_now = is_failure(past.status);
+  }
+  Row row{.verdict = fails_now ? RowVerdict::broken_trunk : RowVerdict::unchanged, .passed_too = true};
+  explain_failure(row, history, timeline.line.commits());
+  const SeriesId series{track.hardware, track.id};
+  if (row.verdict == RowVerdict::flaky) health.flaky.push_back({series, row.note});
+  if (row.verdict == RowVerdict::broken_trunk)
+    health.failing.push_back({series, fmt::format("{}: {}", kStatusWords.name(history.head), row.note)});
+}
+
+// Each series is held to its own rhythm, as some are measured on every push and some once a night.
+class Attendance {
+ public:
+  explicit Attendance(const Timeline& timeline) : timeline_(timeline) {
+    std::map<std::string, std::size_t> last_commit;
+    for (const TimelineRun& run : timeline.runs) {
+      const auto [last, is_first] = last_commit.emplace(run.hardware, run.commit);
+      if (is_first || last->second != run.commit) ++turns_[run.hardware];
+      last->second = run.commit;
+      turn_of_run_.push_back(turns_[run.hardware]);
+      present_ = std::max(present_, run.time);
+    }
+  }
+
+  [[nodiscard]] bool is_absent(const Track& track) const {
+    const std::vector<std::uint32_t>& runs = track.readings.runs;
+    std::size_t most_skipped = 0;
+    Timestamp::duration longest_wait{};
+    for (std::size_t i = 1; i < runs.size(); ++i) {
+      const std::size_t step = turn_of_run_[runs[i]] - turn_of_run_[runs[i - 1]];
+      most_skipped = std::max(most_skipped, step > 0 ? step - 1 : 0);
+      longest_wait = std::max(longest_wait, timeline_.runs[runs[i]].time - timeline_.runs[runs[i - 1]].time);
+    }
+    const TimelineRun& last = timeline_.runs[runs.back()];
+    const bool is_late = present_ - last.time > 2 * longest_wait;
+    const std::size_t missed = turns_.at(track.id.hardware) - turn_of_run_[runs.back()];
+    if (missed > 2 * most_skipped && (most_skipped == 0 || is_late)) return true;
+    return is_late && present_ - last.time > kLongestRest && last.commit < timeline_.runs.back().commit;
+  }
+
+  [[nodiscard]] bool is_forgotten(const Track& track) const {
+    return present_ - timeline_.runs[track.readings.runs.back()].time > kForgotten;
+  }
+
+ private:
+  const Timeline& timeline_;
+  std::map<std::string, std::size_t> turns_;  // How many commits each hardware has measured.
+  std::vector<std::size_t> turn_of_run_;
+  Timestamp present_ = Timestamp::min();
+};
+
+// The cases whose silence has a known cause: they fail, or have a newer version.
+std::set<SeriesId> excused_cases(const Timeline& timeline) {
+  std::set<SeriesId> excused;
+  for (const FailureTrack& track : timeline.failures) {
+    if (is_failure(track.statuses.back().status)) excused.insert({track.hardware, track.id});
+  }
+  for (std::size_t i = 1; i < timeline.tracks.size(); ++i) {
+    const SeriesId& older = timeline.tracks[i - 1].id;
+    const SeriesId& newer = timeline.tracks[i].id;
+    if (older.hardware == newer.hardware && older.id.version < newer.id.version &&
+        older.id.label() == newer.id.label())
+      excused.insert({older.hardware, older.id});
+  }
+  return excused;
+}
+
+void add_toolchain_changes(const Watched& series, const Timeline& timeline, Health& health) {
+  std::vector<const Stretch*> in_order;
+  in_order.reserve(series.stretches.size());
+  for (const Stretch& stretch : series.stretches) in_order.push_back(&stretch);
+  std::sort(in_order.begin(), in_order.end(),
+            [](const Stretch* one, const Stretch* other) { return one->runs.front() < other->runs.front(); });
+  const std::string& hardware = series.track->id.hardware;
+  for (std::size_t i = 1; i < in_order.size(); ++i) {
+    const std::uint32_t run = in_order[i]->runs.front();
+    if (!timeline.runs[run].is_news) continue;
+    const std::string text = toolchain_difference(in_order[i - 1]->toolchain, in_order[i]->toolchain);
+    const auto is_same = [&](const Remark& said) {
+      return said.series.hardware == hardware && said.text == text;
+    };
+    if (std::none_of(health.toolchains.begin(), health.toolchains.end(), is_same))
+      health.toolchains.push_back({{hardware}, text, timeline.commit_of(run)});
+  }
+}
+
+}  // namespace
+
+Health check_health(const Timeline& timeline, const std::vector<Watched>& watched) {
+  Health health;
+  const Attendance attendance(timeline);
+  const std::set<SeriesId> excused = excused_cases(timeline);
+  for (const FailureTrack& track : timeline.failures) add_failure(track, timeline, health);
+  for (const Watched& series : watched) {
+    const Track& track = *series.track;
+    add_toolchain_changes(series, timeline, health);
+    if (!attendance.is_absent(track)) {
+      add_drift(series, timeline, health);
+    } else if (!attendance.is_forgotten(track) && !excused.contains({track.id.hardware, track.id.id})) {
+      const std::uint32_t run = track.readings.runs.back();
+      const std::string& commit = timeline.commit_of(run);
+      const std::string day = split(format_timestamp(timeline.runs[run].time), 'T').front();
+      health.stopped.push_back(
+          {track.id, fmt::format("last reported at {}, on {}", short_commit(commit), day), commit});
+    }
+  }
+  std::stable_sort(health.drift.begin(), health.drift.end(), [](const Remark& one, const Remark& other) {
+    return std::abs(one.change.value_or(0)) > std::abs(other.change.value_or(0));
+  });
+  return health;
+}
+
+}  // namespace pawl

@@ -1,0 +1,29 @@
+// What the nightly report says of series and cases that raise no alert.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "regress/judge/alerts/alert_series.h"
+
+namespace pawl {
+
+struct Remark {
+  SeriesId series;  // With no metric, it is about the case; with no case either, about the hardware.
+  std::string text;
+  std::string commit;  // Where drift began, the toolchain changed, or a series last reported.
+  std::optional<double> change;
+};
+
+struct Health {
+  std::vector<Remark> drift;
+  std::vector<Remark> flaky;
+  std::vector<Remark> failing;
+  std::vector<Remark> stopped;
+  std::vector<Remark> toolchains;  // Changes that no earlier nightly has seen.
+};
+
+[[nodiscard]] Health check_health(const Timeline& timeline, const std::vector<Watched>& watched);
+
+}  // namespace pawl

@@ -1,0 +1,239 @@
+#include "regress/judge/alerts/level_change.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/results/units.h"
+#include "regress/judge/metrics.h"
+#include "regress/judge/stats/noise.h"
+#include "regress/judge/row.h"
+#include "regress/judge/stats/proven_shifts.h"
+
+namespace pawl {
+namespace {
+
+constexpr std::chrono::days kRecent{7};
+// The chance that a series at its new level strays to the old one for long enough to pass as recovered,
+constexpr double kStrayChance = 0.001;
+// as learnt from its first runs there,
+constexpr std::size_t kStrayRuns = 12;
+// and the most runs that this may ask for.
+constexpr std::size_t kMostRecoveryRuns = 8;
+
+using Values = std::span<const double>;
+
+// Half of the way too, so that a series that hovers at its threshold does not come and go.
+bool is_back(const Move& move, double value, double threshold) {
+  return move.loss(value) <= std::min(threshold, move.loss(move.after) / 2) + kRoundingSlack;
+}
+
+bool is_nearer_old(const Move& move, double value) {
+  return std::abs(value - move.before) < std::abs(value - move.after);
+}
+
+std::size_t runs_to_recover(const Move& move, Values earlier) {
+  earlier = earlier.first(std::min(earlier.size(), kStrayRuns));
+  const auto strays =
+      std::count_if(earlier.begin(), earlier.end(), [&](double value) { return is_nearer_old(move, value); });
+  const double share = static_cast<double>(strays) / static_cast<double>(earlier.size() + 1);
+  std::size_t runs = kLevelRuns;
+  while (runs < kMostRecoveryRuns && std::pow(share, runs) > kStrayChance) ++runs;
+  return runs;
+}
+
+// Where `values`, which begin at the new level, first come back for good; their size if they do not.
+std::size_t recovery_in(Values values, const Move& move, const Watched& series) {
+  for (std::size_t first = 0; first < values.size(); ++first) {
+    if (!is_nearer_old(move, values[first])) continue;
+    const std::size_t runs = series.is_exact ? 1 : runs_to_recover(move, values.first(first));
+    if (first + runs > values.size()) continue;
+    const Values level = values.subspan(first, runs);
+    if (std::all_of(level.begin(), level.end(), [&](double value) { return is_nearer_old(move, value); }) &&
+        is_back(move, median_of(level), series.threshold))
+      return first;
+  }
+  return values.size();
+}
+
+Values newest(Values values, std::size_t count) { return values.last(std::min(values.size(), count)); }
+
+class MoveFinder {
+ public:
+  MoveFinder(const Timeline& timeline, std::size_t noisy_series)
+      : timeline_(timeline), noisy_series_(noisy_series) {
+    for (const TimelineRun& run : timeline.runs) present_ = std::max(present_, run.time);
+  }
+
+  void search(const Watched& series, const Stretch& stretch) {
+    if (!series.is_exact) {
+      const double size = is_in_decibels(series.track->id.metric) ? std::abs(median_of(stretch.values)) : 1;
+      for (const LevelShift& shift :
+           find_level_shifts(stretch.values, series.threshold / size, noisy_series_))
+        sort(series, stretch, stretch, shift);
+      return;
+    }
+    const Readings commits = by_commit(stretch, timeline_);
+    Move step{.series = {.metric = series.track->id.metric}};
+    for (std::size_t i = 1; i < commits.values.size(); ++i) {
+      step.before = commits.values[i - 1];
+      if (std::abs(step.loss(commits.values[i])) > series.threshold + kRoundingSlack)
+        sort(series, stretch, commits, {i - 1, i, step.before, commits.values[i], true});
+    }
+  }
+
+  Findings findings;
+
+ private:
+  void sort(const Watched& series, const Stretch& stretch, const Readings& readings,
+            const LevelShift& shift) {
+    const Move move{series.track->id,
+                    series.track->kind.unit,
+                    series.better,
+                    shift.before,
+                    shift.after,
+                    series.is_exact ? Evidence::exact : Evidence::history,
+                    timeline_.commit_of(readings.runs[shift.last_old]),
+                    timeline_.commit_of(readings.runs[shift.first_new]),
+                    stretch.toolchain};
+    const double loss = move.loss(move.after);
+    if (std::abs(loss) <= series.threshold) return;
+    const TimelineRun& first = timeline_.runs[readings.runs[shift.first_new]];
+    const bool is_recent = first.is_news || present_ - first.time <= kRecent;
+    const bool is_unblamed = move.good == move.bad;
+    if ((is_unblamed || loss < 0) && shift.is_proved && is_recent)
+      (is_unblamed ? findings.unblamed : findings.improvements).push_back(move);
+    if (loss < 0 || (is_unblamed && !is_recent)) return;
+    const Values since = Values(readings.values).subspan(shift.first_new);
+    if (recovery_in(since, move, series) < since.size()) return;
+    // A series that may be on its way back can wait for its next run.
+    if (!series.is_exact && is_back(move, since.back(), series.threshold)) return;
+    const bool is_current = &stretch == &series.stretches.front();
+    if (is_unblamed) {
+      if (Move wider = widened(move, readings, shift); is_current && wider.good != wider.bad)
+        findings.beside_unblamed.push_back(std::move(wider));
+    } else if (shift.is_proved) {
+      findings.regressions.push_back(move);
+    } else if (is_current) {
+      findings.suspects.push_back(move);
+    }
+  }
+
+  // From the measured commit before the move's one commit to the one after, where there are such.
+  [[nodiscard]] Move widened(Move move, const Readings& readings, const LevelShift& shift) const {
+    const std::string commit = move.good;
+    for (std::size_t i = shift.last_old; i > 0 && move.good == commit; --i)
+      move.good = timeline_.commit_of(readings.runs[i - 1]);
+    for (std::size_t i = shift.first_new; i < readings.runs.size() && move.bad == commit; ++i)
+      move.bad = timeline_.commit_of(readings.runs[i]);
+    return move;
+  }
+
+  const Timeline& timeline_;
+  std::size_t noisy_series_;
+  Timestamp present_ = Timestamp::min();
+};
+
+// The runs of the move's bad commit and later, on the scale of its levels.
+Readings readings_since(const Move& move, const Watched& series, const Stretch& stretch, double factor,
+                        const Timeline& timeline) {
+  const Readings all = series.is_exact ? by_commit(stretch, timeline) : Readings(stretch);
+  const std::ptrdiff_t bad = timeline.line.place(move.bad);
+  Readings since;
+  for (std::size_t i = 0; i < all.runs.size(); ++i) {
+    if (std::cmp_less(timeline.runs[all.runs[i]].commit, bad)) continue;
+    since.runs.push_back(all.runs[i]);
+    since.values.push_back(all.values[i] * factor / move.scale);
+  }
+  return since;
+}
+
+// Whatever the series did as the toolchain changed is the toolchain's doing. False until that is known.
+bool carry_over(Move& move, const Watched& series, const Stretch& from, const Stretch& to) {
+  const std::size_t first =
+      std::upper_bound(to.runs.begin(), to.runs.end(), from.runs.back()) - to.runs.begin();
+  // Two toolchains that take turns are followed apart.
+  if (to.runs.size() - first < (series.is_exact && first == 0 ? 1 : kLevelRuns)) return false;
+  const std::size_t runs = series.is_exact ? 1 : kLevelRuns;
+  const double jump =
+      median_of(Values(to.values).subspan(first, runs)) / median_of(newest(from.values, runs));
+  if (std::isfinite(jump) && jump > 0) move.scale *= jump;
+  move.toolchain = to.toolchain;
+  return true;
+}
+
+}  // namespace
+
+double Move::loss(double value) const {
+  if (value == before) return 0;
+  const double rise = (value - before) / (is_in_decibels(series.metric) ? 1 : std::abs(before));
+  return better == Better::lower ? rise : -rise;
+}
+
+Row Move::row() const {
+  Row result{.id = series.id,
+             .hardware = series.hardware,
+             .metric = series.metric,
+             .unit = unit,
+             .better = better,
+             .evidence = evidence};
+  compare_values(result, before, after, 0);
+  return result;
+}
+
+Findings find_moves(const Timeline& timeline, const std::vector<Watched>& watched) {
+  MoveFinder finder(timeline, std::count_if(watched.begin(), watched.end(),
+                                            [](const Watched& series) { return !series.is_exact; }));
+  for (const Watched& series : watched) {
+    for (const Stretch& stretch : series.stretches) finder.search(series, stretch);
+  }
+  return std::move(finder.findings);
+}
+
+bool follow(Move& move, const Timeline& timeline, const std::vector<Watched>& watched) {
+  const auto series = std::partition_point(
+      watched.begin(), watched.end(), [&](const Watched& other) { return other.track->id < move.series; });
+  if (!move.recovered_at.empty() || series == watched.end() || series->track->id != move.series) return false;
+  const std::optional<double> factor = conversion_factor(series->track->kind.unit, move.unit);
+  if (!factor) return false;
+  const std::vector<Stretch>& stretches = series->stretches;
+  auto stretch = std::find_if(stretches.begin(), stretches.end(), [&](const Stretch& candidate) {
+    return toolchain_difference(move.toolchain, candidate.toolchain).empty();
+  });
+  if (stretch == stretches.end()) return false;
+  for (;; --stretch) {
+    const Readings since = readings_since(move, *series, *stretch, *factor, timeline);
+    if (const std::size_t back = recovery_in(since.values, move, *series); back < since.values.size()) {
+      move.recovered_at = timeline.commit_of(since.runs[back]);
+      return false;
+    }
+    if (stretch == stretches.begin())
+      return !series->is_exact && !since.values.empty() && is_nearer_old(move, since.values.back());
+    if (!carry_over(move, *series, *stretch, *(stretch - 1))) return false;
+  }
+}
+
+std::optional<Move> move_in(const Row& row, const Verdict& verdict, double threshold) {
+  if (!row.base || !row.head || row.ignored || row.metric == "error") return std::nullopt;
+  const Move move{row.series(), row.unit,     row.better,          *row.base,
+                  *row.head,    row.evidence, verdict.base.commit, verdict.head.commit};
+  const bool is_sure =
+      row.evidence == Evidence::paired
+          ? row.interval && (row.interval->low > 0 || row.interval->high < 0)
+          : row.evidence == Evidence::exact || (row.blocks && !is_timing(row.metric, {row.unit}));
+  return is_sure && std::abs(move.loss(move.after)) > threshold + kRoundingSlack ? std::optional(move)
+                                                                                 : std::nullopt;
+}
+
+bool proves_recovery(const Row& row, const Move& move, double threshold) {
+  if (!row.base || !row.head) return false;
+  const Move fresh{row.series(), row.unit, row.better, *row.base};
+  const double halfway = move.loss(move.after) / 2;
+  if (fresh.loss(*row.head) > std::min(threshold, halfway) + kRoundingSlack) return false;
+  if (row.evidence != Evidence::paired)
+    return row.evidence == Evidence::exact || row.evidence == Evidence::same_code ||
+           !is_timing(row.metric, {row.unit});
+  return row.interval && (row.better == Better::lower ? row.interval->high : -row.interval->low) <= halfway;
+}
+
+}  // namespace pawl

@@ -1,0 +1,26 @@
+#include "regress/judge/alerts/timeline.h"
+
+#include <algorithm>
+
+namespace pawl {
+
+void CommitLine::add(const std::string& commit, bool follows_parent) {
+  if (!places_.emplace(commit, std::ssize(commits_)).second) return;
+  commits_.push_back(commit);
+  follows_parent_.push_back(follows_parent);
+}
+
+std::ptrdiff_t CommitLine::place(const std::string& commit) const {
+  const auto found = places_.find(commit);
+  return found == places_.end() ? -1 : found->second;
+}
+
+std::size_t CommitLine::count(const std::string& good, const std::string& bad) const {
+  const std::ptrdiff_t from = place(good);
+  const std::ptrdiff_t to = place(bad);
+  if (from < 0 || to <= from) return 0;
+  const auto end = follows_parent_.begin() + to + 1;
+  return std::find(follows_parent_.begin() + from + 1, end, false) == end ? to - from : 0;
+}
+
+}  // namespace pawl

@@ -1,0 +1,71 @@
+// The baseline branch's recent runs, series by series: what the nightly report is made from.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "regress/judge/steps/history.h"
+
+namespace pawl {
+
+// The baseline branch's commits, oldest first.
+class CommitLine {
+ public:
+  // `follows_parent` says that git knows of no commit between this one and the last.
+  void add(const std::string& commit, bool follows_parent);
+
+  [[nodiscard]] const std::vector<std::string>& commits() const { return commits_; }
+  // -1 for a commit that is not here, which so counts as older than all that are.
+  [[nodiscard]] std::ptrdiff_t place(const std::string& commit) const;
+  // How many commits there are after `good` up to `bad`; 0 if git cannot tell.
+  [[nodiscard]] std::size_t count(const std::string& good, const std::string& bad) const;
+
+ private:
+  std::vector<std::string> commits_;
+  std::vector<bool> follows_parent_;
+  std::unordered_map<std::string, std::ptrdiff_t> places_;
+};
+
+struct TimelineRun {
+  int id = 0;  // Larger for a run that was recorded later.
+  std::string hardware;
+  std::size_t commit = 0;     // A place in the line.
+  std::size_t toolchain = 0;  // A place in Timeline::toolchains.
+  Timestamp time;
+  bool is_news = true;  // No earlier nightly has seen it.
+};
+
+// Valid values, oldest first.
+struct Readings {
+  std::vector<std::uint32_t> runs;  // Places in Timeline::runs.
+  std::vector<double> values;
+};
+
+struct Track {
+  SeriesId id;
+  Metric kind;  // The unit of the values, and what the newest says of direction and exactness.
+  Readings readings;
+};
+
+// A case that has failed lately.
+struct FailureTrack {
+  std::string hardware;
+  CaseId id;
+  std::vector<PastStatus> statuses;  // Oldest first.
+};
+
+struct Timeline {
+  CommitLine line;
+  std::vector<TextMap> toolchains;
+  std::vector<TimelineRun> runs;  // By commit, and then by time.
+  std::vector<Track> tracks;      // By id. Each has a value.
+  std::vector<FailureTrack> failures;
+
+  [[nodiscard]] const std::string& commit_of(std::uint32_t run) const {
+    return line.commits().at(runs.at(run).commit);
+  }
+};
+
+}  // namespace pawl

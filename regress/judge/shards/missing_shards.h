@@ -1,0 +1,43 @@
+// Which jobs of a matrix reported, and which did not.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/results/shard_plan.h"
+#include "regress/judge/verdict.h"
+
+namespace pawl {
+
+// As Shard::plan, it marks a run that a shard made of its base. Other shards need not have made one.
+inline constexpr const char* kShardOfBase = "base";
+
+// The jobs that split one selection on one machine.
+struct Crew {
+  std::string machine;           // Its name, or else its hardware; empty where neither is needed.
+  std::vector<const Run*> jobs;  // The newest attempt at each shard, by index. Never empty.
+  std::vector<Row> absent;       // A blocking row for each shard that did not report, or stopped early.
+
+  [[nodiscard]] bool has_one_hardware() const;
+  // "shard 2/4 on arm".
+  [[nodiscard]] std::string job_name(int index) const;
+  // A blocking row for something that these jobs owe.
+  [[nodiscard]] Row absence(CaseId id, std::string note) const;
+};
+
+struct RollCall {
+  std::vector<Crew> crews;
+  std::vector<Row> absent_machines;
+};
+
+// Where a machine ran one selection twice, under different splits.
+enum class Repeats { newest_counts, any_whole_one_counts };
+
+// `runs` are of one commit, newest first. With a plan, what is absent is named more closely.
+[[nodiscard]] RollCall call_roll(const std::vector<const Run*>& runs, const std::optional<ShardPlan>& plan,
+                                 Repeats repeats);
+
+[[nodiscard]] Row absence_row(CaseId id, std::string note);
+
+}  // namespace pawl

@@ -1,0 +1,24 @@
+// Many small steps that add up to more than the tolerance. docs/history.md has the method.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "core/results/run.h"
+
+namespace pawl {
+
+struct Drift {
+  std::size_t since = 0;  // The last commit at the accepted level.
+  double accepted = 0;
+  double change = 0;  // The present level / accepted - 1.
+};
+
+// `values` has one for each commit, oldest first, and ends with the head's. The accepted level is the
+// best one since the last single step beyond the tolerance. Empty unless the present is worse than
+// that by more than the tolerance.
+[[nodiscard]] std::optional<Drift> find_drift(std::span<const double> values, double tolerance, Better better,
+                                              bool exact);
+
+}  // namespace pawl

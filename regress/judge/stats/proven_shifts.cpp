@@ -1,0 +1,180 @@
+#include "regress/judge/stats/proven_shifts.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "regress/judge/stats/change_points.h"
+#include "regress/judge/stats/noise.h"
+
+namespace pawl {
+namespace {
+
+// A level of up to this many runs may be too short for detect_changes.
+constexpr std::size_t kShortLevelRuns = 12;
+// With fewer earlier runs than this, only a cliff is proved.
+constexpr std::size_t kFewestEarlierRuns = 5;
+// The noise is the distance from its level that this share of the runs stay within.
+constexpr double kNoiseShare = 0.9;
+// This share of a level's runs may fall short of it: none of three, and one of five.
+constexpr double kStragglers = 0.15;
+// The margin for one series and one run, in units of the noise.
+constexpr double kMargin = 2.5;
+// Noise comes in spells, so the margin falls more slowly than with the root of the runs.
+constexpr double kRunsPower = 0.35;
+// A tail that falls with the sixth power gives any number of series the same rate of false alerts.
+constexpr double kTailPower = 6;
+// A noise that is learnt from this many runs is doubled.
+constexpr double kDoubtRuns = 10;
+// An unproved shift is worth a paired run from this many units of noise.
+constexpr double kSuspectMargin = 1.5;
+// A cliff is this many times the moves from run to run that kUsualShare of the runs stay within.
+constexpr double kCliff = 20;
+constexpr double kUsualShare = 0.75;
+constexpr double kLeastNoise = 1e-9;
+// Levels are told apart more finely than a threshold, or a small step would pass for noise.
+constexpr double kFinestChange = 0.01;
+
+using Points = std::span<const double>;
+
+// On a scale where the noise does not depend on the level.
+std::vector<double> scaled(Points values) {
+  const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
+  const double size = std::max({-*lowest, *highest, kLeastNoise});
+  std::vector<double> points;
+  points.reserve(values.size());
+  for (const double value : values) points.push_back(*lowest > 0 ? std::log(value) : value / size);
+  return points;
+}
+
+// Where the newest runs may have left the level of `points`; its size if they have not.
+std::size_t fresh_start(Points points) {
+  std::size_t best = points.size();
+  double most = 0;
+  for (std::size_t runs = 1; runs <= std::min(kShortLevelRuns, points.size() - 1); ++runs) {
+    const double before = median_of(points.first(points.size() - runs));
+    const double after = median_of(points.last(runs));
+    double gain = 0;
+    for (const double point : points.last(runs)) gain += std::abs(point - before) - std::abs(point - after);
+    if (gain > most) best = points.size() - runs;
+    most = std::max(most, gain);
+  }
+  return best;
+}
+
+// Where all of the runs just before lie far from all of those just after. detect_changes takes a short
+// level for outliers however far off it is, and would leave it to pass for noise ever after.
+std::set<std::size_t> cliffs_in(Points points, double threshold) {
+  std::vector<double> moves;
+  for (std::size_t run = 1; run < points.size(); ++run)
+    moves.push_back(std::abs(points[run] - points[run - 1]));
+  const double least = std::max(kCliff * quantile(moves, kUsualShare), std::log1p(threshold));
+  std::set<std::size_t> cliffs;
+  for (std::size_t run = kLevelRuns; run + kLevelRuns <= points.size(); ++run) {
+    const double* at = &points[run];
+    const auto [old_low, old_high] = std::minmax_element(at - kLevelRuns, at);
+    const auto [new_low, new_high] = std::minmax_element(at, at + kLevelRuns);
+    if (std::max(*new_low - *old_high, *old_low - *new_high) > least) cliffs.insert(run);
+  }
+  return cliffs;
+}
+
+struct Level {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  [[nodiscard]] std::size_t size() const { return end - begin; }
+  [[nodiscard]] Points of(Points points) const { return points.subspan(begin, size()); }
+};
+
+bool differ(Points values, const Level& old, const Level& next, double threshold) {
+  return std::abs(ChangePoint{next.begin, median_of(old.of(values)), median_of(next.of(values))}.change()) >
+         threshold;
+}
+
+// Only the last may be short. Any other short one is an outlier, or the way from one level to the next.
+std::vector<Level> levels_of(Points values, Points points, double threshold, std::set<std::size_t> starts) {
+  std::vector<Level> levels{{0, values.size()}};
+  const auto split_at = [&](std::size_t run) {
+    levels.back().end = run;
+    if (levels.back().size() < kLevelRuns) levels.pop_back();
+    levels.push_back({run, values.size()});
+  };
+  for (const ChangePoint& change : detect_changes(values, std::min(threshold, kFinestChange)))
+    starts.insert(change.index);
+  for (const std::size_t start : starts) split_at(start);
+  const Level last = levels.back();
+  const std::size_t fresh = last.begin + fresh_start(last.of(points));
+  if (fresh < last.end && differ(values, {last.begin, fresh}, {fresh, last.end}, threshold)) split_at(fresh);
+  return levels;
+}
+
+// From the runs before `end`, each by its distance from its own level.
+double noise_before(std::size_t end, Points points, const std::vector<Level>& levels) {
+  std::vector<double> distances;
+  for (const Level& level : levels) {
+    if (level.end > end) break;
+    const double middle = median_of(level.of(points));
+    for (const double point : level.of(points)) distances.push_back(std::abs(point - middle));
+  }
+  const double doubt = 1 + kDoubtRuns / static_cast<double>(distances.size());
+  return std::max(quantile(distances, kNoiseShare), kLeastNoise) * doubt;
+}
+
+// How far most of the new level's runs are from the old level, in units of what chance does.
+double strength_of(Points points, const std::vector<Level>& levels, const Level& old, const Level& next) {
+  const double before = median_of(old.of(points));
+  const double side = median_of(next.of(points)) > before ? 1 : -1;
+  std::vector<double> moves;
+  for (const double point : next.of(points)) moves.push_back(side * (point - before));
+  // A short level lies close to its own median, which says nothing about the noise.
+  const double noise = noise_before(next.size() <= kShortLevelRuns ? next.begin : next.end, points, levels);
+  const double chance =
+      std::pow(1 / static_cast<double>(next.size()) + 1 / static_cast<double>(old.size()), kRunsPower);
+  return quantile(moves, kStragglers) / (noise * chance);
+}
+
+// A run between the two levels could be either's, so the range takes it in.
+void widen(LevelShift& shift, Points points, const Level& old, const Level& next) {
+  constexpr double kClear = 1.0 / 3;
+  const double before = median_of(old.of(points));
+  const double after = median_of(next.of(points));
+  const auto progress = [&](std::size_t run) { return (points[run] - before) / (after - before); };
+  while (shift.last_old > old.begin && progress(shift.last_old) > kClear) --shift.last_old;
+  while (shift.first_new + 1 < next.end && progress(shift.first_new) < 1 - kClear) ++shift.first_new;
+}
+
+}  // namespace
+
+std::vector<LevelShift> find_level_shifts(std::span<const double> values, double threshold,
+                                          std::size_t series) {
+  if (values.size() <= kLevelRuns) return {};
+  const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
+  if (*highest - *lowest <= threshold * *lowest) return {};
+  const std::vector<double> points = scaled(values);
+  const std::set<std::size_t> cliffs = cliffs_in(points, threshold);
+  const std::vector<Level> levels = levels_of(values, points, threshold, cliffs);
+  const double margin =
+      kMargin * std::pow(static_cast<double>(std::max<std::size_t>(series, 1)), 1 / kTailPower);
+
+  std::vector<LevelShift> shifts;
+  for (std::size_t i = 1; i < levels.size(); ++i) {
+    const Level& old = levels[i - 1];
+    const Level& next = levels[i];
+    if (!differ(values, old, next, threshold)) continue;
+    const double strength = strength_of(points, levels, old, next);
+    const bool knows_noise =
+        next.begin >= kFewestEarlierRuns || next.size() > kShortLevelRuns || cliffs.contains(next.begin);
+    LevelShift shift{old.end - 1, next.begin, median_of(old.of(values)), median_of(next.of(values)),
+                     knows_noise && next.size() >= kLevelRuns && strength >= margin};
+    // The newest few runs may yet prove to be outliers of the level before them.
+    const bool is_present =
+        i + 1 == levels.size() || (i + 2 == levels.size() && levels.back().size() <= kShortLevelRuns);
+    if (!shift.is_proved && (!is_present || strength < kSuspectMargin)) continue;
+    widen(shift, points, old, next);
+    shifts.push_back(shift);
+  }
+  return shifts;
+}
+
+}  // namespace pawl

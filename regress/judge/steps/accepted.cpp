@@ -1,0 +1,122 @@
+#include "regress/judge/steps/accepted.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <cmath>
+
+#include "core/text/text.h"
+#include "core/results/units.h"
+#include "regress/judge/row.h"
+
+namespace pawl {
+namespace {
+
+constexpr double kSizeSlack = 1e-9;
+// An offered bound is this much above what was seen, so that it holds when the change is measured again.
+constexpr double kHeadroom = 1.1;
+
+// A row with no tolerance is held to an expected count, which is edited and not accepted.
+bool is_acceptable(const Row& row) {
+  return row.verdict == RowVerdict::regressed && row.base && row.head && row.tolerance;
+}
+
+std::string unit_of(const Row& row) {
+  if (is_in_decibels(row.metric)) return "dB";
+  // "%" is taken by relative bounds.
+  return row.unit.empty() ? "count" : row.unit == "%" ? "percent" : row.unit;
+}
+
+// How much worse the row is, in the bound's unit. Empty if it cannot be put in that unit.
+std::optional<double> loss_in(const Bound& bound, const Row& row) {
+  if (bound.is_relative()) return row.change ? std::optional(std::abs(*row.change) * 100) : std::nullopt;
+  const std::optional<double> factor = conversion_factor(unit_of(row), bound.unit);
+  return factor ? std::optional(std::abs(*row.head - *row.base) * *factor) : std::nullopt;
+}
+
+bool is_within(const Bound& bound, const Row& row) {
+  const std::optional<double> loss = loss_in(bound, row);
+  return loss && *loss <= bound.amount * (1 + kSizeSlack);
+}
+
+double up_to_two_digits(double value) {
+  const double step = std::pow(10, std::floor(std::log10(value)) - 1);
+  return std::ceil(value / step - kSizeSlack) * step;
+}
+
+Bound bound_to_offer(const Row& row) {
+  if (!row.change || is_in_decibels(row.metric)) {
+    const double loss = std::abs(*row.head - *row.base);
+    const bool is_whole = row.evidence == Evidence::exact && is_count(row.unit) && loss == std::floor(loss);
+    return {up_to_two_digits(is_whole ? loss : loss * kHeadroom), unit_of(row)};
+  }
+  double loss = std::abs(*row.change);
+  // Where the noise is unknown, the tolerance is the only guess at it.
+  if (row.evidence == Evidence::tolerance) loss += *row.tolerance;
+  if (row.interval) {
+    const double far_end = std::abs(*row.change > 0 ? row.interval->high : row.interval->low);
+    if (std::isfinite(far_end)) loss = std::max(loss, far_end);
+  }
+  return {up_to_two_digits(loss * 100 * kHeadroom)};
+}
+
+std::string refusal(const Acceptance& line, const Row& row) {
+  if (line.spent)
+    return fmt::format("{} was for an earlier change, so this one needs a line of its own", line.place);
+  if (loss_in(line.bound, row))
+    return fmt::format("past the bound of {} that {} accepts", line.bound.text(), line.place);
+  return fmt::format("the bound of {} at {} cannot measure this change; write it as {}", line.bound.text(),
+                     line.place, bound_to_offer(row).text());
+}
+
+// Such a row could not block, however much more it were measured.
+bool is_surely_accepted(const Row& row, const std::vector<Acceptance>& acceptances) {
+  return std::any_of(acceptances.begin(), acceptances.end(), [&](const Acceptance& line) {
+    return !line.spent && line.covers(row.series()) && line.bound.is_relative() && row.at_most &&
+           *row.at_most * 100 <= line.bound.amount;
+  });
+}
+
+void apply_to(Row& row, const std::vector<Acceptance>& acceptances) {
+  const Acceptance* nearest = nullptr;
+  const SeriesId series = row.series();
+  for (const Acceptance& line : acceptances) {
+    if (!line.covers(series)) continue;
+    if (!line.spent && is_within(line.bound, row)) {
+      row.blocks = false;
+      return add_note(row,
+                      fmt::format("accepted up to {} by {}: {}", line.bound.text(), line.place, line.reason));
+    }
+    if (nearest == nullptr || nearest->spent || !line.spent) nearest = &line;
+  }
+  if (nearest != nullptr && row.blocks) add_note(row, refusal(*nearest, row));
+}
+
+}  // namespace
+
+void apply_acceptances(Verdict& verdict, const std::vector<Acceptance>& acceptances, bool offer_lines) {
+  const bool several_machines = std::any_of(verdict.rows.begin(), verdict.rows.end(), [&](const Row& row) {
+    return row.hardware != verdict.rows.front().hardware;
+  });
+  for (Row& row : verdict.rows) {
+    if (row.gap == Gap::unproven && is_surely_accepted(row, acceptances)) row.gap = Gap::none;
+    if (!is_acceptable(row)) continue;
+    apply_to(row, acceptances);
+    if (!offer_lines || !row.blocks) continue;
+    row.accept_line =
+        Acceptance{row.id.label(), row.metric, several_machines ? row.hardware : "*", bound_to_offer(row)}
+            .line();
+  }
+  for (const Acceptance& line : acceptances) {
+    if (line.undecided && !line.spent)
+      verdict.accepted_doubts[*line.undecided] = fmt::format("{}: {}", line.place, line.reason);
+    const auto is_covered = [&](const Row& row) { return line.covers(row.series()); };
+    // Another shard or machine may have the case, so this is said only where it may explain a failure.
+    if (line.spent || line.undecided || verdict.passed() ||
+        std::any_of(verdict.rows.begin(), verdict.rows.end(), is_covered))
+      continue;
+    add_once(verdict.notes, fmt::format("{} accepts '{}' of '{}', which this run does not have.", line.place,
+                                        line.metric, line.match));
+  }
+}
+
+}  // namespace pawl

@@ -1,0 +1,21 @@
+// What a reviewer should know about the rules themselves.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/config/config.h"
+#include "regress/judge/verdict.h"
+
+namespace pawl {
+
+// A sentence for each way in which `head` lets through what `base` would not.
+[[nodiscard]] std::vector<std::string> loosened_rules(const Config& base, const Config& head,
+                                                      const std::vector<Row>& rows);
+
+// A warning for each rule that matches no row, but would with one letter changed. It is no error,
+// as the rule may be for a case that this run did not select.
+[[nodiscard]] std::vector<std::string> misspelt_rules(const std::vector<Rule>& rules,
+                                                      const std::vector<Row>& rows);
+
+}  // namespace pawl

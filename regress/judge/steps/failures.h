@@ -1,0 +1,29 @@
+// Whose fault a failure is.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/config/tolerances.h"
+#include "regress/judge/verdict.h"
+
+namespace pawl {
+
+// Gives "timeout: no result within 5 min", or the status alone.
+[[nodiscard]] std::string status_text(const CaseResult& result);
+
+// Whether two results fail in one way. Paths and numbers in their reasons may differ, as the sides' folders
+// do.
+[[nodiscard]] bool is_same_failure(const CaseResult& base, const CaseResult& head);
+
+// A failure of the head in one run of a case or a command, which passed in another run.
+struct IntermittentFailure {
+  CaseResult result;
+  bool is_at_base_too = false;
+};
+
+// Gives each intermittent failure a row, and blames a command that fails sooner than at the base.
+void apply_failures(Verdict& verdict, const std::vector<Run>& head,
+                    const std::vector<IntermittentFailure>& intermittent, const std::vector<Rule>& rules);
+
+}  // namespace pawl

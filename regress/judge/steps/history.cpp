@@ -1,0 +1,209 @@
+#include "regress/judge/steps/history.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <span>
+
+#include "core/text/text.h"
+#include "core/results/units.h"
+#include "regress/judge/stats/drift.h"
+#include "regress/judge/steps/flaky.h"
+#include "regress/judge/stats/noise_check.h"
+#include "regress/judge/stats/in_parallel.h"
+#include "regress/judge/stats/noise.h"
+#include "regress/judge/row.h"
+
+namespace pawl {
+namespace {
+
+constexpr std::size_t kDriftsNamed = 5;
+constexpr std::size_t kRecentCommits = 15;
+
+// A row that was decided from two values, and its series.
+struct Candidate {
+  Row* row = nullptr;
+  const SeriesHistory* past = nullptr;
+  double factor = 1;  // From the series' unit to the row's.
+};
+
+struct CommitValues {
+  std::vector<double> medians;  // Of each commit's runs.
+  std::vector<std::size_t> commits;
+};
+
+CommitValues group_by_commit(std::span<const double> values, std::span<const std::size_t> commits) {
+  CommitValues grouped;
+  grouped.medians.reserve(values.size());
+  grouped.commits.reserve(values.size());
+  for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
+    while (end < values.size() && commits[end] == commits[first]) ++end;
+    grouped.medians.push_back(end - first == 1 ? values[first]
+                                               : median_of(values.subspan(first, end - first)));
+    grouped.commits.push_back(commits[first]);
+  }
+  return grouped;
+}
+
+// A candidate with its series in the row's unit. It is made when needed, as thousands would not stay in the
+// cache.
+struct Subject {
+  Row* row = nullptr;
+  double base = 0;
+  double head = 0;
+  double tolerance = 0;  // Not the paired one: history is no finer for the head having been paired.
+  std::vector<double> values;
+  CommitValues by_commit;
+};
+
+std::optional<Candidate> candidate_of(Row& row, const History& history) {
+  // `error` is held to its bound, and decibels are no ratio.
+  if (!row.base || !row.head || row.metric == "error" || is_in_decibels(row.metric)) return std::nullopt;
+  const auto found = history.series.find(row.series());
+  if (found == history.series.end() || found->second.values.empty()) return std::nullopt;
+  const std::optional<double> factor = conversion_factor(found->second.unit, row.unit);
+  return factor ? std::optional(Candidate{&row, &found->second, *factor}) : std::nullopt;
+}
+
+Subject subject_of(const Candidate& candidate, const std::vector<Rule>& rules) {
+  Row& row = *candidate.row;
+  const SeriesHistory& past = *candidate.past;
+  Subject subject{&row, row.base.value_or(0), row.head.value_or(0),
+                  tolerance_of(row, policy_for(rules, row.id, row.metric)), past.values};
+  for (double& value : subject.values) value *= candidate.factor;
+  subject.by_commit = group_by_commit(subject.values, past.commits);
+  return subject;
+}
+
+std::optional<Drift> drift_of(const Subject& subject) {
+  const Row& row = *subject.row;
+  if (row.ignored || !row.has_direction) return std::nullopt;
+  std::vector<double> values = subject.by_commit.medians;
+  // A paired head was timed under other conditions than the stored runs, so only its ratio carries over.
+  values.push_back(row.is_paired() ? values.back() * subject.head / subject.base : subject.head);
+  return find_drift(values, subject.tolerance, row.better, row.evidence == Evidence::exact);
+}
+
+bool can_be_gated(const Candidate& candidate) {
+  const std::vector<double>& values = candidate.past->values;
+  return candidate.row->is_noisy && candidate.row->base > 0.0 && candidate.row->head > 0.0 &&
+         !candidate.row->is_paired() && values.size() >= kGateMinimumRuns &&
+         std::all_of(values.end() - std::min(values.size(), kGateWindow), values.end(),
+                     [&](double value) { return value * candidate.factor > 0; });
+}
+
+bool is_change(RowVerdict outcome) {
+  return outcome == RowVerdict::regressed || outcome == RowVerdict::improved;
+}
+
+// A level takes a few runs to learn. Until then, a move that the base had already made is not the head's.
+bool base_had_moved(const Subject& subject, const GateResult& gated, bool drifts) {
+  const double base = subject.by_commit.medians.back();
+  const double direction = gated.change > 0 ? 1 : -1;
+  const bool own_step = direction * (subject.head / base - 1) > subject.tolerance;
+  return !own_step && (drifts || direction * (base / gated.level - 1) > gated.detectable / 2);
+}
+
+void judge_by_noise(const Subject& subject, const GateResult& gated, bool drifts,
+                    const std::vector<Rule>& rules) {
+  Row& row = *subject.row;
+  const RowVerdict by_tolerance = row.verdict;
+  const auto judge_against = [&](double base) {
+    const double scale = gated.level / base;
+    const double change = subject.head / base - 1;
+    const Interval interval{(1 + gated.interval.low) * scale - 1, (1 + gated.interval.high) * scale - 1};
+    row.base = base;
+    row.change = change;
+    row.interval = interval;
+    row.verdict = outcome_within(change, interval, subject.tolerance, row.better);
+  };
+  judge_against(gated.level);
+  if (is_change(row.verdict) && base_had_moved(subject, gated, drifts)) {
+    judge_against(subject.by_commit.medians.back());
+    // The head lies between the level and the base, and either may be the truth.
+    if (is_change(row.verdict)) row.verdict = RowVerdict::inconclusive;
+    if (!drifts)
+      add_note(row, "the base had already left the earlier level of " + format_value(gated.level, row.unit));
+  } else if (std::abs(subject.base / gated.level - 1) > subject.tolerance ||
+             (row.verdict != by_tolerance && is_change(row.verdict))) {
+    add_note(row, fmt::format("the base is the level of the last {}; its own run gave {}",
+                              count_of(gated.runs, "run"), format_value(subject.base, row.unit)));
+  }
+  row.evidence = Evidence::history;
+  row.detectable = gated.detectable;
+  set_blocking(row, rules);
+}
+
+struct DriftNote {
+  double size = 0;
+  std::string text;
+};
+
+DriftNote note_drift(const Subject& subject, const Drift& drift, const History& history) {
+  Row& row = *subject.row;
+  const std::string text =
+      fmt::format("{} over {} since {}, where it was {}, in steps that were each within the tolerance of {}",
+                  format_change(drift.change),
+                  count_of(subject.by_commit.commits.size() - drift.since, "measured commit"),
+                  short_commit(history.commits.at(subject.by_commit.commits.at(drift.since))),
+                  format_value(drift.accepted, row.unit), format_percent(subject.tolerance));
+  add_note(row, "drift: " + text);
+  return {std::abs(drift.change),
+          fmt::format("Slow drift in {} of {} on {}: {}.", row.metric, row.id.label(), row.hardware, text)};
+}
+
+void add_drift_notes(std::vector<DriftNote> notes, Verdict& verdict) {
+  std::sort(notes.begin(), notes.end(), [](const DriftNote& one, const DriftNote& other) {
+    return one.size != other.size ? one.size > other.size : one.text < other.text;
+  });
+  for (std::size_t i = 0; i < std::min(notes.size(), kDriftsNamed); ++i)
+    verdict.notes.push_back(notes[i].text);
+  if (notes.size() > kDriftsNamed) {
+    verdict.notes.push_back(fmt::format("There is drift in {}; --format csv lists every row with its note.",
+                                        count_of(notes.size() - kDriftsNamed, "more row")));
+  }
+}
+
+}  // namespace
+
+void apply_history(Verdict& verdict, const History& history, const std::vector<Rule>& rules,
+                   std::size_t jobs) {
+  for (const std::string& note : history.notes) add_once(verdict.notes, note);
+  std::vector<Candidate> candidates;
+  for (Row& row : verdict.rows) {
+    if (row.verdict == RowVerdict::failed || row.verdict == RowVerdict::broken_trunk) {
+      const auto found = history.cases.find({row.hardware, row.id});
+      if (found != history.cases.end()) explain_failure(row, found->second, history.commits);
+    } else if (const std::optional<Candidate> candidate = candidate_of(row, history)) {
+      candidates.push_back(*candidate);
+    }
+  }
+  const std::size_t gated_rows = jobs * std::count_if(candidates.begin(), candidates.end(), can_be_gated);
+  std::vector<DriftNote> drifts(candidates.size());
+  for_each_in_parallel(candidates.size(), [&](std::size_t i) {
+    const Candidate& candidate = candidates[i];
+    const Subject subject = subject_of(candidate, rules);
+    const std::optional<Drift> drift = drift_of(subject);
+    if (const auto gated =
+            can_be_gated(candidate) ? gate(subject.values, subject.head, gated_rows) : std::nullopt)
+      judge_by_noise(subject, *gated, drift.has_value(), rules);
+    if (drift) drifts[i] = note_drift(subject, *drift, history);
+  });
+  std::erase_if(drifts, [](const DriftNote& note) { return note.text.empty(); });
+  add_drift_notes(std::move(drifts), verdict);
+}
+
+void add_recent_values(Verdict& verdict, const std::map<SeriesId, SeriesHistory>& series) {
+  for (Row& row : verdict.rows) {
+    const auto found = series.find(row.series());
+    const std::optional<double> factor =
+        found == series.end() ? std::nullopt : conversion_factor(found->second.unit, row.unit);
+    if (!factor) continue;
+    const std::vector<double> values = group_by_commit(found->second.values, found->second.commits).medians;
+    row.recent.assign(values.end() - std::min(values.size(), kRecentCommits), values.end());
+    for (double& value : row.recent) value *= *factor;
+  }
+}
+
+}  // namespace pawl

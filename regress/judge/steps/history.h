@@ -1,0 +1,47 @@
+// What the baseline branch's earlier runs add to a verdict: noise, drift and flaky cases.
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/config/tolerances.h"
+#include "regress/judge/verdict.h"
+
+namespace pawl {
+
+// Valid values from one toolchain, oldest first. The runs of a commit are next to each other.
+struct SeriesHistory {
+  std::string unit;
+  std::vector<double> values;
+  std::vector<std::size_t> commits;  // For each value, a place in History::commits.
+};
+
+struct PastStatus {
+  std::size_t commit = 0;  // A place in History::commits.
+  Status status = Status::ok;
+};
+
+struct CaseHistory {
+  Status head = Status::failed;
+  std::vector<PastStatus> statuses;  // Oldest first.
+};
+
+struct History {
+  std::vector<std::string> notes;  // For the verdict: what was left out.
+  std::vector<std::string> commits;
+  std::map<SeriesId, SeriesHistory> series;
+  std::map<std::pair<std::string, CaseId>, CaseHistory>
+      cases;  // By hardware, for those that fail at the head.
+};
+
+// Judges each noisy row again where its series' noise can be learnt, unless it was paired; notes
+// drift; and excuses the failures of flaky cases. `jobs` like this one share the budget of false alarms.
+void apply_history(Verdict& verdict, const History& history, const std::vector<Rule>& rules,
+                   std::size_t jobs = 1);
+
+// Gives each row the last values of its series, one for each commit, for its sparkline.
+void add_recent_values(Verdict& verdict, const std::map<SeriesId, SeriesHistory>& series);
+
+}  // namespace pawl

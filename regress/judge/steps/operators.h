@@ -1,0 +1,18 @@
+// The time per operator on two sides.
+#pragma once
+
+#include <vector>
+
+#include "core/results/operator_times.h"
+#include "regress/judge/verdict.h"
+
+namespace pawl {
+
+// Every operator of either side, the largest move first. Empty unless both sides have some.
+[[nodiscard]] std::vector<FunctionChange> operator_changes(const OperatorTimes& base,
+                                                           const OperatorTimes& head);
+
+// Fills the `functions` of each unpaired `time` row from the runs that gave its values.
+void compare_operators(Verdict& verdict, const std::vector<Run>& base, const std::vector<Run>& head);
+
+}  // namespace pawl

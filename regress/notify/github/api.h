@@ -1,0 +1,69 @@
+// GitHub's API: headers, retries, paging, and what its refusals mean.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/text/json.h"
+#include "regress/notify/http.h"
+#include "regress/notify/retry.h"
+
+namespace pawl {
+
+struct GitHubTarget {
+  std::string api_url;     // With no final slash; it may have a path.
+  std::string repository;  // "owner/name".
+  std::string token;
+  std::function<HttpReply(const HttpRequest&)> send = send_request;
+};
+
+// From GITHUB_API_URL, GITHUB_REPOSITORY and GITHUB_TOKEN. Throws InputError.
+[[nodiscard]] GitHubTarget github_target_from_environment();
+
+[[noreturn]] void fail_as_not_github(const InputError& error, const GitHubTarget& target);
+
+// Calls `read`. A reply that it cannot read is the environment's failure, and not the user's bad input.
+template <typename Read>
+auto reading_replies(const GitHubTarget& target, Read read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    fail_as_not_github(error, target);
+  }
+}
+
+// Its calls throw EnvironmentError, and InputError for a reply that is not the JSON they expect, so make
+// them inside reading_replies().
+class GitHubApi {
+ public:
+  // Refusals name the `task`, such as "comment on pull request 7", and the `permission` it needs.
+  GitHubApi(GitHubTarget target, std::string task, std::string permission);
+
+  [[nodiscard]] std::string repository_url(const std::string& path) const;
+
+  // With retries, so only for a request that is safe to repeat.
+  [[nodiscard]] HttpReply call(const std::string& method, const std::string& url,
+                               const std::string& json = {});
+  [[nodiscard]] HttpReply call_once(const std::string& method, const std::string& url,
+                                    const std::string& json) const;
+  [[nodiscard]] bool wait_to_retry(const HttpReply& reply) { return retries_.wait_after(reply); }
+
+  // The body of a reply that has the status wanted.
+  [[nodiscard]] JsonValue expect(const HttpReply& reply, long status) const;
+  // Visits each item of each page. The URL may have a query.
+  void list(const std::string& url, const std::function<void(const JsonValue&)>& visit);
+  // The login that GitHub shows on what this token writes.
+  [[nodiscard]] const std::string& login();
+
+ private:
+  [[nodiscard]] std::string ask_login();
+  [[nodiscard]] std::string remedy(const HttpReply& reply) const;
+
+  GitHubTarget target_;
+  std::string task_;
+  std::string permission_;
+  Retries retries_;
+  std::string login_;
+};
+
+}  // namespace pawl

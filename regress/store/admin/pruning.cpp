@@ -1,0 +1,175 @@
+#include "regress/store/admin/pruning.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/error.h"
+#include "core/process/interrupt.h"
+#include "regress/report/alert_file.h"
+#include "regress/store/admin/catalog.h"
+#include "regress/store/locks.h"
+
+namespace pawl {
+namespace {
+
+class Pruner {
+ public:
+  Pruner(store::Transaction& transaction, const std::string& project, const PruneRules& rules)
+      : transaction_(transaction),
+        project_(project),
+        rules_(rules),
+        project_id_(store::find_project(transaction, project)) {}
+
+  std::vector<PrunedRun> prune() {
+    std::vector<Choice> choices = choose();
+    for (Choice& choice : choices) {
+      throw_if_interrupted();
+      count(choice);
+      if (!rules_.dry_run && loses_something(choice)) drop(choice);
+    }
+    std::erase_if(choices, [](const Choice& choice) { return !loses_something(choice); });
+    if (!rules_.dry_run && !choices.empty()) {
+      transaction_.lock(store::recording_lock(project_));
+      transaction_.lock(store::alert_lock(project_id_));
+      require_still_unneeded(choices);
+      drop_headers(choices);
+    }
+    std::vector<PrunedRun> pruned;
+    pruned.reserve(choices.size());
+    for (Choice& choice : choices) pruned.push_back(std::move(choice.run));
+    return pruned;
+  }
+
+ private:
+  struct Choice {
+    int id = 0;
+    PrunedRun run;
+  };
+
+  static bool loses_something(const Choice& choice) { return choice.run.is_whole || choice.run.samples > 0; }
+
+  // Those of closed alerts too, as their issues and pages still point there.
+  std::vector<std::string> commits_of_alerts() {
+    std::set<std::string> commits;
+    for (store::Row& row :
+         transaction_.query("SELECT document FROM pawl.alerts WHERE project_id = $1::integer", project_id_)) {
+      const Alert alert = parse_alert(row.text(), "a stored alert");
+      commits.insert({alert.good, alert.bad, alert.commit});
+      for (const Move& move : alert.moves) commits.insert({move.good, move.bad, move.recovered_at});
+    }
+    return {commits.begin(), commits.end()};
+  }
+
+  // A verdict on a commit reads all of its clean runs, so they go together or not at all.
+  std::vector<Choice> choose() {
+    constexpr const char* kSql = R"(
+        WITH aged AS (
+          SELECT id, name, commit, time, pr, dirty AND $5::boolean AS goes_alone,
+                 time < $3::timestamptz AND (pr IS NOT NULL OR dirty AND $5) AS expired
+          FROM pawl.runs WHERE project_id = $1::integer AND commit NOT IN (SELECT unnest($2::text[]))
+        ), judged AS (
+          SELECT *, expired AND (goes_alone OR bool_and(expired) OVER (PARTITION BY commit)) AS goes FROM aged
+        ), newest AS (
+          SELECT DISTINCT ON (hardware_id, branch) commit FROM pawl.baseline_runs WHERE project_id = $1
+          ORDER BY hardware_id, branch, time DESC, id DESC
+        )
+        SELECT id, name, commit, timestamptz_send(time), pr, goes FROM judged
+        WHERE goes OR time < $4::timestamptz AND commit NOT IN (TABLE newest)
+        ORDER BY time, id)";
+    std::vector<Choice> choices;
+    for (store::Row& row :
+         transaction_.query(kSql, project_id_, store::Column(store::SqlType::text, commits_of_alerts()),
+                            rules_.runs_before, rules_.samples_before, rules_.dirty_too)) {
+      choices.push_back({row.integer(),
+                         {project_, row.text(), row.text(), row.time(), row.optional(&store::Row::integer),
+                          row.boolean()}});
+    }
+    return choices;
+  }
+
+  void count(Choice& choice) {
+    constexpr const char* kSql = R"(
+        SELECT count(*) FILTER (WHERE $2::boolean OR samples IS NOT NULL), coalesce(sum(cardinality(samples)), 0)
+        FROM pawl.measurements WHERE run_id = $1::integer)";
+    store::Row row = transaction_.query(kSql, choice.id, choice.run.is_whole).front();
+    choice.run.measurements = std::stoll(row.text());
+    choice.run.samples = std::stoll(row.text());
+  }
+
+  void drop(const Choice& choice) {
+    if (!choice.run.is_whole) {
+      transaction_.query(
+          "UPDATE pawl.measurements SET samples = NULL WHERE run_id = $1::integer AND samples IS NOT NULL",
+          choice.id);
+      return;
+    }
+    for (const char* table : {"measurements", "results"})
+      transaction_.query(fmt::format("DELETE FROM pawl.{} WHERE run_id = $1::integer", table), choice.id);
+  }
+
+  // Runs and alerts kept coming while the rows were deleted.
+  void require_still_unneeded(const std::vector<Choice>& dropped) {
+    std::map<int, bool> allowed;
+    for (const Choice& choice : choose()) allowed.emplace(choice.id, choice.run.is_whole);
+    for (const auto& [id, run] : dropped) {
+      const auto found = allowed.find(id);
+      if (found != allowed.end() && (found->second || !run.is_whole)) continue;
+      throw EnvironmentError(fmt::format(
+          "a new run or alert needs the run {} of {}, so nothing of that project was dropped; prune again",
+          run.id, project_));
+    }
+  }
+
+  // With them go the cases and the hardware that no other run has, which would otherwise still be listed.
+  void drop_headers(const std::vector<Choice>& dropped) {
+    store::Column ids(store::SqlType::integer);
+    for (const Choice& choice : dropped) {
+      if (choice.run.is_whole) ids.add(choice.id);
+    }
+    if (ids.size() == 0) return;
+    transaction_.query("DELETE FROM pawl.runs WHERE id = ANY ($1::integer[])", ids);
+    transaction_.query(R"(
+        WITH gone_cases AS (
+          DELETE FROM pawl.cases WHERE project_id = $1::integer
+            AND NOT EXISTS (SELECT FROM pawl.results WHERE case_id = cases.id OFFSET 0) RETURNING id
+        ), gone_hardware AS (
+          DELETE FROM pawl.hardware WHERE project_id = $1
+            AND NOT EXISTS (SELECT FROM pawl.runs WHERE hardware_id = hardware.id) RETURNING id
+        )
+        DELETE FROM pawl.series WHERE case_id IN (TABLE gone_cases) OR hardware_id IN (TABLE gone_hardware))",
+                       project_id_);
+  }
+
+  store::Transaction& transaction_;
+  const std::string& project_;
+  const PruneRules& rules_;
+  int project_id_;
+};
+
+}  // namespace
+
+std::vector<PrunedRun> prune_project(Store& store, const std::string& project, const PruneRules& rules) {
+  store::Transaction transaction(store.database(),
+                                 rules.dry_run ? store::Access::read : store::Access::write);
+  transaction.allow_long_work();
+  if (!rules.dry_run) transaction.lock(store::kMigrationLock);
+  std::vector<PrunedRun> pruned = Pruner(transaction, project, rules).prune();
+  transaction.commit();
+  return pruned;
+}
+
+void reclaim_space(Store& store) {
+  std::vector<store::TableLayout> tables;
+  {
+    store::Transaction transaction(store.database(), store::Access::read);
+    tables = store::read_tables(transaction);
+  }
+  for (const store::TableLayout& table : tables) {
+    throw_if_interrupted();
+    store.database().vacuum(table.path());
+  }
+}
+
+}  // namespace pawl

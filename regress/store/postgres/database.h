@@ -1,0 +1,73 @@
+// Transactions on one connection. Every failure is an EnvironmentError with its cause and remedy.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "regress/store/postgres/address.h"
+#include "regress/store/postgres/connection.h"
+#include "regress/store/postgres/values.h"
+
+namespace pawl::store {
+
+class Watchdog;
+
+// A statement may take any time while the server shows signs of life, and fails once it shows none.
+class Database {
+ public:
+  explicit Database(Address address);
+  ~Database();
+
+  [[nodiscard]] const Address& address() const { return address_; }
+  // Makes the space of deleted rows free for new ones. It cannot be part of a transaction.
+  void vacuum(const std::string& table);
+
+ private:
+  friend class Transaction;
+  template <typename Statement>
+  auto watched(Statement statement);
+  std::vector<Row> execute(const std::string& sql, const Fields& parameters);
+
+  Address address_;
+  std::unique_ptr<Connection> connection_;
+  std::unique_ptr<Watchdog> watchdog_;
+};
+
+// A reader sees one moment of the store. A writer sees what was committed before each statement.
+enum class Access { read, write };
+
+// Rolls back unless committed. Nothing outlives it on the server, so a connection pooler may stand between.
+class Transaction {
+ public:
+  Transaction(Database& database, Access access);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction();
+
+  template <typename... Values>
+  std::vector<Row> query(const std::string& sql, const Values&... values) {
+    Fields parameters;
+    (parameters.push_back(encode(values)), ...);
+    return database_.execute(sql, parameters);
+  }
+
+  // As Connection's.
+  std::int64_t copy_in(const std::string& sql, const CopySource& source);
+  std::int64_t copy_out(const std::string& sql, const CopySink& sink);
+
+  // For work on whole tables: lifts the limits that a server sets for ordinary statements.
+  void allow_long_work();
+  // Waits for an advisory lock, which is held to the end of the transaction.
+  void lock(int key);
+  void commit();
+
+ private:
+  Database& database_;
+  bool committed_ = false;
+};
+
+// Whether the server takes connections yet. Throws if it listens and never answers.
+[[nodiscard]] bool is_ready(const Address& address);
+
+}  // namespace pawl::store

@@ -1,0 +1,235 @@
+#include "regress/store/postgres/values.h"
+
+#include <fmt/core.h>
+#include <openssl/evp.h>
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "core/text/text.h"
+
+namespace pawl::store {
+namespace {
+
+constexpr std::string_view kEscape = "\uFFFD";
+constexpr Timestamp kPostgresEpoch = std::chrono::sys_days(std::chrono::year(2000) / 1 / 1);
+constexpr std::string_view kByteaPrefix = "\\x";
+
+std::string big_endian(std::uint64_t value, int bytes) {
+  std::string out;
+  append_big_endian(out, value, bytes);
+  return out;
+}
+
+std::optional<std::uint64_t> parse_hex(std::string_view digits) {
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, 16);
+  if (error != std::errc{} || end != digits.data() + digits.size()) return std::nullopt;
+  return value;
+}
+
+// Eight of the server's hexadecimal digits at once, as a history has millions.
+std::uint32_t word_at(std::string_view hex, std::size_t offset) {
+  std::uint64_t digits = 0;
+  for (std::size_t i = 0; i < sizeof digits; ++i)
+    digits = digits << 8 | static_cast<std::uint8_t>(hex[offset + i]);
+  // Only a letter has bit 6, and its low bits are 9 short of its value.
+  digits = (digits & 0x0F0F0F0F0F0F0F0F) + 9 * (digits >> 6 & 0x0101010101010101);
+  digits = (digits | digits >> 4) & 0x00FF00FF00FF00FF;
+  digits = (digits | digits >> 8) & 0x0000FFFF0000FFFF;
+  return static_cast<std::uint32_t>(digits | digits >> 16);
+}
+
+constexpr std::size_t kWordDigits = 8;
+
+template <typename Value>
+Value value_at(std::string_view hex, std::size_t offset) {
+  if (offset + 2 * sizeof(Value) > hex.size())
+    throw EnvironmentError("the store has a number that is cut short; restore it from a backup");
+  if constexpr (sizeof(Value) == sizeof(std::uint32_t)) {
+    return std::bit_cast<Value>(word_at(hex, offset));
+  } else {
+    return std::bit_cast<Value>(std::uint64_t{word_at(hex, offset)} << 32 |
+                                word_at(hex, offset + kWordDigits));
+  }
+}
+
+// An array has five words of header, and one more before each element.
+template <typename Value>
+std::vector<Value> elements_of(std::string_view hex) {
+  constexpr std::size_t kStride = kWordDigits + 2 * sizeof(Value);
+  std::vector<Value> values;
+  values.reserve(hex.size() / kStride);
+  for (std::size_t at = kByteaPrefix.size() + 6 * kWordDigits; at < hex.size(); at += kStride)
+    values.push_back(value_at<Value>(hex, at));
+  return values;
+}
+
+Field jsonb(const std::string& text) {
+  constexpr char kFormatVersion = 1;
+  return kFormatVersion + text;
+}
+
+// A row that was edited by hand may hold a number where pawl writes text.
+std::string json_text(const nlohmann::json& value) {
+  return value.is_string() ? unescape_text(value.get_ref<const std::string&>()) : value.dump();
+}
+
+}  // namespace
+
+std::string escape_text(std::string_view bytes) {
+  if (std::all_of(bytes.begin(), bytes.end(), [](unsigned char byte) { return byte > 0 && byte < 0x80; }))
+    return std::string(bytes);
+  std::string valid = valid_utf8(bytes);
+  if (valid.find(kEscape) == std::string::npos && valid.find('\0') == std::string::npos) return valid;
+  std::string text;
+  for (std::string_view rest = valid; !rest.empty();) {
+    const bool replaced = rest.starts_with(kEscape);
+    const std::size_t length = bytes.starts_with(kEscape) ? kEscape.size() : 1;
+    for (const char byte : bytes.substr(0, length)) {
+      if (replaced || byte == '\0') {
+        text += fmt::format("{}{:02x}", kEscape, static_cast<unsigned char>(byte));
+      } else {
+        text += byte;
+      }
+    }
+    bytes.remove_prefix(length);
+    rest.remove_prefix(replaced ? kEscape.size() : 1);
+  }
+  return text;
+}
+
+std::string unescape_text(std::string_view text) {
+  std::string bytes;
+  for (std::size_t at = text.find(kEscape); at != std::string_view::npos; at = text.find(kEscape)) {
+    bytes += text.substr(0, at);
+    text.remove_prefix(at + kEscape.size());
+    if (const std::optional<std::uint64_t> byte =
+            text.size() >= 2 ? parse_hex(text.substr(0, 2)) : std::nullopt) {
+      bytes += static_cast<char>(*byte);
+      text.remove_prefix(2);
+    } else {
+      bytes += kEscape;
+    }
+  }
+  return bytes.append(text);
+}
+
+Field encode(int value) { return big_endian(value, 4); }
+Field encode(bool value) { return big_endian(value ? 1 : 0, 1); }
+Field encode(double value) { return big_endian(std::bit_cast<std::uint64_t>(value), 8); }
+Field encode(Timestamp value) { return big_endian((value - kPostgresEpoch).count(), 8); }
+Field encode(const std::string& value) { return escape_text(value); }
+Field encode(const Digest& value) { return value.bytes; }
+
+Field encode(const TextMap& value) {
+  nlohmann::json object = nlohmann::json::object();
+  for (const auto& [key, text] : value) object[escape_text(key)] = escape_text(text);
+  return jsonb(object.dump());
+}
+
+Field encode(const std::vector<std::string>& value) {
+  if (value.empty()) return jsonb("[]");
+  nlohmann::json array = nlohmann::json::array();
+  for (const std::string& text : value) array.push_back(escape_text(text));
+  return jsonb(array.dump());
+}
+
+Digest Digest::of(const std::vector<std::string_view>& names) {
+  std::string message;
+  for (const std::string_view name : names)
+    message.append(std::to_string(name.size())).append(":").append(name);
+  // Looking the algorithm up takes longer than hashing a name.
+  static const std::unique_ptr<EVP_MD, decltype(&EVP_MD_free)> sha256(
+      EVP_MD_fetch(nullptr, "SHA256", nullptr), EVP_MD_free);
+  std::array<unsigned char, EVP_MAX_MD_SIZE> hash{};
+  if (!sha256 || EVP_Digest(message.data(), message.size(), hash.data(), nullptr, sha256.get(), nullptr) != 1)
+    throw EnvironmentError("OpenSSL offers no SHA-256; check its configuration (OPENSSL_CONF)");
+  constexpr std::size_t kUuidBytes = 16;
+  return {std::string(hash.begin(), hash.begin() + kUuidBytes)};
+}
+
+void append_big_endian(std::string& out, std::uint64_t value, int bytes) {
+  std::array<char, sizeof value> all{};
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = static_cast<char>(value >> (56 - 8 * i));
+  out.append(all.end() - bytes, bytes);
+}
+
+void append_field(std::string& out, const Field& field) {
+  constexpr std::uint64_t kNullLength = 0xFFFFFFFF;
+  append_big_endian(out, field ? field->size() : kNullLength, 4);
+  if (field) out += *field;
+}
+
+void Column::add_field(const Field& field) {
+  append_field(elements_, field);
+  has_null_ = has_null_ || !field;
+  ++size_;
+}
+
+Field encode(const Column& column) {
+  constexpr int kDimensions = 1;
+  constexpr int kFirstIndex = 1;
+  std::string array;
+  for (const int word :
+       {kDimensions, column.has_null_ ? 1 : 0, static_cast<int>(column.type_), column.size_, kFirstIndex}) {
+    append_big_endian(array, word, 4);
+  }
+  array += column.elements_;
+  return array;
+}
+
+const std::string& Row::take() {
+  const Field& field = fields_.at(next_++);
+  if (!field)
+    throw EnvironmentError("the store lacks a row that another refers to; restore it from a backup");
+  return *field;
+}
+
+int Row::integer() { return parse_integer(take()).value(); }
+bool Row::boolean() { return take() == "t"; }
+double Row::number() { return value_at<double>(take(), kByteaPrefix.size()); }
+std::string Row::text() { return unescape_text(take()); }
+
+Timestamp Row::time() {
+  return kPostgresEpoch + std::chrono::microseconds(value_at<std::int64_t>(take(), kByteaPrefix.size()));
+}
+
+std::vector<int> Row::integers() { return elements_of<int>(take()); }
+std::vector<double> Row::numbers() { return elements_of<double>(take()); }
+
+std::string keyed_numbers_sql(std::string_view key, std::string_view number) {
+  return fmt::format("string_agg(int4send({}) || float8send({}), NULL)", key, number);
+}
+
+KeyedNumbers Row::keyed_numbers() {
+  constexpr std::size_t kStride = 3 * kWordDigits;
+  const std::string& hex = take();
+  KeyedNumbers pairs;
+  pairs.reserve(hex.size() / kStride);
+  for (std::size_t at = kByteaPrefix.size(); at < hex.size(); at += kStride)
+    pairs.push_back({value_at<int>(hex, at), value_at<double>(hex, at + kWordDigits)});
+  return pairs;
+}
+
+TextMap Row::text_map() {
+  const nlohmann::json object = nlohmann::json::parse(take());
+  TextMap map;
+  for (const auto& member : object.items())
+    map.emplace(unescape_text(member.key()), json_text(member.value()));
+  return map;
+}
+
+std::vector<std::string> Row::text_list() {
+  const std::string& text = take();
+  std::vector<std::string> list;
+  if (text == "[]") return list;
+  for (const nlohmann::json& item : nlohmann::json::parse(text)) list.push_back(json_text(item));
+  return list;
+}
+
+}  // namespace pawl::store

@@ -1,0 +1,38 @@
+// A project's alerts, and their deliveries. Any number of jobs may use them at once.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "regress/judge/alerts/alerts.h"
+#include "regress/store/store.h"
+
+namespace pawl {
+
+class AlertStore {
+ public:
+  AlertStore(Store& store, std::string project) : store_(store), project_(std::move(project)) {}
+
+  // All that are not closed, and the newest that are; oldest first.
+  [[nodiscard]] std::vector<Alert> read();
+  // `change` may edit and append, while other jobs wait. Returns what it left.
+  std::vector<Alert> update(const std::function<void(std::vector<Alert>&)>& change);
+
+  // By alert and receiver.
+  [[nodiscard]] std::map<std::pair<std::string, std::string>, Told> deliveries();
+  // Calls `attempt` with the alert as it is now, if a notice is due, and records whether it arrived.
+  // Another job waits meanwhile, and then finds nothing due.
+  void deliver_if_due(const std::string& alert, const std::string& receiver,
+                      const std::function<bool(const Alert&, const Told&)>& attempt);
+  // For what a job without the database has sent.
+  void mark_delivered(const Alert& alert, const std::string& receiver);
+
+ private:
+  Store& store_;
+  std::string project_;
+};
+
+}  // namespace pawl

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "regress/store/postgres/database.h"
+#include "regress/store/store.h"
+
+namespace pawl::store {
+
+// As Store::baseline_runs. It walks away from the base and stops once every series is settled, so
+// its cost follows the distance to the answer and not the length of the history.
+[[nodiscard]] std::vector<Run> find_baseline_runs(Transaction& transaction, const BaselineQuery& query,
+                                                  const std::vector<std::string>& hardware_keys);
+
+}  // namespace pawl::store

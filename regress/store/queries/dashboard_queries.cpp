@@ -1,0 +1,99 @@
+#include "regress/store/queries/dashboard_queries.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include "core/results/units.h"
+#include "regress/store/queries/identity.h"
+#include "regress/store/queries/loading.h"
+
+namespace pawl {
+
+using store::SqlType;
+using store::Transaction;
+
+std::vector<Readings> read_whole_tracks(Store& store, const std::string& project, const Timeline& timeline,
+                                        std::size_t first_run, std::span<const Track> tracks) {
+  const std::string sql = fmt::format(R"(
+      SELECT place::integer - 1, packed.* FROM unnest($1::integer[]) WITH ORDINALITY AS given (id, place),
+           LATERAL (SELECT unit, {} FROM pawl.measurements
+                    WHERE series_id = given.id AND may_be_baseline AND run_id >= $2::integer GROUP BY unit) AS packed)",
+                                      store::keyed_numbers_sql("run_id", "value"));
+  std::unordered_map<int, std::uint32_t> places;
+  int oldest = std::numeric_limits<int>::max();
+  for (std::size_t i = first_run; i < timeline.runs.size(); ++i) {
+    places.emplace(timeline.runs[i].id, i);
+    oldest = std::min(oldest, timeline.runs[i].id);
+  }
+  // Under an alias, several stored series are one track.
+  std::vector<store::Digest> digests;
+  std::vector<std::size_t> owners;
+  for (std::size_t i = 0; i < tracks.size(); ++i) {
+    const SeriesId& id = tracks[i].id;
+    for (const std::string& key : store.aliases().keys_of(id.hardware)) {
+      digests.push_back(store::series_digest(store::case_digest(project, id.id), key, id.metric));
+      owners.push_back(i);
+    }
+  }
+
+  std::vector<std::vector<std::pair<std::uint32_t, double>>> found(tracks.size());
+  Transaction transaction(store.database(), store::Access::read);
+  const store::Column ids(SqlType::integer, store::find_ids(transaction, "series", digests));
+  for (store::Row& row : transaction.query(sql, ids, oldest)) {
+    const std::size_t owner = owners.at(row.integer());
+    const std::optional<double> factor = conversion_factor(row.text(), tracks[owner].kind.unit);
+    if (!factor) continue;
+    for (const auto& [run, value] : row.keyed_numbers()) {
+      if (const auto place = places.find(run); place != places.end())
+        found[owner].emplace_back(place->second, value * *factor);
+    }
+  }
+  std::vector<Readings> all(found.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    std::sort(found[i].begin(), found[i].end());
+    for (const auto& [run, value] : found[i]) {
+      all[i].runs.push_back(run);
+      all[i].values.push_back(value);
+    }
+  }
+  return all;
+}
+
+std::vector<Run> read_last_results(Store& store, const Timeline& timeline) {
+  // One number holds the run's place and the case's position, so that a plain maximum finds both.
+  constexpr const char* kSql = R"(
+      SELECT ($1::integer[])[(last >> 32)::integer], (last & 2147483647)::integer
+      FROM (SELECT max((place << 32) + position) AS last
+            FROM unnest($1::integer[]) WITH ORDINALITY AS given (run, place),
+                 LATERAL (SELECT case_id, position FROM pawl.results WHERE run_id = run OFFSET 0) AS result
+            GROUP BY case_id) AS cases
+      ORDER BY last)";
+  std::map<std::string, std::vector<int>> by_hardware;
+  for (const TimelineRun& run : timeline.runs) by_hardware[run.hardware].push_back(run.id);
+  std::vector<Run> runs;
+  for (const auto& [hardware, ids] : by_hardware) {
+    Transaction transaction(store.database(), store::Access::read);
+    std::vector<store::Pick> picks;
+    for (store::Row& row : transaction.query(kSql, store::Column(SqlType::integer, ids)))
+      picks.push_back({row.integer(), row.integer()});
+    for (Run& run : store::load_runs(transaction, picks)) {
+      store.aliases().apply(run.hardware);
+      runs.push_back(std::move(run));
+    }
+  }
+  return runs;
+}
+
+std::string read_change_mark(Store& store, const std::string& project) {
+  constexpr const char* kSql = R"(
+      SELECT concat_ws(' ', count(*), sum(id), sum(id) FILTER (WHERE withdrawn_at IS NOT NULL), max(withdrawn_at),
+                       (SELECT md5(string_agg(md5(document), '' ORDER BY id)) FROM pawl.alerts
+                        WHERE project_id = $1::integer))
+      FROM pawl.runs WHERE project_id = $1)";
+  Transaction transaction(store.database(), store::Access::read);
+  return transaction.query(kSql, store::find_project(transaction, project)).front().text();
+}
+
+}  // namespace pawl

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "regress/store/postgres/database.h"
+#include "regress/store/store.h"
+
+namespace pawl::store {
+
+// As Store::past_runs.
+[[nodiscard]] std::vector<PastRun> find_past_runs(Transaction& transaction, const PastQuery& query,
+                                                  const std::vector<std::string>& hardware_keys);
+
+}  // namespace pawl::store

@@ -1,0 +1,152 @@
+#include "regress/store/queries/loading.h"
+
+#include <limits>
+#include <map>
+
+#include "regress/store/queries/function_costs.h"
+
+// A LATERAL subquery with OFFSET 0 is planned on its own, so it is one index look-up a row whatever the
+// planner believes about the tables' sizes.
+
+namespace pawl::store {
+namespace {
+
+struct Ranges {
+  Column runs{SqlType::integer};
+  Column firsts{SqlType::integer};
+  Column lasts{SqlType::integer};
+};
+
+// The index in Run::results of a stored (run, position).
+using CaseIndices = std::map<std::pair<int, int>, std::size_t>;
+
+// By run.
+using FunctionNames = std::map<int, std::vector<std::string>>;
+
+std::map<int, Run> load_headers(Transaction& transaction, const std::vector<int>& ids, FunctionNames& names) {
+  constexpr const char* kSql = R"(
+      SELECT id, name, (SELECT name FROM pawl.projects WHERE id = project_id), commit, branch, timestamptz_send(time),
+             (SELECT name FROM pawl.hardware WHERE id = hardware_id), hardware_details, toolchain, pr, dirty,
+             interrupted, shard_index, shard_count, selected_suites, selected_globs, selected_tags, selected_params,
+             coalesce(function_names, '[]'), coalesce(merged_into, ''), coalesce(machine, ''),
+             coalesce(shard_machines, 1), coalesce(shard_plan, '')
+      FROM pawl.runs WHERE id = ANY ($1::integer[]))";
+  std::map<int, Run> runs;
+  for (Row& row : transaction.query(kSql, Column(SqlType::integer, ids))) {
+    const int id = row.integer();
+    Run& run = runs[id];
+    run.id = row.text();
+    run.project = row.text();
+    run.commit = row.text();
+    run.branch = row.text();
+    run.time = row.time();
+    run.hardware.name = row.text();
+    run.hardware.details = row.text_map();
+    run.toolchain = row.text_map();
+    run.pr = row.optional(&Row::integer);
+    run.dirty = row.boolean();
+    run.interrupted = row.boolean();
+    const std::optional<int> shard_index = row.optional(&Row::integer);
+    const std::optional<int> shard_count = row.optional(&Row::integer);
+    run.selection.suites = row.text_list();
+    run.selection.globs = row.text_list();
+    run.selection.tags = row.text_list();
+    run.selection.params = row.text_map();
+    names[id] = row.text_list();
+    run.merged_into = row.text();
+    run.machine = row.text();
+    if (shard_index && shard_count) run.shard = Shard{*shard_index, *shard_count, row.integer(), row.text()};
+  }
+  return runs;
+}
+
+// A newer pawl may have stored a word that this one does not know.
+template <typename Enum, std::size_t Count>
+std::optional<Enum> known_word(const EnumWords<Enum, Count>& words, const std::optional<std::string>& word) {
+  for (std::size_t i = 0; word && i < Count; ++i) {
+    if (words.words[i] == *word) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
+}
+
+CaseIndices load_results(Transaction& transaction, const Ranges& ranges, std::map<int, Run>& runs) {
+  constexpr const char* kSql = R"(
+      SELECT run_id, position, name, params, version, status, reason, suite, tags, float8send(duration)
+      FROM unnest($1::integer[], $2::integer[], $3::integer[]) AS pick (run, first, last),
+           LATERAL (SELECT * FROM pawl.results WHERE run_id = run AND position BETWEEN first AND last OFFSET 0) AS r,
+           LATERAL (SELECT name, params, version FROM pawl.cases WHERE id = r.case_id OFFSET 0) AS c
+      ORDER BY run_id, position)";
+  CaseIndices indices;
+  for (Row& row : transaction.query(kSql, ranges.runs, ranges.firsts, ranges.lasts)) {
+    const int run = row.integer();
+    std::vector<CaseResult>& results = runs.at(run).results;
+    indices.emplace_hint(indices.end(), std::pair(run, row.integer()), results.size());
+    CaseResult& result = results.emplace_back();
+    result.id = read_case(row);
+    result.status = read_status(row);
+    result.reason = row.text();
+    result.suite = row.text();
+    result.tags = row.text_list();
+    if (const auto seconds = row.optional(&Row::number)) result.duration = Seconds(*seconds);
+  }
+  return indices;
+}
+
+void load_measurements(Transaction& transaction, const Ranges& ranges, const CaseIndices& indices,
+                       const FunctionNames& names, std::map<int, Run>& runs) {
+  constexpr const char* kSql = R"(
+      SELECT run_id, position, (SELECT metric FROM pawl.series WHERE id = series_id), unit, better, exact,
+             float8send(value), array_send(samples), float8send(bound), array_send(functions)
+      FROM unnest($1::integer[], $2::integer[], $3::integer[]) AS pick (run, first, last),
+           LATERAL (SELECT * FROM pawl.measurements
+                    WHERE run_id = run AND position BETWEEN first AND last OFFSET 0) AS m)";
+  for (Row& row : transaction.query(kSql, ranges.runs, ranges.firsts, ranges.lasts)) {
+    const int run = row.integer();
+    const auto index = indices.find({run, row.integer()});
+    if (index == indices.end()) continue;  // Its result was deleted by hand.
+    Metric& metric = runs.at(run).results[index->second].metrics[row.text()];
+    metric = read_kind(row);
+    metric.value = row.number();
+    metric.samples = row.optional(&Row::numbers).value_or(std::vector<double>());
+    metric.bound = row.optional(&Row::number);
+    if (const auto numbers = row.optional(&Row::numbers))
+      metric.functions = unpack_functions(*numbers, names.at(run));
+  }
+}
+
+}  // namespace
+
+CaseId read_case(Row& row) {
+  return {.name = row.text(), .params = row.text_map(), .version = row.integer()};
+}
+
+Status read_status(Row& row) { return known_word(kStatusWords, row.text()).value_or(Status::failed); }
+
+Metric read_kind(Row& row) {
+  Metric kind{.unit = row.text()};
+  kind.better = known_word(kBetterWords, row.optional(&Row::text));
+  kind.exact = row.optional(&Row::boolean);
+  return kind;
+}
+
+std::vector<Run> load_runs(Transaction& transaction, const std::vector<Pick>& picks) {
+  if (picks.empty()) return {};
+  Ranges ranges;
+  std::vector<int> ids;
+  for (const Pick& pick : picks) {
+    if (ids.empty() || ids.back() != pick.run) ids.push_back(pick.run);
+    ranges.runs.add(pick.run);
+    ranges.firsts.add(pick.position.value_or(0));
+    ranges.lasts.add(pick.position.value_or(std::numeric_limits<int>::max()));
+  }
+  FunctionNames names;
+  std::map<int, Run> runs = load_headers(transaction, ids, names);
+  load_measurements(transaction, ranges, load_results(transaction, ranges, runs), names, runs);
+  std::vector<Run> ordered;
+  for (const int id : ids) {
+    if (auto node = runs.extract(id)) ordered.push_back(std::move(node.mapped()));
+  }
+  return ordered;
+}
+
+}  // namespace pawl::store

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/results/run.h"
+#include "regress/store/postgres/database.h"
+
+namespace pawl::store {
+
+// A whole stored run, or one of its cases.
+struct Pick {
+  int run = 0;
+  std::optional<int> position;
+};
+
+// Runs come in the order of their first picks, and cases in their run's order. Picks must not overlap.
+[[nodiscard]] std::vector<Run> load_runs(Transaction& transaction, const std::vector<Pick>& picks);
+
+// From the fields name, params and version.
+[[nodiscard]] CaseId read_case(Row& row);
+[[nodiscard]] Status read_status(Row& row);
+// From the fields unit, better and exact.
+[[nodiscard]] Metric read_kind(Row& row);
+
+}  // namespace pawl::store

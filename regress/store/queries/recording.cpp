@@ -1,0 +1,223 @@
+#include "regress/store/queries/recording.h"
+
+#include <fmt/core.h>
+#include <functional>
+#include <set>
+#include <string_view>
+
+#include "core/error.h"
+#include "core/process/interrupt.h"
+#include "regress/store/postgres/copy_rows.h"
+#include "regress/store/queries/function_costs.h"
+#include "regress/store/queries/identity.h"
+#include "regress/store/locks.h"
+
+namespace pawl::store {
+namespace {
+
+void require_identity(const Run& run) {
+  for (const auto& [field, value] :
+       {std::pair{"id", &run.id}, std::pair{"project", &run.project}, std::pair{"commit", &run.commit},
+        std::pair{"hardware", &run.hardware.name}}) {
+    if (value->empty()) {
+      throw InputError(
+          fmt::format("a run with no {0} cannot be stored; set run.{0} in its result file", field));
+    }
+  }
+}
+
+// One writer at a time in a project, so that looking for a row and then adding it is safe. Locks
+// are taken in one order, so that writers of several projects cannot deadlock.
+void lock_projects(Transaction& transaction, const std::vector<Run>& runs) {
+  std::set<int> keys;
+  for (const Run& run : runs) keys.insert(recording_lock(run.project));
+  for (const int key : keys) transaction.lock(key);
+}
+
+// Gives each of `digests` whose id is 0 that of its row. Where `table` lacks the row, `add` is given the
+// digest's place, and adds the digest and then `columns`.
+void complete_ids(Transaction& transaction, std::string_view table, std::string_view columns,
+                  const std::vector<Digest>& digests, std::vector<int>& ids,
+                  const std::function<void(std::size_t, CopyRows&)>& add) {
+  const auto look_up = [&] {
+    std::vector<Digest> unknown;
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      if (ids[i] == 0) unknown.push_back(digests[i]);
+    }
+    if (unknown.empty()) return;
+    const std::vector<int> found = find_ids(transaction, table, unknown);
+    auto next = found.begin();
+    for (int& id : ids) {
+      if (id == 0) id = *next++;
+    }
+  };
+  look_up();
+  std::set<std::string_view> seen;
+  std::vector<std::size_t> missing;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (ids[i] == 0 && seen.insert(digests[i].bytes).second) missing.push_back(i);
+  }
+  copy_rows(transaction, fmt::format("pawl.{} (digest, {})", table, columns), missing.size(),
+            [&](std::size_t i, CopyRows& rows) { add(missing[i], rows); });
+  look_up();
+}
+
+template <typename... Values>
+int find_or_add(Transaction& transaction, std::string_view table, std::string_view columns,
+                const Digest& digest, const Values&... values) {
+  std::vector<int> id(1);
+  complete_ids(transaction, table, columns, {digest}, id,
+               [&](std::size_t /*place*/, CopyRows& rows) { rows.add(digest, values...); });
+  return id.front();
+}
+
+// NULL, and not an empty array, for none.
+std::optional<Column> array_of(const std::vector<double>& numbers) {
+  return numbers.empty() ? std::nullopt : std::optional(Column(SqlType::float8, numbers));
+}
+
+class RunWriter {
+ public:
+  RunWriter(Transaction& transaction, const Run& run)
+      : transaction_(transaction), run_(run), functions_(run) {
+    for (const CaseResult& result : run.results) case_digests_.push_back(case_digest(run.project, result.id));
+  }
+
+  void write() {
+    project_id_ = find_or_add(transaction_, "projects", "name", project_digest(run_.project), run_.project);
+    hardware_id_ =
+        find_or_add(transaction_, "hardware", "project_id, name",
+                    hardware_digest(run_.project, run_.hardware.key()), project_id_, run_.hardware.key());
+    add_header();
+    find_series();
+    add_cases();
+    add_series();
+    add_results();
+    add_measurements();
+  }
+
+ private:
+  void add_header() {
+    constexpr const char* kSql = R"(
+        INSERT INTO pawl.runs (digest, project_id, hardware_id, name, commit, branch, time, pr, dirty, interrupted,
+                               shard_index, shard_count, hardware_details, toolchain,
+                               selected_suites, selected_globs, selected_tags, selected_params, function_names,
+                               merged_into, machine, shard_plan, shard_machines)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19,
+                nullif($20::text, ''), nullif($21::text, ''), nullif($22::text, ''), $23)
+        RETURNING id)";
+    const auto shard_index = run_.shard ? std::optional(run_.shard->index) : std::nullopt;
+    const auto shard_count = run_.shard ? std::optional(run_.shard->count) : std::nullopt;
+    const auto machines = run_.shard ? std::optional(run_.shard->machines) : std::nullopt;
+    const Selection& selection = run_.selection;
+    std::vector<Row> added = transaction_.query(
+        kSql, run_digest(run_.project, run_.id), project_id_, hardware_id_, run_.id, run_.commit, run_.branch,
+        run_.time.value_or(now()), run_.pr, run_.dirty, run_.interrupted, shard_index, shard_count,
+        run_.hardware.details, run_.toolchain, selection.suites, selection.globs, selection.tags,
+        selection.params, functions_.names(), run_.merged_into, run_.machine,
+        run_.shard.value_or(Shard{}).plan, machines);
+    run_id_ = added.front().integer();
+  }
+
+  // Most runs have only series that are known, and a series says which its case is.
+  void find_series() {
+    std::vector<std::size_t> owners;
+    for (std::size_t i = 0; i < run_.results.size(); ++i) {
+      for (const auto& [name, metric] : run_.results[i].metrics) {
+        series_digests_.push_back(series_digest(case_digests_[i], run_.hardware.key(), name));
+        owners.push_back(i);
+      }
+    }
+    constexpr const char* kSql = R"(
+        SELECT array_send(array_agg(place::integer - 1)), array_send(array_agg(id)), array_send(array_agg(case_id))
+        FROM unnest($1::uuid[]) WITH ORDINALITY AS wanted (digest, place) JOIN pawl.series USING (digest)
+        HAVING count(*) > 0)";
+    series_ids_.resize(owners.size());
+    case_ids_.resize(run_.results.size());
+    for (Row& row : transaction_.query(kSql, Column(SqlType::uuid, series_digests_))) {
+      const std::vector<int> places = row.integers(), series = row.integers(), cases = row.integers();
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        series_ids_.at(places[i]) = series.at(i);
+        case_ids_[owners.at(places[i])] = cases.at(i);
+      }
+    }
+  }
+
+  void add_cases() {
+    const auto add = [&](std::size_t i, CopyRows& rows) {
+      const CaseId& id = run_.results[i].id;
+      rows.add(case_digests_[i], project_id_, id.name, id.params, id.version, id.label());
+    };
+    complete_ids(transaction_, "cases", "project_id, name, params, version, label", case_digests_, case_ids_,
+                 add);
+  }
+
+  void add_series() {
+    std::vector<std::pair<int, const std::string*>> keys;
+    for (std::size_t i = 0; i < run_.results.size(); ++i) {
+      for (const auto& [name, metric] : run_.results[i].metrics) keys.emplace_back(case_ids_[i], &name);
+    }
+    const auto add = [&](std::size_t i, CopyRows& rows) {
+      rows.add(series_digests_[i], hardware_id_, keys[i].first, *keys[i].second);
+    };
+    complete_ids(transaction_, "series", "hardware_id, case_id, metric", series_digests_, series_ids_, add);
+  }
+
+  void add_results() {
+    const auto add = [&](std::size_t i, CopyRows& rows) {
+      const CaseResult& result = run_.results[i];
+      rows.add(run_id_, static_cast<int>(i), case_ids_[i], kStatusWords.name(result.status), result.reason,
+               result.suite, result.tags,
+               result.duration ? std::optional(result.duration->count()) : std::nullopt);
+    };
+    copy_rows(transaction_, "pawl.results (run_id, position, case_id, status, reason, suite, tags, duration)",
+              run_.results.size(), add);
+  }
+
+  void add_measurements() {
+    auto series = series_ids_.begin();
+    const auto add = [&](std::size_t i, CopyRows& rows) {
+      const CaseResult& result = run_.results[i];
+      for (const auto& [name, metric] : result.metrics) {
+        const bool may_be_baseline =
+            !run_.pr && !run_.dirty && result.status == Status::ok && is_valid(name, metric);
+        rows.add(run_id_, static_cast<int>(i), *series++, metric.value, may_be_baseline, metric.exact,
+                 metric.unit, metric.better ? std::optional(kBetterWords.name(*metric.better)) : std::nullopt,
+                 metric.bound, array_of(metric.samples), array_of(functions_.pack(metric)));
+      }
+    };
+    copy_rows(transaction_,
+              "pawl.measurements (run_id, position, series_id, value, may_be_baseline, exact, unit, better, "
+              "bound, samples, functions)",
+              run_.results.size(), add);
+  }
+
+  Transaction& transaction_;
+  const Run& run_;
+  FunctionPacker functions_;
+  std::vector<Digest> case_digests_;
+  std::vector<int> case_ids_;
+  std::vector<Digest> series_digests_;  // For each metric of each case, in order.
+  std::vector<int> series_ids_;
+  int project_id_ = 0;
+  int hardware_id_ = 0;
+  int run_id_ = 0;
+};
+
+}  // namespace
+
+std::size_t insert_runs(Transaction& transaction, const std::vector<Run>& runs) {
+  for (const Run& run : runs) require_identity(run);
+  lock_projects(transaction, runs);
+  std::size_t added = 0;
+  for (const Run& run : runs) {
+    // Not before the first: Ctrl-C keeps what was measured.
+    if (added > 0) throw_if_interrupted();
+    if (find_ids(transaction, "runs", {run_digest(run.project, run.id)}).front() != 0) continue;
+    RunWriter(transaction, run).write();
+    ++added;
+  }
+  return added;
+}
+
+}  // namespace pawl::store

@@ -1,0 +1,35 @@
+// A share in the private server under a home. The server runs while any process holds one.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/process/cleanup_on_death.h"
+#include "regress/store/server/cluster.h"
+#include "regress/store/store.h"
+
+namespace pawl::store {
+
+class PrivateServer {
+ public:
+  explicit PrivateServer(const fs::path& home);
+  PrivateServer(const PrivateServer&) = delete;
+  PrivateServer& operator=(const PrivateServer&) = delete;
+  ~PrivateServer();
+
+  [[nodiscard]] Address address() const { return cluster_.address(); }
+
+  // As start_private_store, stop_private_store and private_store_exists.
+  [[nodiscard]] std::string keep_running();
+  static StopResult stop_keeping(const fs::path& home);
+  [[nodiscard]] static bool exists(const fs::path& home);
+
+ private:
+  void leave() noexcept;
+
+  Cluster cluster_;
+  FileDescriptor share_;
+  std::optional<LastWill> will_;  // Leaves in the place of a killed process.
+};
+
+}  // namespace pawl::store

@@ -1,0 +1,31 @@
+// Whom the private server runs as. PostgreSQL refuses to be root.
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/io/files.h"
+
+namespace pawl::store {
+
+class ServerAccount {
+ public:
+  // An ordinary user stays as they are. Root becomes the user who owns `store_folder`. In a store of its
+  // own it takes another id inside a user namespace, or failing that becomes postgres or nobody.
+  [[nodiscard]] static ServerAccount choose(const fs::path& store_folder);
+
+  // For a child, before exec. False, with errno set, on failure.
+  [[nodiscard]] bool enter() const;
+  // Makes the server the owner of everything in `folder`, as the last one may have run another way.
+  void take_over(const fs::path& folder) const;
+
+ private:
+  enum class Method { unchanged, user_namespace, switch_user };
+  ServerAccount(Method method, uid_t user, gid_t group) : method_(method), user_(user), group_(group) {}
+  [[nodiscard]] bool works() const;
+
+  Method method_;
+  uid_t user_;
+  gid_t group_;
+};
+
+}  // namespace pawl::store

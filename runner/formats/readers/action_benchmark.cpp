@@ -1,0 +1,141 @@
+// github-action-benchmark: the custom JSON that it takes, and the data.js in which it keeps such rows.
+#include <fmt/core.h>
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/text/text.h"
+#include "core/results/units.h"
+#include "runner/formats/case_list.h"
+#include "runner/formats/readers/readers.h"
+
+namespace pawl {
+namespace {
+
+struct Value {
+  std::string case_name;
+  std::string name;
+  Metric metric;
+};
+
+bool is_custom(const JsonValue& document) { return has_row_with(document, {"name", "value"}); }
+
+bool is_history(const JsonValue& document) {
+  return document.has("entries") && document.has("lastUpdate") && !document.at("lastUpdate").is_object();
+}
+
+Value value_of(const JsonValue& row) {
+  const std::string name = row.at("name").text();
+  if (name.empty()) row.fail("the name is empty; give the benchmark one");
+  const std::string unit = trim(row.text_at("unit"));
+  const double value = number_in(row, "value");
+  if (is_duration(unit)) return {name, "time", duration(value, unit)};
+  return {name, "value", is_rate(unit) ? rate(value, unit) : Metric{.unit = unit, .value = value}};
+}
+
+// A result with several values is one row whose unit is the rest of Go's line, and a row for each value.
+std::vector<Value> go_values(const std::vector<JsonValue>& rows) {
+  std::vector<Value> values;
+  std::set<std::string> whole;
+  for (const JsonValue& row : rows) {
+    if (words_in(row.text_at("unit")).size() > 1) whole.insert(row.at("name").text());
+  }
+  for (const JsonValue& row : rows) {
+    const std::string line = trim(row.at("unit").text());
+    std::string name = value_of(row).case_name;
+    if (name.ends_with(" - " + line)) {
+      name.resize(name.size() - line.size() - 3);
+      if (whole.contains(name)) continue;
+    }
+    const std::vector<std::string_view> words = words_in(line);
+    for (std::size_t at = 0; at < words.size(); at += 2) {
+      const double value =
+          at == 0 ? number_in(row, "value") : parse_number(words[at - 1]).value_or(kNoNumber);
+      auto [metric_name, metric] = go_metric(value, words[at]);
+      values.push_back({name, std::move(metric_name), std::move(metric)});
+    }
+  }
+  return values;
+}
+
+// Rows that share a name are one case where they measure different things.
+void add_values(std::vector<Value> values, const std::string& suite, CaseList& cases) {
+  std::map<std::string, std::string> first_units;
+  std::set<std::string> mixed;
+  for (const Value& value : values) {
+    if (value.name != "value") continue;
+    const std::string& first = first_units.try_emplace(value.case_name, value.metric.unit).first->second;
+    if (!conversion_factor(first, value.metric.unit)) mixed.insert(value.case_name);
+  }
+  std::map<std::string, std::vector<CaseResult*>> results;
+  std::map<std::pair<std::string, std::string>, std::size_t> counts;
+  for (Value& value : values) {
+    if (value.name == "value" && mixed.contains(value.case_name) && !value.metric.unit.empty())
+      value.name = value.metric.unit;
+    std::vector<CaseResult*>& named = results[value.case_name];
+    const std::size_t occurrence = counts[{value.case_name, value.name}]++;
+    if (occurrence == named.size())
+      named.push_back(&cases.add({value.case_name, suite.empty() ? TextMap{} : TextMap{{"suite", suite}}}));
+    named[occurrence]->suite = suite;
+    named[occurrence]->metrics[value.name] = std::move(value.metric);
+  }
+}
+
+Run read_entry(const JsonValue& entry, const std::string& suite, ResultText& source) {
+  const std::string tool = entry.text_at("tool");
+  const std::vector<JsonValue> rows = entry.at("benches").items();
+  std::vector<Value> values = tool == "go" ? go_values(rows) : std::vector<Value>{};
+  if (tool != "go") std::transform(rows.begin(), rows.end(), std::back_inserter(values), value_of);
+  // Google Benchmark's measures of noise are stored as if they were times.
+  std::erase_if(values, [&](const Value& value) {
+    return tool == "googlecpp" && (value.case_name.ends_with("_stddev") || value.case_name.ends_with("_cv"));
+  });
+  // The action goes by the tool alone, which is wrong for a rate from JMH or Go.
+  const bool is_higher = contains({"customBiggerIsBetter", "pytest", "benchmarkjs"}, tool);
+  for (Value& value : values) {
+    if (!value.metric.better && !tool.empty())
+      value.metric.better = is_higher ? Better::higher : Better::lower;
+  }
+  CaseList cases(source);
+  add_values(std::move(values), suite, cases);
+
+  const JsonValue commit = entry.at("commit");
+  Run run{.commit = commit.at("id").text(),
+          .time = parse_timestamp(commit.text_at("timestamp")),
+          .selection = {{suite}}};
+  if (const std::optional<JsonValue> date = entry.find("date")) run.time = time_since_1970(*date, 1000);
+  return cases.finish(std::move(run));
+}
+
+}  // namespace
+
+std::vector<Run> read_action_benchmark(ResultText& source) {
+  const std::vector<JsonValue> documents = source.take_documents(is_custom);
+  if (documents.empty()) return {};
+  std::vector<Value> values;
+  for (const JsonValue& document : documents) {
+    for (const JsonValue& row : document.items()) {
+      row.check_spelling({"name", "value", "unit"});
+      values.push_back(value_of(row));
+    }
+  }
+  CaseList cases(source);
+  add_values(std::move(values), "", cases);
+  return {cases.finish()};
+}
+
+std::vector<Run> read_action_history(ResultText& source) {
+  const std::vector<JsonValue> documents = source.take_documents(is_history);
+  std::vector<Run> runs;
+  for (const JsonValue& document : documents) {
+    for (const auto& [suite, entries] : document.at("entries").members()) {
+      for (const JsonValue& entry : entries.items()) runs.push_back(read_entry(entry, suite, source));
+    }
+  }
+  std::stable_sort(runs.begin(), runs.end(),
+                   [](const Run& left, const Run& right) { return left.time < right.time; });
+  if (runs.empty() && !documents.empty()) runs.emplace_back();
+  return runs;
+}
+
+}  // namespace pawl

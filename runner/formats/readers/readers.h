@@ -1,0 +1,34 @@
+// Each reads what the source holds of its format, and gives no run if that is nothing. They throw InputError.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/results/run.h"
+#include "runner/formats/result_text.h"
+
+namespace pawl {
+
+[[nodiscard]] std::vector<Run> read_accuracy_csv(ResultText& source);
+[[nodiscard]] std::vector<Run> read_action_benchmark(ResultText& source);
+[[nodiscard]] std::vector<Run> read_action_history(ResultText& source);
+[[nodiscard]] std::vector<Run> read_bencher(ResultText& source);
+[[nodiscard]] std::vector<Run> read_callgrind(ResultText& source);
+[[nodiscard]] std::vector<Run> read_cargo(ResultText& source);
+[[nodiscard]] std::vector<Run> read_catch2(ResultText& source);
+[[nodiscard]] std::vector<Run> read_go(ResultText& source);
+[[nodiscard]] std::vector<Run> read_google_benchmark(ResultText& source);
+[[nodiscard]] std::vector<Run> read_hud(ResultText& source);
+[[nodiscard]] std::vector<Run> read_hyperfine(ResultText& source);
+[[nodiscard]] std::vector<Run> read_jmh(ResultText& source);
+[[nodiscard]] std::vector<Run> read_nvbench(ResultText& source);
+[[nodiscard]] std::vector<Run> read_operator_csv(ResultText& source);
+[[nodiscard]] std::vector<Run> read_plain_csv(ResultText& source);
+[[nodiscard]] std::vector<Run> read_pytest_benchmark(ResultText& source);
+[[nodiscard]] std::vector<Run> read_pytorch_csv(ResultText& source);
+
+// The name and the metric for one of Go's pairs of a value and a unit, which data.js holds too.
+[[nodiscard]] std::pair<std::string, Metric> go_metric(double value, std::string_view unit);
+
+}  // namespace pawl

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/io/files.h"
+#include "core/results/run.h"
+
+namespace pawl {
+
+// The processors that this process may run on, or fewer if its control group has a quota.
+// `system` is the folder that holds proc/ and sys/.
+[[nodiscard]] int usable_cores(const fs::path& system = "/");
+[[nodiscard]] bool has_core_quota();
+
+// The name is such as "xeon-platinum-8488c-amx-2c": model, instruction set and usable cores.
+[[nodiscard]] Hardware describe_hardware(std::string_view cpuinfo, int cores);
+[[nodiscard]] Hardware this_hardware();
+
+}  // namespace pawl

@@ -1,0 +1,29 @@
+// One run of a program whose results are read when it has ended. It may run alone, or in turns with another.
+#pragma once
+
+#include <functional>
+
+#include "core/process/process.h"
+#include "core/results/run.h"
+
+namespace pawl {
+
+struct CommandRun {
+  Run run;
+  std::size_t failed_programs = 0;  // As InnerExits::failures.
+};
+
+// Whose clock gives a launch's times.
+enum class Timer { pawls, programs };
+
+struct Launch {
+  Command command;
+  Seconds timeout{};
+  KeepOutput keep = KeepOutput::all;
+  Timer timer = Timer::programs;
+  std::function<CommandRun(const Output&)> read;
+
+  [[nodiscard]] CommandRun run_alone() const { return read(capture(command, timeout, keep)); }
+};
+
+}  // namespace pawl

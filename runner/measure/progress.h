@@ -1,0 +1,34 @@
+// How far a run has come, on standard error: a bar on a terminal, and plain lines in a log.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "core/text/clock.h"
+
+namespace pawl {
+
+class Progress {
+ public:
+  explicit Progress(std::size_t steps);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void begin(const std::string& label);
+  // A terminal shows the outcome only if it is a `problem`: the table at the end has the rest.
+  void end(const std::string& outcome, bool problem);
+  // A line that stays.
+  void remark(const std::string& text) const;
+
+ private:
+  void clear_bar() const;
+
+  std::size_t steps_;
+  std::size_t done_ = 0;
+  bool on_terminal_;
+  std::string label_;
+  Stopwatch watch_;
+};
+
+}  // namespace pawl

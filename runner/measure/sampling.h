@@ -1,0 +1,35 @@
+// When to stop timing a case.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "core/text/clock.h"
+
+namespace pawl {
+
+inline constexpr std::size_t kLeastSamples = 3;
+
+// One batch of iterations.
+struct Batch {
+  Seconds measured;
+  Seconds wall;  // Also counts unmeasured preparation, and asking.
+};
+
+using RunBatch = std::function<Batch(std::uint64_t iterations)>;
+
+struct Calibration {
+  std::uint64_t iterations = 1;
+  Seconds spent{0};
+};
+
+// Warms up, and finds how many iterations make a batch long enough to time well. Throws CaseEnded
+// if no number does, because the compiler has removed the work.
+[[nodiscard]] Calibration calibrate(const RunBatch& run, Seconds max_time);
+
+// Nanoseconds per iteration, one for each batch, until their median is steady or the time is up.
+[[nodiscard]] std::vector<double> take_samples(const RunBatch& run, Seconds max_time,
+                                               std::size_t least_samples = kLeastSamples);
+
+}  // namespace pawl

@@ -1,0 +1,76 @@
+#include "runner/measure/trace_cases.h"
+
+#include "core/error.h"
+#include "overhead/callgrind.h"
+#include "runner/adapters/adapter.h"
+#include "runner/measure/worker.h"
+
+namespace pawl {
+namespace {
+
+// One process serves every case, as starting it is most of the cost.
+template <typename TraceOne>
+void trace_in_one_process(const Command& command, const std::vector<const PlannedCase*>& cases,
+                          Traces& traces, TraceOne trace_one) {
+  Worker worker(command, cases.front()->timeout);
+  for (const PlannedCase* planned : cases) {
+    worker.restart_clock(planned->timeout);
+    Trace trace = trace_one(worker, *planned);
+    worker.finish();
+    traces[planned->blank.id] = std::move(trace);
+  }
+  worker.quit();
+}
+
+void ask_worker(const std::vector<const PlannedCase*>& cases, const TraceRequest& request, Traces& traces) {
+  Command command = cases.front()->catalog->command;
+  // The order of a set decides which calls are made.
+  command.environment["PYTHONHASHSEED"] = "0";
+  trace_in_one_process(command, cases, traces, [&](Worker& worker, const PlannedCase& planned) {
+    worker.prepare(planned.id_for_worker(), planned.key(), Measure::time, /*is_paired=*/true);
+    const JsonValue reply = worker.look(request.iterations);
+    return Trace{.digest = reply.text_at("code"), .is_opaque = !reply.has("code")};
+  });
+}
+
+void ask_callgrind(const std::vector<const PlannedCase*>& cases, const TraceRequest& request,
+                   Traces& traces) {
+  const CallgrindRun callgrind;
+  std::vector<std::string> options = trace_options(request);
+  options.emplace_back(kStartedByProgram);
+  int dumps = 0;
+  trace_in_one_process(callgrind.wrap(cases.front()->catalog->command, options), cases, traces,
+                       [&](Worker& worker, const PlannedCase& planned) {
+                         // A case may take another path when it is told that it is counted.
+                         worker.prepare(planned.id_for_worker(), planned.key(), Measure::time,
+                                        /*is_paired=*/true);
+                         worker.count(request.iterations);
+                         return read_trace(callgrind.requested_profile(++dumps), request);
+                       });
+}
+
+}  // namespace
+
+Traces trace_cases(const std::vector<const PlannedCase*>& cases, const TraceRequest& request) {
+  const Catalog& catalog = *cases.front()->catalog;
+  Traces traces;
+  try {
+    if (catalog.traces_itself) {
+      ask_worker(cases, request, traces);
+    } else if (!find_program("valgrind")) {
+      return {};
+    } else if (catalog.adapter) {
+      return catalog.adapter->trace(cases, request);
+    } else if (catalog.counts_all_threads) {
+      ask_callgrind(cases, request, traces);
+    }
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::runtime_error&) {
+    // A look only saves time, so whatever it cannot see is timed in full.
+    return traces;
+  }
+  return traces;
+}
+
+}  // namespace pawl

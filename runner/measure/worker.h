@@ -1,0 +1,79 @@
+// pawl's side of the worker protocol in docs/formats.md.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "core/config/config.h"
+#include "core/text/json.h"
+#include "core/process/process.h"
+#include "runner/measure/sampling.h"
+
+namespace pawl {
+
+inline constexpr int kProtocolVersion = 1;
+
+// The case ends here, and the run goes on.
+class CaseEnded : public std::runtime_error {
+ public:
+  CaseEnded(Status status, const std::string& reason) : std::runtime_error(reason), status_(status) {}
+  [[nodiscard]] Status status() const { return status_; }
+
+ private:
+  Status status_;
+};
+
+// `cause`, and on the same line the end of what the process printed.
+[[nodiscard]] std::string with_last_output(const std::string& cause, const std::string& printed);
+
+// One worker process. A request throws CaseEnded if the worker skips, fails, dies or runs out of time.
+class Worker {
+ public:
+  // `timeout` is for all of its requests together.
+  Worker(Command command, Seconds timeout);
+
+  // Gives a worker that has served one case the time for another.
+  void restart_clock(Seconds timeout);
+
+  JsonValue list();
+  // A paired round wants only samples, so the worker may leave out what serves other metrics.
+  JsonValue prepare(const CaseId& id, const std::string& key, Measure measure, bool is_paired = false);
+  JsonValue check();
+  Batch run_batch(std::uint64_t iterations);
+  // Whether the memory that is left would hold another like it; true if it cannot say.
+  bool has_room_for_twin();
+  // Stops every thread, even one that spins while it waits for work.
+  void pause() { child_->pause(); }
+  void resume() { child_->resume(); }
+  // Returns how many iterations the worker counted.
+  double count(int iterations);
+  JsonValue look(int iterations);
+  // The reply may be `unsupported`. A worker with a trace of its own sends it only `with_trace`.
+  JsonValue profile(int iterations, bool with_trace, bool with_memory);
+  JsonValue finish();
+  // Whether its last reply skipped or failed the case, which leaves it ready for another.
+  [[nodiscard]] bool has_ended_case() const { return has_ended_case_; }
+  // Lets the process end by itself, so that its files are flushed and removed.
+  void quit();
+
+ private:
+  void send(const std::string& kind, nlohmann::ordered_json request);
+  JsonValue ask(const std::string& kind, nlohmann::ordered_json request);
+  std::string receive_line();
+  bool read_printed();
+  bool read_some();
+  [[noreturn]] void end_case(Status status, const std::string& cause) const;
+
+  Seconds timeout_;
+  Seconds spent_{0};
+  bool has_ended_case_ = false;
+  FileDescriptor channel_;
+  FileDescriptor output_;
+  std::string received_;
+  std::string printed_;  // The tail of its standard output and error.
+  std::optional<Child> child_;
+};
+
+}  // namespace pawl

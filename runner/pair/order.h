@@ -1,0 +1,19 @@
+// What the two kinds of round share.
+#pragma once
+
+#include <array>
+#include <random>
+
+#include "core/text/clock.h"
+
+namespace pawl {
+
+enum PairSide : std::size_t { kBase, kHead };
+
+inline constexpr Seconds kShortestRound{0.04};
+
+inline std::array<PairSide, 2> random_order(std::mt19937_64& random) {
+  return random() % 2 == 0 ? std::array{kBase, kHead} : std::array{kHead, kBase};
+}
+
+}  // namespace pawl

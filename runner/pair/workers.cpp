@@ -1,0 +1,254 @@
+// A round of two workers that are sampled in turns.
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "core/results/statistics.h"
+#include "runner/measure/callgrind_prefetch.h"
+#include "runner/pair/pair.h"
+#include "runner/pair/order.h"
+#include "runner/profiles/profiling.h"
+#include "runner/measure/sampling.h"
+#include "runner/measure/worker.h"
+#include "runner/measure/worker_pool.h"
+
+namespace pawl {
+namespace {
+
+// A round samples for twice as long as its processes took to start, up to this limit: longer wastes less on
+// starting, and shorter gives more rounds.
+constexpr Seconds kLongestSampling{2};
+constexpr Seconds kWarmUpBudget{0.04};
+// Operators are timed in so many of the first rounds, which outvotes one process with bad luck.
+constexpr int kRoundsWithOperators = 5;
+// So many calls hold a cost that falls at random on one call in 100, in 49 rounds of 50.
+constexpr std::uint64_t kCallsForMean = 400;
+// A long round of slow calls ends once each side has run for this long.
+constexpr Seconds kLongestMean{2.5};
+
+// A prepared, warm worker that runs only while it is being sampled.
+class PausedWorker {
+ public:
+  explicit PausedWorker(const PlannedCase& planned)
+      : id_(planned.blank.id), process_(planned), worker_(*process_.worker) {
+    has_operators_ =
+        worker_.prepare(planned.id_for_worker(), planned.key(), Measure::time, /*is_paired=*/true)
+            .flag_at("operators") ||
+        planned.profile.trace;
+    iterations_ =
+        calibrate([&](std::uint64_t count) { return worker_.run_batch(count); }, kWarmUpBudget).iterations;
+    has_room_for_twin_ = worker_.has_room_for_twin();
+    worker_.pause();
+  }
+
+  [[nodiscard]] std::uint64_t iterations() const { return iterations_; }
+  [[nodiscard]] bool has_room_for_twin() const { return has_room_for_twin_; }
+  [[nodiscard]] bool has_enough_for_mean() const { return calls_ >= kCallsForMean || total_ >= kLongestMean; }
+  [[nodiscard]] double mean_nanoseconds() const { return total_.count() * 1e9 / static_cast<double>(calls_); }
+
+  double sample(std::uint64_t iterations) {
+    worker_.resume();
+    // The other side has had the caches and the cores.
+    if (iterations >= 4) run(iterations / 4);
+    const Seconds time = run(iterations);
+    worker_.pause();
+    if (time <= Seconds::zero()) throw CaseEnded(Status::failed, "a sample took no time");
+    return time.count() * 1e9 / static_cast<double>(iterations);
+  }
+
+  OperatorTimes operators(double iteration_nanoseconds) {
+    if (!has_operators_) return {};
+    worker_.resume();
+    return time_operators(worker_, id_, Seconds(iteration_nanoseconds / 1e9));
+  }
+
+  void finish() {
+    worker_.resume();
+    worker_.finish();
+    process_.end();
+  }
+
+ private:
+  // The mean counts the calls that warm a turn up too, or a periodic cost could hide in them.
+  Seconds run(std::uint64_t iterations) {
+    const Seconds time = worker_.run_batch(iterations).measured;
+    calls_ += iterations;
+    total_ += time;
+    return time;
+  }
+
+  CaseId id_;
+  CaseProcess process_;
+  Worker& worker_;
+  bool has_operators_ = false;
+  std::uint64_t iterations_ = 1;
+  bool has_room_for_twin_ = true;
+  std::uint64_t calls_ = 0;
+  Seconds total_{0};
+};
+
+struct SideEnded {
+  PairSide side = kBase;
+  Status status = Status::failed;
+  std::string reason;
+
+  [[nodiscard]] bool may_be_for_memory() const {
+    return status == Status::skipped || reason.find("memory") != std::string::npos;
+  }
+};
+
+class WorkerRound {
+ public:
+  WorkerRound(const std::array<PlannedCase, 2>& planned, Seconds long_round, bool with_operators)
+      : planned_(planned), long_round_(long_round), with_operators_(with_operators) {}
+
+  // `may_coexist` is set to false once the two workers are found to exclude each other. Throws SideEnded.
+  PairedSamples take(std::mt19937_64& random, bool& may_coexist) {
+    const auto [first, second] = random_order(random);
+    start(first);
+    if (may_coexist && workers_[first]->has_room_for_twin()) {
+      if (start_beside(second, first)) return side_by_side(random);
+      may_coexist = false;
+      return take(random, may_coexist);
+    }
+    for (const Sampling sampling(*this); sampling.goes_on({first});)
+      sample(first, workers_[first]->iterations());
+    const bool has_means = workers_[first]->has_enough_for_mean() || long_round_ > Seconds::zero();
+    finish(first);
+    start(second);
+    while (samples_.base.size() != samples_.head.size()) sample(second, workers_[second]->iterations());
+    finish(second);
+    return finished(has_means);
+  }
+
+ private:
+  class Sampling {
+   public:
+    explicit Sampling(const WorkerRound& round)
+        : round_(round),
+          length_(std::clamp(2 * round.since_start_.elapsed(), kShortestRound, kLongestSampling)) {}
+
+    [[nodiscard]] bool goes_on(std::initializer_list<PairSide> sides) const {
+      const auto has_enough = [&](PairSide side) { return round_.workers_[side]->has_enough_for_mean(); };
+      return watch_.elapsed() < length_ ||
+             (watch_.elapsed() < round_.long_round_ && !std::all_of(sides.begin(), sides.end(), has_enough));
+    }
+
+   private:
+    const WorkerRound& round_;
+    Seconds length_;
+    Stopwatch watch_;
+  };
+
+  template <typename Action>
+  void on_side(PairSide side, Action action) {
+    try {
+      action();
+    } catch (const CaseEnded& ending) {
+      throw SideEnded{side, ending.status(), ending.what()};
+    } catch (const InputError& malformed) {
+      throw SideEnded{side, Status::failed, malformed.what()};
+    }
+  }
+
+  std::vector<double>& samples_of(PairSide side) { return side == kBase ? samples_.base : samples_.head; }
+
+  void start(PairSide side) {
+    on_side(side, [&] { workers_[side].emplace(planned_[side]); });
+  }
+
+  // Returns false, with no worker left, if the two exclude each other, as over memory, a port or a lock. That
+  // is so if whichever starts second fails.
+  bool start_beside(PairSide second, PairSide first) {
+    try {
+      start(second);
+      return true;
+    } catch (const SideEnded& ending) {
+      workers_[first].reset();
+      if (ending.may_be_for_memory()) return false;
+      start(second);
+      try {
+        start(first);
+      } catch (const SideEnded&) {
+        workers_[second].reset();
+        return false;
+      }
+      throw;
+    }
+  }
+
+  void sample(PairSide side, std::uint64_t iterations) {
+    on_side(side, [&] { samples_of(side).push_back(workers_[side]->sample(iterations)); });
+  }
+
+  void finish(PairSide side) {
+    means_[side] = workers_[side]->mean_nanoseconds();
+    on_side(side, [&] {
+      if (with_operators_)
+        (side == kBase ? samples_.base_operators : samples_.head_operators) =
+            workers_[side]->operators(median(samples_of(side)));
+      workers_[side]->finish();
+    });
+    workers_[side].reset();
+  }
+
+  PairedSamples side_by_side(std::mt19937_64& random) {
+    // Both run one count, so that what a batch costs besides its iterations weighs alike.
+    const std::uint64_t iterations = std::min(workers_[kBase]->iterations(), workers_[kHead]->iterations());
+    for (const Sampling sampling(*this); sampling.goes_on({kBase, kHead});) {
+      for (const PairSide side : random_order(random)) sample(side, iterations);
+    }
+    const bool has_means = workers_[kBase]->has_enough_for_mean() || long_round_ > Seconds::zero();
+    finish(kBase);
+    finish(kHead);
+    return finished(has_means);
+  }
+
+  PairedSamples finished(bool has_means) {
+    if (has_means) samples_.means = {means_[kBase], means_[kHead]};
+    return std::move(samples_);
+  }
+
+  const std::array<PlannedCase, 2>& planned_;
+  Seconds long_round_;
+  bool with_operators_;
+  Stopwatch since_start_;
+  std::array<std::optional<PausedWorker>, 2> workers_;
+  std::array<double, 2> means_{};
+  PairedSamples samples_{"ns"};
+};
+
+// Both load at once, and the time is no case's.
+Seconds start_pooled_workers(const std::array<PlannedCase, 2>& planned) {
+  const Stopwatch watch;
+  std::vector<WorkerPool*> starting;
+  for (const PlannedCase& side : planned) {
+    if (side.pool() != nullptr && side.pool()->start_for(side.blank.id, side.catalog->command, side.timeout))
+      starting.push_back(side.pool());
+  }
+  for (WorkerPool* pool : starting) pool->wait_until_loaded();
+  return watch.elapsed();
+}
+
+}  // namespace
+
+TakeRound pair_workers(const PlannedCase& base, const PlannedCase& head) {
+  return [planned = std::array{base, head}, rounds = 0, may_coexist = true](
+             std::mt19937_64& random, const RoundRequest& request) mutable {
+    RoundResult result;
+    try {
+      result.shared_time = start_pooled_workers(planned);
+      PairedSamples samples = WorkerRound(planned, request.long_round, ++rounds <= kRoundsWithOperators)
+                                  .take(random, may_coexist);
+      result.samples[{planned[kHead].blank.id, "time"}] = std::move(samples);
+    } catch (const SideEnded& ending) {
+      CaseResult& failure = (ending.side == kBase ? result.base_failures : result.head_failures)
+                                .emplace_back(planned[ending.side].blank);
+      failure.status = ending.status;
+      failure.reason = ending.reason;
+    }
+    return result;
+  };
+}
+
+}  // namespace pawl

@@ -1,0 +1,153 @@
+#include "runner/plan/apply_selection.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/text/text.h"
+#include "runner/plan/entries.h"
+
+namespace pawl {
+namespace {
+
+std::vector<const Benchmark*> benchmarks_of(const Plan& plan) {
+  std::vector<const Benchmark*> benchmarks;
+  std::set<const Benchmark*> seen;
+  for (const PlannedCase& planned : plan.cases) {
+    if (seen.insert(planned.benchmark).second) benchmarks.push_back(planned.benchmark);
+  }
+  return benchmarks;
+}
+
+// Empty if the benchmark does not take a forced value.
+std::optional<CaseId> with_forced(const PlannedCase& planned, const TextMap& forced) {
+  TextMap params = planned.benchmark->params_of(planned.blank.id);
+  const TextMap before = params;
+  for (const auto& [name, value] : forced) {
+    if (!params.contains(name)) continue;
+    if (!planned.benchmark->accepts(name, value)) return std::nullopt;
+    params[name] = value;
+  }
+  // How a case is compiled says nothing about one that is not.
+  if (params.contains("compile_mode") && params.contains("mode") && params["mode"] != "compiled") {
+    const auto option = planned.benchmark->options.find("compile_mode");
+    params["compile_mode"] =
+        option != planned.benchmark->options.end() ? option->second : before.at("compile_mode");
+  }
+  return planned.benchmark->variant_of(planned.blank.id, std::move(params));
+}
+
+bool matches(const PlannedCase& planned, const std::string& glob, const TextMap& forced) {
+  return with_forced(planned, forced).value_or(planned.blank.id).matches(glob);
+}
+
+void check_glob(const std::string& glob, const Plan& plan, const std::vector<Source>& configured) {
+  const auto fits = [&](const PlannedCase& planned) { return matches(planned, glob, plan.selection.params); };
+  if (std::any_of(plan.cases.begin(), plan.cases.end(), fits)) return;
+  std::vector<std::string> known;
+  if (glob.find('[') != std::string::npos) {
+    for (const PlannedCase& planned : plan.cases) known.push_back(planned.blank.id.label());
+    throw InputError(unknown_word("case", glob, known) + " (--param KEY=VALUE sets another value)");
+  }
+  for (const PlannedCase& planned : plan.cases) add_once(known, planned.blank.id.name);
+  for (const std::string& suite : builtin_suites()) add_once(known, suite);
+  for (const Source& source : configured) add_once(known, source.name);
+  throw InputError(unknown_word("benchmark or suite", glob, known));
+}
+
+void check_forced(const std::string& name, const std::string& value, const Plan& plan) {
+  std::vector<std::string> parameters;
+  std::vector<std::string> allowed;
+  for (const Benchmark* benchmark : benchmarks_of(plan)) {
+    const std::vector<std::string> own = benchmark->parameters();
+    for (const std::string& parameter : own) add_once(parameters, parameter);
+    if (!contains(own, name)) continue;
+    if (benchmark->accepts(name, value)) return;
+    for (const std::string& choice : benchmark->choices.at(name)) add_once(allowed, choice);
+  }
+  if (name == "device") {
+    // A case with no `device` runs on the processor.
+    if (value == "cpu") return;
+    if (value == "cuda")
+      throw EnvironmentError("no worker here can run on the device 'cuda'; use --device cpu");
+    add_once(allowed, "cpu");
+    add_once(allowed, "cuda");
+  }
+  throw InputError(allowed.empty() ? unknown_word("parameter", name, parameters)
+                                   : unknown_word(name, value, allowed));
+}
+
+void force_params(Plan& plan) {
+  std::vector<PlannedCase> kept;
+  for (PlannedCase& planned : plan.cases) {
+    const std::optional<CaseId> id = with_forced(planned, plan.selection.params);
+    if (!id) continue;
+    planned.blank.id = *id;
+    kept.push_back(std::move(planned));
+  }
+  plan.cases = std::move(kept);
+}
+
+void spare_long_cases(Plan& plan) {
+  const auto is_long = [](const PlannedCase& planned) { return !tag_fits("!long", planned.blank.tags); };
+  const auto has_other_cases = [&](const std::string& glob) {
+    return std::any_of(plan.cases.begin(), plan.cases.end(), [&](const PlannedCase& planned) {
+      return !is_long(planned) && planned.blank.id.matches(glob);
+    });
+  };
+  const std::vector<std::string>& globs = plan.selection.globs;
+  if (std::any_of(plan.cases.begin(), plan.cases.end(), is_long) &&
+      std::all_of(globs.begin(), globs.end(), has_other_cases)) {
+    plan.selection.tags.emplace_back("!long");
+  }
+}
+
+void keep_each_once(Plan& plan) {
+  std::map<std::pair<CaseId, Measure>, const PlannedCase*> seen;
+  std::vector<PlannedCase> kept;
+  for (const PlannedCase& planned : plan.cases) {
+    const auto [first, is_new] = seen.try_emplace({planned.blank.id, planned.measure}, &planned);
+    if (is_new) kept.push_back(planned);
+    if (first->second->catalog != planned.catalog) {
+      throw InputError(fmt::format("the workers of '{}' and '{}' both have the case {}; rename one",
+                                   first->second->blank.suite, planned.blank.suite,
+                                   planned.blank.id.label()));
+    }
+  }
+  plan.cases = std::move(kept);
+}
+
+}  // namespace
+
+void check_selection(const Plan& plan, const std::vector<Source>& configured) {
+  if (const auto device = plan.selection.params.find("device"); device != plan.selection.params.end()) {
+    check_forced(device->first, device->second, plan);
+  }
+  // A command may have what no worker has.
+  if (!plan.commands.empty()) return;
+  for (const std::string& glob : plan.selection.globs) check_glob(glob, plan, configured);
+  for (const auto& [name, value] : plan.selection.params) check_forced(name, value, plan);
+  std::vector<std::string> tags;
+  for (const Benchmark* benchmark : benchmarks_of(plan)) benchmark->add_tags_to(tags);
+  for (const std::string& tag : plan.selection.tags) {
+    if (!contains(tags, tag_name(tag))) throw InputError(unknown_word("tag", tag_name(tag), tags));
+  }
+}
+
+void narrow(Plan& plan, bool spare_long) {
+  force_params(plan);
+  if (spare_long) spare_long_cases(plan);
+  const Run asked{.shard = plan.shard,
+                  .selection = {.globs = plan.selection.globs, .tags = plan.selection.tags}};
+  std::erase_if(plan.cases, [&](const PlannedCase& planned) { return !asked.selected(planned.blank); });
+  keep_each_once(plan);
+  if (!plan.shard || !plan.shard->split) return;
+  const std::map<std::string, int>& planned_commands = plan.shard->split->commands;
+  std::erase_if(plan.commands, [&](const PlannedCommand& command) {
+    const auto found = planned_commands.find(command.name);
+    return found != planned_commands.end() && found->second != plan.shard->index;
+  });
+}
+
+}  // namespace pawl

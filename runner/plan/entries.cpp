@@ -1,0 +1,170 @@
+#include "runner/plan/entries.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "core/text/text.h"
+#include "runner/torchao/model_file.h"
+#include "runner/python/prefix.h"
+
+namespace pawl {
+namespace {
+
+fs::path builtin_suite_folder() { return program_folder().parent_path() / "share/pawl/suites"; }
+
+bool is_yaml(const fs::path& file) {
+  const std::string extension = lower(file.extension().string());
+  return extension == ".yml" || extension == ".yaml";
+}
+
+std::vector<std::string> yaml_neighbours_of(const fs::path& file, const fs::path& root) {
+  std::vector<std::string> files = neighbours_of(file, root);
+  std::erase_if(files, [](const std::string& name) { return !is_yaml(name); });
+  return files;
+}
+
+// A path with spaces needs no quotes; anything else is words, which quotes hold together.
+std::vector<std::string> words_of(const Source& source, const fs::path& root) {
+  std::error_code too_long;
+  if (fs::exists(root / source.worker, too_long)) return {source.worker};
+  std::vector<std::string> words;
+  bool is_in_word = false;
+  char quote = 0;
+  for (const char letter : source.worker) {
+    if (quote == 0 && std::string_view(" \t\n").find(letter) != std::string_view::npos) {
+      is_in_word = false;
+      continue;
+    }
+    if (!std::exchange(is_in_word, true)) words.emplace_back();
+    if (letter == quote) {
+      quote = 0;
+    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
+      quote = letter;
+    } else {
+      words.back() += letter;
+    }
+  }
+  if (quote != 0 || words.empty()) return {source.worker};
+  return words;
+}
+
+// Where the script or `-m` stands after the interpreter's own options; the end if there is neither.
+std::vector<std::string>::iterator target_in(std::vector<std::string>& words) {
+  auto word = words.begin() + 1;
+  for (; word != words.end() && word->starts_with('-') && !word->starts_with("-m"); ++word) {
+    if (*word == "-c") return words.end();
+    if ((*word == "-X" || *word == "-W") && word + 1 != words.end()) ++word;
+  }
+  return word;
+}
+
+// Such as `python` or `uv`, as against a file of the checkout.
+bool is_on_path(const std::vector<std::string>& words, const fs::path& root) {
+  return words.size() > 1 && words[0].find('/') == std::string::npos && !words[0].ends_with(".py") &&
+         !fs::is_regular_file(root / words[0]);
+}
+
+Command in_prefix(std::vector<std::string> words, const fs::path& root, const TextMap& environment) {
+  const PythonPrefix prefix(root);
+  words[0] = prefix.resolve(words[0]);
+  if (is_python(words[0]) && words[0].find('/') == std::string::npos && !find_program(words[0])) {
+    throw EnvironmentError(fmt::format(
+        "these benchmarks need {}, which is not on the PATH; install Python 3.10 or later", words[0]));
+  }
+  Command command{.arguments = std::move(words), .folder = root, .environment = prefix.activate(environment)};
+  add_to_python_path(python_sdk_folder(), command);
+  return command;
+}
+
+}  // namespace
+
+std::vector<std::string> builtin_suites() {
+  std::vector<std::string> names = yaml_neighbours_of({}, builtin_suite_folder());
+  std::transform(names.begin(), names.end(), names.begin(), suite_name);
+  return names;
+}
+
+fs::path builtin_worker() { return program_folder() / "pawl-benchmarks"; }
+
+Source builtin_source() { return {.name = "built-in"}; }
+
+bool is_builtin(const Source& source) {
+  return source.worker.empty() || fs::path(source.worker).filename() == builtin_worker().filename();
+}
+
+Command torch_worker(const fs::path& root, const TextMap& environment) {
+  return in_prefix({"python3", "-m", "pawl", "-m", "pawl.builtin"}, root, environment);
+}
+
+std::string worker_file(const Source& source, const fs::path& root) {
+  if (source.worker.empty() || source.harness == Harness::pytest || source.harness == Harness::go) return {};
+  std::vector<std::string> words = words_of(source, root);
+  if (is_python(words[0])) {
+    const auto target = target_in(words);
+    if (target != words.end() && !target->starts_with("-m")) return *target;
+  }
+  if (!is_on_path(words, root)) return words[0];
+  const auto script =
+      std::find_if(words.begin(), words.end(), [](const std::string& word) { return word.ends_with(".py"); });
+  return script == words.end() ? "" : *script;
+}
+
+Command worker_command(const Source& source, const fs::path& root, const TextMap& environment) {
+  std::vector<std::string> words = words_of(source, root);
+  if (source.harness == Harness::go)
+    return {.arguments = std::move(words), .folder = root, .environment = environment};
+  if (source.runs_python_harness()) {
+    words.insert(words.begin(),
+                 {"python3", "-m", "pawl._adapters." + kHarnessWords.name(source.harness) + "_worker"});
+    return in_prefix(std::move(words), root, environment);
+  }
+  if (words[0].ends_with(".py")) {
+    words.insert(words.begin(), "python3");
+  } else if (!is_on_path(words, root)) {
+    words[0] = root / words[0];
+  }
+  // The SDK loads the script and then serves, so the script needs no main().
+  if (is_python(words[0]) && target_in(words) != words.end()) words.insert(target_in(words), {"-m", "pawl"});
+  return in_prefix(std::move(words), root, environment);
+}
+
+fs::path suite_file(const Source& source, const fs::path& root) {
+  std::vector<std::string> known = builtin_suites();
+  if (contains(known, source.suite)) return builtin_suite_folder() / (source.suite + ".yml");
+  fs::path file = root / source.suite;
+  if (fs::exists(file)) return file;
+  // pawl.yml may name a built-in suite by its path in pawl's own repository.
+  const std::string name = suite_name(source.suite);
+  if (contains(known, name) && source.suite == fmt::format("benchmarks/suites/{}.yml", name)) {
+    return builtin_suite_folder() / (name + ".yml");
+  }
+  for (std::string& neighbour : yaml_neighbours_of(source.suite, root)) known.push_back(std::move(neighbour));
+  throw InputError(source.place, unknown_word("suite", source.suite, known));
+}
+
+std::vector<Source> sources_named(const std::string& word, const std::vector<Source>& configured) {
+  std::vector<Source> found;
+  std::copy_if(configured.begin(), configured.end(), std::back_inserter(found), [&](const Source& source) {
+    return source.name == word || (!word.empty() && source.suite == word);
+  });
+  if (!found.empty()) return found;
+  const bool is_pawls = contains(builtin_suites(), word);
+  if (!is_pawls && !is_yaml(word)) return {};
+  Source source{.suite = is_pawls ? word : fs::absolute(word).lexically_normal().string(),
+                .name = suite_name(word)};
+  // A suite file is for the project's first worker, and a built-in suite or a model file for its own
+  // build of pawl's.
+  const bool needs_builtin = is_pawls || is_model_file(source.suite);
+  const auto fitting = std::find_if(configured.begin(), configured.end(), [&](const Source& entry) {
+    return !entry.worker.empty() && (!needs_builtin || is_builtin(entry));
+  });
+  if (fitting != configured.end()) {
+    source.worker = fitting->worker;
+    source.place = fitting->place;
+  }
+  return {source};
+}
+
+}  // namespace pawl

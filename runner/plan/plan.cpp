@@ -1,0 +1,413 @@
+#include "runner/plan/plan.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "core/io/read_file.h"
+#include "core/io/log.h"
+#include "core/process/secrets.h"
+#include "core/text/text.h"
+#include "runner/adapters/adapter.h"
+#include "runner/plan/cuda_cases.h"
+#include "runner/machine/hardware.h"
+#include "runner/torchao/cases.h"
+#include "runner/torchao/model_file.h"
+#include "runner/plan/apply_selection.h"
+#include "runner/profiles/profiling.h"
+#include "runner/python/prefix.h"
+#include "runner/plan/entries.h"
+
+namespace pawl {
+namespace {
+
+constexpr Seconds kDefaultMaxTime{1};
+// A harness has many cases, whose own defaults are what pawl means to beat.
+constexpr Seconds kDefaultHarnessTime{0.05};
+constexpr Seconds kDefaultCaseTimeout{300};
+constexpr Seconds kDefaultCommandTimeout{3600};
+constexpr const char* kTorchSuite = "built-in-torch";
+
+struct Words {
+  std::vector<Source> sources;
+  std::vector<std::string> globs;
+};
+
+Words sort_words(const Request& request, const std::vector<Source>& configured) {
+  Words words;
+  for (const std::string& word : request.words) {
+    const std::vector<Source> named = sources_named(word, configured);
+    if (named.empty()) words.globs.push_back(word);
+    words.sources.insert(words.sources.end(), named.begin(), named.end());
+  }
+  return words;
+}
+
+std::vector<Source> sources_by_default(const Request& request, std::vector<Source> configured) {
+  const RunKind kind = request.nightly ? RunKind::nightly : RunKind::changes;
+  std::erase_if(configured, [&](const Source& source) { return source.only.value_or(kind) != kind; });
+  return configured;
+}
+
+// A glob such as "softmax_*[device=cuda,*]" names cases that a benchmark's grids need not list.
+std::vector<std::string> gpus_in(const std::vector<std::string>& globs) {
+  constexpr std::string_view kKey = "device=";
+  std::vector<std::string> devices;
+  for (const std::string& glob : globs) {
+    const std::size_t key = glob.find(kKey);
+    if (key == std::string::npos) continue;
+    const std::string rest = glob.substr(key + kKey.size());
+    const std::string device = rest.substr(0, rest.find_first_of(",]*"));
+    if (cuda_index(device)) add_once(devices, device);
+  }
+  return devices;
+}
+
+// A flag's `--measure` applies to a program, but not to a command that prints its results.
+CommandKind kind_of(const Source& source, const CaseSettings& settings) {
+  if ((source.is_program ? settings : source.settings).measure == Measure::instructions)
+    return CommandKind::counted;
+  return source.is_program ? CommandKind::timed : CommandKind::printing;
+}
+
+// Gathers every case of some sources.
+class Gatherer {
+ public:
+  Gatherer(const Request& request, const Checkout& checkout) : request_(request), checkout_(checkout) {}
+
+  void add(const Source& source, bool whole_catalog) {
+    add_once(plan_.selection.suites, source.name);
+    const CaseSettings settings = request_.settings.over(source.settings);
+    if (!source.command.empty()) return add_command(source, settings);
+    if (!source.suite.empty() && is_model_file(suite_file(source, checkout_.suite_root)))
+      return add_models(source, settings);
+    const std::optional<Suite> suite = read_suite(source);
+    if (suite) add_suite(*suite, source, settings);
+    if (suite && !whole_catalog) return;
+    if (const std::shared_ptr<const Catalog> catalog = catalog_of(source))
+      add_all(catalog, source.name, settings);
+  }
+
+  void add_torch() { add_all(torch_catalog(), kTorchSuite, request_.settings); }
+
+  [[nodiscard]] Plan& plan() { return plan_; }
+
+ private:
+  [[nodiscard]] std::optional<Suite> read_suite(const Source& source) const {
+    if (source.suite.empty()) return std::nullopt;
+    const fs::path file = suite_file(source, checkout_.suite_root);
+    return parse_suite(read_yaml_text(file), shown_path(file));
+  }
+
+  void add_suite(const Suite& suite, const Source& source, const CaseSettings& settings) {
+    const auto catalog_for = [&](const SuiteEntry& entry) {
+      const bool is_torch =
+          is_builtin(source) && std::any_of(entry.tags.begin(), entry.tags.end(),
+                                            [](const Located& tag) { return tag.text == kTorchTag; });
+      return is_torch ? torch_catalog() : catalog_of(source);
+    };
+    for (const SuiteEntry& entry : suite) {
+      if (const auto catalog = catalog_for(entry)) tally_entry(entry, *catalog, checkout_.unknowns, tally_);
+    }
+    for (const SuiteEntry& entry : suite) {
+      const std::shared_ptr<const Catalog> catalog = catalog_for(entry);
+      if (!catalog) continue;
+      for (const SuiteCase& found : expand_suite({entry}, *catalog, checkout_.unknowns))
+        add_case(catalog, *found.benchmark, found.id, source.name, settings.over(found.settings));
+    }
+  }
+
+  void count_case(const CaseId& id, const std::string& suite) {
+    if (const auto excess = tally_.add(1, limits::label_bytes(id.name, id.params)))
+      throw InputError(suite, *excess);
+  }
+
+  void add_models(const Source& source, const CaseSettings& settings) {
+    // Only a file from the command line has an absolute path.
+    const fs::path output_root =
+        fs::path(source.suite).is_absolute() ? fs::current_path() : checkout_.suite_root;
+    const auto catalog = [&](Engine engine) {
+      return engine == Engine::torch ? torch_catalog() : catalog_of(source);
+    };
+    for (ModelCase& made :
+         model_cases(suite_file(source, checkout_.suite_root), output_root, request_, checkout_, catalog)) {
+      count_case(made.found.id, source.name);
+      add_case(made.catalog, *made.found.benchmark, made.found.id, source.name,
+               settings.over(made.found.settings));
+      PlannedCase& planned = plan_.cases.back();
+      planned.skip_reason = std::move(made.skip_reason);
+      planned.profile = std::move(made.profile);
+      planned.model = std::move(made.origin);
+    }
+  }
+
+  void add_command(const Source& source, const CaseSettings& settings) {
+    PlannedCommand planned{source.name, shell_command(source.command, checkout_.root),
+                           settings.timeout.value_or(kDefaultCommandTimeout), kind_of(source, settings),
+                           settings.max_time.value_or(kDefaultMaxTime)};
+    planned.command.environment = PythonPrefix(checkout_.root).activate(checkout_.environment);
+    plan_.commands.push_back(std::move(planned));
+  }
+
+  std::shared_ptr<const Catalog> catalog_from(const Command& worker, Harness harness = Harness::none) {
+    std::shared_ptr<const Catalog>& catalog = catalogs_[worker.arguments];
+    if (!catalog) {
+      Catalog listed = harness == Harness::google_benchmark ? list_google_benchmark(worker)
+                       : harness == Harness::go             ? list_go(worker)
+                                                            : ask_for_catalog(worker, harness);
+      offer_cuda(listed);
+      catalog = std::make_shared<Catalog>(std::move(listed));
+    }
+    return catalog;
+  }
+
+  std::shared_ptr<const Catalog> torch_catalog() {
+    return catalog_from(torch_worker(checkout_.root, checkout_.environment));
+  }
+
+  std::shared_ptr<const Catalog> own_catalog(const Source& source) {
+    const auto is_of_source = [&](const CaseResult& failure) { return failure.suite == source.name; };
+    if (std::any_of(plan_.broken_workers.begin(), plan_.broken_workers.end(), is_of_source)) return nullptr;
+    try {
+      return catalog_from(worker_command(source, checkout_.root, checkout_.environment), source.harness);
+    } catch (const UnlistedWorker& failure) {
+      if (!request_.reports_broken_workers) throw;
+      warn(failure.what());
+      plan_.broken_workers.push_back(
+          {{source.name}, Status::failed, failure.reason, source.name, {kWholeCommandTag}});
+      return nullptr;
+    }
+  }
+
+  // Null if an older revision lacks the worker, or if it is broken.
+  std::shared_ptr<const Catalog> catalog_of(const Source& source) {
+    if (source.worker.empty()) {
+      if (fs::exists(builtin_worker()))
+        return catalog_from({.arguments = {builtin_worker()},
+                             .folder = checkout_.root,
+                             .environment = checkout_.environment});
+      throw InputError(
+          source.place,
+          "this pawl was built without its built-in benchmarks; name a worker or a command in pawl.yml");
+    }
+    const std::string file = worker_file(source, checkout_.root);
+    std::string problem;
+    if (fs::exists(checkout_.root / file)) {
+      std::shared_ptr<const Catalog> catalog = own_catalog(source);
+      if (!catalog || catalog->missing.empty()) return catalog;
+      problem = "has no benchmarks: " + catalog->missing;
+    } else {
+      problem = "does not exist; " + suggestion_or(file, neighbours_of(file, checkout_.root),
+                                                   "correct the path, or add a 'build:' that makes it");
+    }
+    problem = fmt::format("the worker '{}' {}", source.worker, problem);
+    if (checkout_.unknowns == Unknowns::refuse) throw InputError(source.place, problem);
+    std::vector<CaseResult>& absent = plan_.absent_workers;
+    if (absent.empty() || absent.back().suite != source.name)
+      absent.push_back({{source.name}, Status::failed, problem, source.name, {kWholeCommandTag}});
+    return nullptr;
+  }
+
+  void add_all(const std::shared_ptr<const Catalog>& catalog, const std::string& suite,
+               const CaseSettings& settings) {
+    for (const Benchmark& benchmark : catalog->benchmarks) {
+      for (const CaseId& id : benchmark.cases) count_case(id, suite);
+    }
+    for (const Benchmark& benchmark : catalog->benchmarks) {
+      for (const CaseId& id : benchmark.cases) add_case(catalog, benchmark, id, suite, settings);
+      for (const std::string& device : gpus_in(request_.words)) {
+        if (!benchmark.choices.contains("device") || !benchmark.accepts("device", device)) continue;
+        for (CaseId id : benchmark.cases) {
+          id.params["device"] = device;
+          add_case(catalog, benchmark, id, suite, settings);
+        }
+      }
+    }
+  }
+
+  void add_case(const std::shared_ptr<const Catalog>& catalog, const Benchmark& benchmark, const CaseId& id,
+                const std::string& suite, const CaseSettings& settings) {
+    plan_.cases.push_back(
+        {catalog,
+         &benchmark,
+         {.id = id, .suite = suite, .tags = benchmark.tags_of(id)},
+         settings.measure.value_or(benchmark.measure),
+         settings.max_time.value_or(benchmark.keys.empty() ? kDefaultMaxTime : kDefaultHarnessTime),
+         settings.timeout.value_or(kDefaultCaseTimeout)});
+  }
+
+  const Request& request_;
+  const Checkout& checkout_;
+  std::map<std::vector<std::string>, std::shared_ptr<const Catalog>> catalogs_;
+  limits::CaseTally tally_;
+  Plan plan_;
+};
+
+// A project's own benchmarks do not hide the built-in ones from a user who names one.
+void add_builtins_named(const std::vector<std::string>& globs, const Request& request,
+                        const Checkout& checkout, Plan& plan) {
+  const auto names = [](const std::string& glob, const Plan& in) {
+    return std::any_of(in.cases.begin(), in.cases.end(),
+                       [&](const PlannedCase& planned) { return planned.blank.id.matches(glob); });
+  };
+  std::vector<std::string> unmatched = globs;
+  std::erase_if(unmatched, [&](const std::string& glob) {
+    return names(glob, plan) || (!plan.commands.empty() && glob.find_first_of("*?") != std::string::npos);
+  });
+  if (unmatched.empty() || !fs::exists(builtin_worker())) return;
+  Gatherer builtins(request, checkout);
+  builtins.add(builtin_source(), true);
+  std::erase_if(unmatched, [&](const std::string& glob) { return !names(glob, builtins.plan()); });
+  if (unmatched.empty()) return;
+  if (unmatched.size() == globs.size()) plan = {};
+  plan.selection.suites.push_back(builtin_source().name);
+  for (const PlannedCase& planned : builtins.plan().cases) {
+    if (Selection{.globs = unmatched}.includes(planned.blank)) plan.cases.push_back(planned);
+  }
+}
+
+bool forces_torch_backend(const Request& request) {
+  const auto backend = request.params.find("backend");
+  return backend != request.params.end() && backend->second == kTorchTag;
+}
+
+bool asks_for_torch(const Request& request) {
+  return contains(request.tags, kTorchTag) ||
+         request.models.engine.value_or(Engine::native) != Engine::native || forces_torch_backend(request);
+}
+
+// Native models and operators have no `backend` to force, so `backend=torch` chooses the engine instead,
+// unless the project's own benchmarks may give that value a meaning.
+Engine engine_asked_for(const Request& request, const Plan& plan) {
+  const auto has_own_torch_backend = [](const PlannedCase& planned) {
+    return !contains(planned.blank.tags, kTorchTag) && contains(planned.benchmark->parameters(), "backend") &&
+           planned.benchmark->accepts("backend", kTorchTag);
+  };
+  const bool means_engine = forces_torch_backend(request) && plan.commands.empty() &&
+                            std::none_of(plan.cases.begin(), plan.cases.end(), has_own_torch_backend);
+  return request.models.engine.value_or(means_engine ? Engine::torch : Engine::both);
+}
+
+// PyTorch's built-in cases join a search that asks for them, or that names what nothing else has.
+void add_torch_cases(const std::vector<std::string>& globs, const Request& request, const Checkout& checkout,
+                     Plan& plan) {
+  const auto has_case = [&](const auto& fits) {
+    return std::any_of(plan.cases.begin(), plan.cases.end(), fits);
+  };
+  const bool wants_all = asks_for_torch(request) && !has_case([](const PlannedCase& planned) {
+                           return contains(planned.blank.tags, kTorchTag) ||
+                                  (planned.blank.id.params.contains("backend") &&
+                                   planned.blank.id.params.at("backend") == kTorchTag);
+                         });
+  std::vector<std::string> unmatched = globs;
+  std::erase_if(unmatched, [&](const std::string& glob) {
+    return (!plan.commands.empty() && glob.find_first_of("*?") != std::string::npos) ||
+           has_case([&](const PlannedCase& planned) { return planned.blank.id.matches(glob); });
+  });
+  if (!wants_all && unmatched.empty()) return;
+  Gatherer torch(request, checkout);
+  try {
+    torch.add_torch();
+  } catch (const EnvironmentError&) {
+    // Without a usable Python, a misspelt name is still just that.
+    if (wants_all) throw;
+  }
+  for (const PlannedCase& planned : torch.plan().cases) {
+    if (!wants_all && !Selection{.globs = unmatched}.includes(planned.blank)) continue;
+    add_once(plan.selection.suites, kTorchSuite);
+    plan.cases.push_back(planned);
+  }
+}
+
+void mask_secrets(Plan& plan) {
+  for (PlannedCase& planned : plan.cases) {
+    CaseId shown = SecretMask::own().id(planned.blank.id);
+    if (shown != planned.blank.id)
+      planned.unmasked_params = std::exchange(planned.blank.id, std::move(shown)).params;
+  }
+}
+
+// After narrowing, as a forced parameter changes which entries match a case.
+void follow_expectations(const Request& request, Plan& plan) {
+  if (request.expectations.empty()) return;
+  const std::string hardware = request.hardware.empty() ? this_hardware().name : request.hardware;
+  const auto follow = [&](auto& planned, const CaseId& id, const GpuIdentity* gpu = nullptr) {
+    const bool is_gpus = gpu != nullptr && request.hardware.empty();
+    Expected expected = expected_of(request.expectations, id, is_gpus ? gpu->key() : hardware);
+    if (expected.skip != nullptr) planned.skip_reason = expected.skip->citation();
+    if (expected.timeout && !request.settings.timeout) planned.timeout = *expected.timeout;
+    return expected;
+  };
+  for (PlannedCase& planned : plan.cases)
+    planned.accuracy_multiplier = follow(planned, planned.blank.id, gpu_of(planned)).accuracy_multiplier;
+  for (PlannedCommand& planned : plan.commands) {
+    follow(planned, {planned.name});
+    planned.expectations = request.expectations;
+    planned.hardware = hardware;
+  }
+}
+
+}  // namespace
+
+bool uses_configured_sources(const Request& request, const std::vector<Source>& configured) {
+  const std::vector<Source> named = sort_words(request, configured).sources;
+  if (named.empty()) return !configured.empty();
+  return std::any_of(named.begin(), named.end(), [](const Source& source) { return !source.place.empty(); });
+}
+
+Plan make_plan(const Request& request, const std::vector<Source>& configured, const Checkout& checkout) {
+  Words words = sort_words(request, configured);
+  const bool names_sources = !words.sources.empty();
+  // With a suite, globs and tags narrow it. Without one, they search all that the workers have.
+  const bool searches = !names_sources && (request.all || !words.globs.empty() || !request.tags.empty());
+  if (!names_sources) words.sources = sources_by_default(request, configured);
+  if (words.sources.empty() && !configured.empty()) {
+    throw InputError(
+        configured.front().place,
+        fmt::format("every entry of 'benchmarks' is marked 'only: {}'; name one, or {} --nightly",
+                    request.nightly ? "changes" : "nightly", request.nightly ? "leave out" : "add"));
+  }
+  const bool has_only_torch = searches && asks_for_torch(request) && !fs::exists(builtin_worker());
+  if (words.sources.empty() && !has_only_torch) {
+    if (!fs::exists(builtin_worker())) {
+      throw InputError(
+          "pawl.yml names no benchmarks for this run, and this pawl has no built-in ones; add yours under "
+          "'benchmarks:', or have `pawl init` look for them");
+    }
+    const std::string suite = request.nightly ? "nightly" : "quick";
+    words.sources = {searches ? builtin_source() : Source{.suite = suite, .name = suite}};
+  }
+
+  if (const PythonPrefix prefix(checkout.root); prefix.is_wanted_by(words.sources)) prefix.prepare();
+  Gatherer gatherer(request, checkout);
+  for (const Source& source : words.sources) gatherer.add(source, searches);
+  Plan plan = std::move(gatherer.plan());
+  if (searches && !configured.empty()) add_builtins_named(words.globs, request, checkout, plan);
+  if (searches) add_torch_cases(words.globs, request, checkout, plan);
+
+  plan.selection.globs = words.globs;
+  plan.selection.tags = request.tags;
+  plan.selection.params = request.params;
+  plan.shard = request.shard;
+  plan.hardware_aliases = request.hardware_aliases;
+  const bool knows_all = checkout.unknowns == Unknowns::refuse && plan.broken_workers.empty();
+  if (knows_all) check_selection(plan, configured);
+  // As a tag, so that the other engine's stored cases do not count as missing.
+  if (const Engine engine = engine_asked_for(request, plan); engine != Engine::both)
+    add_once(plan.selection.tags, std::string(engine == Engine::native ? "!" : "") + kTorchTag);
+  narrow(plan, searches && !request.all && request.tags.empty());
+  if (checkout.unknowns == Unknowns::refuse) check_model_cases(plan);
+  restore_model_baselines(plan);
+  route_cuda_cases(plan, checkout.unknowns == Unknowns::refuse);
+  if (knows_all && plan.cases.empty() && plan.commands.empty() && !plan.shard) {
+    throw InputError(
+        "no case fits all of the names, tags and parameters given; `pawl list --all` shows what there is");
+  }
+  mask_secrets(plan);
+  follow_expectations(request, plan);
+  request_profiles(request.profile, plan);
+  return plan;
+}
+
+}  // namespace pawl

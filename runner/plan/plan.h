@@ -1,0 +1,113 @@
+// From what the user asked for to the cases that will run.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/config/config.h"
+#include "runner/plan/catalog.h"
+#include "runner/torchao/options.h"
+#include "runner/profiles/files.h"
+#include "runner/measure/sampling.h"
+#include "runner/plan/suite.h"
+#include "runner/measure/process_watch.h"
+
+namespace pawl {
+
+struct Request {
+  std::vector<std::string> words;  // Suites and globs.
+  std::vector<std::string> tags;
+  bool all = false;  // Every case of every worker, whatever the suites say.
+  TextMap params;    // Forced on every case that has such a parameter.
+  CaseSettings settings;
+  std::optional<Shard> shard;
+  std::vector<Expectation> expectations;
+  std::string hardware;  // The name that expectations match; empty for this machine's.
+  bool nightly = false;  // Leaves out the entries marked `only: changes`, instead of `only: nightly`.
+  HardwareAliases hardware_aliases;
+  ProfileRequest profile;  // For every timed case, besides what its suite asks.
+  ModelOptions models;
+  bool reports_broken_workers = false;  // A worker that cannot list its cases is then a result, and no error.
+};
+
+struct Checkout {
+  fs::path root;        // Where workers and commands are, and run.
+  fs::path suite_root;  // Where suite files are.
+  Unknowns unknowns = Unknowns::refuse;
+  TextMap environment;  // Its workers and commands get these variables besides pawl's own.
+};
+
+struct PlannedCase {
+  std::shared_ptr<const Catalog> catalog;
+  const Benchmark* benchmark = nullptr;  // In the catalog.
+  CaseResult blank;                      // Its id, suite and tags.
+  Measure measure = Measure::time;
+  Seconds max_time{};
+  Seconds timeout{};
+  std::optional<std::string> skip_reason;  // An expectation says that it must not run.
+  double accuracy_multiplier = 1;
+  ProfileRequest profile;                    // written_profiles() says what came of it.
+  std::shared_ptr<const ModelOrigin> model;  // Null unless it comes from a model file.
+
+  std::optional<TextMap> unmasked_params;  // The worker needs a secret that `blank` masks.
+  std::shared_ptr<const FileWatch> files;  // It is null unless the files that the case uses are logged.
+  std::size_t least_samples = kLeastSamples;
+
+  [[nodiscard]] Command worker_command() const {
+    return files ? files->watching(catalog->command) : catalog->command;
+  }
+  // It is empty unless the case is a harness's.
+  [[nodiscard]] std::string key() const {
+    const auto found = benchmark->keys.find(id_for_worker());
+    return found == benchmark->keys.end() ? "" : found->second;
+  }
+
+  // It is null unless the case is served by a process that others use too.
+  [[nodiscard]] WorkerPool* pool() const { return measure == Measure::time ? catalog->pool.get() : nullptr; }
+
+  // A model file names its cases itself, and the worker knows only its benchmark's name.
+  [[nodiscard]] CaseId id_for_worker() const {
+    return {benchmark->name, unmasked_params.value_or(blank.id.params), blank.id.version};
+  }
+};
+
+enum class CommandKind {
+  printing,  // It prints its own results.
+  timed,     // It is one case, whose wall time pawl takes.
+  counted,   // It is one case, under callgrind.
+};
+
+struct PlannedCommand {
+  std::string name;
+  Command command;
+  Seconds timeout{};
+  CommandKind kind = CommandKind::printing;
+  Seconds max_time{};                      // It limits the samples of a timed one.
+  std::optional<std::string> skip_reason;  // An expectation says that all of it must not run.
+  std::vector<Expectation> expectations;   // For the cases that it reports, on `hardware`.
+  std::string hardware;
+  std::shared_ptr<const FileWatch> files;  // As in PlannedCase.
+};
+
+struct Plan {
+  std::vector<PlannedCase> cases;
+  std::vector<PlannedCommand> commands;  // What cases they have is known only once they have run.
+  Selection selection;
+  std::optional<Shard> shard;
+  HardwareAliases hardware_aliases;
+  std::vector<CaseResult> absent_workers;  // A failure for each entry whose worker an older revision lacks.
+  std::vector<CaseResult> broken_workers;  // A failure for each entry whose worker cannot list its cases.
+  bool must_have_gpu = false;              // --device cuda was given, and this is no older revision.
+  std::string gpu_problem;                 // Why a worker lacks the GPU that was asked for.
+};
+
+// Whether the request uses an entry of pawl.yml, so that the project must be built first.
+[[nodiscard]] bool uses_configured_sources(const Request& request, const std::vector<Source>& configured);
+
+// Asks the workers what they have. Throws InputError for a word, tag or value that nothing has.
+[[nodiscard]] Plan make_plan(const Request& request, const std::vector<Source>& configured,
+                             const Checkout& checkout);
+
+}  // namespace pawl

@@ -1,0 +1,44 @@
+// Suite files, as docs/configuration.md describes them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/config/config.h"
+#include "runner/plan/catalog.h"
+#include "runner/plan/grid.h"
+
+namespace pawl {
+
+struct SuiteEntry {
+  std::vector<Located> names;  // Globs. Empty: every benchmark.
+  std::vector<Located> tags;
+  std::vector<Axis> params;
+  CaseSettings settings;
+  std::string place;
+};
+
+using Suite = std::vector<SuiteEntry>;
+
+// Throws InputError.
+[[nodiscard]] Suite parse_suite(const std::string& text, const std::string& source_name);
+
+struct SuiteCase {
+  const Benchmark* benchmark = nullptr;
+  CaseId id;
+  CaseSettings settings;
+};
+
+// What to do about a name, tag, parameter or value that the worker does not know. An older
+// revision's worker is expected to lack some.
+enum class Unknowns { refuse, leave_out };
+
+// Counts the entry's cases, without making them. Throws InputError past a limit.
+void tally_entry(const SuiteEntry& entry, const Catalog& catalog, Unknowns unknowns,
+                 limits::CaseTally& tally);
+
+// Each entry takes its benchmarks' own cases with its tags, and gives them each point of its grid.
+[[nodiscard]] std::vector<SuiteCase> expand_suite(const Suite& suite, const Catalog& catalog,
+                                                  Unknowns unknowns);
+
+}  // namespace pawl

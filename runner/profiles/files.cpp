@@ -1,0 +1,60 @@
+#include "runner/profiles/files.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <nlohmann/json.hpp>
+
+#include "core/results/result_file.h"
+#include "core/text/text.h"
+
+namespace pawl {
+namespace {
+
+// Safe in any file system, shell and artifact. The hash keeps apart the cases that would then look alike.
+std::string safe_stem(const ProfileRequest& request, const CaseId& id) {
+  constexpr std::size_t kMostBytes = 160;
+  std::string stem = (request.stem.empty() ? id.label() : request.stem).substr(0, kMostBytes);
+  std::replace_if(
+      stem.begin(), stem.end(),
+      [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+  if (stem.starts_with('-')) stem.front() = '_';
+  if (!stem.ends_with('_')) stem += '_';
+  nlohmann::ordered_json identity;
+  write_case_id(id, identity);
+  return stem + sha256_hex(dump_json(identity)).substr(0, 12);
+}
+
+std::array<fs::path*, 3> each_of(ProfileFiles& files) {
+  return {&files.trace, &files.memory_timeline, &files.memory_picture};
+}
+
+}  // namespace
+
+ProfileFiles profile_paths(const ProfileRequest& request, const CaseId& id) {
+  ProfileFiles files;
+  if (request.trace) files.trace = request.folder / "profiler" / (safe_stem(request, id) + "_profile.json");
+  if (request.memory) {
+    const fs::path start = request.folder / "memory_profiler" / safe_stem(request, id);
+    files.memory_timeline = start.string() + "_memory_profile.json";
+    files.memory_picture = start.string() + "_memory_profile.svg";
+  }
+  return files;
+}
+
+ProfileFiles written_profiles(const ProfileRequest& request, const CaseId& id) {
+  ProfileFiles files = profile_paths(request, id);
+  std::error_code ignored;
+  for (fs::path* file : each_of(files)) {
+    if (!fs::is_regular_file(*file, ignored)) file->clear();
+  }
+  return files;
+}
+
+void remove_profiles(const ProfileRequest& request, const CaseId& id) {
+  ProfileFiles files = written_profiles(request, id);
+  std::error_code ignored;
+  for (const fs::path* file : each_of(files)) fs::remove(*file, ignored);
+}
+
+}  // namespace pawl

@@ -1,0 +1,138 @@
+#include "runner/python/prefix.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "core/process/environment.h"
+#include "core/io/log.h"
+#include "core/text/text.h"
+
+namespace pawl {
+namespace {
+
+constexpr const char* kPrefix = "prefix";
+constexpr const char* kCaches = "caches";
+// Holds the `build` that filled the prefix, and goes when the prefix does.
+constexpr const char* kBuiltMark = "prefix/pawl-built";
+
+constexpr std::array kCacheVariables{"TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "TORCH_EXTENSIONS_DIR",
+                                     "NUMBA_CACHE_DIR", "CUPY_CACHE_DIR"};
+
+bool is_versioned(const std::string& name, std::string_view tool) {
+  return name.starts_with(tool) && name.find_first_not_of("0123456789.", tool.size()) == std::string::npos;
+}
+
+void put_first(const fs::path& folder, const std::string& variable, TextMap& environment) {
+  const auto own = environment.find(variable);
+  const std::optional<std::string> list =
+      own != environment.end() ? own->second : environment_variable(variable);
+  environment[variable] = list ? folder.string() + ":" + *list : folder.string();
+}
+
+}  // namespace
+
+fs::path python_sdk_folder() { return program_folder().parent_path() / "share/pawl/python"; }
+
+void add_to_python_path(const fs::path& folder, Command& command) {
+  put_first(folder, "PYTHONPATH", command.environment);
+}
+
+bool is_python(const std::string& program) { return is_versioned(fs::path(program).filename(), "python"); }
+
+bool mentions_python(const std::string& command) {
+  std::string spaced = command;
+  std::replace_if(
+      spaced.begin(), spaced.end(),
+      [](unsigned char letter) {
+        return std::isspace(letter) != 0 ||
+               std::string_view(";&|()'\"`").find(letter) != std::string_view::npos;
+      },
+      ' ');
+  const std::vector<std::string> words = split(spaced, ' ');
+  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
+    const std::string name = fs::path(word).filename();
+    return is_python(name) || is_versioned(name, "pip") || name.ends_with(".py") ||
+           contains({"pytest", "pytest-3", "py.test", "uv", "poetry", "pdm", "flit", "maturin"}, name);
+  });
+}
+
+PythonPrefix::PythonPrefix(const fs::path& root) : root_(root) {
+  const std::optional<std::string> home = environment_variable("PAWL_HOME");
+  home_ = home ? fs::absolute(*home) : root / ".pawl";
+  folder_ = home_ / "python";
+  // Every checkout and worktree shares that home.
+  if (home) folder_ /= sha256_hex(root.string()).substr(0, 12);
+}
+
+bool PythonPrefix::is_wanted_by(const std::vector<Source>& sources) const {
+  // A package's benchmarks may well hide Python behind make or a script.
+  const bool is_package = fs::exists(root_ / "pyproject.toml") || fs::exists(root_ / "setup.py");
+  return std::any_of(sources.begin(), sources.end(), [&](const Source& source) {
+    return source.runs_python_harness() || mentions_python(source.worker) ||
+           mentions_python(source.command) ||
+           (is_package && (!source.command.empty() || source.worker.ends_with(".sh")));
+  });
+}
+
+bool PythonPrefix::is_built() const { return fs::exists(folder_ / kBuiltMark); }
+
+bool PythonPrefix::prepare() const {
+  std::optional<fs::path> python = find_program("python3");
+  if (!python) python = find_program("python");
+  if (!python) return false;
+  make_ignored_folder(home_);
+  make_ignored_folder(folder_);
+  const Output output =
+      capture({.arguments = {fs::absolute(*python), python_sdk_folder() / "pawl/_standalone/make_prefix.py",
+                             folder_ / kPrefix},
+               .folder = root_});
+  if (output.exit.ok()) return true;
+  warn(fmt::format("{} could not make a prefix for {}, so its own packages are used as they are:\n{}",
+                   python->string(), shown_path(root_), last_lines(output.err, 3)));
+  fs::remove_all(folder_ / kPrefix);
+  return false;
+}
+
+TextMap PythonPrefix::activate(TextMap environment) const {
+  const fs::path prefix = folder_ / kPrefix;
+  if (!fs::exists(prefix)) return environment;
+  environment["VIRTUAL_ENV"] = prefix;
+  put_first(prefix / "bin", "PATH", environment);
+  // A test inside a package is imported from the installed copy, which pytest would take for a mistake.
+  environment["PY_IGNORE_IMPORTMISMATCH"] = "1";
+  for (const char* name : kCacheVariables) environment[name] = folder_ / kCaches / lower(split(name, '_')[0]);
+  return environment;
+}
+
+std::string PythonPrefix::resolve(const std::string& program) const {
+  const fs::path own = folder_ / kPrefix / "bin" / program;
+  return program.find('/') == std::string::npos && fs::exists(own) ? own.string() : program;
+}
+
+TextMap PythonPrefix::begin_build(const Config& config, TextMap environment) const {
+  const std::string build = config.build.value_or("");
+  const bool is_wanted = mentions_python(build) || is_wanted_by(config.benchmarks);
+  if (!is_wanted || (is_built() && read_text(folder_ / kBuiltMark) != build)) remove();
+  if (!is_wanted) return environment;
+  // A cache's key does not cover the project's own operators, lowerings and headers.
+  fs::remove_all(folder_ / kCaches);
+  fs::remove(folder_ / kBuiltMark);
+  if (!prepare()) return environment;
+  TextMap variables = activate(std::move(environment));
+  // setuptools otherwise keeps an extension whose headers alone have changed.
+  if (!environment_variable("DIST_EXTRA_CONFIG")) {
+    variables["DIST_EXTRA_CONFIG"] = folder_ / "setuptools.cfg";
+    write_file(variables["DIST_EXTRA_CONFIG"], "[build]\nforce = 1\n");
+  }
+  return variables;
+}
+
+void PythonPrefix::end_build(const Config& config) const {
+  if (fs::exists(folder_ / kPrefix)) write_file(folder_ / kBuiltMark, config.build.value_or(""));
+}
+
+void PythonPrefix::remove() const { fs::remove_all(folder_); }
+
+}  // namespace pawl

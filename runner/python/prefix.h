@@ -1,0 +1,52 @@
+// Each checkout's own Python prefix and compile caches, as docs/python.md describes them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/config/config.h"
+#include "core/process/process.h"
+
+namespace pawl {
+
+// The SDK that this pawl carries, as an entry for PYTHONPATH.
+[[nodiscard]] fs::path python_sdk_folder();
+
+// Puts `folder` first on the command's PYTHONPATH.
+void add_to_python_path(const fs::path& folder, Command& command);
+
+// "python", "python3.12" or a path to one.
+[[nodiscard]] bool is_python(const std::string& program);
+
+// Whether a shell command, or a worker, names Python, one of its tools or a script.
+[[nodiscard]] bool mentions_python(const std::string& command);
+
+class PythonPrefix {
+ public:
+  explicit PythonPrefix(const fs::path& root);
+
+  // Whether anything but the build needs one.
+  [[nodiscard]] bool is_wanted_by(const std::vector<Source>& sources) const;
+  // Whether the last build succeeded in it, and it has not been emptied since.
+  [[nodiscard]] bool is_built() const;
+  // Makes it, or updates its view of the user's packages. False, with a warning, if it cannot.
+  bool prepare() const;  // NOLINT(modernize-use-nodiscard)
+
+  // Adds the variables that activate it, if it has been made.
+  [[nodiscard]] TextMap activate(TextMap environment) const;
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+  // What a bare `python` or `pytest` means inside it. Any other program is returned as it is.
+  [[nodiscard]] std::string resolve(const std::string& program) const;
+
+  // Empties the caches, and the prefix too if another `build` filled it. Returns the build's variables.
+  [[nodiscard]] TextMap begin_build(const Config& config, TextMap environment) const;
+  void end_build(const Config& config) const;
+  void remove() const;
+
+ private:
+  fs::path root_;
+  fs::path home_;
+  fs::path folder_;
+};
+
+}  // namespace pawl

@@ -1,0 +1,22 @@
+// Reading a file that was written for torchao, whose reader is Python's.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/text/yaml.h"
+
+namespace pawl {
+
+// torchao passes over keys that it does not know. A misspelt key is refused here, and any other draws a
+// warning.
+void check_keys(const YamlValue& map, const std::vector<std::string>& known);
+
+// With blanks around it, or underscores between its digits.
+[[nodiscard]] std::optional<int> whole_number(std::string_view text);
+// Throws InputError if the key's value is anything else, or below `least`.
+[[nodiscard]] std::optional<int> whole_number_at(const YamlValue& map, const std::string& key, int least);
+
+}  // namespace pawl

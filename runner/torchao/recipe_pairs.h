@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runner/plan/grid.h"
+
+namespace pawl {
+
+inline constexpr const char* kBaselineRecipe = "baseline";
+inline constexpr const char* kNoSparsity = "none";
+
+// Both as written.
+struct RecipePair {
+  Located recipe;
+  std::string sparsity = kNoSparsity;
+};
+
+// As torchao pairs them: the baseline, each recipe dense, and each sparsity with the recipes that take it.
+// Throws InputError.
+[[nodiscard]] std::vector<RecipePair> pair_recipes(std::vector<Located> recipes,
+                                                   const std::vector<Located>& sparsities);
+
+}  // namespace pawl

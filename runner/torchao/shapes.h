@@ -1,0 +1,34 @@
+// The shapes that an entry of `matrix_shapes` stands for.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/text/yaml.h"
+
+namespace pawl {
+
+// An input of m by k, times a weight of n by k.
+struct Shape {
+  std::int64_t m = 0;
+  std::int64_t k = 0;
+  std::int64_t n = 0;
+
+  // "16x1024x4096", or with commas. Throws InputError at `place`.
+  [[nodiscard]] static Shape parse(std::string_view text, const std::string& place);
+  [[nodiscard]] std::string text() const;
+};
+
+// Its size is known before its shapes are made, so that a huge one is refused at once.
+struct ShapeSet {
+  double size = 0;
+  std::function<std::vector<Shape>()> make;  // Throws InputError.
+};
+
+// Throws InputError.
+[[nodiscard]] ShapeSet read_shapes(const YamlValue& entry);
+
+}  // namespace pawl

@@ -1,0 +1,295 @@
+"""What the dashboard's documents say, live and in a static site."""
+
+import itertools
+import json
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+from dashboard_history import (
+    COPY_BANDWIDTH,
+    CPU,
+    HOSTILE_NAME,
+    HOSTILE_SUBJECT,
+    OTHER_CPU,
+    SHAPES,
+    fill_store,
+    get,
+    serving,
+)
+from support import HELPERS, data, write_results
+
+
+def load(site, *calls):
+    """The answers of the site's own loader."""
+    command = ["node", HELPERS / "site_loader.js", site]
+    return json.loads(subprocess.check_output(command, input=json.dumps(calls).encode()))
+
+
+def id_of(index, name, metric, hardware=CPU, **params):
+    (found,) = (
+        series["id"]
+        for series in index["series"]
+        if (series["name"], series["metric"], series["hardware"]) == (name, metric, hardware)
+        and params.items() <= series["params"].items()
+    )
+    return found
+
+
+def check_overview(overview, history):
+    commits = history.commits
+    assert (overview["project"], overview["branch"], overview["health"]) == (
+        "acme/kernels",
+        "main",
+        "failing",
+    )
+    assert overview["commit_url"] == "https://github.example.invalid/acme/kernels/commit/"
+    assert [entry["commit"] for entry in overview["commits"]] == commits
+    assert overview["commits"][-1]["subject"] == HOSTILE_SUBJECT
+    assert [(entry["commit"], entry["subject"]) for entry in overview["other_commits"]] == [
+        (history.topic, "Try a wider tile")
+    ]
+    (alert,) = overview["alerts"]
+    assert (alert["good"], alert["bad"]) == (commits[history.slower - 1], commits[history.slower])
+    assert {series["name"] for series in alert["series"]} == {"softmax_forward", "dispatch"}
+    assert {(move["name"], move["kind"]) for move in overview["moves"]} == {
+        ("softmax_forward", "regressed"),
+        ("dispatch", "regressed"),
+        ("rmsnorm_forward", "improved"),
+    }
+    assert overview["moves"][0]["change"] == pytest.approx(-0.3, abs=0.02)
+    assert ("failing", "cross_entropy") in [
+        (remark["kind"], remark["name"]) for remark in overview["remarks"]
+    ]
+    (line,) = (
+        line for line in overview["suites"] if (line["suite"], line["hardware"]) == ("kernels", OTHER_CPU)
+    )
+    assert line["values"][-1] == pytest.approx(0.7 ** (4 / 24), abs=0.01)
+
+
+def check_series(series, history):
+    assert series["commits"] == history.commits
+    (change,) = series["changes"]
+    assert (change["index"], change["change"]) == (history.slower, pytest.approx(0.25, abs=0.02))
+    inside = [
+        band["low"] <= value <= band["high"]
+        for band in series["bands"]
+        for value in series["values"][band["first"] : band["last"] + 1]
+    ]
+    assert len(inside) == len(history.commits) > sum(inside) >= 0.88 * len(inside)
+    assert [alert["bad"] for alert in series["alerts"]] == [history.commits[history.slower]]
+    assert {(other["hardware"], other["params"]["backend"]) for other in series["related"]} == {
+        (CPU, "torch"),
+        (OTHER_CPU, "native"),
+        (OTHER_CPU, "torch"),
+    }
+
+
+def check_kernels_and_recipes(kernels, recipes):
+    assert len(kernels["charts"]) == 6
+    for chart in kernels["charts"]:
+        assert (chart["shapes"], chart["limit"]) == (list(SHAPES), COPY_BANDWIDTH[chart["hardware"]])
+        assert [line["backend"] for line in chart["lines"]] == ["native", "torch"]
+        assert chart["lines"][1]["values"][-1] == pytest.approx(chart["limit"] / 2, rel=0.06)
+    assert [group["model"] for group in recipes["groups"]] == ["linear", "transformer_block"]
+    assert [
+        (recipe["recipe"], recipe["status"], recipe["speedup"], recipe["weights"], recipe["memory"])
+        for recipe in recipes["groups"][0]["recipes"]
+    ] == [
+        ("baseline", "ok", 1, 1, 1),
+        ("2:4", "skipped", None, None, None),
+        ("float8dq", "ok", 0.8, 0.5, 0.6),
+        ("int4wo-32", "ok", 2.9, 0.28, 0.424),
+        ("int8wo", "ok", 1.8, 0.5, 0.6),
+    ]
+
+
+def test_both_modes_tell_the_same_true_story(pawl, repository, environment, outside):
+    history = fill_store(pawl, repository, 40)
+    good, bad = history.commits[history.slower - 1 : history.slower + 1]
+    pawl("dashboard", outside)
+    assert not any(b"hush" in file.read_bytes() for file in outside.rglob("*.js"))
+    names = ("overview", "index", "kernels", "recipes")
+    overview, index, kernels, recipes = load(outside, *([name] for name in names))
+    check_overview(overview, history)
+    check_kernels_and_recipes(kernels, recipes)
+    assert sum(series["alert"] for series in index["series"]) == overview["alerts"][0]["series_count"] == 5
+
+    softmax = {"dtype": "bf16", "backend": "native", "shape": SHAPES[2]}
+    ids = [
+        id_of(index, "softmax_forward", "time", **softmax),
+        id_of(index, "softmax_forward", "time", OTHER_CPU, **softmax),
+        id_of(index, HOSTILE_NAME, "time"),
+    ]
+    series = load(outside, *(["series", one] for one in ids))
+    check_series(series[0], history)
+    assert series[1]["toolchains"] == [
+        {"index": history.new_compiler, "text": "compiler gcc 12.2 → gcc 13.2"}
+    ]
+    assert series[2]["params"] == {"__proto__": "<i>"}
+
+    count = id_of(index, "dispatch", "instructions")
+    verdict, functions, samples = load(
+        outside, ["compare", good[:8], bad], ["details", bad, count], ["details", bad, ids[0]]
+    )
+    assert functions["functions"][-1] == {"name": "check", "file": "op.cpp", "line": 12, "cost": 820}
+    assert sorted(samples["samples"])[6] == series[0]["values"][history.slower]
+
+    with serving(repository.path, environment) as url:
+        for name, static in zip(names, (overview, index, kernels, recipes), strict=True):
+            assert {**get(url, name), "generated": ""} == {**static, "generated": ""}
+        assert [get(url, f"series/{one}") for one in ids] == series
+        assert get(url, "compare", base=good, head=bad) == verdict
+        assert get(url, "compare", base="main", head="topic")["head"]["commit"] == history.topic
+        assert get(url, "details", commit=bad)["series"][count] == functions
+
+    assert verdict.pop("judged_by") == "pawl"
+    assert count in [row.pop("id") for row in verdict["rows"]]
+    assert verdict == data(pawl("compare", good, bad, "--format", "json", status=1))
+
+
+def awkward_run(choice, commit, hardware):
+    """Anything that the judge treats specially, at random."""
+    results = []
+    for name in ("plain", "loose", "ignored", "counted", "known", "turned"):
+        level = choice([100, 100, 101, 105, 106, 94, 150])
+        metrics = {
+            "time": choice([{"unit": "ns", "value": level}] * 6 + [{"unit": "us", "value": 0.1}]),
+            "instructions": {"unit": "count", "value": choice([level] * 6 + [0])},
+            "sqnr": {"unit": "dB", "value": choice([30, 30.4, 28, 33])},
+            "score": {"unit": "", "value": choice([-5, 0, 5, 5.1]), **choice([{}, {}, {"better": "higher"}])},
+            "error": {"unit": "", "value": choice([0.1, 0.15, 0.3]), "bound": 0.2},
+            "peak_memory": {"unit": "B", "value": level, "exact": choice([True, False])},
+            "bandwidth": {"unit": "GB/s", "value": level},
+        }
+        metrics.pop(choice([*metrics, *[""] * 10]), None)
+        status = choice(["ok"] * 12 + ["failed", "timeout", "skipped", "absent"])
+        if status != "absent":
+            results.append(
+                {"name": name, "status": status, "metrics": metrics, "version": choice([1] * 9 + [2])}
+            )
+    run = {"commit": commit, "hardware": {"name": hardware}, "toolchain": {"cc": choice("11112")}}
+    return {"pawl": 1, "run": run, "results": results}
+
+
+AWKWARD_CONFIG = """
+tolerances:
+  - {match: loose, metric: time, tolerance: 30%}
+  - {match: ignored, action: ignore}
+  - {match: turned, metric: score, better: higher}
+expectations:
+  - {match: counted, counts: {instructions: 100}}
+  - {match: known, fails: true, reason: known}
+"""
+
+
+def test_the_browser_never_contradicts_pawl(pawl, tmp_path, environment, outside):
+    choice = random.Random(3).choice
+    commits = [f"commit-{place:02}" for place in range(12)]
+    runs = [
+        awkward_run(choice, commit, hardware)
+        for commit in commits
+        for hardware in choice(["a", "a", "aa", "ab", "ab", "b"])
+    ]
+    for minute, run in enumerate(runs):
+        run["run"]["time"] = f"2026-01-01T00:{minute:02}:00Z"
+    (tmp_path / "runs.json").write_text(json.dumps(runs))
+    (tmp_path / "pawl.yml").write_text(AWKWARD_CONFIG)
+    pawl("record", "runs.json")
+    pawl("dashboard", outside)
+    pairs = list(itertools.permutations(commits, 2))
+    fields = ("verdict", "base", "head", "change", "interval", "tolerance", "evidence", "ignored")
+    seen = []
+    with serving(tmp_path, environment) as url:
+        for (base, head), static in zip(
+            pairs, load(outside, *(["compare", *pair] for pair in pairs)), strict=True
+        ):
+            if static["judged_by"] != "browser":
+                continue
+            truth = get(url, "compare", base=base, head=head)
+            assert (static["passed"], static["has_baseline"]) == (None, truth["has_baseline"])
+            rows = {row["id"]: row for row in truth["rows"]}
+            for row in static["rows"]:
+                seen.append(row["verdict"])
+                if row["verdict"] is None:
+                    assert row["note"]
+                    assert not row["note"].startswith("skipped")
+                else:
+                    assert [row.get(key) for key in fields] == [rows[row["id"]].get(key) for key in fields]
+            flagged = {key for key, row in rows.items() if row["verdict"] == "regressed"}
+            assert flagged <= {row["id"] for row in static["rows"]}
+    assert {*seen} == {"regressed", "improved", "unchanged", "inconclusive", "new", "missing", "failed", None}
+    assert seen.count(None) < len(seen) / 2
+
+
+def record(pawl, folder, place, values, *arguments, **run):
+    run = {"commit": f"c{place}", "time": f"2026-01-0{place + 1}", "hardware": {"name": "a"}, **run}
+    pawl("record", write_results(folder / "run.json", values, "instructions", "count", **run), *arguments)
+
+
+def test_a_suite_moves_with_its_cases_and_not_with_their_number(pawl, tmp_path, environment):
+    with serving(tmp_path, environment) as url:
+        assert get(url, "overview")["health"] == "empty"
+        assert not (tmp_path / ".pawl").exists()
+        healths = []
+        for place, values in enumerate([{"a": 10}, {"a": 10, "b": 9000}, {"a": 40, "b": 9000}, {"a": 40}]):
+            record(pawl, tmp_path, place, values, project="late")
+            healths.append(get(url, "overview")["health"])
+        assert healths == ["healthy", "healthy", "regressed", "regressed"]
+        (line,) = get(url, "overview")["suites"]
+        assert (line["places"], line["values"]) == ([0, 1, 2, 3], [1, 1, 2, 2])
+
+        pawl("nightly")
+        (alert,) = get(url, "overview")["alerts"]
+        pawl("alerts", "--ack", alert["id"], "--reason", "a fix is in review")
+        overview = get(url, "overview")
+        assert (overview["health"], overview["alerts"][0]["state"]) == ("healthy", "acknowledged")
+
+
+def test_aliases_units_reruns_and_limits_shape_a_series(pawl, tmp_path, outside):
+    (tmp_path / "pawl.yml").write_text("hardware_aliases:\n  runner: [a, b]\n")
+    pawl("db", "start")
+    try:
+        measured = [
+            (0, "a", 7, "ns"),
+            (1, "a", 1, "us"),
+            (2, "b", 1, "ns"),
+            (2, "b", 2, "ns"),
+            (2, "a", 9, "ns"),
+        ]
+        for hour, (place, hardware, value, unit) in enumerate([*measured, (2, "other", 5, "ns")]):
+            run = {
+                "commit": f"c{place}",
+                "time": f"2026-01-01T0{hour}:00:00Z",
+                "hardware": {"name": hardware},
+            }
+            pawl("record", write_results(tmp_path / "run.json", {"work": value}, unit=unit, **run))
+        pawl("dashboard", outside, "--commits", "2", "--hardware", "b")
+        assert "other" in pawl("dashboard", outside, "--hardware", "othr", status=2).stderr
+    finally:
+        pawl("db", "stop")
+    ((entry,),) = (index["series"] for index in load(outside, ["index"]))
+    series, unknown, old, ambiguous = load(
+        outside, ["series", entry["id"]], ["series", "x"], ["compare", "c0", "c2"], ["compare", "c", "c2"]
+    )
+    assert (series["hardware"], series["commits"], series["values"]) == ("runner", ["c1", "c2"], [1000, 2])
+    assert "no series 'x'" in unknown["error"]
+    assert "no run of 'c0'" in old["error"]
+    assert "begins 2 commits" in ambiguous["error"]
+
+
+@pytest.mark.parametrize(
+    ("remote", "page"),
+    [
+        ("git@git.example.invalid:team/sub/name.git", "https://git.example.invalid/team/sub/name/commit/"),
+        ("ssh://git@git.example.invalid:22/a/b", "https://git.example.invalid/a/b/commit/"),
+        ("http://me:p@ss@git.example.invalid:81/a/b.git/?key=1", "http://git.example.invalid:81/a/b/commit/"),
+        ("../elsewhere/a:b", ""),
+        ("file:///srv/a.git", ""),
+    ],
+)
+def test_commits_link_to_the_origin(repository, environment, remote, page):
+    repository.git("remote", "add", "origin", remote)
+    with serving(repository.path, environment) as url:
+        assert get(url, "overview")["commit_url"] == page
