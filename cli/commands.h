@@ -4,34 +4,34 @@
 
 namespace pawl::cli {
 
-Command ab_command();
-Command alerts_command();
-Command backtest_command();
-Command bisect_command();
-Command check_command();
-Command ci_command();
-Command comment_command();
-Command compare_command();
-Command completion_command();
-Command dashboard_command();
-Command db_command();
-Command detect_command();
-Command doctor_command();
-Command export_command();
-Command history_command();
-Command init_command();
-Command list_command();
-Command nightly_command();
-Command notify_command();
-Command plan_command();
-Command publish_command();
-Command record_command();
-Command run_command();
-Command serve_command();
-Command withdraw_command();
+Subcommand ab_command();
+Subcommand alerts_command();
+Subcommand backtest_command();
+Subcommand bisect_command();
+Subcommand check_command();
+Subcommand ci_command();
+Subcommand comment_command();
+Subcommand compare_command();
+Subcommand completion_command();
+Subcommand dashboard_command();
+Subcommand db_command();
+Subcommand detect_command();
+Subcommand doctor_command();
+Subcommand export_command();
+Subcommand history_command();
+Subcommand init_command();
+Subcommand list_command();
+Subcommand nightly_command();
+Subcommand notify_command();
+Subcommand plan_command();
+Subcommand publish_command();
+Subcommand record_command();
+Subcommand run_command();
+Subcommand serve_command();
+Subcommand withdraw_command();
 
 // In the order of --help.
-inline std::vector<Command> all_commands() {
+inline std::vector<Subcommand> all_commands() {
   return {
       ci_command(),       run_command(),      list_command(),      plan_command(),    record_command(),
       compare_command(),  check_command(),    ab_command(),        nightly_command(), alerts_command(),

@@ -41,7 +41,7 @@ Offer offer_for(const Option& option) {
 
 bool is_dashed(const Option& option) { return option.name.starts_with('-'); }
 
-Offer positional_offer(const Command& command) {
+Offer positional_offer(const Subcommand& command) {
   Offer offer;
   for (const Option& option : command.options) {
     if (!is_dashed(option)) offer.add(option);
@@ -49,15 +49,15 @@ Offer positional_offer(const Command& command) {
   return offer;
 }
 
-Options flags_of(const Command& command) {
+Options flags_of(const Subcommand& command) {
   Options flags = command.options + Options{{"--help", Takes::nothing, "", "Describe this command"}};
   std::erase_if(flags, [](const Option& option) { return !is_dashed(option); });
   return flags;
 }
 
-std::string command_names(const std::vector<Command>& commands) {
+std::string command_names(const std::vector<Subcommand>& commands) {
   std::string names;
-  for (const Command& command : commands) names += (names.empty() ? "" : " ") + command.name;
+  for (const Subcommand& command : commands) names += (names.empty() ? "" : " ") + command.name;
   return names;
 }
 
@@ -68,10 +68,10 @@ std::string bash_settings(const Offer& offer) {
                      offer.folders ? " folders=1" : "", offer.revisions ? " revisions=1" : "");
 }
 
-std::string bash_script(const std::vector<Command>& commands) {
+std::string bash_script(const std::vector<Subcommand>& commands) {
   std::string values;
   std::string rest;
-  for (const Command& command : commands) {
+  for (const Subcommand& command : commands) {
     std::vector<std::string> names;
     for (const Option& flag : flags_of(command)) {
       names.push_back(flag.name);
@@ -122,10 +122,10 @@ std::string zsh_text(std::string text) {
   return text;
 }
 
-std::string zsh_script(const std::vector<Command>& commands) {
+std::string zsh_script(const std::vector<Subcommand>& commands) {
   std::string summaries;
   std::string cases;
-  for (const Command& command : commands) {
+  for (const Subcommand& command : commands) {
     summaries += fmt::format("    {}\n", shell_text(command.name + ":" + command.summary));
     cases += fmt::format("  {}) _arguments \\\n", command.name);
     for (const Option& flag : flags_of(command)) {
@@ -175,7 +175,7 @@ std::string fish_settings(const Offer& offer) {
   return (offer.files ? "-F" : "-f") + (words.empty() ? "" : " -a " + fish_text(join(words, " ")));
 }
 
-std::string fish_script(const std::vector<Command>& commands) {
+std::string fish_script(const std::vector<Subcommand>& commands) {
   std::string script = fmt::format(R"sh(function __pawl_revisions
     {}
 end
@@ -191,7 +191,7 @@ complete -c pawl -n '__pawl_is ""' -l help -d 'List the commands'
 complete -c pawl -n '__pawl_is ""' -l version -d 'Print the version'
 )sh",
                                    kListRevisions);
-  for (const Command& command : commands) {
+  for (const Subcommand& command : commands) {
     script += fmt::format("complete -c pawl -n '__pawl_is \"\" help' -a {} -d {}\n", command.name,
                           fish_text(command.summary));
     const std::string start = fmt::format("complete -c pawl -n '__pawl_is {}'", command.name);
@@ -206,7 +206,7 @@ complete -c pawl -n '__pawl_is ""' -l version -d 'Print the version'
 
 }  // namespace
 
-std::string completion_script(Shell shell, const std::vector<Command>& commands) {
+std::string completion_script(Shell shell, const std::vector<Subcommand>& commands) {
   if (shell == Shell::bash) return bash_script(commands);
   return shell == Shell::zsh ? zsh_script(commands) : fish_script(commands);
 }

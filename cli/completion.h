@@ -14,6 +14,6 @@ inline constexpr EnumWords<Shell, 3> kShellWords{"shell", {"bash", "zsh", "fish"
 
 // An option's placeholder says what is offered for it: "one|two" those words, and FILE, FOLDER, REV or
 // SUITE what there is of that kind.
-[[nodiscard]] std::string completion_script(Shell shell, const std::vector<Command>& commands);
+[[nodiscard]] std::string completion_script(Shell shell, const std::vector<Subcommand>& commands);
 
 }  // namespace pawl::cli

@@ -13,11 +13,11 @@ namespace {
 
 bool is_flag(const std::string& word) { return word.size() > 1 && word[0] == '-' && !parse_number(word); }
 
-std::string overview(const std::vector<Command>& commands) {
+std::string overview(const std::vector<Subcommand>& commands) {
   std::string text =
       "pawl measures a commit, keeps the result, and says whether anything got slower.\n\n"
       "Usage: pawl COMMAND [OPTIONS]\n\nCommands:\n";
-  for (const Command& command : commands) text += fmt::format("  {:<12}{}\n", command.name, command.summary);
+  for (const Subcommand& command : commands) text += fmt::format("  {:<12}{}\n", command.name, command.summary);
   return text +
          "\n`pawl COMMAND --help` describes one, and `pawl --version` gives the version.\n"
          "Exit status: 0 passed, 1 a blocking regression or a failed benchmark, 2 bad input, 3 the "
@@ -25,7 +25,7 @@ std::string overview(const std::vector<Command>& commands) {
 }
 
 // Refuses an unknown flag with the nearest known one, and settles what CLI11 would have to guess.
-void prepare_flags(const Command& command, std::vector<std::string>& words) {
+void prepare_flags(const Subcommand& command, std::vector<std::string>& words) {
   std::vector<std::string> flags{"--help"};
   for (const Option& option : command.options) {
     if (is_flag(option.name)) flags.push_back(option.name);
@@ -73,7 +73,7 @@ void declare(CLI::App& app, const Option& option) {
   }
 }
 
-ExitStatus run(const Command& command, std::vector<std::string> words) {
+ExitStatus run(const Subcommand& command, std::vector<std::string> words) {
   prepare_flags(command, words);
   CLI::App app(command.summary, "pawl " + command.name);
   app.footer("Example:\n  " + command.example);
@@ -97,7 +97,7 @@ ExitStatus run(const Command& command, std::vector<std::string> words) {
 
 }  // namespace
 
-ExitStatus dispatch(const std::vector<Command>& commands, std::vector<std::string> words) {
+ExitStatus dispatch(const std::vector<Subcommand>& commands, std::vector<std::string> words) {
   if (words.empty()) throw InputError("name a command\n" + overview(commands));
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   const std::string name = words.front();
@@ -106,7 +106,7 @@ ExitStatus dispatch(const std::vector<Command>& commands, std::vector<std::strin
     return ExitStatus::passed;
   }
   std::vector<std::string> names;
-  for (const Command& command : commands) {
+  for (const Subcommand& command : commands) {
     if (command.name == name) return run(command, {words.begin() + 1, words.end()});
     names.push_back(command.name);
   }

@@ -8,6 +8,6 @@
 namespace pawl::cli {
 
 // Runs the command that `words` name, or prints help. Throws InputError for bad usage.
-ExitStatus dispatch(const std::vector<Command>& commands, std::vector<std::string> words);
+ExitStatus dispatch(const std::vector<Subcommand>& commands, std::vector<std::string> words);
 
 }  // namespace pawl::cli

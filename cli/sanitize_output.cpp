@@ -18,7 +18,7 @@ std::string escape_steering(std::string_view json) {
   std::size_t copied = 0;
   for (std::size_t at = 0; at < json.size(); ++at) {
     const bool opens_command = json[at] == '[' && json.substr(0, at).ends_with("##");
-    const std::size_t length = opens_command ? 1 : steering_length(json.substr(at));
+    const std::size_t length = opens_command ? 1 : control_length(json.substr(at));
     const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(json[at + i]); };
     if (length == 0 || byte(0) < ' ') continue;
     const unsigned code = length == 3 ? (byte(0) & 0xFU) << 12U | (byte(1) & 0x3FU) << 6U | (byte(2) & 0x3FU)

@@ -47,7 +47,7 @@ class Arguments {
   std::map<std::string, std::vector<std::string>> given_;
 };
 
-struct Command {
+struct Subcommand {
   std::string name;
   std::string summary;
   std::string example;

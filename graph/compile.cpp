@@ -126,7 +126,7 @@ struct TracedFunction::State {
   Function function;
   Optimisation optimisation;
   std::vector<std::size_t> batched;
-  Recent<Specialisation> specialisations;
+  LruCache<Specialisation> specialisations;
 };
 
 Tensors TracedFunction::operator()(const Tensors& arguments) const {

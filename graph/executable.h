@@ -57,7 +57,7 @@ class Executable {
   Optimisation optimisation_;
   Schedule schedule_;
   std::vector<StepMemory> memories_;
-  Recent<Plan> plans_;
+  LruCache<Plan> plans_;
   kernels::Buffer arena_;
   // For each returned value, its last buffer once the caller has let go of it.
   std::vector<std::shared_ptr<kernels::Buffer>> spares_;

@@ -8,7 +8,7 @@
 namespace pawl::graph {
 
 template <typename T>
-class Recent {
+class LruCache {
  public:
   static constexpr std::size_t kLimit = 32;
 

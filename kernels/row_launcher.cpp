@@ -48,7 +48,7 @@ bool has_nan_weight(const Kernel& kernel, const Problem& problem, const Operands
   return found != 0;
 }
 
-double seconds_per_call(Plan& plan, const Operands& operands) {
+double seconds_per_call(RowLauncher& plan, const Operands& operands) {
   using Clock = std::chrono::steady_clock;
   const auto start = Clock::now();
   std::chrono::duration<double> elapsed{};
@@ -65,7 +65,7 @@ Backend parse_backend(std::string_view text) {
   throw std::invalid_argument(fmt::format("unknown back end '{}'; use simd or naive", text));
 }
 
-Plan::Plan(const Kernel& kernel, const Problem& problem, Backend backend)
+RowLauncher::RowLauncher(const Kernel& kernel, const Problem& problem, Backend backend)
     : kernel_(kernel),
       problem_(problem),
       backend_(backend),
@@ -84,14 +84,14 @@ Plan::Plan(const Kernel& kernel, const Problem& problem, Backend backend)
               .prefetch = beyond_cache};
 }
 
-double Plan::workspace_bytes(const Kernel& kernel, const Problem& problem, Backend backend) {
+double RowLauncher::workspace_bytes(const Kernel& kernel, const Problem& problem, Backend backend) {
   const std::size_t element =
       (uses_scratch(kernel, backend) ? sizeof(float) : 0) + (kernel.signature.dweight ? sizeof(double) : 0);
   return static_cast<double>(usable_threads(kernel, problem, backend) * element) *
          static_cast<double>(workspace_stride(problem));
 }
 
-void Plan::validate(const Operands& operands) const {
+void RowLauncher::validate(const Operands& operands) const {
   require_operands(kernel_, problem_, operands);
   if (!kernel_.signature.targets) return;
   for (std::size_t row = 0; row < problem_.rows; ++row) {
@@ -102,7 +102,7 @@ void Plan::validate(const Operands& operands) const {
   }
 }
 
-void Plan::run(const Operands& operands) {
+void RowLauncher::run(const Operands& operands) {
   validate(operands);
   const Backend backend = has_nan_weight(kernel_, problem_, operands) ? Backend::naive : backend_;
   std::size_t team = 1;
@@ -119,7 +119,7 @@ void Plan::run(const Operands& operands) {
   if (kernel_.signature.dweight) gather_weight_gradient(operands.dweight, team);
 }
 
-void Plan::run_share(const Operands& operands, Backend backend, std::size_t thread, std::size_t team) {
+void RowLauncher::run_share(const Operands& operands, Backend backend, std::size_t thread, std::size_t team) {
   const std::size_t block = rows_per_block(kernel_);
   const std::size_t blocks = divide_up(problem_.rows, block);
   const std::size_t begin = blocks * thread / team * block;
@@ -150,7 +150,7 @@ void Plan::run_share(const Operands& operands, Backend backend, std::size_t thre
 }
 
 // In the order of the threads, so that the result does not depend on which finished first.
-void Plan::gather_weight_gradient(float* dweight, std::size_t team) {
+void RowLauncher::gather_weight_gradient(float* dweight, std::size_t team) {
   const double* sums = weight_sums_.as<double>();
   for (std::size_t column = 0; column < problem_.columns; ++column) {
     double sum = 0;
@@ -159,7 +159,7 @@ void Plan::gather_weight_gradient(float* dweight, std::size_t team) {
   }
 }
 
-std::vector<Variant> Plan::variants() const {
+std::vector<Variant> RowLauncher::variants() const {
   if (backend_ == Backend::naive) return {Variant{}};
   std::vector<Variant> all;
   for (const bool threaded : {false, true}) {
@@ -172,7 +172,7 @@ std::vector<Variant> Plan::variants() const {
   return all;
 }
 
-std::vector<Trial> Plan::autotune(const Operands& operands) {
+std::vector<Trial> RowLauncher::autotune(const Operands& operands) {
   std::vector<Trial> trials;
   for (const Variant& candidate : variants()) trials.push_back({candidate, HUGE_VAL});
   run(operands);  // Touches the output's pages, which would count against the first variant.
@@ -194,7 +194,7 @@ std::vector<Trial> Plan::autotune(const Operands& operands) {
 }
 
 void softmax_of_small_logits(const Problem& problem, const std::byte* logits, std::byte* out) {
-  Plan(find_kernel("softmax_forward"), problem).run({.x = logits, .out = out});
+  RowLauncher(find_kernel("softmax_forward"), problem).run({.x = logits, .out = out});
 }
 
 }  // namespace pawl::kernels

@@ -32,10 +32,10 @@ struct Trial {
 
 // Owns the workspace, whose size is the same for every variant, so run() allocates nothing.
 // One thread at a time may use a plan.
-class Plan {
+class RowLauncher {
  public:
   // Picks a variant from the problem's size. Throws std::invalid_argument if there are no columns.
-  Plan(const Kernel& kernel, const Problem& problem, Backend backend = Backend::simd);
+  RowLauncher(const Kernel& kernel, const Problem& problem, Backend backend = Backend::simd);
 
   // Before it writes anything, throws std::invalid_argument for a missing operand and
   // std::out_of_range for a target that is neither a column nor kIgnoreIndex.

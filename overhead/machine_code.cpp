@@ -152,7 +152,7 @@ class Program {
 
   [[nodiscard]] std::string constant_at(std::uint64_t address) const {
     const auto next = boundaries_.upper_bound(address);
-    std::string data = data_at(address, next == boundaries_.end() ? kNone : *next - address);
+    std::string data = data_at(address, next == boundaries_.end() ? npos : *next - address);
     // The table of a switch holds distances to code.
     std::int32_t distance = 0;
     if (data.size() >= sizeof distance) std::memcpy(&distance, data.data(), sizeof distance);

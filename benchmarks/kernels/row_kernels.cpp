@@ -18,13 +18,13 @@ void run_kernel(const kernels::Kernel& kernel, State& state) {
   const std::string& isa = state.text("isa");
   kernels::use_simd_target(isa == "best" ? kernels::simd_targets().front() : isa);
   const double bytes = kernels::operand_bytes(kernel, problem);
-  state.require_memory(bytes + kernels::Plan::workspace_bytes(kernel, problem, backend) +
+  state.require_memory(bytes + kernels::RowLauncher::workspace_bytes(kernel, problem, backend) +
                        kernels::kernel_error_bytes(problem));
 
   kernels::Workload workload(kernel, problem);
   kernels::reset_peak();
   const kernels::Operands operands = workload.operands();
-  kernels::Plan plan(kernel, problem, backend);
+  kernels::RowLauncher plan(kernel, problem, backend);
   if (autotunes(state)) {
     plan.autotune(operands);
     workload.clear_outputs();  // Or the check could pass on what another variant wrote.

@@ -30,7 +30,7 @@ ExitStatus handle_ab(const Arguments& arguments) {
 
 }  // namespace
 
-Command ab_command() {
+Subcommand ab_command() {
   const Options own{{"base", Takes::value, "REV", "What to compare with", true},
                     {"head", Takes::value, "REV", "What to judge", true},
                     {"--commands", Takes::nothing, "", "The two are shell commands, to be timed whole"}};

@@ -28,7 +28,7 @@ ExitStatus handle_alerts(const Arguments& arguments) {
 
 }  // namespace
 
-Command alerts_command() {
+Subcommand alerts_command() {
   const Options own{{"--all", Takes::nothing, "", "The closed ones too"},
                     {"--ack", Takes::value, "ID", "Acknowledge this one: it stays quiet until it recovers"},
                     {"--close", Takes::value, "ID", "Close this one, although it has not recovered"},

@@ -21,7 +21,7 @@ ExitStatus handle_backtest(const Arguments& arguments) {
 
 }  // namespace
 
-Command backtest_command() {
+Subcommand backtest_command() {
   const Options own{
       {"--last", Takes::nothing, "", "Judge only the last point of each series"},
       {"--tolerance", Takes::value, "PERCENT", "For every series (default: 1% for a file, else pawl.yml's)"}};

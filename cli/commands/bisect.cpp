@@ -34,7 +34,7 @@ Options measuring_options_that_apply() {
 
 }  // namespace
 
-Command bisect_command() {
+Subcommand bisect_command() {
   const Options own{
       {"good", Takes::value, "GOOD|ALERT", "A revision without the change; or, alone, an alert", true},
       {"bad", Takes::value, "BAD", "A later revision with it"},

@@ -15,7 +15,7 @@ ExitStatus handle_check(const Arguments& arguments) {
 
 }  // namespace
 
-Command check_command() {
+Subcommand check_command() {
   const Options own{{"revision", Takes::value, "REV", "A stored revision (default: HEAD)"}};
   return {"check", "Judge a stored revision against its baseline", "pawl check --format json > verdict.json",
           own + judging_options(), handle_check};

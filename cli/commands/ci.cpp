@@ -36,7 +36,7 @@ ExitStatus run_job(const Arguments& arguments) {
 ExitStatus handle_ci(const Arguments& arguments) {
   // From the event alone, as the fault may be in pawl.yml.
   const auto tell_github = [&] {
-    publish_error(audience_of(read_github_event(), arguments.has("--dry-run")));
+    publish_error(publish_target_of(read_github_event(), arguments.has("--dry-run")));
   };
   return run_as_job([&] { return run_job(arguments); },
                     [&] {
@@ -46,7 +46,7 @@ ExitStatus handle_ci(const Arguments& arguments) {
 
 }  // namespace
 
-Command ci_command() {
+Subcommand ci_command() {
   const Options own{
       {"--out", Takes::value, "FOLDER",
        "For the results, verdict, comment, HUD file and profiles (default: .pawl/out)"},

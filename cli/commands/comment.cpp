@@ -22,7 +22,7 @@ ExitStatus handle_comment(const Arguments& arguments) {
 
 }  // namespace
 
-Command comment_command() {
+Subcommand comment_command() {
   return {"comment", "Create or update a pull request's one comment", "pawl comment verdict.json --pr 12",
           Options{{"verdict", Takes::value, "FILE", "A verdict, as --format json prints it", true},
                   {"--pr", Takes::value, "N", "The pull request", true},

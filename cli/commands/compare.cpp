@@ -16,7 +16,7 @@ ExitStatus handle_compare(const Arguments& arguments) {
 
 }  // namespace
 
-Command compare_command() {
+Subcommand compare_command() {
   const Options own{
       {"base", Takes::value, "FILE or REV", "What to compare with; also expected_results.csv", true},
       {"head", Takes::value, "FILE or REV", "What to judge", true},

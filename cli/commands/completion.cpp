@@ -13,7 +13,7 @@ ExitStatus handle_completion(const Arguments& arguments) {
 
 }  // namespace
 
-Command completion_command() {
+Subcommand completion_command() {
   return {"completion",
           "Print a script that completes pawl's commands and flags",
           "source <(pawl completion bash)",

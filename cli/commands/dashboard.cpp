@@ -9,16 +9,16 @@ namespace {
 ExitStatus handle_dashboard(const Arguments& arguments) {
   const std::string& folder = arguments.required("folder");
   if (folder.empty()) throw InputError("the folder's name is empty; name one, such as site");
-  write_static_site(project_from(arguments), survey_from(arguments), folder);
+  write_static_site(project_from(arguments), dashboard_options_from(arguments), folder);
   return ExitStatus::passed;
 }
 
 }  // namespace
 
-Command dashboard_command() {
+Subcommand dashboard_command() {
   const Options own{
       {"folder", Takes::value, "FOLDER", "Where index.html goes; other files there stay", true}};
-  return {"dashboard", "Write the dashboard as a static site", "pawl dashboard site", own + survey_options(),
+  return {"dashboard", "Write the dashboard as a static site", "pawl dashboard site", own + dashboard_options(),
           handle_dashboard};
 }
 

@@ -96,7 +96,7 @@ ExitStatus handle_db(const Arguments& arguments) {
 
 }  // namespace
 
-Command db_command() {
+Subcommand db_command() {
   const Options own{{"action", Takes::value, "start|stop|dump|restore|prune|migrate",
                      "start keeps the private store up, and prints a URL for psql", true},
                     {"file", Takes::value, "FILE", "dump, restore: the dump, or - for a pipe"},

@@ -22,7 +22,7 @@ ExitStatus handle_detect(const Arguments& arguments) {
 
 }  // namespace
 
-Command detect_command() {
+Subcommand detect_command() {
   const Options own{{"--min-change", Takes::value, "PERCENT", "The smallest shift to report (default: 1%)"}};
   return {"detect", "Find where series moved to a new level", "pawl detect history.csv",
           own + series_options(), handle_detect};

@@ -8,17 +8,17 @@ namespace {
 
 ExitStatus handle_doctor(const Arguments& arguments) {
   const Format format = format_from(arguments);
-  const std::vector<doctor::Finding> findings = doctor::examine(
+  const std::vector<doctor::CheckResult> findings = doctor::examine(
       {.config_file = arguments.value("--config"),
        .project = arguments.value("--project"),
        .noise_time = parse_duration(arguments.value("--max-time").value_or("3s"), "--max-time")});
-  print(doctor::render_findings(findings, format));
+  print(doctor::render_checks(findings, format));
   return doctor::status_of(findings);
 }
 
 }  // namespace
 
-Command doctor_command() {
+Subcommand doctor_command() {
   const Options own{{"--max-time", Takes::value, "DURATION", "How long to measure the noise (default: 3s)"}};
   return {"doctor", "Check this machine and project, and say how to fix what is wrong",
           "pawl doctor --max-time 20s", own + report_options(), handle_doctor};

@@ -41,7 +41,7 @@ ExitStatus handle_export(const Arguments& arguments) {
 
 }  // namespace
 
-Command export_command() {
+Subcommand export_command() {
   const Options own{
       {"source", Takes::value, "FILE or REV", "A result file or a stored revision", true},
       {"--format", Takes::value, "json|hud|csv", "What to write (default: json)"},

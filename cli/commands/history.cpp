@@ -19,7 +19,7 @@ ExitStatus handle_history(const Arguments& arguments) {
 
 }  // namespace
 
-Command history_command() {
+Subcommand history_command() {
   const Options own{{"globs", Takes::values, "GLOB", "Names or cases (default: all)"},
                     {"--metric", Takes::value, "NAME", "Only this metric"},
                     {"--branch", Takes::value, "NAME", "Only runs on this branch"}};

@@ -55,7 +55,7 @@ ExitStatus handle_init(const Arguments& arguments) {
 
 }  // namespace
 
-Command init_command() {
+Subcommand init_command() {
   const Options own{
       {"--shards", Takes::value, "N", "Split the benchmarks over N jobs on each runner"},
       {"--runner", Takes::values, "LABEL[,LABEL…]",

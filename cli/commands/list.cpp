@@ -11,7 +11,7 @@ ExitStatus handle_list(const Arguments& arguments) {
 
 }  // namespace
 
-Command list_command() {
+Subcommand list_command() {
   return {"list", "Show the cases that would run", "pawl list 'softmax_*' --tag short",
           selection_options() + report_options(), handle_list};
 }

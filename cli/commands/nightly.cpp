@@ -24,7 +24,7 @@ ExitStatus handle_nightly(const Arguments& arguments) {
 
 }  // namespace
 
-Command nightly_command() {
+Subcommand nightly_command() {
   const Options own{
       {"--out", Takes::value, "FOLDER", "For each hardware's Markdown and JSON report (default: .pawl/out)"},
       {"--bisect", Takes::nothing, "", "Find the commit of each open alert that lacks one"},

@@ -53,7 +53,7 @@ ExitStatus handle_notify(const Arguments& arguments) {
 
 }  // namespace
 
-Command notify_command() {
+Subcommand notify_command() {
   const Options own{{"receiver", Takes::values, "NAME", "Receivers from pawl.yml (default: all)"},
                     {"--message", Takes::value, "TEXT", "What the test says"},
                     {"--dry-run", Takes::nothing, "", "Print what would be sent"}};

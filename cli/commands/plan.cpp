@@ -52,7 +52,7 @@ ExitStatus handle_plan(const Arguments& arguments) {
 
 }  // namespace
 
-Command plan_command() {
+Subcommand plan_command() {
   const Options own{
       {"--shards", Takes::value, "N", "Split the cases into at most this many parts (default: 1)"},
       {"--machines", Takes::value, "M|NAME,NAME", "How many machines run every shard, or their names"},

@@ -19,7 +19,7 @@ ExitStatus handle_publish(const Arguments& arguments) {
 
 }  // namespace
 
-Command publish_command() {
+Subcommand publish_command() {
   const Options own{
       {"folder", Takes::value, "FOLDER", "Holds the output folders of one or more `pawl ci` jobs", true},
       {"--out", Takes::value, "FOLDER", "Also write the merged verdict and comment there"}};

@@ -14,7 +14,7 @@ ExitStatus handle_record(const Arguments& arguments) {
 
 }  // namespace
 
-Command record_command() {
+Subcommand record_command() {
   const Options own{
       {"files", Takes::values, "FILE", "Result files; - is standard input", true},
       {"--commit", Takes::value, "SHA", "Their commit (default: the file's, or HEAD)"},

@@ -90,7 +90,7 @@ ExitStatus handle_run(const Arguments& arguments) {
 
 }  // namespace
 
-Command run_command() {
+Subcommand run_command() {
   const Options own{
       {"--out", Takes::value, "FILE", "The result file (default: one in .pawl/results)"},
       {"--no-store", Takes::nothing, "", "Leave the database alone"},

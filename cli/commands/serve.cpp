@@ -25,7 +25,7 @@ dashboard::ServerAddress address_from(const Arguments& arguments) {
 }
 
 ExitStatus handle_serve(const Arguments& arguments) {
-  serve_live_site(project_from(arguments), survey_from(arguments), address_from(arguments),
+  serve_live_site(project_from(arguments), dashboard_options_from(arguments), address_from(arguments),
                   [](const std::string& url) {
                     inform("serving the dashboard; Ctrl-C stops it");
                     print(url + "\n");
@@ -35,12 +35,12 @@ ExitStatus handle_serve(const Arguments& arguments) {
 
 }  // namespace
 
-Command serve_command() {
+Subcommand serve_command() {
   const Options own{
       {"--port", Takes::value, "N", "The port; 0 is any that is free (default: 8737)"},
       {"--host", Takes::value, "ADDRESS", "Where to listen (default: 127.0.0.1)"},
       {"--allow-host", Takes::values, "NAME", "A host name by which readers come, as through a proxy"}};
-  return {"serve", "Show the dashboard live from the store", "pawl serve --port 8737", own + survey_options(),
+  return {"serve", "Show the dashboard live from the store", "pawl serve --port 8737", own + dashboard_options(),
           handle_serve};
 }
 

@@ -28,7 +28,7 @@ ExitStatus handle_withdraw(const Arguments& arguments) {
 
 }  // namespace
 
-Command withdraw_command() {
+Subcommand withdraw_command() {
   const Options own{
       {"run", Takes::value, "RUN|REV", "The start of a run's id, or a revision for all its runs"},
       {"--reason", Takes::value, "TEXT", "Why, for --list"},

@@ -7,14 +7,14 @@
 
 namespace pawl::cli {
 
-Options survey_options() {
+Options dashboard_options() {
   return Options{
              {"--commits", Takes::value, "N", "How many of the newest measured commits (default: 1000)"}} +
          hardware_filter_option() + project_options();
 }
 
-dashboard::SurveyOptions survey_from(const Arguments& arguments) {
-  dashboard::SurveyOptions options{.hardware = arguments.value("--hardware")};
+dashboard::DataOptions dashboard_options_from(const Arguments& arguments) {
+  dashboard::DataOptions options{.hardware = arguments.value("--hardware")};
   if (const std::optional<std::string> text = arguments.value("--commits")) {
     const int commits = parse_integer(*text).value_or(0);
     if (commits < 1)

@@ -6,7 +6,7 @@
 
 namespace pawl::cli {
 
-[[nodiscard]] Options survey_options();
-[[nodiscard]] dashboard::SurveyOptions survey_from(const Arguments& arguments);
+[[nodiscard]] Options dashboard_options();
+[[nodiscard]] dashboard::DataOptions dashboard_options_from(const Arguments& arguments);
 
 }  // namespace pawl::cli

@@ -111,9 +111,9 @@ Options measuring_options() {
 
 MeasureOptions measuring_from(const Arguments& arguments) {
   MeasureOptions options{.build = !arguments.has("--no-build"), .hardware = arguments.value("--hardware")};
-  Request& request = options.request;
-  request.words = arguments.values("selection");
-  for (const std::string& suite : arguments.values("--suite")) request.words.push_back(suite);
+  CaseQuery& request = options.request;
+  request.patterns = arguments.values("selection");
+  for (const std::string& suite : arguments.values("--suite")) request.patterns.push_back(suite);
   request.tags = arguments.values("--tag");
   request.all = arguments.has("--all");
   request.nightly = arguments.has("--nightly");

@@ -173,7 +173,7 @@ std::vector<Acceptance> parse_acceptances(const std::string& text, const std::st
   return acceptances;
 }
 
-void mark_spent(std::vector<Acceptance>& acceptances, const std::string& earlier_text) {
+void mark_already_in_base(std::vector<Acceptance>& acceptances, const std::string& earlier_text) {
   std::vector<Acceptance> earlier = readable_entries(earlier_text);
   std::vector<bool> paired(acceptances.size());
   // Among entries that accept the same, the reason tells which one is the old one.
@@ -186,7 +186,7 @@ void mark_spent(std::vector<Acceptance>& acceptances, const std::string& earlier
       if (twin == earlier.end()) continue;
       earlier.erase(twin);
       paired[i] = true;
-      acceptances[i].spent = true;
+      acceptances[i].already_in_base = true;
     }
   }
 }

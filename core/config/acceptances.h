@@ -39,7 +39,7 @@ struct Acceptance {
   Bound bound;
   std::string reason;
   std::string place;
-  bool spent = false;  // The base has it too, so it was for an earlier change and accepts nothing now.
+  bool already_in_base = false;  // The base has it too, so it was for an earlier change and accepts nothing now.
   std::optional<DoubtKind> undecided;  // A line that sets this accepts that doubt, and no regression.
 
   [[nodiscard]] bool covers(const SeriesId& series) const;
@@ -53,6 +53,6 @@ struct Acceptance {
 
 // Marks as spent one entry for each that an earlier copy of the file has. Entries are told apart by
 // what they accept, and not by their reason or layout. The earlier copy may be broken.
-void mark_spent(std::vector<Acceptance>& acceptances, const std::string& earlier_text);
+void mark_already_in_base(std::vector<Acceptance>& acceptances, const std::string& earlier_text);
 
 }  // namespace pawl

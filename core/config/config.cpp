@@ -17,14 +17,14 @@ namespace {
 
 constexpr int kConfigVersion = 1;
 
-Source read_source(const YamlValue& entry) {
+BenchmarkEntry read_source(const YamlValue& entry) {
   if (!entry.is_map())
     entry.fail(
         "start each entry of 'benchmarks' with its kind, such as 'suite: ', 'worker: ' or 'command: '");
   const CaseSettings settings = CaseSettings::read(
       entry,
       {"suite", "worker", "google_benchmark", "pytest", "asv", "go", "command", "program", "name", "only"});
-  Source source{.suite = entry.text_at("suite").value_or(""),
+  BenchmarkEntry source{.suite = entry.text_at("suite").value_or(""),
                 .settings = settings,
                 .place = entry.place(),
                 .only = entry.word_at("only", kRunKindWords)};
@@ -96,9 +96,9 @@ std::string read_variable_name(const YamlValue& entry) {
 }
 
 // A run records only the names of its entries, and those tell what it was meant to measure.
-void add_source(const YamlValue& entry, std::vector<Source>& sources) {
-  Source source = read_source(entry);
-  for (const Source& earlier : sources) {
+void add_source(const YamlValue& entry, std::vector<BenchmarkEntry>& sources) {
+  BenchmarkEntry source = read_source(entry);
+  for (const BenchmarkEntry& earlier : sources) {
     if (earlier.name != source.name || earlier.only == source.only) continue;
     entry.fail(fmt::format(
         "this entry and the one at {} are both named '{}' but differ in 'only'; give one a 'name:'",
@@ -166,7 +166,7 @@ CaseSettings CaseSettings::over(const CaseSettings& fallback) const {
           timeout ? timeout : fallback.timeout};
 }
 
-bool Source::runs_like(const Source& other) const {
+bool BenchmarkEntry::runs_like(const BenchmarkEntry& other) const {
   return suite == other.suite && worker == other.worker && command == other.command &&
          harness == other.harness && is_program == other.is_program &&
          settings.measure == other.settings.measure;

@@ -43,7 +43,7 @@ inline constexpr EnumWords<Harness, 5> kHarnessWords{"harness",
                                                      {"worker", "google_benchmark", "pytest", "asv", "go"}};
 
 // One entry of `benchmarks`: a command, or a suite, a worker or both.
-struct Source {
+struct BenchmarkEntry {
   std::string suite;
   std::string worker;
   std::string command;
@@ -58,7 +58,7 @@ struct Source {
     return harness == Harness::pytest || harness == Harness::asv;
   }
   // Whether both measure the same thing in the same way, under whatever names.
-  [[nodiscard]] bool runs_like(const Source& other) const;
+  [[nodiscard]] bool runs_like(const BenchmarkEntry& other) const;
 };
 
 // "benchmarks/pr.yml" is the suite "pr".
@@ -84,7 +84,7 @@ struct Config {
   Seconds harness_case_budget{3};  // A stated `case_budget` replaces this one too.
   bool require_baseline = false;
   bool look = true;  // Cases that run the same code on both sides are timed only briefly.
-  std::vector<Source> benchmarks;
+  std::vector<BenchmarkEntry> benchmarks;
   std::vector<Rule> rules;
   std::vector<Expectation> expectations;
   std::vector<Receiver> receivers;

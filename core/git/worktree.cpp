@@ -67,7 +67,7 @@ class WorktreeFiller {
                              R"(^(http\..*extraheader|url\..*insteadof|core\.sshcommand)$)"});
     for (const std::string& entry : split(found.out, '\0')) {
       const std::size_t end = entry.find('\n');
-      if (end == kNone) continue;
+      if (end == npos) continue;
       variables[fmt::format("GIT_CONFIG_KEY_{}", count)] = entry.substr(0, end);
       variables[fmt::format("GIT_CONFIG_VALUE_{}", count)] = entry.substr(end + 1);
       variables["GIT_CONFIG_COUNT"] = std::to_string(++count);
@@ -159,7 +159,7 @@ class WorktreeFiller {
     static_cast<void>(lfs({"checkout"}));
     if (drop_filled()) return;
     constexpr std::size_t kMostNamed = 200;
-    const bool can_name = wanted.size() <= kMostNamed && join(wanted, "").find_first_of(",[\\") == kNone;
+    const bool can_name = wanted.size() <= kMostNamed && join(wanted, "").find_first_of(",[\\") == npos;
     const Output output =
         lfs(can_name ? git::Arguments{"pull", "--include", join(wanted, ",")} : git::Arguments{"pull"});
     if (!drop_filled())

@@ -108,7 +108,7 @@ void make_ignored_folder(const fs::path& folder) {
   if (fs::is_empty(folder, ignored)) write_file(folder / ".gitignore", "*\n");
 }
 
-std::vector<std::string> neighbours_of(const fs::path& path, const fs::path& root) {
+std::vector<std::string> sibling_files(const fs::path& path, const fs::path& root) {
   std::vector<std::string> names;
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(root / path.parent_path(), absent)) {

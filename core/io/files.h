@@ -24,7 +24,7 @@ void write_file(const fs::path& file, std::string_view content);
 void make_ignored_folder(const fs::path& folder);
 
 // The entries of the folder that `path` would be in, written as `path` is: relative to `root`.
-[[nodiscard]] std::vector<std::string> neighbours_of(const fs::path& path, const fs::path& root);
+[[nodiscard]] std::vector<std::string> sibling_files(const fs::path& path, const fs::path& root);
 
 // Whether `path` is `folder` or lies in it, by their names alone.
 [[nodiscard]] bool is_below(const fs::path& path, const fs::path& folder);

@@ -10,13 +10,13 @@
 
 namespace pawl {
 
-LastWill::LastWill(const std::function<void()>& action, std::vector<int> needed) {
+CleanupOnDeath::CleanupOnDeath(const std::function<void()>& action, std::vector<int> needed) {
   Pipe life;
   needed.push_back(life.read.get());
-  heir_ = fork();
-  if (heir_ < 0) throw EnvironmentError("cannot start a process: " + system_error_text());
-  if (heir_ == 0) {
-    detach_as("pawl-heir");
+  watcher_ = fork();
+  if (watcher_ < 0) throw EnvironmentError("cannot start a process: " + system_error_text());
+  if (watcher_ == 0) {
+    detach_as("pawl-cleanup");
     close_all_except(std::move(needed));
     char nothing = 0;
     try {
@@ -29,9 +29,9 @@ LastWill::LastWill(const std::function<void()>& action, std::vector<int> needed)
   sign_of_life_ = std::move(life.write);
 }
 
-LastWill::~LastWill() {
-  kill(heir_, SIGKILL);
-  TEMP_FAILURE_RETRY(waitpid(heir_, nullptr, 0));
+CleanupOnDeath::~CleanupOnDeath() {
+  kill(watcher_, SIGKILL);
+  TEMP_FAILURE_RETRY(waitpid(watcher_, nullptr, 0));
 }
 
 }  // namespace pawl

@@ -9,16 +9,16 @@
 namespace pawl {
 
 // What a forked copy of this process does if this one dies, even by SIGKILL, while the object lives.
-class LastWill {
+class CleanupOnDeath {
  public:
   // `action` sees memory as it is now, and only the descriptors in `needed`. Throws EnvironmentError.
-  LastWill(const std::function<void()>& action, std::vector<int> needed);
-  LastWill(const LastWill&) = delete;
-  LastWill& operator=(const LastWill&) = delete;
-  ~LastWill();
+  CleanupOnDeath(const std::function<void()>& action, std::vector<int> needed);
+  CleanupOnDeath(const CleanupOnDeath&) = delete;
+  CleanupOnDeath& operator=(const CleanupOnDeath&) = delete;
+  ~CleanupOnDeath();
 
  private:
-  pid_t heir_ = -1;
+  pid_t watcher_ = -1;
   FileDescriptor sign_of_life_;
 };
 

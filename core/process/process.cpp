@@ -52,7 +52,7 @@ std::vector<std::string> environment_of(const Command& command) {
 // In the child. Sources move out of the way first, as one may sit on another's number.
 bool arrange_descriptors(std::map<int, int>& descriptors) {
   for (auto& [number, source] : descriptors)
-    source = fcntl(source, F_DUPFD_CLOEXEC, keeper::kFirstSpareDescriptor);
+    source = fcntl(source, F_DUPFD_CLOEXEC, supervisor::kFirstSpareDescriptor);
   close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
   return std::all_of(descriptors.begin(), descriptors.end(),
                      [](const auto& entry) { return dup2(entry.second, entry.first) >= 0; });
@@ -69,37 +69,37 @@ bool prepare_child(const Command& command, std::map<int, int>& descriptors) {
          (!command.before_exec || command.before_exec()) && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
 }
 
-// Empty if the keeper has been killed.
-std::optional<keeper::Report> next_report(const FileDescriptor& channel) {
-  keeper::Report report;
+// Empty if the supervisor has been killed.
+std::optional<supervisor::Report> next_report(const FileDescriptor& channel) {
+  supervisor::Report report;
   ssize_t count = 0;
-  // A keeper that left an order unread resets the channel once, ahead of its last report.
+  // A supervisor that left an order unread resets the channel once, ahead of its last report.
   do {
     count = recv(channel.get(), &report, sizeof report, 0);
   } while (count < 0 && (errno == EINTR || errno == ECONNRESET));
   return count == sizeof report ? std::optional(report) : std::nullopt;
 }
 
-void give_order(const FileDescriptor& channel, keeper::Order order) {
-  TEMP_FAILURE_RETRY(send(channel.get(), &order, sizeof order, MSG_NOSIGNAL));
+void give_order(const FileDescriptor& channel, supervisor::Request request) {
+  TEMP_FAILURE_RETRY(send(channel.get(), &request, sizeof request, MSG_NOSIGNAL));
 }
 
-void dismiss_keeper(pid_t keeper, FileDescriptor channel) {
+void stop_supervisor(pid_t supervisor, FileDescriptor channel) {
   channel.close();
-  TEMP_FAILURE_RETRY(waitpid(keeper, nullptr, 0));
+  TEMP_FAILURE_RETRY(waitpid(supervisor, nullptr, 0));
 }
 
 // Keepers that stay with daemons. pawl's exit waits until they have ended them.
 class LingeringKeepers {
  public:
-  static void add(pid_t keeper, FileDescriptor channel) {
+  static void add(pid_t supervisor, FileDescriptor channel) {
     static LingeringKeepers all;
-    all.channels_.emplace(keeper, std::move(channel));
+    all.channels_.emplace(supervisor, std::move(channel));
   }
 
   ~LingeringKeepers() {
-    for (const auto& [keeper, channel] : channels_) shutdown(channel.get(), SHUT_WR);
-    for (auto& [keeper, channel] : channels_) dismiss_keeper(keeper, std::move(channel));
+    for (const auto& [supervisor, channel] : channels_) shutdown(channel.get(), SHUT_WR);
+    for (auto& [supervisor, channel] : channels_) stop_supervisor(supervisor, std::move(channel));
   }
 
  private:
@@ -154,19 +154,19 @@ Child::Child(const Command& command, const std::map<int, int>& descriptors) {
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw cannot_start(system_error_text());
   channel_ = FileDescriptor(ends[0]);
-  FileDescriptor keepers_end(ends[1]);
+  FileDescriptor supervisors_end(ends[1]);
 
-  keeper_ = fork();
-  if (keeper_ < 0) throw cannot_start(system_error_text());
-  if (keeper_ == 0) {
-    keeper::serve(keepers_end.get(), command, [&] {
+  supervisor_ = fork();
+  if (supervisor_ < 0) throw cannot_start(system_error_text());
+  if (supervisor_ == 0) {
+    supervisor::serve(supervisors_end.get(), command, [&] {
       if (prepare_child(command, mapping)) execvpe(argv[0], argv.data(), envp.data());
     });
   }
-  keepers_end.close();
-  const std::optional<keeper::Report> report = next_report(channel_);
-  if (!report || report->kind != keeper::Report::Kind::started) {
-    dismiss_keeper(keeper_, std::move(channel_));
+  supervisors_end.close();
+  const std::optional<supervisor::Report> report = next_report(channel_);
+  if (!report || report->kind != supervisor::Report::Kind::started) {
+    stop_supervisor(supervisor_, std::move(channel_));
     throw cannot_start(report ? std::generic_category().message(report->number) : "its parent was killed");
   }
   pid_ = report->number;
@@ -192,20 +192,20 @@ void Child::wait_for_activity(const std::vector<int>& descriptors, Seconds limit
 
 void Child::pause() {
   if (has_exited()) return;
-  give_order(channel_, keeper::Order::pause);
-  keeper::Report report;
+  give_order(channel_, supervisor::Request::pause);
+  supervisor::Report report;
   const ssize_t count = TEMP_FAILURE_RETRY(recv(channel_.get(), &report, sizeof report, MSG_PEEK));
-  if (count > 0 && report.kind == keeper::Report::Kind::paused) next_report(channel_);
+  if (count > 0 && report.kind == supervisor::Report::Kind::paused) next_report(channel_);
 }
 
 void Child::resume() const {
-  if (!exit_) give_order(channel_, keeper::Order::resume);
+  if (!exit_) give_order(channel_, supervisor::Request::resume);
 }
 
 Exit Child::finish() {
   if (exit_) return *exit_;
   if (!has_exited()) shutdown(channel_.get(), SHUT_WR);
-  const keeper::Report report = next_report(channel_).value_or(keeper::Report{.number = SIGKILL});
+  const supervisor::Report report = next_report(channel_).value_or(supervisor::Report{.number = SIGKILL});
   const int status = report.number;
   exit_ = WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)};
   exit_->elapsed = report.elapsed;
@@ -213,9 +213,9 @@ Exit Child::finish() {
     warn(fmt::format("cannot end process {}, which may be another user's; end it yourself", report.survivor));
   }
   if (report.has_daemons) {
-    LingeringKeepers::add(keeper_, std::move(channel_));
+    LingeringKeepers::add(supervisor_, std::move(channel_));
   } else {
-    dismiss_keeper(keeper_, std::move(channel_));
+    stop_supervisor(supervisor_, std::move(channel_));
   }
   return *exit_;
 }

@@ -78,7 +78,7 @@ class Child {
 
  private:
   pid_t pid_ = -1;
-  pid_t keeper_ = -1;  // See core/process/supervisor.h.
+  pid_t supervisor_ = -1;  // See core/process/supervisor.h.
   FileDescriptor channel_;
   std::optional<Exit> exit_;
 };

@@ -23,11 +23,11 @@ struct TextRange {
 std::vector<TextRange> url_passwords(std::string_view text) {
   constexpr std::size_t kShortestToken = 16;
   std::vector<TextRange> found;
-  for (std::size_t start = text.find("://"); start != kNone; start = text.find("://", start)) {
+  for (std::size_t start = text.find("://"); start != npos; start = text.find("://", start)) {
     start += 3;
     const std::string_view authority = text.substr(start, text.find_first_of("/ \t\r\n\"<>", start) - start);
     const std::size_t at = authority.rfind('@');
-    if (at == kNone) continue;
+    if (at == npos) continue;
     const std::size_t colon = authority.find(':');
     if (colon < at) {
       found.push_back({start + colon + 1, at - colon - 1});
@@ -68,7 +68,7 @@ std::vector<std::string> encodings_of(const std::string& secret) {
   std::string in_url;
   for (const unsigned char letter : secret) {
     const bool is_plain =
-        std::isalnum(letter) != 0 || std::string_view("-._~").find(static_cast<char>(letter)) != kNone;
+        std::isalnum(letter) != 0 || std::string_view("-._~").find(static_cast<char>(letter)) != npos;
     in_url += is_plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
   }
   return {secret, replaced(replaced(secret, "\\", "\\\\"), "\"", "\\\""), in_url,
@@ -79,7 +79,7 @@ std::vector<std::string> encodings_of(const std::string& secret) {
 std::string without_cut(std::string text, const std::string& secret) {
   constexpr std::size_t kShortestStart = 8;
   constexpr std::string_view kCut = "…";
-  for (std::size_t at = text.find(secret.substr(0, kShortestStart)); at != kNone;
+  for (std::size_t at = text.find(secret.substr(0, kShortestStart)); at != npos;
        at = text.find(secret.substr(0, kShortestStart), at + 1)) {
     const std::size_t size = text.find(kCut, at) - at;
     if (size < secret.size() && text.compare(at, size, secret, 0, size) == 0) text.replace(at, size, kMask);
@@ -97,7 +97,7 @@ bool is_setting(std::string_view value) {
 bool is_plain_word(std::string_view secret) {
   constexpr std::size_t kLongestWord = 16;
   return is_setting(secret) ||
-         (secret.size() <= kLongestWord && secret.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-") == kNone);
+         (secret.size() <= kLongestWord && secret.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-") == npos);
 }
 
 }  // namespace
@@ -134,7 +134,7 @@ bool is_secret(std::string_view name, std::string_view value) {
                                                 "*-----BEGIN*PRIVATE KEY*"};
   const std::string words = "_" + replaced(lower(name), "-", "_") + "_";
   if (words.ends_with("database_url_"))
-    return name.starts_with("PAWL_") || value.find_first_of("@=") != kNone;
+    return name.starts_with("PAWL_") || value.find_first_of("@=") != npos;
   return any_glob_matches(kAlways, words) ||
          (any_glob_matches(kUnlessSetting, words) && !is_setting(value)) || any_glob_matches(kValues, value);
 }
@@ -174,7 +174,7 @@ std::string SecretMask::text(std::string text) const {
 
 std::string SecretMask::name(std::string name) const {
   for (const std::string& secret : secrets_) {
-    if (name.find(secret) != kNone && !is_plain_word(secret)) name = replaced(std::move(name), secret, kMask);
+    if (name.find(secret) != npos && !is_plain_word(secret)) name = replaced(std::move(name), secret, kMask);
   }
   return without_url_passwords(std::move(name));
 }

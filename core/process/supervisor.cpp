@@ -15,7 +15,7 @@
 #include "core/process/detach.h"
 #include "core/text/text.h"
 
-namespace pawl::keeper {
+namespace pawl::supervisor {
 namespace {
 
 constexpr Seconds kTimeToTidyUp{2};
@@ -48,7 +48,7 @@ class Keeper {
 
   void serve(const std::function<void()>& execute) {
     if (!start(execute)) return;
-    const bool has_ended = obey_until([&] { return status_.has_value(); });
+    const bool has_ended = serve_until([&] { return status_.has_value(); });
     Report report{.kind = Report::Kind::ended, .elapsed = since_start_.elapsed()};
     const bool keeps_daemons = has_ended && command_.daemons == Daemons::until_pawl_ends;
     report.survivor = end_descendants(keeps_daemons || command_.daemons == Daemons::left_alone);
@@ -56,7 +56,7 @@ class Keeper {
     report.has_daemons = keeps_daemons && peek(P_ALL, 0) >= 0;
     tell(report);
     if (!report.has_daemons) return;
-    obey_until([] { return false; });
+    serve_until([] { return false; });
     end_descendants(false);
   }
 
@@ -111,14 +111,14 @@ class Keeper {
   }
 
   // False if pawl has had enough, or is dead.
-  bool obey_until(const std::function<bool()>& is_done) {
+  bool serve_until(const std::function<bool()>& is_done) {
     for (reap(); !is_done(); reap()) {
       if (!wait_for_change(-1, channel_)) continue;
-      Order order{};
-      if (recv(channel_, &order, sizeof order, 0) <= 0) return false;
+      Request request{};
+      if (recv(channel_, &request, sizeof request, 0) <= 0) return false;
       if (status_) continue;
-      kill(-child_, order == Order::pause ? SIGSTOP : SIGCONT);
-      if (order == Order::pause) confirm_pause();
+      kill(-child_, request == Request::pause ? SIGSTOP : SIGCONT);
+      if (request == Request::pause) confirm_pause();
     }
     return true;
   }
@@ -168,7 +168,7 @@ class Keeper {
 }  // namespace
 
 void serve(int channel, const Command& command, const std::function<void()>& execute) {
-  detach_as("pawl-keeper");
+  detach_as("pawl-supervisor");
   try {
     Keeper(channel, command).serve(execute);
   } catch (const std::exception&) {
@@ -177,4 +177,4 @@ void serve(int channel, const Command& command, const std::function<void()>& exe
   _exit(0);
 }
 
-}  // namespace pawl::keeper
+}  // namespace pawl::supervisor

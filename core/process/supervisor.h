@@ -1,4 +1,4 @@
-// Between pawl and each child stands a keeper: a forked copy of pawl that adopts the child's orphans,
+// Between pawl and each child stands a supervisor: a forked copy of pawl that adopts the child's orphans,
 // so that neither setsid nor a double fork hides one, and that ends them all even if pawl is killed.
 #pragma once
 
@@ -7,10 +7,10 @@
 
 #include "core/process/process.h"
 
-namespace pawl::keeper {
+namespace pawl::supervisor {
 
 // From pawl. The end of the channel means: end everything.
-enum class Order : char { pause, resume };
+enum class Request : char { pause, resume };
 
 // To pawl: one when the child has started or could not, one for each pause, and one at its end.
 struct Report {
@@ -19,7 +19,7 @@ struct Report {
   int number = 0;  // The child's pid, errno, or its wait status.
   Seconds elapsed{0};
   pid_t survivor = 0;        // A process that could not be ended.
-  bool has_daemons = false;  // The keeper stays with them until the channel ends.
+  bool has_daemons = false;  // The supervisor stays with them until the channel ends.
 };
 
 // The whole life of the forked process. `execute` runs in the child, and returns only on failure, with
@@ -28,4 +28,4 @@ struct Report {
 
 inline constexpr int kFirstSpareDescriptor = 16;
 
-}  // namespace pawl::keeper
+}  // namespace pawl::supervisor

@@ -16,7 +16,7 @@ std::vector<std::string> parameter_globs(std::string_view list) {
   std::vector<std::string> globs;
   for (std::string part : split(list, ',')) {
     for (std::size_t star = 0;
-         (star = part.find('*', part.find('='))) != kNone && part.find('=', star) != kNone;) {
+         (star = part.find('*', part.find('='))) != npos && part.find('=', star) != npos;) {
       globs.push_back(trim(part.substr(0, star + 1)));
       part.erase(0, star);
     }
@@ -28,7 +28,7 @@ std::vector<std::string> parameter_globs(std::string_view list) {
 // A label sorts its parameters, but people write them as the benchmark declares them.
 bool matches_in_any_order(const CaseId& id, std::string_view glob) {
   const std::size_t open = glob.rfind('[');
-  if (open == kNone || id.params.empty() || !glob_match(glob.substr(0, open), id.name)) return false;
+  if (open == npos || id.params.empty() || !glob_match(glob.substr(0, open), id.name)) return false;
   std::string_view list = glob.substr(open + 1);
   if (!list.ends_with(']') && !list.ends_with('*')) return false;
   if (list.ends_with(']')) list.remove_suffix(1);

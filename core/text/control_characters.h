@@ -6,7 +6,7 @@
 namespace pawl {
 
 // The bytes of the text's first character if that steers a terminal, or else 0. The text is UTF-8.
-[[nodiscard]] inline std::size_t steering_length(std::string_view text) {
+[[nodiscard]] inline std::size_t control_length(std::string_view text) {
   const auto byte = static_cast<unsigned char>(text.front());
   if (byte < 0x80) return byte < 0x20 || byte == 0x7F ? 1 : 0;
   if (const std::string_view two = text.substr(0, 2); two >= "\xC2\x80" && two <= "\xC2\x9F") return 2;

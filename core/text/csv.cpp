@@ -67,7 +67,7 @@ class Splitter {
       if (text_[at_] != '[') continue;
       // People paste a label such as gemm[m=8,n=8] without quotes.
       const std::size_t end = text_.find_first_of("[]\n", at_ + 1);
-      if (end == kNone || text_[end] != ']') continue;
+      if (end == npos || text_[end] != ']') continue;
       const std::string_view inside = std::string_view(text_).substr(at_, end - at_);
       if (inside.find('=') < inside.find(separator_)) at_ = end;
     }
@@ -130,11 +130,11 @@ std::string evident_marks(const std::vector<CsvRow>& rows, std::optional<std::si
   std::string marks;
   for (const CsvRow& row : rows) {
     for (std::size_t column = 0; column < row.fields.size(); ++column) {
-      if (column != only_column.value_or(column) || row[column].find_first_of(".,") == kNone) continue;
+      if (column != only_column.value_or(column) || row[column].find_first_of(".,") == npos) continue;
       const bool with_point = parse_local_number(row[column], '.').has_value();
       if (with_point == parse_local_number(row[column], ',').has_value()) continue;
       const char mark = with_point ? '.' : ',';
-      if (marks.find(mark) == kNone) marks += mark;
+      if (marks.find(mark) == npos) marks += mark;
     }
   }
   return marks;
@@ -147,13 +147,13 @@ Csv::Csv(std::string text, std::string source_name)
   const std::string start = lower(std::string_view(text_).substr(0, 8));
   const std::size_t hint = start.starts_with('"') ? 1 : 0;
   const bool has_hint = start.size() > hint + 4 && start.compare(hint, 4, "sep=") == 0 &&
-                        std::string_view(",;\t|").find(start[hint + 4]) != kNone;
+                        std::string_view(",;\t|").find(start[hint + 4]) != npos;
   separator_ = has_hint ? start[hint + 4] : sniff_separator(text_);
 
   // Reserved in full, so that the rows' spans stay valid.
   const auto line_count = std::count(text_.begin(), text_.end(), '\n') + 1;
   fields_.reserve(std::count(text_.begin(), text_.end(), separator_) + line_count);
-  std::size_t empty_columns = kNone;
+  std::size_t empty_columns = npos;
   for (Splitter splitter(text_, separator_, has_hint ? text_.find('\n') : 0); !splitter.done();) {
     CsvRow row{splitter.line()};
     const std::size_t first = fields_.size();
@@ -234,7 +234,7 @@ std::optional<double> Csv::find_number(const CsvRow& row, std::size_t column, st
   const std::string& marks = decimal_marks(column);
   if (marks.size() == 1) return marks == "." ? with_point : with_comma;
   // With no evidence, 1,234 is always in doubt, and 1.234 only between semicolons.
-  if (marks.empty() && separator_ != ';' && field.find(',') == kNone) return with_point;
+  if (marks.empty() && separator_ != ';' && field.find(',') == npos) return with_point;
   const auto [small, large] =
       std::minmax(*with_point, *with_comma, [](double a, double b) { return a * a < b * b; });
   fail(row, fmt::format("'{}' could be {:.4f} or {:.0f}; write one of those", field, small, large));

@@ -130,7 +130,7 @@ bool any_glob_matches(const std::vector<std::string>& patterns, std::string_view
 }
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != kNone; at = text.find(from, at + to.size()))
+  for (std::size_t at = text.find(from); at != npos; at = text.find(from, at + to.size()))
     text.replace(at, from.size(), to);
   return text;
 }
@@ -177,7 +177,7 @@ std::string printable(std::string_view text) {
   std::string result;
   result.reserve(source.size());
   for (std::size_t i = 0; i < source.size(); ++i) {
-    const std::size_t steering = steering_length(std::string_view(source).substr(i));
+    const std::size_t steering = control_length(std::string_view(source).substr(i));
     // The Actions runner obeys "##[" anywhere in a line, and "::" at its start.
     if (source[i] == '[' && result.ends_with("##")) result += ' ';
     result += steering > 0 ? ' ' : source[i];

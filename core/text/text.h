@@ -9,7 +9,7 @@
 namespace pawl {
 
 // What a search of text gives when it finds nothing.
-inline constexpr std::size_t kNone = std::string_view::npos;
+inline constexpr std::size_t npos = std::string_view::npos;
 inline constexpr std::string_view kNoBreakSpace = "\u00A0";
 
 [[nodiscard]] std::string trim(std::string_view text);

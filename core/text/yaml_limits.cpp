@@ -22,9 +22,9 @@ struct YamlSize {
   std::size_t depth = 0;
 };
 
-class YamlCensus : public YAML::EventHandler {
+class YamlSizeCheck : public YAML::EventHandler {
  public:
-  explicit YamlCensus(std::string source_name) : source_name_(std::move(source_name)) {}
+  explicit YamlSizeCheck(std::string source_name) : source_name_(std::move(source_name)) {}
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // At a stray ',' or '?', yaml-cpp finds an empty document for ever.
@@ -119,7 +119,7 @@ class YamlCensus : public YAML::EventHandler {
 void check_yaml_limits(const std::string& text, const std::string& source_name) {
   std::istringstream stream(text);
   YAML::Parser parser(stream);
-  for (YamlCensus census(source_name); parser.HandleNextDocument(census);) {
+  for (YamlSizeCheck census(source_name); parser.HandleNextDocument(census);) {
   }
 }
 

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kOtherCommits = 50;
 constexpr std::size_t kSeriesPerQuery = 128;
 
-void choose_commits(Survey& survey, std::size_t most) {
+void choose_commits(DashboardData& survey, std::size_t most) {
   const std::vector<TimelineRun>& runs = survey.timeline.runs;
   std::size_t first = runs.size();
   for (; first > 0; --first) {
@@ -31,7 +31,7 @@ void choose_commits(Survey& survey, std::size_t most) {
   }
 }
 
-void choose_other_commits(Survey& survey, Store& store, const std::optional<std::string>& hardware) {
+void choose_other_commits(DashboardData& survey, Store& store, const std::optional<std::string>& hardware) {
   std::set<std::string> seen;
   for (std::size_t run = 0; run < survey.timeline.runs.size(); ++run)
     seen.insert(survey.timeline.commit_of(run));
@@ -44,7 +44,7 @@ void choose_other_commits(Survey& survey, Store& store, const std::optional<std:
   }
 }
 
-void describe_series(Survey& survey, const Config& config, const std::vector<Watched>& watched) {
+void describe_series(DashboardData& survey, const Config& config, const std::vector<AlertSeries>& watched) {
   std::map<std::pair<std::string, CaseId>, std::string> suites;
   for (Run& run : survey.last_results) {
     for (CaseResult& result : run.results) {
@@ -55,48 +55,48 @@ void describe_series(Survey& survey, const Config& config, const std::vector<Wat
       }
     }
   }
-  for (const Track& track : survey.timeline.tracks) {
+  for (const SeriesValues& track : survey.timeline.tracks) {
     const SeriesId& id = track.id;
     const Better implied = direction_of(id.metric, track.kind).value_or(Better::lower);
     survey.series.push_back({public_id(id), suites[{id.hardware, id.id}],
                              policy_for(config.rules, id.id, id.metric).better.value_or(implied),
                              alert_threshold(config, id)});
   }
-  for (const Watched& series : watched)
+  for (const AlertSeries& series : watched)
     survey.series.at(series.track - survey.timeline.tracks.data()).is_judged = true;
 }
 
-std::vector<Move> without_alerts(std::vector<Move> moves, const Survey& survey) {
-  std::erase_if(moves, [&](const Move& move) { return is_known(move, survey.alerts, survey.timeline.line); });
+std::vector<LevelChange> without_alerts(std::vector<LevelChange> moves, const DashboardData& survey) {
+  std::erase_if(moves, [&](const LevelChange& move) { return is_known(move, survey.alerts, survey.timeline.line); });
   return moves;
 }
 
 }  // namespace
 
-std::optional<std::size_t> Survey::find(const SeriesId& id) const {
-  const std::vector<Track>& tracks = timeline.tracks;
+std::optional<std::size_t> DashboardData::find(const SeriesId& id) const {
+  const std::vector<SeriesValues>& tracks = timeline.tracks;
   const auto found =
-      std::partition_point(tracks.begin(), tracks.end(), [&](const Track& track) { return track.id < id; });
+      std::partition_point(tracks.begin(), tracks.end(), [&](const SeriesValues& track) { return track.id < id; });
   if (found == tracks.end() || found->id != id) return std::nullopt;
   return found - tracks.begin();
 }
 
-void complete(Survey& survey, Store& store, const Config& config, const SurveyOptions& options) {
+void load_dashboard_data(DashboardData& survey, Store& store, const Config& config, const DataOptions& options) {
   choose_commits(survey, options.commits);
   choose_other_commits(survey, store, options.hardware);
   survey.last_results = read_last_results(store, survey.timeline);
-  const std::vector<Watched> watched = watch(survey.timeline, config);
+  const std::vector<AlertSeries> watched = watch(survey.timeline, config);
   describe_series(survey, config, watched);
 
   survey.alerts = AlertStore(store, survey.project).read();
   for (Alert& alert : survey.alerts) {
-    std::erase_if(alert.moves, [&](const Move& move) {
+    std::erase_if(alert.moves, [&](const LevelChange& move) {
       return options.hardware && move.series.hardware != *options.hardware;
     });
   }
   std::erase_if(survey.alerts, [](const Alert& alert) { return alert.moves.empty(); });
   if (survey.timeline.runs.empty()) return;
-  survey.findings = find_moves(survey.timeline, watched);
+  survey.findings = find_level_changes(survey.timeline, watched);
   survey.new_regressions = without_alerts(survey.findings.regressions, survey);
   survey.new_suspects = without_alerts(survey.findings.suspects, survey);
   survey.health = check_health(survey.timeline, watched);
@@ -106,9 +106,9 @@ void complete(Survey& survey, Store& store, const Config& config, const SurveyOp
   });
 }
 
-void visit_series(const Survey& survey, Store& store, std::size_t first, std::size_t end,
+void visit_series(const DashboardData& survey, Store& store, std::size_t first, std::size_t end,
                   const std::function<void(std::size_t, const Readings&)>& visit) {
-  const std::span<const Track> tracks = survey.timeline.tracks;
+  const std::span<const SeriesValues> tracks = survey.timeline.tracks;
   while (first < end) {
     throw_if_interrupted();
     const auto batch = tracks.subspan(first, std::min(kSeriesPerQuery, end - first));

@@ -29,7 +29,7 @@ struct Series {
   bool is_judged = false;
 };
 
-struct Survey {
+struct DashboardData {
   std::string project;
   std::string branch;
   std::string commit_url;
@@ -42,27 +42,27 @@ struct Survey {
   std::vector<Series> series;         // One for each of the timeline's tracks.
   std::vector<Run> last_results;      // Without samples and functions.
   std::vector<Alert> alerts;
-  Findings findings;
+  LevelChanges findings;
   Health health;  // Expected failures are left out.
   // Of the findings, those that no alert stands for and nobody has accepted.
-  std::vector<Move> new_regressions;
-  std::vector<Move> new_suspects;
+  std::vector<LevelChange> new_regressions;
+  std::vector<LevelChange> new_suspects;
 
   // A place in `series`.
   [[nodiscard]] std::optional<std::size_t> find(const SeriesId& id) const;
   [[nodiscard]] std::size_t place(std::uint32_t run) const { return place_of.at(run - first_run); }
 };
 
-struct SurveyOptions {
+struct DataOptions {
   std::optional<std::string> hardware;
   std::size_t commits = 1000;
 };
 
 // Completes a survey that has its project and timeline.
-void complete(Survey& survey, Store& store, const Config& config, const SurveyOptions& options);
+void load_dashboard_data(DashboardData& survey, Store& store, const Config& config, const DataOptions& options);
 
 // Gives `visit` each series from `first` to before `end`, with one value for each commit that has any.
-void visit_series(const Survey& survey, Store& store, std::size_t first, std::size_t end,
+void visit_series(const DashboardData& survey, Store& store, std::size_t first, std::size_t end,
                   const std::function<void(std::size_t, const Readings&)>& visit);
 
 }  // namespace pawl::dashboard

@@ -25,16 +25,16 @@ struct Chart {
 };
 
 // The last value, if its unit converts.
-std::optional<double> last_in(const Track& track, const char* unit) {
+std::optional<double> last_in(const SeriesValues& track, const char* unit) {
   const std::optional<double> factor = conversion_factor(track.kind.unit, unit);
   return factor ? std::optional(track.readings.values.back() * *factor) : std::nullopt;
 }
 
 // A run measures the limit among its cases, and keeps only each one's share of it.
-std::optional<double> limit_behind(const Survey& survey, const Track& bandwidth, double value) {
+std::optional<double> limit_behind(const DashboardData& survey, const SeriesValues& bandwidth, double value) {
   const auto found = survey.find({bandwidth.id.hardware, bandwidth.id.id, "bandwidth_share"});
   if (!found) return std::nullopt;
-  const Track& share = survey.timeline.tracks[*found];
+  const SeriesValues& share = survey.timeline.tracks[*found];
   const double fraction = share.readings.values.back() / (share.kind.unit == "%" ? 100 : 1);
   if (fraction <= 0 || share.readings.runs.back() != bandwidth.readings.runs.back()) return std::nullopt;
   return value / fraction;
@@ -67,11 +67,11 @@ Json chart_json(const SeriesId& subject, const Chart& chart, std::optional<doubl
 
 }  // namespace
 
-std::string kernels_document(const Survey& survey) {
+std::string kernels_document(const DashboardData& survey) {
   std::map<SeriesId, Chart> charts;
   std::map<std::pair<std::string, std::string>, std::vector<double>> copies;
   for (std::size_t i = 0; i < survey.series.size(); ++i) {
-    const Track& track = survey.timeline.tracks[i];
+    const SeriesValues& track = survey.timeline.tracks[i];
     const std::optional<double> value = track.id.metric == "bandwidth" ? last_in(track, kUnit) : std::nullopt;
     if (!value) continue;
     if (track.id.id.name == "copy_bandwidth") copies[device_of(track.id)].push_back(*value);

@@ -20,27 +20,27 @@ constexpr std::size_t kMostSuitePoints = 20000;
 constexpr std::size_t kSubjectBytes = 100;
 
 struct KindOfMove {
-  const Move* move = nullptr;
+  const LevelChange* move = nullptr;
   const char* kind = "";
 };
 
-std::vector<KindOfMove> all_moves(const Findings& findings) {
+std::vector<KindOfMove> all_moves(const LevelChanges& findings) {
   std::vector<KindOfMove> moves;
   moves.reserve(findings.regressions.size() + findings.suspects.size() + findings.improvements.size());
-  for (const Move& move : findings.regressions) moves.push_back({&move, "regressed"});
-  for (const Move& move : findings.suspects) moves.push_back({&move, "suspect"});
-  for (const Move& move : findings.improvements) moves.push_back({&move, "improved"});
+  for (const LevelChange& move : findings.regressions) moves.push_back({&move, "regressed"});
+  for (const LevelChange& move : findings.suspects) moves.push_back({&move, "suspect"});
+  for (const LevelChange& move : findings.improvements) moves.push_back({&move, "improved"});
   return moves;
 }
 
 // A halving is as large as a doubling.
-double size_of(const Move& move) {
+double size_of(const LevelChange& move) {
   if (is_in_decibels(move.series.metric)) return std::abs(move.after - move.before) * std::log(10) / 20;
   const double ratio = move.after / move.before;
   return ratio > 0 ? std::abs(std::log(ratio)) : HUGE_VAL;
 }
 
-std::vector<KindOfMove> largest_moves(const Survey& survey) {
+std::vector<KindOfMove> largest_moves(const DashboardData& survey) {
   std::vector<KindOfMove> moves = all_moves(survey.findings);
   std::stable_sort(moves.begin(), moves.end(), [](const KindOfMove& one, const KindOfMove& other) {
     return size_of(*one.move) > size_of(*other.move);
@@ -50,7 +50,7 @@ std::vector<KindOfMove> largest_moves(const Survey& survey) {
 }
 
 // Newest first.
-std::vector<const Alert*> standing_alerts(const Survey& survey, std::size_t most) {
+std::vector<const Alert*> standing_alerts(const DashboardData& survey, std::size_t most) {
   std::vector<const Alert*> alerts;
   for (auto alert = survey.alerts.rbegin(); alert != survey.alerts.rend() && alerts.size() < most; ++alert) {
     if (!alert->is_closed()) alerts.push_back(&*alert);
@@ -58,7 +58,7 @@ std::vector<const Alert*> standing_alerts(const Survey& survey, std::size_t most
   return alerts;
 }
 
-const char* health_of(const Survey& survey) {
+const char* health_of(const DashboardData& survey) {
   const auto is_open = [](const Alert& alert) { return alert.state == AlertState::open; };
   if (survey.commits.empty()) return "empty";
   if (!survey.health.failing.empty()) return "failing";
@@ -81,7 +81,7 @@ Json hardware_json(const Timeline& timeline) {
   std::map<std::string, std::uint32_t> last_runs;
   for (std::uint32_t run = 0; run < timeline.runs.size(); ++run) last_runs[timeline.runs[run].hardware] = run;
   std::map<std::string, std::size_t> counts;
-  for (const Track& track : timeline.tracks) ++counts[track.id.hardware];
+  for (const SeriesValues& track : timeline.tracks) ++counts[track.id.hardware];
   Json list = Json::array();
   for (const auto& [name, run] : last_runs) {
     list.push_back({{"name", name},
@@ -92,7 +92,7 @@ Json hardware_json(const Timeline& timeline) {
   return list;
 }
 
-Json move_entry(const Survey& survey, const Move& move, const char* kind) {
+Json move_entry(const DashboardData& survey, const LevelChange& move, const char* kind) {
   Json object = naming_json(move.series, move.unit, move.better);
   object["kind"] = kind;
   object["before"] = rounded(move.before);
@@ -108,9 +108,9 @@ Json move_entry(const Survey& survey, const Move& move, const char* kind) {
   return object;
 }
 
-Json alert_entry(const Survey& survey, const Alert& alert) {
+Json alert_entry(const DashboardData& survey, const Alert& alert) {
   Json series = Json::array();
-  for (const Move& move : std::span(alert.moves).first(std::min(alert.moves.size(), kSeriesOfAlert)))
+  for (const LevelChange& move : std::span(alert.moves).first(std::min(alert.moves.size(), kSeriesOfAlert)))
     series.push_back(move_entry(survey, move, "regressed"));
   return {{"id", alert.id},
           {"state", kAlertStateWords.name(alert.state)},
@@ -154,7 +154,7 @@ Json suites_json(const SuiteMeans& means) {
 
 }  // namespace
 
-std::string overview_document(const Survey& survey, const SuiteMeans& means) {
+std::string overview_document(const DashboardData& survey, const SuiteMeans& means) {
   Json alerts = Json::array();
   for (const Alert* alert : standing_alerts(survey, kMostAlerts))
     alerts.push_back(alert_entry(survey, *alert));
@@ -185,7 +185,7 @@ std::string overview_document(const Survey& survey, const SuiteMeans& means) {
        {"suites", suites_json(means)}});
 }
 
-std::vector<CommitPair> ranges_in_overview(const Survey& survey) {
+std::vector<CommitPair> ranges_in_overview(const DashboardData& survey) {
   std::vector<CommitPair> ranges;
   for (const Alert* alert : standing_alerts(survey, kMostAlerts))
     ranges.emplace_back(alert->good, alert->bad);
@@ -193,20 +193,20 @@ std::vector<CommitPair> ranges_in_overview(const Survey& survey) {
   return ranges;
 }
 
-std::string index_document(const Survey& survey) {
+std::string index_document(const DashboardData& survey) {
   const Timeline& timeline = survey.timeline;
-  std::map<SeriesId, const Move*> newest;
+  std::map<SeriesId, const LevelChange*> newest;
   for (const auto& [move, kind] : all_moves(survey.findings)) {
-    const Move*& known = newest[move->series];
+    const LevelChange*& known = newest[move->series];
     if (known == nullptr || timeline.line.place(known->bad) < timeline.line.place(move->bad)) known = move;
   }
   std::set<SeriesId> alerted;
   for (const Alert* alert : standing_alerts(survey, survey.alerts.size())) {
-    for (const Move& move : alert->moves) alerted.insert(move.series);
+    for (const LevelChange& move : alert->moves) alerted.insert(move.series);
   }
   Json list = Json::array();
   for (std::size_t i = 0; i < survey.series.size(); ++i) {
-    const Track& track = timeline.tracks[i];
+    const SeriesValues& track = timeline.tracks[i];
     const auto move = newest.find(track.id);
     Json object = naming_json(survey, i);
     object["suite"] = survey.series[i].suite;

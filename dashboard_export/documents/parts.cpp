@@ -31,8 +31,8 @@ Json naming_json(const SeriesId& series, const std::string& unit, Better better)
   return object;
 }
 
-Json naming_json(const Survey& survey, std::size_t series) {
-  const Track& track = survey.timeline.tracks.at(series);
+Json naming_json(const DashboardData& survey, std::size_t series) {
+  const SeriesValues& track = survey.timeline.tracks.at(series);
   return naming_json(track.id, track.kind.unit, survey.series.at(series).better);
 }
 

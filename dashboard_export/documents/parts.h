@@ -17,7 +17,7 @@ using Json = nlohmann::ordered_json;
 [[nodiscard]] Json case_json(const CaseId& id, const std::string& hardware);
 [[nodiscard]] Json naming_json(const SeriesId& series, const std::string& unit, Better better);
 // Of one of the survey's series.
-[[nodiscard]] Json naming_json(const Survey& survey, std::size_t series);
+[[nodiscard]] Json naming_json(const DashboardData& survey, std::size_t series);
 
 // To the digits that a chart can use. Whole numbers, which may be counts, keep all of theirs.
 [[nodiscard]] Json rounded(std::optional<double> value);

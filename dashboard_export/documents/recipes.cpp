@@ -51,7 +51,7 @@ std::optional<double> ratio(const Entry& entry, const Entry& baseline, const std
   return own->value * conversion_factor(own->unit, base->unit).value_or(NAN) / base->value;
 }
 
-Json recipe_json(const Survey& survey, const Entry& entry, const Entry& baseline) {
+Json recipe_json(const DashboardData& survey, const Entry& entry, const Entry& baseline) {
   const CaseResult& result = *entry.result;
   const bool is_baseline = entry.result == baseline.result;
   const Metric* stated = figure(entry, "speedup");
@@ -98,7 +98,7 @@ void add_entry(std::map<Group, Entries>& groups, const Entry& entry) {
 
 }  // namespace
 
-std::string recipes_document(const Survey& survey) {
+std::string recipes_document(const DashboardData& survey) {
   std::map<Group, Entries> groups;
   for (const Run& run : survey.last_results) {
     for (const CaseResult& result : run.results) {

@@ -68,7 +68,7 @@ Json toolchains_json(const Timeline& timeline, const std::vector<std::uint32_t>&
 Json alerts_json(const std::vector<Alert>& alerts, const SeriesId& series) {
   Json list = Json::array();
   for (const Alert& alert : alerts) {
-    for (const Move& move : alert.moves) {
+    for (const LevelChange& move : alert.moves) {
       if (move.series != series) continue;
       list.push_back({{"id", alert.id},
                       {"state", kAlertStateWords.name(alert.state)},
@@ -89,8 +89,8 @@ bool agrees_on_the_work(const TextMap& params, const TextMap& others) {
   });
 }
 
-Json related_json(const Survey& survey, std::size_t series) {
-  const std::vector<Track>& tracks = survey.timeline.tracks;
+Json related_json(const DashboardData& survey, std::size_t series) {
+  const std::vector<SeriesValues>& tracks = survey.timeline.tracks;
   const SeriesId& own = tracks[series].id;
   Json list = Json::array();
   for (std::size_t i = 0; i < tracks.size(); ++i) {
@@ -105,9 +105,9 @@ Json related_json(const Survey& survey, std::size_t series) {
 
 }  // namespace
 
-std::string series_document(const Survey& survey, std::size_t series, const Readings& by_commit,
+std::string series_document(const DashboardData& survey, std::size_t series, const Readings& by_commit,
                             CommitsAs form) {
-  const Track& track = survey.timeline.tracks.at(series);
+  const SeriesValues& track = survey.timeline.tracks.at(series);
   const std::vector<ChangePoint> changes = detect_changes(by_commit.values);
   Json commits = Json::array();
   for (const std::uint32_t run : by_commit.runs)

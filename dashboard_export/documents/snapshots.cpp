@@ -51,7 +51,7 @@ std::string Snapshots::add(const std::vector<Run>& runs, const JudgeOptions& opt
                       {"kinds", Json::array()},
                       {"values", Json::array()}});
   }
-  for (const Row& row : judge(runs, runs, options).rows) {
+  for (const Row& row : judge_runs(runs, runs, options).rows) {
     Json& group = groups[run_of_case.at(row.hardware).at(row.id)];
     group["kinds"].push_back(kind_of(row));
     group["values"].push_back(json_number(row.head));

@@ -16,14 +16,14 @@ struct SuiteLine {
   std::string metric;
   Better better = Better::lower;
   std::size_t series = 0;
-  std::vector<std::size_t> places;  // In Survey::commits.
+  std::vector<std::size_t> places;  // In DashboardData::commits.
   std::vector<double> values;
 };
 
 // Each step is the mean change of the series that span it, so one that starts or ends moves nothing.
 class SuiteMeans {
  public:
-  explicit SuiteMeans(const Survey& survey) : survey_(survey) {}
+  explicit SuiteMeans(const DashboardData& survey) : survey_(survey) {}
 
   void add(std::size_t series, const Readings& by_commit);
   // With about `most_points` in all.
@@ -40,7 +40,7 @@ class SuiteMeans {
     std::map<std::size_t, Step> steps;  // By place.
   };
 
-  const Survey& survey_;
+  const DashboardData& survey_;
   std::map<std::tuple<std::string, std::string, std::string, Better>, Chain> chains_;
 };
 

@@ -15,7 +15,7 @@ bool is_within_site(const std::string& entry) {
   const std::vector<std::string> parts = split(entry, '/');
   const bool is_placed = parts.size() == 1 ||
                          (parts.size() == 2 && (parts[0] == kSiteFolders[0] || parts[0] == kSiteFolders[1]));
-  return is_placed && !parts.back().empty() && !parts.back().starts_with('.') && entry.find('\0') == kNone;
+  return is_placed && !parts.back().empty() && !parts.back().starts_with('.') && entry.find('\0') == npos;
 }
 
 }  // namespace

@@ -115,7 +115,7 @@ Bisection bisect(const Project& project, const BisectRequest& request) {
   Rows asked;
   asked.reserve(request.series.size());
   for (const SeriesId& series : request.series) asked.push_back({.id = series.id, .metric = series.metric});
-  BisectBench bench(project, request, bisection.good, bisection.bad);
+  ComparisonCache bench(project, request, bisection.good, bisection.bad);
   bench.focus_on(asked);
   const Verdict ends = bench.compare(bisection.good, bisection.bad, asked).value_or(Verdict{});
   bisection.notes = ends.notes;

@@ -22,11 +22,11 @@ std::string digest(const std::vector<std::string>& parts) {
 
 // All that would make an earlier attempt's comparisons answer another question.
 std::string journal_name(const Project& project, const BisectRequest& asked, const std::string& range) {
-  const Request& request = asked.measuring.request;
+  const CaseQuery& request = asked.measuring.request;
   std::vector<std::string> parts{
       this_hardware().name,
       fs::exists(project.config_file) ? read_text(project.config_file) : "",
-      join(request.words, "\n"),
+      join(request.patterns, "\n"),
       join(request.tags, "\n"),
       params_json({"", request.params}),
       fmt::format("{} {} {} {} {} {}", request.all, request.nightly,
@@ -54,13 +54,13 @@ void keep_cases_of(const std::vector<Row>& targets, Plan& plan) {
   const auto add_once = [&](PlannedCase planned, Measure measure) {
     planned.measure = measure;
     const auto is_same = [&](const PlannedCase& other) {
-      return other.blank.id == planned.blank.id && other.measure == measure;
+      return other.empty_result.id == planned.empty_result.id && other.measure == measure;
     };
     if (std::none_of(kept.begin(), kept.end(), is_same)) kept.push_back(std::move(planned));
   };
   for (const PlannedCase& planned : plan.cases) {
     for (const Row& target : targets) {
-      if (target.id != planned.blank.id) continue;
+      if (target.id != planned.empty_result.id) continue;
       add_once(planned, target.metric == "instructions" ? Measure::instructions
                         : target.metric == "time"       ? Measure::time
                                                         : planned.measure);
@@ -72,7 +72,7 @@ void keep_cases_of(const std::vector<Row>& targets, Plan& plan) {
 void drop_idle_commands(const std::vector<Row>& targets, Plan& plan) {
   const auto is_a_workers = [&](const Row& target) {
     return std::any_of(plan.cases.begin(), plan.cases.end(),
-                       [&](const PlannedCase& planned) { return planned.blank.id == target.id; });
+                       [&](const PlannedCase& planned) { return planned.empty_result.id == target.id; });
   };
   std::erase_if(plan.commands, [&](const PlannedCommand& command) {
     return std::none_of(targets.begin(), targets.end(), [&](const Row& target) {
@@ -88,7 +88,7 @@ bool concerns(const Row& row, const Row& target) {
          (row.metric == target.metric || row.metric == "status" || target.metric == "status");
 }
 
-BisectBench::BisectBench(const Project& project, const BisectRequest& request, std::string good,
+ComparisonCache::ComparisonCache(const Project& project, const BisectRequest& request, std::string good,
                          std::string bad)
     : project_(project), options_(request.measuring), good_(std::move(good)), bad_(std::move(bad)) {
   options_.request.shard.reset();
@@ -108,17 +108,17 @@ BisectBench::BisectBench(const Project& project, const BisectRequest& request, s
     inform(fmt::format("resuming after {}; --restart begins anew", count_of(kept, "step")));
 }
 
-void BisectBench::forget_comparisons() {
+void ComparisonCache::forget_comparisons() {
   std::error_code ignored;
   fs::remove_all(journal_, ignored);
 }
 
-void BisectBench::keep_only(const std::vector<std::string>& commits) {
+void ComparisonCache::keep_only(const std::vector<std::string>& commits) {
   std::erase_if(built_,
                 [&](const auto& entry) { return entry.first != bad_ && !contains(commits, entry.first); });
 }
 
-BaseSide BisectBench::build(const std::string& commit, const std::string& other) {
+BaseSide ComparisonCache::build(const std::string& commit, const std::string& other) {
   SideRequest request{
       .worktree = {.commit = commit, .wanted_next = other}, .name = "commit", .suite_root = project_.root};
   if (!focus_.empty()) {
@@ -129,7 +129,7 @@ BaseSide BisectBench::build(const std::string& commit, const std::string& other)
   }
   if (commit != bad_) return build_base(project_, *built(bad_, commit)->built, options_, std::move(request));
   // A misspelt name is refused once, where everything must exist.
-  if (!focus_.empty()) request.unknowns = Unknowns::leave_out;
+  if (!focus_.empty()) request.on_unknown_name = OnUnknownName::leave_out;
   try {
     return {.commit = commit, .built = build_side(project_, project_.config, options_, request)};
   } catch (const EnvironmentError& error) {
@@ -137,7 +137,7 @@ BaseSide BisectBench::build(const std::string& commit, const std::string& other)
   }
 }
 
-BaseSide* BisectBench::built(const std::string& commit, const std::string& other) {
+BaseSide* ComparisonCache::built(const std::string& commit, const std::string& other) {
   if (const auto known = built_.find(commit); known != built_.end()) return &known->second;
   const fs::path mark = journal_ / (commit + ".skipped");
   if (!fs::exists(mark)) {
@@ -153,7 +153,7 @@ BaseSide* BisectBench::built(const std::string& commit, const std::string& other
   return nullptr;
 }
 
-std::optional<Verdict> BisectBench::compare(const std::string& base, const std::string& head,
+std::optional<Verdict> ComparisonCache::compare(const std::string& base, const std::string& head,
                                             const std::vector<Row>& targets) {
   std::vector<std::string> question{base, head};
   for (const Row& target : targets) question.push_back(case_text(target.id) + target.metric);

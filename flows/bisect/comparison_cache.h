@@ -14,10 +14,10 @@ namespace pawl {
 // Whether `row` is about the target's series, or about its whole case.
 [[nodiscard]] bool concerns(const Row& row, const Row& target);
 
-class BisectBench {
+class ComparisonCache {
  public:
   // Throws EnvironmentError if another process is on the same bisection.
-  BisectBench(const Project& project, const BisectRequest& request, std::string good, std::string bad);
+  ComparisonCache(const Project& project, const BisectRequest& request, std::string good, std::string bad);
 
   // From now on, only these rows' cases are measured.
   void focus_on(std::vector<Row> targets) { focus_ = std::move(targets); }

@@ -47,7 +47,7 @@ std::optional<std::size_t> next_probe(Line line, const std::vector<std::string>&
 
 class Search {
  public:
-  Search(const Repository& repository, BisectBench& bench, Bisection& bisection)
+  Search(const Repository& repository, ComparisonCache& bench, Bisection& bisection)
       : repository_(repository), bench_(bench), bisection_(bisection) {}
 
   // `rows` compare the line's two ends.
@@ -161,7 +161,7 @@ class Search {
   }
 
   const Repository& repository_;
-  BisectBench& bench_;
+  ComparisonCache& bench_;
   Bisection& bisection_;
 };
 
@@ -204,7 +204,7 @@ double share_of(const Row& row, const std::vector<Row>& whole) {
   return row.verdict == RowVerdict::regressed || row.verdict == RowVerdict::failed ? 1 : 0;
 }
 
-void find_culprits(const Repository& repository, BisectBench& bench, Bisection& bisection) {
+void find_culprits(const Repository& repository, ComparisonCache& bench, Bisection& bisection) {
   Search(repository, bench, bisection)
       .narrow(line_between(repository, bisection.good, bisection.bad), bisection.rows, {});
 }

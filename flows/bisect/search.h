@@ -20,6 +20,6 @@ namespace pawl {
 [[nodiscard]] double share_of(const Row& row, const std::vector<Row>& whole);
 
 // Adds culprits, and notes, for the bisection's rows.
-void find_culprits(const Repository& repository, BisectBench& bench, Bisection& bisection);
+void find_culprits(const Repository& repository, ComparisonCache& bench, Bisection& bisection);
 
 }  // namespace pawl

@@ -11,7 +11,7 @@
 
 namespace pawl {
 
-void record_build_failure(const Project& project, HistoryStore& store, const std::string& error) {
+void record_build_failure(const Project& project, OptionalStore& store, const std::string& error) {
   const std::string commit = commit_to_measure(project);
   if (commit.empty() || project.event.pull_request || project.repository->is_dirty()) return;
   Run run{.project = project.name,
@@ -26,7 +26,7 @@ void record_build_failure(const Project& project, HistoryStore& store, const std
   store.record(run);
 }
 
-bool failed_in_own_job(const Project& project, HistoryStore& store, const std::string& commit,
+bool failed_in_own_job(const Project& project, OptionalStore& store, const std::string& commit,
                        const std::vector<Run>& stored, const CaseResult& failure) {
   std::vector<Run> runs = stored;
   if (is_build_failure(failure)) {

@@ -9,10 +9,10 @@
 namespace pawl {
 
 // Stores, as a run that is no baseline, that the checkout's commit could not be built or listed.
-void record_build_failure(const Project& project, HistoryStore& store, const std::string& error);
+void record_build_failure(const Project& project, OptionalStore& store, const std::string& error);
 
 // Asks the store for that failure, and else GitHub for the commit's status. `stored` are the base's runs.
-[[nodiscard]] bool failed_in_own_job(const Project& project, HistoryStore& store, const std::string& commit,
+[[nodiscard]] bool failed_in_own_job(const Project& project, OptionalStore& store, const std::string& commit,
                                      const std::vector<Run>& stored, const CaseResult& failure);
 
 }  // namespace pawl

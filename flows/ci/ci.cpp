@@ -31,15 +31,15 @@ Base base_of_checkout(const Project& project) {
 }
 
 // pawl's own benchmarks say nothing about a project, so they run only where they are named.
-void require_benchmarks(const Project& project, const Request& request) {
-  if (!project.config.benchmarks.empty() || !request.words.empty()) return;
+void require_benchmarks(const Project& project, const CaseQuery& request) {
+  if (!project.config.benchmarks.empty() || !request.patterns.empty()) return;
   throw InputError(shown_path(project.config_file),
                    fs::exists(project.config_file)
                        ? "it names no benchmarks; add yours under 'benchmarks:'"
                        : "there is no such file, so this project has no benchmarks; start with `pawl init`");
 }
 
-Measurement measure_head(const Project& project, const MeasureOptions& options, HistoryStore& store) {
+Measurement measure_head(const Project& project, const MeasureOptions& options, OptionalStore& store) {
   try {
     return measure_checkout(project, options, project.event.is_schedule() ? FileLog::off : FileLog::on);
   } catch (const EnvironmentError& error) {
@@ -89,7 +89,7 @@ ExitStatus run_ci(Project project, CiOptions options,
   const Base base = base_of_checkout(project);
 
   const CheckoutFiles files = base.commit ? list_checkout_files(project, output.path()) : CheckoutFiles{};
-  HistoryStore store(project);
+  OptionalStore store(project);
   Head sides{side_of_checkout(project, measure_head(project, options.measure, store))};
   write_file(output.results(), result_file_text(sides.run()));
   write_model_results(sides.checkout.measured.plan, sides.run());
@@ -122,7 +122,7 @@ ExitStatus run_ci(Project project, CiOptions options,
   bool is_whole = true;
   if (publishes(options, head)) {
     is_whole =
-        publish_verdict(audience_of(project.event, options.dry_run), verdict, project.config.on_undecided);
+        publish_verdict(publish_target_of(project.event, options.dry_run), verdict, project.config.on_undecided);
     if (project.event.is_schedule()) is_whole &= report_night(project, options, output);
   }
   if (!project.event.is_from_fork())

@@ -23,7 +23,7 @@ namespace {
 
 class ChangeJudge {
  public:
-  ChangeJudge(const Project& project, HistoryStore& store, const Base& base, Head& head,
+  ChangeJudge(const Project& project, OptionalStore& store, const Base& base, Head& head,
               const MeasureOptions& options)
       : project_(project),
         store_(store),
@@ -42,7 +42,7 @@ class ChangeJudge {
     judging.offer_accept_lines = true;
     is_covered_ = base.commit && !measures_differently(project, *base.commit) &&
                   std::all_of(head_runs_.begin(), head_runs_.end(),
-                              [&](const Run& run) { return covers(stored_.runs, *base.commit, run); });
+                              [&](const Run& run) { return can_reuse_base(stored_.runs, *base.commit, run); });
     judging.history = stored_.history;
     // Where the base has no run of its own, the level that history knows may be from before its changes.
     if (!is_covered_ && judging.stance == Stance::measuring) judging.history.series.clear();
@@ -81,7 +81,7 @@ class ChangeJudge {
   [[nodiscard]] bool needs_built_base() const {
     if (!base_.commit || project_.event.is_schedule()) return false;
     if (!is_covered_ || head_.copy || head_.doubt) return true;
-    const std::vector<Row> rows = judge(stored_.runs, head_runs_, request_.judging).rows;
+    const std::vector<Row> rows = judge_runs(stored_.runs, head_runs_, request_.judging).rows;
     return !std::all_of(rows.begin(), rows.end(), [&](const Row& row) {
       return is_cleared_by_history(row) ||
              is_settled_by_stored_value(row, policy_for(project_.config.rules, row.id, row.metric));
@@ -154,7 +154,7 @@ class ChangeJudge {
   }
 
   [[nodiscard]] bool has_only_exact_rows() const {
-    const std::vector<Row> rows = judge(stored_.runs, head_runs_, request_.judging).rows;
+    const std::vector<Row> rows = judge_runs(stored_.runs, head_runs_, request_.judging).rows;
     return std::none_of(rows.begin(), rows.end(),
                         [](const Row& row) { return row.is_noisy && row.has_direction && !row.ignored; });
   }
@@ -230,7 +230,7 @@ class ChangeJudge {
   }
 
   const Project& project_;
-  HistoryStore& store_;
+  OptionalStore& store_;
   const Base& base_;
   Head& head_;
   std::vector<Run> head_runs_;  // The head's first reading, with one run for each hardware.
@@ -241,7 +241,7 @@ class ChangeJudge {
 
 }  // namespace
 
-Verdict judge_change(const Project& project, HistoryStore& store, const Base& base, Head& head,
+Verdict judge_change(const Project& project, OptionalStore& store, const Base& base, Head& head,
                      const MeasureOptions& options) {
   return ChangeJudge(project, store, base, head, options).conclude();
 }

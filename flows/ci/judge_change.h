@@ -10,7 +10,7 @@ namespace pawl {
 
 // The base is built and compared, unless what is stored settles every row. A scheduled run is judged on what
 // is stored, as the nightly report confirms its regressions. `store` is closed before anything is timed.
-[[nodiscard]] Verdict judge_change(const Project& project, HistoryStore& store, const Base& base, Head& head,
+[[nodiscard]] Verdict judge_change(const Project& project, OptionalStore& store, const Base& base, Head& head,
                                    const MeasureOptions& options);
 
 }  // namespace pawl

@@ -34,7 +34,7 @@ Verdict compare_revisions(const Project& project, const std::string& base, const
   // A model file needs no entry, as the scripts that it names, and what the build installs, differ by
   // revision.
   const auto names_models = [](const std::string& word) { return is_model_file(fs::current_path() / word); };
-  const std::vector<std::string>& words = options.request.words;
+  const std::vector<std::string>& words = options.request.patterns;
   if (project.config.benchmarks.empty() && std::none_of(words.begin(), words.end(), names_models))
     throw InputError("pawl.yml names no benchmarks, so nothing would differ; add some under 'benchmarks:'");
   if (head_commit == project.repository->resolve("HEAD") && project.repository->is_dirty())

@@ -30,11 +30,11 @@ std::vector<Acceptance> acceptances_between(const Project& project,
                      short_commit(*base_commit), kAcceptancesFile));
     return {};
   }
-  mark_spent(acceptances, project.file_at(*base_commit, kAcceptancesFile).value_or(""));
+  mark_already_in_base(acceptances, project.file_at(*base_commit, kAcceptancesFile).value_or(""));
   // A base that is no ancestor may have dropped old lines that the head still has.
   const std::optional<std::string> fork = repository.merge_base(head_commit.value_or("HEAD"), {*base_commit});
   if (fork && fork != base_commit)
-    mark_spent(acceptances, project.file_at(*fork, kAcceptancesFile).value_or(""));
+    mark_already_in_base(acceptances, project.file_at(*fork, kAcceptancesFile).value_or(""));
   for (Acceptance& line : acceptances) line.hardware = project.config.hardware_aliases.name_of(line.hardware);
   return acceptances;
 }

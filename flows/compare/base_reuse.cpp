@@ -31,18 +31,18 @@ bool measures_differently(const Project& project, const std::string& commit) {
   const Config& now = project.config;
   // A configuration that git does not track is taken to have been there all along.
   const Config before = project.config_at(commit).value_or(now);
-  const auto suite_changed = [&](const Source& source) {
+  const auto suite_changed = [&](const BenchmarkEntry& source) {
     const std::optional<std::string> text =
         source.suite.empty() ? std::nullopt : project.file_at(commit, source.suite);
     return text && fs::exists(project.root / source.suite) && *text != read_text(project.root / source.suite);
   };
   return before.build != now.build ||
          !std::equal(before.benchmarks.begin(), before.benchmarks.end(), now.benchmarks.begin(),
-                     now.benchmarks.end(), std::mem_fn(&Source::runs_like)) ||
+                     now.benchmarks.end(), std::mem_fn(&BenchmarkEntry::runs_like)) ||
          std::any_of(now.benchmarks.begin(), now.benchmarks.end(), suite_changed);
 }
 
-bool covers(const std::vector<Run>& stored, const std::string& base, const Run& head) {
+bool can_reuse_base(const std::vector<Run>& stored, const std::string& base, const Run& head) {
   std::vector<const Run*> whole;
   std::map<CaseId, const CaseResult*> newest;
   for (const Run& run : stored) {

@@ -13,6 +13,6 @@ namespace pawl {
 
 // Whether `stored` has the base commit's own good value, from the same toolchain, for all that the
 // head ran and the base has. A stored failure is never enough: it may have been the machine's.
-[[nodiscard]] bool covers(const std::vector<Run>& stored, const std::string& base, const Run& head);
+[[nodiscard]] bool can_reuse_base(const std::vector<Run>& stored, const std::string& base, const Run& head);
 
 }  // namespace pawl

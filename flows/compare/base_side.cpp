@@ -32,9 +32,9 @@ std::size_t cases_in_common(const BaseSide& base, const Run& head) {
 
 // Whether `one` has an entry that `other` does not run in the same way.
 bool has_other_entry(const Config& one, const Config& other) {
-  return std::any_of(one.benchmarks.begin(), one.benchmarks.end(), [&](const Source& source) {
+  return std::any_of(one.benchmarks.begin(), one.benchmarks.end(), [&](const BenchmarkEntry& source) {
     return std::none_of(other.benchmarks.begin(), other.benchmarks.end(),
-                        [&](const Source& kept) { return kept.runs_like(source); });
+                        [&](const BenchmarkEntry& kept) { return kept.runs_like(source); });
   });
 }
 
@@ -81,7 +81,7 @@ class BaseBuilder {
         has_own_(own_ && !own_->benchmarks.empty()),
         has_dropped_entry_(has_own_ && has_other_entry(*own_, project.config)),
         lent_(new_benchmark_files(project, head, commit_)) {
-    request_.unknowns = Unknowns::leave_out;
+    request_.on_unknown_name = OnUnknownName::leave_out;
   }
 
   BaseSide build() {
@@ -188,7 +188,7 @@ class BaseBuilder {
 
 }  // namespace
 
-std::optional<std::vector<Source>> own_entries_at(const Project& project, const std::string& commit) {
+std::optional<std::vector<BenchmarkEntry>> own_entries_at(const Project& project, const std::string& commit) {
   const Repository& repository = *project.repository;
   // A configuration that git cannot track is taken to have been there all along, as is that of an unknown
   // commit.
@@ -203,13 +203,13 @@ std::optional<std::vector<Source>> own_entries_at(const Project& project, const 
 
 bool is_own_entry(const Project& project, const BaseSide& base, const std::string& name) {
   if (!base.own_entries) return false;
-  const std::vector<Source>& entries = project.config.benchmarks;
+  const std::vector<BenchmarkEntry>& entries = project.config.benchmarks;
   const auto at_head =
-      std::find_if(entries.begin(), entries.end(), [&](const Source& source) { return source.name == name; });
+      std::find_if(entries.begin(), entries.end(), [&](const BenchmarkEntry& source) { return source.name == name; });
   // An entry that the head's pawl.yml lacks is the base's own, or was named on the command line.
   return at_head == entries.end() ||
          std::any_of(base.own_entries->begin(), base.own_entries->end(),
-                     [&](const Source& source) { return source.name == name || source.runs_like(*at_head); });
+                     [&](const BenchmarkEntry& source) { return source.name == name || source.runs_like(*at_head); });
 }
 
 std::vector<CaseResult> hindering_failures(const BuiltSide& base, const Run& head) {

@@ -14,7 +14,7 @@ struct BaseSide {
   std::optional<BuiltSide> built;
   std::string problem;  // Why there is none.
   // The entries of the base's own pawl.yml. It is empty where the change adopts pawl.
-  std::optional<std::vector<Source>> own_entries;
+  std::optional<std::vector<BenchmarkEntry>> own_entries;
   bool is_as_committed = false;    // It ran as its own pawl.yml says, with no file of the head's.
   bool has_dropped_entry = false;  // It has an entry that the head lacks, or runs in another way.
   std::vector<std::string> notes;
@@ -26,7 +26,7 @@ struct BaseSide {
                                   const MeasureOptions& options, SideRequest request);
 
 // The entries of a commit's pawl.yml, as BaseSide::own_entries.
-[[nodiscard]] std::optional<std::vector<Source>> own_entries_at(const Project& project,
+[[nodiscard]] std::optional<std::vector<BenchmarkEntry>> own_entries_at(const Project& project,
                                                                 const std::string& commit);
 
 // The base's failures that keep one of the head's good cases from being compared.

@@ -13,14 +13,14 @@ namespace {
 
 bool is_named_by_entry(const Config& config, const fs::path& file) {
   const std::string module = replaced(fs::path(file).replace_extension().string(), "/", ".");
-  return std::any_of(config.benchmarks.begin(), config.benchmarks.end(), [&](const Source& source) {
+  return std::any_of(config.benchmarks.begin(), config.benchmarks.end(), [&](const BenchmarkEntry& source) {
     std::string text = fmt::format(" {} {} {} ", source.suite, source.worker, source.command);
     std::replace_if(
         text.begin(), text.end(),
-        [](char letter) { return std::string_view("\n\t;&|()<>=\"'").find(letter) != kNone; }, ' ');
+        [](char letter) { return std::string_view("\n\t;&|()<>=\"'").find(letter) != npos; }, ' ');
     text = replaced(std::move(text), " ./", " ");
-    return text.find(" " + file.string() + " ") != kNone ||
-           (file.extension() == ".py" && text.find(" -m " + module + " ") != kNone);
+    return text.find(" " + file.string() + " ") != npos ||
+           (file.extension() == ".py" && text.find(" -m " + module + " ") != npos);
   });
 }
 
@@ -35,7 +35,7 @@ bool declares_benchmarks(const fs::path& file) {
   std::string text(absent ? 0 : std::min<std::uintmax_t>(size, kMostBytes), '\0');
   std::ifstream(file, std::ios::binary).read(text.data(), static_cast<std::streamsize>(text.size()));
   return std::any_of(std::begin(kMarks), std::end(kMarks),
-                     [&](std::string_view mark) { return text.find(mark) != kNone; });
+                     [&](std::string_view mark) { return text.find(mark) != npos; });
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ bool is_benchmark_file(const Project& project, const fs::path& top, const std::s
   if (is_named_by_entry(project.config, from_project)) return true;
   const std::string path = lower(from_project.string());
   if (any_glob_matches({"../*", ".github/*", "*.md", "*.rst", "*.png", "*.svg"}, path)) return false;
-  return path.find("bench") != kNone ||
+  return path.find("bench") != npos ||
          (any_glob_matches({"*.c", "*.cc", "*.cpp", "*.cxx", "*.cu", "*.py", "*.go", "*.rs", "*.java"},
                            path) &&
           declares_benchmarks(top / file));

@@ -252,7 +252,7 @@ class SideComparer {
 }  // namespace
 
 Verdict Comparison::verdict() const {
-  Verdict judged = judge(base, head, judging);
+  Verdict judged = judge_runs(base, head, judging);
   judged.notes.insert(judged.notes.begin(), notes.begin(), notes.end());
   return judged;
 }

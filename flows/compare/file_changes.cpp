@@ -36,7 +36,7 @@ struct SideFiles {
       if (planned.name == entry) add_command(planned.command);
     }
     for (const PlannedCase& planned : side.measured.plan.cases) {
-      if (planned.blank.suite == entry) add_command(planned.catalog->command);
+      if (planned.empty_result.suite == entry) add_command(planned.catalog->command);
     }
   }
 

@@ -33,7 +33,7 @@ PlannedCommand Runnable::command_with(Seconds hang_limit) const {
 
 Runnables::Runnables(const Measurement& measured) : measured_(measured) {
   for (const PlannedCase& planned : measured.plan.cases) {
-    if (!planned.skip_reason) of_workers_[planned.blank.id].push_back({&planned});
+    if (!planned.skip_reason) of_workers_[planned.empty_result.id].push_back({&planned});
   }
   for (const CaseResult& result : measured.execution.run.results) {
     const auto found = of_workers_.find(result.id);

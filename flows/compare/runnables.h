@@ -19,7 +19,7 @@ struct Runnable {
   Seconds processor_time{};  // It is known only of a command.
 
   [[nodiscard]] std::string label() const {
-    return planned != nullptr ? planned->blank.id.label() : command->name;
+    return planned != nullptr ? planned->empty_result.id.label() : command->name;
   }
   [[nodiscard]] const void* identity() const {
     return planned != nullptr ? static_cast<const void*>(planned) : command;

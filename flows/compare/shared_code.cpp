@@ -74,7 +74,7 @@ std::string module_of(const fs::path& file) {
   // Among installed packages, a folder with no __init__.py is a namespace.
   for (fs::path folder = file.parent_path();
        folder.has_relative_path() &&
-       (site != kNone ? folder.native().size() > site + 10 : is_there(folder / "__init__.py"));
+       (site != npos ? folder.native().size() > site + 10 : is_there(folder / "__init__.py"));
        folder = folder.parent_path())
     module = module.empty() ? folder.filename().string()
                             : fmt::format("{}.{}", folder.filename().string(), module);
@@ -178,7 +178,7 @@ class SharingCheck {
       return doubt(fmt::format("'build' writes {}, which 'inputs' makes both sides run.", file.string()),
                    "Take it out of 'inputs' in pawl.yml.");
 
-    const bool is_installed = file.native().find("-packages/") != kNone;
+    const bool is_installed = file.native().find("-packages/") != npos;
     if (const std::string module = is_input && !is_installed ? "" : module_of(file);
         !module.empty() && is_projects_module(module, file, is_used_by_both))
       return doubt(fmt::format("Both sides import '{}' from {}, so they would measure the same code.", module,
@@ -226,7 +226,7 @@ class SharingCheck {
   [[nodiscard]] bool is_projects_module(const std::string& module, const fs::path& file,
                                         bool is_used_by_both) const {
     const std::optional<fs::path> place = place_in_other_copy(file);
-    if (file.native().find("-packages/") == kNone) return place && is_there(own_.top / *place);
+    if (file.native().find("-packages/") == npos) return place && is_there(own_.top / *place);
     if (!is_used_by_both) return false;
     // pip's records are read once for each package, at its first file.
     const bool is_first = checked_packages_.insert(split(module, '.').front()).second;

@@ -19,15 +19,15 @@ BuiltSide build_side(const Project& project, const Config& config, const Measure
   measured.root = side.worktree->root;
   measured.span = side.worktree->span;
 
-  Request cases = request_of(project.config, options);
+  CaseQuery cases = request_of(project.config, options);
   cases.models.writes_profiles = false;
   cases.reports_broken_workers = true;
   if (request.reading == FirstReading::brief && !cases.settings.max_time)
     cases.settings.max_time = kBriefReading;
   measured.plan = make_plan(cases, config.benchmarks,
-                            {measured.root, request.suite_root.value_or(measured.root), request.unknowns,
+                            {measured.root, request.suite_root.value_or(measured.root), request.on_unknown_name,
                              side_environment(project, measured.root)});
-  if (request.unknowns == Unknowns::refuse) check_model_workload(measured.plan, this_hardware());
+  if (request.on_unknown_name == OnUnknownName::refuse) check_model_workload(measured.plan, this_hardware());
   if (request.narrow) request.narrow(measured.plan);
   for (PlannedCase& planned : measured.plan.cases) {
     planned.profile.folder /= request.name;
@@ -38,7 +38,7 @@ BuiltSide build_side(const Project& project, const Config& config, const Measure
   inform(fmt::format("measuring the {}, {}", request.name, short_commit(side.commit)));
   MeasureOptions reading = options;
   reading.accuracy.stop_at_failure = false;
-  run_plan(project, reading, request.name, FileLog::on, measured);
+  measure_plan(project, reading, request.name, FileLog::on, measured);
   if (measured.execution.stopped_by_signal) throw Interrupted();
   side.run().commit = side.commit;
   side.outside_products = outside_products_of(project, measured);

@@ -32,7 +32,7 @@ struct SideRequest {
   WorktreeRequest worktree;
   const char* name = "head";  // The log and the folder of profiles call the side by this word.
   FirstReading reading = FirstReading::brief;
-  Unknowns unknowns = Unknowns::refuse;
+  OnUnknownName on_unknown_name = OnUnknownName::refuse;
   std::optional<fs::path> suite_root;  // Where suite files are, if not in the side's own worktree.
   std::function<void(Plan&)> narrow;   // If it is set, it drops the cases that are not wanted.
 };

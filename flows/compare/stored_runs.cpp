@@ -39,7 +39,7 @@ struct NamedSide {
     return found;
   }
 
-  [[nodiscard]] Side side(const Run& run) const {
+  [[nodiscard]] SideName side(const Run& run) const {
     return {run.commit, run.commit.starts_with(word) ? run.branch : word};
   }
 };
@@ -69,19 +69,19 @@ std::vector<Row> join_shards(RunFinder& finder, std::vector<Run>& head) {
   const auto is_of_base = [](const Run* run) { return run->shard && run->shard->plan == kShardOfBase; };
   if (!std::all_of(runs.begin(), runs.end(), is_of_base)) std::erase_if(runs, is_of_base);
 
-  const RollCall roll = call_roll(runs, std::nullopt, Repeats::any_whole_one_counts);
+  const MissingShards roll = find_missing_shards(runs, std::nullopt, Repeats::any_whole_one_counts);
   std::vector<Row> absent = hardware ? std::vector<Row>{} : roll.absent_machines;
   std::set<std::string> joined;
-  for (const Crew& crew : roll.crews) {
+  for (const MachineShards& machine_shards : roll.machines) {
     const auto is_wanted = [&](const Run* job) {
       return !hardware || job->hardware.name == *hardware ||
              std::any_of(head.begin(), head.end(),
                          [&](const Run& run) { return whole_run_id(run) == job->id; });
     };
-    if (std::any_of(crew.jobs.begin(), crew.jobs.end(), is_wanted))
-      absent.insert(absent.end(), crew.absent.begin(), crew.absent.end());
-    if (!crew.has_one_hardware()) continue;
-    for (const Run* job : crew.jobs) joined.insert(job->id);
+    if (std::any_of(machine_shards.jobs.begin(), machine_shards.jobs.end(), is_wanted))
+      absent.insert(absent.end(), machine_shards.absent.begin(), machine_shards.absent.end());
+    if (!machine_shards.has_one_hardware()) continue;
+    for (const Run* job : machine_shards.jobs) joined.insert(job->id);
   }
   for (Run& run : head) {
     if (joined.contains(whole_run_id(run))) run.shard.reset();
@@ -95,10 +95,10 @@ bool has_benchmarks_at(const Project& project, const std::string& commit) {
 }
 
 // Adds what `ci` proved of these runs, and returns the base that it built. The newest proof of a case counts.
-std::optional<Side> add_proofs(RunFinder& finder, const std::vector<Run>& head, Comparison& comparison) {
+std::optional<SideName> add_proofs(RunFinder& finder, const std::vector<Run>& head, Comparison& comparison) {
   std::vector<std::string> ids;
   for (const Run& run : head) add_once(ids, whole_run_id(run));
-  std::optional<Side> base;
+  std::optional<SideName> base;
   std::set<std::pair<std::string, CaseId>> proved_cases;
   for (std::string& document : finder.store().verdicts_of(finder.project_name(), ids)) {
     Verdict proof = read_verdict_file(JsonValue::parse(std::move(document), "the stored verdict"));
@@ -122,7 +122,7 @@ Verdict judge_stored(const Project& project, RunFinder& finder, Base base, Store
   options.history = std::move(stored.history);
   options.offer_accept_lines = true;
   Comparison comparison{std::move(stored.runs), head, std::move(options)};
-  const std::optional<Side> proved = add_proofs(finder, head, comparison);
+  const std::optional<SideName> proved = add_proofs(finder, head, comparison);
   if (proved) base.commit = proved->commit;
   if (!proved) comparison.notes = std::move(stored.notes);
   if (!proved && base.commit &&
@@ -153,10 +153,10 @@ Verdict judge_stored(const Project& project, RunFinder& finder, Base base, Store
 Verdict compare_stored(const Project& project, const std::vector<Run>& base, const std::vector<Run>& head,
                        JudgeOptions options) {
   const Run& run = head.front();
-  options.pair_lone_hardware = true;
+  options.compare_across_hardware = true;
   options.acceptances = acceptances_between(
       project, base.front().commit, is_checked_out(project, run) ? std::nullopt : std::optional(run.commit));
-  Verdict verdict = judge(base, head, options);
+  Verdict verdict = judge_runs(base, head, options);
   verdict.base = {base.front().commit, base.front().branch};
   verdict.head = {run.commit, run.branch};
   return verdict;
@@ -184,8 +184,8 @@ Verdict compare(const Project& project, const std::string& base, const std::stri
   }
   NamedSide head_side(head);
   const std::vector<Run> head_runs = head_side.take_runs(finder, true);
-  options.pair_lone_hardware = true;
-  Verdict verdict = base_side.text || head_side.text ? judge(base_runs, head_runs, options)
+  options.compare_across_hardware = true;
+  Verdict verdict = base_side.text || head_side.text ? judge_runs(base_runs, head_runs, options)
                                                      : compare_stored(project, base_runs, head_runs, options);
   verdict.base = base_side.side(base_runs.front());
   verdict.head = head_side.side(head_runs.front());

@@ -21,7 +21,7 @@ constexpr Seconds kPatience{0.5};
 // All that needs the whole store, and so is made once for each change of it.
 struct Edition {
   std::string mark;
-  dashboard::Survey survey;
+  dashboard::DashboardData survey;
   TextMap documents;
   Seconds cost{};
 };
@@ -29,7 +29,7 @@ struct Edition {
 Edition make_edition(DashboardSource& source) {
   const Stopwatch watch;
   Edition edition{source.change_mark(), source.survey()};
-  const dashboard::Survey& survey = edition.survey;
+  const dashboard::DashboardData& survey = edition.survey;
   dashboard::SuiteMeans means(survey);
   source.visit_series(survey, 0, survey.series.size(),
                       [&](std::size_t series, const Readings& readings) { means.add(series, readings); });
@@ -43,7 +43,7 @@ Edition make_edition(DashboardSource& source) {
 
 class LiveSite {
  public:
-  LiveSite(const Project& project, dashboard::SurveyOptions options)
+  LiveSite(const Project& project, dashboard::DataOptions options)
       : project_(project), options_(std::move(options)), edition_(make_edition(source())) {}
 
   ApiReply answer(const ApiRequest& request) {
@@ -92,7 +92,7 @@ class LiveSite {
   }
 
   ApiReply series_reply(const std::string& id) {
-    const dashboard::Survey& survey = edition_.survey;
+    const dashboard::DashboardData& survey = edition_.survey;
     const auto found = std::find_if(survey.series.begin(), survey.series.end(),
                                     [&](const dashboard::Series& series) { return series.id == id; });
     if (found == survey.series.end())
@@ -122,7 +122,7 @@ class LiveSite {
   }
 
   const Project& project_;
-  dashboard::SurveyOptions options_;
+  dashboard::DataOptions options_;
   std::unique_ptr<DashboardSource> source_;
   Edition edition_;
   std::future<Edition> next_;
@@ -130,7 +130,7 @@ class LiveSite {
 
 }  // namespace
 
-void serve_live_site(const Project& project, const dashboard::SurveyOptions& options,
+void serve_live_site(const Project& project, const dashboard::DataOptions& options,
                      const dashboard::ServerAddress& address,
                      const std::function<void(const std::string&)>& ready) {
   dashboard::HttpServer server(address);

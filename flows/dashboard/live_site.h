@@ -10,7 +10,7 @@
 namespace pawl {
 
 // Serves the dashboard until an interrupt. `ready` gets its URL.
-void serve_live_site(const Project& project, const dashboard::SurveyOptions& options,
+void serve_live_site(const Project& project, const dashboard::DataOptions& options,
                      const dashboard::ServerAddress& address,
                      const std::function<void(const std::string&)>& ready);
 

@@ -11,7 +11,7 @@
 
 namespace pawl {
 
-DashboardSource::DashboardSource(const Project& project, const dashboard::SurveyOptions& options)
+DashboardSource::DashboardSource(const Project& project, const dashboard::DataOptions& options)
     : project_(project), finder_(project, options.hardware), commits_(options.commits) {
   finder_.forbid_migration();
   if (!project.has_store()) return;
@@ -20,14 +20,14 @@ DashboardSource::DashboardSource(const Project& project, const dashboard::Survey
     throw InputError("--hardware", unknown_word("hardware", *finder_.hardware(), names));
 }
 
-dashboard::Survey DashboardSource::survey() {
-  dashboard::Survey survey{project_.name, project_.baseline_branch(), commit_url_prefix(project_)};
+dashboard::DashboardData DashboardSource::survey() {
+  dashboard::DashboardData survey{project_.name, project_.baseline_branch(), commit_url_prefix(project_)};
   if (!project_.has_store()) return survey;
   Store& store = finder_.store();
   survey.project = finder_.project_name();
   survey.timeline = read_timeline(store, survey.project, finder_.hardware(),
-                                  [&](const auto& measured) { return baseline_line(project_, measured); });
-  dashboard::complete(survey, store, project_.config, {finder_.hardware(), commits_});
+                                  [&](const auto& measured) { return baseline_commit_order(project_, measured); });
+  dashboard::load_dashboard_data(survey, store, project_.config, {finder_.hardware(), commits_});
   std::ignore = take_accepted(project_, survey.new_regressions);
   std::ignore = take_accepted(project_, survey.new_suspects);
   add_subjects(project_, survey.commits);
@@ -44,7 +44,7 @@ std::string DashboardSource::change_mark() {
   return mark;
 }
 
-void DashboardSource::visit_series(const dashboard::Survey& survey, std::size_t first, std::size_t end,
+void DashboardSource::visit_series(const dashboard::DashboardData& survey, std::size_t first, std::size_t end,
                                    const std::function<void(std::size_t, const Readings&)>& visit) {
   if (first < end) dashboard::visit_series(survey, finder_.store(), first, end, visit);
 }

@@ -13,13 +13,13 @@ namespace pawl {
 class DashboardSource {
  public:
   // Connects if there is a store. It creates none, and migrates no shared one.
-  DashboardSource(const Project& project, const dashboard::SurveyOptions& options);
+  DashboardSource(const Project& project, const dashboard::DataOptions& options);
 
-  [[nodiscard]] dashboard::Survey survey();
+  [[nodiscard]] dashboard::DashboardData survey();
   // It differs whenever a new survey would.
   [[nodiscard]] std::string change_mark();
   // As dashboard::visit_series.
-  void visit_series(const dashboard::Survey& survey, std::size_t first, std::size_t end,
+  void visit_series(const dashboard::DashboardData& survey, std::size_t first, std::size_t end,
                     const std::function<void(std::size_t, const Readings&)>& visit);
 
   // The runs that describe a commit, newest first; there may be none.

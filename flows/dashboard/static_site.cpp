@@ -40,7 +40,7 @@ class SiteWriter {
     site_.add("stored", dump_json({{"commits", commits_}, {"details", details_}, {"verdicts", verdicts_}}));
   }
 
-  [[nodiscard]] const dashboard::Survey& survey() const { return survey_; }
+  [[nodiscard]] const dashboard::DashboardData& survey() const { return survey_; }
 
  private:
   void write_series() {
@@ -115,7 +115,7 @@ class SiteWriter {
   const Project& project_;
   DashboardSource& source_;
   dashboard::SiteFolder& site_;
-  const dashboard::Survey survey_;
+  const dashboard::DashboardData survey_;
   std::vector<std::string> commits_;
   std::map<std::string, std::size_t> places_;
   std::vector<std::size_t> details_;
@@ -124,7 +124,7 @@ class SiteWriter {
 
 }  // namespace
 
-void write_static_site(const Project& project, const dashboard::SurveyOptions& options,
+void write_static_site(const Project& project, const dashboard::DataOptions& options,
                        const fs::path& folder) {
   fetch_whole_history(project);
   DashboardSource source(project, options);
@@ -132,7 +132,7 @@ void write_static_site(const Project& project, const dashboard::SurveyOptions& o
   SiteWriter writer(project, source, site);
   writer.write();
   site.publish();
-  const dashboard::Survey& survey = writer.survey();
+  const dashboard::DashboardData& survey = writer.survey();
   inform(fmt::format("wrote {}: {} series over {}, {}", shown_path(folder / "index.html"),
                      survey.series.size(), count_of(survey.commits.size(), "commit"),
                      format_value(static_cast<double>(site.bytes()), "B")));

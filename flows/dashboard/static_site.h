@@ -6,7 +6,7 @@
 namespace pawl {
 
 // Writes the dashboard into `folder`, holding only a few series or commits in memory at a time.
-void write_static_site(const Project& project, const dashboard::SurveyOptions& options,
+void write_static_site(const Project& project, const dashboard::DataOptions& options,
                        const fs::path& folder);
 
 }  // namespace pawl

@@ -6,12 +6,12 @@
 
 namespace pawl::doctor {
 
-[[nodiscard]] Finding check_config(const Project& project);
-[[nodiscard]] Finding check_git(const Project& project);
-[[nodiscard]] Finding check_database(const Project& project);
-[[nodiscard]] Finding check_valgrind(const Project& project);
-[[nodiscard]] Finding check_gpu();
-[[nodiscard]] Finding check_token();
-[[nodiscard]] Finding check_noise(const Config& config, Seconds time);
+[[nodiscard]] CheckResult check_config(const Project& project);
+[[nodiscard]] CheckResult check_git(const Project& project);
+[[nodiscard]] CheckResult check_database(const Project& project);
+[[nodiscard]] CheckResult check_valgrind(const Project& project);
+[[nodiscard]] CheckResult check_gpu();
+[[nodiscard]] CheckResult check_token();
+[[nodiscard]] CheckResult check_noise(const Config& config, Seconds time);
 
 }  // namespace pawl::doctor

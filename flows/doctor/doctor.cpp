@@ -20,19 +20,19 @@ constexpr const char* kConfigCheck = "pawl.yml";
 std::string without_secrets(const std::string& text) { return join(non_empty_lines(masked(text)), " "); }
 
 // pawl's errors read "cause (details); remedy".
-Finding problem_from(const std::string& error) {
+CheckResult problem_from(const std::string& error) {
   int depth = 0;
   for (std::size_t at = 0; at < error.size(); ++at) {
     depth += error[at] == '(' ? 1 : error[at] == ')' ? -1 : 0;
     if (depth <= 0 && error.compare(at, 2, "; ") == 0)
-      return {Health::problem, error.substr(0, at), error.substr(at + 2)};
+      return {CheckStatus::problem, error.substr(0, at), error.substr(at + 2)};
   }
-  return {Health::problem, error};
+  return {CheckStatus::problem, error};
 }
 
 template <typename Check>
-Finding run_check(const char* name, Check check) {
-  Finding finding;
+CheckResult run_check(const char* name, Check check) {
+  CheckResult finding;
   try {
     finding = check();
   } catch (const Interrupted&) {
@@ -60,21 +60,21 @@ Project bare_project() {
   return project;
 }
 
-std::string as_lines(const std::vector<Finding>& findings) {
+std::string as_lines(const std::vector<CheckResult>& findings) {
   std::string text;
-  for (const Finding& finding : findings) {
-    text += fmt::format("{:<9}{:<10}{}\n", kHealthWords.name(finding.health), finding.check,
+  for (const CheckResult& finding : findings) {
+    text += fmt::format("{:<9}{:<10}{}\n", kCheckStatusWords.name(finding.status), finding.check,
                         printable(finding.detail));
     if (!finding.fix.empty()) text += fmt::format("{:<19}fix: {}\n", "", printable(finding.fix));
   }
   return text;
 }
 
-std::string as_json(const std::vector<Finding>& findings) {
+std::string as_json(const std::vector<CheckResult>& findings) {
   nlohmann::ordered_json document{{"pawl", 1}, {"passed", status_of(findings) == ExitStatus::passed}};
-  for (const Finding& finding : findings) {
+  for (const CheckResult& finding : findings) {
     document["checks"].push_back({{"check", finding.check},
-                                  {"status", kHealthWords.name(finding.health)},
+                                  {"status", kCheckStatusWords.name(finding.status)},
                                   {"detail", finding.detail},
                                   {"fix", finding.fix},
                                   {"figures", finding.figures}});
@@ -84,7 +84,7 @@ std::string as_json(const std::vector<Finding>& findings) {
 
 }  // namespace
 
-std::vector<Finding> examine(const Options& options) {
+std::vector<CheckResult> examine(const Options& options) {
   Project project = bare_project();
   return {run_check(kConfigCheck,
                     [&] {
@@ -99,22 +99,22 @@ std::vector<Finding> examine(const Options& options) {
           run_check("noise", [&] { return check_noise(project.config, options.noise_time); })};
 }
 
-ExitStatus status_of(const std::vector<Finding>& findings) {
+ExitStatus status_of(const std::vector<CheckResult>& findings) {
   ExitStatus status = ExitStatus::passed;
-  for (const Finding& finding : findings) {
-    if (finding.health != Health::problem) continue;
+  for (const CheckResult& finding : findings) {
+    if (finding.status != CheckStatus::problem) continue;
     status =
         std::max(status, finding.check == kConfigCheck ? ExitStatus::bad_input : ExitStatus::environment);
   }
   return status;
 }
 
-std::string render_findings(const std::vector<Finding>& findings, Format format) {
+std::string render_checks(const std::vector<CheckResult>& findings, Format format) {
   if (format == Format::table) return as_lines(findings);
   if (format == Format::json) return as_json(findings);
   Table table{{{"check"}, {"status"}, {"detail"}, {"fix"}}};
-  for (const Finding& finding : findings)
-    table.rows.push_back({finding.check, kHealthWords.name(finding.health), finding.detail, finding.fix});
+  for (const CheckResult& finding : findings)
+    table.rows.push_back({finding.check, kCheckStatusWords.name(finding.status), finding.detail, finding.fix});
   return render_table(table, format);
 }
 

@@ -12,11 +12,11 @@
 namespace pawl::doctor {
 
 // `absent` is for what pawl does without, and a `problem` would stop a job.
-enum class Health { ok, absent, warning, problem };
-inline constexpr EnumWords<Health, 4> kHealthWords{"status", {"ok", "absent", "warning", "problem"}};
+enum class CheckStatus { ok, absent, warning, problem };
+inline constexpr EnumWords<CheckStatus, 4> kCheckStatusWords{"status", {"ok", "absent", "warning", "problem"}};
 
-struct Finding {
-  Health health = Health::ok;
+struct CheckResult {
+  CheckStatus status = CheckStatus::ok;
   std::string detail;
   std::string fix;
   std::map<std::string, double> figures;
@@ -30,11 +30,11 @@ struct Options {
 };
 
 // One finding for each check. A check that fails does not stop the others.
-[[nodiscard]] std::vector<Finding> examine(const Options& options);
+[[nodiscard]] std::vector<CheckResult> examine(const Options& options);
 
 // Bad input if the only problem is in pawl.yml.
-[[nodiscard]] ExitStatus status_of(const std::vector<Finding>& findings);
+[[nodiscard]] ExitStatus status_of(const std::vector<CheckResult>& findings);
 
-[[nodiscard]] std::string render_findings(const std::vector<Finding>& findings, Format format);
+[[nodiscard]] std::string render_checks(const std::vector<CheckResult>& findings, Format format);
 
 }  // namespace pawl::doctor

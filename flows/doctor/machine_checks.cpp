@@ -16,7 +16,7 @@ namespace {
 // Every built-in suite that runs by default has counted cases.
 bool counts_instructions(const Config& config) {
   return config.benchmarks.empty() ||
-         std::any_of(config.benchmarks.begin(), config.benchmarks.end(), [](const Source& source) {
+         std::any_of(config.benchmarks.begin(), config.benchmarks.end(), [](const BenchmarkEntry& source) {
            return source.settings.measure == Measure::instructions ||
                   (source.worker.empty() && contains({"quick", "pr", "nightly"}, source.name));
          });
@@ -24,8 +24,8 @@ bool counts_instructions(const Config& config) {
 
 }  // namespace
 
-Finding check_valgrind(const Project& project) {
-  const Health broken = counts_instructions(project.config) ? Health::problem : Health::warning;
+CheckResult check_valgrind(const Project& project) {
+  const CheckStatus broken = counts_instructions(project.config) ? CheckStatus::problem : CheckStatus::warning;
   if (!find_program("valgrind")) {
     return {broken, "Valgrind is not on the PATH, so instructions cannot be counted",
             "install it (apt-get install valgrind)"};
@@ -33,40 +33,40 @@ Finding check_valgrind(const Project& project) {
   const std::string version = valgrind_version();
   const CommandCount count = count_command(shell_command("/bin/true", {}), Seconds(60));
   if (count.output.exit.ok() && !count.profiles.empty())
-    return {Health::ok, fmt::format("Valgrind {} counts instructions", version)};
+    return {CheckStatus::ok, fmt::format("Valgrind {} counts instructions", version)};
   return {
       broken, with_last_output(fmt::format("Valgrind {} cannot count /bin/true", version), count.output.err),
       "install the distribution's own, with the C library's symbols (apt-get install valgrind libc6-dbg)"};
 }
 
-Finding check_gpu() {
+CheckResult check_gpu() {
   constexpr double kBusyPercent = 10;
   std::vector<Gpu> gpus;
   try {
     gpus = find_gpus();
   } catch (const EnvironmentError& error) {
-    return {Health::warning, error.what(),
+    return {CheckStatus::warning, error.what(),
             "reinstall NVIDIA's driver, or restart the machine after its upgrade"};
   }
   if (gpus.empty() && fs::exists("/proc/driver/nvidia/version")) {
-    return {Health::warning, "NVIDIA's driver is loaded, but nvidia-smi is missing or shows no GPU",
+    return {CheckStatus::warning, "NVIDIA's driver is loaded, but nvidia-smi is missing or shows no GPU",
             "install the driver's utilities; give a container `--gpus all`"};
   }
-  if (gpus.empty()) return {Health::absent, "no NVIDIA GPU; only cases on the device cuda need one"};
-  Finding finding;
+  if (gpus.empty()) return {CheckStatus::absent, "no NVIDIA GPU; only cases on the device cuda need one"};
+  CheckResult finding;
   std::vector<std::string> parts;
   for (const Gpu& gpu : gpus) {
     std::string& part = parts.emplace_back(gpu.model);
     if (gpu.memory_mib) part += fmt::format(" ({:.0f} GiB)", *gpu.memory_mib / 1024);
     if (gpu.busy_percent.value_or(0) < kBusyPercent) continue;
     part += fmt::format(", {:.0f}% busy", gpu.busy_percent.value_or(0));
-    finding = {.health = Health::warning, .fix = "stop the other programs that nvidia-smi lists"};
+    finding = {.status = CheckStatus::warning, .fix = "stop the other programs that nvidia-smi lists"};
   }
   finding.detail = fmt::format("{}; driver {}", join(parts, "; "), gpus.front().driver);
   const std::optional<CudaReport> cuda = ask_builtin_cuda_worker();
   if (!cuda) return finding;
   if (!cuda->problem.empty()) {
-    return {Health::warning, finding.detail, "the built-in CUDA cases are skipped, as " + cuda->problem};
+    return {CheckStatus::warning, finding.detail, "the built-in CUDA cases are skipped, as " + cuda->problem};
   }
   for (const GpuIdentity& gpu : cuda->devices) finding.detail += "; key " + gpu.key();
   return finding;

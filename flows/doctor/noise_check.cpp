@@ -59,7 +59,7 @@ std::string ways_to_less_noise() {
 
 }  // namespace
 
-Finding check_noise(const Config& config, Seconds time) {
+CheckResult check_noise(const Config& config, Seconds time) {
   const Stopwatch watch;
   const std::vector<Round> rounds = pair_sorting_with_itself(time);
   const Seconds spent = watch.elapsed();
@@ -68,12 +68,12 @@ Finding check_noise(const Config& config, Seconds time) {
   for (const Round& round : rounds) times.push_back(round.base);
   const double spread = robust_deviation(times) / median(times);
   const PairedEstimate estimate = estimate_change(rounds, 1);
-  if (!estimate.interval) return {Health::warning, "the timings are too wild to judge", ways_to_less_noise()};
+  if (!estimate.interval) return {CheckStatus::warning, "the timings are too wild to judge", ways_to_less_noise()};
   const double detects = (1 + estimate.interval->high) / (1 + estimate.change) - 1;
   // An interval narrows with the root of the rounds.
   const double within_budget = detects * std::sqrt(spent / config.case_budget);
   const double tolerance = policy_for(config.rules, {}, "time").paired_tolerance;
-  Finding finding{.detail = fmt::format("timings vary by {:.1f}%; pairing detects a change of {:.1f}% in {}, "
+  CheckResult finding{.detail = fmt::format("timings vary by {:.1f}%; pairing detects a change of {:.1f}% in {}, "
                                         "and about {:.1f}% in a case's budget of {}",
                                         100 * spread, 100 * detects, format_duration(spent),
                                         100 * within_budget, format_duration(config.case_budget)),
@@ -82,7 +82,7 @@ Finding check_noise(const Config& config, Seconds time) {
                               {"detects", detects},
                               {"detects_in_case_budget", within_budget}}};
   if (within_budget <= tolerance) return finding;
-  finding.health = Health::warning;
+  finding.status = CheckStatus::warning;
   finding.detail += ", which is above the tolerance of " + format_percent(tolerance);
   finding.fix = ways_to_less_noise();
   return finding;

@@ -25,16 +25,16 @@ bool lacks_scope(const HttpReply& reply) {
 
 }  // namespace
 
-Finding check_config(const Project& project) {
+CheckResult check_config(const Project& project) {
   const Config& config = project.config;
   const std::string file = shown_path(project.config_file);
   if (!fs::exists(project.config_file))
-    return {Health::absent, "there is none, so pawl runs its built-in benchmarks", "run `pawl init`"};
+    return {CheckStatus::absent, "there is none, so pawl runs its built-in benchmarks", "run `pawl init`"};
   if (config.benchmarks.empty()) {
-    return {Health::warning, file + " names no benchmarks, so pawl runs its built-in ones",
+    return {CheckStatus::warning, file + " names no benchmarks, so pawl runs its built-in ones",
             "add a worker or a command under 'benchmarks:'"};
   }
-  for (const Source& source : config.benchmarks) {
+  for (const BenchmarkEntry& source : config.benchmarks) {
     if (!source.suite.empty()) {
       const fs::path suite = suite_file(source, project.root);
       if (is_model_file(suite)) {
@@ -47,60 +47,60 @@ Finding check_config(const Project& project) {
     const bool is_path =
         !worker_file(source, project.root).empty() && source.worker.find(' ') == std::string::npos;
     if (is_path && !config.build && !fs::exists(project.root / source.worker)) {
-      return {Health::problem, fmt::format("{}: the worker '{}' does not exist", source.place, source.worker),
+      return {CheckStatus::problem, fmt::format("{}: the worker '{}' does not exist", source.place, source.worker),
               "correct the path, or add a 'build:' that makes it"};
     }
   }
-  return {Health::ok, fmt::format("{} has {}", file, count_of(config.benchmarks.size(), "benchmark source"))};
+  return {CheckStatus::ok, fmt::format("{} has {}", file, count_of(config.benchmarks.size(), "benchmark source"))};
 }
 
-Finding check_git(const Project& project) {
+CheckResult check_git(const Project& project) {
   if (!find_program("git"))
-    return {Health::problem, "git is not on the PATH", "install it (apt-get install git)"};
+    return {CheckStatus::problem, "git is not on the PATH", "install it (apt-get install git)"};
   const std::string version = trim(capture({.arguments = {"git", "--version"}}).out);
   const std::optional<Repository> repository = Repository::find(fs::current_path());
   if (!repository) {
-    return {Health::warning, version + "; this folder is in no checkout, so runs have no baseline",
+    return {CheckStatus::warning, version + "; this folder is in no checkout, so runs have no baseline",
             "run pawl in your repository"};
   }
   if (!repository->resolve("HEAD"))
-    return {Health::warning, version + "; the repository has no commit yet", "commit your files"};
+    return {CheckStatus::warning, version + "; the repository has no commit yet", "commit your files"};
   const std::string branch = project.baseline_branch();
   if (repository->is_shallow()) {
-    return {Health::warning, version + "; the clone is shallow, so it may lack the base and its history",
+    return {CheckStatus::warning, version + "; the clone is shallow, so it may lack the base and its history",
             "run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"};
   }
   if (repository->tips_of(branch).empty() && !repository->resolve(branch)) {
-    return {Health::warning,
+    return {CheckStatus::warning,
             fmt::format("{}; the baseline branch '{}' is not in this clone", version, branch),
             "fetch it, or name the right one as 'baseline:' in pawl.yml"};
   }
-  return {Health::ok, fmt::format("{}; the baseline branch is {}", version, branch)};
+  return {CheckStatus::ok, fmt::format("{}; the baseline branch is {}", version, branch)};
 }
 
-Finding check_token() {
+CheckResult check_token() {
   if (!environment_variable("GITHUB_TOKEN")) {
     const std::string detail = "GITHUB_TOKEN is not set, so pawl posts no comment, status or issue";
-    if (runner_kind() == RunnerKind::none) return {Health::absent, detail};
-    return {Health::warning, detail, "give the step `env: {GITHUB_TOKEN: \"${{ github.token }}\"}`"};
+    if (runner_kind() == RunnerKind::none) return {CheckStatus::absent, detail};
+    return {CheckStatus::warning, detail, "give the step `env: {GITHUB_TOKEN: \"${{ github.token }}\"}`"};
   }
   if (!environment_variable("GITHUB_REPOSITORY")) {
-    return {Health::warning, "GITHUB_TOKEN is set, but there is no repository to try it on",
+    return {CheckStatus::warning, "GITHUB_TOKEN is set, but there is no repository to try it on",
             "set GITHUB_REPOSITORY to OWNER/NAME"};
   }
   const GitHubTarget target = github_target_from_environment();
   GitHubApi api(target, "list the pull requests", "pull-requests: write");
   const HttpReply reply = api.call_once("GET", api.repository_url("/pulls?per_page=1"), {});
   if (reply.status == 0) {
-    return {Health::problem, "GitHub does not answer: " + reply.describe(),
+    return {CheckStatus::problem, "GitHub does not answer: " + reply.describe(),
             "check the network, the proxy and GITHUB_API_URL"};
   }
   static_cast<void>(api.expect(reply, 200));
   if (lacks_scope(reply)) {
-    return {Health::problem, "the token has no scope that lets it comment",
+    return {CheckStatus::problem, "the token has no scope that lets it comment",
             "give it `repo`, or `public_repo` for a public repository"};
   }
-  return {Health::ok, fmt::format("{} can read the pull requests of {}; writing was not tried",
+  return {CheckStatus::ok, fmt::format("{} can read the pull requests of {}; writing was not tried",
                                   quotable(api.login(), target.token), target.repository)};
 }
 

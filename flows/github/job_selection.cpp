@@ -17,20 +17,20 @@ std::vector<std::string> words_of(const std::string& text) {
   return {std::istream_iterator<std::string>(stream), {}};
 }
 
-void select_inputs(const Project& project, Request& request) {
+void select_inputs(const Project& project, CaseQuery& request) {
   const GitHubEvent& event = project.event;
-  const std::vector<Source>& configured = project.config.benchmarks;
+  const std::vector<BenchmarkEntry>& configured = project.config.benchmarks;
   const std::vector<std::string> globs = words_of(event.filter);
   if (event.suite.empty() && globs.empty()) return;
   if (!event.suite.empty()) {
-    if (sources_named(event.suite, configured).empty()) {
+    if (entries_named(event.suite, configured).empty()) {
       std::vector<std::string> names = builtin_suites();
-      for (const Source& source : configured) add_once(names, source.name);
+      for (const BenchmarkEntry& source : configured) add_once(names, source.name);
       throw InputError("the input 'suite'", unknown_word("suite", event.suite, names));
     }
-    request.words.push_back(event.suite);
+    request.patterns.push_back(event.suite);
   }
-  request.words.insert(request.words.end(), globs.begin(), globs.end());
+  request.patterns.insert(request.patterns.end(), globs.begin(), globs.end());
 }
 
 std::optional<PullState> ask_for_pull(const Project& project) {
@@ -81,7 +81,7 @@ std::optional<std::string> event_note(const Project& project) {
   return fmt::format("This dispatch measured only: {}.", chosen);
 }
 
-void select_for_event(const Project& project, Request& request) {
+void select_for_event(const Project& project, CaseQuery& request) {
   if (project.event.is_schedule()) request.nightly = true;
   select_inputs(project, request);
 }

@@ -12,7 +12,7 @@ namespace pawl {
 [[nodiscard]] std::optional<std::string> reason_to_skip(const Project& project);
 
 // Adds a dispatch's suite and filter, or asks for the nightly suite on a schedule.
-void select_for_event(const Project& project, Request& request);
+void select_for_event(const Project& project, CaseQuery& request);
 
 // What a reader of the verdict must know of its event: a dispatch's inputs, or a schedule's wrong branch.
 [[nodiscard]] std::optional<std::string> event_note(const Project& project);

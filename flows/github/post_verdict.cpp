@@ -38,15 +38,15 @@ std::string status_context(const std::string& event) {
   return event == "workflow_dispatch" ? "pawl (dispatch)" : "pawl";
 }
 
-void set_status(const Audience& audience, CommitState state, const std::string& description) {
-  if (!is_full_hash(audience.commit)) return;
-  const CommitStatus status{status_context(audience.event), state, description, audience.url};
-  if (audience.dry_run) {
+void set_status(const PublishTarget& publish_target, CommitState state, const std::string& description) {
+  if (!is_full_hash(publish_target.commit)) return;
+  const CommitStatus status{status_context(publish_target.event), state, description, publish_target.url};
+  if (publish_target.dry_run) {
     inform(fmt::format("would set the status '{}' of {} to {}: {}", status.context,
-                       short_commit(audience.commit), kCommitStateWords.name(state), description));
+                       short_commit(publish_target.commit), kCommitStateWords.name(state), description));
   } else if (environment_variable("GITHUB_TOKEN")) {
-    succeeds([&] { post_status(github_target_from_environment(), audience.commit, status); },
-             audience.may_be_read_only ? inform : warn);
+    succeeds([&] { post_status(github_target_from_environment(), publish_target.commit, status); },
+             publish_target.may_be_read_only ? inform : warn);
   }
 }
 
@@ -65,9 +65,9 @@ CommitState state_of(ExitStatus status) {
 }
 
 // A dispatch's comment replaces that run's, and must not hide its failure.
-void note_failed_full_run(const Audience& audience, Verdict& verdict) {
-  if (audience.dry_run || !environment_variable("GITHUB_TOKEN")) return;
-  const std::optional<CommitStatus> newest = full_runs_status(audience.commit);
+void note_failed_full_run(const PublishTarget& publish_target, Verdict& verdict) {
+  if (publish_target.dry_run || !environment_variable("GITHUB_TOKEN")) return;
+  const std::optional<CommitStatus> newest = full_runs_status(publish_target.commit);
   if (!newest || newest->state == CommitState::success) return;
   verdict.notes.insert(
       verdict.notes.begin(),
@@ -75,8 +75,8 @@ void note_failed_full_run(const Audience& audience, Verdict& verdict) {
                   newest->description));
 }
 
-bool comment_for(const Audience& audience, const Verdict& verdict, int pr) {
-  if (audience.dry_run) {
+bool comment_for(const PublishTarget& publish_target, const Verdict& verdict, int pr) {
+  if (publish_target.dry_run) {
     inform(fmt::format("would comment on pull request {}:\n{}", pr, comment_body(verdict)));
     return true;
   }
@@ -85,8 +85,8 @@ bool comment_for(const Audience& audience, const Verdict& verdict, int pr) {
     return true;
   }
   return succeeds([&] { post_comment(verdict, pr, LateVerdict::replaces_only_its_own); },
-                  audience.may_be_read_only ? inform : report_error) ||
-         audience.may_be_read_only;
+                  publish_target.may_be_read_only ? inform : report_error) ||
+         publish_target.may_be_read_only;
 }
 
 }  // namespace
@@ -126,7 +126,7 @@ void post_comment(const Verdict& verdict, int pr, LateVerdict late) {
                                short_commit(ours)));
 }
 
-Audience audience_of(const GitHubEvent& event, bool dry_run) {
+PublishTarget publish_target_of(const GitHubEvent& event, bool dry_run) {
   if (event.has_read_only_token()) {
     inform("this job's token cannot write, so `pawl publish` in a workflow_run job posts the verdict");
     return {};
@@ -140,13 +140,13 @@ Audience audience_of(const GitHubEvent& event, bool dry_run) {
           .dry_run = dry_run};
 }
 
-bool publish_verdict(Audience audience, Verdict verdict, OnUndecided on_undecided) {
+bool publish_verdict(PublishTarget publish_target, Verdict verdict, OnUndecided on_undecided) {
   // Its event names the default branch's tip, which need not be the baseline branch's.
-  if (audience.event == "schedule") audience.commit = verdict.head.commit;
-  if (audience.pr && audience.event == "workflow_dispatch") note_failed_full_run(audience, verdict);
-  const bool commented = !audience.pr || comment_for(audience, verdict, *audience.pr);
+  if (publish_target.event == "schedule") publish_target.commit = verdict.head.commit;
+  if (publish_target.pr && publish_target.event == "workflow_dispatch") note_failed_full_run(publish_target, verdict);
+  const bool commented = !publish_target.pr || comment_for(publish_target, verdict, *publish_target.pr);
   // The status of an old commit is still that commit's, so it is set even where the comment stayed.
-  set_status(audience, state_of(verdict.exit_status(on_undecided)), headline(verdict, worst_first(verdict)));
+  set_status(publish_target, state_of(verdict.exit_status(on_undecided)), headline(verdict, worst_first(verdict)));
   return commented;
 }
 
@@ -157,7 +157,7 @@ bool status_tells_of_failure(const std::string& commit) {
          any_glob_matches({kCouldNotFinish, "*: * failed*", "* broken_trunk*"}, status->description);
 }
 
-void publish_error(const Audience& audience) { set_status(audience, CommitState::error, kCouldNotFinish); }
+void publish_error(const PublishTarget& publish_target) { set_status(publish_target, CommitState::error, kCouldNotFinish); }
 
 bool try_to_deliver(const std::function<void()>& send) { return succeeds(send, report_error); }
 

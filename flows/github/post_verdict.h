@@ -24,7 +24,7 @@ enum class LateVerdict { replaces_only_its_own, replaces_all_but_the_heads };
 void post_comment(const Verdict& verdict, int pr, LateVerdict late);
 
 // Who on GitHub is told how a job ended.
-struct Audience {
+struct PublishTarget {
   std::string commit;             // Gets the status; empty for none.
   std::string event;              // Its name decides the status's context.
   std::string url;                // Where the status links to.
@@ -34,11 +34,11 @@ struct Audience {
 };
 
 // Nobody, where the event's token is known to be read-only.
-[[nodiscard]] Audience audience_of(const GitHubEvent& event, bool dry_run);
+[[nodiscard]] PublishTarget publish_target_of(const GitHubEvent& event, bool dry_run);
 
 // False if the comment could not be posted. A status that cannot be set only warns.
-[[nodiscard]] bool publish_verdict(Audience audience, Verdict verdict, OnUndecided on_undecided);
-void publish_error(const Audience& audience);
+[[nodiscard]] bool publish_verdict(PublishTarget publish_target, Verdict verdict, OnUndecided on_undecided);
+void publish_error(const PublishTarget& publish_target);
 
 // Whether the commit's status says that its build, or one of its benchmarks, failed.
 [[nodiscard]] bool status_tells_of_failure(const std::string& commit);

@@ -8,7 +8,7 @@
 
 namespace pawl {
 
-CommitLine baseline_line(const Project& project, const std::vector<MeasuredCommit>& measured) {
+OrderedCommits baseline_commit_order(const Project& project, const std::vector<MeasuredCommit>& measured) {
   const std::vector<std::string> mainline = baseline_commits(project);
   const std::set<std::string> in_git(mainline.begin(), mainline.end());
   const std::string branch = project.baseline_branch();
@@ -23,7 +23,7 @@ CommitLine baseline_line(const Project& project, const std::vector<MeasuredCommi
     return !branch_is_known || entry.branches.empty() || names_branch(entry);
   };
 
-  CommitLine line;
+  OrderedCommits line;
   if (first != measured.end() && project.repository->is_shallow()) {
     for (auto entry = measured.begin(); entry != first; ++entry) {
       if (may_belong(*entry)) line.add(entry->commit, false);
@@ -41,7 +41,7 @@ CommitLine baseline_line(const Project& project, const std::vector<MeasuredCommi
   return line;
 }
 
-void add_mainline(CommitLine& line, const std::vector<std::string>& mainline) {
+void add_mainline(OrderedCommits& line, const std::vector<std::string>& mainline) {
   for (auto commit = mainline.rbegin(); commit != mainline.rend(); ++commit)
     line.add(*commit, commit != mainline.rbegin());
 }

@@ -9,9 +9,9 @@
 namespace pawl {
 
 // Git's order where it knows the commits, and the order of their first runs where it does not.
-[[nodiscard]] CommitLine baseline_line(const Project& project, const std::vector<MeasuredCommit>& measured);
+[[nodiscard]] OrderedCommits baseline_commit_order(const Project& project, const std::vector<MeasuredCommit>& measured);
 
 // From commits that are newest first, each the parent of the one before it.
-void add_mainline(CommitLine& line, const std::vector<std::string>& mainline);
+void add_mainline(OrderedCommits& line, const std::vector<std::string>& mainline);
 
 }  // namespace pawl

@@ -59,7 +59,7 @@ std::vector<Alert> list_alerts(const Project& project, const std::optional<std::
   }
   if (!project.store_location().url) add_alerts_of_issues(project, alerts);
   std::erase_if(alerts, [&](const Alert& alert) {
-    const auto is_wanted = [&](const Move& move) { return !hardware || move.series.hardware == name; };
+    const auto is_wanted = [&](const LevelChange& move) { return !hardware || move.series.hardware == name; };
     return (alert.is_closed() && !with_closed) ||
            std::none_of(alert.moves.begin(), alert.moves.end(), is_wanted);
   });
@@ -89,9 +89,9 @@ void settle_alert(const Project& project, const std::string& id, AlertState stat
 Bisection bisect_alert(Project project, const Alert& alert, BisectRequest request) {
   request.good = alert.good;
   request.bad = alert.bad;
-  for (const Move& move : alert.moves) request.series.push_back(move.series);
+  for (const LevelChange& move : alert.moves) request.series.push_back(move.series);
   // An alert may be about an entry of either kind of run.
-  for (Source& source : project.config.benchmarks) source.only.reset();
+  for (BenchmarkEntry& source : project.config.benchmarks) source.only.reset();
   if (project.repository && !project.repository->resolve(alert.good)) fetch_whole_history(project);
   return bisect(project, request);
 }

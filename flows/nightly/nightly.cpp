@@ -12,7 +12,7 @@
 namespace pawl {
 namespace {
 
-void write_reports(const Night& night, const fs::path& folder) {
+void write_reports(const NightlyReport& night, const fs::path& folder) {
   for (const auto& [hardware, commit] : night.commits) {
     const fs::path stem = folder / ("nightly-" + safe_file_stem(hardware));
     write_file(stem.string() + ".md", nightly_markdown(night, hardware));
@@ -28,10 +28,10 @@ NightlyOutcome run_nightly(const Project& project, const NightlyOptions& options
   const fs::path folder = options.output_folder ? fs::path(*options.output_folder) : project.folder("out");
   make_ignored_folder(folder);
   fetch_history(project);
-  HistoryStore history(project);
+  OptionalStore history(project);
   Announcer announcer(project, options.dry_run);
-  std::optional<Night> night;
-  if (project.has_store()) night = night_from_store(project, options, history, announcer);
+  std::optional<NightlyReport> night;
+  if (project.has_store()) night = nightly_with_history(project, options, history, announcer);
   history.close();
 
   const bool has_report = night && !night->commits.empty();
@@ -39,7 +39,7 @@ NightlyOutcome run_nightly(const Project& project, const NightlyOptions& options
       project.event.is_schedule() ||
       (project.event.is_dispatch() && project.current_branch() == project.baseline_branch());
   if (!has_report && may_pair) {
-    night = night_from_pair(
+    night = nightly_without_history(
         project, options,
         history.is_off() ? history.note() : "History is off: no run of the branch is stored.", announcer);
   } else if (history.has_failed() && !has_report) {
@@ -51,10 +51,10 @@ NightlyOutcome run_nightly(const Project& project, const NightlyOptions& options
                        project.baseline_branch()));
     night.emplace();
   }
-  const Night report = night.value_or(Night{});
+  const NightlyReport report = night.value_or(NightlyReport{});
   write_reports(report, folder);
 
-  NightlyOutcome outcome{render_night(report, Format::markdown), render_night(report, options.format),
+  NightlyOutcome outcome{render_nightly_report(report, Format::markdown), render_nightly_report(report, options.format),
                          announcer.has_failed() ? ExitStatus::environment : ExitStatus::passed};
   const std::string& preview = announcer.preview();
   if (options.format == Format::table && !preview.empty()) {

@@ -23,7 +23,7 @@ namespace {
 using Range = std::pair<std::string, std::string>;
 
 // The row may be of other hardware: it was measured here.
-const Row* row_for(const Move& move, const std::optional<Verdict>& verdict) {
+const Row* row_for(const LevelChange& move, const std::optional<Verdict>& verdict) {
   if (!verdict) return nullptr;
   const auto found = std::find_if(verdict->rows.begin(), verdict->rows.end(), [&](const Row& row) {
     return row.id == move.series.id && row.metric == move.series.metric;
@@ -32,15 +32,15 @@ const Row* row_for(const Move& move, const std::optional<Verdict>& verdict) {
 }
 
 // The range with the largest loss first, as the budget may not reach the last.
-std::vector<std::pair<Range, std::vector<Move>>> by_range(std::vector<Move> moves) {
-  std::stable_sort(moves.begin(), moves.end(), [](const Move& one, const Move& other) {
+std::vector<std::pair<Range, std::vector<LevelChange>>> by_range(std::vector<LevelChange> moves) {
+  std::stable_sort(moves.begin(), moves.end(), [](const LevelChange& one, const LevelChange& other) {
     return one.loss(one.after) > other.loss(other.after);
   });
-  std::vector<std::pair<Range, std::vector<Move>>> groups;
+  std::vector<std::pair<Range, std::vector<LevelChange>>> groups;
   std::map<Range, std::size_t> places;
-  for (Move& move : moves) {
+  for (LevelChange& move : moves) {
     const auto [entry, is_new] = places.emplace(Range{move.good, move.bad}, groups.size());
-    if (is_new) groups.emplace_back(entry->first, std::vector<Move>{});
+    if (is_new) groups.emplace_back(entry->first, std::vector<LevelChange>{});
     groups[entry->second].second.push_back(std::move(move));
   }
   return groups;
@@ -72,7 +72,7 @@ void note_failure(const std::string& what, std::vector<std::string>& notes, Acti
 
 }  // namespace
 
-Inquiry::Inquiry(const Project& project, MeasureOptions options, std::vector<std::string>& notes)
+Remeasurer::Remeasurer(const Project& project, MeasureOptions options, std::vector<std::string>& notes)
     : project_(project),
       original_(project),
       options_(std::move(options)),
@@ -82,17 +82,17 @@ Inquiry::Inquiry(const Project& project, MeasureOptions options, std::vector<std
                                   : measured_hardware_) {
   options_.request.shard.reset();
   options_.request.nightly = true;
-  for (Source& source : project_.config.benchmarks) source.only.reset();
+  for (BenchmarkEntry& source : project_.config.benchmarks) source.only.reset();
 }
 
-bool Inquiry::is_possible() const { return project_.repository && !project_.config.benchmarks.empty(); }
+bool Remeasurer::is_possible() const { return project_.repository && !project_.config.benchmarks.empty(); }
 
-Verdict Inquiry::compare(const std::string& base, const std::string& head) const {
+Verdict Remeasurer::compare(const std::string& base, const std::string& head) const {
   return compare_or_throw(original_, base, head, options_);
 }
 
-std::optional<Verdict> Inquiry::compare_cases(const std::string& base, const std::string& head,
-                                              const std::vector<Move>& moves) {
+std::optional<Verdict> Remeasurer::compare_cases(const std::string& base, const std::string& head,
+                                              const std::vector<LevelChange>& moves) {
   if (!is_possible()) return std::nullopt;
   if (!project_.repository->resolve(base)) fetch_whole_history(project_);
   if (!project_.repository->resolve(base) || !project_.repository->resolve(head)) return std::nullopt;
@@ -101,8 +101,8 @@ std::optional<Verdict> Inquiry::compare_cases(const std::string& base, const std
     return std::nullopt;
   }
   MeasureOptions options = options_;
-  options.request.words.clear();
-  for (const Move& move : moves) add_once(options.request.words, move.series.id.label());
+  options.request.patterns.clear();
+  for (const LevelChange& move : moves) add_once(options.request.patterns, move.series.id.label());
   const Stopwatch watch;
   std::optional<Verdict> verdict;
   note_failure(fmt::format("The paired run of {} and {}", short_commit(base), short_commit(head)), notes_,
@@ -111,25 +111,25 @@ std::optional<Verdict> Inquiry::compare_cases(const std::string& base, const std
   return verdict;
 }
 
-bool Inquiry::reproduces(const Move& move, const std::optional<Verdict>& verdict) const {
+bool Remeasurer::reproduces(const LevelChange& move, const std::optional<Verdict>& verdict) const {
   const Row* row = row_for(move, verdict);
   if (row == nullptr || !verdict) return false;
-  const std::optional<Move> seen = move_in(*row, *verdict, alert_threshold(project_.config, move.series));
+  const std::optional<LevelChange> seen = move_in(*row, *verdict, alert_threshold(project_.config, move.series));
   return seen && seen->loss(seen->after) > 0;
 }
 
-std::vector<Move> Inquiry::confirm(std::vector<Move>& suspects) {
+std::vector<LevelChange> Remeasurer::confirm(std::vector<LevelChange>& suspects) {
   // Which GPU this is, only a worker can say.
-  const auto may_be_here = [&](const Move& move) {
+  const auto may_be_here = [&](const LevelChange& move) {
     return move.series.hardware == hardware_ || (cuda_index(move.series.id) && has_gpu());
   };
   const auto elsewhere = std::stable_partition(suspects.begin(), suspects.end(), std::not_fn(may_be_here));
-  const std::vector<Move> here(elsewhere, suspects.end());
+  const std::vector<LevelChange> here(elsewhere, suspects.end());
   suspects.erase(elsewhere, suspects.end());
-  std::vector<Move> confirmed;
+  std::vector<LevelChange> confirmed;
   for (auto& [range, moves] : by_range(here)) {
     const std::optional<Verdict> verdict = compare_cases(range.first, range.second, moves);
-    for (Move& move : moves) {
+    for (LevelChange& move : moves) {
       const bool is_proved =
           reproduces(move, verdict) && row_for(move, verdict)->hardware == move.series.hardware;
       // The levels stay the stored ones, which later runs are held against.
@@ -140,15 +140,15 @@ std::vector<Move> Inquiry::confirm(std::vector<Move>& suspects) {
   return confirmed;
 }
 
-void Inquiry::check_recovery(Alert& alert, const std::string& tip) {
-  std::vector<Move> standing = alert.moves;
-  std::erase_if(standing, [](const Move& move) { return !move.recovered_at.empty(); });
+void Remeasurer::check_recovery(Alert& alert, const std::string& tip) {
+  std::vector<LevelChange> standing = alert.moves;
+  std::erase_if(standing, [](const LevelChange& move) { return !move.recovered_at.empty(); });
   if (standing.empty() || tip == alert.bad) return;
   for (const auto& [range, moves] : by_range(standing)) {
     const std::optional<Verdict> verdict = compare_cases(range.first, tip, moves);
     std::optional<Verdict> at_the_time;
     bool has_looked_back = false;
-    for (Move& move : alert.moves) {
+    for (LevelChange& move : alert.moves) {
       const Row* row = Range{move.good, move.bad} == range ? row_for(move, verdict) : nullptr;
       if (row == nullptr || !move.recovered_at.empty() ||
           !proves_recovery(*row, move, alert_threshold(project_.config, move.series)))
@@ -163,10 +163,10 @@ void Inquiry::check_recovery(Alert& alert, const std::string& tip) {
   }
 }
 
-bool Inquiry::bisect(Alert& alert) {
+bool Remeasurer::bisect(Alert& alert) {
   if (alert.state != AlertState::open || !alert.commit.empty() || !alert.bisection.empty()) return false;
   BisectRequest request{.measuring = options_};
-  request.measuring.request.words.clear();
+  request.measuring.request.patterns.clear();
   note_failure("The bisection of alert " + alert.id, notes_, [&] {
     const Bisection bisection = bisect_alert(original_, alert, request);
     alert.commit = bisection.commit().value_or("");
@@ -175,11 +175,11 @@ bool Inquiry::bisect(Alert& alert) {
   return !alert.bisection.empty();
 }
 
-std::vector<Move> take_accepted(const Project& project, std::vector<Move>& regressions) {
-  std::vector<Move> accepted;
+std::vector<LevelChange> take_accepted(const Project& project, std::vector<LevelChange>& regressions) {
+  std::vector<LevelChange> accepted;
   for (auto& [range, moves] : by_range(std::exchange(regressions, {}))) {
     Verdict verdict;
-    for (const Move& move : moves) {
+    for (const LevelChange& move : moves) {
       verdict.rows.push_back(move.row());
       verdict.rows.back().blocks = true;
     }

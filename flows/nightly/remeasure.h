@@ -11,9 +11,9 @@
 namespace pawl {
 
 // Its paired runs share one `budget`. What cannot be built or measured gets a note, and proves nothing.
-class Inquiry {
+class Remeasurer {
  public:
-  Inquiry(const Project& project, MeasureOptions options, std::vector<std::string>& notes);
+  Remeasurer(const Project& project, MeasureOptions options, std::vector<std::string>& notes);
 
   // Whether pawl.yml names benchmarks, and there is a checkout to build them from.
   [[nodiscard]] bool is_possible() const;
@@ -23,7 +23,7 @@ class Inquiry {
   // The whole suite. Throws.
   [[nodiscard]] Verdict compare(const std::string& base, const std::string& head) const;
   // Takes out of `suspects` those of this hardware that a paired run proves.
-  [[nodiscard]] std::vector<Move> confirm(std::vector<Move>& suspects);
+  [[nodiscard]] std::vector<LevelChange> confirm(std::vector<LevelChange>& suspects);
   // Sets `recovered_at` where `tip` is as good as the alert's good commit.
   void check_recovery(Alert& alert, const std::string& tip);
   // Returns whether there is news.
@@ -31,8 +31,8 @@ class Inquiry {
 
  private:
   [[nodiscard]] std::optional<Verdict> compare_cases(const std::string& base, const std::string& head,
-                                                     const std::vector<Move>& moves);
-  [[nodiscard]] bool reproduces(const Move& move, const std::optional<Verdict>& verdict) const;
+                                                     const std::vector<LevelChange>& moves);
+  [[nodiscard]] bool reproduces(const LevelChange& move, const std::optional<Verdict>& verdict) const;
 
   // Its entries of `benchmarks` all run, as an alert may be about any.
   Project project_;
@@ -44,6 +44,6 @@ class Inquiry {
 };
 
 // Takes out of `regressions` those that a line of pawl-accepted.yml, added in their range, accepts.
-[[nodiscard]] std::vector<Move> take_accepted(const Project& project, std::vector<Move>& regressions);
+[[nodiscard]] std::vector<LevelChange> take_accepted(const Project& project, std::vector<LevelChange>& regressions);
 
 }  // namespace pawl

@@ -21,15 +21,15 @@ Alert* find_alert(std::vector<Alert>& alerts, const std::string& id) {
 
 class StoredNight {
  public:
-  StoredNight(const Project& project, const NightlyOptions& options, HistoryStore& history,
+  StoredNight(const Project& project, const NightlyOptions& options, OptionalStore& history,
               Announcer& announcer)
       : project_(project),
         options_(options),
         history_(history),
         announcer_(announcer),
-        inquiry_(project, options.measuring, night_.notes) {}
+        remeasurer_(project, options.measuring, night_.notes) {}
 
-  std::optional<Night> run() {
+  std::optional<NightlyReport> run() {
     if (!history_.use([&](Store& store) { read(store); })) return std::nullopt;
     if (timeline_.runs.empty()) return night_;
     watched_ = watch(timeline_, project_.config);
@@ -52,7 +52,7 @@ class StoredNight {
         throw InputError("--hardware", unknown_word("hardware", *hardware, names));
     }
     timeline_ = read_timeline(store, night_.project, options_.hardware,
-                              [&](const auto& measured) { return baseline_line(project_, measured); });
+                              [&](const auto& measured) { return baseline_commit_order(project_, measured); });
     alerts_ = AlertStore(store, night_.project).read();
     Timestamp newest = Timestamp::min();
     for (const TimelineRun& run : timeline_.runs) {
@@ -106,40 +106,40 @@ class StoredNight {
     for (Alert& alert : alerts) {
       Alert part = alert;
       part.moves.clear();
-      for (Move& move : alert.moves) {
-        if (follow(move, timeline_, watched_) && move.series.hardware == inquiry_.hardware())
+      for (LevelChange& move : alert.moves) {
+        if (follow(move, timeline_, watched_) && move.series.hardware == remeasurer_.hardware())
           part.moves.push_back(move);
       }
       if (!alert.is_closed() && !part.moves.empty()) nearly_back.push_back(std::move(part));
     }
-    Findings findings = find_moves(timeline_, watched_);
-    const auto blame = [&](const Move& move) {
-      std::erase_if(findings.unblamed, [&](const Move& other) { return other.series == move.series; });
+    LevelChanges findings = find_level_changes(timeline_, watched_);
+    const auto blame = [&](const LevelChange& move) {
+      std::erase_if(findings.unblamed, [&](const LevelChange& other) { return other.series == move.series; });
     };
-    for (const Move& move : findings.beside_unblamed) {
+    for (const LevelChange& move : findings.possibly_misplaced) {
       if (is_known(move, alerts, timeline_.line)) blame(move);
     }
-    for (std::vector<Move>* moves : {&findings.regressions, &findings.suspects, &findings.beside_unblamed}) {
-      std::erase_if(*moves, [&](const Move& move) { return is_known(move, alerts, timeline_.line); });
-      for (Move& move : take_accepted(project_, *moves)) night_.accepted.push_back(std::move(move));
+    for (std::vector<LevelChange>* moves : {&findings.regressions, &findings.suspects, &findings.possibly_misplaced}) {
+      std::erase_if(*moves, [&](const LevelChange& move) { return is_known(move, alerts, timeline_.line); });
+      for (LevelChange& move : take_accepted(project_, *moves)) night_.accepted.push_back(std::move(move));
     }
     regressions_ = std::move(findings.regressions);
-    if (inquiry_.is_possible() &&
-        (!findings.suspects.empty() || !findings.beside_unblamed.empty() || !nearly_back.empty())) {
+    if (remeasurer_.is_possible() &&
+        (!findings.suspects.empty() || !findings.possibly_misplaced.empty() || !nearly_back.empty())) {
       history_.close();
-      for (Move& move : inquiry_.confirm(findings.suspects)) regressions_.push_back(std::move(move));
-      for (Move& move : inquiry_.confirm(findings.beside_unblamed)) {
+      for (LevelChange& move : remeasurer_.confirm(findings.suspects)) regressions_.push_back(std::move(move));
+      for (LevelChange& move : remeasurer_.confirm(findings.possibly_misplaced)) {
         blame(move);
         regressions_.push_back(std::move(move));
       }
-      for (Alert& alert : nearly_back) inquiry_.check_recovery(alert, night_.commits.at(inquiry_.hardware()));
+      for (Alert& alert : nearly_back) remeasurer_.check_recovery(alert, night_.commits.at(remeasurer_.hardware()));
       paired_recoveries_ = std::move(nearly_back);
     }
     night_.unconfirmed = std::move(findings.suspects);
     night_.unblamed = std::move(findings.unblamed);
     night_.improvements = std::move(findings.improvements);
     std::erase_if(night_.improvements,
-                  [&](const Move& move) { return is_recovery(move, alerts, timeline_.line); });
+                  [&](const LevelChange& move) { return is_recovery(move, alerts, timeline_.line); });
   }
 
   void advance(std::vector<Alert>& alerts) {
@@ -147,10 +147,10 @@ class StoredNight {
     before_ = alerts;
     for (Alert& alert : alerts) {
       const Alert* paired = find_alert(paired_recoveries_, alert.id);
-      for (Move& move : alert.moves) {
+      for (LevelChange& move : alert.moves) {
         follow(move, timeline_, watched_);
         if (paired == nullptr || !move.recovered_at.empty()) continue;
-        for (const Move& checked : paired->moves) {
+        for (const LevelChange& checked : paired->moves) {
           if (checked.series == move.series) move.recovered_at = checked.recovered_at;
         }
       }
@@ -181,12 +181,12 @@ class StoredNight {
 
   void bisect() {
     for (Alert alert : std::vector(alerts_)) {
-      const auto is_reported = [&](const Move& move) {
+      const auto is_reported = [&](const LevelChange& move) {
         return night_.commits.contains(move.series.hardware);
       };
       if (std::none_of(alert.moves.begin(), alert.moves.end(), is_reported)) continue;
       history_.close();
-      if (inquiry_.bisect(alert))
+      if (remeasurer_.bisect(alert))
         change_alerts(
             [&](std::vector<Alert>& alerts) { blame(alerts, alert.id, alert.commit, alert.bisection); });
     }
@@ -200,24 +200,24 @@ class StoredNight {
 
   const Project& project_;
   const NightlyOptions& options_;
-  HistoryStore& history_;
+  OptionalStore& history_;
   Announcer& announcer_;
-  Night night_;
-  Inquiry inquiry_;
+  NightlyReport night_;
+  Remeasurer remeasurer_;
   Timeline timeline_;
-  std::vector<Watched> watched_;
+  std::vector<AlertSeries> watched_;
   std::vector<Alert> issues_;
   std::vector<Alert> adopted_;
   std::vector<Alert> paired_recoveries_;
-  std::vector<Move> regressions_;
+  std::vector<LevelChange> regressions_;
   std::vector<Alert> before_;
   std::vector<Alert> alerts_;
 };
 
 }  // namespace
 
-std::optional<Night> night_from_store(const Project& project, const NightlyOptions& options,
-                                      HistoryStore& history, Announcer& announcer) {
+std::optional<NightlyReport> nightly_with_history(const Project& project, const NightlyOptions& options,
+                                      OptionalStore& history, Announcer& announcer) {
   return StoredNight(project, options, history, announcer).run();
 }
 

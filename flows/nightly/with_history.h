@@ -9,7 +9,7 @@
 namespace pawl {
 
 // Empty if history is off, or goes off before any alert has changed.
-[[nodiscard]] std::optional<Night> night_from_store(const Project& project, const NightlyOptions& options,
-                                                    HistoryStore& history, Announcer& announcer);
+[[nodiscard]] std::optional<NightlyReport> nightly_with_history(const Project& project, const NightlyOptions& options,
+                                                    OptionalStore& history, Announcer& announcer);
 
 }  // namespace pawl

@@ -23,14 +23,14 @@ class PairedNight {
       : project_(project),
         options_(options),
         announcer_(announcer),
-        inquiry_(project, options.measuring, night_.notes),
-        context_(std::string(kContext) + shorten(printable(inquiry_.hardware()), 100)) {}
+        remeasurer_(project, options.measuring, night_.notes),
+        context_(std::string(kContext) + shorten(printable(remeasurer_.hardware()), 100)) {}
 
-  Night run(const std::string& why) {
+  NightlyReport run(const std::string& why) {
     night_ = {.project = project_.name, .has_history = false, .notes = {why}};
     tip_ = project_.repository ? project_.repository->resolve("HEAD").value_or("") : "";
-    night_.commits[inquiry_.hardware()] = tip_;
-    if (tip_.empty() || !inquiry_.is_possible()) {
+    night_.commits[remeasurer_.hardware()] = tip_;
+    if (tip_.empty() || !remeasurer_.is_possible()) {
       night_.notes.emplace_back(
           "Nothing could be paired: that takes a git checkout, and 'benchmarks' in pawl.yml.");
       return night_;
@@ -43,9 +43,9 @@ class PairedNight {
     ask_github([&] { marked = marked_commit(); });
     const bool may_mark = pair_with_previous(marked);
     for (Alert& alert : alerts) {
-      if (!alert.is_closed() && marked != tip_) inquiry_.check_recovery(alert, tip_);
+      if (!alert.is_closed() && marked != tip_) remeasurer_.check_recovery(alert, tip_);
     }
-    std::erase_if(night_.improvements, [&](const Move& move) { return is_recovery(move, alerts, line_); });
+    std::erase_if(night_.improvements, [&](const LevelChange& move) { return is_recovery(move, alerts, line_); });
     close_recovered(alerts, now());
     raise_alerts(alerts, regressions_, line_, now());
     // Otherwise the next night pairs these commits again, and so tries again.
@@ -54,7 +54,7 @@ class PairedNight {
     // Hosted runners differ from night to night, and an alert must not drop out of sight.
     for (const std::vector<Alert>* list : {&night_.opened, &night_.still_open, &night_.recovered}) {
       for (const Alert& alert : *list) {
-        for (const Move& move : alert.moves) night_.commits.emplace(move.series.hardware, tip_);
+        for (const LevelChange& move : alert.moves) night_.commits.emplace(move.series.hardware, tip_);
       }
     }
     return night_;
@@ -109,7 +109,7 @@ class PairedNight {
     }
     for (const std::string& previous : candidates) {
       try {
-        read_verdict(inquiry_.compare(previous, tip_));
+        read_verdict(remeasurer_.compare(previous, tip_));
         return true;
       } catch (const EnvironmentError& error) {
         night_.notes.push_back(fmt::format("The paired run with {} failed: {}.", short_commit(previous),
@@ -126,7 +126,7 @@ class PairedNight {
         fmt::format("It is paired with the previous night's commit, {}.", short_commit(previous)));
     night_.notes.insert(night_.notes.end(), verdict.notes.begin(), verdict.notes.end());
     for (Row row : verdict.rows) {
-      row.hardware = inquiry_.hardware();
+      row.hardware = remeasurer_.hardware();
       const SeriesId whole_case{row.hardware, row.id};
       if (row.verdict == RowVerdict::failed || row.verdict == RowVerdict::broken_trunk)
         night_.health.failing.push_back({whole_case, row.note});
@@ -143,7 +143,7 @@ class PairedNight {
     for (std::size_t i = 0; i < alerts.size(); ++i) {
       Alert& alert = alerts[i];
       const bool is_new = i >= before.size();
-      if (options_.bisect && inquiry_.bisect(alert)) ++alert.revision;
+      if (options_.bisect && remeasurer_.bisect(alert)) ++alert.revision;
       if (is_new) alert.revision = 1;
       const bool has_news = is_new || alert.revision > before[i].revision;
       if (has_news && alert.state != AlertState::acknowledged)
@@ -165,18 +165,18 @@ class PairedNight {
   const Project& project_;
   const NightlyOptions& options_;
   Announcer& announcer_;
-  Night night_;
-  Inquiry inquiry_;
+  NightlyReport night_;
+  Remeasurer remeasurer_;
   std::string context_;
   std::string tip_;
   std::vector<std::string> mainline_;
-  CommitLine line_;
-  std::vector<Move> regressions_;
+  OrderedCommits line_;
+  std::vector<LevelChange> regressions_;
 };
 
 }  // namespace
 
-Night night_from_pair(const Project& project, const NightlyOptions& options, const std::string& why,
+NightlyReport nightly_without_history(const Project& project, const NightlyOptions& options, const std::string& why,
                       Announcer& announcer) {
   return PairedNight(project, options, announcer).run(why);
 }

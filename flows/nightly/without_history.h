@@ -8,7 +8,7 @@
 namespace pawl {
 
 // Pairs the checkout's commit with the previous night's. `why` says why history is off.
-[[nodiscard]] Night night_from_pair(const Project& project, const NightlyOptions& options,
+[[nodiscard]] NightlyReport nightly_without_history(const Project& project, const NightlyOptions& options,
                                     const std::string& why, Announcer& announcer);
 
 }  // namespace pawl

@@ -17,7 +17,7 @@ std::string render_plan(const Plan& plan, Format format) {
     write_case_id(blank.id, entry);
     entry.update({{"measure", measure}, {"suite", blank.suite}, {"tags", blank.tags}});
   };
-  for (const PlannedCase& planned : plan.cases) add(planned.blank, kMeasureWords.name(planned.measure));
+  for (const PlannedCase& planned : plan.cases) add(planned.empty_result, kMeasureWords.name(planned.measure));
   for (const PlannedCommand& planned : plan.commands)
     add({.id = {planned.name}, .suite = planned.name}, planned.kind == CommandKind::counted ? "instructions"
                                                        : planned.kind == CommandKind::timed ? "time"

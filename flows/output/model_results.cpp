@@ -28,9 +28,9 @@ std::vector<ModelResult> results_of(const ModelOrigin* file, const Plan& plan, c
   for (const CaseResult& result : run.results) by_id[result.id] = &result;
   std::vector<ModelResult> found;
   for (const PlannedCase& planned : plan.cases) {
-    const CaseResult* result = by_id[planned.blank.id];
+    const CaseResult* result = by_id[planned.empty_result.id];
     if (planned.model.get() == file && result != nullptr)
-      found.push_back({&planned, result, by_id[planned.benchmark->baseline_of(planned.blank.id)]});
+      found.push_back({&planned, result, by_id[planned.benchmark->baseline_of(planned.empty_result.id)]});
   }
   return found;
 }

@@ -59,7 +59,7 @@ class RowWriter {
       : row_(row),
         chief_(row.chief()),
         planned_(*chief_.planned),
-        params_(planned_.benchmark->params_of(planned_.blank.id)) {}
+        params_(planned_.benchmark->params_of(planned_.empty_result.id)) {}
 
   void append_to(Table& table, const std::vector<std::string>& metrics) {
     add_configuration();
@@ -91,7 +91,7 @@ class RowWriter {
   void add_configuration() {
     const Shape shape = Shape::parse(param("shape"), "");
     const bool is_compiled = param("mode") == "compiled";
-    const std::string& name = planned_.blank.id.name;
+    const std::string& name = planned_.empty_result.id.name;
     text("name", name != planned_.benchmark->name
                      ? name
                      : fmt::format("benchmark_{}_{}_m{}_k{}_n{}{}", param("recipe"), param("model"), shape.m,
@@ -114,7 +114,7 @@ class RowWriter {
   void add_profiles() {
     const bool has_run = milliseconds(chief_.result).has_value();
     const ProfileFiles files =
-        has_run ? written_profiles(planned_.profile, planned_.blank.id) : ProfileFiles{};
+        has_run ? written_profiles(planned_.profile, planned_.empty_result.id) : ProfileFiles{};
     const auto path = [&](const char* title, const fs::path& file) {
       text(title, file.empty() ? "" : shown_path(file));
     };

@@ -34,7 +34,7 @@ std::string redirected(const std::string& value, const fs::path& checkout, const
                        bool is_of_build) {
   std::string result;
   std::size_t done = 0;
-  for (std::size_t start = value.find('/'); start != kNone; start = value.find('/', done)) {
+  for (std::size_t start = value.find('/'); start != npos; start = value.find('/', done)) {
     // A path with a space in it can only stand alone or in a list.
     const bool has_flags = value.starts_with('-');
     const std::size_t end = std::min(value.find_first_of(has_flags ? " :,;" : ":;", start), value.size());

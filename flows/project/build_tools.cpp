@@ -40,7 +40,7 @@ std::string version_of(const std::string& compiler, const std::string& flag, con
   command.environment["COMPILER"] = compiler;
   const Output output = capture(command, Seconds(30));
   for (const std::string& line : non_empty_lines(output.exit.ok() ? output.out : "")) {
-    if (line.find_first_of("0123456789") != kNone && !any_glob_matches({"Copyright*", "Built on*"}, line))
+    if (line.find_first_of("0123456789") != npos && !any_glob_matches({"Copyright*", "Built on*"}, line))
       return shorten(valid_utf8(trim(line)), kMostBytes);
   }
   return {};
@@ -50,7 +50,7 @@ std::vector<std::string> words_of_build(const Config& config) {
   std::string text = config.build.value_or("");
   std::replace_if(
       text.begin(), text.end(),
-      [](char letter) { return std::string_view("\n\t;&|()=\"'").find(letter) != kNone; }, ' ');
+      [](char letter) { return std::string_view("\n\t;&|()=\"'").find(letter) != npos; }, ' ');
   std::vector<std::string> words = split(text, ' ');
   std::erase(words, "");
   return words;
@@ -87,7 +87,7 @@ TextMap build_tools(const Repository& checkout, const fs::path& folder, const Co
     is_compiled = true;
     parts[language.part] = std::move(version);
     // A compiler's variable may carry flags too.
-    if (compiler.find(" -") != kNone) add_once(flags, fmt::format("{}={}", language.variable, compiler));
+    if (compiler.find(" -") != npos) add_once(flags, fmt::format("{}={}", language.variable, compiler));
     for (const std::string& name : split(language.flag_variables, ' ')) {
       if (const auto value = environment_variable(name)) add_once(flags, fmt::format("{}={}", name, *value));
     }

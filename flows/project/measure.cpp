@@ -23,7 +23,7 @@ namespace {
 
 Plan plan_checkout(const Project& project, const MeasureOptions& options) {
   return make_plan(request_of(project.config, options), project.config.benchmarks,
-                   {project.root, project.root, Unknowns::refuse, side_environment(project, project.root)});
+                   {project.root, project.root, OnUnknownName::refuse, side_environment(project, project.root)});
 }
 
 // Actions checks out a pull request's test merge, which no branch keeps.
@@ -35,7 +35,7 @@ std::string commit_to_name(const Project& project, const std::string& checked_ou
   return is_test_merge ? pull->head_commit : checked_out;
 }
 
-void check_split(const Project& project, const Request& request) {
+void check_split(const Project& project, const CaseQuery& request) {
   if (!request.shard || !request.shard->split) return;
   const std::string& planned = request.shard->split->commit;
   const std::string commit = commit_to_measure(project);
@@ -56,10 +56,10 @@ Plan with_file_logs(Plan plan, Watches& watches) {
   std::set<std::pair<std::string, const Catalog*>> listed;
   for (PlannedCase& planned : plan.cases) {
     if (planned.skip_reason) continue;
-    planned.files = watch_of(planned.blank.suite);
+    planned.files = watch_of(planned.empty_result.suite);
     // The log would move a count, so the files of a counted worker are those that it uses to list its cases.
     if (planned.measure == Measure::instructions && !planned.catalog->adapter &&
-        listed.emplace(planned.blank.suite, planned.catalog.get()).second)
+        listed.emplace(planned.empty_result.suite, planned.catalog.get()).second)
       static_cast<void>(ask_for_catalog(planned.worker_command()));
   }
   for (PlannedCommand& planned : plan.commands) planned.files = watch_of(planned.name);
@@ -98,7 +98,7 @@ std::string why_no_baseline(const Project& project, const std::string& commit, c
 }
 
 // With commands, names can be checked only against what they printed.
-void check_against_commands(const Plan& plan, const Execution& execution) {
+void check_against_commands(const Plan& plan, const PlanResult& execution) {
   const Run& run = execution.run;
   if (plan.commands.empty() || run.interrupted ||
       std::any_of(run.results.begin(), run.results.end(), is_command_failure))
@@ -125,8 +125,8 @@ void check_against_commands(const Plan& plan, const Execution& execution) {
 
 }  // namespace
 
-Request request_of(const Config& config, const MeasureOptions& options) {
-  Request request = options.request;
+CaseQuery request_of(const Config& config, const MeasureOptions& options) {
+  CaseQuery request = options.request;
   request.expectations = config.expectations;
   request.hardware = options.hardware.value_or("");
   request.hardware_aliases = config.hardware_aliases;
@@ -150,32 +150,32 @@ void build_checkout(const Project& project) {
 
 Plan plan_for_listing(const Project& project, const MeasureOptions& options) {
   check_split(project, options.request);
-  const std::vector<Source>& sources = project.config.benchmarks;
-  const auto is_missing = [&](const Source& source) {
+  const std::vector<BenchmarkEntry>& sources = project.config.benchmarks;
+  const auto is_missing = [&](const BenchmarkEntry& source) {
     return !fs::exists(project.root / worker_file(source, project.root)) ||
            ((source.runs_python_harness() || mentions_python(source.worker)) &&
             !PythonPrefix(project.root).is_built());
   };
-  if (options.build && uses_configured_sources(options.request, sources) &&
+  if (options.build && uses_configured_entries(options.request, sources) &&
       std::any_of(sources.begin(), sources.end(), is_missing)) {
     build_checkout(project);
   }
   return plan_checkout(project, options);
 }
 
-void run_plan(const Project& project, const MeasureOptions& options, const char* side, FileLog log,
+void measure_plan(const Project& project, const MeasureOptions& options, const char* side, FileLog log,
               Measurement& measurement) {
   const Plan& plan = measurement.plan;
   Watches watches;
   measurement.execution =
-      execute(log == FileLog::on ? with_file_logs(plan, watches) : plan, options.accuracy,
+      run_plan(log == FileLog::on ? with_file_logs(plan, watches) : plan, options.accuracy,
               options.profile_folder ? std::optional(*options.profile_folder / side) : std::nullopt);
   for (const auto& [entry, watch] : watches) {
     measurement.files[entry] = watch->files();
     measurement.written.merge(watch->written());
   }
   Run& run = measurement.execution.run;
-  const bool is_own_code = uses_configured_sources(options.request, project.config.benchmarks);
+  const bool is_own_code = uses_configured_entries(options.request, project.config.benchmarks);
   if (const auto checkout = is_own_code && !measurement.execution.stopped_by_signal
                                 ? Repository::find(measurement.root)
                                 : std::nullopt)
@@ -202,7 +202,7 @@ Measurement measure_checkout(const Project& project, const MeasureOptions& optio
   const std::string commit = checked_out ? commit_to_name(project, *checked_out) : "";
   const std::string branch = project.current_branch();
 
-  const bool needs_build = uses_configured_sources(options.request, project.config.benchmarks);
+  const bool needs_build = uses_configured_entries(options.request, project.config.benchmarks);
   const bool tracks_build = watch != nullptr && needs_build && project.config.build;
   Changes changes{.is_build_unknown = tracks_build && !options.build && !watch->is_built()};
   if (options.build && tracks_build) watch->forget_build();
@@ -212,7 +212,7 @@ Measurement measure_checkout(const Project& project, const MeasureOptions& optio
   measurement.plan = plan_checkout(project, options);
   check_model_workload(measurement.plan, this_hardware());
   make_model_folders(measurement.plan);
-  run_plan(project, options, "head", log, measurement);
+  measure_plan(project, options, "head", log, measurement);
   check_against_commands(measurement.plan, measurement.execution);
 
   Run& run = measurement.execution.run;

@@ -14,7 +14,7 @@
 namespace pawl {
 
 struct MeasureOptions {
-  Request request;
+  CaseQuery request;
   AccuracyOptions accuracy;
   bool build = true;
   std::optional<std::string> hardware;     // Replaces the measured name.
@@ -24,7 +24,7 @@ struct MeasureOptions {
 };
 
 // The request, with what pawl.yml expects of its cases.
-[[nodiscard]] Request request_of(const Config& config, const MeasureOptions& options);
+[[nodiscard]] CaseQuery request_of(const Config& config, const MeasureOptions& options);
 
 // The commit that a run of the checkout is stored under; empty outside git.
 [[nodiscard]] std::string commit_to_measure(const Project& project);
@@ -43,7 +43,7 @@ struct Measurement {
   fs::path root;  // The project's folder in the checkout or the worktree.
   BuildSpan span;
   Plan plan;
-  Execution execution;
+  PlanResult execution;
   std::map<std::string, UsedFiles> files;  // By the name of the entry, if they were logged.
 
   std::set<fs::path> written;  // The benchmarks replaced these files.
@@ -53,7 +53,7 @@ struct Measurement {
 };
 
 // Runs `measurement.plan`. `side` is "head" or "base", and names the folder of its profiles.
-void run_plan(const Project& project, const MeasureOptions& options, const char* side, FileLog log,
+void measure_plan(const Project& project, const MeasureOptions& options, const char* side, FileLog log,
               Measurement& measurement);
 
 // Builds, runs, and names the run after the checkout. The run is dirty unless it is known to be of its

@@ -10,7 +10,7 @@
 
 namespace pawl {
 
-HistoryStore::HistoryStore(const Project& project) : project_(project) {
+OptionalStore::OptionalStore(const Project& project) : project_(project) {
   if (project.has_store()) return;
   if (project.event.is_from_fork()) {
     why_off_ = "a fork's job gets no database";
@@ -21,18 +21,18 @@ HistoryStore::HistoryStore(const Project& project) : project_(project) {
   }
 }
 
-bool HistoryStore::use(const std::function<void(Store&)>& action) {
+bool OptionalStore::use(const std::function<void(Store&)>& action) {
   return attempt([&] {
     if (!store_) store_.emplace(project_.store_location());
     action(*store_);
   });
 }
 
-void HistoryStore::record(const Run& run) {
+void OptionalStore::record(const Run& run) {
   if (!project_.event.is_from_fork()) attempt([&] { store_run(project_, store_, run); });
 }
 
-bool HistoryStore::attempt(const std::function<void()>& action) {
+bool OptionalStore::attempt(const std::function<void()>& action) {
   if (is_off()) return false;
   try {
     action();
@@ -46,6 +46,6 @@ bool HistoryStore::attempt(const std::function<void()>& action) {
   }
 }
 
-std::string HistoryStore::note() const { return is_off() ? "History is off: " + why_off_ + "." : ""; }
+std::string OptionalStore::note() const { return is_off() ? "History is off: " + why_off_ + "." : ""; }
 
 }  // namespace pawl

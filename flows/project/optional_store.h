@@ -9,10 +9,10 @@
 
 namespace pawl {
 
-class HistoryStore {
+class OptionalStore {
  public:
   // Opens nothing yet.
-  explicit HistoryStore(const Project& project);
+  explicit OptionalStore(const Project& project);
 
   // Calls `action` unless history is off. If the database fails, history is off from then on, and the
   // result is false too.

@@ -22,7 +22,7 @@ void remove_own(const fs::path& file, std::string_view mark) {
   if (!fs::is_regular_file(file)) return;
   std::string start(kStartBytes, '\0');
   start.resize(std::ifstream(file, std::ios::binary).read(start.data(), kStartBytes).gcount());
-  if (start.find_first_not_of("[] \n") != kNone && start.find(mark) == kNone) {
+  if (start.find_first_not_of("[] \n") != npos && start.find(mark) == npos) {
     throw InputError(
         shown_path(file),
         "pawl did not write this file, and would replace it; move it, or give --out another folder");
@@ -31,7 +31,7 @@ void remove_own(const fs::path& file, std::string_view mark) {
 }
 
 void remove_own_profiles(const fs::path& folder) {
-  for (const std::string& name : neighbours_of({}, folder)) {
+  for (const std::string& name : sibling_files({}, folder)) {
     if (is_profile_name(name)) fs::remove(folder / name);
   }
   std::error_code holds_other_files;

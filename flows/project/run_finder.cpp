@@ -76,7 +76,7 @@ std::string RunFinder::commit_of(const std::string& revision) {
   if (const std::optional<std::string> commit = known_commit(revision)) return *commit;
   std::vector<std::string> known =
       project_.repository ? project_.repository->branches() : std::vector<std::string>{};
-  for (std::string& file : neighbours_of(revision, ".")) known.push_back(std::move(file));
+  for (std::string& file : sibling_files(revision, ".")) known.push_back(std::move(file));
   throw InputError(fmt::format("'{}' is neither a file nor a revision; {}", revision,
                                suggestion_or(revision, known, "give a result file, a branch or a commit")));
 }

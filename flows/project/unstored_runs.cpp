@@ -31,7 +31,7 @@ bool try_to_keep(const Project& project, const Run& run, const fs::path& file) {
 
 void store_kept_runs(const Project& project, Store& store) {
   std::size_t stored = 0;
-  for (const std::string& name : neighbours_of({}, kept_folder(project))) {
+  for (const std::string& name : sibling_files({}, kept_folder(project))) {
     if (!glob_match("run-*.json", name)) continue;
     const fs::path file = kept_folder(project) / name;
     try {

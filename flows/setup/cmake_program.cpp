@@ -96,7 +96,7 @@ std::vector<std::string> settings_for(const SourceTree& tree, const std::vector<
       if (call.size() > 1 && call[0] == "add_subdirectory")
         return is_below(source,
                         (list.parent_path() /
-                         call[1].substr(call[1].rfind("}/") == kNone ? 0 : call[1].rfind("}/") + 2) / "x")
+                         call[1].substr(call[1].rfind("}/") == npos ? 0 : call[1].rfind("}/") + 2) / "x")
                             .lexically_normal()
                             .parent_path());
       return std::any_of(call.begin() + 1, call.end(), [&](const std::string& word) {
@@ -127,9 +127,9 @@ CMakeProgram program_of(const SourceTree& tree, const fs::path& source) {
           std::none_of(call.begin() + 2, call.end(),
                        [&](const std::string& word) { return names_file(word, list.parent_path(), source); }))
         continue;
-      const bool is_variable = call[1].find('$') != kNone;
+      const bool is_variable = call[1].find('$') != npos;
       program.path = built_at(list, is_variable ? source.stem() : fs::path(call[1]));
-      if (!is_variable && program.path.string().find('$') == kNone) program.target = call[1];
+      if (!is_variable && program.path.string().find('$') == npos) program.target = call[1];
       return program;
     }
   }

@@ -74,7 +74,7 @@ std::string in_folder(const fs::path& folder, const std::string& command) {
 }
 
 // A worker's words are split at spaces outside quotes, and no shell reads them.
-std::string worker_word(const std::string& word) { return word.find(' ') == kNone ? word : '"' + word + '"'; }
+std::string worker_word(const std::string& word) { return word.find(' ') == npos ? word : '"' + word + '"'; }
 
 // A folder also takes in the files that are added later, but pytest finds only those with a test's name in
 // it.
@@ -133,7 +133,7 @@ class Finder {
               key == "go" ? worker_word("./" + (folder / "...").string()) : in_folder(folder, detector.text));
   }
 
-  Findings finish() && {
+  FoundBenchmarks finish() && {
     for (const auto& [project, programs] : cmake_programs_)
       findings_.builds.push_back(in_folder(project, cmake_build(programs)));
     if (!pytest_files_.empty()) {
@@ -161,25 +161,25 @@ class Finder {
   }
 
   const SourceTree& tree_;
-  Findings findings_;
+  FoundBenchmarks findings_;
   std::map<fs::path, std::vector<CMakeProgram>> cmake_programs_;
   std::vector<fs::path> pytest_files_;
 };
 
 }  // namespace
 
-void Findings::add(Found found) {
+void FoundBenchmarks::add(FoundEntry found) {
   if (std::any_of(entries.begin(), entries.end(),
-                  [&](const Found& other) { return other.text == found.text; }))
+                  [&](const FoundEntry& other) { return other.text == found.text; }))
     return;
   const std::string stem = found.name;
-  const auto is_taken = [&](const Found& other) { return other.name == found.name; };
+  const auto is_taken = [&](const FoundEntry& other) { return other.name == found.name; };
   for (int number = 2; std::any_of(entries.begin(), entries.end(), is_taken); ++number)
     found.name = fmt::format("{}-{}", stem, number);
   entries.push_back(std::move(found));
 }
 
-Findings find_benchmarks(const SourceTree& tree) {
+FoundBenchmarks find_benchmarks(const SourceTree& tree) {
   Finder finder(tree);
   for (const fs::path& file : tree.files()) {
     if (const Detector* detector = detector_of(tree, file)) finder.add(*detector, file);

@@ -9,7 +9,7 @@
 namespace pawl::setup {
 
 // An entry for pawl.yml's `benchmarks`.
-struct Found {
+struct FoundEntry {
   std::string tool;
   fs::path file;     // The first that gave it away.
   std::string name;  // Unique.
@@ -18,14 +18,14 @@ struct Found {
   bool is_guessed = false;  // Where the program is built.
 };
 
-struct Findings {
-  std::vector<Found> entries;
+struct FoundBenchmarks {
+  std::vector<FoundEntry> entries;
   std::vector<std::string> builds;
 
   // It leaves out an entry that is there already, and gives any other a name of its own.
-  void add(Found found);
+  void add(FoundEntry found);
 };
 
-[[nodiscard]] Findings find_benchmarks(const SourceTree& tree);
+[[nodiscard]] FoundBenchmarks find_benchmarks(const SourceTree& tree);
 
 }  // namespace pawl::setup

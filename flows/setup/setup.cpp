@@ -15,8 +15,8 @@
 namespace pawl {
 namespace {
 
-using setup::Findings;
-using setup::Found;
+using setup::FoundBenchmarks;
+using setup::FoundEntry;
 using setup::yaml_text;
 
 constexpr const char* kUnknownAction = "OWNER/pawl@REF";
@@ -41,13 +41,13 @@ std::string default_branch_of(const std::optional<Repository>& repository) {
   return repository->tips_of(usual).empty() && !current.empty() ? current : usual;
 }
 
-std::string entries_text(const Findings& findings) {
+std::string entries_text(const FoundBenchmarks& findings) {
   const std::string build = join(findings.builds, " &&\n");
   std::string text = build.empty() ? "# build: how to build a fresh checkout, if that takes a command"
-                     : build.find('\n') == kNone ? "build: " + yaml_text(build)
+                     : build.find('\n') == npos ? "build: " + yaml_text(build)
                                                  : "build: |\n  " + replaced(build, "\n", "\n  ");
   text += "\nbenchmarks:\n";
-  for (const Found& found : findings.entries) {
+  for (const FoundEntry& found : findings.entries) {
     text += fmt::format("  # {}, in {}{}\n  - name: {}\n    {}: {}\n", found.tool, found.file.string(),
                         found.is_guessed ? ". The program's path is a guess: check it." : "",
                         yaml_text(found.name), found.key, yaml_text(found.text));
@@ -55,7 +55,7 @@ std::string entries_text(const Findings& findings) {
   return text;
 }
 
-std::string config_text(const std::optional<Repository>& repository, const Findings& findings) {
+std::string config_text(const std::optional<Repository>& repository, const FoundBenchmarks& findings) {
   const std::optional<std::string> name = repository ? repository->origin_name() : std::nullopt;
   return fmt::format("pawl: 1\n{}baseline: {}\n{}{}", name ? "project: " + yaml_text(*name) + "\n" : "",
                      yaml_text(default_branch_of(repository)),
@@ -63,17 +63,17 @@ std::string config_text(const std::optional<Repository>& repository, const Findi
 }
 
 // The build itself says where a program is that CMake's files do not spell out.
-void correct_guesses(Findings& findings) {
-  const auto is_guess = [](const Found& found) {
+void correct_guesses(FoundBenchmarks& findings) {
+  const auto is_guess = [](const FoundEntry& found) {
     return found.is_guessed && found.key == "google_benchmark";
   };
   if (std::none_of(findings.entries.begin(), findings.entries.end(), is_guess)) return;
   const std::vector<fs::path> programs = setup::built_benchmark_programs();
   if (programs.empty()) return;
-  const std::vector<Found> guesses = findings.entries;
+  const std::vector<FoundEntry> guesses = findings.entries;
   std::erase_if(findings.entries, is_guess);
   for (const fs::path& program : programs) {
-    auto like = std::find_if(guesses.begin(), guesses.end(), [&](const Found& guess) {
+    auto like = std::find_if(guesses.begin(), guesses.end(), [&](const FoundEntry& guess) {
       return is_guess(guess) && glob_match("*" + guess.name + "*", program.filename().native());
     });
     if (like == guesses.end()) like = std::find_if(guesses.begin(), guesses.end(), is_guess);
@@ -82,8 +82,8 @@ void correct_guesses(Findings& findings) {
 }
 
 void write_config(const std::optional<Repository>& repository, const fs::path& file, bool tries) {
-  Findings findings = setup::find_benchmarks({file.parent_path(), repository.has_value()});
-  for (const Found& found : findings.entries)
+  FoundBenchmarks findings = setup::find_benchmarks({file.parent_path(), repository.has_value()});
+  for (const FoundEntry& found : findings.entries)
     inform(fmt::format("found {} in {}", found.tool, found.file.string()));
   if (findings.entries.empty())
     warn("found no benchmarks; pawl.yml shows what to add before you push the workflows");
@@ -93,7 +93,7 @@ void write_config(const std::optional<Repository>& repository, const fs::path& f
     correct_guesses(findings);
     write_file(file, config_text(repository, findings));
   }
-  for (const Found& found : findings.entries) {
+  for (const FoundEntry& found : findings.entries) {
     if (found.is_guessed)
       warn(fmt::format("cannot tell where {} is built; check '{}' in pawl.yml", found.file.string(),
                        found.name));
@@ -149,7 +149,7 @@ void set_up_repository(const SetupOptions& options) {
       .shards = options.shards,
       .has_submodules = is_present(root / ".gitmodules"),
       .has_lfs_files = is_present(root / ".gitattributes") &&
-                       read_text(root / ".gitattributes").find("filter=lfs") != kNone};
+                       read_text(root / ".gitattributes").find("filter=lfs") != npos};
   bool wrote_any = false;
   for (const auto& [name, text] : setup::workflow_files(workflows))
     wrote_any |= write_unless_present(root / ".github/workflows" / name, text, options.force);

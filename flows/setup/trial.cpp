@@ -41,8 +41,8 @@ bool uses_google_benchmark(const fs::path& file) {
   const auto program = ElfFile::read(file);
   return program &&
          std::any_of(program->sections.begin(), program->sections.end(), [](const ElfSection& section) {
-           return section.bytes.find("benchmark_list_tests") != kNone ||
-                  section.bytes.find("libbenchmark.so") != kNone;
+           return section.bytes.find("benchmark_list_tests") != npos ||
+                  section.bytes.find("libbenchmark.so") != npos;
          });
 }
 

@@ -73,7 +73,7 @@ void check_name(const std::string& name, const char* what, const fs::path& file)
 }
 
 // What every file must agree on.
-class Subject {
+class JudgedSeries {
  public:
   void claim_commit(const std::string& commit, const fs::path& file) {
     if (commit.size() > kLongestHash || commit.find_first_not_of("0123456789abcdef") != std::string::npos) {
@@ -107,7 +107,7 @@ class Subject {
   std::optional<std::pair<int, fs::path>> pr_;
 };
 
-JobReport read_job(const fs::path& folder, Subject& subject) {
+JobReport read_job(const fs::path& folder, JudgedSeries& subject) {
   const fs::path results = folder / kResultsFile;
   std::vector<Run> runs = read_result_file(read_json(results));
   if (runs.size() != 1)
@@ -126,7 +126,7 @@ JobReport read_job(const fs::path& folder, Subject& subject) {
 }
 
 // Running the whole workflow again makes another.
-std::optional<ShardPlan> read_newest_plan(const std::set<fs::path>& files, Subject& subject) {
+std::optional<ShardPlan> read_newest_plan(const std::set<fs::path>& files, JudgedSeries& subject) {
   std::optional<ShardPlan> newest;
   for (const fs::path& file : files) {
     ShardPlan plan = read_plan_file(read_json(file));
@@ -152,7 +152,7 @@ Merged merge_folder(const fs::path& folder) {
         place_of(folder),
         fmt::format("it holds no {} and no {}; put the jobs' output folders in it", kResultsFile, kPlanFile));
   }
-  Subject subject;
+  JudgedSeries subject;
   const std::optional<ShardPlan> plan = read_newest_plan(files.plans, subject);
   std::vector<JobReport> jobs;
   jobs.reserve(files.job_folders.size());

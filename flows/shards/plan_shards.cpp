@@ -46,7 +46,7 @@ Durations typical_durations(const std::vector<PastDuration>& past) {
 Durations stored_durations(const Project& project) {
   if (!project.has_store()) return {};
   Durations durations;
-  HistoryStore(project).use(
+  OptionalStore(project).use(
       [&](Store& store) { durations = typical_durations(store.recent_durations(project.name)); });
   return durations;
 }
@@ -54,9 +54,9 @@ Durations stored_durations(const Project& project) {
 // A worker left by an earlier commit would list that commit's cases. Commands are not asked for theirs.
 Plan list_fresh_cases(const Project& project, MeasureOptions options) {
   select_for_event(project, options.request);
-  const std::vector<Source>& sources = project.config.benchmarks;
-  const auto is_command = [](const Source& source) { return !source.command.empty(); };
-  if (options.build && uses_configured_sources(options.request, sources) &&
+  const std::vector<BenchmarkEntry>& sources = project.config.benchmarks;
+  const auto is_command = [](const BenchmarkEntry& source) { return !source.command.empty(); };
+  if (options.build && uses_configured_entries(options.request, sources) &&
       !std::all_of(sources.begin(), sources.end(), is_command)) {
     build_checkout(project);
   }

@@ -55,10 +55,10 @@ class Publication {
 
   // Its exit status is the job's check on the commit, so it follows the verdict.
   [[nodiscard]] ExitStatus in_own_workflow() const {
-    const Audience audience = audience_of(project_.event, options_.dry_run);
+    const PublishTarget publish_target = publish_target_of(project_.event, options_.dry_run);
     const Verdict verdict =
-        merge_or_tell(audience, project_.event.is_schedule() ? "" : project_.event.head_commit()).verdict;
-    const bool posted = post(audience, verdict);
+        merge_or_tell(publish_target, project_.event.is_schedule() ? "" : project_.event.head_commit()).verdict;
+    const bool posted = post(publish_target, verdict);
     if (const ExitStatus status = verdict.exit_status(project_.config.on_undecided);
         status != ExitStatus::passed)
       return status;
@@ -79,26 +79,26 @@ class Publication {
     if (is_for_pull && pulls.empty())
       return skip(fmt::format("{} is no longer the head of a pull request", short_commit(run.head_commit)));
 
-    Audience audience{
+    PublishTarget publish_target{
         .commit = run.head_commit, .event = run.event, .url = run.url, .dry_run = options_.dry_run};
-    const Merged merged = merge_or_tell(audience, run.head_commit);
+    const Merged merged = merge_or_tell(publish_target, run.head_commit);
     // One branch can have a pull request to each of several bases.
     const bool is_claim_true = merged.pr && std::find(pulls.begin(), pulls.end(), *merged.pr) != pulls.end();
-    if (!pulls.empty()) audience.pr = is_claim_true ? merged.pr : pulls.front();
-    return post(audience, merged.verdict) ? ExitStatus::passed : ExitStatus::environment;
+    if (!pulls.empty()) publish_target.pr = is_claim_true ? merged.pr : pulls.front();
+    return post(publish_target, merged.verdict) ? ExitStatus::passed : ExitStatus::environment;
   }
 
  private:
-  [[nodiscard]] Merged merge_or_tell(const Audience& audience, const std::string& commit) const {
+  [[nodiscard]] Merged merge_or_tell(const PublishTarget& publish_target, const std::string& commit) const {
     try {
       return merged_for(commit, options_.artifacts);
     } catch (const InputError&) {
-      publish_error(audience);
+      publish_error(publish_target);
       throw;
     }
   }
 
-  [[nodiscard]] bool post(const Audience& audience, Verdict verdict) const {
+  [[nodiscard]] bool post(const PublishTarget& publish_target, Verdict verdict) const {
     verdict.dashboard_url = project_.config.dashboard_url;
     show_(verdict);
     report_verdict_to_job(verdict);
@@ -107,7 +107,7 @@ class Publication {
       output.write_verdict(verdict);
       output.announce();
     }
-    return publish_verdict(audience, verdict, project_.config.on_undecided);
+    return publish_verdict(publish_target, verdict, project_.config.on_undecided);
   }
 
   const Project& project_;

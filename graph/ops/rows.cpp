@@ -24,7 +24,7 @@ class RowKernel final : public Kernel {
   }
 
  private:
-  kernels::Plan plan_;
+  kernels::RowLauncher plan_;
   std::vector<float> ones_;
   std::vector<float> unused_dweight_;
 };

@@ -47,7 +47,7 @@ class CaseJudge {
         verdict_(verdict),
         subject_(*(evidence.head.result != nullptr ? evidence.head : evidence.base.front()).result) {}
 
-  void judge() {
+  void judge_runs() {
     if (evidence_.head.result == nullptr) return add_missing_case();
     if (subject_.status != Status::ok) return add_status_row();
     const std::size_t rows_before = verdict_.rows.size();
@@ -206,11 +206,11 @@ class CaseJudge {
   void add_companions(Row& row) const {
     for (const auto& [name, metric] : subject_.metrics) {
       if (!is_companion(subject_, name, metric)) continue;
-      Companion& companion = row.beside[name] = {metric.unit, std::nullopt, finite(metric.value)};
+      DerivedMetric& derived_metric = row.derived[name] = {metric.unit, std::nullopt, finite(metric.value)};
       const Metric* base = base_value(name).metric;
       if (base == nullptr) continue;
       if (const auto factor = conversion_factor(base->unit, metric.unit))
-        companion.base = finite(base->value * *factor);
+        derived_metric.base = finite(base->value * *factor);
     }
   }
 

@@ -146,10 +146,10 @@ void add_doubts(Verdict& verdict, const std::vector<Run>& base, const std::vecto
 
 }  // namespace
 
-Verdict judge(const std::vector<Run>& base, const std::vector<Run>& head, const JudgeOptions& options) {
+Verdict judge_runs(const std::vector<Run>& base, const std::vector<Run>& head, const JudgeOptions& options) {
   const std::vector<std::string> base_hardware = hardware_of(base);
   const std::vector<std::string> head_hardware = hardware_of(head);
-  const bool lone = options.pair_lone_hardware && base_hardware.size() == 1 && head_hardware.size() == 1;
+  const bool lone = options.compare_across_hardware && base_hardware.size() == 1 && head_hardware.size() == 1;
   Verdict verdict{.has_baseline = false};
   for (const std::string& hardware : head_hardware) {
     const Runs own = runs_where(head, [&](const Run& run) { return run.hardware.name == hardware; });

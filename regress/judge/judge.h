@@ -31,7 +31,7 @@ struct JudgeOptions {
   // Judge values from different hardware or toolchains as if they were alike.
   bool ignore_environment = false;
   // Where each side has one hardware, put the two side by side even if they differ.
-  bool pair_lone_hardware = false;
+  bool compare_across_hardware = false;
   bool require_baseline = false;
   std::vector<Expectation> expectations;
   std::vector<Acceptance> acceptances;
@@ -48,7 +48,7 @@ struct JudgeOptions {
 
 // On each side an earlier run wins: the nearest commit comes first, and then the newest run. A
 // case is missing only if the base's first commit has it. The caller names the sides.
-[[nodiscard]] Verdict judge(const std::vector<Run>& base, const std::vector<Run>& head,
+[[nodiscard]] Verdict judge_runs(const std::vector<Run>& base, const std::vector<Run>& head,
                             const JudgeOptions& options);
 
 }  // namespace pawl

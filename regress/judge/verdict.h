@@ -52,7 +52,7 @@ struct Interval {
 };
 
 // A metric derived from a row's time, shown beside it and not judged again.
-struct Companion {
+struct DerivedMetric {
   std::string unit;
   std::optional<double> base;
   std::optional<double> head;
@@ -84,7 +84,7 @@ struct Row {
   bool blocks = false;   // A row that regressed or failed and does not block is a warning.
   bool ignored = false;  // A rule says `action: ignore`: listed, but never a headline or a warning.
   std::string note;      // Why, where the numbers do not say. Plain text that may quote users' text.
-  std::map<std::string, Companion> beside;
+  std::map<std::string, DerivedMetric> derived;
   // The smallest change, as a fraction, that this evidence could have told from noise.
   std::optional<double> detectable;
   std::vector<FunctionChange> functions;  // Where instructions moved, the largest move first.
@@ -107,7 +107,7 @@ struct Row {
   [[nodiscard]] SeriesId series() const { return {hardware, id, metric}; }
 };
 
-struct Side {
+struct SideName {
   std::string commit;  // Empty where a file names none, or there is no baseline.
   std::string label;   // A branch or a file name; may be empty.
 };
@@ -130,8 +130,8 @@ struct Doubt {
 };
 
 struct Verdict {
-  Side base;
-  Side head;
+  SideName base;
+  SideName head;
   bool has_baseline = true;
   // What a reader must know before the rows: no baseline, a stand-in, another toolchain, a
   // loosened rule. Plain text that may quote users' text.

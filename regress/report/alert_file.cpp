@@ -26,7 +26,7 @@ Timestamp read_time(const JsonValue& value) {
   return *time;
 }
 
-Move read_move(const JsonValue& object) {
+LevelChange read_move(const JsonValue& object) {
   return {{object.text_at("hardware"), read_case_id(object), object.at("metric").text()},
           object.text_at("unit"),
           object.at("better").word(kBetterWords),
@@ -50,7 +50,7 @@ Json series_json(const SeriesId& series) {
   return object;
 }
 
-Json move_json(const Move& move) {
+Json move_json(const LevelChange& move) {
   Json object = series_json(move.series);
   object["metric"] = move.series.metric;  // Even an empty one, as the reader requires it.
   object["unit"] = move.unit;
@@ -82,7 +82,7 @@ Json alert_json(const Alert& alert) {
               {"reason", text_or_null(alert.reason)},
               {"url", text_or_null(alert.url)},
               {"series", Json::array()}};
-  for (const Move& move : alert.moves) object["series"].push_back(move_json(move));
+  for (const LevelChange& move : alert.moves) object["series"].push_back(move_json(move));
   if (!alert.undelivered.empty()) object["undelivered"] = alert.undelivered;
   return object;
 }

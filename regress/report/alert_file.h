@@ -9,7 +9,7 @@
 namespace pawl {
 
 [[nodiscard]] nlohmann::ordered_json series_json(const SeriesId& series);
-[[nodiscard]] nlohmann::ordered_json move_json(const Move& move);
+[[nodiscard]] nlohmann::ordered_json move_json(const LevelChange& move);
 [[nodiscard]] nlohmann::ordered_json alert_json(const Alert& alert);
 
 // On one line.

@@ -15,7 +15,7 @@ std::string range_text(const std::string& good, const std::string& bad) {
 
 std::string hardware_text(const Alert& alert) {
   std::vector<std::string> names;
-  for (const Move& move : alert.moves) add_once(names, move.series.hardware);
+  for (const LevelChange& move : alert.moves) add_once(names, move.series.hardware);
   return join(names, ", ");
 }
 
@@ -29,7 +29,7 @@ std::string alert_range(const Alert& alert) {
 
 std::string alert_title(const Alert& alert) {
   constexpr std::size_t kLongestCase = 120;
-  const Move& worst = alert.moves.at(0);
+  const LevelChange& worst = alert.moves.at(0);
   return fmt::format("{} of {} {}{} {} {}", worst.series.metric,
                      shorten(case_text(worst.series.id), kLongestCase), change_text(worst.row()),
                      alert.moves.size() > 1 ? fmt::format(" and {} more", alert.moves.size() - 1) : "",
@@ -43,13 +43,13 @@ std::vector<std::string> alert_details(const Alert& alert) {
   if (alert.state == AlertState::acknowledged) lines.push_back("Acknowledged" + reason);
   if (!alert.is_closed()) return lines;
   std::vector<std::string> commits;
-  for (const Move& move : alert.moves) add_once(commits, short_commit(move.recovered_at));
+  for (const LevelChange& move : alert.moves) add_once(commits, short_commit(move.recovered_at));
   lines.push_back(alert.has_recovered() ? fmt::format("Recovered at {}.", join(commits, ", "))
                                         : "Closed by hand" + reason);
   return lines;
 }
 
-Table moves_table(const std::vector<Move>& moves, bool with_hardware) {
+Table moves_table(const std::vector<LevelChange>& moves, bool with_hardware) {
   Table table{{{"case"},
                {"metric"},
                {"hardware"},
@@ -59,7 +59,7 @@ Table moves_table(const std::vector<Move>& moves, bool with_hardware) {
                {"evidence"},
                {"range"},
                {"recovered at"}}};
-  for (const Move& move : moves) {
+  for (const LevelChange& move : moves) {
     const SeriesId& series = move.series;
     table.rows.push_back({case_text(series.id), series.metric, with_hardware ? series.hardware : "",
                           value_text(series.metric, move.before, move.unit),

@@ -17,7 +17,7 @@ namespace pawl {
 [[nodiscard]] std::vector<std::string> alert_details(const Alert& alert);
 
 // Without the columns that no move fills.
-[[nodiscard]] Table moves_table(const std::vector<Move>& moves, bool with_hardware);
+[[nodiscard]] Table moves_table(const std::vector<LevelChange>& moves, bool with_hardware);
 
 // A line or a row for each.
 [[nodiscard]] std::string render_alerts(const std::vector<Alert>& alerts, Format format);

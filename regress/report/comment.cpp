@@ -138,7 +138,7 @@ Table escaped_table(Rows rows, const TableStyle& style) {
                           figure_cell(change_text(*row)),
                           style.with_trends ? trend_cell(*row, style.dashboard_url) : "",
                           figure_cell(tolerance_text(*row)), figure_cell(detectable_text(*row)),
-                          evidence_text(*row), text_cell(companions_text(*row)), text_cell(row->note)});
+                          evidence_text(*row), text_cell(derived_text(*row)), text_cell(row->note)});
   }
   drop_empty_columns(table);
   return table;

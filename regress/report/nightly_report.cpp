@@ -25,13 +25,13 @@ struct Section {
   std::string key;
   std::string title;
   std::vector<Alert> alerts;
-  std::vector<Move> moves;
+  std::vector<LevelChange> moves;
   std::vector<Remark> remarks;
 
   [[nodiscard]] std::size_t size() const { return alerts.size() + moves.size() + remarks.size(); }
 };
 
-std::vector<Section> sections_of(const Night& night, const std::string& hardware) {
+std::vector<Section> sections_of(const NightlyReport& night, const std::string& hardware) {
   const Health& health = night.health;
   std::vector<Section> sections{
       {"new", "New regressions", night.opened},
@@ -72,7 +72,7 @@ class Page {
  public:
   explicit Page(Format format) : format_(format) {}
 
-  void add_report(const Night& night, const std::string& hardware) {
+  void add_report(const NightlyReport& night, const std::string& hardware) {
     const std::vector<Section> sections = sections_of(night, hardware);
     heading("## ", fmt::format("Nightly report of {} on {}, at {}", quote(night.project), quote(hardware),
                                quote(short_commit(night.commits.at(hardware)))));
@@ -147,14 +147,14 @@ Json remark_json(const Remark& remark) {
   return object;
 }
 
-Json report_json(const Night& night, const std::string& hardware) {
+Json report_json(const NightlyReport& night, const std::string& hardware) {
   Json report{{"pawl", kNightlyVersion},      {"project", night.project},
               {"hardware", hardware},         {"commit", night.commits.at(hardware)},
               {"history", night.has_history}, {"notes", night.notes}};
   for (const Section& section : sections_of(night, hardware)) {
     Json entries = Json::array();
     for (const Alert& alert : section.alerts) entries.push_back(alert_json(alert));
-    for (const Move& move : section.moves) entries.push_back(move_json(move));
+    for (const LevelChange& move : section.moves) entries.push_back(move_json(move));
     for (const Remark& remark : section.remarks) entries.push_back(remark_json(remark));
     report[section.key] = std::move(entries);
   }
@@ -169,21 +169,21 @@ void add_csv_rows(const Section& section, Table& table) {
     row.insert(row.end(), rest.begin(), rest.end());
     table.rows.push_back(std::move(row));
   };
-  const auto add_move = [&](const Alert& alert, const Move& move) {
+  const auto add_move = [&](const Alert& alert, const LevelChange& move) {
     add(alert.id, move.series,
         {raw_number(move.row().change), alert.commit, join(alert_details(alert), " "), move.unit,
          raw_number(move.before), raw_number(move.after), kEvidenceWords.name(move.evidence), move.good,
          move.bad});
   };
   for (const Alert& alert : section.alerts) {
-    for (const Move& move : alert.moves) add_move(alert, move);
+    for (const LevelChange& move : alert.moves) add_move(alert, move);
   }
-  for (const Move& move : section.moves) add_move({}, move);
+  for (const LevelChange& move : section.moves) add_move({}, move);
   for (const Remark& remark : section.remarks)
     add("", remark.series, {raw_number(remark.change), remark.commit, remark.text});
 }
 
-std::string night_csv(const Night& night) {
+std::string night_csv(const NightlyReport& night) {
   Table table{{{"section"},
                {"alert"},
                {"hardware"},
@@ -207,7 +207,7 @@ std::string night_csv(const Night& night) {
 
 }  // namespace
 
-void Night::sort_alerts(const std::vector<Alert>& before, const std::vector<Alert>& after) {
+void NightlyReport::sort_alerts(const std::vector<Alert>& before, const std::vector<Alert>& after) {
   for (const Alert& alert : after) {
     const auto was =
         std::find_if(before.begin(), before.end(), [&](const Alert& other) { return other.id == alert.id; });
@@ -219,17 +219,17 @@ void Night::sort_alerts(const std::vector<Alert>& before, const std::vector<Aler
   }
 }
 
-std::string nightly_markdown(const Night& night, const std::string& hardware) {
+std::string nightly_markdown(const NightlyReport& night, const std::string& hardware) {
   Page page(Format::markdown);
   page.add_report(night, hardware);
   return page.text();
 }
 
-std::string nightly_json(const Night& night, const std::string& hardware) {
+std::string nightly_json(const NightlyReport& night, const std::string& hardware) {
   return dump_json(report_json(night, hardware), 1) + '\n';
 }
 
-std::string render_night(const Night& night, Format format) {
+std::string render_nightly_report(const NightlyReport& night, Format format) {
   if (format == Format::csv) return night_csv(night);
   if (format == Format::json) {
     Json all{{"pawl", kNightlyVersion}, {"reports", Json::array()}};

@@ -11,7 +11,7 @@
 namespace pawl {
 
 // What one night found, on all hardware.
-struct Night {
+struct NightlyReport {
   std::string project;
   TextMap commits;  // The newest that was measured, for each hardware that gets a report.
   bool has_history = true;
@@ -19,20 +19,20 @@ struct Night {
   std::vector<Alert> opened;
   std::vector<Alert> still_open;
   std::vector<Alert> recovered;
-  std::vector<Move> unconfirmed;
-  std::vector<Move> accepted;
-  std::vector<Move> improvements;
-  std::vector<Move> unblamed;
+  std::vector<LevelChange> unconfirmed;
+  std::vector<LevelChange> accepted;
+  std::vector<LevelChange> improvements;
+  std::vector<LevelChange> unblamed;
   Health health;
 
   // Sorts the alerts into the three lists, by how they were when the night began.
   void sort_alerts(const std::vector<Alert>& before, const std::vector<Alert>& after);
 };
 
-[[nodiscard]] std::string nightly_markdown(const Night& night, const std::string& hardware);
-[[nodiscard]] std::string nightly_json(const Night& night, const std::string& hardware);
+[[nodiscard]] std::string nightly_markdown(const NightlyReport& night, const std::string& hardware);
+[[nodiscard]] std::string nightly_json(const NightlyReport& night, const std::string& hardware);
 
 // Every hardware's.
-[[nodiscard]] std::string render_night(const Night& night, Format format);
+[[nodiscard]] std::string render_nightly_report(const NightlyReport& night, Format format);
 
 }  // namespace pawl

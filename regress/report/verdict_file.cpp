@@ -15,7 +15,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kVerdictFileVersion = 1;
 
-Json side_json(const Side& side) {
+Json side_json(const SideName& side) {
   Json object{{"commit", side.commit.empty() ? Json() : Json(side.commit)}};
   if (!side.label.empty()) object["label"] = side.label;
   return object;
@@ -51,10 +51,10 @@ Json row_json(const Row& row) {
   if (row.ignored) object["ignored"] = true;
   if (row.gap != Gap::none) object["gap"] = kGapWords.name(row.gap);
   if (!row.note.empty()) object["note"] = row.note;
-  for (const auto& [name, companion] : row.beside) {
-    object["beside"][name] = {{"unit", companion.unit},
-                              {"base", json_number(companion.base)},
-                              {"head", json_number(companion.head)}};
+  for (const auto& [name, derived_metric] : row.derived) {
+    object["beside"][name] = {{"unit", derived_metric.unit},
+                              {"base", json_number(derived_metric.base)},
+                              {"head", json_number(derived_metric.head)}};
   }
   for (const FunctionChange& function : row.functions) object["functions"].push_back(function_json(function));
   if (!row.accept_line.empty()) object["accept_line"] = row.accept_line;
@@ -114,7 +114,7 @@ SuiteSummary read_summary(const JsonValue& object) {
           static_cast<std::size_t>(cases), change};
 }
 
-Side read_side(const JsonValue& document, const std::string& key) {
+SideName read_side(const JsonValue& document, const std::string& key) {
   const std::optional<JsonValue> side = document.find(key);
   if (!side) return {};
   side->check_spelling({"commit", "label"});
@@ -170,10 +170,10 @@ Row read_row(const JsonValue& object) {
   row.better = better ? better->word(kBetterWords) : implied_direction(row);
   if (const auto interval = object.find("interval")) row.interval = read_interval(*interval);
   if (const auto evidence = object.find("evidence")) row.evidence = evidence->word(kEvidenceWords);
-  if (const auto beside = object.find("beside")) {
-    for (const auto& [name, companion] : beside->members()) {
-      row.beside[name] = {companion.text_at("unit"), companion.number_at("base"),
-                          companion.number_at("head")};
+  if (const auto derived = object.find("beside")) {
+    for (const auto& [name, derived_metric] : derived->members()) {
+      row.derived[name] = {derived_metric.text_at("unit"), derived_metric.number_at("base"),
+                          derived_metric.number_at("head")};
     }
   }
   for (const JsonValue& item : object.items_at("functions")) row.functions.push_back(read_function(item));

@@ -93,7 +93,7 @@ std::string terminal_rows(const RowList& rows, bool with_hardware) {
     if (stacked && (i == 0 || rows[i]->id != rows[i - 1]->id))
       text += printable(case_text(rows[i]->id)) + '\n';
     text += lines[i + 1] + '\n';
-    for (const std::string& detail : {companions_text(*rows[i]), trim(rows[i]->note)}) {
+    for (const std::string& detail : {derived_text(*rows[i]), trim(rows[i]->note)}) {
       if (!detail.empty()) text += indent + printable(detail) + '\n';
     }
     if (rows[i]->functions.empty()) continue;

@@ -88,7 +88,7 @@ std::string proof_text(const Verdict& verdict) {
                      proof->is_one_reading ? " in these readings" : "");
 }
 
-std::string side_text(const Side& side, const char* role, std::string (*quote)(std::string_view)) {
+std::string side_text(const SideName& side, const char* role, std::string (*quote)(std::string_view)) {
   const std::string commit = quote(short_commit(side.commit));
   const std::string label = side.label == side.commit ? "" : quote(side.label);
   if (commit.empty()) return label.empty() ? role : label;
@@ -161,13 +161,13 @@ std::string evidence_text(const Row& row) {
   return row.change || (row.base && row.head) ? kEvidenceWords.name(row.evidence) : "";
 }
 
-std::string companions_text(const Row& row) {
+std::string derived_text(const Row& row) {
   std::vector<std::string> parts;
-  for (const auto& [name, companion] : row.beside) {
-    if (!companion.base && !companion.head) continue;
-    parts.push_back(fmt::format("{} {}{}{}", name, value_text(name, companion.base, companion.unit),
-                                companion.base ? " → " : "",
-                                companion.head ? value_text(name, companion.head, companion.unit) : "none"));
+  for (const auto& [name, derived_metric] : row.derived) {
+    if (!derived_metric.base && !derived_metric.head) continue;
+    parts.push_back(fmt::format("{} {}{}{}", name, value_text(name, derived_metric.base, derived_metric.unit),
+                                derived_metric.base ? " → " : "",
+                                derived_metric.head ? value_text(name, derived_metric.head, derived_metric.unit) : "none"));
   }
   return join(parts, ", ");
 }

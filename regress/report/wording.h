@@ -36,7 +36,7 @@ using RowList = std::vector<const Row*>;
 // Empty where no two values were compared.
 [[nodiscard]] std::string evidence_text(const Row& row);
 // "bandwidth 35.2 GB/s → 31.4 GB/s, speedup 8.10x → 7.20x".
-[[nodiscard]] std::string companions_text(const Row& row);
+[[nodiscard]] std::string derived_text(const Row& row);
 
 // "1 regressed, 2 warnings, 40 unchanged", for rows that are worst first.
 [[nodiscard]] std::string count_text(std::span<const Row* const> rows);

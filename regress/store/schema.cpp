@@ -14,7 +14,7 @@ int usable_version(Transaction& transaction, const Address& address, int known) 
           .empty()) {
     return 0;
   }
-  Row row = transaction.query("SELECT max(version), max(oldest_usable) FROM pawl.schema_version").front();
+  ResultRow row = transaction.query("SELECT max(version), max(oldest_usable) FROM pawl.schema_version").front();
   const int version = row.integer();
   const int oldest_usable = row.integer();
   if (known < oldest_usable) {
@@ -95,7 +95,7 @@ int migrate(Database& database, const std::vector<Migration>& migrations, bool m
 }
 
 void refresh_statistics(Transaction& transaction) {
-  for (Row& table : transaction.query(R"(
+  for (ResultRow& table : transaction.query(R"(
          SELECT oid::regclass FROM pg_class
          WHERE relnamespace = 'pawl'::regnamespace AND relkind = 'r'
            AND pg_relation_size(oid) / current_setting('block_size')::integer > 2 * relpages + 8)")) {

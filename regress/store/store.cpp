@@ -16,7 +16,7 @@
 namespace pawl {
 
 using store::Access;
-using store::Column;
+using store::ArrayParameter;
 using store::Pick;
 using store::SqlType;
 using store::Transaction;
@@ -24,19 +24,19 @@ using store::Transaction;
 namespace {
 
 // Sorted here, as the server's order depends on its locale.
-std::vector<std::string> sorted_texts(std::vector<store::Row> rows) {
+std::vector<std::string> sorted_texts(std::vector<store::ResultRow> rows) {
   std::vector<std::string> texts;
   texts.reserve(rows.size());
-  for (store::Row& row : rows) texts.push_back(row.text());
+  for (store::ResultRow& row : rows) texts.push_back(row.text());
   std::sort(texts.begin(), texts.end());
   return texts;
 }
 
-std::optional<Column> hardware_filter(Transaction& transaction, const std::string& project,
+std::optional<ArrayParameter> hardware_filter(Transaction& transaction, const std::string& project,
                                       const std::optional<std::string>& hardware,
                                       const HardwareAliases& aliases) {
   if (!hardware) return std::nullopt;
-  return Column(SqlType::integer, store::find_hardware(transaction, project, aliases.keys_of(*hardware)));
+  return ArrayParameter(SqlType::integer, store::find_hardware(transaction, project, aliases.keys_of(*hardware)));
 }
 
 std::vector<Run> with_aliases(std::vector<Run> runs, const HardwareAliases& aliases) {
@@ -44,15 +44,15 @@ std::vector<Run> with_aliases(std::vector<Run> runs, const HardwareAliases& alia
   return runs;
 }
 
-std::vector<std::string> joined_names(std::vector<store::Row> keys, const HardwareAliases& aliases) {
+std::vector<std::string> joined_names(std::vector<store::ResultRow> keys, const HardwareAliases& aliases) {
   std::set<std::string> names;
-  for (store::Row& key : keys) names.insert(aliases.name_of(key.text()));
+  for (store::ResultRow& key : keys) names.insert(aliases.name_of(key.text()));
   return {names.begin(), names.end()};
 }
 
-Column matching_cases(Transaction& transaction, const HistoryQuery& query) {
-  Column ids(SqlType::integer);
-  for (store::Row& row :
+ArrayParameter matching_cases(Transaction& transaction, const HistoryQuery& query) {
+  ArrayParameter ids(SqlType::integer);
+  for (store::ResultRow& row :
        transaction.query("SELECT name, params, version, id FROM pawl.cases WHERE project_id = $1::integer",
                          store::find_project(transaction, query.project))) {
     const CaseId id = store::read_case(row);
@@ -63,8 +63,8 @@ Column matching_cases(Transaction& transaction, const HistoryQuery& query) {
   return ids;
 }
 
-Column run_digests(const std::string& project, const std::vector<std::string>& run_ids) {
-  Column digests(SqlType::uuid);
+ArrayParameter run_digests(const std::string& project, const std::vector<std::string>& run_ids) {
+  ArrayParameter digests(SqlType::uuid);
   for (const std::string& id : run_ids) digests.add(store::run_digest(project, id));
   return digests;
 }
@@ -115,7 +115,7 @@ std::vector<Run> Store::runs_of(const std::string& project, const std::string& c
       ORDER BY time DESC, id DESC)",
                                       store::commit_is("$2::text"));
   std::vector<Pick> picks;
-  for (store::Row& row :
+  for (store::ResultRow& row :
        transaction.query(sql, store::find_project(transaction, project), commit,
                          hardware_filter(transaction, project, hardware, parts_->aliases))) {
     picks.push_back({.run = row.integer()});
@@ -143,7 +143,7 @@ std::vector<PastDuration> Store::recent_durations(const std::string& project) {
       WHERE project_id = $1::integer AND duration IS NOT NULL AND status <> 'skipped'
         AND (SELECT withdrawn_at IS NULL FROM pawl.runs WHERE id = run_id))";
   std::vector<PastDuration> durations;
-  for (store::Row& row : transaction.query(kSql, store::find_project(transaction, project)))
+  for (store::ResultRow& row : transaction.query(kSql, store::find_project(transaction, project)))
     durations.push_back({store::read_case(row), row.text(), row.integer(), Seconds(row.number())});
   return durations;
 }
@@ -159,10 +159,10 @@ std::vector<RunEntry> Store::run_entries(const std::string& project, const RunFi
       ORDER BY time, id)",
                                       store::commit_is("$3"));
   std::vector<RunEntry> entries;
-  for (store::Row& row : transaction.query(sql, store::find_project(transaction, project), filter.id_prefix,
+  for (store::ResultRow& row : transaction.query(sql, store::find_project(transaction, project), filter.id_prefix,
                                            filter.commit, filter.only_withdrawn)) {
     entries.push_back({row.text(), row.text(), parts_->aliases.name_of(row.text()), row.time(),
-                       row.optional(&store::Row::time), row.text()});
+                       row.optional(&store::ResultRow::time), row.text()});
   }
   return entries;
 }
@@ -195,7 +195,7 @@ std::vector<std::string> Store::verdicts_of(const std::string& project,
       SELECT document FROM unnest($1::uuid[]) WITH ORDINALITY AS wanted (digest, place)
       JOIN pawl.runs USING (digest) JOIN pawl.verdicts ON run_id = id ORDER BY place)";
   std::vector<std::string> documents;
-  for (store::Row& row : transaction.query(kSql, run_digests(project, run_ids)))
+  for (store::ResultRow& row : transaction.query(kSql, run_digests(project, run_ids)))
     documents.push_back(row.text());
   return documents;
 }
@@ -217,7 +217,7 @@ std::vector<std::string> Store::baseline_hardware(const std::string& project,
           LATERAL (SELECT hardware_id FROM pawl.baseline_runs WHERE project_id = $2::integer AND {} OFFSET 0) AS run)))",
                                       store::commit_is("hash"));
   return joined_names(
-      transaction.query(sql, Column(SqlType::text, commits), store::find_project(transaction, project)),
+      transaction.query(sql, ArrayParameter(SqlType::text, commits), store::find_project(transaction, project)),
       parts_->aliases);
 }
 
@@ -229,7 +229,7 @@ std::vector<Run> Store::history(const HistoryQuery& query) {
         AND ($3::text IS NULL OR branch = $3) AND withdrawn_at IS NULL
       ORDER BY time, run_id)";
   std::vector<Pick> picks;
-  for (store::Row& row : transaction.query(
+  for (store::ResultRow& row : transaction.query(
            kSql, matching_cases(transaction, query),
            hardware_filter(transaction, query.project, query.hardware, parts_->aliases), query.branch)) {
     picks.push_back({.run = row.integer(), .position = row.integer()});

@@ -46,7 +46,7 @@ Seconds iteration_of(const CaseResult& result) {
 
 CaseResult Adapter::count(const PlannedCase& planned,
                           const std::optional<fs::path>& /*profile_folder*/) const {
-  return skipped(planned.blank, "this harness's cases cannot be counted");
+  return skipped(planned.empty_result, "this harness's cases cannot be counted");
 }
 
 CaseResult measure_adapted(const PlannedCase& planned, const std::optional<fs::path>& profile_folder) {
@@ -59,7 +59,7 @@ CaseResult measure_adapted(const PlannedCase& planned, const std::optional<fs::p
 }
 
 CaseResult result_for(const PlannedCase& planned, const CaseResult* reported, const Output& output) {
-  CaseResult result = planned.blank;
+  CaseResult result = planned.empty_result;
   if (reported != nullptr && !output.exit.timed_out && (output.exit.ok() || is_failure(reported->status))) {
     result.status = reported->status;
     result.reason = masked(reported->reason);
@@ -80,7 +80,7 @@ CaseResult result_for(const PlannedCase& planned, const CaseResult* reported, co
 std::string literal_regex(const std::string& text) {
   std::string regex;
   for (const char letter : text) {
-    if (std::string_view(R"(.[\()*+?{|^$)").find(letter) != kNone) regex += '\\';
+    if (std::string_view(R"(.[\()*+?{|^$)").find(letter) != npos) regex += '\\';
     regex += letter;
   }
   return regex;
@@ -93,11 +93,11 @@ TakeRound pair_adapted(const PlannedCase& base, const PlannedCase& head,
   const Seconds least =
       std::max(base.catalog->adapter->least_stretch(base), head.catalog->adapter->least_stretch(head));
   return [planned = std::array{base, head}, iteration, least,
-          both = BothSides(head.blank.id.label(), {{{first[kBase]}, {first[kHead]}}},
+          both = BothSides(head.empty_result.id.label(), {{{first[kBase]}, {first[kHead]}}},
                            head.catalog->adapter->may_take_turns())](std::mt19937_64& random,
                                                                      const RoundRequest& request) mutable {
     const Seconds for_mean = std::min(kCallsForMean * iteration, request.long_round / 2);
-    const std::pair time{planned[kHead].blank.id, std::string("time")};
+    const std::pair time{planned[kHead].empty_result.id, std::string("time")};
     RoundResult round;
     const Stopwatch watch;
     do {

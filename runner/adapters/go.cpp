@@ -56,7 +56,7 @@ void log_files(const GoPackage& package, const fs::path& log, const FileWatch& f
   for (const std::string& line : non_empty_lines(read_text(log))) {
     if (line.starts_with("open ")) files.add(FileUse::read, folder / line.substr(5));
   }
-  for (const std::string& name : neighbours_of({}, folder)) {
+  for (const std::string& name : sibling_files({}, folder)) {
     if (!any_glob_matches({"*.go", "go.*", "*.md", ".*", "pawl*.yml"}, name))
       files.add(FileUse::read, folder / name);
   }
@@ -143,9 +143,9 @@ std::string output_of(const Command& command) {
 }
 
 bool has_benchmarks(const fs::path& folder) {
-  const std::vector<std::string> names = neighbours_of({}, folder);
+  const std::vector<std::string> names = sibling_files({}, folder);
   return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
-    return name.ends_with("_test.go") && read_text(folder / name).find("\nfunc Benchmark") != kNone;
+    return name.ends_with("_test.go") && read_text(folder / name).find("\nfunc Benchmark") != npos;
   });
 }
 

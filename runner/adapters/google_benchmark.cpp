@@ -31,7 +31,7 @@ bool has_own_length(const std::string& name) {
 }
 
 bool has_several_threads(const std::string& name) {
-  return name.find("/threads:") != kNone && !name.ends_with("/threads:1");
+  return name.find("/threads:") != npos && !name.ends_with("/threads:1");
 }
 
 bool runs_loop_once(const std::string& name) {
@@ -54,8 +54,8 @@ std::vector<CaseResult> results_in(const fs::path& file) {
 
 // The library knows names only, so of two cases with one name both run.
 std::size_t place_among_namesakes(const PlannedCase& planned) {
-  const auto occurrence = planned.blank.id.params.find("occurrence");
-  return occurrence == planned.blank.id.params.end() ? 0 : parse_integer(occurrence->second).value_or(1) - 1;
+  const auto occurrence = planned.empty_result.id.params.find("occurrence");
+  return occurrence == planned.empty_result.id.params.end() ? 0 : parse_integer(occurrence->second).value_or(1) - 1;
 }
 
 class GoogleBenchmark final : public Adapter {
@@ -160,7 +160,7 @@ class GoogleBenchmark final : public Adapter {
     std::string parts;
     for (const std::string& profile : profiles) {
       parts += profile + "\n";
-      if (profile.find(finish) != kNone) loop = std::exchange(parts, "");
+      if (profile.find(finish) != npos) loop = std::exchange(parts, "");
     }
     if (loop.empty())
       throw CaseEnded(Status::failed,
@@ -187,7 +187,7 @@ class GoogleBenchmark final : public Adapter {
     // A memory manager, or a namesake, runs more loops than there are cases.
     if (profiles.size() != cases.size() || rows.size() != cases.size()) return {};
     std::map<std::string, CaseId> ids;
-    for (const PlannedCase* planned : cases) ids[planned->key()] = planned->blank.id;
+    for (const PlannedCase* planned : cases) ids[planned->key()] = planned->empty_result.id;
     Traces traces;
     for (std::size_t place = 0; place < rows.size(); ++place) {
       if (const auto id = ids.find(rows[place].text_at("name")); id != ids.end())
@@ -222,7 +222,7 @@ Catalog list_google_benchmark(const Command& program) {
     rows.push_back(
         {{"name", name}, {"family_index", rows.size()}, {"run_type", "iteration"}, {"real_time", 1}});
   Catalog catalog{.command = program, .missing = names.empty() ? "it lists none" : ""};
-  catalog.adapter = std::make_shared<GoogleBenchmark>((help.out + help.err).find("<integer>x") != kNone);
+  catalog.adapter = std::make_shared<GoogleBenchmark>((help.out + help.err).find("<integer>x") != npos);
   if (!names.empty()) add_cases_named_by(dump_json({{"benchmarks", rows}}), names, catalog);
   return catalog;
 }

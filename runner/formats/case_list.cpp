@@ -100,10 +100,10 @@ Run CaseList::finish(Run run) {
 
 CaseId split_parameters(std::string_view name, char separator) {
   TextMap params;
-  for (std::size_t slash = name.rfind('/'); slash != kNone && slash > 0; slash = name.rfind('/')) {
+  for (std::size_t slash = name.rfind('/'); slash != npos && slash > 0; slash = name.rfind('/')) {
     const std::string_view part = name.substr(slash + 1);
     const std::size_t mark = part.find(separator);
-    if (mark == kNone || mark != part.rfind(separator) || !is_key(part.substr(0, mark))) break;
+    if (mark == npos || mark != part.rfind(separator) || !is_key(part.substr(0, mark))) break;
     if (!params.emplace(part.substr(0, mark), part.substr(mark + 1)).second) break;
     name = name.substr(0, slash);
   }
@@ -120,7 +120,7 @@ Metric rate(double value, std::string unit) {
 }
 
 Metric bare_metric(std::string_view name, double value) {
-  if (lower(name).find("instruction") == kNone) return {.value = value};
+  if (lower(name).find("instruction") == npos) return {.value = value};
   return {.unit = "count", .value = value, .better = Better::lower, .exact = true};
 }
 

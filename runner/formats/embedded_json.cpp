@@ -17,10 +17,10 @@ constexpr std::string_view kAssignment = "window.BENCHMARK_DATA";
 bool starts_document(std::string_view text) {
   if (text[0] != '{' && text[0] != '[') return false;
   const std::size_t next = text.find_first_not_of(kJsonBlanks, 1);
-  return next == kNone || text[next] == (text[0] == '{' ? '"' : '{');
+  return next == npos || text[next] == (text[0] == '{' ? '"' : '{');
 }
 
-// Up to the bracket that closes the first one; kNone if there is none.
+// Up to the bracket that closes the first one; npos if there is none.
 std::size_t balanced_length(std::string_view text) {
   int depth = 0;
   bool in_string = false;
@@ -37,7 +37,7 @@ std::size_t balanced_length(std::string_view text) {
     else if ((letter == '}' || letter == ']') && --depth == 0)
       return i + 1;
   }
-  return kNone;
+  return npos;
 }
 
 bool holds_any(std::string_view document, const std::vector<std::string_view>& keys) {
@@ -49,7 +49,7 @@ bool holds_any(std::string_view document, const std::vector<std::string_view>& k
 }
 
 // `text` goes to one part, and its line breaks to the other.
-void deal(std::string_view text, std::string& part, std::string& other) {
+void move_keeping_lines(std::string_view text, std::string& part, std::string& other) {
   part += text;
   other.append(std::count(text.begin(), text.end(), '\n'), '\n');
 }
@@ -66,7 +66,7 @@ EmbeddedJson separate_json(std::string_view text, const std::vector<std::string_
   EmbeddedJson found;
   std::size_t dealt = 0;
   bool is_whole = true;
-  for (std::size_t start = text.find_first_not_of(kJsonBlanks); start != kNone;) {
+  for (std::size_t start = text.find_first_not_of(kJsonBlanks); start != npos;) {
     const std::size_t line_start = start;
     if (text.substr(start).starts_with(kAssignment)) start = std::min(text.find('{', start), text.size() - 1);
     if (!starts_document(text.substr(start))) {
@@ -77,14 +77,14 @@ EmbeddedJson separate_json(std::string_view text, const std::vector<std::string_
     const std::string_view document = text.substr(start, length);
     std::size_t end = start + document.size();
     // After other results, even a stump is more of them.
-    if (holds_any(document, keys) || start != line_start || (length == kNone && found.count > 0)) {
+    if (holds_any(document, keys) || start != line_start || (length == npos && found.count > 0)) {
       // A bracket closed too early leaves the rest of the data behind, which must not go unnoticed.
       const std::size_t next = text.find_first_not_of(kJsonBlanks, end);
-      if (next != kNone && std::string_view(",]}").find(text[next]) != kNone) end = text.size();
+      if (next != npos && std::string_view(",]}").find(text[next]) != npos) end = text.size();
       is_whole = end - start == length;
-      deal(text.substr(dealt, start - dealt), found.rest, found.json);
+      move_keeping_lines(text.substr(dealt, start - dealt), found.rest, found.json);
       if (found.count++ > 0) found.json += ',';
-      deal(text.substr(start, end - start), found.json, found.rest);
+      move_keeping_lines(text.substr(start, end - start), found.json, found.rest);
       dealt = end;
     }
     start = text.find_first_not_of(kJsonBlanks, end);

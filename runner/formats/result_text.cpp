@@ -18,15 +18,15 @@ constexpr std::string_view kBlanks = " \t";
 
 // No format holds a raw escape character, so none of this is data.
 std::string without_colour_codes(std::string whole) {
-  if (whole.find('\x1B') == kNone) return whole;
+  if (whole.find('\x1B') == npos) return whole;
   std::string_view text = whole;
   std::string plain;
   plain.reserve(text.size());
-  for (std::size_t start = text.find('\x1B'); start != kNone; start = text.find('\x1B')) {
+  for (std::size_t start = text.find('\x1B'); start != npos; start = text.find('\x1B')) {
     plain += text.substr(0, start);
     const std::size_t last = text.find_first_not_of("[(0123456789;?", start + 1);
     // What ends a code is ASCII. Anything else is a line break, or a part of a character.
-    text.remove_prefix(last == kNone ? text.size() : last + (text[last] >= ' ' && text[last] <= '~' ? 1 : 0));
+    text.remove_prefix(last == npos ? text.size() : last + (text[last] >= ' ' && text[last] <= '~' ? 1 : 0));
   }
   plain += text;
   return plain;
@@ -54,7 +54,7 @@ JsonValue parse_results(std::string json, const std::string& name) {
   try {
     return JsonValue::parse(std::move(json), name);
   } catch (const InputError& error) {
-    if (std::string_view(error.what()).find("invalid literal") == kNone) throw;
+    if (std::string_view(error.what()).find("invalid literal") == npos) throw;
     throw InputError(
         fmt::format("{}; if a benchmark printed that, have the tool write its JSON to a file", error.what()));
   }
@@ -86,7 +86,7 @@ std::vector<TextLine> ResultText::lines() const {
     start = end + 1;
     ++number;
     const std::size_t first = line.find_first_not_of(kBlanks);
-    if (first == kNone) continue;
+    if (first == npos) continue;
     found.push_back(
         {number, line.substr(first, line.find_last_not_of(kBlanks) - first + 1), end == text_.size()});
   }
@@ -156,7 +156,7 @@ Timestamp time_since_1970(const JsonValue& ticks, int ticks_per_second) {
 
 std::vector<std::string_view> words_in(std::string_view text) {
   std::vector<std::string_view> words;
-  for (std::size_t start = text.find_first_not_of(kBlanks); start != kNone;) {
+  for (std::size_t start = text.find_first_not_of(kBlanks); start != npos;) {
     const std::size_t end = text.find_first_of(kBlanks, start);
     words.push_back(text.substr(start, end - start));
     start = text.find_first_not_of(kBlanks, end);
@@ -165,7 +165,7 @@ std::vector<std::string_view> words_in(std::string_view text) {
 }
 
 bool is_digits(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == kNone;
+  return !text.empty() && text.find_first_not_of("0123456789") == npos;
 }
 
 }  // namespace pawl

@@ -54,7 +54,7 @@ constexpr std::string_view kFormatsHint =
 
 }  // namespace
 
-bool is_near_miss(const ResultText& source) { return find_near_miss(source).second != nullptr; }
+bool is_unsupported_report(const ResultText& source) { return find_near_miss(source).second != nullptr; }
 
 void refuse(const ResultText& source) {
   if (const auto [line, near_miss] = find_near_miss(source); near_miss != nullptr) {

@@ -6,7 +6,7 @@
 namespace pawl {
 
 // Whether it is a known tool's output, in a form that is meant for people.
-[[nodiscard]] bool is_near_miss(const ResultText& source);
+[[nodiscard]] bool is_unsupported_report(const ResultText& source);
 
 // Throws InputError.
 [[noreturn]] void refuse(const ResultText& source);

@@ -85,15 +85,15 @@ class Parser {
 };
 
 std::size_t find_root(std::string_view text, const std::vector<std::string>& roots) {
-  for (std::size_t at = text.find('<'); at != kNone; at = text.find('<', at + 1)) {
+  for (std::size_t at = text.find('<'); at != npos; at = text.find('<', at + 1)) {
     for (const std::string& root : roots) {
       const std::string_view tag = text.substr(at + 1, root.size() + 1);
       if (tag.size() > root.size() && tag.starts_with(root) &&
-          std::string_view(" \t\n>").find(tag.back()) != kNone)
+          std::string_view(" \t\n>").find(tag.back()) != npos)
         return at;
     }
   }
-  return kNone;
+  return npos;
 }
 
 }  // namespace
@@ -113,7 +113,7 @@ std::vector<XmlElement> xml_documents_in(const ResultText& source, const std::ve
   std::vector<XmlElement> documents;
   std::string_view text = source.text();
   std::size_t line = 1;
-  for (std::size_t start = find_root(text, roots); start != kNone; start = find_root(text, roots)) {
+  for (std::size_t start = find_root(text, roots); start != npos; start = find_root(text, roots)) {
     line += line_at(text, start) - 1;
     text.remove_prefix(start);
     const std::string_view before = text;

@@ -14,7 +14,7 @@ CaseProcess::CaseProcess(const PlannedCase& planned) : pool(planned.pool()) {
     worker = std::make_unique<Worker>(
         callgrind.emplace().wrap(planned.catalog->command, {kStartedByProgram, threads}), planned.timeout);
   } else if (pool != nullptr) {
-    worker = pool->take(planned.blank.id, planned.worker_command(), planned.timeout);
+    worker = pool->take(planned.empty_result.id, planned.worker_command(), planned.timeout);
   } else {
     worker = std::make_unique<Worker>(planned.worker_command(), planned.timeout);
   }
@@ -25,7 +25,7 @@ void CaseProcess::end() {
   worker->quit();
 }
 
-std::unique_ptr<CaseProcess> HeadStart::take(std::size_t index) {
+std::unique_ptr<CaseProcess> CallgrindPrefetch::take(std::size_t index) {
   // Loading takes about four times as long as a small count, so more would only hold memory.
   constexpr int kMostProcesses = 4;
   if (cases_[index].skip_reason || cases_[index].measure != Measure::instructions ||

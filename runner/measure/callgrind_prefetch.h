@@ -24,9 +24,9 @@ struct CaseProcess {
   std::unique_ptr<Worker> worker;
 };
 
-class HeadStart {
+class CallgrindPrefetch {
  public:
-  explicit HeadStart(const std::vector<PlannedCase>& cases) : cases_(cases) {}
+  explicit CallgrindPrefetch(const std::vector<PlannedCase>& cases) : cases_(cases) {}
 
   // The process of that case if it is counted, and else null. The counted cases that directly follow it
   // start too. So nothing else is alive while a case is timed.

@@ -78,7 +78,7 @@ std::string pattern_for(const TextMap& params) {
 }
 
 bool has_placeholder(const Command& command, const Placeholder& placeholder) {
-  return with_variable(command.arguments.back(), placeholder).find(placeholder.variable) != kNone;
+  return with_variable(command.arguments.back(), placeholder).find(placeholder.variable) != npos;
 }
 
 Command filled(Command command, const Placeholder& placeholder, const std::string& value) {

@@ -28,7 +28,7 @@ std::string library_path(const std::string& name) {
   if (!opened.is_open())
     throw EnvironmentError(fmt::format("{} is missing; install pawl again", library.string()));
   // LD_PRELOAD has no way to quote its separators.
-  if (library.native().find_first_of(" :$") == kNone) return library;
+  if (library.native().find_first_of(" :$") == npos) return library;
   return fmt::format("/proc/{}/fd/{}", getpid(), opened.get());
 }
 
@@ -36,7 +36,7 @@ void add_to_list(Command& command, const std::string& variable, const std::strin
   const auto own = command.environment.find(variable);
   const std::optional<std::string> list =
       own != command.environment.end() ? own->second : environment_variable(variable);
-  if (!list || list->find(item) == kNone) command.environment[variable] = list ? *list + ":" + item : item;
+  if (!list || list->find(item) == npos) command.environment[variable] = list ? *list + ":" + item : item;
 }
 
 Command with_log(Command command, const char* variable, const fs::path& log) {

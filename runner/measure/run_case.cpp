@@ -107,11 +107,11 @@ void measure_into(CaseResult& result, const PlannedCase& planned, CaseProcess& p
 
 }  // namespace
 
-CaseResult measure_case(const PlannedCase& planned, std::optional<double> accuracy_bound,
+CaseResult run_case(const PlannedCase& planned, std::optional<double> accuracy_bound,
                         const std::optional<fs::path>& profile_folder, std::unique_ptr<CaseProcess> process) {
-  if (planned.measure == Measure::time) remove_profiles(planned.profile, planned.blank.id);
-  if (planned.skip_reason) return skipped(planned.blank, *planned.skip_reason);
-  CaseResult result = planned.blank;
+  if (planned.measure == Measure::time) remove_profiles(planned.profile, planned.empty_result.id);
+  if (planned.skip_reason) return skipped(planned.empty_result, *planned.skip_reason);
+  CaseResult result = planned.empty_result;
   if (!planned.benchmark->keys.empty() && planned.key().empty())
     return skipped(result, "the harness has no case with these parameters");
   try {

@@ -12,7 +12,7 @@ namespace pawl {
 // In a fresh process, so that no case inherits another's heap, caches or crash. `accuracy_bound`
 // replaces the benchmark's own. A counted case's profile is kept in `profile_folder`. `process` is
 // the case's, if that has been started already.
-[[nodiscard]] CaseResult measure_case(const PlannedCase& planned, std::optional<double> accuracy_bound,
+[[nodiscard]] CaseResult run_case(const PlannedCase& planned, std::optional<double> accuracy_bound,
                                       const std::optional<fs::path>& profile_folder = std::nullopt,
                                       std::unique_ptr<CaseProcess> process = nullptr);
 

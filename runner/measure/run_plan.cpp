@@ -75,7 +75,7 @@ Seconds rounded(Seconds duration) { return Seconds(std::round(duration.count() *
 class Executor {
  public:
   Executor(const Plan& plan, const AccuracyOptions& accuracy, const std::optional<fs::path>& profile_folder,
-           Execution& execution)
+           PlanResult& execution)
       : plan_(plan),
         accuracy_(accuracy),
         profile_folder_(profile_folder),
@@ -92,9 +92,9 @@ class Executor {
   // False if it stopped at an accuracy failure.
   bool run_all() {
     for (const CaseResult& failure : plan_.broken_workers) add(failure);
-    HeadStart head_start(plan_.cases);
+    CallgrindPrefetch prefetch(plan_.cases);
     for (std::size_t index = 0; index < plan_.cases.size(); ++index) {
-      if (!run_case(plan_.cases[index], head_start.take(index))) return false;
+      if (!run_case(plan_.cases[index], prefetch.take(index))) return false;
     }
     release_workers();
     return std::all_of(plan_.commands.begin(), plan_.commands.end(),
@@ -103,10 +103,10 @@ class Executor {
 
   void add_bandwidth_shares() {
     for (const PlannedCase& planned : plan_.cases) {
-      CaseResult* result = find(planned.blank.id);
+      CaseResult* result = find(planned.empty_result.id);
       const std::optional<PlannedCase> probe = limit_of(planned);
       if (!probe) continue;
-      const std::vector<double>& limits = probes_[probe->blank.id].bandwidths;
+      const std::vector<double>& limits = probes_[probe->empty_result.id].bandwidths;
       const std::optional<double> bandwidth =
           result != nullptr ? value_of(*result, "bandwidth") : std::nullopt;
       if (bandwidth && !limits.empty())
@@ -116,8 +116,8 @@ class Executor {
 
   void add_speedups() {
     for (const PlannedCase& planned : plan_.cases) {
-      CaseResult* result = find(planned.blank.id);
-      const CaseResult* baseline = find(planned.benchmark->baseline_of(planned.blank.id));
+      CaseResult* result = find(planned.empty_result.id);
+      const CaseResult* baseline = find(planned.benchmark->baseline_of(planned.empty_result.id));
       if (result == nullptr || baseline == nullptr || result == baseline) continue;
       const std::optional<double> time = value_of(*result, "time");
       const std::optional<double> baseline_time = value_of(*baseline, "time");
@@ -176,10 +176,10 @@ class Executor {
   // that the shares in one table are of the same thing.
   [[nodiscard]] std::optional<PlannedCase> limit_of(const PlannedCase& planned) const {
     if (!planned.benchmark->bandwidth_limit || planned.measure != Measure::time) return std::nullopt;
-    const TextMap& own = planned.blank.id.params;
+    const TextMap& own = planned.empty_result.id.params;
     for (const std::shared_ptr<const Catalog>& catalog : catalogs_) {
       const Benchmark* limit = catalog->find(*planned.benchmark->bandwidth_limit);
-      if (limit == nullptr || limit->cases.empty() || (catalog->cuda_worker && cuda_index(planned.blank.id)))
+      if (limit == nullptr || limit->cases.empty() || (catalog->cuda_worker && cuda_index(planned.empty_result.id)))
         continue;
       TextMap params = limit->cases.front().params;
       if (own.contains("device") && params.contains("device")) {
@@ -190,7 +190,7 @@ class Executor {
       probe.catalog = catalog;
       probe.benchmark = limit;
       probe.profile = {};
-      probe.blank = {.id = limit->id_of(std::move(params))};
+      probe.empty_result = {.id = limit->id_of(std::move(params))};
       return probe;
     }
     return std::nullopt;
@@ -201,10 +201,10 @@ class Executor {
   void probe_bandwidth_limit(const PlannedCase& planned) {
     const std::optional<PlannedCase> probe = limit_of(planned);
     if (!probe || planned.skip_reason) return;
-    Probes& probes = probes_[probe->blank.id];
+    Probes& probes = probes_[probe->empty_result.id];
     ++probes.users;
     if (!std::has_single_bit(probes.users) || probes.users == 2) return;
-    const CaseResult result = measure_case(*probe, std::nullopt);
+    const CaseResult result = run_case(*probe, std::nullopt);
     const std::optional<double> bandwidth = value_of(result, "bandwidth");
     if (bandwidth) probes.bandwidths.push_back(*bandwidth);
     progress_.remark(fmt::format("{}: {}", probe->benchmark->name,
@@ -213,9 +213,9 @@ class Executor {
 
   bool run_case(const PlannedCase& planned, std::unique_ptr<CaseProcess> process) {
     probe_bandwidth_limit(planned);
-    progress_.begin(planned.blank.id.label());
+    progress_.begin(planned.empty_result.id.label());
     const Stopwatch watch;
-    CaseResult result = measure_case(planned, accuracy_.bound, profile_folder_, std::move(process));
+    CaseResult result = run_case(planned, accuracy_.bound, profile_folder_, std::move(process));
     result.duration = rounded(watch.elapsed());
     progress_.end(outcome_of(result), result.status != Status::ok);
     require_gpu(plan_, result);
@@ -290,10 +290,10 @@ class Executor {
 
 }  // namespace
 
-Execution execute(const Plan& plan, const AccuracyOptions& accuracy,
+PlanResult run_plan(const Plan& plan, const AccuracyOptions& accuracy,
                   const std::optional<fs::path>& profile_folder) {
   require_gpu(plan);
-  Execution execution{{.time = now(),
+  PlanResult execution{{.time = now(),
                        .hardware = this_hardware(),
                        .toolchain = toolchain_of(plan),
                        .shard = plan.shard,

@@ -19,7 +19,7 @@ struct CommandReport {
   std::size_t failed_programs = 0;  // As InnerExits::failures.
 };
 
-struct Execution {
+struct PlanResult {
   Run run;  // With its hardware, toolchain, selection and results, but nothing from git.
   bool stopped_by_signal = false;
   std::vector<CaseResult> unselected;   // What commands printed besides.
@@ -29,7 +29,7 @@ struct Execution {
 // Runs the plan, showing progress. After Ctrl-C the run holds what was measured until then. Throws
 // EnvironmentError if the GPU that it must have is not there, and InputError if two entries report the same
 // metric of one case.
-[[nodiscard]] Execution execute(const Plan& plan, const AccuracyOptions& accuracy,
+[[nodiscard]] PlanResult run_plan(const Plan& plan, const AccuracyOptions& accuracy,
                                 const std::optional<fs::path>& profile_folder = std::nullopt);
 
 }  // namespace pawl

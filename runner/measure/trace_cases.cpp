@@ -17,7 +17,7 @@ void trace_in_one_process(const Command& command, const std::vector<const Planne
     worker.restart_clock(planned->timeout);
     Trace trace = trace_one(worker, *planned);
     worker.finish();
-    traces[planned->blank.id] = std::move(trace);
+    traces[planned->empty_result.id] = std::move(trace);
   }
   worker.quit();
 }

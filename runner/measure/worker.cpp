@@ -84,7 +84,7 @@ Batch Worker::run_batch(std::uint64_t iterations) {
   return {measured, watch.elapsed()};
 }
 
-bool Worker::has_room_for_twin() {
+bool Worker::memory_fits_both() {
   // Set-up often needs more than it keeps, and the other side may have grown.
   constexpr double kMargin = 1.25;
   send("memory", {});

@@ -43,7 +43,7 @@ class Worker {
   JsonValue check();
   Batch run_batch(std::uint64_t iterations);
   // Whether the memory that is left would hold another like it; true if it cannot say.
-  bool has_room_for_twin();
+  bool memory_fits_both();
   // Stops every thread, even one that spins while it waits for work.
   void pause() { child_->pause(); }
   void resume() { child_->resume(); }

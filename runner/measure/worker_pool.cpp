@@ -28,7 +28,7 @@ bool WorkerPool::start_for(const CaseId& id, const Command& command, Seconds tim
 
 void WorkerPool::wait_until_loaded() {
   try {
-    if (idle_) std::ignore = idle_->has_room_for_twin();
+    if (idle_) std::ignore = idle_->memory_fits_both();
     if (idle_) idle_->pause();
   } catch (const CaseEnded&) {
     // The case that starts the next one meets the failure, and reports it.

@@ -22,7 +22,7 @@ bool has_every_case(const std::vector<CaseResult>& results, const std::vector<Ca
 Reading reading_of(PlannedCase planned, std::optional<double> accuracy_bound) {
   planned.profile = {};
   return [planned = std::move(planned), accuracy_bound] {
-    return std::vector{measure_case(planned, accuracy_bound)};
+    return std::vector{run_case(planned, accuracy_bound)};
   };
 }
 

@@ -30,19 +30,19 @@ constexpr Seconds kLongestMean{2.5};
 class PausedWorker {
  public:
   explicit PausedWorker(const PlannedCase& planned)
-      : id_(planned.blank.id), process_(planned), worker_(*process_.worker) {
+      : id_(planned.empty_result.id), process_(planned), worker_(*process_.worker) {
     has_operators_ =
         worker_.prepare(planned.id_for_worker(), planned.key(), Measure::time, /*is_paired=*/true)
             .flag_at("operators") ||
         planned.profile.trace;
     iterations_ =
         calibrate([&](std::uint64_t count) { return worker_.run_batch(count); }, kWarmUpBudget).iterations;
-    has_room_for_twin_ = worker_.has_room_for_twin();
+    has_room_for_twin_ = worker_.memory_fits_both();
     worker_.pause();
   }
 
   [[nodiscard]] std::uint64_t iterations() const { return iterations_; }
-  [[nodiscard]] bool has_room_for_twin() const { return has_room_for_twin_; }
+  [[nodiscard]] bool memory_fits_both() const { return has_room_for_twin_; }
   [[nodiscard]] bool has_enough_for_mean() const { return calls_ >= kCallsForMean || total_ >= kLongestMean; }
   [[nodiscard]] double mean_nanoseconds() const { return total_.count() * 1e9 / static_cast<double>(calls_); }
 
@@ -106,7 +106,7 @@ class WorkerRound {
   PairedSamples take(std::mt19937_64& random, bool& may_coexist) {
     const auto [first, second] = random_order(random);
     start(first);
-    if (may_coexist && workers_[first]->has_room_for_twin()) {
+    if (may_coexist && workers_[first]->memory_fits_both()) {
       if (start_beside(second, first)) return side_by_side(random);
       may_coexist = false;
       return take(random, may_coexist);
@@ -223,7 +223,7 @@ Seconds start_pooled_workers(const std::array<PlannedCase, 2>& planned) {
   const Stopwatch watch;
   std::vector<WorkerPool*> starting;
   for (const PlannedCase& side : planned) {
-    if (side.pool() != nullptr && side.pool()->start_for(side.blank.id, side.catalog->command, side.timeout))
+    if (side.pool() != nullptr && side.pool()->start_for(side.empty_result.id, side.catalog->command, side.timeout))
       starting.push_back(side.pool());
   }
   for (WorkerPool* pool : starting) pool->wait_until_loaded();
@@ -240,10 +240,10 @@ TakeRound pair_workers(const PlannedCase& base, const PlannedCase& head) {
       result.shared_time = start_pooled_workers(planned);
       PairedSamples samples = WorkerRound(planned, request.long_round, ++rounds <= kRoundsWithOperators)
                                   .take(random, may_coexist);
-      result.samples[{planned[kHead].blank.id, "time"}] = std::move(samples);
+      result.samples[{planned[kHead].empty_result.id, "time"}] = std::move(samples);
     } catch (const SideEnded& ending) {
       CaseResult& failure = (ending.side == kBase ? result.base_failures : result.head_failures)
-                                .emplace_back(planned[ending.side].blank);
+                                .emplace_back(planned[ending.side].empty_result);
       failure.status = ending.status;
       failure.reason = ending.reason;
     }

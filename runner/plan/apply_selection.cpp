@@ -22,7 +22,7 @@ std::vector<const Benchmark*> benchmarks_of(const Plan& plan) {
 
 // Empty if the benchmark does not take a forced value.
 std::optional<CaseId> with_forced(const PlannedCase& planned, const TextMap& forced) {
-  TextMap params = planned.benchmark->params_of(planned.blank.id);
+  TextMap params = planned.benchmark->params_of(planned.empty_result.id);
   const TextMap before = params;
   for (const auto& [name, value] : forced) {
     if (!params.contains(name)) continue;
@@ -35,24 +35,24 @@ std::optional<CaseId> with_forced(const PlannedCase& planned, const TextMap& for
     params["compile_mode"] =
         option != planned.benchmark->options.end() ? option->second : before.at("compile_mode");
   }
-  return planned.benchmark->variant_of(planned.blank.id, std::move(params));
+  return planned.benchmark->variant_of(planned.empty_result.id, std::move(params));
 }
 
 bool matches(const PlannedCase& planned, const std::string& glob, const TextMap& forced) {
-  return with_forced(planned, forced).value_or(planned.blank.id).matches(glob);
+  return with_forced(planned, forced).value_or(planned.empty_result.id).matches(glob);
 }
 
-void check_glob(const std::string& glob, const Plan& plan, const std::vector<Source>& configured) {
+void check_glob(const std::string& glob, const Plan& plan, const std::vector<BenchmarkEntry>& configured) {
   const auto fits = [&](const PlannedCase& planned) { return matches(planned, glob, plan.selection.params); };
   if (std::any_of(plan.cases.begin(), plan.cases.end(), fits)) return;
   std::vector<std::string> known;
   if (glob.find('[') != std::string::npos) {
-    for (const PlannedCase& planned : plan.cases) known.push_back(planned.blank.id.label());
+    for (const PlannedCase& planned : plan.cases) known.push_back(planned.empty_result.id.label());
     throw InputError(unknown_word("case", glob, known) + " (--param KEY=VALUE sets another value)");
   }
-  for (const PlannedCase& planned : plan.cases) add_once(known, planned.blank.id.name);
+  for (const PlannedCase& planned : plan.cases) add_once(known, planned.empty_result.id.name);
   for (const std::string& suite : builtin_suites()) add_once(known, suite);
-  for (const Source& source : configured) add_once(known, source.name);
+  for (const BenchmarkEntry& source : configured) add_once(known, source.name);
   throw InputError(unknown_word("benchmark or suite", glob, known));
 }
 
@@ -83,17 +83,17 @@ void force_params(Plan& plan) {
   for (PlannedCase& planned : plan.cases) {
     const std::optional<CaseId> id = with_forced(planned, plan.selection.params);
     if (!id) continue;
-    planned.blank.id = *id;
+    planned.empty_result.id = *id;
     kept.push_back(std::move(planned));
   }
   plan.cases = std::move(kept);
 }
 
 void spare_long_cases(Plan& plan) {
-  const auto is_long = [](const PlannedCase& planned) { return !tag_fits("!long", planned.blank.tags); };
+  const auto is_long = [](const PlannedCase& planned) { return !tag_fits("!long", planned.empty_result.tags); };
   const auto has_other_cases = [&](const std::string& glob) {
     return std::any_of(plan.cases.begin(), plan.cases.end(), [&](const PlannedCase& planned) {
-      return !is_long(planned) && planned.blank.id.matches(glob);
+      return !is_long(planned) && planned.empty_result.id.matches(glob);
     });
   };
   const std::vector<std::string>& globs = plan.selection.globs;
@@ -107,12 +107,12 @@ void keep_each_once(Plan& plan) {
   std::map<std::pair<CaseId, Measure>, const PlannedCase*> seen;
   std::vector<PlannedCase> kept;
   for (const PlannedCase& planned : plan.cases) {
-    const auto [first, is_new] = seen.try_emplace({planned.blank.id, planned.measure}, &planned);
+    const auto [first, is_new] = seen.try_emplace({planned.empty_result.id, planned.measure}, &planned);
     if (is_new) kept.push_back(planned);
     if (first->second->catalog != planned.catalog) {
       throw InputError(fmt::format("the workers of '{}' and '{}' both have the case {}; rename one",
-                                   first->second->blank.suite, planned.blank.suite,
-                                   planned.blank.id.label()));
+                                   first->second->empty_result.suite, planned.empty_result.suite,
+                                   planned.empty_result.id.label()));
     }
   }
   plan.cases = std::move(kept);
@@ -120,7 +120,7 @@ void keep_each_once(Plan& plan) {
 
 }  // namespace
 
-void check_selection(const Plan& plan, const std::vector<Source>& configured) {
+void check_selection(const Plan& plan, const std::vector<BenchmarkEntry>& configured) {
   if (const auto device = plan.selection.params.find("device"); device != plan.selection.params.end()) {
     check_forced(device->first, device->second, plan);
   }
@@ -140,7 +140,7 @@ void narrow(Plan& plan, bool spare_long) {
   if (spare_long) spare_long_cases(plan);
   const Run asked{.shard = plan.shard,
                   .selection = {.globs = plan.selection.globs, .tags = plan.selection.tags}};
-  std::erase_if(plan.cases, [&](const PlannedCase& planned) { return !asked.selected(planned.blank); });
+  std::erase_if(plan.cases, [&](const PlannedCase& planned) { return !asked.selected(planned.empty_result); });
   keep_each_once(plan);
   if (!plan.shard || !plan.shard->split) return;
   const std::map<std::string, int>& planned_commands = plan.shard->split->commands;

@@ -7,7 +7,7 @@ namespace pawl {
 
 // Throws InputError for a glob, tag, parameter or value that no case has, and EnvironmentError for a
 // real device that no worker can use.
-void check_selection(const Plan& plan, const std::vector<Source>& configured);
+void check_selection(const Plan& plan, const std::vector<BenchmarkEntry>& configured);
 
 // Forces the parameters, and keeps each selected case of this shard once. With `spare_long`, cases
 // tagged only `long` are left out, unless a glob would then match nothing.

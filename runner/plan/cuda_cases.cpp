@@ -61,14 +61,14 @@ void hand_over(PlannedCase& planned, const std::shared_ptr<const Catalog>& worke
   if (benchmark == nullptr) return;
   planned.catalog = worker;
   planned.benchmark = benchmark;
-  planned.blank.id.version = benchmark->version;
+  planned.empty_result.id.version = benchmark->version;
 }
 
 // Plain loops, as a yardstick for the processor's kernels.
 bool is_naive_on_gpu(const PlannedCase& planned) {
-  const auto backend = planned.blank.id.params.find("backend");
-  return planned.catalog->cuda_worker && cuda_index(planned.blank.id) &&
-         backend != planned.blank.id.params.end() && backend->second == "naive";
+  const auto backend = planned.empty_result.id.params.find("backend");
+  return planned.catalog->cuda_worker && cuda_index(planned.empty_result.id) &&
+         backend != planned.empty_result.id.params.end() && backend->second == "naive";
 }
 
 [[noreturn]] void fail_for_gpu(const std::string& problem) {
@@ -105,7 +105,7 @@ void route_cuda_cases(Plan& plan, bool must_have_gpu) {
   // It loads cuBLASLt and wakes the driver, so it starts only when it is needed.
   std::map<std::vector<std::string>, std::shared_ptr<const Catalog>> workers;
   for (PlannedCase& planned : plan.cases) {
-    const std::optional<std::size_t> index = cuda_index(planned.blank.id);
+    const std::optional<std::size_t> index = cuda_index(planned.empty_result.id);
     if (!index && !asked) continue;
     std::shared_ptr<const Catalog> catalog = planned.catalog;
     if (const std::optional<Command> command = catalog->cuda_worker) {
@@ -119,7 +119,7 @@ void route_cuda_cases(Plan& plan, bool must_have_gpu) {
 }
 
 const GpuIdentity* gpu_of(const PlannedCase& planned) {
-  const std::optional<std::size_t> index = cuda_index(planned.blank.id);
+  const std::optional<std::size_t> index = cuda_index(planned.empty_result.id);
   const std::vector<GpuIdentity>& devices = planned.catalog->cuda.devices;
   return index && *index < devices.size() ? &devices[*index] : nullptr;
 }
@@ -128,7 +128,7 @@ void note_gpus(const Plan& plan, Run& run) {
   for (const PlannedCase& planned : plan.cases) {
     const GpuIdentity* gpu = gpu_of(planned);
     if (gpu == nullptr) continue;
-    add_gpu(run.hardware, cuda_index(planned.blank.id).value_or(0), *gpu);
+    add_gpu(run.hardware, cuda_index(planned.empty_result.id).value_or(0), *gpu);
     if (!planned.catalog->cuda.driver.empty()) run.toolchain[kDriverPart] = planned.catalog->cuda.driver;
   }
 }

@@ -20,13 +20,13 @@ bool is_yaml(const fs::path& file) {
 }
 
 std::vector<std::string> yaml_neighbours_of(const fs::path& file, const fs::path& root) {
-  std::vector<std::string> files = neighbours_of(file, root);
+  std::vector<std::string> files = sibling_files(file, root);
   std::erase_if(files, [](const std::string& name) { return !is_yaml(name); });
   return files;
 }
 
 // A path with spaces needs no quotes; anything else is words, which quotes hold together.
-std::vector<std::string> words_of(const Source& source, const fs::path& root) {
+std::vector<std::string> words_of(const BenchmarkEntry& source, const fs::path& root) {
   std::error_code too_long;
   if (fs::exists(root / source.worker, too_long)) return {source.worker};
   std::vector<std::string> words;
@@ -88,9 +88,9 @@ std::vector<std::string> builtin_suites() {
 
 fs::path builtin_worker() { return program_folder() / "pawl-benchmarks"; }
 
-Source builtin_source() { return {.name = "built-in"}; }
+BenchmarkEntry builtin_entry() { return {.name = "built-in"}; }
 
-bool is_builtin(const Source& source) {
+bool is_builtin(const BenchmarkEntry& source) {
   return source.worker.empty() || fs::path(source.worker).filename() == builtin_worker().filename();
 }
 
@@ -98,7 +98,7 @@ Command torch_worker(const fs::path& root, const TextMap& environment) {
   return in_prefix({"python3", "-m", "pawl", "-m", "pawl.builtin"}, root, environment);
 }
 
-std::string worker_file(const Source& source, const fs::path& root) {
+std::string worker_file(const BenchmarkEntry& source, const fs::path& root) {
   if (source.worker.empty() || source.harness == Harness::pytest || source.harness == Harness::go) return {};
   std::vector<std::string> words = words_of(source, root);
   if (is_python(words[0])) {
@@ -111,7 +111,7 @@ std::string worker_file(const Source& source, const fs::path& root) {
   return script == words.end() ? "" : *script;
 }
 
-Command worker_command(const Source& source, const fs::path& root, const TextMap& environment) {
+Command worker_command(const BenchmarkEntry& source, const fs::path& root, const TextMap& environment) {
   std::vector<std::string> words = words_of(source, root);
   if (source.harness == Harness::go)
     return {.arguments = std::move(words), .folder = root, .environment = environment};
@@ -130,7 +130,7 @@ Command worker_command(const Source& source, const fs::path& root, const TextMap
   return in_prefix(std::move(words), root, environment);
 }
 
-fs::path suite_file(const Source& source, const fs::path& root) {
+fs::path suite_file(const BenchmarkEntry& source, const fs::path& root) {
   std::vector<std::string> known = builtin_suites();
   if (contains(known, source.suite)) return builtin_suite_folder() / (source.suite + ".yml");
   fs::path file = root / source.suite;
@@ -144,20 +144,20 @@ fs::path suite_file(const Source& source, const fs::path& root) {
   throw InputError(source.place, unknown_word("suite", source.suite, known));
 }
 
-std::vector<Source> sources_named(const std::string& word, const std::vector<Source>& configured) {
-  std::vector<Source> found;
-  std::copy_if(configured.begin(), configured.end(), std::back_inserter(found), [&](const Source& source) {
+std::vector<BenchmarkEntry> entries_named(const std::string& word, const std::vector<BenchmarkEntry>& configured) {
+  std::vector<BenchmarkEntry> found;
+  std::copy_if(configured.begin(), configured.end(), std::back_inserter(found), [&](const BenchmarkEntry& source) {
     return source.name == word || (!word.empty() && source.suite == word);
   });
   if (!found.empty()) return found;
   const bool is_pawls = contains(builtin_suites(), word);
   if (!is_pawls && !is_yaml(word)) return {};
-  Source source{.suite = is_pawls ? word : fs::absolute(word).lexically_normal().string(),
+  BenchmarkEntry source{.suite = is_pawls ? word : fs::absolute(word).lexically_normal().string(),
                 .name = suite_name(word)};
   // A suite file is for the project's first worker, and a built-in suite or a model file for its own
   // build of pawl's.
   const bool needs_builtin = is_pawls || is_model_file(source.suite);
-  const auto fitting = std::find_if(configured.begin(), configured.end(), [&](const Source& entry) {
+  const auto fitting = std::find_if(configured.begin(), configured.end(), [&](const BenchmarkEntry& entry) {
     return !entry.worker.empty() && (!needs_builtin || is_builtin(entry));
   });
   if (fitting != configured.end()) {

@@ -30,23 +30,23 @@ constexpr Seconds kDefaultCommandTimeout{3600};
 constexpr const char* kTorchSuite = "built-in-torch";
 
 struct Words {
-  std::vector<Source> sources;
+  std::vector<BenchmarkEntry> sources;
   std::vector<std::string> globs;
 };
 
-Words sort_words(const Request& request, const std::vector<Source>& configured) {
+Words sort_words(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured) {
   Words words;
-  for (const std::string& word : request.words) {
-    const std::vector<Source> named = sources_named(word, configured);
+  for (const std::string& word : request.patterns) {
+    const std::vector<BenchmarkEntry> named = entries_named(word, configured);
     if (named.empty()) words.globs.push_back(word);
     words.sources.insert(words.sources.end(), named.begin(), named.end());
   }
   return words;
 }
 
-std::vector<Source> sources_by_default(const Request& request, std::vector<Source> configured) {
+std::vector<BenchmarkEntry> sources_by_default(const CaseQuery& request, std::vector<BenchmarkEntry> configured) {
   const RunKind kind = request.nightly ? RunKind::nightly : RunKind::changes;
-  std::erase_if(configured, [&](const Source& source) { return source.only.value_or(kind) != kind; });
+  std::erase_if(configured, [&](const BenchmarkEntry& source) { return source.only.value_or(kind) != kind; });
   return configured;
 }
 
@@ -65,18 +65,18 @@ std::vector<std::string> gpus_in(const std::vector<std::string>& globs) {
 }
 
 // A flag's `--measure` applies to a program, but not to a command that prints its results.
-CommandKind kind_of(const Source& source, const CaseSettings& settings) {
+CommandKind kind_of(const BenchmarkEntry& source, const CaseSettings& settings) {
   if ((source.is_program ? settings : source.settings).measure == Measure::instructions)
     return CommandKind::counted;
   return source.is_program ? CommandKind::timed : CommandKind::printing;
 }
 
 // Gathers every case of some sources.
-class Gatherer {
+class CaseCollector {
  public:
-  Gatherer(const Request& request, const Checkout& checkout) : request_(request), checkout_(checkout) {}
+  CaseCollector(const CaseQuery& request, const Checkout& checkout) : request_(request), checkout_(checkout) {}
 
-  void add(const Source& source, bool whole_catalog) {
+  void add(const BenchmarkEntry& source, bool whole_catalog) {
     add_once(plan_.selection.suites, source.name);
     const CaseSettings settings = request_.settings.over(source.settings);
     if (!source.command.empty()) return add_command(source, settings);
@@ -94,13 +94,13 @@ class Gatherer {
   [[nodiscard]] Plan& plan() { return plan_; }
 
  private:
-  [[nodiscard]] std::optional<Suite> read_suite(const Source& source) const {
+  [[nodiscard]] std::optional<Suite> read_suite(const BenchmarkEntry& source) const {
     if (source.suite.empty()) return std::nullopt;
     const fs::path file = suite_file(source, checkout_.suite_root);
     return parse_suite(read_yaml_text(file), shown_path(file));
   }
 
-  void add_suite(const Suite& suite, const Source& source, const CaseSettings& settings) {
+  void add_suite(const Suite& suite, const BenchmarkEntry& source, const CaseSettings& settings) {
     const auto catalog_for = [&](const SuiteEntry& entry) {
       const bool is_torch =
           is_builtin(source) && std::any_of(entry.tags.begin(), entry.tags.end(),
@@ -108,12 +108,12 @@ class Gatherer {
       return is_torch ? torch_catalog() : catalog_of(source);
     };
     for (const SuiteEntry& entry : suite) {
-      if (const auto catalog = catalog_for(entry)) tally_entry(entry, *catalog, checkout_.unknowns, tally_);
+      if (const auto catalog = catalog_for(entry)) tally_entry(entry, *catalog, checkout_.on_unknown_name, tally_);
     }
     for (const SuiteEntry& entry : suite) {
       const std::shared_ptr<const Catalog> catalog = catalog_for(entry);
       if (!catalog) continue;
-      for (const SuiteCase& found : expand_suite({entry}, *catalog, checkout_.unknowns))
+      for (const SuiteCase& found : expand_suite({entry}, *catalog, checkout_.on_unknown_name))
         add_case(catalog, *found.benchmark, found.id, source.name, settings.over(found.settings));
     }
   }
@@ -123,7 +123,7 @@ class Gatherer {
       throw InputError(suite, *excess);
   }
 
-  void add_models(const Source& source, const CaseSettings& settings) {
+  void add_models(const BenchmarkEntry& source, const CaseSettings& settings) {
     // Only a file from the command line has an absolute path.
     const fs::path output_root =
         fs::path(source.suite).is_absolute() ? fs::current_path() : checkout_.suite_root;
@@ -142,7 +142,7 @@ class Gatherer {
     }
   }
 
-  void add_command(const Source& source, const CaseSettings& settings) {
+  void add_command(const BenchmarkEntry& source, const CaseSettings& settings) {
     PlannedCommand planned{source.name, shell_command(source.command, checkout_.root),
                            settings.timeout.value_or(kDefaultCommandTimeout), kind_of(source, settings),
                            settings.max_time.value_or(kDefaultMaxTime)};
@@ -166,7 +166,7 @@ class Gatherer {
     return catalog_from(torch_worker(checkout_.root, checkout_.environment));
   }
 
-  std::shared_ptr<const Catalog> own_catalog(const Source& source) {
+  std::shared_ptr<const Catalog> own_catalog(const BenchmarkEntry& source) {
     const auto is_of_source = [&](const CaseResult& failure) { return failure.suite == source.name; };
     if (std::any_of(plan_.broken_workers.begin(), plan_.broken_workers.end(), is_of_source)) return nullptr;
     try {
@@ -181,7 +181,7 @@ class Gatherer {
   }
 
   // Null if an older revision lacks the worker, or if it is broken.
-  std::shared_ptr<const Catalog> catalog_of(const Source& source) {
+  std::shared_ptr<const Catalog> catalog_of(const BenchmarkEntry& source) {
     if (source.worker.empty()) {
       if (fs::exists(builtin_worker()))
         return catalog_from({.arguments = {builtin_worker()},
@@ -198,11 +198,11 @@ class Gatherer {
       if (!catalog || catalog->missing.empty()) return catalog;
       problem = "has no benchmarks: " + catalog->missing;
     } else {
-      problem = "does not exist; " + suggestion_or(file, neighbours_of(file, checkout_.root),
+      problem = "does not exist; " + suggestion_or(file, sibling_files(file, checkout_.root),
                                                    "correct the path, or add a 'build:' that makes it");
     }
     problem = fmt::format("the worker '{}' {}", source.worker, problem);
-    if (checkout_.unknowns == Unknowns::refuse) throw InputError(source.place, problem);
+    if (checkout_.on_unknown_name == OnUnknownName::refuse) throw InputError(source.place, problem);
     std::vector<CaseResult>& absent = plan_.absent_workers;
     if (absent.empty() || absent.back().suite != source.name)
       absent.push_back({{source.name}, Status::failed, problem, source.name, {kWholeCommandTag}});
@@ -216,7 +216,7 @@ class Gatherer {
     }
     for (const Benchmark& benchmark : catalog->benchmarks) {
       for (const CaseId& id : benchmark.cases) add_case(catalog, benchmark, id, suite, settings);
-      for (const std::string& device : gpus_in(request_.words)) {
+      for (const std::string& device : gpus_in(request_.patterns)) {
         if (!benchmark.choices.contains("device") || !benchmark.accepts("device", device)) continue;
         for (CaseId id : benchmark.cases) {
           id.params["device"] = device;
@@ -237,7 +237,7 @@ class Gatherer {
          settings.timeout.value_or(kDefaultCaseTimeout)});
   }
 
-  const Request& request_;
+  const CaseQuery& request_;
   const Checkout& checkout_;
   std::map<std::vector<std::string>, std::shared_ptr<const Catalog>> catalogs_;
   limits::CaseTally tally_;
@@ -245,43 +245,43 @@ class Gatherer {
 };
 
 // A project's own benchmarks do not hide the built-in ones from a user who names one.
-void add_builtins_named(const std::vector<std::string>& globs, const Request& request,
+void add_builtins_named(const std::vector<std::string>& globs, const CaseQuery& request,
                         const Checkout& checkout, Plan& plan) {
   const auto names = [](const std::string& glob, const Plan& in) {
     return std::any_of(in.cases.begin(), in.cases.end(),
-                       [&](const PlannedCase& planned) { return planned.blank.id.matches(glob); });
+                       [&](const PlannedCase& planned) { return planned.empty_result.id.matches(glob); });
   };
   std::vector<std::string> unmatched = globs;
   std::erase_if(unmatched, [&](const std::string& glob) {
     return names(glob, plan) || (!plan.commands.empty() && glob.find_first_of("*?") != std::string::npos);
   });
   if (unmatched.empty() || !fs::exists(builtin_worker())) return;
-  Gatherer builtins(request, checkout);
-  builtins.add(builtin_source(), true);
+  CaseCollector builtins(request, checkout);
+  builtins.add(builtin_entry(), true);
   std::erase_if(unmatched, [&](const std::string& glob) { return !names(glob, builtins.plan()); });
   if (unmatched.empty()) return;
   if (unmatched.size() == globs.size()) plan = {};
-  plan.selection.suites.push_back(builtin_source().name);
+  plan.selection.suites.push_back(builtin_entry().name);
   for (const PlannedCase& planned : builtins.plan().cases) {
-    if (Selection{.globs = unmatched}.includes(planned.blank)) plan.cases.push_back(planned);
+    if (Selection{.globs = unmatched}.includes(planned.empty_result)) plan.cases.push_back(planned);
   }
 }
 
-bool forces_torch_backend(const Request& request) {
+bool forces_torch_backend(const CaseQuery& request) {
   const auto backend = request.params.find("backend");
   return backend != request.params.end() && backend->second == kTorchTag;
 }
 
-bool asks_for_torch(const Request& request) {
+bool asks_for_torch(const CaseQuery& request) {
   return contains(request.tags, kTorchTag) ||
          request.models.engine.value_or(Engine::native) != Engine::native || forces_torch_backend(request);
 }
 
 // Native models and operators have no `backend` to force, so `backend=torch` chooses the engine instead,
 // unless the project's own benchmarks may give that value a meaning.
-Engine engine_asked_for(const Request& request, const Plan& plan) {
+Engine engine_asked_for(const CaseQuery& request, const Plan& plan) {
   const auto has_own_torch_backend = [](const PlannedCase& planned) {
-    return !contains(planned.blank.tags, kTorchTag) && contains(planned.benchmark->parameters(), "backend") &&
+    return !contains(planned.empty_result.tags, kTorchTag) && contains(planned.benchmark->parameters(), "backend") &&
            planned.benchmark->accepts("backend", kTorchTag);
   };
   const bool means_engine = forces_torch_backend(request) && plan.commands.empty() &&
@@ -290,23 +290,23 @@ Engine engine_asked_for(const Request& request, const Plan& plan) {
 }
 
 // PyTorch's built-in cases join a search that asks for them, or that names what nothing else has.
-void add_torch_cases(const std::vector<std::string>& globs, const Request& request, const Checkout& checkout,
+void add_torch_cases(const std::vector<std::string>& globs, const CaseQuery& request, const Checkout& checkout,
                      Plan& plan) {
   const auto has_case = [&](const auto& fits) {
     return std::any_of(plan.cases.begin(), plan.cases.end(), fits);
   };
   const bool wants_all = asks_for_torch(request) && !has_case([](const PlannedCase& planned) {
-                           return contains(planned.blank.tags, kTorchTag) ||
-                                  (planned.blank.id.params.contains("backend") &&
-                                   planned.blank.id.params.at("backend") == kTorchTag);
+                           return contains(planned.empty_result.tags, kTorchTag) ||
+                                  (planned.empty_result.id.params.contains("backend") &&
+                                   planned.empty_result.id.params.at("backend") == kTorchTag);
                          });
   std::vector<std::string> unmatched = globs;
   std::erase_if(unmatched, [&](const std::string& glob) {
     return (!plan.commands.empty() && glob.find_first_of("*?") != std::string::npos) ||
-           has_case([&](const PlannedCase& planned) { return planned.blank.id.matches(glob); });
+           has_case([&](const PlannedCase& planned) { return planned.empty_result.id.matches(glob); });
   });
   if (!wants_all && unmatched.empty()) return;
-  Gatherer torch(request, checkout);
+  CaseCollector torch(request, checkout);
   try {
     torch.add_torch();
   } catch (const EnvironmentError&) {
@@ -314,7 +314,7 @@ void add_torch_cases(const std::vector<std::string>& globs, const Request& reque
     if (wants_all) throw;
   }
   for (const PlannedCase& planned : torch.plan().cases) {
-    if (!wants_all && !Selection{.globs = unmatched}.includes(planned.blank)) continue;
+    if (!wants_all && !Selection{.globs = unmatched}.includes(planned.empty_result)) continue;
     add_once(plan.selection.suites, kTorchSuite);
     plan.cases.push_back(planned);
   }
@@ -322,14 +322,14 @@ void add_torch_cases(const std::vector<std::string>& globs, const Request& reque
 
 void mask_secrets(Plan& plan) {
   for (PlannedCase& planned : plan.cases) {
-    CaseId shown = SecretMask::own().id(planned.blank.id);
-    if (shown != planned.blank.id)
-      planned.unmasked_params = std::exchange(planned.blank.id, std::move(shown)).params;
+    CaseId shown = SecretMask::own().id(planned.empty_result.id);
+    if (shown != planned.empty_result.id)
+      planned.unmasked_params = std::exchange(planned.empty_result.id, std::move(shown)).params;
   }
 }
 
 // After narrowing, as a forced parameter changes which entries match a case.
-void follow_expectations(const Request& request, Plan& plan) {
+void follow_expectations(const CaseQuery& request, Plan& plan) {
   if (request.expectations.empty()) return;
   const std::string hardware = request.hardware.empty() ? this_hardware().name : request.hardware;
   const auto follow = [&](auto& planned, const CaseId& id, const GpuIdentity* gpu = nullptr) {
@@ -340,7 +340,7 @@ void follow_expectations(const Request& request, Plan& plan) {
     return expected;
   };
   for (PlannedCase& planned : plan.cases)
-    planned.accuracy_multiplier = follow(planned, planned.blank.id, gpu_of(planned)).accuracy_multiplier;
+    planned.accuracy_multiplier = follow(planned, planned.empty_result.id, gpu_of(planned)).accuracy_multiplier;
   for (PlannedCommand& planned : plan.commands) {
     follow(planned, {planned.name});
     planned.expectations = request.expectations;
@@ -350,13 +350,13 @@ void follow_expectations(const Request& request, Plan& plan) {
 
 }  // namespace
 
-bool uses_configured_sources(const Request& request, const std::vector<Source>& configured) {
-  const std::vector<Source> named = sort_words(request, configured).sources;
+bool uses_configured_entries(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured) {
+  const std::vector<BenchmarkEntry> named = sort_words(request, configured).sources;
   if (named.empty()) return !configured.empty();
-  return std::any_of(named.begin(), named.end(), [](const Source& source) { return !source.place.empty(); });
+  return std::any_of(named.begin(), named.end(), [](const BenchmarkEntry& source) { return !source.place.empty(); });
 }
 
-Plan make_plan(const Request& request, const std::vector<Source>& configured, const Checkout& checkout) {
+Plan make_plan(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured, const Checkout& checkout) {
   Words words = sort_words(request, configured);
   const bool names_sources = !words.sources.empty();
   // With a suite, globs and tags narrow it. Without one, they search all that the workers have.
@@ -376,13 +376,13 @@ Plan make_plan(const Request& request, const std::vector<Source>& configured, co
           "'benchmarks:', or have `pawl init` look for them");
     }
     const std::string suite = request.nightly ? "nightly" : "quick";
-    words.sources = {searches ? builtin_source() : Source{.suite = suite, .name = suite}};
+    words.sources = {searches ? builtin_entry() : BenchmarkEntry{.suite = suite, .name = suite}};
   }
 
   if (const PythonPrefix prefix(checkout.root); prefix.is_wanted_by(words.sources)) prefix.prepare();
-  Gatherer gatherer(request, checkout);
-  for (const Source& source : words.sources) gatherer.add(source, searches);
-  Plan plan = std::move(gatherer.plan());
+  CaseCollector collector(request, checkout);
+  for (const BenchmarkEntry& source : words.sources) collector.add(source, searches);
+  Plan plan = std::move(collector.plan());
   if (searches && !configured.empty()) add_builtins_named(words.globs, request, checkout, plan);
   if (searches) add_torch_cases(words.globs, request, checkout, plan);
 
@@ -391,15 +391,15 @@ Plan make_plan(const Request& request, const std::vector<Source>& configured, co
   plan.selection.params = request.params;
   plan.shard = request.shard;
   plan.hardware_aliases = request.hardware_aliases;
-  const bool knows_all = checkout.unknowns == Unknowns::refuse && plan.broken_workers.empty();
+  const bool knows_all = checkout.on_unknown_name == OnUnknownName::refuse && plan.broken_workers.empty();
   if (knows_all) check_selection(plan, configured);
   // As a tag, so that the other engine's stored cases do not count as missing.
   if (const Engine engine = engine_asked_for(request, plan); engine != Engine::both)
     add_once(plan.selection.tags, std::string(engine == Engine::native ? "!" : "") + kTorchTag);
   narrow(plan, searches && !request.all && request.tags.empty());
-  if (checkout.unknowns == Unknowns::refuse) check_model_cases(plan);
+  if (checkout.on_unknown_name == OnUnknownName::refuse) check_model_cases(plan);
   restore_model_baselines(plan);
-  route_cuda_cases(plan, checkout.unknowns == Unknowns::refuse);
+  route_cuda_cases(plan, checkout.on_unknown_name == OnUnknownName::refuse);
   if (knows_all && plan.cases.empty() && plan.commands.empty() && !plan.shard) {
     throw InputError(
         "no case fits all of the names, tags and parameters given; `pawl list --all` shows what there is");

@@ -16,8 +16,8 @@
 
 namespace pawl {
 
-struct Request {
-  std::vector<std::string> words;  // Suites and globs.
+struct CaseQuery {
+  std::vector<std::string> patterns;  // Suites and globs.
   std::vector<std::string> tags;
   bool all = false;  // Every case of every worker, whatever the suites say.
   TextMap params;    // Forced on every case that has such a parameter.
@@ -35,14 +35,14 @@ struct Request {
 struct Checkout {
   fs::path root;        // Where workers and commands are, and run.
   fs::path suite_root;  // Where suite files are.
-  Unknowns unknowns = Unknowns::refuse;
+  OnUnknownName on_unknown_name = OnUnknownName::refuse;
   TextMap environment;  // Its workers and commands get these variables besides pawl's own.
 };
 
 struct PlannedCase {
   std::shared_ptr<const Catalog> catalog;
   const Benchmark* benchmark = nullptr;  // In the catalog.
-  CaseResult blank;                      // Its id, suite and tags.
+  CaseResult empty_result;                      // Its id, suite and tags.
   Measure measure = Measure::time;
   Seconds max_time{};
   Seconds timeout{};
@@ -51,7 +51,7 @@ struct PlannedCase {
   ProfileRequest profile;                    // written_profiles() says what came of it.
   std::shared_ptr<const ModelOrigin> model;  // Null unless it comes from a model file.
 
-  std::optional<TextMap> unmasked_params;  // The worker needs a secret that `blank` masks.
+  std::optional<TextMap> unmasked_params;  // The worker needs a secret that `empty_result` masks.
   std::shared_ptr<const FileWatch> files;  // It is null unless the files that the case uses are logged.
   std::size_t least_samples = kLeastSamples;
 
@@ -69,7 +69,7 @@ struct PlannedCase {
 
   // A model file names its cases itself, and the worker knows only its benchmark's name.
   [[nodiscard]] CaseId id_for_worker() const {
-    return {benchmark->name, unmasked_params.value_or(blank.id.params), blank.id.version};
+    return {benchmark->name, unmasked_params.value_or(empty_result.id.params), empty_result.id.version};
   }
 };
 
@@ -104,10 +104,10 @@ struct Plan {
 };
 
 // Whether the request uses an entry of pawl.yml, so that the project must be built first.
-[[nodiscard]] bool uses_configured_sources(const Request& request, const std::vector<Source>& configured);
+[[nodiscard]] bool uses_configured_entries(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured);
 
 // Asks the workers what they have. Throws InputError for a word, tag or value that nothing has.
-[[nodiscard]] Plan make_plan(const Request& request, const std::vector<Source>& configured,
+[[nodiscard]] Plan make_plan(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured,
                              const Checkout& checkout);
 
 }  // namespace pawl

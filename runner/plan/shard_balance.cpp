@@ -19,9 +19,9 @@ struct Parcel {
 std::vector<Parcel> parcels_of(const Plan& plan) {
   std::map<CaseId, std::set<CaseId>> by_baseline;
   std::set<CaseId> ids;
-  for (const PlannedCase& planned : plan.cases) ids.insert(planned.blank.id);
+  for (const PlannedCase& planned : plan.cases) ids.insert(planned.empty_result.id);
   for (const PlannedCase& planned : plan.cases) {
-    const CaseId& id = planned.blank.id;
+    const CaseId& id = planned.empty_result.id;
     const CaseId baseline = planned.benchmark->baseline_of(id);
     // A row of a model file's CSV joins several modes or passes of one shape.
     const CaseId key = planned.model            ? CaseId{id.name, {{"shape", id.params.at("shape")}}}

@@ -39,8 +39,8 @@ SuiteEntry read_entry(const YamlValue& entry, const CaseSettings& suite_settings
 
 class EntryExpander {
  public:
-  EntryExpander(const SuiteEntry& entry, const Catalog& catalog, Unknowns unknowns)
-      : entry_(entry), catalog_(catalog), unknowns_(unknowns) {}
+  EntryExpander(const SuiteEntry& entry, const Catalog& catalog, OnUnknownName on_unknown_name)
+      : entry_(entry), catalog_(catalog), unknowns_(on_unknown_name) {}
 
   void count(limits::CaseTally& tally) const {
     for (const Benchmark* benchmark : named_benchmarks()) {
@@ -75,7 +75,7 @@ class EntryExpander {
 
  private:
   void refuse(const std::string& place, const std::string& message) const {
-    if (unknowns_ == Unknowns::refuse) throw InputError(place, message);
+    if (unknowns_ == OnUnknownName::refuse) throw InputError(place, message);
   }
 
   [[nodiscard]] std::vector<const Benchmark*> named_benchmarks() const {
@@ -141,7 +141,7 @@ class EntryExpander {
 
   const SuiteEntry& entry_;
   const Catalog& catalog_;
-  Unknowns unknowns_;
+  OnUnknownName unknowns_;
 };
 
 }  // namespace
@@ -156,17 +156,17 @@ Suite parse_suite(const std::string& text, const std::string& source_name) {
   return suite;
 }
 
-void tally_entry(const SuiteEntry& entry, const Catalog& catalog, Unknowns unknowns,
+void tally_entry(const SuiteEntry& entry, const Catalog& catalog, OnUnknownName on_unknown_name,
                  limits::CaseTally& tally) {
-  EntryExpander(entry, catalog, unknowns).count(tally);
+  EntryExpander(entry, catalog, on_unknown_name).count(tally);
 }
 
-std::vector<SuiteCase> expand_suite(const Suite& suite, const Catalog& catalog, Unknowns unknowns) {
+std::vector<SuiteCase> expand_suite(const Suite& suite, const Catalog& catalog, OnUnknownName on_unknown_name) {
   limits::CaseTally tally;
-  for (const SuiteEntry& entry : suite) tally_entry(entry, catalog, unknowns, tally);
+  for (const SuiteEntry& entry : suite) tally_entry(entry, catalog, on_unknown_name, tally);
   std::vector<SuiteCase> cases;
   for (const SuiteEntry& entry : suite) {
-    for (SuiteCase& found : EntryExpander(entry, catalog, unknowns).cases())
+    for (SuiteCase& found : EntryExpander(entry, catalog, on_unknown_name).cases())
       cases.push_back(std::move(found));
   }
   return cases;

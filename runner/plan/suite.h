@@ -31,14 +31,14 @@ struct SuiteCase {
 
 // What to do about a name, tag, parameter or value that the worker does not know. An older
 // revision's worker is expected to lack some.
-enum class Unknowns { refuse, leave_out };
+enum class OnUnknownName { refuse, leave_out };
 
 // Counts the entry's cases, without making them. Throws InputError past a limit.
-void tally_entry(const SuiteEntry& entry, const Catalog& catalog, Unknowns unknowns,
+void tally_entry(const SuiteEntry& entry, const Catalog& catalog, OnUnknownName on_unknown_name,
                  limits::CaseTally& tally);
 
 // Each entry takes its benchmarks' own cases with its tags, and gives them each point of its grid.
 [[nodiscard]] std::vector<SuiteCase> expand_suite(const Suite& suite, const Catalog& catalog,
-                                                  Unknowns unknowns);
+                                                  OnUnknownName on_unknown_name);
 
 }  // namespace pawl

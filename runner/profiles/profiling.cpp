@@ -72,7 +72,7 @@ OperatorTimes time_operators(Worker& worker, const CaseId& id, Seconds iteration
 }
 
 bool write_profiles(Worker& worker, const PlannedCase& planned, Seconds iteration) {
-  const CaseId& id = planned.blank.id;
+  const CaseId& id = planned.empty_result.id;
   const auto recording = record(worker, id, iterations_within(Seconds(0), iteration), planned.profile);
   if (!recording) return false;
   try {
@@ -97,7 +97,7 @@ void request_profiles(const ProfileRequest& flags, Plan& plan) {
 void announce_profiles(const Plan& plan) {
   std::map<fs::path, std::set<fs::path>> by_folder;
   for (const PlannedCase& planned : plan.cases) {
-    const ProfileFiles files = written_profiles(planned.profile, planned.blank.id);
+    const ProfileFiles files = written_profiles(planned.profile, planned.empty_result.id);
     for (const fs::path& file : {files.trace, files.memory_timeline, files.memory_picture}) {
       if (!file.empty()) by_folder[file.parent_path()].insert(file);
     }

@@ -31,7 +31,7 @@ bool was_installed_from(const fs::path& root, const fs::path& file, const std::s
   for (const fs::directory_entry& entry : fs::directory_iterator(site, unreadable)) {
     if (entry.path().extension() != ".dist-info") continue;
     const std::string url = folder_url_in(text_of(entry.path() / "direct_url.json")) + "/";
-    if (url.starts_with(root_url) && ("\n" + text_of(entry.path() / "RECORD")).find(record) != kNone)
+    if (url.starts_with(root_url) && ("\n" + text_of(entry.path() / "RECORD")).find(record) != npos)
       return true;
   }
   return false;

@@ -26,7 +26,7 @@ class PythonPrefix {
   explicit PythonPrefix(const fs::path& root);
 
   // Whether anything but the build needs one.
-  [[nodiscard]] bool is_wanted_by(const std::vector<Source>& sources) const;
+  [[nodiscard]] bool is_wanted_by(const std::vector<BenchmarkEntry>& sources) const;
   // Whether the last build succeeded in it, and it has not been emptied since.
   [[nodiscard]] bool is_built() const;
   // Makes it, or updates its view of the user's packages. False, with a warning, if it cannot.

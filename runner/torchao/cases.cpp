@@ -42,7 +42,7 @@ std::string profile_stem(const std::string& name, const TextMap& params) {
 
 class Expander {
  public:
-  Expander(const fs::path& path, const fs::path& output_root, const Request& request,
+  Expander(const fs::path& path, const fs::path& output_root, const CaseQuery& request,
            const Checkout& checkout)
       : path_(path),
         file_(parse_model_file(read_yaml_text(path), shown_path(path))),
@@ -90,7 +90,7 @@ class Expander {
 
   // An older revision may lack a name that the head has added.
   void check_spelling(const ModelEntry& entry, const Benchmark& benchmark) const {
-    if (checkout_.unknowns == Unknowns::leave_out) return;
+    if (checkout_.on_unknown_name == OnUnknownName::leave_out) return;
     check_model_name(entry.model, benchmark);
     for (const RecipePair& pair : file_.recipes) check_recipe_name(pair.recipe, benchmark);
   }
@@ -136,7 +136,7 @@ class Expander {
     const std::string name = file_.is_training ? kTrainingBenchmark : kInferenceBenchmark;
     const Benchmark* benchmark = catalog.find(name);
     if (benchmark != nullptr && !benchmark->cases.empty()) return benchmark;
-    if (checkout_.unknowns == Unknowns::leave_out) return nullptr;
+    if (checkout_.on_unknown_name == OnUnknownName::leave_out) return nullptr;
     throw InputError(origin_->file, fmt::format("the worker '{}' has no benchmark '{}'; rebuild it, or leave "
                                                 "'worker:' out of this file's entry in pawl.yml",
                                                 join(catalog.command.arguments, " "), name));
@@ -152,12 +152,12 @@ class Expander {
       throw InputError(
           written.place,
           fmt::format("there is no file '{}'; {}", written.text,
-                      suggestion_or(written.text, neighbours_of(written.text, path_.parent_path()),
+                      suggestion_or(written.text, sibling_files(written.text, path_.parent_path()),
                                     "give its path from this file's folder, or from the repository's root")));
     }
     file = from_root(file.lexically_normal());
     if (fs::exists(checkout_.root / file)) return file.string();
-    if (checkout_.unknowns == Unknowns::leave_out) return std::nullopt;
+    if (checkout_.on_unknown_name == OnUnknownName::leave_out) return std::nullopt;
     throw InputError(written.place,
                      fmt::format("the revision to be measured lacks '{}'; commit it", file.string()));
   }
@@ -242,7 +242,7 @@ class Expander {
     if (declared.contains("backend")) params["backend"] = declared.at("backend");
     const std::string name = entry.name.empty() ? benchmark.name : entry.name;
     if ((entry.traces || entry.profiles_memory) && request_.models.writes_profiles &&
-        checkout_.unknowns == Unknowns::refuse) {
+        checkout_.on_unknown_name == OnUnknownName::refuse) {
       made.profile = {entry.traces, entry.profiles_memory, origin_->folder, profile_stem(name, params)};
     }
     const bool is_baseline = params.at("recipe") == kBaselineRecipe && !params.contains("sparsity");
@@ -256,7 +256,7 @@ class Expander {
 
   const fs::path& path_;
   ModelFile file_;
-  const Request& request_;
+  const CaseQuery& request_;
   const Checkout& checkout_;
   const TextMap& forced_;
   std::optional<Shape> forced_shape_;
@@ -266,7 +266,7 @@ class Expander {
 
 }  // namespace
 
-std::vector<ModelCase> model_cases(const fs::path& file, const fs::path& output_root, const Request& request,
+std::vector<ModelCase> model_cases(const fs::path& file, const fs::path& output_root, const CaseQuery& request,
                                    const Checkout& checkout, const CatalogOfEngine& catalog_of) {
   return Expander(file, output_root, request, checkout).cases(catalog_of);
 }
@@ -275,22 +275,22 @@ void check_model_cases(const Plan& plan) {
   for (const PlannedCase& planned : plan.cases) {
     const Benchmark& benchmark = *planned.benchmark;
     if (benchmark.name != kInferenceBenchmark && benchmark.name != kTrainingBenchmark) continue;
-    for (const auto& [name, value] : planned.blank.id.params) {
-      if (name == "model") check_model_name({value, planned.blank.suite}, benchmark);
-      if (name == "recipe") check_recipe_name({value, planned.blank.suite}, benchmark);
+    for (const auto& [name, value] : planned.empty_result.id.params) {
+      if (name == "model") check_model_name({value, planned.empty_result.suite}, benchmark);
+      if (name == "recipe") check_recipe_name({value, planned.empty_result.suite}, benchmark);
     }
   }
 }
 
 void restore_model_baselines(Plan& plan) {
   std::set<CaseId> present;
-  for (const PlannedCase& planned : plan.cases) present.insert(planned.blank.id);
+  for (const PlannedCase& planned : plan.cases) present.insert(planned.empty_result.id);
   std::vector<PlannedCase> cases;
   for (PlannedCase& planned : plan.cases) {
-    const CaseId id = planned.benchmark->baseline_of(planned.blank.id);
+    const CaseId id = planned.benchmark->baseline_of(planned.empty_result.id);
     if (planned.model && present.insert(id).second) {
       PlannedCase& baseline = cases.emplace_back(planned);
-      baseline.blank.id = id;
+      baseline.empty_result.id = id;
       if (!baseline.profile.stem.empty()) baseline.profile.stem = profile_stem(id.name, id.params);
     }
     cases.push_back(std::move(planned));

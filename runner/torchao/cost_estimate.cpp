@@ -59,7 +59,7 @@ double detail_of(const Hardware& hardware, const std::string& name, double other
   return found == hardware.details.end() ? otherwise : parse_number(found->second).value_or(otherwise);
 }
 
-void judge(const ModelOrigin& origin, const Total& total, double cores) {
+void judge_runs(const ModelOrigin& origin, const Total& total, double cores) {
   const Seconds needed = time_for(total.flops, cores);
   const std::string size =
       fmt::format("this grid has {} ({}) and {:.1e} floating-point operations: about {} on {}",
@@ -88,7 +88,7 @@ void check_model_workload(const Plan& plan, const Hardware& hardware) {
   const double cores = detail_of(hardware, "cores", 1);
   std::map<const ModelOrigin*, Total> totals;
   for (const PlannedCase& planned : plan.cases) {
-    const TextMap& params = planned.blank.id.params;
+    const TextMap& params = planned.empty_result.id.params;
     if (!planned.model || planned.skip_reason || params.at("device") != "cpu") continue;
     Total& total = totals[planned.model.get()];
     ++total.cases;
@@ -101,7 +101,7 @@ void check_model_workload(const Plan& plan, const Hardware& hardware) {
       total.longest_past_timeout = std::max(total.longest_past_timeout, needed);
     }
   }
-  for (const auto& [origin, total] : totals) judge(*origin, total, cores);
+  for (const auto& [origin, total] : totals) judge_runs(*origin, total, cores);
 }
 
 }  // namespace pawl

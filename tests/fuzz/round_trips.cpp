@@ -18,7 +18,7 @@ void read_results(const std::string& bytes) {
       read_back(written, [](const std::string& own) { return read_runs(own, kInput); });
   require_equal(result_file_text(again), written, "results read back the same");
   require(!runs_csv(runs).empty(), "results can be exported");
-  require_round_trip(judge(split_by_hardware({runs.front()}), split_by_hardware({runs.back()}), {}));
+  require_round_trip(judge_runs(split_by_hardware({runs.front()}), split_by_hardware({runs.back()}), {}));
 }
 
 void require_round_trip(const Verdict& verdict) {

@@ -77,7 +77,7 @@ TEST(KernelError, FindsOneWrongElementInAnyOutput) {
       const auto measured = [&] { return kernel_error(*kernel, problem, data.operands()); };
       EXPECT_EQ(measured(), HUGE_VAL) << "nothing has been written yet";
       const auto spoil = [&](DType type, Buffer& output, std::size_t index) {
-        Plan(*kernel, problem).run(data.operands());
+        RowLauncher(*kernel, problem).run(data.operands());
         EXPECT_LE(measured(), error_bound(dtype));
         set_element(type, output, index, -floats_of(type, output)[index]);
         EXPECT_GT(measured(), error_bound(dtype));

@@ -34,7 +34,7 @@ struct Case {
   // Runs with plain and with streaming stores, which split a row differently, and checks both.
   void run() {
     SCOPED_TRACE(testing::Message() << kernel.name << " " << problem.rows << "x" << problem.columns);
-    Plan plan(kernel, problem, backend);
+    RowLauncher plan(kernel, problem, backend);
     for (const bool streaming : {false, true}) {
       data.clear_outputs();
       plan.use({.streaming = streaming, .prefetch = streaming});
@@ -50,7 +50,7 @@ struct Case {
     Workload copy(kernel, wide);
     to_float(problem.dtype, data.x.data(), copy.x.as<float>(), problem.rows * problem.columns);
     to_float(problem.dtype, data.dy.data(), copy.dy.as<float>(), problem.rows * problem.columns);
-    Plan(kernel, wide, backend).run(copy.operands());
+    RowLauncher(kernel, wide, backend).run(copy.operands());
     copy.dweight = Buffer(data.dweight.size());
     std::memcpy(copy.dweight.data(), data.dweight.data(), data.dweight.size());
     EXPECT_LE(kernel_error(kernel, wide, copy.operands()), error_bound(DType::fp32));
@@ -147,7 +147,7 @@ TEST(RowKernels, TouchNothingOutsideUnalignedOperands) {
         if (one.kernel.signature.dy) operands.dy = dy.data();
         operands.weight = static_cast<float*>(weight.data());
         operands.dweight = static_cast<float*>(dweight.data());
-        Plan plan(one.kernel, one.problem, one.backend);
+        RowLauncher plan(one.kernel, one.problem, one.backend);
         for (const bool streaming : {true, false}) {
           plan.use({.streaming = streaming, .prefetch = true});
           plan.run(operands);

@@ -10,7 +10,7 @@
 namespace pawl::kernels {
 namespace {
 
-std::vector<float> outputs(Plan& plan, Workload& data, DType dtype) {
+std::vector<float> outputs(RowLauncher& plan, Workload& data, DType dtype) {
   data.clear_outputs();
   plan.run(data.operands());
   std::vector<float> all = floats_of(dtype, data.out);
@@ -18,18 +18,18 @@ std::vector<float> outputs(Plan& plan, Workload& data, DType dtype) {
   return all;
 }
 
-TEST(Plan, EveryVariantAndThreadCountGivesTheSameResults) {
+TEST(RowLauncher, EveryVariantAndThreadCountGivesTheSameResults) {
   for (const Kernel* kernel : all_kernels()) {
     for (const DType dtype : kDTypes) {
       SCOPED_TRACE(testing::Message() << kernel->name << " " << name(dtype));
       const Problem problem{dtype, 131, 203};
       Workload data(*kernel, problem);
-      Plan serial(*kernel, problem);
+      RowLauncher serial(*kernel, problem);
       serial.use({});
       const std::vector<float> expected = outputs(serial, data, dtype);
       for (const int threads : {2, 3}) {
         const ScopedThreads scoped(threads);
-        Plan plan(*kernel, problem);
+        RowLauncher plan(*kernel, problem);
         for (const Variant& variant : plan.variants()) {
           plan.use(variant);
           EXPECT_TRUE(outputs(plan, data, dtype) == expected);
@@ -39,12 +39,12 @@ TEST(Plan, EveryVariantAndThreadCountGivesTheSameResults) {
   }
 }
 
-TEST(Plan, CopesWithFewerThreadsThanItAskedFor) {
+TEST(RowLauncher, CopesWithFewerThreadsThanItAskedFor) {
   const ScopedThreads scoped(3);
   const Kernel& kernel = find_kernel("layernorm_backward");
   const Problem problem{DType::fp32, 200, 50};
   Workload data(kernel, problem);
-  Plan plan(kernel, problem);
+  RowLauncher plan(kernel, problem);
   plan.use({.threaded = true});
   const std::vector<float> expected = outputs(plan, data, problem.dtype);
   const int levels = omp_get_max_active_levels();
@@ -53,48 +53,48 @@ TEST(Plan, CopesWithFewerThreadsThanItAskedFor) {
   omp_set_max_active_levels(levels);
 }
 
-TEST(Plan, ChoosesByTheSizeOfTheProblem) {
+TEST(RowLauncher, ChoosesByTheSizeOfTheProblem) {
   const ScopedThreads scoped(2);
   const Kernel& kernel = find_kernel("rmsnorm_forward");
   const Problem large{DType::bf16, last_level_cache_bytes() / 1024, 1024};
-  EXPECT_EQ(Plan(kernel, {DType::bf16, 4, 64}).variant(), Variant{});
-  EXPECT_EQ(Plan(kernel, large).variant(), (Variant{.threaded = true, .streaming = true, .prefetch = true}));
-  EXPECT_EQ(Plan(kernel, large, Backend::naive).variant(), Variant{});
+  EXPECT_EQ(RowLauncher(kernel, {DType::bf16, 4, 64}).variant(), Variant{});
+  EXPECT_EQ(RowLauncher(kernel, large).variant(), (Variant{.threaded = true, .streaming = true, .prefetch = true}));
+  EXPECT_EQ(RowLauncher(kernel, large, Backend::naive).variant(), Variant{});
 }
 
-TEST(Plan, AllocatesWhatItAnnouncesAndNoMoreWhenItRuns) {
+TEST(RowLauncher, AllocatesWhatItAnnouncesAndNoMoreWhenItRuns) {
   const Problem problem{DType::bf16, 70, 100};
   for (const Kernel* kernel : all_kernels()) {
     for (const Backend backend : {Backend::simd, Backend::naive}) {
       const std::uint64_t before = allocated_bytes();
       Workload data(*kernel, problem);
       reset_peak();
-      Plan plan(*kernel, problem, backend);
+      RowLauncher plan(*kernel, problem, backend);
       plan.autotune(data.operands());
       EXPECT_LE(kernel_error(*kernel, problem, data.operands()), error_bound(problem.dtype));
       EXPECT_EQ(peak_allocated_bytes() - before,
-                operand_bytes(*kernel, problem) + Plan::workspace_bytes(*kernel, problem, backend));
+                operand_bytes(*kernel, problem) + RowLauncher::workspace_bytes(*kernel, problem, backend));
     }
   }
 }
 
-TEST(Plan, AutotuningKeepsTheVariantThatIsFastest) {
+TEST(RowLauncher, AutotuningKeepsTheVariantThatIsFastest) {
   Kernel kernel = find_kernel("softmax_forward");
   kernel.simd = [](const Task& task) {
     if (!task.streaming || task.prefetch) std::this_thread::sleep_for(std::chrono::milliseconds(10));
   };
   const Problem problem{DType::fp32, 1, 8};
   Workload data(kernel, problem);
-  Plan plan(kernel, problem);
+  RowLauncher plan(kernel, problem);
   EXPECT_EQ(plan.autotune(data.operands()).size(), plan.variants().size());
   EXPECT_EQ(plan.variant(), Variant{.streaming = true});
 }
 
-TEST(Plan, RejectsBadInput) {
+TEST(RowLauncher, RejectsBadInput) {
   const Kernel& kernel = find_kernel("rmsnorm_backward");
   EXPECT_THROW(find_kernel("softmax"), std::invalid_argument);
   EXPECT_THROW(parse_backend("fast"), std::invalid_argument);
-  EXPECT_THROW(Plan(kernel, {DType::fp32, 4, 0}), std::invalid_argument);
+  EXPECT_THROW(RowLauncher(kernel, {DType::fp32, 4, 0}), std::invalid_argument);
   EXPECT_THROW(Workload(kernel, {DType::fp32, 1ULL << 32, 1ULL << 32}), std::bad_alloc);
 
   const Problem problem{DType::fp32, 4, 4};
@@ -102,7 +102,7 @@ TEST(Plan, RejectsBadInput) {
   Operands operands = data.operands();
   operands.dy = nullptr;
   try {
-    Plan(kernel, problem).run(operands);
+    RowLauncher(kernel, problem).run(operands);
     ADD_FAILURE() << "ran without dy";
   } catch (const std::invalid_argument& failure) {
     EXPECT_STREQ(failure.what(), "rmsnorm_backward: the operand 'dy' is missing");

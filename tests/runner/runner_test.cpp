@@ -26,10 +26,10 @@ const Catalog& catalog() {
   return listed;
 }
 
-std::vector<std::string> cases_of(const std::string& entries, Unknowns unknowns = Unknowns::refuse) {
+std::vector<std::string> cases_of(const std::string& entries, OnUnknownName on_unknown_name = OnUnknownName::refuse) {
   std::vector<std::string> labels;
   for (const SuiteCase& found :
-       expand_suite(parse_suite("benchmarks:\n" + entries, "s.yml"), catalog(), unknowns)) {
+       expand_suite(parse_suite("benchmarks:\n" + entries, "s.yml"), catalog(), on_unknown_name)) {
     labels.push_back(found.id.label());
   }
   return labels;
@@ -66,7 +66,7 @@ TEST(Suite, MisspellingsNameTheLineAndTheNearestWord) {
 }
 
 TEST(Suite, AnOlderWorkerRunsWhatItKnows) {
-  EXPECT_THAT(cases_of("- added\n- {tags: long, params: {dtype: [fp8, fp32]}}", Unknowns::leave_out),
+  EXPECT_THAT(cases_of("- added\n- {tags: long, params: {dtype: [fp8, fp32]}}", OnUnknownName::leave_out),
               ElementsAre("softmax[dtype=fp32,n=9]"));
 }
 

@@ -11,7 +11,7 @@ namespace {
 Plan plan_of(const Benchmark& benchmark, const std::vector<TextMap>& cases) {
   Plan plan;
   for (const TextMap& params : cases)
-    plan.cases.push_back({.benchmark = &benchmark, .blank = {.id = benchmark.id_of(params)}});
+    plan.cases.push_back({.benchmark = &benchmark, .empty_result = {.id = benchmark.id_of(params)}});
   return plan;
 }
 
@@ -27,7 +27,7 @@ TEST(Balance, NoShardCouldGiveAwayACaseAndFinishSooner) {
   for (int trial = 0; trial < 50; ++trial) {
     const Plan plan = plan_of(benchmark, sizes(1 + trial));
     Durations known;
-    for (const PlannedCase& planned : plan.cases) known.cases[planned.blank.id] = 1U << (random() % 8);
+    for (const PlannedCase& planned : plan.cases) known.cases[planned.empty_result.id] = 1U << (random() % 8);
     const Balance balanced = balance(plan, known, 4);
     ASSERT_EQ(balanced.split.cases.size(), plan.cases.size());
     ASSERT_EQ(balanced.loads.size(), std::min<std::size_t>(plan.cases.size(), 4));

@@ -7,7 +7,7 @@
 namespace pawl::kernels::cuda::rows {
 
 template <typename Formula, typename T, bool kInRegisters, typename... Sums>
-__device__ __forceinline__ void apply_to_rows(const Arguments& given, Team<kInRegisters>& team,
+__device__ __forceinline__ void apply_to_rows(const Arguments& given, RowThreads<kInRegisters>& team,
                                               const Sums&... sums) {
   const std::size_t stride = std::size_t{team.clusters()} * team.teams();
 #pragma unroll 1
@@ -19,7 +19,7 @@ __device__ __forceinline__ void apply_to_rows(const Arguments& given, Team<kInRe
 
 template <typename Formula, typename T, bool kInRegisters>
 __device__ __forceinline__ void run_block(const Arguments& given) {
-  Team<kInRegisters> team(given.share);
+  RowThreads<kInRegisters> team(given.share);
   if constexpr (Formula::kHasWeightSums) {
     const WeightSums<T, kInRegisters> sums(given, team);
     apply_to_rows<Formula, T>(given, team, sums);

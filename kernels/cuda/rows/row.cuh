@@ -53,7 +53,7 @@ struct Span {
 
 template <typename T, bool kInRegisters>
 __device__ __forceinline__ Span span_of(std::size_t row, const Arguments& given,
-                                        const Team<kInRegisters>& team) {
+                                        const RowThreads<kInRegisters>& team) {
   constexpr unsigned kWidth = kPerVector<T>;
   const std::size_t start =
       reinterpret_cast<std::uintptr_t>(given.operands.x) / sizeof(T) + row * given.columns;
@@ -72,7 +72,7 @@ class Row {
   using Element = T;
 
   // Starts to load the row. Past the last row a team has no elements, but still takes part in reductions.
-  __device__ __forceinline__ Row(std::size_t row, const Arguments& arguments, Team<kInRegisters>& threads)
+  __device__ __forceinline__ Row(std::size_t row, const Arguments& arguments, RowThreads<kInRegisters>& threads)
       : given(arguments),
         team(threads),
         exists_(row < given.rows),
@@ -148,7 +148,7 @@ class Row {
   }
 
   const Arguments& given;
-  Team<kInRegisters>& team;
+  RowThreads<kInRegisters>& team;
 
  private:
   __device__ __forceinline__ unsigned column_of(unsigned step) const {

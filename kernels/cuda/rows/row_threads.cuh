@@ -8,9 +8,9 @@ namespace pawl::kernels::cuda::rows {
 
 // In registers, a team is never more than one block.
 template <bool kInRegisters>
-class Team {
+class RowThreads {
  public:
-  __device__ __forceinline__ explicit Team(const RowShare& share) : share_(share) {
+  __device__ __forceinline__ explicit RowThreads(const RowShare& share) : share_(share) {
     // A block's shared memory may be written only once the block is known to run.
     if (blocks() > 1) sync_cluster();
   }

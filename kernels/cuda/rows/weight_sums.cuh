@@ -9,7 +9,7 @@ namespace pawl::kernels::cuda::rows {
 template <typename T, bool kInRegisters>
 class WeightSums {
  public:
-  __device__ __forceinline__ WeightSums(const Arguments& given, const Team<kInRegisters>& team)
+  __device__ __forceinline__ WeightSums(const Arguments& given, const RowThreads<kInRegisters>& team)
       : given_(given), team_(team) {
     for (unsigned i = threadIdx.x; i < team.teams() * given.share.sums; i += blockDim.x) sums_of(0)[i] = 0;
     __syncthreads();
@@ -62,7 +62,7 @@ class WeightSums {
   }
 
   const Arguments& given_;
-  const Team<kInRegisters>& team_;
+  const RowThreads<kInRegisters>& team_;
 };
 
 }  // namespace pawl::kernels::cuda::rows

@@ -11,32 +11,32 @@ namespace pawl {
 namespace {
 
 // A run that reports only part of a toolchain joins the newest stretch that it does not contradict.
-std::vector<Stretch> stretches_of(const Readings& readings, const Timeline& timeline) {
-  std::vector<Stretch> stretches;
+std::vector<ToolchainSegment> stretches_of(const Readings& readings, const Timeline& timeline) {
+  std::vector<ToolchainSegment> segments;
   std::map<std::size_t, std::size_t> stretch_of_toolchain;
   for (auto run = readings.runs.rbegin(); run != readings.runs.rend(); ++run) {
     const std::size_t index = timeline.runs[*run].toolchain;
     if (stretch_of_toolchain.contains(index)) continue;
     const TextMap& toolchain = timeline.toolchains.at(index);
     std::size_t place = 0;
-    while (place < stretches.size() && !toolchain_difference(stretches[place].toolchain, toolchain).empty())
+    while (place < segments.size() && !toolchain_difference(segments[place].toolchain, toolchain).empty())
       ++place;
-    if (place == stretches.size()) stretches.emplace_back();
-    stretches[place].toolchain.insert(toolchain.begin(), toolchain.end());
+    if (place == segments.size()) segments.emplace_back();
+    segments[place].toolchain.insert(toolchain.begin(), toolchain.end());
     stretch_of_toolchain[index] = place;
   }
   for (std::size_t i = 0; i < readings.runs.size(); ++i) {
-    Stretch& stretch = stretches[stretch_of_toolchain.at(timeline.runs[readings.runs[i]].toolchain)];
-    stretch.runs.push_back(readings.runs[i]);
-    stretch.values.push_back(readings.values[i]);
+    ToolchainSegment& segment = segments[stretch_of_toolchain.at(timeline.runs[readings.runs[i]].toolchain)];
+    segment.runs.push_back(readings.runs[i]);
+    segment.values.push_back(readings.values[i]);
   }
-  return stretches;
+  return segments;
 }
 
-bool has_time_beside(const Track& track, const Timeline& timeline) {
+bool has_time_beside(const SeriesValues& track, const Timeline& timeline) {
   const SeriesId time{track.id.hardware, track.id.id, "time"};
   const auto found = std::partition_point(timeline.tracks.begin(), timeline.tracks.end(),
-                                          [&](const Track& other) { return other.id < time; });
+                                          [&](const SeriesValues& other) { return other.id < time; });
   return found != timeline.tracks.end() && found->id == time;
 }
 
@@ -47,9 +47,9 @@ double alert_threshold(const Config& config, const SeriesId& series) {
       .threshold.value_or(policy_for(config.rules, series.id, series.metric).tolerance);
 }
 
-std::vector<Watched> watch(const Timeline& timeline, const Config& config) {
-  std::vector<Watched> all;
-  for (const Track& track : timeline.tracks) {
+std::vector<AlertSeries> watch(const Timeline& timeline, const Config& config) {
+  std::vector<AlertSeries> all;
+  for (const SeriesValues& track : timeline.tracks) {
     const std::string& metric = track.id.metric;
     const Policy policy = policy_for(config.rules, track.id.id, metric);
     if (policy.action == Action::ignore || metric == "error" ||

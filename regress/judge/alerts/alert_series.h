@@ -9,16 +9,16 @@
 namespace pawl {
 
 // A series' runs under one toolchain. Nothing is compared across two, so no commit is blamed for the change.
-struct Stretch : Readings {
+struct ToolchainSegment : Readings {
   TextMap toolchain;
 };
 
-struct Watched {
-  const Track* track = nullptr;
+struct AlertSeries {
+  const SeriesValues* track = nullptr;
   Better better = Better::lower;
   bool is_exact = false;
   double threshold = 0;
-  std::vector<Stretch> stretches;  // The one that ends last comes first.
+  std::vector<ToolchainSegment> segments;  // The one that ends last comes first.
 };
 
 // The rule's under `alerts`, or else the tolerance.
@@ -26,7 +26,7 @@ struct Watched {
 
 // By id. Leaves out what a rule ignores, what is derived from a time beside it, and `error`, which is
 // held to its bound.
-[[nodiscard]] std::vector<Watched> watch(const Timeline& timeline, const Config& config);
+[[nodiscard]] std::vector<AlertSeries> watch(const Timeline& timeline, const Config& config);
 
 // The median of each commit's runs, under the first of them.
 [[nodiscard]] Readings by_commit(const Readings& readings, const Timeline& timeline);

@@ -12,12 +12,12 @@ constexpr std::size_t kIdDigits = 8;
 
 // Whether some commit is after both `good` ones and at or before both `bad` ones.
 template <typename Range>
-bool shares_commit(const Range& range, const Move& move, const CommitLine& line) {
+bool shares_commit(const Range& range, const LevelChange& move, const OrderedCommits& line) {
   return range.bad == move.bad || std::max(line.place(range.good), line.place(move.good)) <
                                       std::min(line.place(range.bad), line.place(move.bad));
 }
 
-bool is_same(const Move& known, const Move& move, const CommitLine& line) {
+bool is_same(const LevelChange& known, const LevelChange& move, const OrderedCommits& line) {
   if (known.series != move.series) return false;
   if (shares_commit(known, move, line)) return true;
   if (move.evidence != Evidence::history) return false;
@@ -28,29 +28,29 @@ bool is_same(const Move& known, const Move& move, const CommitLine& line) {
   return (move.before * factor < middle) != (move.after * factor < middle);
 }
 
-void set_range(Alert& alert, const std::string& good, const std::string& bad, const CommitLine& line) {
+void set_range(Alert& alert, const std::string& good, const std::string& bad, const OrderedCommits& line) {
   alert.good = good;
   alert.bad = bad;
   alert.commits = line.count(good, bad);
   if (alert.commits == 1) alert.commit = bad;
 }
 
-bool takes(const Alert& alert, const Move& move, const CommitLine& line) {
+bool takes(const Alert& alert, const LevelChange& move, const OrderedCommits& line) {
   if (alert.is_closed() || !shares_commit(alert, move, line)) return false;
   const std::ptrdiff_t blamed = line.place(alert.commit);
   return blamed < 0 || (line.place(move.good) < blamed && blamed <= line.place(move.bad));
 }
 
-void add_move(Alert& alert, const Move& move, const CommitLine& line) {
+void add_move(Alert& alert, const LevelChange& move, const OrderedCommits& line) {
   const std::string good = line.place(move.good) > line.place(alert.good) ? move.good : alert.good;
   const std::string bad = line.place(move.bad) < line.place(alert.bad) ? move.bad : alert.bad;
   set_range(alert, good, bad, line);
-  const auto is_worse = [&](const Move& other) { return other.loss(other.after) >= move.loss(move.after); };
+  const auto is_worse = [&](const LevelChange& other) { return other.loss(other.after) >= move.loss(move.after); };
   alert.moves.insert(std::partition_point(alert.moves.begin(), alert.moves.end(), is_worse), move);
 }
 
 // Two jobs that see the same regression give it the same name.
-std::string new_id(const Move& move, const std::vector<Alert>& alerts) {
+std::string new_id(const LevelChange& move, const std::vector<Alert>& alerts) {
   std::string hash =
       move.good + move.bad + move.series.hardware + move.series.id.label() + move.series.metric;
   const auto is_taken = [&](const Alert& alert) { return hash.starts_with(alert.id); };
@@ -63,25 +63,25 @@ std::string new_id(const Move& move, const std::vector<Alert>& alerts) {
 }  // namespace
 
 bool Alert::has_recovered() const {
-  return std::none_of(moves.begin(), moves.end(), [](const Move& move) { return move.recovered_at.empty(); });
+  return std::none_of(moves.begin(), moves.end(), [](const LevelChange& move) { return move.recovered_at.empty(); });
 }
 
-bool is_known(const Move& move, const std::vector<Alert>& alerts, const CommitLine& line) {
+bool is_known(const LevelChange& move, const std::vector<Alert>& alerts, const OrderedCommits& line) {
   return std::any_of(alerts.begin(), alerts.end(), [&](const Alert& alert) {
     return std::any_of(alert.moves.begin(), alert.moves.end(),
-                       [&](const Move& known) { return is_same(known, move, line); });
+                       [&](const LevelChange& known) { return is_same(known, move, line); });
   });
 }
 
-void raise_alerts(std::vector<Alert>& alerts, std::vector<Move> regressions, const CommitLine& line,
+void raise_alerts(std::vector<Alert>& alerts, std::vector<LevelChange> regressions, const OrderedCommits& line,
                   Timestamp time) {
-  std::erase_if(regressions, [&](const Move& move) { return is_known(move, alerts, line); });
+  std::erase_if(regressions, [&](const LevelChange& move) { return is_known(move, alerts, line); });
   // Taking the range that ends first makes the fewest alerts.
-  std::stable_sort(regressions.begin(), regressions.end(), [&](const Move& one, const Move& other) {
+  std::stable_sort(regressions.begin(), regressions.end(), [&](const LevelChange& one, const LevelChange& other) {
     return line.place(one.bad) < line.place(other.bad);
   });
   std::vector<bool> has_grown(alerts.size());
-  for (const Move& move : regressions) {
+  for (const LevelChange& move : regressions) {
     std::size_t place = 0;
     while (place < alerts.size() && !takes(alerts[place], move, line)) ++place;
     if (place == alerts.size())
@@ -92,8 +92,8 @@ void raise_alerts(std::vector<Alert>& alerts, std::vector<Move> regressions, con
   for (std::size_t i = 0; i < has_grown.size(); ++i) alerts[i].revision += has_grown[i] ? 1 : 0;
 }
 
-bool is_recovery(const Move& improvement, const std::vector<Alert>& alerts, const CommitLine& line) {
-  const auto ends_there = [&](const Move& known) {
+bool is_recovery(const LevelChange& improvement, const std::vector<Alert>& alerts, const OrderedCommits& line) {
+  const auto ends_there = [&](const LevelChange& known) {
     const std::ptrdiff_t end = line.place(known.recovered_at);
     return known.series == improvement.series && line.place(improvement.good) < end &&
            end <= line.place(improvement.bad);
@@ -128,7 +128,7 @@ void close_alert(Alert& alert, Timestamp time) {
 std::vector<std::string> receivers_of(const Alert& alert, const std::vector<AlertRule>& rules,
                                       const std::vector<Receiver>& all) {
   std::vector<std::string> names;
-  for (const Move& move : alert.moves) {
+  for (const LevelChange& move : alert.moves) {
     const std::optional<std::vector<std::string>> ruled = alert_rule_for(rules, move.series).receivers;
     for (const Receiver& receiver : all) {
       if (!ruled || contains(*ruled, receiver.name)) add_once(names, receiver.name);

@@ -26,7 +26,7 @@ struct Alert {
   std::string bisection;    // What a bisection said.
   std::string reason;       // A person's, for acknowledging or closing it.
   std::string url;          // Its GitHub issue.
-  std::vector<Move> moves;  // The worst first.
+  std::vector<LevelChange> moves;  // The worst first.
   // Only where its issue is all that remembers it: the receivers that have yet to hear of its state.
   std::vector<std::string> undelivered;
 
@@ -35,15 +35,15 @@ struct Alert {
 };
 
 // Whether an alert, open or closed, already stands for this regression.
-[[nodiscard]] bool is_known(const Move& move, const std::vector<Alert>& alerts, const CommitLine& line);
+[[nodiscard]] bool is_known(const LevelChange& move, const std::vector<Alert>& alerts, const OrderedCommits& line);
 
 // Each regression that is not known joins the alert whose range it shares, or opens one.
-void raise_alerts(std::vector<Alert>& alerts, std::vector<Move> regressions, const CommitLine& line,
+void raise_alerts(std::vector<Alert>& alerts, std::vector<LevelChange> regressions, const OrderedCommits& line,
                   Timestamp time);
 
 // Whether an improvement is only the end of an alert's regression.
-[[nodiscard]] bool is_recovery(const Move& improvement, const std::vector<Alert>& alerts,
-                               const CommitLine& line);
+[[nodiscard]] bool is_recovery(const LevelChange& improvement, const std::vector<Alert>& alerts,
+                               const OrderedCommits& line);
 
 // Keeps what a bisection said. `commit` is empty if it found no single one.
 void blame(std::vector<Alert>& alerts, const std::string& id, const std::string& commit,

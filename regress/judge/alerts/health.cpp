@@ -19,11 +19,11 @@ constexpr std::chrono::days kLongestRest{3};
 // After this, a series counts as removed.
 constexpr std::chrono::days kForgotten{30};
 
-void add_drift(const Watched& series, const Timeline& timeline, Health& health) {
-  const Track& track = *series.track;
+void add_drift(const AlertSeries& series, const Timeline& timeline, Health& health) {
+  const SeriesValues& track = *series.track;
   // Decibels are no ratio.
   if (is_in_decibels(track.id.metric)) return;
-  const Readings commits = by_commit(series.stretches.front(), timeline);
+  const Readings commits = by_commit(series.segments.front(), timeline);
   const std::optional<Drift> drift =
       find_drift(commits.values, series.threshold, series.better, series.is_exact);
   if (!drift) return;
@@ -35,7 +35,7 @@ void add_drift(const Watched& series, const Timeline& timeline, Health& health) 
                           since, drift->change});
 }
 
-void add_failure(const FailureTrack& track, const Timeline& timeline, Health& health) {
+void add_failure(const FailingCase& track, const Timeline& timeline, Health& health) {
   CaseHistory history{.statuses = track.statuses};
   bool fails_now = false;
   for (const PastStatus& past : track.statuses) {
@@ -51,9 +51,9 @@ void add_failure(const FailureTrack& track, const Timeline& timeline, Health& he
 }
 
 // Each series is held to its own rhythm, as some are measured on every push and some once a night.
-class Attendance {
+class LastReports {
  public:
-  explicit Attendance(const Timeline& timeline) : timeline_(timeline) {
+  explicit LastReports(const Timeline& timeline) : timeline_(timeline) {
     std::map<std::string, std::size_t> last_commit;
     for (const TimelineRun& run : timeline.runs) {
       const auto [last, is_first] = last_commit.emplace(run.hardware, run.commit);
@@ -64,7 +64,7 @@ class Attendance {
     }
   }
 
-  [[nodiscard]] bool is_absent(const Track& track) const {
+  [[nodiscard]] bool is_absent(const SeriesValues& track) const {
     const std::vector<std::uint32_t>& runs = track.readings.runs;
     std::size_t most_skipped = 0;
     Timestamp::duration longest_wait{};
@@ -80,7 +80,7 @@ class Attendance {
     return is_late && present_ - last.time > kLongestRest && last.commit < timeline_.runs.back().commit;
   }
 
-  [[nodiscard]] bool is_forgotten(const Track& track) const {
+  [[nodiscard]] bool is_forgotten(const SeriesValues& track) const {
     return present_ - timeline_.runs[track.readings.runs.back()].time > kForgotten;
   }
 
@@ -94,7 +94,7 @@ class Attendance {
 // The cases whose silence has a known cause: they fail, or have a newer version.
 std::set<SeriesId> excused_cases(const Timeline& timeline) {
   std::set<SeriesId> excused;
-  for (const FailureTrack& track : timeline.failures) {
+  for (const FailingCase& track : timeline.failures) {
     if (is_failure(track.statuses.back().status)) excused.insert({track.hardware, track.id});
   }
   for (std::size_t i = 1; i < timeline.tracks.size(); ++i) {
@@ -107,12 +107,12 @@ std::set<SeriesId> excused_cases(const Timeline& timeline) {
   return excused;
 }
 
-void add_toolchain_changes(const Watched& series, const Timeline& timeline, Health& health) {
-  std::vector<const Stretch*> in_order;
-  in_order.reserve(series.stretches.size());
-  for (const Stretch& stretch : series.stretches) in_order.push_back(&stretch);
+void add_toolchain_changes(const AlertSeries& series, const Timeline& timeline, Health& health) {
+  std::vector<const ToolchainSegment*> in_order;
+  in_order.reserve(series.segments.size());
+  for (const ToolchainSegment& segment : series.segments) in_order.push_back(&segment);
   std::sort(in_order.begin(), in_order.end(),
-            [](const Stretch* one, const Stretch* other) { return one->runs.front() < other->runs.front(); });
+            [](const ToolchainSegment* one, const ToolchainSegment* other) { return one->runs.front() < other->runs.front(); });
   const std::string& hardware = series.track->id.hardware;
   for (std::size_t i = 1; i < in_order.size(); ++i) {
     const std::uint32_t run = in_order[i]->runs.front();
@@ -128,17 +128,17 @@ void add_toolchain_changes(const Watched& series, const Timeline& timeline, Heal
 
 }  // namespace
 
-Health check_health(const Timeline& timeline, const std::vector<Watched>& watched) {
+Health check_health(const Timeline& timeline, const std::vector<AlertSeries>& watched) {
   Health health;
-  const Attendance attendance(timeline);
+  const LastReports last_reports(timeline);
   const std::set<SeriesId> excused = excused_cases(timeline);
-  for (const FailureTrack& track : timeline.failures) add_failure(track, timeline, health);
-  for (const Watched& series : watched) {
-    const Track& track = *series.track;
+  for (const FailingCase& track : timeline.failures) add_failure(track, timeline, health);
+  for (const AlertSeries& series : watched) {
+    const SeriesValues& track = *series.track;
     add_toolchain_changes(series, timeline, health);
-    if (!attendance.is_absent(track)) {
+    if (!last_reports.is_absent(track)) {
       add_drift(series, timeline, health);
-    } else if (!attendance.is_forgotten(track) && !excused.contains({track.id.hardware, track.id.id})) {
+    } else if (!last_reports.is_forgotten(track) && !excused.contains({track.id.hardware, track.id.id})) {
       const std::uint32_t run = track.readings.runs.back();
       const std::string& commit = timeline.commit_of(run);
       const std::string day = split(format_timestamp(timeline.runs[run].time), 'T').front();

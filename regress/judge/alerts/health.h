@@ -24,6 +24,6 @@ struct Health {
   std::vector<Remark> toolchains;  // Changes that no earlier nightly has seen.
 };
 
-[[nodiscard]] Health check_health(const Timeline& timeline, const std::vector<Watched>& watched);
+[[nodiscard]] Health check_health(const Timeline& timeline, const std::vector<AlertSeries>& watched);
 
 }  // namespace pawl

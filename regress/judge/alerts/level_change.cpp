@@ -24,15 +24,15 @@ constexpr std::size_t kMostRecoveryRuns = 8;
 using Values = std::span<const double>;
 
 // Half of the way too, so that a series that hovers at its threshold does not come and go.
-bool is_back(const Move& move, double value, double threshold) {
+bool is_back(const LevelChange& move, double value, double threshold) {
   return move.loss(value) <= std::min(threshold, move.loss(move.after) / 2) + kRoundingSlack;
 }
 
-bool is_nearer_old(const Move& move, double value) {
+bool is_nearer_old(const LevelChange& move, double value) {
   return std::abs(value - move.before) < std::abs(value - move.after);
 }
 
-std::size_t runs_to_recover(const Move& move, Values earlier) {
+std::size_t runs_to_recover(const LevelChange& move, Values earlier) {
   earlier = earlier.first(std::min(earlier.size(), kStrayRuns));
   const auto strays =
       std::count_if(earlier.begin(), earlier.end(), [&](double value) { return is_nearer_old(move, value); });
@@ -43,7 +43,7 @@ std::size_t runs_to_recover(const Move& move, Values earlier) {
 }
 
 // Where `values`, which begin at the new level, first come back for good; their size if they do not.
-std::size_t recovery_in(Values values, const Move& move, const Watched& series) {
+std::size_t recovery_in(Values values, const LevelChange& move, const AlertSeries& series) {
   for (std::size_t first = 0; first < values.size(); ++first) {
     if (!is_nearer_old(move, values[first])) continue;
     const std::size_t runs = series.is_exact ? 1 : runs_to_recover(move, values.first(first));
@@ -65,29 +65,29 @@ class MoveFinder {
     for (const TimelineRun& run : timeline.runs) present_ = std::max(present_, run.time);
   }
 
-  void search(const Watched& series, const Stretch& stretch) {
+  void search(const AlertSeries& series, const ToolchainSegment& segment) {
     if (!series.is_exact) {
-      const double size = is_in_decibels(series.track->id.metric) ? std::abs(median_of(stretch.values)) : 1;
+      const double size = is_in_decibels(series.track->id.metric) ? std::abs(median_of(segment.values)) : 1;
       for (const LevelShift& shift :
-           find_level_shifts(stretch.values, series.threshold / size, noisy_series_))
-        sort(series, stretch, stretch, shift);
+           find_level_shifts(segment.values, series.threshold / size, noisy_series_))
+        sort(series, segment, segment, shift);
       return;
     }
-    const Readings commits = by_commit(stretch, timeline_);
-    Move step{.series = {.metric = series.track->id.metric}};
+    const Readings commits = by_commit(segment, timeline_);
+    LevelChange step{.series = {.metric = series.track->id.metric}};
     for (std::size_t i = 1; i < commits.values.size(); ++i) {
       step.before = commits.values[i - 1];
       if (std::abs(step.loss(commits.values[i])) > series.threshold + kRoundingSlack)
-        sort(series, stretch, commits, {i - 1, i, step.before, commits.values[i], true});
+        sort(series, segment, commits, {i - 1, i, step.before, commits.values[i], true});
     }
   }
 
-  Findings findings;
+  LevelChanges findings;
 
  private:
-  void sort(const Watched& series, const Stretch& stretch, const Readings& readings,
+  void sort(const AlertSeries& series, const ToolchainSegment& segment, const Readings& readings,
             const LevelShift& shift) {
-    const Move move{series.track->id,
+    const LevelChange move{series.track->id,
                     series.track->kind.unit,
                     series.better,
                     shift.before,
@@ -95,7 +95,7 @@ class MoveFinder {
                     series.is_exact ? Evidence::exact : Evidence::history,
                     timeline_.commit_of(readings.runs[shift.last_old]),
                     timeline_.commit_of(readings.runs[shift.first_new]),
-                    stretch.toolchain};
+                    segment.toolchain};
     const double loss = move.loss(move.after);
     if (std::abs(loss) <= series.threshold) return;
     const TimelineRun& first = timeline_.runs[readings.runs[shift.first_new]];
@@ -108,10 +108,10 @@ class MoveFinder {
     if (recovery_in(since, move, series) < since.size()) return;
     // A series that may be on its way back can wait for its next run.
     if (!series.is_exact && is_back(move, since.back(), series.threshold)) return;
-    const bool is_current = &stretch == &series.stretches.front();
+    const bool is_current = &segment == &series.segments.front();
     if (is_unblamed) {
-      if (Move wider = widened(move, readings, shift); is_current && wider.good != wider.bad)
-        findings.beside_unblamed.push_back(std::move(wider));
+      if (LevelChange wider = widened(move, readings, shift); is_current && wider.good != wider.bad)
+        findings.possibly_misplaced.push_back(std::move(wider));
     } else if (shift.is_proved) {
       findings.regressions.push_back(move);
     } else if (is_current) {
@@ -120,7 +120,7 @@ class MoveFinder {
   }
 
   // From the measured commit before the move's one commit to the one after, where there are such.
-  [[nodiscard]] Move widened(Move move, const Readings& readings, const LevelShift& shift) const {
+  [[nodiscard]] LevelChange widened(LevelChange move, const Readings& readings, const LevelShift& shift) const {
     const std::string commit = move.good;
     for (std::size_t i = shift.last_old; i > 0 && move.good == commit; --i)
       move.good = timeline_.commit_of(readings.runs[i - 1]);
@@ -135,9 +135,9 @@ class MoveFinder {
 };
 
 // The runs of the move's bad commit and later, on the scale of its levels.
-Readings readings_since(const Move& move, const Watched& series, const Stretch& stretch, double factor,
+Readings readings_since(const LevelChange& move, const AlertSeries& series, const ToolchainSegment& segment, double factor,
                         const Timeline& timeline) {
-  const Readings all = series.is_exact ? by_commit(stretch, timeline) : Readings(stretch);
+  const Readings all = series.is_exact ? by_commit(segment, timeline) : Readings(segment);
   const std::ptrdiff_t bad = timeline.line.place(move.bad);
   Readings since;
   for (std::size_t i = 0; i < all.runs.size(); ++i) {
@@ -149,7 +149,7 @@ Readings readings_since(const Move& move, const Watched& series, const Stretch& 
 }
 
 // Whatever the series did as the toolchain changed is the toolchain's doing. False until that is known.
-bool carry_over(Move& move, const Watched& series, const Stretch& from, const Stretch& to) {
+bool carry_over(LevelChange& move, const AlertSeries& series, const ToolchainSegment& from, const ToolchainSegment& to) {
   const std::size_t first =
       std::upper_bound(to.runs.begin(), to.runs.end(), from.runs.back()) - to.runs.begin();
   // Two toolchains that take turns are followed apart.
@@ -164,13 +164,13 @@ bool carry_over(Move& move, const Watched& series, const Stretch& from, const St
 
 }  // namespace
 
-double Move::loss(double value) const {
+double LevelChange::loss(double value) const {
   if (value == before) return 0;
   const double rise = (value - before) / (is_in_decibels(series.metric) ? 1 : std::abs(before));
   return better == Better::lower ? rise : -rise;
 }
 
-Row Move::row() const {
+Row LevelChange::row() const {
   Row result{.id = series.id,
              .hardware = series.hardware,
              .metric = series.metric,
@@ -181,41 +181,41 @@ Row Move::row() const {
   return result;
 }
 
-Findings find_moves(const Timeline& timeline, const std::vector<Watched>& watched) {
+LevelChanges find_level_changes(const Timeline& timeline, const std::vector<AlertSeries>& watched) {
   MoveFinder finder(timeline, std::count_if(watched.begin(), watched.end(),
-                                            [](const Watched& series) { return !series.is_exact; }));
-  for (const Watched& series : watched) {
-    for (const Stretch& stretch : series.stretches) finder.search(series, stretch);
+                                            [](const AlertSeries& series) { return !series.is_exact; }));
+  for (const AlertSeries& series : watched) {
+    for (const ToolchainSegment& segment : series.segments) finder.search(series, segment);
   }
   return std::move(finder.findings);
 }
 
-bool follow(Move& move, const Timeline& timeline, const std::vector<Watched>& watched) {
+bool follow(LevelChange& move, const Timeline& timeline, const std::vector<AlertSeries>& watched) {
   const auto series = std::partition_point(
-      watched.begin(), watched.end(), [&](const Watched& other) { return other.track->id < move.series; });
+      watched.begin(), watched.end(), [&](const AlertSeries& other) { return other.track->id < move.series; });
   if (!move.recovered_at.empty() || series == watched.end() || series->track->id != move.series) return false;
   const std::optional<double> factor = conversion_factor(series->track->kind.unit, move.unit);
   if (!factor) return false;
-  const std::vector<Stretch>& stretches = series->stretches;
-  auto stretch = std::find_if(stretches.begin(), stretches.end(), [&](const Stretch& candidate) {
+  const std::vector<ToolchainSegment>& segments = series->segments;
+  auto segment = std::find_if(segments.begin(), segments.end(), [&](const ToolchainSegment& candidate) {
     return toolchain_difference(move.toolchain, candidate.toolchain).empty();
   });
-  if (stretch == stretches.end()) return false;
-  for (;; --stretch) {
-    const Readings since = readings_since(move, *series, *stretch, *factor, timeline);
+  if (segment == segments.end()) return false;
+  for (;; --segment) {
+    const Readings since = readings_since(move, *series, *segment, *factor, timeline);
     if (const std::size_t back = recovery_in(since.values, move, *series); back < since.values.size()) {
       move.recovered_at = timeline.commit_of(since.runs[back]);
       return false;
     }
-    if (stretch == stretches.begin())
+    if (segment == segments.begin())
       return !series->is_exact && !since.values.empty() && is_nearer_old(move, since.values.back());
-    if (!carry_over(move, *series, *stretch, *(stretch - 1))) return false;
+    if (!carry_over(move, *series, *segment, *(segment - 1))) return false;
   }
 }
 
-std::optional<Move> move_in(const Row& row, const Verdict& verdict, double threshold) {
+std::optional<LevelChange> move_in(const Row& row, const Verdict& verdict, double threshold) {
   if (!row.base || !row.head || row.ignored || row.metric == "error") return std::nullopt;
-  const Move move{row.series(), row.unit,     row.better,          *row.base,
+  const LevelChange move{row.series(), row.unit,     row.better,          *row.base,
                   *row.head,    row.evidence, verdict.base.commit, verdict.head.commit};
   const bool is_sure =
       row.evidence == Evidence::paired
@@ -225,9 +225,9 @@ std::optional<Move> move_in(const Row& row, const Verdict& verdict, double thres
                                                                                  : std::nullopt;
 }
 
-bool proves_recovery(const Row& row, const Move& move, double threshold) {
+bool proves_recovery(const Row& row, const LevelChange& move, double threshold) {
   if (!row.base || !row.head) return false;
-  const Move fresh{row.series(), row.unit, row.better, *row.base};
+  const LevelChange fresh{row.series(), row.unit, row.better, *row.base};
   const double halfway = move.loss(move.after) / 2;
   if (fresh.loss(*row.head) > std::min(threshold, halfway) + kRoundingSlack) return false;
   if (row.evidence != Evidence::paired)

@@ -9,7 +9,7 @@
 
 namespace pawl {
 
-struct Move {
+struct LevelChange {
   SeriesId series;
   std::string unit;
   Better better = Better::lower;
@@ -28,24 +28,24 @@ struct Move {
   [[nodiscard]] Row row() const;
 };
 
-struct Findings {
-  std::vector<Move> regressions;   // Proved, and still there.
-  std::vector<Move> suspects;      // Timings that need a paired run, or more runs.
-  std::vector<Move> improvements;  // Recent ones.
-  std::vector<Move> unblamed;      // Between two runs of one commit, so the machine's doing,
+struct LevelChanges {
+  std::vector<LevelChange> regressions;   // Proved, and still there.
+  std::vector<LevelChange> suspects;      // Timings that need a paired run, or more runs.
+  std::vector<LevelChange> improvements;  // Recent ones.
+  std::vector<LevelChange> unblamed;      // Between two runs of one commit, so the machine's doing,
   // unless noise misplaced the step. These are the losses among them, over the commits on either side.
-  std::vector<Move> beside_unblamed;
+  std::vector<LevelChange> possibly_misplaced;
 };
 
-[[nodiscard]] Findings find_moves(const Timeline& timeline, const std::vector<Watched>& watched);
+[[nodiscard]] LevelChanges find_level_changes(const Timeline& timeline, const std::vector<AlertSeries>& watched);
 
 // Sets `recovered_at` if the stored runs show the recovery, and follows the series to a new toolchain.
 // Returns whether it still stands although its newest run is nearer the old level.
-bool follow(Move& move, const Timeline& timeline, const std::vector<Watched>& watched);
+bool follow(LevelChange& move, const Timeline& timeline, const std::vector<AlertSeries>& watched);
 
 // From a row that compares two commits here and now, if it proves a move past the threshold.
-[[nodiscard]] std::optional<Move> move_in(const Row& row, const Verdict& verdict, double threshold);
+[[nodiscard]] std::optional<LevelChange> move_in(const Row& row, const Verdict& verdict, double threshold);
 // Whether a row that compares the move's good commit with a later one proves it undone.
-[[nodiscard]] bool proves_recovery(const Row& row, const Move& move, double threshold);
+[[nodiscard]] bool proves_recovery(const Row& row, const LevelChange& move, double threshold);
 
 }  // namespace pawl

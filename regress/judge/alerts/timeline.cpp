@@ -4,18 +4,18 @@
 
 namespace pawl {
 
-void CommitLine::add(const std::string& commit, bool follows_parent) {
+void OrderedCommits::add(const std::string& commit, bool follows_parent) {
   if (!places_.emplace(commit, std::ssize(commits_)).second) return;
   commits_.push_back(commit);
   follows_parent_.push_back(follows_parent);
 }
 
-std::ptrdiff_t CommitLine::place(const std::string& commit) const {
+std::ptrdiff_t OrderedCommits::place(const std::string& commit) const {
   const auto found = places_.find(commit);
   return found == places_.end() ? -1 : found->second;
 }
 
-std::size_t CommitLine::count(const std::string& good, const std::string& bad) const {
+std::size_t OrderedCommits::count(const std::string& good, const std::string& bad) const {
   const std::ptrdiff_t from = place(good);
   const std::ptrdiff_t to = place(bad);
   if (from < 0 || to <= from) return 0;

@@ -11,7 +11,7 @@
 namespace pawl {
 
 // The baseline branch's commits, oldest first.
-class CommitLine {
+class OrderedCommits {
  public:
   // `follows_parent` says that git knows of no commit between this one and the last.
   void add(const std::string& commit, bool follows_parent);
@@ -43,25 +43,25 @@ struct Readings {
   std::vector<double> values;
 };
 
-struct Track {
+struct SeriesValues {
   SeriesId id;
   Metric kind;  // The unit of the values, and what the newest says of direction and exactness.
   Readings readings;
 };
 
 // A case that has failed lately.
-struct FailureTrack {
+struct FailingCase {
   std::string hardware;
   CaseId id;
   std::vector<PastStatus> statuses;  // Oldest first.
 };
 
 struct Timeline {
-  CommitLine line;
+  OrderedCommits line;
   std::vector<TextMap> toolchains;
   std::vector<TimelineRun> runs;  // By commit, and then by time.
-  std::vector<Track> tracks;      // By id. Each has a value.
-  std::vector<FailureTrack> failures;
+  std::vector<SeriesValues> tracks;      // By id. Each has a value.
+  std::vector<FailingCase> failures;
 
   [[nodiscard]] const std::string& commit_of(std::uint32_t run) const {
     return line.commits().at(runs.at(run).commit);

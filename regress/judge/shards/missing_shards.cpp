@@ -17,7 +17,7 @@ constexpr std::size_t kCasesNamed = 5;
 constexpr std::size_t kLabelBytes = 120;
 
 Shard shard_of(const Run& run) { return run.shard.value_or(Shard{}); }
-Shard shard_of(const Crew& crew) { return shard_of(*crew.jobs.front()); }
+Shard shard_of(const MachineShards& machine_shards) { return shard_of(*machine_shards.jobs.front()); }
 
 bool same_selection(const Run& a, const Run& b) {
   const auto fields = [](const Selection& s) { return std::tie(s.suites, s.globs, s.tags, s.params); };
@@ -44,23 +44,23 @@ bool are_on_several_machines(const Run& run, const Runs& runs) {
 }
 
 // The crew with the newest job comes first.
-std::vector<Crew> crews_of(const Runs& runs) {
-  std::vector<Crew> crews;
+std::vector<MachineShards> crews_of(const Runs& runs) {
+  std::vector<MachineShards> machines;
   for (const Run* run : runs) {
     const std::string machine =
         run->machine.empty() && are_on_several_machines(*run, runs) ? run->hardware.name : run->machine;
-    auto crew = std::find_if(crews.begin(), crews.end(), [&](const Crew& known) {
+    auto machine_shards = std::find_if(machines.begin(), machines.end(), [&](const MachineShards& known) {
       return known.machine == machine && same_split(*known.jobs.front(), *run);
     });
-    if (crew == crews.end()) crew = crews.insert(crew, Crew{machine});
+    if (machine_shards == machines.end()) machine_shards = machines.insert(machine_shards, MachineShards{machine});
     const auto precedes = [](const Run* a, const Run* b) { return shard_of(*a).index < shard_of(*b).index; };
-    const auto place = std::lower_bound(crew->jobs.begin(), crew->jobs.end(), run, precedes);
-    if (place == crew->jobs.end() || precedes(run, *place)) crew->jobs.insert(place, run);
+    const auto place = std::lower_bound(machine_shards->jobs.begin(), machine_shards->jobs.end(), run, precedes);
+    if (place == machine_shards->jobs.end() || precedes(run, *place)) machine_shards->jobs.insert(place, run);
   }
-  return crews;
+  return machines;
 }
 
-bool do_the_same_work(const Crew& a, const Crew& b) {
+bool do_the_same_work(const MachineShards& a, const MachineShards& b) {
   const Run& one = *a.jobs.front();
   const Run& other = *b.jobs.front();
   if (!same_selection(one, other) || same_split(one, other)) return false;
@@ -85,25 +85,25 @@ std::map<int, std::string> describe_shards(const Split& planned) {
   return texts;
 }
 
-void add_absent_shards(Crew& crew, const std::map<int, std::string>& contents) {
+void add_absent_shards(MachineShards& machine_shards, const std::map<int, std::string>& contents) {
   std::set<int> present;
-  for (const Run* job : crew.jobs) {
+  for (const Run* job : machine_shards.jobs) {
     const int index = shard_of(*job).index;
     present.insert(index);
     if (job->interrupted && job->jobs() > 1)
-      crew.absent.push_back(crew.absence({crew.job_name(index)}, "it was stopped before its end"));
+      machine_shards.absent.push_back(machine_shards.absence({machine_shards.job_name(index)}, "it was stopped before its end"));
   }
-  const auto missing = static_cast<std::size_t>(shard_of(crew).count) - present.size();
+  const auto missing = static_cast<std::size_t>(shard_of(machine_shards).count) - present.size();
   const std::size_t named = std::min<std::size_t>(missing, kMostJobs);
   for (int index = 0, left = static_cast<int>(named); left > 0;) {
     if (present.contains(++index)) continue;
     const auto content = contents.find(index);
-    crew.absent.push_back(crew.absence(
-        {crew.job_name(index)}, "it never reported" + (content == contents.end() ? "" : content->second)));
+    machine_shards.absent.push_back(machine_shards.absence(
+        {machine_shards.job_name(index)}, "it never reported" + (content == contents.end() ? "" : content->second)));
     --left;
   }
   if (missing > named)
-    crew.absent.push_back(crew.absence({count_of(missing - named, "more shard")}, "they never reported"));
+    machine_shards.absent.push_back(machine_shards.absence({count_of(missing - named, "more shard")}, "they never reported"));
 }
 
 void add_absent_machines(const std::vector<std::string>& present, int expected,
@@ -129,65 +129,65 @@ Row absence_row(CaseId id, std::string note) {
           .note = std::move(note)};
 }
 
-bool Crew::has_one_hardware() const {
+bool MachineShards::has_one_hardware() const {
   return std::all_of(jobs.begin(), jobs.end(),
                      [&](const Run* job) { return job->hardware.name == jobs.front()->hardware.name; });
 }
 
-std::string Crew::job_name(int index) const {
+std::string MachineShards::job_name(int index) const {
   const int count = shard_of(*this).count;
   return (count == 1 ? "the job" : fmt::format("shard {}/{}", index, count)) +
          (machine.empty() ? "" : " on " + machine);
 }
 
-Row Crew::absence(CaseId id, std::string note) const {
+Row MachineShards::absence(CaseId id, std::string note) const {
   Row row = absence_row(std::move(id), std::move(note));
   if (has_one_hardware()) row.hardware = jobs.front()->hardware.name;
   return row;
 }
 
-RollCall call_roll(const Runs& runs, const std::optional<ShardPlan>& plan, Repeats repeats) {
-  const auto is_planned = [&](const Crew& crew) { return plan && plan->is_followed_by(*crew.jobs.front()); };
+MissingShards find_missing_shards(const Runs& runs, const std::optional<ShardPlan>& plan, Repeats repeats) {
+  const auto is_planned = [&](const MachineShards& machine_shards) { return plan && plan->is_followed_by(*machine_shards.jobs.front()); };
   const std::map<int, std::string> contents = describe_shards(plan ? plan->split : Split{});
-  std::vector<Crew> crews = crews_of(runs);
-  for (Crew& crew : crews) add_absent_shards(crew, is_planned(crew) ? contents : decltype(contents){});
+  std::vector<MachineShards> machines = crews_of(runs);
+  for (MachineShards& machine_shards : machines) add_absent_shards(machine_shards, is_planned(machine_shards) ? contents : decltype(contents){});
   if (repeats == Repeats::any_whole_one_counts)
-    std::stable_partition(crews.begin(), crews.end(), [](const Crew& crew) { return crew.absent.empty(); });
+    std::stable_partition(machines.begin(), machines.end(), [](const MachineShards& machine_shards) { return machine_shards.absent.empty(); });
 
-  RollCall roll;
+  MissingShards roll;
   Runs accounted_for;  // A job of each split whose machines need no more counting.
-  for (const Crew& crew : crews) {
-    const auto replaces_it = [&](const Crew& kept) { return do_the_same_work(kept, crew); };
-    if (!is_planned(crew) && std::any_of(roll.crews.begin(), roll.crews.end(), replaces_it)) {
-      accounted_for.push_back(crew.jobs.front());
+  for (const MachineShards& machine_shards : machines) {
+    const auto replaces_it = [&](const MachineShards& kept) { return do_the_same_work(kept, machine_shards); };
+    if (!is_planned(machine_shards) && std::any_of(roll.machines.begin(), roll.machines.end(), replaces_it)) {
+      accounted_for.push_back(machine_shards.jobs.front());
     } else {
-      roll.crews.push_back(crew);
+      roll.machines.push_back(machine_shards);
     }
   }
   const auto machines_where = [&](const auto& wanted) {
     std::vector<std::string> names;
-    for (const Crew& crew : roll.crews) {
-      if (wanted(crew)) add_once(names, crew.machine);
+    for (const MachineShards& machine_shards : roll.machines) {
+      if (wanted(machine_shards)) add_once(names, machine_shards.machine);
     }
     return names;
   };
   if (plan)
     add_absent_machines(machines_where(is_planned), plan->machines, plan->machine_names,
                         roll.absent_machines);
-  for (const Crew& crew : roll.crews) {
-    const Run& job = *crew.jobs.front();
+  for (const MachineShards& machine_shards : roll.machines) {
+    const Run& job = *machine_shards.jobs.front();
     const auto shares_split = [&](const Run* other) { return same_split(job, *other); };
-    if (is_planned(crew) || std::any_of(accounted_for.begin(), accounted_for.end(), shares_split)) continue;
+    if (is_planned(machine_shards) || std::any_of(accounted_for.begin(), accounted_for.end(), shares_split)) continue;
     accounted_for.push_back(&job);
-    const auto counts = [&](const Crew& other) {
+    const auto counts = [&](const MachineShards& other) {
       return shares_split(other.jobs.front()) ||
              (repeats == Repeats::any_whole_one_counts && shard_of(other).machines > 1 &&
               same_selection(job, *other.jobs.front()));
     };
     add_absent_machines(machines_where(counts), shard_of(job).machines, {}, roll.absent_machines);
   }
-  std::stable_sort(roll.crews.begin(), roll.crews.end(),
-                   [](const Crew& a, const Crew& b) { return a.machine < b.machine; });
+  std::stable_sort(roll.machines.begin(), roll.machines.end(),
+                   [](const MachineShards& a, const MachineShards& b) { return a.machine < b.machine; });
   return roll;
 }
 

@@ -14,7 +14,7 @@ namespace pawl {
 inline constexpr const char* kShardOfBase = "base";
 
 // The jobs that split one selection on one machine.
-struct Crew {
+struct MachineShards {
   std::string machine;           // Its name, or else its hardware; empty where neither is needed.
   std::vector<const Run*> jobs;  // The newest attempt at each shard, by index. Never empty.
   std::vector<Row> absent;       // A blocking row for each shard that did not report, or stopped early.
@@ -26,8 +26,8 @@ struct Crew {
   [[nodiscard]] Row absence(CaseId id, std::string note) const;
 };
 
-struct RollCall {
-  std::vector<Crew> crews;
+struct MissingShards {
+  std::vector<MachineShards> machines;
   std::vector<Row> absent_machines;
 };
 
@@ -35,7 +35,7 @@ struct RollCall {
 enum class Repeats { newest_counts, any_whole_one_counts };
 
 // `runs` are of one commit, newest first. With a plan, what is absent is named more closely.
-[[nodiscard]] RollCall call_roll(const std::vector<const Run*>& runs, const std::optional<ShardPlan>& plan,
+[[nodiscard]] MissingShards find_missing_shards(const std::vector<const Run*>& runs, const std::optional<ShardPlan>& plan,
                                  Repeats repeats);
 
 [[nodiscard]] Row absence_row(CaseId id, std::string note);

@@ -60,7 +60,7 @@ Bound bound_to_offer(const Row& row) {
 }
 
 std::string refusal(const Acceptance& line, const Row& row) {
-  if (line.spent)
+  if (line.already_in_base)
     return fmt::format("{} was for an earlier change, so this one needs a line of its own", line.place);
   if (loss_in(line.bound, row))
     return fmt::format("past the bound of {} that {} accepts", line.bound.text(), line.place);
@@ -71,7 +71,7 @@ std::string refusal(const Acceptance& line, const Row& row) {
 // Such a row could not block, however much more it were measured.
 bool is_surely_accepted(const Row& row, const std::vector<Acceptance>& acceptances) {
   return std::any_of(acceptances.begin(), acceptances.end(), [&](const Acceptance& line) {
-    return !line.spent && line.covers(row.series()) && line.bound.is_relative() && row.at_most &&
+    return !line.already_in_base && line.covers(row.series()) && line.bound.is_relative() && row.at_most &&
            *row.at_most * 100 <= line.bound.amount;
   });
 }
@@ -81,12 +81,12 @@ void apply_to(Row& row, const std::vector<Acceptance>& acceptances) {
   const SeriesId series = row.series();
   for (const Acceptance& line : acceptances) {
     if (!line.covers(series)) continue;
-    if (!line.spent && is_within(line.bound, row)) {
+    if (!line.already_in_base && is_within(line.bound, row)) {
       row.blocks = false;
       return add_note(row,
                       fmt::format("accepted up to {} by {}: {}", line.bound.text(), line.place, line.reason));
     }
-    if (nearest == nullptr || nearest->spent || !line.spent) nearest = &line;
+    if (nearest == nullptr || nearest->already_in_base || !line.already_in_base) nearest = &line;
   }
   if (nearest != nullptr && row.blocks) add_note(row, refusal(*nearest, row));
 }
@@ -107,11 +107,11 @@ void apply_acceptances(Verdict& verdict, const std::vector<Acceptance>& acceptan
             .line();
   }
   for (const Acceptance& line : acceptances) {
-    if (line.undecided && !line.spent)
+    if (line.undecided && !line.already_in_base)
       verdict.accepted_doubts[*line.undecided] = fmt::format("{}: {}", line.place, line.reason);
     const auto is_covered = [&](const Row& row) { return line.covers(row.series()); };
     // Another shard or machine may have the case, so this is said only where it may explain a failure.
-    if (line.spent || line.undecided || verdict.passed() ||
+    if (line.already_in_base || line.undecided || verdict.passed() ||
         std::any_of(verdict.rows.begin(), verdict.rows.end(), is_covered))
       continue;
     add_once(verdict.notes, fmt::format("{} accepts '{}' of '{}', which this run does not have.", line.place,

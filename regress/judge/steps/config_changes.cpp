@@ -78,9 +78,9 @@ void note_expectations(const Config& base, const Config& head, const std::vector
 }
 
 void note_entries(const Config& base, const Config& head, std::vector<std::string>& notes) {
-  for (const Source& source : base.benchmarks) {
-    const auto is_named_alike = [&](const Source& kept) { return kept.name == source.name; };
-    const auto is_kept = [&](const Source& kept) {
+  for (const BenchmarkEntry& source : base.benchmarks) {
+    const auto is_named_alike = [&](const BenchmarkEntry& kept) { return kept.name == source.name; };
+    const auto is_kept = [&](const BenchmarkEntry& kept) {
       return is_named_alike(kept) && kept.runs_like(source) && kept.settings == source.settings;
     };
     const auto namesake = std::find_if(head.benchmarks.begin(), head.benchmarks.end(), is_named_alike);

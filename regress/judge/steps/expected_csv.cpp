@@ -65,7 +65,7 @@ class ExpectedJudge {
   // With no base, the judge calls each value new, and knows what has failed.
   void add_other_rows(Verdict& verdict) const {
     Verdict alone =
-        judge({}, head_, {.rules = options_.rules, .better = options_.better.value_or(Better::lower)});
+        judge_runs({}, head_, {.rules = options_.rules, .better = options_.better.value_or(Better::lower)});
     for (Row& row : alone.rows) {
       if (!judged_.contains({row.id, row.metric}) || row.blocks) {
         if (!failed_.contains(row.id)) verdict.rows.push_back(std::move(row));

@@ -19,7 +19,7 @@ std::multiset<std::string> lasting_words(const std::string& reason) {
   std::multiset<std::string> words;
   bool is_status = false;
   for (std::string& word : split(reason, ' ')) {
-    const bool lasts = is_status || (word.find_first_of("/0123456789") == kNone && word.find("…") == kNone);
+    const bool lasts = is_status || (word.find_first_of("/0123456789") == npos && word.find("…") == npos);
     is_status = word == "status";
     std::erase_if(word, [](unsigned char letter) { return std::ispunct(letter) != 0; });
     if (lasts && !word.empty()) words.insert(std::move(word));
@@ -31,8 +31,8 @@ std::multiset<std::string> lasting_words(const std::string& reason) {
 bool is_same_reason(const std::string& one, const std::string& other) {
   const std::multiset<std::string> ones = lasting_words(one);
   const std::multiset<std::string> others = lasting_words(other);
-  return ones == others || (one.find("…") != kNone && std::ranges::includes(others, ones)) ||
-         (other.find("…") != kNone && std::ranges::includes(ones, others));
+  return ones == others || (one.find("…") != npos && std::ranges::includes(others, ones)) ||
+         (other.find("…") != npos && std::ranges::includes(ones, others));
 }
 
 double error_of(const CaseResult& result) {

@@ -48,7 +48,7 @@ CommitValues group_by_commit(std::span<const double> values, std::span<const std
 
 // A candidate with its series in the row's unit. It is made when needed, as thousands would not stay in the
 // cache.
-struct Subject {
+struct JudgedSeries {
   Row* row = nullptr;
   double base = 0;
   double head = 0;
@@ -66,17 +66,17 @@ std::optional<Candidate> candidate_of(Row& row, const History& history) {
   return factor ? std::optional(Candidate{&row, &found->second, *factor}) : std::nullopt;
 }
 
-Subject subject_of(const Candidate& candidate, const std::vector<Rule>& rules) {
+JudgedSeries subject_of(const Candidate& candidate, const std::vector<Rule>& rules) {
   Row& row = *candidate.row;
   const SeriesHistory& past = *candidate.past;
-  Subject subject{&row, row.base.value_or(0), row.head.value_or(0),
+  JudgedSeries subject{&row, row.base.value_or(0), row.head.value_or(0),
                   tolerance_of(row, policy_for(rules, row.id, row.metric)), past.values};
   for (double& value : subject.values) value *= candidate.factor;
   subject.by_commit = group_by_commit(subject.values, past.commits);
   return subject;
 }
 
-std::optional<Drift> drift_of(const Subject& subject) {
+std::optional<Drift> drift_of(const JudgedSeries& subject) {
   const Row& row = *subject.row;
   if (row.ignored || !row.has_direction) return std::nullopt;
   std::vector<double> values = subject.by_commit.medians;
@@ -98,14 +98,14 @@ bool is_change(RowVerdict outcome) {
 }
 
 // A level takes a few runs to learn. Until then, a move that the base had already made is not the head's.
-bool base_had_moved(const Subject& subject, const GateResult& gated, bool drifts) {
+bool base_had_moved(const JudgedSeries& subject, const GateResult& gated, bool drifts) {
   const double base = subject.by_commit.medians.back();
   const double direction = gated.change > 0 ? 1 : -1;
   const bool own_step = direction * (subject.head / base - 1) > subject.tolerance;
   return !own_step && (drifts || direction * (base / gated.level - 1) > gated.detectable / 2);
 }
 
-void judge_by_noise(const Subject& subject, const GateResult& gated, bool drifts,
+void judge_by_noise(const JudgedSeries& subject, const GateResult& gated, bool drifts,
                     const std::vector<Rule>& rules) {
   Row& row = *subject.row;
   const RowVerdict by_tolerance = row.verdict;
@@ -140,7 +140,7 @@ struct DriftNote {
   std::string text;
 };
 
-DriftNote note_drift(const Subject& subject, const Drift& drift, const History& history) {
+DriftNote note_drift(const JudgedSeries& subject, const Drift& drift, const History& history) {
   Row& row = *subject.row;
   const std::string text =
       fmt::format("{} over {} since {}, where it was {}, in steps that were each within the tolerance of {}",
@@ -183,7 +183,7 @@ void apply_history(Verdict& verdict, const History& history, const std::vector<R
   std::vector<DriftNote> drifts(candidates.size());
   for_each_in_parallel(candidates.size(), [&](std::size_t i) {
     const Candidate& candidate = candidates[i];
-    const Subject subject = subject_of(candidate, rules);
+    const JudgedSeries subject = subject_of(candidate, rules);
     const std::optional<Drift> drift = drift_of(subject);
     if (const auto gated =
             can_be_gated(candidate) ? gate(subject.values, subject.head, gated_rows) : std::nullopt)

@@ -59,7 +59,7 @@ bool has_costly_tail(const PairedSeries& series, double tolerance) {
 }
 
 // What a row's rounds say so far.
-struct Finding {
+struct RoundsSoFar {
   const std::vector<Round>* rounds = nullptr;  // The long rounds if the tail is costly, and else all.
   bool is_of_tail = false;
   bool has_ratio = true;
@@ -85,7 +85,7 @@ Likeness likeness_of(const Row& row, const PairedRules& rules) {
 }
 
 // The look has holes, so the time must bear it out. One round will do if it is well within the tolerance.
-bool is_borne_out(Likeness likeness, const Row& row, const Finding& found) {
+bool is_borne_out(Likeness likeness, const Row& row, const RoundsSoFar& found) {
   const std::size_t rounds = found.rounds->size();
   if (likeness == Likeness::same_files && found.verdict != RowVerdict::regressed)
     return (rounds == 0 ? harm_of_round(first_readings(row), row.better) : found.harm) <= found.margin;
@@ -104,9 +104,9 @@ void tighten(Interval& interval, const Interval& own, double tolerance, Better b
   }
 }
 
-Finding find(const Row& row, const PairedSeries& series, const PairedRules& rules) {
+RoundsSoFar find(const Row& row, const PairedSeries& series, const PairedRules& rules) {
   const Policy policy = policy_for(rules.rules, row.id, row.metric);
-  Finding found{.tolerance = paired_tolerance_of(row, policy)};
+  RoundsSoFar found{.tolerance = paired_tolerance_of(row, policy)};
   if (is_in_decibels(row.metric)) found.tolerance /= std::max(1.0, std::abs(row.base.value_or(1)));
   found.margin = std::max(rules.proof_margin, 2 * found.tolerance);
   found.is_of_tail = has_costly_tail(series, found.tolerance);
@@ -148,7 +148,7 @@ bool is_repeated(const Row& row, const PairedSeries& series) {
   return std::abs(series.rounds.front().log_ratio - first) <= std::abs(first) / 10;
 }
 
-bool is_suspect(const Row& row, const Finding& found) {
+bool is_suspect(const Row& row, const RoundsSoFar& found) {
   const auto looks_worse = [&](const Round& round) {
     return harm_of_round(round, row.better) > found.tolerance;
   };
@@ -157,7 +157,7 @@ bool is_suspect(const Row& row, const Finding& found) {
 }
 
 // Whether more rounds could hardly change the row's verdict.
-bool is_settled(const Finding& found) {
+bool is_settled(const RoundsSoFar& found) {
   if (!found.estimate.interval) return false;
   const auto [low, high] = *found.estimate.interval;
   const bool has_moved = found.verdict == RowVerdict::regressed || found.verdict == RowVerdict::improved;
@@ -169,11 +169,11 @@ bool is_settled(const Finding& found) {
 }
 
 // Rates beside the time are the same work over the paired times.
-void rescale_companions(Row& row, double base, double head) {
-  std::erase_if(row.beside, [](const auto& entry) { return !is_rate(entry.second.unit); });
-  for (auto& [name, companion] : row.beside) {
-    if (companion.base && row.base) *companion.base *= *row.base / base;
-    if (companion.head && row.head) *companion.head *= *row.head / head;
+void rescale_derived(Row& row, double base, double head) {
+  std::erase_if(row.derived, [](const auto& entry) { return !is_rate(entry.second.unit); });
+  for (auto& [name, derived_metric] : row.derived) {
+    if (derived_metric.base && row.base) *derived_metric.base *= *row.base / base;
+    if (derived_metric.head && row.head) *derived_metric.head *= *row.head / head;
   }
 }
 
@@ -186,7 +186,7 @@ double median_of_side(const std::vector<Round>& rounds, double Round::*side) {
 
 // Base and head, which differ by exactly the change. The slower is as measured, since a disturbance is a
 // smaller share of it.
-std::pair<double, double> levels_of(const Finding& found) {
+std::pair<double, double> levels_of(const RoundsSoFar& found) {
   const double base = median_of_side(*found.rounds, &Round::base);
   const double head = median_of_side(*found.rounds, &Round::head);
   const double ratio = 1 + found.estimate.change;
@@ -194,9 +194,9 @@ std::pair<double, double> levels_of(const Finding& found) {
   return found.harm > 0 ? std::pair(head / ratio, head) : std::pair(base, base * ratio);
 }
 
-void show_rounds(Row& row, const PairedSeries& series, const Finding& found) {
+void show_rounds(Row& row, const PairedSeries& series, const RoundsSoFar& found) {
   const auto [base, head] = levels_of(found);
-  rescale_companions(row, base, head);
+  rescale_derived(row, base, head);
   row.base = base;
   row.head = head;
   row.functions = operator_changes(median_times(series.base_operators), median_times(series.head_operators));
@@ -235,14 +235,14 @@ void settle_as_same_code(Row& row) {
 
 // Both readings are of the same files, so what lies between them is noise.
 void settle_unmeasured(Row& row) {
-  rescale_companions(row, *row.head, *row.head);
+  rescale_derived(row, *row.head, *row.head);
   row.base = row.head;
   row.change = 0;
   settle_as_same_code(row);
 }
 
 void judge_paired(Row& row, const PairedSeries& series, const PairedRules& rules) {
-  const Finding found = find(row, series, rules);
+  const RoundsSoFar found = find(row, series, rules);
   row.tolerance = paired_tolerance_of(row, policy_for(rules.rules, row.id, row.metric));
   row.evidence = Evidence::paired;
   row.verdict = found.verdict;
@@ -289,7 +289,7 @@ Scrutiny scrutiny_of(const Row& row, const Policy& policy) {
 
 RowNeed need_of(const Row& row, const PairedSeries& series, const PairedRules& rules) {
   if (!series.problem.empty() || is_repeated(row, series)) return {};
-  const Finding found = find(row, series, rules);
+  const RoundsSoFar found = find(row, series, rules);
   RowNeed wanted{Need::precision, series.rounds.empty() || found.is_of_tail};
   if (found.is_cleared || is_settled(found)) {
     wanted.need = Need::nothing;
@@ -306,7 +306,7 @@ RowNeed need_of(const Row& row, const PairedSeries& series, const PairedRules& r
 
 std::size_t rounds_to_decide(const Row& row, const PairedSeries& series, const PairedRules& rules) {
   if (!series.problem.empty() || is_repeated(row, series)) return 0;
-  const Finding found = find(row, series, rules);
+  const RoundsSoFar found = find(row, series, rules);
   if (!found.is_unproven) return 0;
   // Wherever the true change lies, it is this far from either zero or the margin.
   return rounds_for_width(*found.rounds, std::log1p(found.margin) / 2, kProofRisk);

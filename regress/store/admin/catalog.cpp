@@ -18,7 +18,7 @@ std::string path_in(std::string_view schema, std::string_view name) {
 
 std::vector<TableLayout> parents_first(Transaction& transaction, std::map<std::string, TableLayout> tables) {
   std::map<std::string, std::set<std::string>> parents;
-  for (Row& row : transaction.query(R"(
+  for (ResultRow& row : transaction.query(R"(
          SELECT child.relname, parent.relname FROM pg_constraint
          JOIN pg_class child ON child.oid = conrelid JOIN pg_class parent ON parent.oid = confrelid
          WHERE contype = 'f' AND conrelid <> confrelid AND connamespace = to_regnamespace('pawl'))")) {
@@ -51,7 +51,7 @@ std::string TableLayout::column_list() const {
 
 std::vector<TableLayout> read_tables(Transaction& transaction) {
   std::map<std::string, TableLayout> tables;
-  for (Row& row : transaction.query(R"(
+  for (ResultRow& row : transaction.query(R"(
          SELECT relname, attname, format_type(atttypid, atttypmod)
          FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
          WHERE relnamespace = to_regnamespace('pawl') AND relkind IN ('r', 'p') AND NOT relispartition
@@ -65,7 +65,7 @@ std::vector<TableLayout> read_tables(Transaction& transaction) {
 
 Sequences read_sequences(Transaction& transaction) {
   Sequences sequences;
-  for (Row& row : transaction.query(R"(
+  for (ResultRow& row : transaction.query(R"(
          SELECT sequencename, coalesce(last_value, 0), (
            SELECT format('SELECT max(%I) FROM %s', attname, attrelid::regclass)
            FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
@@ -75,7 +75,7 @@ Sequences read_sequences(Transaction& transaction) {
     const std::string name = row.text();
     // A role that may only read the tables is not shown last_value.
     const std::string shown = row.text();
-    const std::string largest = row.optional(&Row::text).value_or("0");
+    const std::string largest = row.optional(&ResultRow::text).value_or("0");
     const std::int64_t last = std::stoll(
         transaction.query(fmt::format("SELECT greatest({}, ({}))", shown, largest)).front().text());
     if (last > 0) sequences.emplace(name, last);
@@ -84,7 +84,7 @@ Sequences read_sequences(Transaction& transaction) {
 }
 
 void set_sequences(Transaction& transaction, const Sequences& sequences) {
-  for (Row& row : transaction.query("SELECT sequencename FROM pg_sequences WHERE schemaname = 'pawl'")) {
+  for (ResultRow& row : transaction.query("SELECT sequencename FROM pg_sequences WHERE schemaname = 'pawl'")) {
     const auto found = sequences.find(row.text());
     if (found == sequences.end()) continue;
     const std::string path = path_in("pawl", found->first);

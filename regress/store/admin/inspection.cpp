@@ -8,7 +8,7 @@ namespace pawl {
 namespace {
 
 void read_session(store::Transaction& transaction, StoreState& state) {
-  store::Row row = transaction
+  store::ResultRow row = transaction
                        .query(R"(
       SELECT quote_ident(current_user), current_setting('server_version'),
              pg_is_in_recovery() OR current_setting('default_transaction_read_only') = 'on',
@@ -22,7 +22,7 @@ void read_session(store::Transaction& transaction, StoreState& state) {
 }
 
 void read_missing_rights(store::Transaction& transaction, StoreState& state) {
-  for (store::Row& row : transaction.query(R"(
+  for (store::ResultRow& row : transaction.query(R"(
          SELECT needed, relname FROM pg_class, unnest(ARRAY['SELECT', 'INSERT', 'UPDATE']) AS needed
          WHERE relnamespace = 'pawl'::regnamespace AND relkind IN ('r', 'v')
            AND CASE needed WHEN 'INSERT' THEN relkind = 'r' AND relname <> 'schema_version'

@@ -53,11 +53,11 @@ class Pruner {
   // Those of closed alerts too, as their issues and pages still point there.
   std::vector<std::string> commits_of_alerts() {
     std::set<std::string> commits;
-    for (store::Row& row :
+    for (store::ResultRow& row :
          transaction_.query("SELECT document FROM pawl.alerts WHERE project_id = $1::integer", project_id_)) {
       const Alert alert = parse_alert(row.text(), "a stored alert");
       commits.insert({alert.good, alert.bad, alert.commit});
-      for (const Move& move : alert.moves) commits.insert({move.good, move.bad, move.recovered_at});
+      for (const LevelChange& move : alert.moves) commits.insert({move.good, move.bad, move.recovered_at});
     }
     return {commits.begin(), commits.end()};
   }
@@ -79,11 +79,11 @@ class Pruner {
         WHERE goes OR time < $4::timestamptz AND commit NOT IN (TABLE newest)
         ORDER BY time, id)";
     std::vector<Choice> choices;
-    for (store::Row& row :
-         transaction_.query(kSql, project_id_, store::Column(store::SqlType::text, commits_of_alerts()),
+    for (store::ResultRow& row :
+         transaction_.query(kSql, project_id_, store::ArrayParameter(store::SqlType::text, commits_of_alerts()),
                             rules_.runs_before, rules_.samples_before, rules_.dirty_too)) {
       choices.push_back({row.integer(),
-                         {project_, row.text(), row.text(), row.time(), row.optional(&store::Row::integer),
+                         {project_, row.text(), row.text(), row.time(), row.optional(&store::ResultRow::integer),
                           row.boolean()}});
     }
     return choices;
@@ -93,7 +93,7 @@ class Pruner {
     constexpr const char* kSql = R"(
         SELECT count(*) FILTER (WHERE $2::boolean OR samples IS NOT NULL), coalesce(sum(cardinality(samples)), 0)
         FROM pawl.measurements WHERE run_id = $1::integer)";
-    store::Row row = transaction_.query(kSql, choice.id, choice.run.is_whole).front();
+    store::ResultRow row = transaction_.query(kSql, choice.id, choice.run.is_whole).front();
     choice.run.measurements = std::stoll(row.text());
     choice.run.samples = std::stoll(row.text());
   }
@@ -124,7 +124,7 @@ class Pruner {
 
   // With them go the cases and the hardware that no other run has, which would otherwise still be listed.
   void drop_headers(const std::vector<Choice>& dropped) {
-    store::Column ids(store::SqlType::integer);
+    store::ArrayParameter ids(store::SqlType::integer);
     for (const Choice& choice : dropped) {
       if (choice.run.is_whole) ids.add(choice.id);
     }

@@ -90,10 +90,10 @@ auto Database::watched(Statement statement) {
   }
 }
 
-std::vector<Row> Database::execute(const std::string& sql, const Fields& parameters) {
+std::vector<ResultRow> Database::execute(const std::string& sql, const Fields& parameters) {
   std::vector<Fields> result =
       watched([&](Connection& connection) { return connection.execute(sql, parameters); });
-  std::vector<Row> rows;
+  std::vector<ResultRow> rows;
   rows.reserve(result.size());
   for (Fields& fields : result) rows.emplace_back(std::move(fields));
   return rows;

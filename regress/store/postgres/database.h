@@ -27,7 +27,7 @@ class Database {
   friend class Transaction;
   template <typename Statement>
   auto watched(Statement statement);
-  std::vector<Row> execute(const std::string& sql, const Fields& parameters);
+  std::vector<ResultRow> execute(const std::string& sql, const Fields& parameters);
 
   Address address_;
   std::unique_ptr<Connection> connection_;
@@ -46,7 +46,7 @@ class Transaction {
   ~Transaction();
 
   template <typename... Values>
-  std::vector<Row> query(const std::string& sql, const Values&... values) {
+  std::vector<ResultRow> query(const std::string& sql, const Values&... values) {
     Fields parameters;
     (parameters.push_back(encode(values)), ...);
     return database_.execute(sql, parameters);

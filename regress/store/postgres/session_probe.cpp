@@ -34,11 +34,11 @@ SessionProbe::SessionProbe(const Address& address, const Endpoint& endpoint)
     : handle_(start_connecting(address, endpoint), PQfinish), process_(endpoint.process), awaited_(POLLOUT) {
   PQsetNoticeProcessor(
       handle_.get(), [](void* /*context*/, const char* /*notice*/) {}, nullptr);
-  if (PQstatus(handle_.get()) == CONNECTION_BAD) conclude(Finding::no_sign);
+  if (PQstatus(handle_.get()) == CONNECTION_BAD) conclude(Answer::no_sign);
 }
 
 void SessionProbe::advance() {
-  while (finding_ == Finding::none_yet) {
+  while (answer_ == Answer::none_yet) {
     pollfd socket{.fd = PQsocket(handle_.get()), .events = awaited_};
     if (poll(&socket, 1, 0) <= 0) return;
     if (asked_) {
@@ -61,9 +61,9 @@ void SessionProbe::connect() {
         "WHERE state LIKE 'idle%' OR pid IS NULL AND pg_backend_pid() = {}",
         process_, PQbackendPID(handle_.get()));
     asked_ = PQsendQuery(handle_.get(), question.c_str()) == 1;
-    if (!asked_) conclude(Finding::at_work);
+    if (!asked_) conclude(Answer::at_work);
   }
-  if (status == PGRES_POLLING_FAILED) conclude(heard_ ? Finding::at_work : Finding::no_sign);
+  if (status == PGRES_POLLING_FAILED) conclude(heard_ ? Answer::at_work : Answer::no_sign);
 }
 
 void SessionProbe::read_answer() {
@@ -71,11 +71,11 @@ void SessionProbe::read_answer() {
   if (is_open && PQisBusy(handle_.get()) == 1) return;
   const std::unique_ptr<PGresult, decltype(&PQclear)> answer(is_open ? PQgetResult(handle_.get()) : nullptr,
                                                              PQclear);
-  conclude(PQntuples(answer.get()) > 0 ? Finding::no_sign : Finding::at_work);
+  conclude(PQntuples(answer.get()) > 0 ? Answer::no_sign : Answer::at_work);
 }
 
-void SessionProbe::conclude(Finding finding) {
-  finding_ = finding;
+void SessionProbe::conclude(Answer answer) {
+  answer_ = answer;
   handle_.reset();
 }
 

@@ -16,25 +16,25 @@ class SessionProbe {
  public:
   // A server that refuses the question has the benefit of the doubt, as has a pooler, whose numbers for
   // sessions are its own.
-  enum class Finding { none_yet, at_work, no_sign };
+  enum class Answer { none_yet, at_work, no_sign };
 
   SessionProbe(const Address& address, const Endpoint& endpoint);
 
   // Takes the steps that need no waiting.
   void advance();
-  [[nodiscard]] Finding finding() const { return finding_; }
+  [[nodiscard]] Answer answer() const { return answer_; }
 
  private:
   void connect();
   void read_answer();
-  void conclude(Finding finding);
+  void conclude(Answer answer);
 
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> handle_;
   int process_;
   short awaited_;  // As poll's events.
   bool heard_ = false;
   bool asked_ = false;
-  Finding finding_ = Finding::none_yet;
+  Answer answer_ = Answer::none_yet;
 };
 
 // Whether the session's process is on this machine, and stopped by a signal. The server

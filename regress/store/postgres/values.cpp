@@ -165,13 +165,13 @@ void append_field(std::string& out, const Field& field) {
   if (field) out += *field;
 }
 
-void Column::add_field(const Field& field) {
+void ArrayParameter::add_field(const Field& field) {
   append_field(elements_, field);
   has_null_ = has_null_ || !field;
   ++size_;
 }
 
-Field encode(const Column& column) {
+Field encode(const ArrayParameter& column) {
   constexpr int kDimensions = 1;
   constexpr int kFirstIndex = 1;
   std::string array;
@@ -183,30 +183,30 @@ Field encode(const Column& column) {
   return array;
 }
 
-const std::string& Row::take() {
+const std::string& ResultRow::take() {
   const Field& field = fields_.at(next_++);
   if (!field)
     throw EnvironmentError("the store lacks a row that another refers to; restore it from a backup");
   return *field;
 }
 
-int Row::integer() { return parse_integer(take()).value(); }
-bool Row::boolean() { return take() == "t"; }
-double Row::number() { return value_at<double>(take(), kByteaPrefix.size()); }
-std::string Row::text() { return unescape_text(take()); }
+int ResultRow::integer() { return parse_integer(take()).value(); }
+bool ResultRow::boolean() { return take() == "t"; }
+double ResultRow::number() { return value_at<double>(take(), kByteaPrefix.size()); }
+std::string ResultRow::text() { return unescape_text(take()); }
 
-Timestamp Row::time() {
+Timestamp ResultRow::time() {
   return kPostgresEpoch + std::chrono::microseconds(value_at<std::int64_t>(take(), kByteaPrefix.size()));
 }
 
-std::vector<int> Row::integers() { return elements_of<int>(take()); }
-std::vector<double> Row::numbers() { return elements_of<double>(take()); }
+std::vector<int> ResultRow::integers() { return elements_of<int>(take()); }
+std::vector<double> ResultRow::numbers() { return elements_of<double>(take()); }
 
 std::string keyed_numbers_sql(std::string_view key, std::string_view number) {
   return fmt::format("string_agg(int4send({}) || float8send({}), NULL)", key, number);
 }
 
-KeyedNumbers Row::keyed_numbers() {
+KeyedNumbers ResultRow::keyed_numbers() {
   constexpr std::size_t kStride = 3 * kWordDigits;
   const std::string& hex = take();
   KeyedNumbers pairs;
@@ -216,7 +216,7 @@ KeyedNumbers Row::keyed_numbers() {
   return pairs;
 }
 
-TextMap Row::text_map() {
+TextMap ResultRow::text_map() {
   const nlohmann::json object = nlohmann::json::parse(take());
   TextMap map;
   for (const auto& member : object.items())
@@ -224,7 +224,7 @@ TextMap Row::text_map() {
   return map;
 }
 
-std::vector<std::string> Row::text_list() {
+std::vector<std::string> ResultRow::text_list() {
   const std::string& text = take();
   std::vector<std::string> list;
   if (text == "[]") return list;

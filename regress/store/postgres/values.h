@@ -48,11 +48,11 @@ void append_field(std::string& out, const Field& field);
 enum class SqlType { boolean = 16, integer = 23, text = 25, float8 = 701, uuid = 2950, jsonb = 3802 };
 
 // An array parameter: with unnest, one column of many rows.
-class Column {
+class ArrayParameter {
  public:
-  explicit Column(SqlType type) : type_(type) {}
+  explicit ArrayParameter(SqlType type) : type_(type) {}
   template <typename Value>
-  Column(SqlType type, const std::vector<Value>& values) : type_(type) {
+  ArrayParameter(SqlType type, const std::vector<Value>& values) : type_(type) {
     for (const Value& value : values) add(value);
   }
 
@@ -61,7 +61,7 @@ class Column {
     add_field(encode(value));
   }
   [[nodiscard]] int size() const { return size_; }
-  friend Field encode(const Column& column);
+  friend Field encode(const ArrayParameter& column);
 
  private:
   void add_field(const Field& field);
@@ -78,15 +78,15 @@ struct KeyedNumber {
 };
 using KeyedNumbers = std::vector<KeyedNumber>;
 
-// An aggregate that packs an integer and a float8 of each row into one field, for Row::keyed_numbers. A row
+// An aggregate that packs an integer and a float8 of each row into one field, for ResultRow::keyed_numbers. A row
 // of the result for each would cost ten times as much.
 [[nodiscard]] std::string keyed_numbers_sql(std::string_view key, std::string_view number);
 
 // Reads a result's fields from left to right. Numbers and times must be selected through float8send,
 // array_send and timestamptz_send, as their text would lose bits or depend on settings.
-class Row {
+class ResultRow {
  public:
-  explicit Row(Fields fields) : fields_(std::move(fields)) {}
+  explicit ResultRow(Fields fields) : fields_(std::move(fields)) {}
 
   [[nodiscard]] int integer();
   [[nodiscard]] std::vector<int> integers();
@@ -99,9 +99,9 @@ class Row {
   [[nodiscard]] TextMap text_map();
   [[nodiscard]] std::vector<std::string> text_list();
 
-  // Such as `row.optional(&Row::integer)`.
+  // Such as `row.optional(&ResultRow::integer)`.
   template <typename Value>
-  [[nodiscard]] std::optional<Value> optional(Value (Row::*read)()) {
+  [[nodiscard]] std::optional<Value> optional(Value (ResultRow::*read)()) {
     if (fields_.at(next_)) return (this->*read)();
     ++next_;
     return std::nullopt;

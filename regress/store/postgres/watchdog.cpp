@@ -81,12 +81,12 @@ bool Watchdog::stays_silent(Lock& lock, std::uint64_t since) {
   std::optional<SessionProbe> probe;
   Seconds next_question{};
   for (Seconds silence{}; silence < address_.patience && !is_interrupt_pending(); silence += kStep) {
-    if (silence >= next_question && !(probe && probe->finding() == SessionProbe::Finding::none_yet)) {
+    if (silence >= next_question && !(probe && probe->answer() == SessionProbe::Answer::none_yet)) {
       probe.emplace(address_, endpoint_);
       next_question = silence + address_.patience / kQuestions;
     }
     probe->advance();
-    if (probe->finding() == SessionProbe::Finding::at_work && !is_suspended(endpoint_)) return false;
+    if (probe->answer() == SessionProbe::Answer::at_work && !is_suspended(endpoint_)) return false;
     if (!pause(lock, kStep, since)) return false;
   }
   return true;

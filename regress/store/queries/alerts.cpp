@@ -20,7 +20,7 @@ std::vector<Alert> select_alerts(Transaction& transaction, int project) {
         SELECT id FROM pawl.alerts WHERE project_id = $1 ORDER BY id DESC LIMIT $2::integer))
       ORDER BY id)";
   std::vector<Alert> alerts;
-  for (store::Row& row : transaction.query(kSql, project, kRememberedAlerts))
+  for (store::ResultRow& row : transaction.query(kSql, project, kRememberedAlerts))
     alerts.push_back(parse_alert(row.text(), "a stored alert"));
   return alerts;
 }
@@ -33,7 +33,7 @@ std::pair<int, Told> claim(Transaction& transaction, const std::string& project,
       SELECT id, $3::text FROM pawl.alerts WHERE project_id = $1::integer AND name = $2::text
       ON CONFLICT (alert_id, receiver) DO UPDATE SET attempts = deliveries.attempts
       RETURNING alert_id, revision, attempts)";
-  store::Row row = transaction.query(kSql, store::find_project(transaction, project), alert, receiver).at(0);
+  store::ResultRow row = transaction.query(kSql, store::find_project(transaction, project), alert, receiver).at(0);
   const int id = row.integer();
   return {id, Told{row.integer(), row.integer()}};
 }
@@ -82,7 +82,7 @@ std::map<std::pair<std::string, std::string>, Told> AlertStore::deliveries() {
       SELECT name, receiver, revision, attempts FROM pawl.alerts JOIN pawl.deliveries ON alert_id = id
       WHERE project_id = $1::integer)";
   std::map<std::pair<std::string, std::string>, Told> all;
-  for (store::Row& row : transaction.query(kSql, store::find_project(transaction, project_))) {
+  for (store::ResultRow& row : transaction.query(kSql, store::find_project(transaction, project_))) {
     const std::pair<std::string, std::string> key{row.text(), row.text()};
     all[key] = {row.integer(), row.integer()};
   }

@@ -40,7 +40,7 @@ OpenSeries open_series(Transaction& transaction, const BaselineQuery& query,
       }
     }
   }
-  Column digests(SqlType::uuid);
+  ArrayParameter digests(SqlType::uuid);
   for (const SeriesKey& key : query.wanted) {
     if (settled.contains({key.id, key.metric})) continue;
     for (const std::string& hardware : hardware_keys)
@@ -57,7 +57,7 @@ OpenSeries open_series(Transaction& transaction, const BaselineQuery& query,
                       AND series_id BETWEEN series.id AND series.id
                     ORDER BY series_id DESC, run_id DESC LIMIT 1) AS newest)";
   OpenSeries open;
-  for (Row& row : transaction.query(kSql, digests, static_cast<int>(hardware_keys.size()))) {
+  for (ResultRow& row : transaction.query(kSql, digests, static_cast<int>(hardware_keys.size()))) {
     Span& span = open[row.integer()];
     span = {.first = row.integer(), .last = row.integer(), .wanted = row.integer()};
   }
@@ -68,7 +68,7 @@ OpenSeries open_series(Transaction& transaction, const BaselineQuery& query,
 void settle(Transaction& transaction, const std::vector<int>& batch, OpenSeries& open,
             std::vector<Pick>& picks) {
   const auto [first, last] = std::minmax_element(batch.begin(), batch.end());
-  Column possible(SqlType::integer);
+  ArrayParameter possible(SqlType::integer);
   for (const auto& [id, span] : open) {
     if (span.first <= *last && span.last >= *first) possible.add(id);
   }
@@ -81,7 +81,7 @@ void settle(Transaction& transaction, const std::vector<int>& batch, OpenSeries&
       WHERE rank IS NOT NULL ORDER BY rank)";
   std::set<std::pair<int, int>> found;
   std::set<int> settled;
-  for (Row& row : transaction.query(kSql, possible, Column(SqlType::integer, batch), *first, *last)) {
+  for (ResultRow& row : transaction.query(kSql, possible, ArrayParameter(SqlType::integer, batch), *first, *last)) {
     if (!settled.insert(open.at(row.integer()).wanted).second) continue;
     const int rank = row.integer();
     found.emplace(rank, row.integer());

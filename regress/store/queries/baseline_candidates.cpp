@@ -25,7 +25,7 @@ std::vector<int> Candidates::next_commit() {
 }
 
 void Candidates::read_page() {
-  Column commits(SqlType::text);
+  ArrayParameter commits(SqlType::text);
   for (const std::size_t end = std::min(ancestors_.size(), 4 * read_ + 16); read_ < end; ++read_) {
     if (seen_.insert(ancestors_[read_]).second) commits.add(ancestors_[read_]);
   }
@@ -35,8 +35,8 @@ void Candidates::read_page() {
         WHERE hardware_id = ANY ($3::integer[]) AND name <> ALL ($4::text[])
         ORDER BY time DESC, id DESC)",
                                       commit_is("hash"));
-  for (Row& row :
-       transaction_.query(sql, commits, project_, Column(SqlType::integer, hardware_), excluded_runs_)) {
+  for (ResultRow& row :
+       transaction_.query(sql, commits, project_, ArrayParameter(SqlType::integer, hardware_), excluded_runs_)) {
     std::vector<int>& runs = commits_[row.integer()];
     runs.push_back(row.integer());
   }

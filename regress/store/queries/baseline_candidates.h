@@ -26,7 +26,7 @@ class Candidates {
 
   Transaction& transaction_;
   std::span<const std::string> ancestors_;
-  Column excluded_runs_;
+  ArrayParameter excluded_runs_;
   int project_;
   std::vector<int> hardware_;
   std::size_t read_ = 0;

@@ -15,7 +15,7 @@ using store::SqlType;
 using store::Transaction;
 
 std::vector<Readings> read_whole_tracks(Store& store, const std::string& project, const Timeline& timeline,
-                                        std::size_t first_run, std::span<const Track> tracks) {
+                                        std::size_t first_run, std::span<const SeriesValues> tracks) {
   const std::string sql = fmt::format(R"(
       SELECT place::integer - 1, packed.* FROM unnest($1::integer[]) WITH ORDINALITY AS given (id, place),
            LATERAL (SELECT unit, {} FROM pawl.measurements
@@ -40,8 +40,8 @@ std::vector<Readings> read_whole_tracks(Store& store, const std::string& project
 
   std::vector<std::vector<std::pair<std::uint32_t, double>>> found(tracks.size());
   Transaction transaction(store.database(), store::Access::read);
-  const store::Column ids(SqlType::integer, store::find_ids(transaction, "series", digests));
-  for (store::Row& row : transaction.query(sql, ids, oldest)) {
+  const store::ArrayParameter ids(SqlType::integer, store::find_ids(transaction, "series", digests));
+  for (store::ResultRow& row : transaction.query(sql, ids, oldest)) {
     const std::size_t owner = owners.at(row.integer());
     const std::optional<double> factor = conversion_factor(row.text(), tracks[owner].kind.unit);
     if (!factor) continue;
@@ -76,7 +76,7 @@ std::vector<Run> read_last_results(Store& store, const Timeline& timeline) {
   for (const auto& [hardware, ids] : by_hardware) {
     Transaction transaction(store.database(), store::Access::read);
     std::vector<store::Pick> picks;
-    for (store::Row& row : transaction.query(kSql, store::Column(SqlType::integer, ids)))
+    for (store::ResultRow& row : transaction.query(kSql, store::ArrayParameter(SqlType::integer, ids)))
       picks.push_back({row.integer(), row.integer()});
     for (Run& run : store::load_runs(transaction, picks)) {
       store.aliases().apply(run.hardware);

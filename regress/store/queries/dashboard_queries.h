@@ -13,7 +13,7 @@ namespace pawl {
 // For each track, all of its values from the timeline's run `first_run` on, in the track's unit.
 [[nodiscard]] std::vector<Readings> read_whole_tracks(Store& store, const std::string& project,
                                                       const Timeline& timeline, std::size_t first_run,
-                                                      std::span<const Track> tracks);
+                                                      std::span<const SeriesValues> tracks);
 
 // The timeline's runs, cut down to the cases of which they hold the last result on their hardware.
 [[nodiscard]] std::vector<Run> read_last_results(Store& store, const Timeline& timeline);

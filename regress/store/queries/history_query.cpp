@@ -37,12 +37,12 @@ Places places_of(const std::vector<int>& ids) {
   return places;
 }
 
-std::vector<PastRun> read_headers(Transaction& transaction, const Column& window) {
+std::vector<PastRun> read_headers(Transaction& transaction, const ArrayParameter& window) {
   constexpr const char* kSql = R"(
       SELECT commit, toolchain FROM unnest($1::integer[]) WITH ORDINALITY AS given (run, place),
            LATERAL (SELECT commit, toolchain FROM pawl.runs WHERE id = run OFFSET 0) AS r ORDER BY place)";
   std::vector<PastRun> runs;
-  for (Row& row : transaction.query(kSql, window)) runs.push_back({row.text(), row.text_map()});
+  for (ResultRow& row : transaction.query(kSql, window)) runs.push_back({row.text(), row.text_map()});
   return runs;
 }
 
@@ -76,8 +76,8 @@ void read_statuses(Transaction& transaction, const PastQuery& query, const std::
            LATERAL (SELECT run_id, status FROM pawl.results
                     WHERE case_id = given.id AND run_id = ANY ($2::integer[]) OFFSET 0) AS r)";
   const Places places = places_of(window);
-  for (Row& row : transaction.query(kSql, Column(SqlType::integer, find_ids(transaction, "cases", digests)),
-                                    Column(SqlType::integer, window))) {
+  for (ResultRow& row : transaction.query(kSql, ArrayParameter(SqlType::integer, find_ids(transaction, "cases", digests)),
+                                    ArrayParameter(SqlType::integer, window))) {
     PastRun& run = runs.at(places.at(row.integer()));
     const int place = row.integer();
     run.statuses.emplace_back(place, read_status(row));
@@ -90,7 +90,7 @@ std::vector<PastRun> find_past_runs(Transaction& transaction, const PastQuery& q
                                     const std::vector<std::string>& hardware_keys) {
   const std::vector<int> window = window_of(transaction, query, hardware_keys);
   if (window.empty()) return {};
-  std::vector<PastRun> runs = read_headers(transaction, Column(SqlType::integer, window));
+  std::vector<PastRun> runs = read_headers(transaction, ArrayParameter(SqlType::integer, window));
   if (!query.series.empty()) read_values(transaction, query, hardware_keys, window, runs);
   if (!query.cases.empty()) read_statuses(transaction, query, window, runs);
   return runs;

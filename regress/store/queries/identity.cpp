@@ -31,7 +31,7 @@ std::vector<int> find_ids(Transaction& transaction, std::string_view table,
       SELECT array_send(ARRAY(SELECT coalesce((SELECT id FROM pawl.{} WHERE digest = wanted.digest), 0)
                               FROM unnest($1::uuid[]) WITH ORDINALITY AS wanted (digest, place) ORDER BY place)))",
                                       table);
-  return transaction.query(sql, Column(SqlType::uuid, digests)).front().integers();
+  return transaction.query(sql, ArrayParameter(SqlType::uuid, digests)).front().integers();
 }
 
 int find_project(Transaction& transaction, const std::string& project) {

@@ -12,9 +12,9 @@ namespace pawl::store {
 namespace {
 
 struct Ranges {
-  Column runs{SqlType::integer};
-  Column firsts{SqlType::integer};
-  Column lasts{SqlType::integer};
+  ArrayParameter runs{SqlType::integer};
+  ArrayParameter firsts{SqlType::integer};
+  ArrayParameter lasts{SqlType::integer};
 };
 
 // The index in Run::results of a stored (run, position).
@@ -32,7 +32,7 @@ std::map<int, Run> load_headers(Transaction& transaction, const std::vector<int>
              coalesce(shard_machines, 1), coalesce(shard_plan, '')
       FROM pawl.runs WHERE id = ANY ($1::integer[]))";
   std::map<int, Run> runs;
-  for (Row& row : transaction.query(kSql, Column(SqlType::integer, ids))) {
+  for (ResultRow& row : transaction.query(kSql, ArrayParameter(SqlType::integer, ids))) {
     const int id = row.integer();
     Run& run = runs[id];
     run.id = row.text();
@@ -43,11 +43,11 @@ std::map<int, Run> load_headers(Transaction& transaction, const std::vector<int>
     run.hardware.name = row.text();
     run.hardware.details = row.text_map();
     run.toolchain = row.text_map();
-    run.pr = row.optional(&Row::integer);
+    run.pr = row.optional(&ResultRow::integer);
     run.dirty = row.boolean();
     run.interrupted = row.boolean();
-    const std::optional<int> shard_index = row.optional(&Row::integer);
-    const std::optional<int> shard_count = row.optional(&Row::integer);
+    const std::optional<int> shard_index = row.optional(&ResultRow::integer);
+    const std::optional<int> shard_count = row.optional(&ResultRow::integer);
     run.selection.suites = row.text_list();
     run.selection.globs = row.text_list();
     run.selection.tags = row.text_list();
@@ -77,7 +77,7 @@ CaseIndices load_results(Transaction& transaction, const Ranges& ranges, std::ma
            LATERAL (SELECT name, params, version FROM pawl.cases WHERE id = r.case_id OFFSET 0) AS c
       ORDER BY run_id, position)";
   CaseIndices indices;
-  for (Row& row : transaction.query(kSql, ranges.runs, ranges.firsts, ranges.lasts)) {
+  for (ResultRow& row : transaction.query(kSql, ranges.runs, ranges.firsts, ranges.lasts)) {
     const int run = row.integer();
     std::vector<CaseResult>& results = runs.at(run).results;
     indices.emplace_hint(indices.end(), std::pair(run, row.integer()), results.size());
@@ -87,7 +87,7 @@ CaseIndices load_results(Transaction& transaction, const Ranges& ranges, std::ma
     result.reason = row.text();
     result.suite = row.text();
     result.tags = row.text_list();
-    if (const auto seconds = row.optional(&Row::number)) result.duration = Seconds(*seconds);
+    if (const auto seconds = row.optional(&ResultRow::number)) result.duration = Seconds(*seconds);
   }
   return indices;
 }
@@ -100,32 +100,32 @@ void load_measurements(Transaction& transaction, const Ranges& ranges, const Cas
       FROM unnest($1::integer[], $2::integer[], $3::integer[]) AS pick (run, first, last),
            LATERAL (SELECT * FROM pawl.measurements
                     WHERE run_id = run AND position BETWEEN first AND last OFFSET 0) AS m)";
-  for (Row& row : transaction.query(kSql, ranges.runs, ranges.firsts, ranges.lasts)) {
+  for (ResultRow& row : transaction.query(kSql, ranges.runs, ranges.firsts, ranges.lasts)) {
     const int run = row.integer();
     const auto index = indices.find({run, row.integer()});
     if (index == indices.end()) continue;  // Its result was deleted by hand.
     Metric& metric = runs.at(run).results[index->second].metrics[row.text()];
     metric = read_kind(row);
     metric.value = row.number();
-    metric.samples = row.optional(&Row::numbers).value_or(std::vector<double>());
-    metric.bound = row.optional(&Row::number);
-    if (const auto numbers = row.optional(&Row::numbers))
+    metric.samples = row.optional(&ResultRow::numbers).value_or(std::vector<double>());
+    metric.bound = row.optional(&ResultRow::number);
+    if (const auto numbers = row.optional(&ResultRow::numbers))
       metric.functions = unpack_functions(*numbers, names.at(run));
   }
 }
 
 }  // namespace
 
-CaseId read_case(Row& row) {
+CaseId read_case(ResultRow& row) {
   return {.name = row.text(), .params = row.text_map(), .version = row.integer()};
 }
 
-Status read_status(Row& row) { return known_word(kStatusWords, row.text()).value_or(Status::failed); }
+Status read_status(ResultRow& row) { return known_word(kStatusWords, row.text()).value_or(Status::failed); }
 
-Metric read_kind(Row& row) {
+Metric read_kind(ResultRow& row) {
   Metric kind{.unit = row.text()};
-  kind.better = known_word(kBetterWords, row.optional(&Row::text));
-  kind.exact = row.optional(&Row::boolean);
+  kind.better = known_word(kBetterWords, row.optional(&ResultRow::text));
+  kind.exact = row.optional(&ResultRow::boolean);
   return kind;
 }
 

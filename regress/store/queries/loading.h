@@ -19,9 +19,9 @@ struct Pick {
 [[nodiscard]] std::vector<Run> load_runs(Transaction& transaction, const std::vector<Pick>& picks);
 
 // From the fields name, params and version.
-[[nodiscard]] CaseId read_case(Row& row);
-[[nodiscard]] Status read_status(Row& row);
+[[nodiscard]] CaseId read_case(ResultRow& row);
+[[nodiscard]] Status read_status(ResultRow& row);
 // From the fields unit, better and exact.
-[[nodiscard]] Metric read_kind(Row& row);
+[[nodiscard]] Metric read_kind(ResultRow& row);
 
 }  // namespace pawl::store

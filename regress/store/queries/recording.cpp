@@ -72,8 +72,8 @@ int find_or_add(Transaction& transaction, std::string_view table, std::string_vi
 }
 
 // NULL, and not an empty array, for none.
-std::optional<Column> array_of(const std::vector<double>& numbers) {
-  return numbers.empty() ? std::nullopt : std::optional(Column(SqlType::float8, numbers));
+std::optional<ArrayParameter> array_of(const std::vector<double>& numbers) {
+  return numbers.empty() ? std::nullopt : std::optional(ArrayParameter(SqlType::float8, numbers));
 }
 
 class RunWriter {
@@ -110,7 +110,7 @@ class RunWriter {
     const auto shard_count = run_.shard ? std::optional(run_.shard->count) : std::nullopt;
     const auto machines = run_.shard ? std::optional(run_.shard->machines) : std::nullopt;
     const Selection& selection = run_.selection;
-    std::vector<Row> added = transaction_.query(
+    std::vector<ResultRow> added = transaction_.query(
         kSql, run_digest(run_.project, run_.id), project_id_, hardware_id_, run_.id, run_.commit, run_.branch,
         run_.time.value_or(now()), run_.pr, run_.dirty, run_.interrupted, shard_index, shard_count,
         run_.hardware.details, run_.toolchain, selection.suites, selection.globs, selection.tags,
@@ -134,7 +134,7 @@ class RunWriter {
         HAVING count(*) > 0)";
     series_ids_.resize(owners.size());
     case_ids_.resize(run_.results.size());
-    for (Row& row : transaction_.query(kSql, Column(SqlType::uuid, series_digests_))) {
+    for (ResultRow& row : transaction_.query(kSql, ArrayParameter(SqlType::uuid, series_digests_))) {
       const std::vector<int> places = row.integers(), series = row.integers(), cases = row.integers();
       for (std::size_t i = 0; i < places.size(); ++i) {
         series_ids_.at(places[i]) = series.at(i);

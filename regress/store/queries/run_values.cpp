@@ -23,8 +23,8 @@ void read_run_values(Transaction& transaction, std::span<const int> runs, const 
   for (std::size_t first = 0, end = 0; first < runs.size(); first = end) {
     const std::size_t count = first == 0 ? kFirstRuns : kValuesPerReply * first / (values_read + 1);
     end = std::min(runs.size(), first + std::clamp<std::size_t>(count, 1, kMostRunsPerReply));
-    const Column ids(SqlType::integer, std::vector<int>(runs.begin() + first, runs.begin() + end));
-    for (Row& row : transaction.query(sql, ids)) {
+    const ArrayParameter ids(SqlType::integer, std::vector<int>(runs.begin() + first, runs.begin() + end));
+    for (ResultRow& row : transaction.query(sql, ids)) {
       const std::size_t run = first + row.integer();
       const Metric kind = read_kind(row);
       const KeyedNumbers values = row.keyed_numbers();

@@ -44,7 +44,7 @@ std::vector<Header> read_branch_headers(Transaction& transaction, int project, c
       WHERE hardware.project_id = $1::integer ORDER BY run.time, run.id)";
   std::vector<Header> headers;
   std::map<TextMap, std::size_t> places;
-  for (store::Row& row : transaction.query(kSql, project, kMostRuns)) {
+  for (store::ResultRow& row : transaction.query(kSql, project, kMostRuns)) {
     Header header{{.id = row.integer(),
                    .hardware = aliases.name_of(row.text()),
                    .time = row.time(),
@@ -109,7 +109,7 @@ class TrackReader {
     return count;
   }
 
-  [[nodiscard]] store::Column run_ids(std::size_t first, std::size_t end) const {
+  [[nodiscard]] store::ArrayParameter run_ids(std::size_t first, std::size_t end) const {
     return {SqlType::integer, std::vector<int>(runs_.begin() + first, runs_.begin() + end)};
   }
 
@@ -117,7 +117,7 @@ class TrackReader {
     constexpr const char* kSql = R"(
         SELECT name, params, version, metric, series.id FROM pawl.series JOIN pawl.cases ON cases.id = case_id
         WHERE hardware_id = ANY ($1::integer[]))";
-    for (store::Row& row : transaction_.query(kSql, store::Column(SqlType::integer, hardware_ids))) {
+    for (store::ResultRow& row : transaction_.query(kSql, store::ArrayParameter(SqlType::integer, hardware_ids))) {
       Found& found = found_[{hardware_, store::read_case(row), row.text()}];
       by_id_.emplace(row.integer(), &found);
     }
@@ -139,8 +139,8 @@ class TrackReader {
                            });
   }
 
-  void read_short_series(const store::Column& older_runs) {
-    store::Column ids(SqlType::integer);
+  void read_short_series(const store::ArrayParameter& older_runs) {
+    store::ArrayParameter ids(SqlType::integer);
     for (const auto& [id, found] : by_id_) {
       if (found->values.size() < kFewestValues) ids.add(id);
     }
@@ -154,16 +154,16 @@ class TrackReader {
                             ORDER BY run_id DESC LIMIT {}) AS recent
                       GROUP BY unit, better, exact ORDER BY max(run_id) DESC) AS packed)",
                                         store::keyed_numbers_sql("run_id", "value"), kFewestValues);
-    for (store::Row& row : transaction_.query(sql, ids, older_runs)) {
+    for (store::ResultRow& row : transaction_.query(sql, ids, older_runs)) {
       Found& found = *by_id_.at(row.integer());
       const Metric kind = store::read_kind(row);
       for (const auto& [run, value] : row.keyed_numbers()) add_value(found, kind, places_.at(run), value);
     }
   }
 
-  static Track finish(const SeriesId& id, Found& found) {
+  static SeriesValues finish(const SeriesId& id, Found& found) {
     std::sort(found.values.begin(), found.values.end());
-    Track track{id, found.kind};
+    SeriesValues track{id, found.kind};
     for (const auto& [run, value] : std::exchange(found.values, {})) {
       track.readings.runs.push_back(run);
       track.readings.values.push_back(value);
@@ -171,7 +171,7 @@ class TrackReader {
     return track;
   }
 
-  void read_failures(const store::Column& ids) {
+  void read_failures(const store::ArrayParameter& ids) {
     constexpr const char* kSql = R"(
         SELECT name, params, version, run_id, status
         FROM pawl.cases, LATERAL (SELECT run_id, status FROM pawl.results
@@ -179,13 +179,13 @@ class TrackReader {
         WHERE cases.id = ANY (ARRAY(SELECT DISTINCT case_id FROM pawl.results
                                     WHERE run_id = ANY ($1) AND status NOT IN ('ok', 'skipped'))))";
     std::map<CaseId, std::map<std::uint32_t, Status>> cases;
-    for (store::Row& row : transaction_.query(kSql, ids)) {
+    for (store::ResultRow& row : transaction_.query(kSql, ids)) {
       auto& statuses = cases[store::read_case(row)];
       const std::uint32_t run = places_.at(row.integer());
       statuses[run] = store::read_status(row);
     }
     for (const auto& [id, statuses] : cases) {
-      FailureTrack track{hardware_, id};
+      FailingCase track{hardware_, id};
       for (const auto& [run, status] : statuses)
         track.statuses.push_back({timeline_.runs[run].commit, status});
       timeline_.failures.push_back(std::move(track));
@@ -235,7 +235,7 @@ Timeline read_timeline(Store& store, const std::string& project, const std::opti
 }
 
 void mark_reported(Store& store, const Timeline& timeline) {
-  store::Column ids(SqlType::integer);
+  store::ArrayParameter ids(SqlType::integer);
   for (const TimelineRun& run : timeline.runs) {
     if (run.is_news) ids.add(run.id);
   }

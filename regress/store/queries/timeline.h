@@ -18,7 +18,7 @@ struct MeasuredCommit {
 };
 
 // Given those, in the order of their first runs: the baseline branch's line. Runs off it are left out.
-using LayOutCommits = std::function<CommitLine(const std::vector<MeasuredCommit>&)>;
+using LayOutCommits = std::function<OrderedCommits(const std::vector<MeasuredCommit>&)>;
 
 // The line does not depend on `hardware`.
 [[nodiscard]] Timeline read_timeline(Store& store, const std::string& project,

@@ -105,7 +105,7 @@ PrivateServer::PrivateServer(const fs::path& home) : cluster_(make_store_folder(
       fs::permissions(cluster_.folder(), fs::perms::owner_all);
       // The home hides itself only if pawl made it.
       if (!fs::exists(cluster_.folder() / ".gitignore")) write_file(cluster_.name() / ".gitignore", "*\n");
-      will_.emplace([this] { leave(); }, std::vector{cluster_.descriptor(), share_.get()});
+      cleanup_.emplace([this] { leave(); }, std::vector{cluster_.descriptor(), share_.get()});
       if (cluster_.wait_until_ready()) return;
       // A mark that outlived its server, in a crash, a reboot or a copy, keeps nothing.
       forget_keeping(cluster_);

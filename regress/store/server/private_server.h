@@ -29,7 +29,7 @@ class PrivateServer {
 
   Cluster cluster_;
   FileDescriptor share_;
-  std::optional<LastWill> will_;  // Leaves in the place of a killed process.
+  std::optional<CleanupOnDeath> cleanup_;  // Leaves in the place of a killed process.
 };
 
 }  // namespace pawl::store

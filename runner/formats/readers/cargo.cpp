@@ -34,12 +34,12 @@ class CargoReader {
       // "Running benches/sort.rs (target/release/deps/sort-9f2c…)", whose hash changes.
       const std::string_view target = text.substr(text.find(' ') + 1);
       target_ = target.substr(0, target.ends_with(')') ? target.rfind(" (") : target.rfind('-'));
-    } else if (text.starts_with(kStart) && text.find(kDots) != kNone) {
+    } else if (text.starts_with(kStart) && text.find(kDots) != npos) {
       abandon_open_line();
       const std::size_t dots = text.rfind(kDots, text.rfind(kBench));
       open_ = line;
       name_ =
-          trim(text.substr(kStart.size(), dots == kNone || dots < kStart.size() ? 0 : dots - kStart.size()));
+          trim(text.substr(kStart.size(), dots == npos || dots < kStart.size() ? 0 : dots - kStart.size()));
       if (announced_ > 0) --announced_;
       if (!name_.empty()) read_outcome(trim(text.substr(dots + kDots.size())));
     } else if (text.starts_with("error: could not compile")) {
@@ -49,7 +49,7 @@ class CargoReader {
     } else if (open_) {
       // The name is printed first, and other output may come between.
       read_outcome(text);
-    } else if (text.find(kBench) != kNone && text.find("/iter") != kNone) {
+    } else if (text.find(kBench) != npos && text.find("/iter") != npos) {
       source_.pass_over(line);
     }
   }
@@ -80,7 +80,7 @@ class CargoReader {
       mark(add(), Status::failed, "it panicked");
     } else if (text == "ignored" || text.starts_with("ignored,")) {
       mark(add(), Status::skipped, std::string(text));
-    } else if (text.find(kBench) != kNone && !name_.empty()) {
+    } else if (text.find(kBench) != npos && !name_.empty()) {
       read_numbers(words_in(text.substr(text.rfind(kBench) + kBench.size())));
     }
   }

@@ -39,7 +39,7 @@ bool is_cut_unit(std::string_view unit) {
 }
 
 bool is_go_evidence(const TextLine& line) {
-  if (line.text.starts_with("goos: ") || line.text.find("--- FAIL: Benchmark") != kNone) return true;
+  if (line.text.starts_with("goos: ") || line.text.find("--- FAIL: Benchmark") != npos) return true;
   if (!line.text.starts_with("Benchmark") && !line.text.ends_with("/op")) return false;
   const std::vector<std::string_view> words = words_in(line.text);
   return is_name(words[0]) && (is_measurement(Words(words).subspan(1)) || line.text.ends_with("/op"));
@@ -49,7 +49,7 @@ bool is_go_evidence(const TextLine& line) {
 std::pair<std::string, std::string> split_suffix(const std::string& name) {
   const std::size_t dash = name.rfind('-');
   // No machine has a thousand processors, and sizes such as 1024 are common.
-  if (dash == kNone || !is_digits(name.substr(dash + 1)) || name.size() - dash > 4) return {name, ""};
+  if (dash == npos || !is_digits(name.substr(dash + 1)) || name.size() - dash > 4) return {name, ""};
   return {name.substr(0, dash), name.substr(dash + 1)};
 }
 
@@ -66,7 +66,7 @@ class GoReader {
     const std::vector<std::string_view> words = words_in(line.text);
     const std::size_t outcome =
         std::min(line.text.find("--- FAIL: Benchmark"), line.text.find("--- SKIP: Benchmark"));
-    if (outcome != kNone) {
+    if (outcome != npos) {
       const std::vector<std::string_view> parts = words_in(line.text.substr(outcome));
       if (open_ && open_->text.starts_with(parts[2])) open_.reset();
       explained_ = &entry(parts[2]).result;
@@ -91,7 +91,7 @@ class GoReader {
           explained_ != nullptr && explained_->reason.empty() && is_failure(explained_->status);
       if (std::string& reason = is_explained ? explained_->reason : panic_; reason.empty())
         reason = line.text;
-    } else if (words[0].find(".go:") != kNone) {
+    } else if (words[0].find(".go:") != npos) {
       if (std::string& reason = explained_ != nullptr ? explained_->reason : logged_; reason.empty())
         reason = line.text;
     } else if (words[0].ends_with(':') && std::islower(static_cast<unsigned char>(words[0][0])) != 0) {
@@ -173,7 +173,7 @@ class GoReader {
     std::map<std::string, std::set<std::string>> holders;
     for (const Entry& own : entries_) {
       const auto [stem, suffix] = split_suffix(own.name);
-      if (stem.find('/') == kNone) counts.insert(suffix);
+      if (stem.find('/') == npos) counts.insert(suffix);
       if (own.result.status != Status::ok) continue;
       stems.insert(stem);
       holders[suffix].insert(stem);
@@ -190,7 +190,7 @@ class GoReader {
     std::set<std::string> parents;
     for (const Entry& own : entries_) {
       if (own.result.status != Status::failed) continue;
-      for (std::size_t slash = own.name.find('/'); slash != kNone; slash = own.name.find('/', slash + 1))
+      for (std::size_t slash = own.name.find('/'); slash != npos; slash = own.name.find('/', slash + 1))
         parents.insert(own.name.substr(0, slash));
     }
     return parents;

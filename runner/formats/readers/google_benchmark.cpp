@@ -35,7 +35,7 @@ std::pair<std::string, std::string> names_of(const JsonValue& row, const std::se
   std::string name = row.at("name").text();
   const std::size_t suffix = name.rfind('_');
   const std::string stem = name.substr(0, suffix);
-  const std::string ending = suffix == kNone ? "" : name.substr(suffix + 1);
+  const std::string ending = suffix == npos ? "" : name.substr(suffix + 1);
   const bool is_aggregate = row.has("run_type")
                                 ? row.text_at("run_type") == "aggregate"
                                 : row.has("aggregate_name") ||
@@ -100,10 +100,10 @@ std::vector<Instance> instances_in(const JsonValue& document) {
 CaseResult& add_case(std::string_view name, CaseList& cases) {
   TextMap params;
   TextMap settings{{"min_time", ""}, {"min_warmup_time", ""}, {"iterations", ""}, {"repeats", ""}};
-  for (std::size_t slash = name.rfind('/'); slash != kNone && slash > 0; slash = name.rfind('/')) {
+  for (std::size_t slash = name.rfind('/'); slash != npos && slash > 0; slash = name.rfind('/')) {
     const std::string part(name.substr(slash + 1));
     const std::size_t colon = part.find(':');
-    const auto setting = colon == kNone ? settings.end() : settings.find(part.substr(0, colon));
+    const auto setting = colon == npos ? settings.end() : settings.find(part.substr(0, colon));
     if (setting != settings.end() && setting->second.empty()) {
       setting->second = part.substr(colon + 1);
     } else if (part.starts_with("threads:") && !params.contains("threads")) {

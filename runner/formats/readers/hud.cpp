@@ -56,7 +56,7 @@ std::pair<std::string, std::string> name_and_unit(const std::string& name, const
   if (!stated_unit.empty() && name.ends_with("(" + stated_unit + ")") && name.size() > stated_unit.size() + 2)
     return {trim(name.substr(0, name.size() - stated_unit.size() - 2)), stated_unit};
   const std::size_t open = name.rfind('(');
-  if (open == kNone || open == 0 || !name.ends_with(')')) return {name, stated_unit};
+  if (open == npos || open == 0 || !name.ends_with(')')) return {name, stated_unit};
   const std::string unit = name.substr(open + 1, name.size() - open - 2);
   if (!is_duration(unit) && !is_size(unit) && !is_rate(unit) && unit != "x" && unit != "%")
     return {name, stated_unit};
@@ -79,7 +79,7 @@ void read_metric(const JsonValue& object, TextMap& fields, Record& record) {
     for (const JsonValue& value : object.at("benchmark_values").items())
       metric.samples.push_back(value.number());
     take_median(metric);
-    if (lower(name).find("speedup") != kNone) metric.better = Better::higher;
+    if (lower(name).find("speedup") != npos) metric.better = Better::higher;
     if (is_duration(unit) && contains({"latency", "time"}, lower(name))) record.name = "time";
   }
   if (fields.contains("better")) metric.better = object.at("extra_info").at("better").word(kBetterWords);
@@ -88,7 +88,7 @@ void read_metric(const JsonValue& object, TextMap& fields, Record& record) {
 // pawl's model name is the case's label, with ",v2" before the last bracket.
 int version_in(const std::string& model) {
   const std::size_t mark = model.find_last_of(",[");
-  if (mark == kNone || mark == 0 || model[mark - 1] == '\\' || model[mark + 1] != 'v' ||
+  if (mark == npos || mark == 0 || model[mark - 1] == '\\' || model[mark + 1] != 'v' ||
       !model.ends_with(']'))
     return 1;
   return std::max(1, parse_integer(model.substr(mark + 2, model.size() - mark - 3)).value_or(1));

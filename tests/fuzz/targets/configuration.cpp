@@ -26,11 +26,11 @@ void read_acceptances(const std::string& bytes) {
   const std::string text = decode_text(bytes);
   std::vector<Acceptance> none;
   // This reads a broken file too.
-  mark_spent(none, text);
+  mark_already_in_base(none, text);
   std::vector<Acceptance> acceptances = parse_acceptances(text, kInput);
-  mark_spent(acceptances, text);
+  mark_already_in_base(acceptances, text);
   for (const Acceptance& acceptance : acceptances) {
-    require(acceptance.spent, "a file that has not changed accepts nothing");
+    require(acceptance.already_in_base, "a file that has not changed accepts nothing");
     const std::vector<Acceptance> again =
         read_back(acceptance.line(), [](const std::string& own) { return parse_acceptances(own, kInput); });
     require(

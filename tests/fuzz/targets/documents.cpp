@@ -50,21 +50,21 @@ JsonValue last_leaf(const JsonValue& value) {
 
 bool may_be_lenient(const std::string& text) {
   std::string packed = lower(text);
-  std::erase_if(packed, [](char letter) { return std::string_view(" \t\r\n").find(letter) != kNone; });
-  return packed.find(",]") != kNone || packed.find(",}") != kNone || packed.find("nan") != kNone ||
-         packed.find("inf") != kNone;
+  std::erase_if(packed, [](char letter) { return std::string_view(" \t\r\n").find(letter) != npos; });
+  return packed.find(",]") != npos || packed.find(",}") != npos || packed.find("nan") != npos ||
+         packed.find("inf") != npos;
 }
 
 // nlohmann/json is the reference, but for what pawl allows or refuses on purpose. It stops at a NUL.
 void read_json(const std::string& bytes) {
   const json peer = json::parse(bytes, nullptr, false);
-  const bool is_standard = !peer.is_discarded() && bytes.find('\0') == kNone;
+  const bool is_standard = !peer.is_discarded() && bytes.find('\0') == npos;
   std::optional<JsonValue> own;
   try {
     own = JsonValue::parse(bytes, kInput);
   } catch (const InputError& error) {
     const std::string_view refusal = error.what();
-    const bool is_on_purpose = refusal.find("the key ") != kNone || refusal.find("nested more") != kNone;
+    const bool is_on_purpose = refusal.find("the key ") != npos || refusal.find("nested more") != npos;
     require(!is_standard || is_on_purpose, "standard JSON is read");
     throw;
   }
@@ -171,7 +171,7 @@ void read_refusal(const std::string& bytes) {
     error = refusal.what();
   }
   require(!error.empty() && error == printable(error), "a refusal is one printable line");
-  require(error.find(kToken) == kNone, "a refusal does not show the token");
+  require(error.find(kToken) == npos, "a refusal does not show the token");
 }
 
 }  // namespace

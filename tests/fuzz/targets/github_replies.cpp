@@ -37,7 +37,7 @@ void play(const std::string& bytes, const std::function<void(const GitHubTarget&
     job({kApi, kRepository, kToken, answer});
   } catch (const EnvironmentError& error) {
     const std::string message = error.what();
-    require(message.find(kToken) == kNone, "no message holds the token: " + message);
+    require(message.find(kToken) == npos, "no message holds the token: " + message);
     throw InputError(kInput, message);
   } catch (const InputError& error) {
     require(false, std::string("a strange reply is not the user's bad input: ") + error.what());

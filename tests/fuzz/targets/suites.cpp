@@ -15,12 +15,12 @@ constexpr const char* kListing = R"({"pawl": 1, "benchmarks": [
 void read_suite(const std::string& bytes) {
   static const Catalog catalog = read_catalog(JsonValue::parse(kListing, "the listing"));
   const Suite suite = parse_suite(decode_text(bytes), kInput);
-  const std::vector<SuiteCase> known = expand_suite(suite, catalog, Unknowns::leave_out);
+  const std::vector<SuiteCase> known = expand_suite(suite, catalog, OnUnknownName::leave_out);
   for (const SuiteCase& found : known) {
     for (const auto& [name, value] : found.id.params)
       require(found.benchmark->accepts(name, value), "a case has only values that its benchmark takes");
   }
-  require(expand_suite(suite, catalog, Unknowns::refuse).size() == known.size(),
+  require(expand_suite(suite, catalog, OnUnknownName::refuse).size() == known.size(),
           "nothing is left out of a suite that is not refused");
 }
 

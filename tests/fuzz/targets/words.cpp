@@ -27,9 +27,9 @@ namespace {
 
 void read_encoding(const std::string& bytes) {
   const std::string text = decode_text(bytes);
-  require(text == valid_utf8(text) && text.find('\r') == kNone, "decoded text is UTF-8 with line feeds");
+  require(text == valid_utf8(text) && text.find('\r') == npos, "decoded text is UTF-8 with line feeds");
   const std::string stored = store::escape_text(bytes);
-  require(stored == valid_utf8(stored) && stored.find('\0') == kNone, "PostgreSQL would take the text");
+  require(stored == valid_utf8(stored) && stored.find('\0') == npos, "PostgreSQL would take the text");
   require_equal(store::unescape_text(stored), bytes, "stored text reads back the same");
   static_cast<void>(store::unescape_text(bytes));
   const std::string line = printable(bytes);
@@ -131,8 +131,8 @@ void read_header(const std::string& text) {
     const Seconds delay = retry_delay(reply, 0, Timestamp()).value();
     require(delay > Seconds(0) && delay <= std::chrono::days(1), "a delay is within a day");
   }
-  require(!dashboard::is_allowed_host(text, {}) || text.find_first_of("0123456789:") != kNone ||
-              lower(text).find("localhost") != kNone,
+  require(!dashboard::is_allowed_host(text, {}) || text.find_first_of("0123456789:") != npos ||
+              lower(text).find("localhost") != npos,
           "only an address or localhost is an allowed host");
 }
 

@@ -43,7 +43,7 @@ class Nights : public testing::Test {
       made.runs.push_back({0, "box", i, i >= new_compiler_at ? 1U : 0U, Timestamp(std::chrono::days(i))});
     }
     for (const auto& [id, values] : series_) {
-      Track track{id, {.unit = id.metric == "time" ? "ns" : "count"}};
+      SeriesValues track{id, {.unit = id.metric == "time" ? "ns" : "count"}};
       for (std::uint32_t i = 0; i < std::min(nights, values.size()); ++i) {
         if (values[i] == 0) continue;
         track.readings.runs.push_back(i);
@@ -57,13 +57,13 @@ class Nights : public testing::Test {
   // The night after the first `nights` runs.
   void night(std::size_t nights) {
     const Timeline seen = timeline(nights);
-    const std::vector<Watched> watched = watch(seen, config);
+    const std::vector<AlertSeries> watched = watch(seen, config);
     for (Alert& alert : alerts) {
       alert = parse_alert(alert_text(alert), "alert");
-      for (Move& move : alert.moves) follow(move, seen, watched);
+      for (LevelChange& move : alert.moves) follow(move, seen, watched);
     }
     close_recovered(alerts, {});
-    findings = find_moves(seen, watched);
+    findings = find_level_changes(seen, watched);
     health = check_health(seen, watched);
     raise_alerts(alerts, findings.regressions, seen.line, {});
   }
@@ -75,7 +75,7 @@ class Nights : public testing::Test {
   Config config;
   std::size_t new_compiler_at = 1000;
   std::vector<Alert> alerts;
-  Findings findings;
+  LevelChanges findings;
   Health health;
 
  private:

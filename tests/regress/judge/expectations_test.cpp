@@ -35,7 +35,7 @@ std::vector<pawl::Run> ending(Status status) {
 
 Verdict judged_with(const std::vector<pawl::Run>& base, const std::vector<pawl::Run>& head,
                     const std::string& entries) {
-  return judge(base, head, {.expectations = config_with(entries).expectations, .offer_accept_lines = true});
+  return judge_runs(base, head, {.expectations = config_with(entries).expectations, .offer_accept_lines = true});
 }
 
 // Such as "regressed!" for each row, where "!" means that it blocks.
@@ -145,7 +145,7 @@ Row regression(double base, double head) {
 
 Row after(const Row& row, const std::string& file, const std::string& earlier = "") {
   std::vector<Acceptance> acceptances = parse_acceptances(file, kAcceptancesFile);
-  mark_spent(acceptances, earlier);
+  mark_already_in_base(acceptances, earlier);
   Verdict verdict{.rows = {row}};
   apply_acceptances(verdict, acceptances, true);
   return verdict.rows[0];

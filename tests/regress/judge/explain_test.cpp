@@ -33,7 +33,7 @@ Run timed_and_counted(double time, double instructions) {
   return run;
 }
 
-Verdict judged(const Run& base, const Run& head) { return judge({base}, {head}, {}); }
+Verdict judged(const Run& base, const Run& head) { return judge_runs({base}, {head}, {}); }
 
 std::vector<std::string> moves(const Verdict& verdict) {
   std::vector<std::string> lines;
@@ -72,8 +72,8 @@ TEST(Explain, NeedsAChangeAndTheProfilesOfBothItsValues) {
   const Metric head = profile({{"f", "", 0, 200}});
   EXPECT_THAT(moves(profile({{"g", "", 0, 200}}), head), IsEmpty());
   const pawl::Run older = counted(profile({{"f", "", 0, 50}}));
-  EXPECT_THAT(moves(judge({counted(profile({}, 100)), older}, {counted(head)}, {})), IsEmpty());
-  EXPECT_THAT(moves(judge({counted(profile({{"f", "", 0, 100}})), older}, {counted(head)}, {})),
+  EXPECT_THAT(moves(judge_runs({counted(profile({}, 100)), older}, {counted(head)}, {})), IsEmpty());
+  EXPECT_THAT(moves(judge_runs({counted(profile({{"f", "", 0, 100}})), older}, {counted(head)}, {})),
               ElementsAre("f :0 100 to 200"));
 }
 
@@ -81,7 +81,7 @@ TEST(Explain, WorksFromResultFiles) {
   const auto reread = [](const Metric& count) {
     return read_result_file(JsonValue::parse(result_file_text(counted(count)), "r.json"));
   };
-  EXPECT_THAT(moves(judge(reread(profile({{"f", "", 0, 100}})), reread(profile({{"f", "a.c", 4, 200}})), {})),
+  EXPECT_THAT(moves(judge_runs(reread(profile({{"f", "", 0, 100}})), reread(profile({{"f", "a.c", 4, 200}})), {})),
               ElementsAre("f a.c:4 100 to 200"));
   EXPECT_THROW(reread(profile({{"f", "", 0, -1}})), InputError);
 }

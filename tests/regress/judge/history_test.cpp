@@ -57,7 +57,7 @@ struct Story {
       history.commits.push_back(fmt::format("c{}", i));
       series.commits.push_back(i);
     }
-    Verdict verdict = judge({run(past.back(), past_unit)}, {run(head, "ns")}, {.rules = rules});
+    Verdict verdict = judge_runs({run(past.back(), past_unit)}, {run(head, "ns")}, {.rules = rules});
     if (paired) verdict.rows.at(0).evidence = Evidence::paired;
     apply_history(verdict, history, rules);
     return verdict;
@@ -106,7 +106,7 @@ TEST(History, EachRowOfALargeSuiteIsJudgedAsItWouldBeAlone) {
     base.results.push_back({.id = id, .metrics = {{"time", {"ns", past.back()}}}});
     head.results.push_back({.id = id, .metrics = {{"time", {"ns", past.back() * (i % 5 == 0 ? 3 : 1)}}}});
   }
-  const Verdict by_tolerance = judge({base}, {head}, {});
+  const Verdict by_tolerance = judge_runs({base}, {head}, {});
   Verdict together = by_tolerance;
   apply_history(together, history, {});
   for (unsigned i = 0; i < kRows; ++i) {
@@ -199,7 +199,7 @@ Row failure_after(const std::string& letters, bool passes_on_retry = true) {
   const auto run = [](Status status) { return pawl::Run{.results = {{.id = {"case"}, .status = status}}}; };
   std::vector<pawl::Run> head{run(Status::failed)};
   if (passes_on_retry) head.push_back(run(Status::ok));
-  Verdict verdict = judge({run(past.back().status)}, head, {});
+  Verdict verdict = judge_runs({run(past.back().status)}, head, {});
   apply_history(verdict, history, {});
   return verdict.rows.at(0);
 }

@@ -28,7 +28,7 @@ JudgeOptions with_rules(const std::string& rules) {
 }
 
 Row only_row(const pawl::Run& base, const pawl::Run& head, const JudgeOptions& options = {}) {
-  const Verdict verdict = judge({base}, {head}, options);
+  const Verdict verdict = judge_runs({base}, {head}, options);
   EXPECT_EQ(verdict.rows.size(), 1);
   return verdict.rows.at(0);
 }
@@ -68,7 +68,7 @@ TEST(Judge, RespectsDirection) {
 TEST(Judge, ACounterOfUnknownDirectionIsShownAndDoesNotBlock) {
   for (const double head : {1, 300}) {
     const Verdict verdict =
-        judge({run_with("score", 100, "points")}, {run_with("score", head, "points")}, {});
+        judge_runs({run_with("score", 100, "points")}, {run_with("score", head, "points")}, {});
     EXPECT_TRUE(verdict.passed());
     EXPECT_EQ(verdict.rows.at(0).head, head);
     EXPECT_THAT(verdict.notes, ElementsAre(HasSubstr("shown and not judged")));
@@ -88,7 +88,7 @@ TEST(Judge, AnInvalidValueIsNeitherAGainNorABaseline) {
   EXPECT_EQ(outcome("hits", 100, NAN, "count"), "missing");
   EXPECT_EQ(outcome("latency", 5, 0, "ms"), "missing");
   EXPECT_EQ(outcome("time", 0, 100), "inconclusive");
-  EXPECT_EQ(judge({run_with("time", 0), run_with("time", 50)}, {run_with("time", 100)}, {}).rows.at(0).base,
+  EXPECT_EQ(judge_runs({run_with("time", 0), run_with("time", 50)}, {run_with("time", 100)}, {}).rows.at(0).base,
             50);
 }
 
@@ -98,14 +98,14 @@ TEST(Judge, StatusesAreListed) {
   EXPECT_EQ(outcome(only_row(healthy, run_that(Status::skipped))), "missing");
   EXPECT_EQ(outcome(only_row(run_that(Status::failed), run_that(Status::failed))), "broken_trunk");
   EXPECT_EQ(outcome(only_row(run_that(Status::failed), healthy)), "new");
-  EXPECT_FALSE(judge({run_that(Status::failed), healthy}, {run_that(Status::failed)}, {}).passed());
+  EXPECT_FALSE(judge_runs({run_that(Status::failed), healthy}, {run_that(Status::failed)}, {}).passed());
   EXPECT_EQ(outcome(only_row({}, run_that(Status::inaccurate))), "failed!");
 }
 
 TEST(Judge, ACaseIsMissingOnlyIfItWasSelected) {
   EXPECT_EQ(outcome(only_row(run_with("time", 1), {})), "missing");
-  EXPECT_TRUE(judge({run_with("time", 1)}, {{.selection = {.globs = {"other*"}}}}, {}).rows.empty());
-  const Verdict renamed = judge({run_with("time", 1)}, {run_with("latency", 1)}, {});
+  EXPECT_TRUE(judge_runs({run_with("time", 1)}, {{.selection = {.globs = {"other*"}}}}, {}).rows.empty());
+  const Verdict renamed = judge_runs({run_with("time", 1)}, {run_with("latency", 1)}, {});
   ASSERT_EQ(renamed.rows.size(), 2);
   EXPECT_EQ(outcome(renamed.rows[0]) + outcome(renamed.rows[1]), "newmissing");
 }
@@ -115,7 +115,7 @@ TEST(Judge, ANameThatLooksLikeParamsIsAnotherCase) {
   pawl::Run head = base;
   base.results[0].id = {"f[a=1,b=2]"};
   head.results[0].id = {"f", {{"a", "1"}, {"b", "2"}}};
-  EXPECT_EQ(judge({base}, {head}, {}).rows.size(), 2);
+  EXPECT_EQ(judge_runs({base}, {head}, {}).rows.size(), 2);
 }
 
 TEST(Judge, RaisingTheVersionStartsANewSeries) {
@@ -129,7 +129,7 @@ TEST(Judge, RatesBesideATimeAreNotJudgedAgain) {
   pawl::Run head = run_with("time", 200);
   base.results[0].metrics["bandwidth"] = {"MB/s", 8000};
   head.results[0].metrics["bandwidth"] = {"GB/s", 4};
-  EXPECT_EQ(only_row(base, head).beside.at("bandwidth").base, 8);
+  EXPECT_EQ(only_row(base, head).derived.at("bandwidth").base, 8);
   EXPECT_EQ(outcome("bandwidth", 8, 4, "GB/s"), "regressed!");
 }
 
@@ -149,8 +149,8 @@ TEST(Judge, CompileTimeStandsBesideTheTimeUnlessItMovesGreatlyOrARuleNamesIt) {
     runs[0].results[0].metrics["compile_time"] = {"s", base};
     runs[1].results[0].metrics["compile_time"] = {"ms", head * 1e3};
     std::vector<std::string> found;
-    for (const Row& row : judge({runs[0]}, {runs[1]}, options).rows)
-      found.push_back(row.metric + (row.beside.contains("compile_time") ? "+ " : " ") + outcome(row));
+    for (const Row& row : judge_runs({runs[0]}, {runs[1]}, options).rows)
+      found.push_back(row.metric + (row.derived.contains("compile_time") ? "+ " : " ") + outcome(row));
     return found;
   };
   EXPECT_THAT(rows(10, 19), ElementsAre("time+ unchanged"));
@@ -170,7 +170,7 @@ TEST(Judge, PerplexityIsJudgedInPlaceOfItsChange) {
     runs[0].results[0].metrics["perplexity_change"] = {"%", 0.01};
     runs[1].results[0].metrics["perplexity"] = {"", perplexity};
     runs[1].results[0].metrics["perplexity_change"] = {"%", change};
-    return judge({runs[0]}, {runs[1]}, {}).passed();
+    return judge_runs({runs[0]}, {runs[1]}, {}).passed();
   };
   EXPECT_TRUE(passes(50.05, 0.11));
   EXPECT_FALSE(passes(51, 2.01));
@@ -200,10 +200,10 @@ TEST(Judge, AChangeOfEnvironmentIsReportedOnceAndBlamedOnNoCommit) {
   head.results[0].metrics["instructions"] = {"count", 2};
   base.toolchain["compiler"] = "gcc 12";
   head.toolchain["compiler"] = "gcc 13";
-  const Verdict verdict = judge({base}, {head}, {});
+  const Verdict verdict = judge_runs({base}, {head}, {});
   EXPECT_EQ(verdict.outcome(), Outcome::undecided);
   EXPECT_THAT(verdict.notes, ElementsAre(HasSubstr("gcc 12 → gcc 13")));
-  EXPECT_EQ(judge({base}, {head}, {.ignore_environment = true}).outcome(), Outcome::failed);
+  EXPECT_EQ(judge_runs({base}, {head}, {.ignore_environment = true}).outcome(), Outcome::failed);
 }
 
 TEST(Judge, OtherHardwareIsNoBaseline) {
@@ -211,11 +211,11 @@ TEST(Judge, OtherHardwareIsNoBaseline) {
   pawl::Run head = run_with("time", 200);
   base.hardware.name = "old";
   head.hardware.name = "new";
-  const Verdict verdict = judge({base}, {head}, {});
+  const Verdict verdict = judge_runs({base}, {head}, {});
   EXPECT_FALSE(verdict.has_baseline);
   EXPECT_EQ(verdict.outcome(), Outcome::undecided);
   EXPECT_THAT(verdict.notes, ElementsAre(Mentions("on new", "on old")));
-  EXPECT_EQ(judge({base}, {head}, {.require_baseline = true}).outcome(), Outcome::failed);
+  EXPECT_EQ(judge_runs({base}, {head}, {.require_baseline = true}).outcome(), Outcome::failed);
 }
 
 RC_GTEST_PROP(Judge, TheUnitDoesNotMatter, ()) {

@@ -47,7 +47,7 @@ struct Job {
         made.results.push_back({.id = {name}, .metrics = {{"instructions", {"count", value}}}});
       return made;
     };
-    Verdict verdict = judge({run(100)}, {run(cost)}, {});
+    Verdict verdict = judge_runs({run(100)}, {run(cost)}, {});
     verdict.base = {"ba5e"};
     verdict.head = {"c0ffee"};
     return {run(cost), verdict};
@@ -205,7 +205,7 @@ double reach(int cases, const std::optional<Shard>& shard, Evidence evidence) {
       }
     }
   }
-  const Row row = judge({run}, {run}, options).rows.at(0);
+  const Row row = judge_runs({run}, {run}, options).rows.at(0);
   EXPECT_EQ(row.evidence, evidence);
   return row.interval.value().high;
 }

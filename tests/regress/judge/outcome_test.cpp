@@ -25,7 +25,7 @@ CaseResult ended_as(Status status, const std::string& name, const std::string& r
 }
 
 Verdict verdict_on(const Results& base, const Results& head, const JudgeOptions& options = {}) {
-  return judge({{.results = base}}, {{.results = head}}, options);
+  return judge_runs({{.results = base}}, {{.results = head}}, options);
 }
 
 TEST(Outcome, APassNeedsEveryCaseJudged) {
@@ -88,7 +88,7 @@ TEST(Outcome, TheOfferedLineAcceptsADoubtOnce) {
   const Verdict accepted = verdict_on({counted("a")}, {counted("b")}, options);
   EXPECT_TRUE(accepted.passed());
   EXPECT_THAT(accepted.notes, testing::Contains(testing::HasSubstr("This change accepts that")));
-  mark_spent(options.acceptances, line);
+  mark_already_in_base(options.acceptances, line);
   EXPECT_EQ(verdict_on({counted("b")}, {counted("c")}, options).outcome(), Outcome::undecided);
 }
 
@@ -172,7 +172,7 @@ TEST(Outcome, ShardsAreJudgedForLostCasesOnceTheyAreMerged) {
       const pawl::Run head{.commit = "c0ffee",
                            .shard = plan.shard(index),
                            .results = {counted(index == 1 ? "new" : second_name)}};
-      jobs.push_back({head, judge({{.results = {counted("a"), counted("b")}}}, {head}, {})});
+      jobs.push_back({head, judge_runs({{.results = {counted("a"), counted("b")}}}, {head}, {})});
       EXPECT_TRUE(jobs.back().verdict.value().passed());
     }
     return merge_jobs(jobs, plan).verdict.outcome();

@@ -33,7 +33,7 @@ pawl::Run run_of(const std::vector<double>& times, const std::string& unit = "ns
 
 // The runs themselves say that it doubled, which the pairs outrank.
 Row paired_row(const PairedSeries& series) {
-  return judge({run_of({100})}, {run_of({200})}, {.pairs = {{{"", {"case0"}, "time"}, series}}}).rows.at(0);
+  return judge_runs({run_of({100})}, {run_of({200})}, {.pairs = {{{"", {"case0"}, "time"}, series}}}).rows.at(0);
 }
 
 TEST(Paired, ARoundIsTheMedianOfItsRatios) {
@@ -71,7 +71,7 @@ TEST(Paired, NoiseOnTheFasterSideDoesNotMoveTheSlowerSidesValue) {
   EXPECT_EQ(paired_row(hastened).base, 101);
 
   const pawl::Run rate{.results = {{.id = {"case0"}, .metrics = {{"throughput", {"ops/s", 100}}}}}};
-  const Row lower = judge({rate}, {rate}, {.pairs = {{{"", {"case0"}, "throughput"}, hastened}}}).rows.at(0);
+  const Row lower = judge_runs({rate}, {rate}, {.pairs = {{{"", {"case0"}, "throughput"}, hastened}}}).rows.at(0);
   EXPECT_EQ(lower.head, 1);
 }
 
@@ -144,7 +144,7 @@ std::vector<double> some_times() {
 std::map<CaseId, RowVerdict> outcomes(const pawl::Run& base, const pawl::Run& head,
                                       const JudgeOptions& options = {}) {
   std::map<CaseId, RowVerdict> found;
-  for (const Row& row : judge({base}, {head}, options).rows) found[row.id] = row.verdict;
+  for (const Row& row : judge_runs({base}, {head}, options).rows) found[row.id] = row.verdict;
   return found;
 }
 
@@ -162,8 +162,8 @@ RC_GTEST_PROP(Judge, ReorderingRowsOrRescalingUnitsChangesNothing, (unsigned see
 RC_GTEST_PROP(Judge, SwappingSidesMirrorsTheVerdict, ()) {
   const std::vector<double> a = some_times();
   const std::vector<double> b = some_times();
-  const std::vector<Row> forward = judge({run_of(a)}, {run_of(b)}, {}).rows;
-  const std::vector<Row> backward = judge({run_of(b)}, {run_of(a)}, {}).rows;
+  const std::vector<Row> forward = judge_runs({run_of(a)}, {run_of(b)}, {}).rows;
+  const std::vector<Row> backward = judge_runs({run_of(b)}, {run_of(a)}, {}).rows;
   for (std::size_t i = 0; i < a.size(); ++i) {
     // +5.2% is -4.9% from the other side, so a narrow band is past the tolerance one way only.
     const double ratio = std::max(a[i] / b[i], b[i] / a[i]);

@@ -47,7 +47,7 @@ Verdict mixed_verdict() {
   slower.id.params = {{"dtype", "bf16"}};
   slower.blocks = false;
   slower.interval = Interval{0.10, 0.14};
-  slower.beside = {{"bandwidth", {"GB/s", 35.2, 31.4}}, {"bandwidth_share", {"ratio", 0.61, 0.544}}};
+  slower.derived = {{"bandwidth", {"GB/s", 35.2, 31.4}}, {"bandwidth_share", {"ratio", 0.61, 0.544}}};
   Row allocations = judged("parse", RowVerdict::regressed, 0, 3);
   allocations.metric = "allocs";
   allocations.unit = "count";
@@ -302,7 +302,7 @@ TEST(Comment, FitsWhateverTheTextsHold) {
     while (huge.size() < 20'000) huge += piece;
     Row row = judged(huge, RowVerdict::regressed, 1, 2);
     row.metric = row.unit = row.note = row.hardware = huge;
-    row.beside[huge] = {huge, 1, 2};
+    row.derived[huge] = {huge, 1, 2};
     row.functions.assign(2, {huge, huge, 1, 1, 2});
     row.accept_line = huge;
     Verdict verdict{
