@@ -25,7 +25,7 @@ struct Offer {
     std::vector<std::string> more;
     if (mentions("|") && option.placeholder == lower(option.placeholder))
       more = split(option.placeholder, '|');
-    if (mentions("SUITE")) more = builtin_suites();
+    if (mentions("SUITE")) more = runner::builtin_suites();
     for (const std::string& word : more) add_once(words, word);
     files = files || mentions("FILE") || mentions("SUITE") || option.takes == Takes::optional_value;
     folders = folders || mentions("FOLDER");

@@ -4,9 +4,9 @@
 
 #include "cli/commands.h"
 #include "cli/parser.h"
-#include "core/process/interrupt.h"
 #include "core/io/log.h"
 #include "core/io/out_of_memory.h"
+#include "core/process/interrupt.h"
 
 int main(int argc, char** argv) {
 #ifdef M_MXFAST

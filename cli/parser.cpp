@@ -17,7 +17,8 @@ std::string overview(const std::vector<Subcommand>& commands) {
   std::string text =
       "pawl measures a commit, keeps the result, and says whether anything got slower.\n\n"
       "Usage: pawl COMMAND [OPTIONS]\n\nCommands:\n";
-  for (const Subcommand& command : commands) text += fmt::format("  {:<12}{}\n", command.name, command.summary);
+  for (const Subcommand& command : commands)
+    text += fmt::format("  {:<12}{}\n", command.name, command.summary);
   return text +
          "\n`pawl COMMAND --help` describes one, and `pawl --version` gives the version.\n"
          "Exit status: 0 passed, 1 a blocking regression or a failed benchmark, 2 bad input, 3 the "

@@ -126,7 +126,7 @@ def main() -> None:
                     outcomes.count("undecided"),
                     f"{sum(regressed(chosen, 'rows'))} of {sum(len(trial['rows']) for trial in chosen)}",
                     f"{statistics.median(trial['seconds'] / len(trial['rows']) for trial in chosen):.1f}",
-                    f"{sum(map(bool, regressed(chosen, 'peer')))} of {sum(bool(trial['peer']) for trial in chosen)}",
+                    f"{sum(map(bool, regressed(chosen, 'peer')))} of {min(len(chosen), PEER_RUNS // 2)}",
                     sum(regressed(chosen, "peer")),
                 )
 

@@ -1,7 +1,7 @@
 // Runs a row-wise kernel.
 //
-//   Plan plan(find_kernel("softmax_forward"), {DType::bf16, rows, columns});
-//   plan.run({.x = logits, .out = probabilities});
+//   RowLauncher launcher(find_kernel("softmax_forward"), {DType::bf16, rows, columns});
+//   launcher.run({.x = logits, .out = probabilities});
 #pragma once
 
 #include <string_view>
@@ -31,7 +31,7 @@ struct Trial {
 };
 
 // Owns the workspace, whose size is the same for every variant, so run() allocates nothing.
-// One thread at a time may use a plan.
+// One thread at a time may use a launcher.
 class RowLauncher {
  public:
   // Picks a variant from the problem's size. Throws std::invalid_argument if there are no columns.
@@ -48,7 +48,7 @@ class RowLauncher {
   [[nodiscard]] const Variant& variant() const { return variant_; }
   void use(const Variant& variant) { variant_ = variant; }
 
-  // What a plan made now would allocate.
+  // What a launcher made now would allocate.
   static double workspace_bytes(const Kernel& kernel, const Problem& problem, Backend backend);
 
  private:

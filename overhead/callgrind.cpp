@@ -5,10 +5,10 @@
 #include <map>
 
 #include "core/error.h"
-#include "core/text/text.h"
 #include "core/io/fd_write.h"
+#include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::overhead {
 namespace {
 
 std::string read_whole(const fs::path& file) {
@@ -81,4 +81,4 @@ std::vector<std::string> CallgrindRun::requested_profiles() const {
   return profiles;
 }
 
-}  // namespace pawl
+}  // namespace pawl::overhead

@@ -7,7 +7,7 @@
 #include "core/io/files.h"
 #include "core/process/process.h"
 
-namespace pawl {
+namespace pawl::overhead {
 
 // Such as "3.19.0". Throws EnvironmentError if Valgrind is not installed.
 [[nodiscard]] std::string valgrind_version();
@@ -29,4 +29,4 @@ class CallgrindRun {
   TemporaryFolder folder_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::overhead

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <stdexcept>
 
-namespace pawl {
+namespace pawl::overhead {
 namespace {
 
 std::string_view part_of(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
@@ -88,4 +88,4 @@ std::string_view ElfFile::bytes_at(std::uint64_t address, std::uint64_t size) co
   return section == nullptr ? std::string_view() : section->bytes.substr(address - section->address, size);
 }
 
-}  // namespace pawl
+}  // namespace pawl::overhead

@@ -10,7 +10,7 @@
 
 #include "core/io/files.h"
 
-namespace pawl {
+namespace pawl::overhead {
 
 struct ElfSection {
   std::string_view name;
@@ -46,4 +46,4 @@ class ElfFile {
   std::string bytes_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::overhead

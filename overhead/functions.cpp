@@ -4,7 +4,7 @@
 
 #include "overhead/symbols.h"
 
-namespace pawl {
+namespace pawl::overhead {
 namespace {
 
 FunctionCost placed(const ProfileFunction& function, const LineCosts& lines, const SourceNames& sources) {
@@ -55,4 +55,4 @@ std::vector<FunctionCost> costliest_functions(const SelfCosts& costs, const fs::
   return functions;
 }
 
-}  // namespace pawl
+}  // namespace pawl::overhead

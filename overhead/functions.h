@@ -11,7 +11,7 @@
 #include "core/io/files.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::overhead {
 
 // What the listed functions leave of the count is the cost of the others.
 inline constexpr std::size_t kMostListedFunctions = 100;
@@ -25,4 +25,4 @@ using SelfCosts = std::map<ProfileFunction, LineCosts>;
 // own file; and with no debug information, in its library or program.
 [[nodiscard]] std::vector<FunctionCost> costliest_functions(const SelfCosts& costs, const fs::path& root);
 
-}  // namespace pawl
+}  // namespace pawl::overhead

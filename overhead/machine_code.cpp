@@ -8,7 +8,7 @@
 
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::overhead {
 namespace {
 
 using Digests = std::map<std::string_view, std::multiset<std::size_t>>;  // Static functions may share a name.
@@ -219,4 +219,4 @@ CodeChanges compare_code(const Build& one, const Build& other) {
   return changes;
 }
 
-}  // namespace pawl
+}  // namespace pawl::overhead

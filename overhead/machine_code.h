@@ -6,7 +6,7 @@
 
 #include "overhead/elf_file.h"
 
-namespace pawl {
+namespace pawl::overhead {
 
 struct Build {
   const ElfFile& file;
@@ -29,4 +29,4 @@ struct CodeChanges {
 
 [[nodiscard]] CodeChanges compare_code(const Build& one, const Build& other);
 
-}  // namespace pawl
+}  // namespace pawl::overhead

@@ -13,7 +13,7 @@
 #include "core/text/text.h"
 #include "overhead/functions.h"
 
-namespace pawl {
+namespace pawl::overhead {
 namespace {
 
 std::vector<std::string> words_of(std::string_view line) {
@@ -182,4 +182,4 @@ Metric read_instructions(std::string_view profile, const std::string& source_nam
           .functions = costliest_functions(costs, root)};
 }
 
-}  // namespace pawl
+}  // namespace pawl::overhead

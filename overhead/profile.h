@@ -9,7 +9,7 @@
 #include "core/results/run.h"
 #include "overhead/functions.h"
 
-namespace pawl {
+namespace pawl::overhead {
 
 // The metric `instructions`: the sum of the profile's self costs, and its costliest functions. Files
 // below `root`, the checkout, are named from there. Throws InputError if the profile is malformed.
@@ -20,4 +20,4 @@ namespace pawl {
 // The costs of one event, such as "Ir". Throws InputError.
 [[nodiscard]] SelfCosts read_self_costs(std::string_view profile, const std::string& event);
 
-}  // namespace pawl
+}  // namespace pawl::overhead

@@ -5,7 +5,7 @@
 
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::overhead {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
@@ -77,4 +77,4 @@ SourceFile SourceNames::name(const std::string& path) const {
   return {("…" / file.parent_path().filename() / file.filename()).string()};
 }
 
-}  // namespace pawl
+}  // namespace pawl::overhead

@@ -7,7 +7,7 @@
 
 #include "core/io/files.h"
 
-namespace pawl {
+namespace pawl::overhead {
 
 // Without what an unrelated edit can change: addresses, the numbers of lambdas, the suffixes of a
 // compiler's clones, symbol versions and callgrind's recursion levels.
@@ -29,4 +29,4 @@ class SourceNames {
   std::vector<fs::path> roots_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::overhead

@@ -3,7 +3,7 @@
 #include "core/text/text.h"
 #include "overhead/profile.h"
 
-namespace pawl {
+namespace pawl::overhead {
 
 std::vector<std::string> trace_options(const TraceRequest& request) {
   const std::string simulates = request.simulates_stalls ? "yes" : "no";
@@ -36,4 +36,4 @@ Trace read_trace(const std::string& profile, const TraceRequest& request) {
   return trace;
 }
 
-}  // namespace pawl
+}  // namespace pawl::overhead

@@ -9,7 +9,7 @@
 
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::overhead {
 
 struct Trace {
   // Native code has its instructions, by the file and the symbol that hold them.
@@ -33,4 +33,4 @@ struct TraceRequest {
 // Throws InputError.
 [[nodiscard]] Trace read_trace(const std::string& profile, const TraceRequest& request);
 
-}  // namespace pawl
+}  // namespace pawl::overhead

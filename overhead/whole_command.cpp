@@ -9,7 +9,7 @@
 #include "overhead/callgrind.h"
 #include "overhead/profile.h"
 
-namespace pawl {
+namespace pawl::overhead {
 namespace {
 
 constexpr std::size_t kVariablesPerStep = 256;
@@ -79,4 +79,4 @@ CommandCount count_command(Command command, Seconds limit) {
   return count;
 }
 
-}  // namespace pawl
+}  // namespace pawl::overhead

@@ -7,7 +7,7 @@
 #include "core/process/process.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::overhead {
 
 struct CommandCount {
   Output output;
@@ -21,4 +21,4 @@ struct CommandCount {
 // `command` is a shell_command().
 [[nodiscard]] CommandCount count_command(Command command, Seconds limit);
 
-}  // namespace pawl
+}  // namespace pawl::overhead

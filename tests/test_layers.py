@@ -34,7 +34,5 @@ def test_a_folder_uses_only_what_it_may(folder):
 
 
 def test_the_judge_does_no_input_or_output():
-    impure = re.compile(
-        r"core/(git|process|io)/(?!limits).*|regress/(?!judge/).*|fstream|cstdio|iostream"
-    )
+    impure = re.compile(r"core/(git|process|io)/(?!limits).*|regress/(?!judge/).*|fstream|cstdio|iostream")
     assert [(file, header) for file, header in includes_in("regress/judge") if impure.fullmatch(header)] == []

@@ -4,9 +4,9 @@
 #include "benchmarks/kernels/kernel_cases.h"
 #include "benchmarks/support/parameters.h"
 #include "kernels/cpu/targets.h"
-#include "kernels/row_launcher.h"
 #include "kernels/reference/check.h"
 #include "kernels/reference/error.h"
+#include "kernels/row_launcher.h"
 #include "kernels/workload.h"
 
 namespace pawl::benchmarks {
@@ -24,9 +24,9 @@ void run_kernel(const kernels::Kernel& kernel, State& state) {
   kernels::Workload workload(kernel, problem);
   kernels::reset_peak();
   const kernels::Operands operands = workload.operands();
-  kernels::RowLauncher plan(kernel, problem, backend);
+  kernels::RowLauncher launcher(kernel, problem, backend);
   if (autotunes(state)) {
-    plan.autotune(operands);
+    launcher.autotune(operands);
     workload.clear_outputs();  // Or the check could pass on what another variant wrote.
   }
 
@@ -34,7 +34,7 @@ void run_kernel(const kernels::Kernel& kernel, State& state) {
   state.peak_memory(kernels::peak_allocated_bytes);
   state.check([&] { return kernels::kernel_error(kernel, problem, operands); },
               kernels::error_bound(problem.dtype));
-  state.measure([&] { plan.run(operands); });
+  state.measure([&] { launcher.run(operands); });
 }
 
 bool add_kernel_benchmarks() {

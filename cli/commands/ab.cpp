@@ -9,23 +9,23 @@ namespace {
 
 ExitStatus handle_ab(const Arguments& arguments) {
   const Format format = format_from(arguments);
-  MeasureOptions options = measuring_from(arguments);
+  flows::MeasureOptions options = measuring_from(arguments);
   const std::optional<Seconds> budget = duration_flag(arguments, "--budget");
   const std::string& base = arguments.required("base");
   const std::string& head = arguments.required("head");
-  Project project = project_from(arguments);
+  flows::Project project = project_from(arguments);
   options.request.profile = profiles_from(arguments, project);
   if (arguments.has("--commands")) {
     if (!options.request.profile.folder.empty())
       throw InputError("--commands", "only workers' cases are profiled; leave out the flags for profiles");
     if (arguments.has("selection")) throw InputError("--commands takes two commands; put each in quotes");
     if (budget) project.budget = project.config.case_budget = *budget;
-    return report(compare_commands(project, base, head, options), format, project);
+    return report(flows::compare_commands(project, base, head, options), format, project);
   }
   if (!arguments.has("--config"))
-    project.config = project.config_at(commit_named(project, head)).value_or(project.config);
+    project.config = project.config_at(flows::commit_named(project, head)).value_or(project.config);
   project.budget = budget.value_or(project.config.budget);
-  return report(compare_revisions(project, base, head, options), format, project);
+  return report(flows::compare_revisions(project, base, head, options), format, project);
 }
 
 }  // namespace

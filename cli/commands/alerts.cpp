@@ -13,16 +13,17 @@ ExitStatus handle_alerts(const Arguments& arguments) {
   const std::optional<std::string> to_close = arguments.value("--close");
   if (to_acknowledge && to_close) throw InputError("--ack and --close exclude each other; give one");
   if (to_acknowledge || to_close) {
-    settle_alert(project_from(arguments), to_close ? *to_close : *to_acknowledge,
-                 to_close ? AlertState::closed : AlertState::acknowledged,
-                 arguments.value("--reason").value_or(""));
+    flows::settle_alert(project_from(arguments), to_close ? *to_close : *to_acknowledge,
+                        to_close ? judge::AlertState::closed : judge::AlertState::acknowledged,
+                        arguments.value("--reason").value_or(""));
     return ExitStatus::passed;
   }
   if (arguments.has("--reason")) throw InputError("--reason", "it goes with --ack or --close; add one");
   const bool all = arguments.has("--all");
-  const std::vector<Alert> alerts = list_alerts(project_from(arguments), arguments.value("--hardware"), all);
+  const std::vector<judge::Alert> alerts =
+      flows::list_alerts(project_from(arguments), arguments.value("--hardware"), all);
   if (alerts.empty()) inform(all ? "there is no alert" : "no alert is open");
-  print(render_alerts(alerts, format));
+  print(report::render_alerts(alerts, format));
   return ExitStatus::passed;
 }
 

@@ -12,10 +12,10 @@ ExitStatus handle_backtest(const Arguments& arguments) {
   const bool only_last = arguments.has("--last");
   std::optional<double> tolerance;
   if (const auto text = arguments.value("--tolerance")) tolerance = parse_tolerance(*text, "", "--tolerance");
-  const std::vector<Series> series = series_from(arguments);
-  const std::vector<Replay> replays = replay_gate(series, tolerance, only_last);
-  print(render_replays(replays, format, !only_last));
-  if (!replays.empty()) inform(replay_summary(replays));
+  const std::vector<flows::Series> series = series_from(arguments);
+  const std::vector<flows::Replay> replays = flows::replay_gate(series, tolerance, only_last);
+  print(flows::render_replays(replays, format, !only_last));
+  if (!replays.empty()) inform(flows::replay_summary(replays));
   return ExitStatus::passed;
 }
 

@@ -10,15 +10,16 @@ namespace {
 
 ExitStatus handle_bisect(const Arguments& arguments) {
   const Format format = format_from(arguments);
-  const BisectRequest request{.good = arguments.required("good"),
-                              .bad = arguments.value("bad").value_or(""),
-                              .measuring = measuring_from(arguments),
-                              .restart = arguments.has("--restart")};
-  Project project = project_from(arguments);
+  const flows::BisectRequest request{.good = arguments.required("good"),
+                                     .bad = arguments.value("bad").value_or(""),
+                                     .measuring = measuring_from(arguments),
+                                     .restart = arguments.has("--restart")};
+  flows::Project project = project_from(arguments);
   project.budget = duration_flag(arguments, "--budget").value_or(project.config.budget);
   const bool names_alert = !arguments.has("bad");
-  print(render_bisection(
-      names_alert ? bisect_stored_alert(project, request.good, request) : bisect(project, request), format));
+  print(flows::render_bisection(names_alert ? flows::bisect_stored_alert(project, request.good, request)
+                                            : flows::bisect(project, request),
+                                format));
   return ExitStatus::passed;
 }
 

@@ -7,9 +7,9 @@ namespace {
 
 ExitStatus handle_check(const Arguments& arguments) {
   const Format format = format_from(arguments);
-  const Project project = project_from(arguments);
-  return report(check(project, arguments.value("revision").value_or("HEAD"), arguments.value("--hardware"),
-                      judging_from(arguments, project)),
+  const flows::Project project = project_from(arguments);
+  return report(flows::check(project, arguments.value("revision").value_or("HEAD"),
+                             arguments.value("--hardware"), judging_from(arguments, project)),
                 format, project);
 }
 

@@ -10,33 +10,34 @@
 namespace pawl::cli {
 namespace {
 
-void show(const Run& measured, Verdict verdict, Format format) {
+void show(const Run& measured, judge::Verdict verdict, Format format) {
   if (format == Format::table) {
-    print(render_run(measured, format) + "\n");
+    print(report::render_run(measured, format) + "\n");
     // With no baseline, the new rows would only repeat that table.
-    std::erase_if(verdict.rows, [&](const Row& row) {
-      return !verdict.has_baseline && row.verdict == RowVerdict::added && !row.blocks;
+    std::erase_if(verdict.rows, [&](const judge::Row& row) {
+      return !verdict.has_baseline && row.verdict == judge::RowVerdict::added && !row.blocks;
     });
   }
-  print(render_verdict(verdict, format));
+  print(report::render_verdict(verdict, format));
 }
 
 ExitStatus run_job(const Arguments& arguments) {
   const Format format = format_from(arguments);
-  const CiOptions options{measuring_from(arguments),           arguments.value("--out"),
-                          arguments.value("--benchmark-name"), !arguments.has("--no-publish"),
-                          arguments.has("--dry-run"),          arguments.has("--bisect")};
-  Project project = job_project_from(arguments);
+  const flows::CiOptions options{measuring_from(arguments),           arguments.value("--out"),
+                                 arguments.value("--benchmark-name"), !arguments.has("--no-publish"),
+                                 arguments.has("--dry-run"),          arguments.has("--bisect")};
+  flows::Project project = job_project_from(arguments);
   project.budget = duration_flag(arguments, "--budget").value_or(project.config.budget);
   project.event.baseline = arguments.value("--baseline").value_or(project.event.baseline);
-  return run_ci(project, options,
-                [&](const Run& measured, const Verdict& verdict) { show(measured, verdict, format); });
+  return flows::run_ci(project, options, [&](const Run& measured, const judge::Verdict& verdict) {
+    show(measured, verdict, format);
+  });
 }
 
 ExitStatus handle_ci(const Arguments& arguments) {
   // From the event alone, as the fault may be in pawl.yml.
   const auto tell_github = [&] {
-    publish_error(publish_target_of(read_github_event(), arguments.has("--dry-run")));
+    flows::publish_error(flows::publish_target_of(flows::read_github_event(), arguments.has("--dry-run")));
   };
   return run_as_job([&] { return run_job(arguments); },
                     [&] {

@@ -10,12 +10,12 @@ namespace {
 ExitStatus handle_comment(const Arguments& arguments) {
   const int pr = pull_request_number(arguments.required("--pr"));
   const std::string& file = arguments.required("verdict");
-  Verdict verdict = read_verdict_file(JsonValue::parse(read_text(file), file));
+  judge::Verdict verdict = report::read_verdict_file(JsonValue::parse(read_text(file), file));
   verdict.dashboard_url = project_from(arguments).config.dashboard_url;
   if (arguments.has("--dry-run")) {
-    print(comment_body(verdict));
+    print(report::comment_body(verdict));
   } else {
-    post_comment(verdict, pr, LateVerdict::replaces_all_but_the_heads);
+    flows::post_comment(verdict, pr, flows::LateVerdict::replaces_all_but_the_heads);
   }
   return ExitStatus::passed;
 }

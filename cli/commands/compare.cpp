@@ -7,11 +7,11 @@ namespace {
 
 ExitStatus handle_compare(const Arguments& arguments) {
   const Format format = format_from(arguments);
-  const Project project = project_from(arguments);
-  return report(
-      compare(project, arguments.required("base"), arguments.required("head"), arguments.value("--hardware"),
-              judging_from(arguments, project), arguments.has("--update")),
-      format, project);
+  const flows::Project project = project_from(arguments);
+  return report(flows::compare(project, arguments.required("base"), arguments.required("head"),
+                               arguments.value("--hardware"), judging_from(arguments, project),
+                               arguments.has("--update")),
+                format, project);
 }
 
 }  // namespace

@@ -15,9 +15,9 @@ constexpr EnumWords<Verb, 6> kVerbWords{"action", {"start", "stop", "dump", "res
 constexpr int kRunDays = 90;
 constexpr int kSampleDays = 365;
 
-const char* describe(StopResult result) {
-  if (result == StopResult::stopped) return "stopped the private store";
-  if (result == StopResult::was_not_running) return "the private store was not running";
+const char* describe(store::StopResult result) {
+  if (result == store::StopResult::stopped) return "stopped the private store";
+  if (result == store::StopResult::was_not_running) return "the private store was not running";
   return "the private store is in use, and will stop when the last pawl process ends";
 }
 
@@ -61,33 +61,33 @@ Timestamp days_ago(const Arguments& arguments, const std::string& flag, int othe
   return now() - std::chrono::days(days);
 }
 
-void start_or_stop(Verb verb, const Project& project) {
+void start_or_stop(Verb verb, const flows::Project& project) {
   if (project.store_location().url)
     warn("PAWL_DATABASE_URL is set, so other commands use that server and not this private one");
   if (verb == Verb::start) {
-    print(start_private_store(project.store_home) + "\n");
+    print(store::start_private_store(project.store_home) + "\n");
     inform("the private store is up until `pawl db stop`");
   } else {
-    inform(describe(stop_private_store(project.store_home)));
+    inform(describe(store::stop_private_store(project.store_home)));
   }
 }
 
 ExitStatus handle_db(const Arguments& arguments) {
   const Verb verb = kVerbWords.parse(arguments.required("action"), "pawl db");
   refuse_what_does_not_apply(verb, arguments);
-  const Project project = project_from(arguments);
+  const flows::Project project = project_from(arguments);
   const bool dry_run = arguments.has("--dry-run");
   if (verb == Verb::dump) {
-    dump_to_file(project, arguments.required("file"));
+    flows::dump_to_file(project, arguments.required("file"));
   } else if (verb == Verb::restore) {
-    restore_from_file(project, arguments.required("file"));
+    flows::restore_from_file(project, arguments.required("file"));
   } else if (verb == Verb::migrate) {
-    migrate_store(project, dry_run);
+    flows::migrate_store(project, dry_run);
   } else if (verb == Verb::prune) {
-    const PruneRules rules{days_ago(arguments, "--keep-pr-days", kRunDays),
-                           days_ago(arguments, "--keep-sample-days", kSampleDays), arguments.has("--dirty"),
-                           dry_run};
-    print(prune_store(project, rules, arguments.has("--all-projects"), format_from(arguments)));
+    const store::PruneRules rules{days_ago(arguments, "--keep-pr-days", kRunDays),
+                                  days_ago(arguments, "--keep-sample-days", kSampleDays),
+                                  arguments.has("--dirty"), dry_run};
+    print(flows::prune_store(project, rules, arguments.has("--all-projects"), format_from(arguments)));
   } else {
     start_or_stop(verb, project);
   }

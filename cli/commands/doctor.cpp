@@ -8,12 +8,12 @@ namespace {
 
 ExitStatus handle_doctor(const Arguments& arguments) {
   const Format format = format_from(arguments);
-  const std::vector<doctor::CheckResult> findings = doctor::examine(
+  const std::vector<flows::doctor::CheckResult> findings = flows::doctor::examine(
       {.config_file = arguments.value("--config"),
        .project = arguments.value("--project"),
        .noise_time = parse_duration(arguments.value("--max-time").value_or("3s"), "--max-time")});
-  print(doctor::render_checks(findings, format));
-  return doctor::status_of(findings);
+  print(flows::doctor::render_checks(findings, format));
+  return flows::doctor::status_of(findings);
 }
 
 }  // namespace

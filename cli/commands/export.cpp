@@ -5,8 +5,8 @@
 #include "core/process/environment.h"
 #include "core/results/result_file.h"
 #include "dashboard_export/hud/hud.h"
-#include "flows/project/run_finder.h"
 #include "flows/github/post_verdict.h"
+#include "flows/project/run_finder.h"
 #include "regress/report/run_report.h"
 
 namespace pawl::cli {
@@ -19,23 +19,23 @@ ExitStatus handle_export(const Arguments& arguments) {
   const Export format = kExportWords.parse(arguments.value("--format").value_or("json"), "--format");
   if (arguments.has("--post") && format != Export::hud)
     throw InputError("--post", "only HUD records are posted; add --format hud");
-  const Project project = project_from(arguments);
+  const flows::Project project = project_from(arguments);
   const std::string& source = arguments.required("source");
-  RunFinder finder(project, arguments.value("--hardware"));
+  flows::RunFinder finder(project, arguments.value("--hardware"));
   std::vector<Run> runs = finder.find(source);
-  if (!RunFinder::is_file(source)) {
+  if (!flows::RunFinder::is_file(source)) {
     // The HUD cannot tell a commit's own values from those of uncommitted changes.
     if (format == Export::hud) runs = finder.representative(std::move(runs), false);
     std::reverse(runs.begin(), runs.end());
   }
   if (format != Export::hud) {
-    print(format == Export::csv ? runs_csv(runs) : result_file_text(runs));
+    print(format == Export::csv ? report::runs_csv(runs) : result_file_text(runs));
     return ExitStatus::passed;
   }
-  const std::string records = hud_records(project, runs, arguments.value("--benchmark-name"));
+  const std::string records = flows::hud_records(project, runs, arguments.value("--benchmark-name"));
   print(records);
   if (const auto url = arguments.value("--post"))
-    post_hud(*url, environment_variable("PAWL_HUD_TOKEN"), records);
+    dashboard::post_hud(*url, environment_variable("PAWL_HUD_TOKEN"), records);
   return ExitStatus::passed;
 }
 

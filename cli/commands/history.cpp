@@ -8,12 +8,12 @@ namespace {
 
 ExitStatus handle_history(const Arguments& arguments) {
   const Format format = format_from(arguments);
-  const HistoryQuery query{.globs = arguments.values("globs"),
-                           .hardware = arguments.value("--hardware"),
-                           .metric = arguments.value("--metric"),
-                           .branch = arguments.value("--branch")};
-  const Project project = project_from(arguments);
-  print(render_history(read_history(project, query), project.config.rules, format));
+  const store::HistoryQuery query{.globs = arguments.values("globs"),
+                                  .hardware = arguments.value("--hardware"),
+                                  .metric = arguments.value("--metric"),
+                                  .branch = arguments.value("--branch")};
+  const flows::Project project = project_from(arguments);
+  print(report::render_history(flows::read_history(project, query), project.config.rules, format));
   return ExitStatus::passed;
 }
 

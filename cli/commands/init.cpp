@@ -16,18 +16,19 @@ constexpr int kMostJobs = 256;
 std::string action_from(const Arguments& arguments) {
   std::string action = arguments.value("--action").value_or(PAWL_ACTION);
   const bool has_form = action.starts_with("./") || glob_match("?*/?*@?*", action);
-  if (!action.empty() && (!has_form || !setup::is_made_of(action, "_./@+-") || action.starts_with('@')))
+  if (!action.empty() &&
+      (!has_form || !flows::setup::is_made_of(action, "_./@+-") || action.starts_with('@')))
     throw InputError("--action", fmt::format("'{}' is not OWNER/REPO@REF, such as acme/pawl@v1.2.0", action));
   return action;
 }
 
-std::vector<setup::Runner> runners_from(const Arguments& arguments) {
-  std::vector<setup::Runner> runners;
+std::vector<flows::setup::Runner> runners_from(const Arguments& arguments) {
+  std::vector<flows::setup::Runner> runners;
   for (const std::string& text : arguments.values("--runner")) {
-    setup::Runner runner;
+    flows::setup::Runner runner;
     for (const std::string& part : split(text, ',')) {
       runner.push_back(trim(part));
-      if (runner.back().empty() || !setup::is_made_of(runner.back(), "_./:=+-")) {
+      if (runner.back().empty() || !flows::setup::is_made_of(runner.back(), "_./:=+-")) {
         throw InputError("--runner",
                          fmt::format("'{}' is not a runner's labels; write them as self-hosted,gpu", text));
       }
@@ -40,16 +41,16 @@ std::vector<setup::Runner> runners_from(const Arguments& arguments) {
 }
 
 ExitStatus handle_init(const Arguments& arguments) {
-  SetupOptions options{.action = action_from(arguments),
-                       .runners = runners_from(arguments),
-                       .force = arguments.has("--force"),
-                       .tries = !arguments.has("--no-try")};
+  flows::setup::SetupOptions options{.action = action_from(arguments),
+                                     .runners = runners_from(arguments),
+                                     .force = arguments.has("--force"),
+                                     .tries = !arguments.has("--no-try")};
   const std::string shards = arguments.value("--shards").value_or("1");
   const int most = kMostJobs / static_cast<int>(options.runners.size());
   options.shards = parse_integer(shards).value_or(0);
   if (options.shards < 1 || options.shards > most)
     throw InputError("--shards", fmt::format("'{}' is not a number from 1 to {}", shards, most));
-  set_up_repository(options);
+  flows::setup::set_up_repository(options);
   return ExitStatus::passed;
 }
 

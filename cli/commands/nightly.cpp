@@ -8,16 +8,16 @@ namespace pawl::cli {
 namespace {
 
 ExitStatus handle_nightly(const Arguments& arguments) {
-  const NightlyOptions options{.measuring = {.hardware = arguments.value("--hardware")},
-                               .output_folder = arguments.value("--out"),
-                               .hardware = arguments.value("--hardware"),
-                               .bisect = arguments.has("--bisect"),
-                               .dry_run = arguments.has("--dry-run"),
-                               .format = format_from(arguments)};
-  Project project = project_from(arguments);
+  const flows::NightlyOptions options{.measuring = {.hardware = arguments.value("--hardware")},
+                                      .output_folder = arguments.value("--out"),
+                                      .hardware = arguments.value("--hardware"),
+                                      .bisect = arguments.has("--bisect"),
+                                      .dry_run = arguments.has("--dry-run"),
+                                      .format = format_from(arguments)};
+  flows::Project project = project_from(arguments);
   project.budget = duration_flag(arguments, "--budget").value_or(project.config.budget);
-  const NightlyOutcome outcome = run_nightly(project, options);
-  append_job_summary(outcome.markdown);
+  const flows::NightlyOutcome outcome = flows::run_nightly(project, options);
+  flows::append_job_summary(outcome.markdown);
   print(outcome.text);
   return outcome.status;
 }

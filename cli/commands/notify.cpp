@@ -10,28 +10,28 @@
 namespace pawl::cli {
 namespace {
 
-Notice test_notice(const Project& project, const std::optional<std::string>& message) {
-  return {.alert = std::string(kTestAlert) + sha256_hex(format_timestamp(now())).substr(0, 8),
+notify::Notice test_notice(const flows::Project& project, const std::optional<std::string>& message) {
+  return {.alert = std::string(notify::kTestAlert) + sha256_hex(format_timestamp(now())).substr(0, 8),
           .title = message.value_or("A test of the alerts of " + project.name),
           .lines = {message.value_or("Alerts will arrive here."), "This is a test: nothing has regressed."},
           .series = {{{"case"}, {"metric"}, {"before", true}, {"after", true}, {"change", true}},
                      {{project.name + "_example", "time", "4.00 ms", "4.40 ms", "+10.0%"}}}};
 }
 
-void try_out(const Receiver& receiver, Notice notice, bool dry_run) {
-  const Delivery delivery = deliver(receiver, notice, dry_run);
+void try_out(const Receiver& receiver, notify::Notice notice, bool dry_run) {
+  const notify::Delivery delivery = notify::deliver(receiver, notice, dry_run);
   print(delivery.preview);
   if (receiver.type == ReceiverType::github) {
-    notice.event = NoticeEvent::closed;
+    notice.event = notify::NoticeEvent::closed;
     notice.lines = {"The test is over."};
     notice.series = {};
-    print(deliver(receiver, notice, dry_run).preview);
+    print(notify::deliver(receiver, notice, dry_run).preview);
   }
   if (!dry_run) inform(trim(fmt::format("sent a test to '{}' {}", receiver.name, delivery.url)));
 }
 
 ExitStatus handle_notify(const Arguments& arguments) {
-  const Project project = project_from(arguments);
+  const flows::Project project = project_from(arguments);
   std::vector<Receiver> receivers;
   for (const std::string& name : arguments.values("receiver"))
     receivers.push_back(receiver_named(project.config.receivers, name, "pawl notify"));

@@ -17,7 +17,7 @@ int count_from(const std::string& text, const std::string& flag) {
   return count;
 }
 
-void read_machines(const std::string& text, PlanOptions& options) {
+void read_machines(const std::string& text, flows::PlanOptions& options) {
   if (parse_number(trim(text))) {
     options.machines = count_from(text, "--machines");
     return;
@@ -36,9 +36,9 @@ void read_machines(const std::string& text, PlanOptions& options) {
 
 ExitStatus handle_plan(const Arguments& arguments) {
   const Format format = format_from(arguments);
-  PlanOptions options{.measure = measuring_from(arguments),
-                      .shards = count_from(arguments.value("--shards").value_or("1"), "--shards"),
-                      .file = arguments.value("--out")};
+  flows::PlanOptions options{.measure = measuring_from(arguments),
+                             .shards = count_from(arguments.value("--shards").value_or("1"), "--shards"),
+                             .file = arguments.value("--out")};
   read_machines(arguments.value("--machines").value_or("1"), options);
   if (options.machines > kMostJobs / options.shards) {
     throw InputError(fmt::format("{} on {} are more than the {} jobs that a matrix may have; ask for fewer",
@@ -46,7 +46,7 @@ ExitStatus handle_plan(const Arguments& arguments) {
                                  kMostJobs));
   }
   if (options.file == "-") throw InputError("--out", "it takes a file, which the other jobs read");
-  print(render_table(plan_shards(project_from(arguments), options), format));
+  print(report::render_table(flows::plan_shards(project_from(arguments), options), format));
   return ExitStatus::passed;
 }
 

@@ -10,10 +10,11 @@ namespace {
 ExitStatus handle_publish(const Arguments& arguments) {
   return run_as_job([&] {
     const Format format = format_from(arguments);
-    const PublishOptions options{arguments.required("folder"), arguments.value("--out"),
-                                 arguments.has("--dry-run")};
-    return run_publish(job_project_from(arguments), options,
-                       [&](const Verdict& verdict) { print(render_verdict(verdict, format)); });
+    const flows::PublishOptions options{arguments.required("folder"), arguments.value("--out"),
+                                        arguments.has("--dry-run")};
+    return flows::run_publish(job_project_from(arguments), options, [&](const judge::Verdict& verdict) {
+      print(report::render_verdict(verdict, format));
+    });
   });
 }
 

@@ -1,14 +1,14 @@
+#include "flows/history/record.h"
 #include "cli/commands.h"
 #include "cli/flags/common.h"
-#include "flows/history/record.h"
 
 namespace pawl::cli {
 namespace {
 
 ExitStatus handle_record(const Arguments& arguments) {
-  record_files(project_from(arguments), arguments.values("files"),
-               {arguments.value("--project"), arguments.value("--commit"), arguments.value("--branch"),
-                arguments.value("--hardware")});
+  flows::record_files(project_from(arguments), arguments.values("files"),
+                      {arguments.value("--project"), arguments.value("--commit"), arguments.value("--branch"),
+                       arguments.value("--hardware")});
   return ExitStatus::passed;
 }
 

@@ -6,13 +6,13 @@
 #include "cli/flags/common.h"
 #include "cli/flags/profiling.h"
 #include "cli/flags/selection.h"
-#include "core/results/gpu_hardware.h"
 #include "core/io/log.h"
+#include "core/results/gpu_hardware.h"
 #include "core/results/result_file.h"
+#include "flows/github/post_verdict.h"
 #include "flows/output/model_results.h"
 #include "flows/output/plots.h"
 #include "flows/project/unstored_runs.h"
-#include "flows/github/post_verdict.h"
 #include "regress/judge/steps/known_failures.h"
 #include "regress/report/run_report.h"
 
@@ -20,7 +20,7 @@ namespace pawl::cli {
 namespace {
 
 // Earlier results must not be lost to a path that turns out to be unwritable after the run.
-void write_results(const Project& project, const Run& run, const std::optional<std::string>& out) {
+void write_results(const flows::Project& project, const Run& run, const std::optional<std::string>& out) {
   const auto default_file = [&] { return project.folder("results") / (run.id.substr(0, 12) + ".json"); };
   const fs::path file = out ? fs::path(*out) : default_file();
   try {
@@ -40,7 +40,7 @@ void write_results(const Project& project, const Run& run, const std::optional<s
 }
 
 // Made before the run, so that a bad folder costs no measuring.
-std::optional<fs::path> plot_folder(const Arguments& arguments, const Project& project) {
+std::optional<fs::path> plot_folder(const Arguments& arguments, const flows::Project& project) {
   const std::optional<std::string> folder = arguments.value("--plot-dir");
   if (!arguments.has("--visualize")) {
     if (folder) throw InputError("--plot-dir", "it goes with --visualize; add that");
@@ -51,39 +51,39 @@ std::optional<fs::path> plot_folder(const Arguments& arguments, const Project& p
 
 ExitStatus handle_run(const Arguments& arguments) {
   const Format format = format_from(arguments);
-  MeasureOptions options = measuring_from(arguments);
-  const Project project = project_from(arguments);
+  flows::MeasureOptions options = measuring_from(arguments);
+  const flows::Project project = project_from(arguments);
   if (arguments.value("--out") == "-")
     throw InputError("--out", "it takes a file; --format json prints the results");
   if (arguments.has("--list")) return list_cases(project, options, format);
 
   options.request.profile = profiles_from(arguments, project);
   const std::optional<fs::path> plots = plot_folder(arguments, project);
-  const Measurement checkout = measure_checkout(project, options, FileLog::off);
-  const Execution& execution = checkout.execution;
+  const flows::Measurement checkout = flows::measure_checkout(project, options, flows::FileLog::off);
+  const runner::PlanResult& execution = checkout.execution;
   const Run& measured = execution.run;
   if (execution.stopped_by_signal && measured.results.empty()) throw Interrupted();
   // What was measured is kept even if it cannot be shown.
   std::exception_ptr unprinted;
   try {
-    print(render_run(measured, format));
+    print(report::render_run(measured, format));
   } catch (const Error&) {
     unprinted = std::current_exception();
   }
   write_results(project, measured, arguments.value("--out"));
-  write_model_results(checkout.plan, measured);
+  flows::write_model_results(checkout.plan, measured);
   if (const auto hud_file = arguments.value("--output-json-for-dashboard")) {
-    write_file(*hud_file, hud_records(project, {measured}, arguments.value("--benchmark-name")));
+    write_file(*hud_file, flows::hud_records(project, {measured}, arguments.value("--benchmark-name")));
     inform("HUD records: " + *hud_file);
   }
-  std::optional<Store> store;
-  if (!arguments.has("--no-store")) store_run(project, store, measured);
+  std::optional<store::Store> store;
+  if (!arguments.has("--no-store")) flows::store_run(project, store, measured);
   if (execution.stopped_by_signal) throw Interrupted();
   if (unprinted) std::rethrow_exception(unprinted);
   const std::vector<Run> parts = split_by_hardware({measured}, project.config.hardware_aliases);
-  if (plots) write_plots(parts, *plots);
+  if (plots) flows::write_plots(parts, *plots);
   const auto failed = [&](const Run& part) {
-    return has_unexpected_failure(part, project.config.expectations);
+    return judge::has_unexpected_failure(part, project.config.expectations);
   };
   return std::any_of(parts.begin(), parts.end(), failed) ? ExitStatus::blocked : ExitStatus::passed;
 }

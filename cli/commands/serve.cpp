@@ -25,11 +25,11 @@ dashboard::ServerAddress address_from(const Arguments& arguments) {
 }
 
 ExitStatus handle_serve(const Arguments& arguments) {
-  serve_live_site(project_from(arguments), dashboard_options_from(arguments), address_from(arguments),
-                  [](const std::string& url) {
-                    inform("serving the dashboard; Ctrl-C stops it");
-                    print(url + "\n");
-                  });
+  flows::serve_live_site(project_from(arguments), dashboard_options_from(arguments), address_from(arguments),
+                         [](const std::string& url) {
+                           inform("serving the dashboard; Ctrl-C stops it");
+                           print(url + "\n");
+                         });
   return ExitStatus::passed;
 }
 
@@ -40,8 +40,8 @@ Subcommand serve_command() {
       {"--port", Takes::value, "N", "The port; 0 is any that is free (default: 8737)"},
       {"--host", Takes::value, "ADDRESS", "Where to listen (default: 127.0.0.1)"},
       {"--allow-host", Takes::values, "NAME", "A host name by which readers come, as through a proxy"}};
-  return {"serve", "Show the dashboard live from the store", "pawl serve --port 8737", own + dashboard_options(),
-          handle_serve};
+  return {"serve", "Show the dashboard live from the store", "pawl serve --port 8737",
+          own + dashboard_options(), handle_serve};
 }
 
 }  // namespace pawl::cli

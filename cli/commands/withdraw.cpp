@@ -1,6 +1,6 @@
+#include "flows/history/withdraw.h"
 #include "cli/commands.h"
 #include "cli/flags/common.h"
-#include "flows/history/withdraw.h"
 #include "regress/report/history_report.h"
 
 namespace pawl::cli {
@@ -14,14 +14,14 @@ ExitStatus handle_withdraw(const Arguments& arguments) {
   if (arguments.has("--list")) {
     if (word || undo || arguments.has("--reason"))
       throw InputError("--list", "it only lists, so give it no run, --undo or --reason");
-    print(render_withdrawals(withdrawn_runs(project_from(arguments), hardware), format));
+    print(report::render_withdrawals(flows::withdrawn_runs(project_from(arguments), hardware), format));
   } else if (!word) {
     throw InputError("pawl withdraw", "give a run's id (`pawl history` shows them), a revision, or --list");
   } else if (undo) {
     if (arguments.has("--reason")) throw InputError("--reason", "--undo keeps no reason, so leave it out");
-    bring_back_runs(project_from(arguments), *word, hardware);
+    flows::bring_back_runs(project_from(arguments), *word, hardware);
   } else {
-    withdraw_runs(project_from(arguments), *word, hardware, arguments.value("--reason").value_or(""));
+    flows::withdraw_runs(project_from(arguments), *word, hardware, arguments.value("--reason").value_or(""));
   }
   return ExitStatus::passed;
 }

@@ -5,8 +5,8 @@
 #include <cerrno>
 
 #include "cli/sanitize_output.h"
-#include "core/text/text.h"
 #include "core/io/fd_write.h"
+#include "core/text/text.h"
 #include "flows/compare/baseline.h"
 #include "regress/report/verdict_report.h"
 
@@ -24,8 +24,8 @@ Options project_options() {
           {"--project", Takes::value, "NAME", "The project's name in the store"}};
 }
 
-Project project_from(const Arguments& arguments) {
-  return open_project(arguments.value("--config"), arguments.value("--project"));
+flows::Project project_from(const Arguments& arguments) {
+  return flows::open_project(arguments.value("--config"), arguments.value("--project"));
 }
 
 Options report_options() {
@@ -53,16 +53,16 @@ Options judging_options() {
          hardware_filter_option() + report_options();
 }
 
-JudgeOptions judging_from(const Arguments& arguments, const Project& project) {
-  JudgeOptions options = judge_options(project);
+judge::JudgeOptions judging_from(const Arguments& arguments, const flows::Project& project) {
+  judge::JudgeOptions options = flows::judge_options(project);
   if (const auto better = arguments.value("--better"))
     options.better = kBetterWords.parse(*better, "--better");
   options.ignore_environment = arguments.has("--ignore-environment");
   return options;
 }
 
-ExitStatus report(const Verdict& verdict, Format format, const Project& project) {
-  print(render_verdict(verdict, format));
+ExitStatus report(const judge::Verdict& verdict, Format format, const flows::Project& project) {
+  print(report::render_verdict(verdict, format));
   return verdict.exit_status(project.config.on_undecided);
 }
 

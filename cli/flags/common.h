@@ -14,7 +14,7 @@ namespace pawl::cli {
 void print(std::string_view data);
 
 [[nodiscard]] Options project_options();
-[[nodiscard]] Project project_from(const Arguments& arguments);
+[[nodiscard]] flows::Project project_from(const Arguments& arguments);
 
 // These and the project's.
 [[nodiscard]] Options report_options();
@@ -25,9 +25,9 @@ void print(std::string_view data);
 
 // These, the hardware filter and the report's.
 [[nodiscard]] Options judging_options();
-[[nodiscard]] JudgeOptions judging_from(const Arguments& arguments, const Project& project);
+[[nodiscard]] judge::JudgeOptions judging_from(const Arguments& arguments, const flows::Project& project);
 // Prints the verdict, and gives its exit status.
-ExitStatus report(const Verdict& verdict, Format format, const Project& project);
+ExitStatus report(const judge::Verdict& verdict, Format format, const flows::Project& project);
 
 [[nodiscard]] int pull_request_number(const std::string& text);
 

@@ -10,10 +10,10 @@ Options job_options() {
           {"--dry-run", Takes::nothing, "", "Print what would be sent, and send nothing"}};
 }
 
-Project job_project_from(const Arguments& arguments) {
-  Project project = project_from(arguments);
+flows::Project job_project_from(const Arguments& arguments) {
+  flows::Project project = project_from(arguments);
   if (const auto pr = arguments.value("--pr")) {
-    PullRequest pull = project.event.pull_request.value_or(PullRequest{});
+    flows::PullRequest pull = project.event.pull_request.value_or(flows::PullRequest{});
     pull.number = pull_request_number(*pr);
     project.event.pull_request = pull;
   }
@@ -27,7 +27,7 @@ ExitStatus run_as_job(const std::function<ExitStatus()>& job, const std::functio
     // A cancelled job has a successor, whose status must stand.
     throw;
   } catch (const std::exception& error) {
-    report_error_to_job(error.what());
+    flows::report_error_to_job(error.what());
     if (tell) tell();
     throw;
   }

@@ -17,8 +17,9 @@ Options profile_options() {
           {"--profile-dir", Takes::value, "DIR", "Where profiles go (default: .pawl/profiles)"}};
 }
 
-ProfileRequest profiles_from(const Arguments& arguments, const Project& project) {
-  ProfileRequest request{.trace = arguments.has("--profile"), .memory = arguments.has("--profile-memory")};
+runner::ProfileRequest profiles_from(const Arguments& arguments, const flows::Project& project) {
+  runner::ProfileRequest request{.trace = arguments.has("--profile"),
+                                 .memory = arguments.has("--profile-memory")};
   const std::optional<std::string> folder = arguments.value("--profile-dir");
   if (!folder) {
     if (request.trace || request.memory) request.folder = project.folder("profiles");

@@ -11,6 +11,6 @@ namespace pawl::cli {
 [[nodiscard]] fs::path made_folder(const std::string& folder, const std::string& flag);
 
 [[nodiscard]] Options profile_options();
-[[nodiscard]] ProfileRequest profiles_from(const Arguments& arguments, const Project& project);
+[[nodiscard]] runner::ProfileRequest profiles_from(const Arguments& arguments, const flows::Project& project);
 
 }  // namespace pawl::cli

@@ -27,7 +27,8 @@ TextMap forced_params(const Arguments& arguments) {
   if (arguments.has("--use-compile")) params["mode"] = "compiled";
   if (arguments.has("--use-jit")) params["mode"] = "jit";
   if (const auto device = arguments.value("--device")) params["device"] = lower(*device);
-  if (const auto shape = arguments.value("--shape")) params["shape"] = Shape::parse(*shape, "--shape").text();
+  if (const auto shape = arguments.value("--shape"))
+    params["shape"] = runner::Shape::parse(*shape, "--shape").text();
   if (const auto mode = arguments.value("--compile-mode")) {
     const std::vector<std::string> modes{"default", "max-autotune", "max-autotune-no-cudagraphs"};
     params["compile_mode"] = modes[choose_word("compile mode", *mode, modes, "--compile-mode")];
@@ -109,9 +110,10 @@ Options measuring_options() {
          benchmark_name_option();
 }
 
-MeasureOptions measuring_from(const Arguments& arguments) {
-  MeasureOptions options{.build = !arguments.has("--no-build"), .hardware = arguments.value("--hardware")};
-  CaseQuery& request = options.request;
+flows::MeasureOptions measuring_from(const Arguments& arguments) {
+  flows::MeasureOptions options{.build = !arguments.has("--no-build"),
+                                .hardware = arguments.value("--hardware")};
+  runner::CaseQuery& request = options.request;
   request.patterns = arguments.values("selection");
   for (const std::string& suite : arguments.values("--suite")) request.patterns.push_back(suite);
   request.tags = arguments.values("--tag");
@@ -125,7 +127,7 @@ MeasureOptions measuring_from(const Arguments& arguments) {
   request.models = {.output_dir = arguments.value("--output-dir"),
                     .time_limit = duration_flag(arguments, "--time-limit")};
   if (const auto engine = arguments.value("--engine"))
-    request.models.engine = kEngineWords.parse(*engine, "--engine");
+    request.models.engine = runner::kEngineWords.parse(*engine, "--engine");
   if (const auto seed = arguments.value("--seed")) {
     const int number = parse_integer(*seed).value_or(-1);
     if (number < 0) throw InputError("--seed", fmt::format("'{}' is not a whole number from 0 up", *seed));
@@ -147,8 +149,8 @@ MeasureOptions measuring_from(const Arguments& arguments) {
   return options;
 }
 
-ExitStatus list_cases(const Project& project, const MeasureOptions& options, Format format) {
-  print(render_plan(plan_for_listing(project, options), format));
+ExitStatus list_cases(const flows::Project& project, const flows::MeasureOptions& options, Format format) {
+  print(flows::render_plan(flows::plan_for_listing(project, options), format));
   return ExitStatus::passed;
 }
 

@@ -12,11 +12,11 @@ namespace pawl::cli {
 [[nodiscard]] Options selection_options();
 // These and the selection's.
 [[nodiscard]] Options measuring_options();
-[[nodiscard]] MeasureOptions measuring_from(const Arguments& arguments);
+[[nodiscard]] flows::MeasureOptions measuring_from(const Arguments& arguments);
 
 [[nodiscard]] Options budget_option();
 [[nodiscard]] std::optional<Seconds> duration_flag(const Arguments& arguments, const std::string& flag);
 
-ExitStatus list_cases(const Project& project, const MeasureOptions& options, Format format);
+ExitStatus list_cases(const flows::Project& project, const flows::MeasureOptions& options, Format format);
 
 }  // namespace pawl::cli

@@ -13,13 +13,13 @@ Options series_options() {
          hardware_filter_option() + report_options();
 }
 
-std::vector<Series> series_from(const Arguments& arguments) {
-  SeriesRequest request{.sources = arguments.values("sources"),
-                        .hardware = arguments.value("--hardware"),
-                        .metric = arguments.value("--metric")};
+std::vector<flows::Series> series_from(const Arguments& arguments) {
+  flows::SeriesRequest request{.sources = arguments.values("sources"),
+                               .hardware = arguments.value("--hardware"),
+                               .metric = arguments.value("--metric")};
   if (const auto better = arguments.value("--better"))
     request.better = kBetterWords.parse(*better, "--better");
-  return load_series(request, [&] { return project_from(arguments); });
+  return flows::load_series(request, [&] { return project_from(arguments); });
 }
 
 }  // namespace pawl::cli

@@ -10,6 +10,6 @@ namespace pawl::cli {
 
 // These, the hardware filter and the report's.
 [[nodiscard]] Options series_options();
-[[nodiscard]] std::vector<Series> series_from(const Arguments& arguments);
+[[nodiscard]] std::vector<flows::Series> series_from(const Arguments& arguments);
 
 }  // namespace pawl::cli

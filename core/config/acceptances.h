@@ -39,7 +39,8 @@ struct Acceptance {
   Bound bound;
   std::string reason;
   std::string place;
-  bool already_in_base = false;  // The base has it too, so it was for an earlier change and accepts nothing now.
+  bool already_in_base =
+      false;  // The base has it too, so it was for an earlier change and accepts nothing now.
   std::optional<DoubtKind> undecided;  // A line that sets this accepts that doubt, and no regression.
 
   [[nodiscard]] bool covers(const SeriesId& series) const;

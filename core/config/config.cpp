@@ -8,8 +8,8 @@
 
 #include "core/io/limits.h"
 #include "core/process/secrets.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "core/text/yaml.h"
 
 namespace pawl {
@@ -25,9 +25,9 @@ BenchmarkEntry read_source(const YamlValue& entry) {
       entry,
       {"suite", "worker", "google_benchmark", "pytest", "asv", "go", "command", "program", "name", "only"});
   BenchmarkEntry source{.suite = entry.text_at("suite").value_or(""),
-                .settings = settings,
-                .place = entry.place(),
-                .only = entry.word_at("only", kRunKindWords)};
+                        .settings = settings,
+                        .place = entry.place(),
+                        .only = entry.word_at("only", kRunKindWords)};
   std::string kind;
   for (const std::string key : {"worker", "google_benchmark", "pytest", "asv", "go", "command", "program"}) {
     const std::string text = entry.text_at(key).value_or("");

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "core/config/alert_rules.h"
-#include "core/text/clock.h"
-#include "core/error.h"
 #include "core/config/expectations.h"
 #include "core/config/hardware_aliases.h"
 #include "core/config/receivers.h"
 #include "core/config/tolerances.h"
+#include "core/error.h"
+#include "core/text/clock.h"
 
 namespace pawl {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/text/clock.h"
 #include "core/results/run.h"
+#include "core/text/clock.h"
 
 namespace pawl {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/process/environment.h"
 #include "core/error.h"
+#include "core/process/environment.h"
 #include "core/text/text.h"
 
 namespace pawl::git {

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <fstream>
 
-#include "core/process/environment.h"
 #include "core/error.h"
-#include "core/git/repository.h"
 #include "core/git/command.h"
+#include "core/git/repository.h"
+#include "core/process/environment.h"
 #include "core/text/text.h"
 
 namespace pawl {

@@ -12,9 +12,9 @@
 #include <system_error>
 
 #include "core/error.h"
-#include "core/io/read_file.h"
 #include "core/io/out_of_memory.h"
 #include "core/io/output_file.h"
+#include "core/io/read_file.h"
 #include "core/text/text.h"
 
 namespace pawl {

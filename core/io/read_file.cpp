@@ -11,9 +11,9 @@
 
 #include "core/error.h"
 #include "core/io/files.h"
-#include "core/process/interrupt.h"
 #include "core/io/limits.h"
 #include "core/io/out_of_memory.h"
+#include "core/process/interrupt.h"
 
 namespace pawl {
 namespace {

@@ -4,8 +4,8 @@
 #include <unistd.h>
 #include <csignal>
 
-#include "core/process/detach.h"
 #include "core/error.h"
+#include "core/process/detach.h"
 #include "core/process/process.h"
 
 namespace pawl {

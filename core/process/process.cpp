@@ -14,14 +14,14 @@
 #include <csignal>
 #include <cstring>
 
-#include "core/process/environment.h"
 #include "core/error.h"
-#include "core/process/interrupt.h"
-#include "core/process/supervisor.h"
-#include "core/io/log.h"
-#include "core/process/secrets.h"
-#include "core/text/text.h"
 #include "core/io/fd_write.h"
+#include "core/io/log.h"
+#include "core/process/environment.h"
+#include "core/process/interrupt.h"
+#include "core/process/secrets.h"
+#include "core/process/supervisor.h"
+#include "core/text/text.h"
 
 namespace pawl {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "core/text/clock.h"
 #include "core/io/files.h"
+#include "core/text/clock.h"
 
 namespace pawl {
 

@@ -133,8 +133,7 @@ bool is_secret(std::string_view name, std::string_view value) {
                                                 "smtp*://*@*",
                                                 "*-----BEGIN*PRIVATE KEY*"};
   const std::string words = "_" + replaced(lower(name), "-", "_") + "_";
-  if (words.ends_with("database_url_"))
-    return name.starts_with("PAWL_") || value.find_first_of("@=") != npos;
+  if (words.ends_with("database_url_")) return name.starts_with("PAWL_") || value.find_first_of("@=") != npos;
   return any_glob_matches(kAlways, words) ||
          (any_glob_matches(kUnlessSetting, words) && !is_setting(value)) || any_glob_matches(kValues, value);
 }

@@ -6,8 +6,8 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "core/results/case_map.h"
 #include "core/io/limits.h"
+#include "core/results/case_map.h"
 #include "core/results/statistics.h"
 #include "core/text/text.h"
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/text/json.h"
 #include "core/results/run.h"
+#include "core/text/json.h"
 
 namespace pawl {
 

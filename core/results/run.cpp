@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 
 namespace pawl {
 

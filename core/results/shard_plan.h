@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/text/json.h"
 #include "core/results/run.h"
+#include "core/text/json.h"
 
 namespace pawl {
 

@@ -6,8 +6,8 @@
 #include <ctime>
 
 #include "core/error.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 
 namespace pawl {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "core/text/csv_number.h"
 #include "core/error.h"
+#include "core/text/csv_number.h"
 #include "core/text/text.h"
 
 namespace pawl {

@@ -8,9 +8,9 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "core/text/did_you_mean.h"
 #include "core/text/json_index.h"
 #include "core/text/json_text.h"
-#include "core/text/did_you_mean.h"
 #include "core/text/text.h"
 
 namespace pawl {

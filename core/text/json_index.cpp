@@ -12,9 +12,9 @@
 #include <span>
 
 #include "core/error.h"
-#include "core/text/json_text.h"
 #include "core/io/limits.h"
 #include "core/io/out_of_memory.h"
+#include "core/text/json_text.h"
 #include "core/text/text.h"
 
 namespace pawl {

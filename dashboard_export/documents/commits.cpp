@@ -3,8 +3,8 @@
 #include <set>
 
 #include "core/text/text.h"
-#include "dashboard_export/documents/parts.h"
 #include "dashboard_export/documents/documents.h"
+#include "dashboard_export/documents/parts.h"
 #include "regress/report/verdict_file.h"
 
 namespace pawl::dashboard {
@@ -23,11 +23,11 @@ Json functions_json(const std::vector<FunctionCost>& functions) {
 
 }  // namespace
 
-std::string compare_document(const Verdict& verdict) {
-  Json document = Json::parse(verdict_file_text(verdict));
+std::string compare_document(const judge::Verdict& verdict) {
+  Json document = Json::parse(report::verdict_file_text(verdict));
   document["judged_by"] = "pawl";
   for (std::size_t i = 0; i < verdict.rows.size(); ++i)
-    document["rows"][i]["id"] = public_id(verdict.rows[i].series());
+    document["rows"][i]["id"] = report::public_id(verdict.rows[i].series());
   return dump_json(document);
 }
 
@@ -39,7 +39,7 @@ std::string details_document(const std::vector<Run>& runs) {
     for (const CaseResult& result : run.results) {
       for (const auto& [name, metric] : result.metrics) {
         if (result.status != Status::ok || !is_valid(name, metric)) continue;
-        const std::string id = public_id({run.hardware.name, result.id, name});
+        const std::string id = report::public_id({run.hardware.name, result.id, name});
         if (!seen.insert(id).second || (metric.samples.empty() && metric.functions.empty())) continue;
         const Json details{{"unit", metric.unit},
                            {"samples", rounded_list(metric.samples)},

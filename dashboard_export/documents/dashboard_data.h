@@ -34,19 +34,19 @@ struct DashboardData {
   std::string branch;
   std::string commit_url;
   Timestamp time = now();
-  Timeline timeline;
+  judge::Timeline timeline;
   std::vector<Commit> commits;  // Oldest first, as are the others.
   std::vector<Commit> other_commits;
   std::size_t first_run = 0;          // The first of the timeline's runs that is of one of `commits`.
   std::vector<std::size_t> place_of;  // For each run from that one on, its place in `commits`.
   std::vector<Series> series;         // One for each of the timeline's tracks.
   std::vector<Run> last_results;      // Without samples and functions.
-  std::vector<Alert> alerts;
-  LevelChanges findings;
-  Health health;  // Expected failures are left out.
+  std::vector<judge::Alert> alerts;
+  judge::LevelChanges findings;
+  judge::Health health;  // Expected failures are left out.
   // Of the findings, those that no alert stands for and nobody has accepted.
-  std::vector<LevelChange> new_regressions;
-  std::vector<LevelChange> new_suspects;
+  std::vector<judge::LevelChange> new_regressions;
+  std::vector<judge::LevelChange> new_suspects;
 
   // A place in `series`.
   [[nodiscard]] std::optional<std::size_t> find(const SeriesId& id) const;
@@ -59,10 +59,11 @@ struct DataOptions {
 };
 
 // Completes a survey that has its project and timeline.
-void load_dashboard_data(DashboardData& survey, Store& store, const Config& config, const DataOptions& options);
+void load_dashboard_data(DashboardData& survey, store::Store& store, const Config& config,
+                         const DataOptions& options);
 
 // Gives `visit` each series from `first` to before `end`, with one value for each commit that has any.
-void visit_series(const DashboardData& survey, Store& store, std::size_t first, std::size_t end,
-                  const std::function<void(std::size_t, const Readings&)>& visit);
+void visit_series(const DashboardData& survey, store::Store& store, std::size_t first, std::size_t end,
+                  const std::function<void(std::size_t, const judge::Readings&)>& visit);
 
 }  // namespace pawl::dashboard

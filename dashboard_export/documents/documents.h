@@ -22,10 +22,10 @@ using CommitPair = std::pair<std::string, std::string>;
 
 // A static site saves space by giving each commit as its place in the overview.
 enum class CommitsAs { names, places };
-[[nodiscard]] std::string series_document(const DashboardData& survey, std::size_t series, const Readings& by_commit,
-                                          CommitsAs form);
+[[nodiscard]] std::string series_document(const DashboardData& survey, std::size_t series,
+                                          const judge::Readings& by_commit, CommitsAs form);
 
-[[nodiscard]] std::string compare_document(const Verdict& verdict);
+[[nodiscard]] std::string compare_document(const judge::Verdict& verdict);
 // Of one commit's runs, in which an earlier one wins.
 [[nodiscard]] std::string details_document(const std::vector<Run>& runs);
 

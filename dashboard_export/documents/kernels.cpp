@@ -2,8 +2,8 @@
 #include <set>
 
 #include "core/results/units.h"
-#include "dashboard_export/documents/parts.h"
 #include "dashboard_export/documents/documents.h"
+#include "dashboard_export/documents/parts.h"
 #include "regress/judge/stats/noise.h"
 
 namespace pawl::dashboard {
@@ -25,16 +25,17 @@ struct Chart {
 };
 
 // The last value, if its unit converts.
-std::optional<double> last_in(const SeriesValues& track, const char* unit) {
+std::optional<double> last_in(const judge::SeriesValues& track, const char* unit) {
   const std::optional<double> factor = conversion_factor(track.kind.unit, unit);
   return factor ? std::optional(track.readings.values.back() * *factor) : std::nullopt;
 }
 
 // A run measures the limit among its cases, and keeps only each one's share of it.
-std::optional<double> limit_behind(const DashboardData& survey, const SeriesValues& bandwidth, double value) {
+std::optional<double> limit_behind(const DashboardData& survey, const judge::SeriesValues& bandwidth,
+                                   double value) {
   const auto found = survey.find({bandwidth.id.hardware, bandwidth.id.id, "bandwidth_share"});
   if (!found) return std::nullopt;
-  const SeriesValues& share = survey.timeline.tracks[*found];
+  const judge::SeriesValues& share = survey.timeline.tracks[*found];
   const double fraction = share.readings.values.back() / (share.kind.unit == "%" ? 100 : 1);
   if (fraction <= 0 || share.readings.runs.back() != bandwidth.readings.runs.back()) return std::nullopt;
   return value / fraction;
@@ -71,7 +72,7 @@ std::string kernels_document(const DashboardData& survey) {
   std::map<SeriesId, Chart> charts;
   std::map<std::pair<std::string, std::string>, std::vector<double>> copies;
   for (std::size_t i = 0; i < survey.series.size(); ++i) {
-    const SeriesValues& track = survey.timeline.tracks[i];
+    const judge::SeriesValues& track = survey.timeline.tracks[i];
     const std::optional<double> value = track.id.metric == "bandwidth" ? last_in(track, kUnit) : std::nullopt;
     if (!value) continue;
     if (track.id.id.name == "copy_bandwidth") copies[device_of(track.id)].push_back(*value);
@@ -92,7 +93,7 @@ std::string kernels_document(const DashboardData& survey) {
   for (const auto& [subject, chart] : charts) {
     const std::vector<double>& limits = chart.limits.empty() ? copies[device_of(subject)] : chart.limits;
     list.push_back(
-        chart_json(subject, chart, limits.empty() ? std::nullopt : std::optional(median_of(limits))));
+        chart_json(subject, chart, limits.empty() ? std::nullopt : std::optional(judge::median_of(limits))));
   }
   return document_text({{"charts", std::move(list)}});
 }

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "core/text/text.h"
-#include "dashboard_export/documents/parts.h"
 #include "dashboard_export/documents/documents.h"
+#include "dashboard_export/documents/parts.h"
 
 namespace pawl::dashboard {
 namespace {
@@ -20,21 +20,21 @@ constexpr std::size_t kMostSuitePoints = 20000;
 constexpr std::size_t kSubjectBytes = 100;
 
 struct KindOfMove {
-  const LevelChange* move = nullptr;
+  const judge::LevelChange* move = nullptr;
   const char* kind = "";
 };
 
-std::vector<KindOfMove> all_moves(const LevelChanges& findings) {
+std::vector<KindOfMove> all_moves(const judge::LevelChanges& findings) {
   std::vector<KindOfMove> moves;
   moves.reserve(findings.regressions.size() + findings.suspects.size() + findings.improvements.size());
-  for (const LevelChange& move : findings.regressions) moves.push_back({&move, "regressed"});
-  for (const LevelChange& move : findings.suspects) moves.push_back({&move, "suspect"});
-  for (const LevelChange& move : findings.improvements) moves.push_back({&move, "improved"});
+  for (const judge::LevelChange& move : findings.regressions) moves.push_back({&move, "regressed"});
+  for (const judge::LevelChange& move : findings.suspects) moves.push_back({&move, "suspect"});
+  for (const judge::LevelChange& move : findings.improvements) moves.push_back({&move, "improved"});
   return moves;
 }
 
 // A halving is as large as a doubling.
-double size_of(const LevelChange& move) {
+double size_of(const judge::LevelChange& move) {
   if (is_in_decibels(move.series.metric)) return std::abs(move.after - move.before) * std::log(10) / 20;
   const double ratio = move.after / move.before;
   return ratio > 0 ? std::abs(std::log(ratio)) : HUGE_VAL;
@@ -50,8 +50,8 @@ std::vector<KindOfMove> largest_moves(const DashboardData& survey) {
 }
 
 // Newest first.
-std::vector<const Alert*> standing_alerts(const DashboardData& survey, std::size_t most) {
-  std::vector<const Alert*> alerts;
+std::vector<const judge::Alert*> standing_alerts(const DashboardData& survey, std::size_t most) {
+  std::vector<const judge::Alert*> alerts;
   for (auto alert = survey.alerts.rbegin(); alert != survey.alerts.rend() && alerts.size() < most; ++alert) {
     if (!alert->is_closed()) alerts.push_back(&*alert);
   }
@@ -59,7 +59,7 @@ std::vector<const Alert*> standing_alerts(const DashboardData& survey, std::size
 }
 
 const char* health_of(const DashboardData& survey) {
-  const auto is_open = [](const Alert& alert) { return alert.state == AlertState::open; };
+  const auto is_open = [](const judge::Alert& alert) { return alert.state == judge::AlertState::open; };
   if (survey.commits.empty()) return "empty";
   if (!survey.health.failing.empty()) return "failing";
   if (!survey.new_regressions.empty() || std::any_of(survey.alerts.begin(), survey.alerts.end(), is_open))
@@ -77,11 +77,11 @@ Json commits_json(const std::vector<Commit>& commits) {
   return list;
 }
 
-Json hardware_json(const Timeline& timeline) {
+Json hardware_json(const judge::Timeline& timeline) {
   std::map<std::string, std::uint32_t> last_runs;
   for (std::uint32_t run = 0; run < timeline.runs.size(); ++run) last_runs[timeline.runs[run].hardware] = run;
   std::map<std::string, std::size_t> counts;
-  for (const SeriesValues& track : timeline.tracks) ++counts[track.id.hardware];
+  for (const judge::SeriesValues& track : timeline.tracks) ++counts[track.id.hardware];
   Json list = Json::array();
   for (const auto& [name, run] : last_runs) {
     list.push_back({{"name", name},
@@ -92,7 +92,7 @@ Json hardware_json(const Timeline& timeline) {
   return list;
 }
 
-Json move_entry(const DashboardData& survey, const LevelChange& move, const char* kind) {
+Json move_entry(const DashboardData& survey, const judge::LevelChange& move, const char* kind) {
   Json object = naming_json(move.series, move.unit, move.better);
   object["kind"] = kind;
   object["before"] = rounded(move.before);
@@ -103,17 +103,18 @@ Json move_entry(const DashboardData& survey, const LevelChange& move, const char
   object["recovered_at"] = move.recovered_at;
   std::vector<double> values;
   if (const std::optional<std::size_t> series = survey.find(move.series))
-    values = by_commit(survey.timeline.tracks[*series].readings, survey.timeline).values;
+    values = judge::by_commit(survey.timeline.tracks[*series].readings, survey.timeline).values;
   object["recent"] = rounded_list(std::span(values).last(std::min(values.size(), kRecentValues)));
   return object;
 }
 
-Json alert_entry(const DashboardData& survey, const Alert& alert) {
+Json alert_entry(const DashboardData& survey, const judge::Alert& alert) {
   Json series = Json::array();
-  for (const LevelChange& move : std::span(alert.moves).first(std::min(alert.moves.size(), kSeriesOfAlert)))
+  for (const judge::LevelChange& move :
+       std::span(alert.moves).first(std::min(alert.moves.size(), kSeriesOfAlert)))
     series.push_back(move_entry(survey, move, "regressed"));
   return {{"id", alert.id},
-          {"state", kAlertStateWords.name(alert.state)},
+          {"state", judge::kAlertStateWords.name(alert.state)},
           {"opened", format_timestamp(alert.opened)},
           {"good", alert.good},
           {"bad", alert.bad},
@@ -124,14 +125,14 @@ Json alert_entry(const DashboardData& survey, const Alert& alert) {
           {"series", std::move(series)}};
 }
 
-void add_remarks(Json& list, const std::vector<Remark>& remarks, const char* kind) {
-  for (const Remark& remark : remarks) {
+void add_remarks(Json& list, const std::vector<judge::Remark>& remarks, const char* kind) {
+  for (const judge::Remark& remark : remarks) {
     if (list.size() == kMostRemarks) return;
     const SeriesId& series = remark.series;
     Json object = case_json(series.id, series.hardware);
     object["kind"] = kind;
     object["metric"] = series.metric;
-    object["id"] = series.metric.empty() ? "" : public_id(series);
+    object["id"] = series.metric.empty() ? "" : report::public_id(series);
     object["text"] = remark.text;
     object["commit"] = remark.commit;
     list.push_back(std::move(object));
@@ -156,11 +157,11 @@ Json suites_json(const SuiteMeans& means) {
 
 std::string overview_document(const DashboardData& survey, const SuiteMeans& means) {
   Json alerts = Json::array();
-  for (const Alert* alert : standing_alerts(survey, kMostAlerts))
+  for (const judge::Alert* alert : standing_alerts(survey, kMostAlerts))
     alerts.push_back(alert_entry(survey, *alert));
   Json moves = Json::array();
   for (const auto& [move, kind] : largest_moves(survey)) moves.push_back(move_entry(survey, *move, kind));
-  const Health& health = survey.health;
+  const judge::Health& health = survey.health;
   Json remarks = Json::array();
   add_remarks(remarks, health.failing, "failing");
   add_remarks(remarks, health.flaky, "flaky");
@@ -187,30 +188,30 @@ std::string overview_document(const DashboardData& survey, const SuiteMeans& mea
 
 std::vector<CommitPair> ranges_in_overview(const DashboardData& survey) {
   std::vector<CommitPair> ranges;
-  for (const Alert* alert : standing_alerts(survey, kMostAlerts))
+  for (const judge::Alert* alert : standing_alerts(survey, kMostAlerts))
     ranges.emplace_back(alert->good, alert->bad);
   for (const auto& [move, kind] : largest_moves(survey)) ranges.emplace_back(move->good, move->bad);
   return ranges;
 }
 
 std::string index_document(const DashboardData& survey) {
-  const Timeline& timeline = survey.timeline;
-  std::map<SeriesId, const LevelChange*> newest;
+  const judge::Timeline& timeline = survey.timeline;
+  std::map<SeriesId, const judge::LevelChange*> newest;
   for (const auto& [move, kind] : all_moves(survey.findings)) {
-    const LevelChange*& known = newest[move->series];
+    const judge::LevelChange*& known = newest[move->series];
     if (known == nullptr || timeline.line.place(known->bad) < timeline.line.place(move->bad)) known = move;
   }
   std::set<SeriesId> alerted;
-  for (const Alert* alert : standing_alerts(survey, survey.alerts.size())) {
-    for (const LevelChange& move : alert->moves) alerted.insert(move.series);
+  for (const judge::Alert* alert : standing_alerts(survey, survey.alerts.size())) {
+    for (const judge::LevelChange& move : alert->moves) alerted.insert(move.series);
   }
   Json list = Json::array();
   for (std::size_t i = 0; i < survey.series.size(); ++i) {
-    const SeriesValues& track = timeline.tracks[i];
+    const judge::SeriesValues& track = timeline.tracks[i];
     const auto move = newest.find(track.id);
     Json object = naming_json(survey, i);
     object["suite"] = survey.series[i].suite;
-    object["value"] = rounded(by_commit(track.readings, timeline).values.back());
+    object["value"] = rounded(judge::by_commit(track.readings, timeline).values.back());
     object["commit"] = timeline.commit_of(track.readings.runs.back());
     object["change"] = move == newest.end() ? Json() : rounded(move->second->row().change);
     object["alert"] = alerted.contains(track.id);

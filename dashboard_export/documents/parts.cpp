@@ -24,7 +24,7 @@ Json case_json(const CaseId& id, const std::string& hardware) {
 
 Json naming_json(const SeriesId& series, const std::string& unit, Better better) {
   Json object = case_json(series.id, series.hardware);
-  object["id"] = public_id(series);
+  object["id"] = report::public_id(series);
   object["metric"] = series.metric;
   object["unit"] = unit;
   object["better"] = kBetterWords.name(better);
@@ -32,7 +32,7 @@ Json naming_json(const SeriesId& series, const std::string& unit, Better better)
 }
 
 Json naming_json(const DashboardData& survey, std::size_t series) {
-  const SeriesValues& track = survey.timeline.tracks.at(series);
+  const judge::SeriesValues& track = survey.timeline.tracks.at(series);
   return naming_json(track.id, track.kind.unit, survey.series.at(series).better);
 }
 

@@ -2,10 +2,10 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
-#include "dashboard_export/documents/parts.h"
+#include "core/text/text.h"
 #include "dashboard_export/documents/documents.h"
+#include "dashboard_export/documents/parts.h"
 #include "regress/judge/metrics.h"
 
 namespace pawl::dashboard {
@@ -64,7 +64,7 @@ Json recipe_json(const DashboardData& survey, const Entry& entry, const Entry& b
     if (figure(entry, name) == nullptr) continue;
     const auto series = survey.find({entry.run->hardware.name, result.id, name});
     const Better better =
-        series ? survey.series[*series].better : direction_of(name, metric).value_or(Better::lower);
+        series ? survey.series[*series].better : judge::direction_of(name, metric).value_or(Better::lower);
     metrics[name] = {{"value", rounded(metric.value)},
                      {"unit", metric.unit},
                      {"better", kBetterWords.name(better)},

@@ -2,10 +2,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "dashboard_export/documents/parts.h"
 #include "dashboard_export/documents/documents.h"
-#include "regress/judge/stats/change_points.h"
+#include "dashboard_export/documents/parts.h"
 #include "regress/judge/metrics.h"
+#include "regress/judge/stats/change_points.h"
 #include "regress/judge/stats/noise.h"
 
 namespace pawl::dashboard {
@@ -14,15 +14,15 @@ namespace {
 constexpr double kTail = 0.025;
 
 // Each level has the whole series' noise, in proportion: a short stretch says little of its own.
-Json bands_json(std::span<const double> values, const std::vector<ChangePoint>& changes) {
+Json bands_json(std::span<const double> values, const std::vector<judge::ChangePoint>& changes) {
   Json bands = Json::array();
   if (values.empty()) return bands;
   std::vector<std::size_t> starts{0};
-  for (const ChangePoint& change : changes) starts.push_back(change.index);
+  for (const judge::ChangePoint& change : changes) starts.push_back(change.index);
   starts.push_back(values.size());
   std::vector<double> levels;
   for (std::size_t i = 0; i + 1 < starts.size(); ++i)
-    levels.push_back(median_of(values.subspan(starts[i], starts[i + 1] - starts[i])));
+    levels.push_back(judge::median_of(values.subspan(starts[i], starts[i + 1] - starts[i])));
   const bool is_relative = std::all_of(levels.begin(), levels.end(), [](double level) { return level > 0; });
   const auto scale = [&](std::size_t i) { return is_relative ? levels[i] : 1; };
   std::vector<double> residuals;
@@ -30,8 +30,8 @@ Json bands_json(std::span<const double> values, const std::vector<ChangePoint>& 
     for (std::size_t point = starts[i]; point < starts[i + 1]; ++point)
       residuals.push_back((values[point] - levels[i]) / scale(i));
   }
-  const double below = std::min(0.0, quantile(residuals, kTail));
-  const double above = std::max(0.0, quantile(residuals, 1 - kTail));
+  const double below = std::min(0.0, judge::quantile(residuals, kTail));
+  const double above = std::max(0.0, judge::quantile(residuals, 1 - kTail));
   for (std::size_t i = 0; i < levels.size(); ++i) {
     bands.push_back({{"first", starts[i]},
                      {"last", starts[i + 1] - 1},
@@ -42,9 +42,9 @@ Json bands_json(std::span<const double> values, const std::vector<ChangePoint>& 
   return bands;
 }
 
-Json changes_json(const std::vector<ChangePoint>& changes) {
+Json changes_json(const std::vector<judge::ChangePoint>& changes) {
   Json list = Json::array();
-  for (const ChangePoint& change : changes) {
+  for (const judge::ChangePoint& change : changes) {
     list.push_back({{"index", change.index},
                     {"before", rounded(change.before)},
                     {"after", rounded(change.after)},
@@ -53,25 +53,26 @@ Json changes_json(const std::vector<ChangePoint>& changes) {
   return list;
 }
 
-Json toolchains_json(const Timeline& timeline, const std::vector<std::uint32_t>& runs) {
+Json toolchains_json(const judge::Timeline& timeline, const std::vector<std::uint32_t>& runs) {
   Json list = Json::array();
   for (std::size_t i = 1; i < runs.size(); ++i) {
     const std::size_t before = timeline.runs[runs[i - 1]].toolchain;
     const std::size_t after = timeline.runs[runs[i]].toolchain;
     if (before == after) continue;
-    const std::string text = toolchain_difference(timeline.toolchains[before], timeline.toolchains[after]);
+    const std::string text =
+        judge::toolchain_difference(timeline.toolchains[before], timeline.toolchains[after]);
     if (!text.empty()) list.push_back({{"index", i}, {"text", text}});
   }
   return list;
 }
 
-Json alerts_json(const std::vector<Alert>& alerts, const SeriesId& series) {
+Json alerts_json(const std::vector<judge::Alert>& alerts, const SeriesId& series) {
   Json list = Json::array();
-  for (const Alert& alert : alerts) {
-    for (const LevelChange& move : alert.moves) {
+  for (const judge::Alert& alert : alerts) {
+    for (const judge::LevelChange& move : alert.moves) {
       if (move.series != series) continue;
       list.push_back({{"id", alert.id},
-                      {"state", kAlertStateWords.name(alert.state)},
+                      {"state", judge::kAlertStateWords.name(alert.state)},
                       {"good", move.good},
                       {"bad", move.bad},
                       {"recovered_at", move.recovered_at},
@@ -90,7 +91,7 @@ bool agrees_on_the_work(const TextMap& params, const TextMap& others) {
 }
 
 Json related_json(const DashboardData& survey, std::size_t series) {
-  const std::vector<SeriesValues>& tracks = survey.timeline.tracks;
+  const std::vector<judge::SeriesValues>& tracks = survey.timeline.tracks;
   const SeriesId& own = tracks[series].id;
   Json list = Json::array();
   for (std::size_t i = 0; i < tracks.size(); ++i) {
@@ -105,17 +106,17 @@ Json related_json(const DashboardData& survey, std::size_t series) {
 
 }  // namespace
 
-std::string series_document(const DashboardData& survey, std::size_t series, const Readings& by_commit,
+std::string series_document(const DashboardData& survey, std::size_t series, const judge::Readings& by_commit,
                             CommitsAs form) {
-  const SeriesValues& track = survey.timeline.tracks.at(series);
-  const std::vector<ChangePoint> changes = detect_changes(by_commit.values);
+  const judge::SeriesValues& track = survey.timeline.tracks.at(series);
+  const std::vector<judge::ChangePoint> changes = judge::detect_changes(by_commit.values);
   Json commits = Json::array();
   for (const std::uint32_t run : by_commit.runs)
     commits.push_back(form == CommitsAs::names ? Json(survey.timeline.commit_of(run))
                                                : Json(survey.place(run)));
   Json object = naming_json(survey, series);
   object["suite"] = survey.series[series].suite;
-  object["exact"] = is_exact(track.id.metric, track.kind);
+  object["exact"] = judge::is_exact(track.id.metric, track.kind);
   object["threshold"] = survey.series[series].threshold;
   object["bands"] = bands_json(by_commit.values, changes);
   object["changes"] = changes_json(changes);

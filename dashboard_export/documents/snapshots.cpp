@@ -10,14 +10,14 @@ namespace pawl::dashboard {
 namespace {
 
 // Whether two values and the tolerance are all that decides the row.
-bool is_plain(const Row& row) {
-  return row.verdict == RowVerdict::unchanged && !row.is_resident_size && row.tolerance && row.head &&
+bool is_plain(const judge::Row& row) {
+  return row.verdict == judge::RowVerdict::unchanged && !row.is_resident_size && row.tolerance && row.head &&
          row.base == row.head;
 }
 
 }  // namespace
 
-std::size_t Snapshots::kind_of(const Row& row) {
+std::size_t Snapshots::kind_of(const judge::Row& row) {
   const double tolerance = is_plain(row) ? row.tolerance.value_or(-1) : -1;
   const Traits traits{row.suite,   row.unit,          row.better,  row.evidence, tolerance,
                       row.ignored, row.has_direction, row.verdict, row.note};
@@ -25,14 +25,14 @@ std::size_t Snapshots::kind_of(const Row& row) {
   if (!is_new) return entry->second;
   Json kind = naming_json(row.series(), row.unit, row.better);
   kind["suite"] = row.suite;
-  kind["evidence"] = kEvidenceWords.name(row.evidence);
+  kind["evidence"] = judge::kEvidenceWords.name(row.evidence);
   kind["tolerance"] = is_plain(row) ? Json(tolerance) : Json();
   if (row.ignored) kind["ignored"] = true;
   if (is_in_decibels(row.metric)) kind["decibels"] = true;
   if (!row.has_direction) kind["undirected"] = true;
   if (!row.note.empty()) kind["note"] = row.note;
-  if (row.verdict == RowVerdict::broken_trunk ||
-      (row.verdict == RowVerdict::failed && row.metric == "status"))
+  if (row.verdict == judge::RowVerdict::broken_trunk ||
+      (row.verdict == judge::RowVerdict::failed && row.metric == "status"))
     kind["fails"] = true;
   if (row.metric == "status" && row.note.starts_with(kStatusWords.name(Status::skipped)))
     kind["skipped"] = true;
@@ -40,7 +40,7 @@ std::size_t Snapshots::kind_of(const Row& row) {
   return entry->second;
 }
 
-std::string Snapshots::add(const std::vector<Run>& runs, const JudgeOptions& options) {
+std::string Snapshots::add(const std::vector<Run>& runs, const judge::JudgeOptions& options) {
   std::map<std::string, std::map<CaseId, std::size_t>> run_of_case;
   Json groups = Json::array();
   for (const Run& run : runs) {
@@ -51,7 +51,7 @@ std::string Snapshots::add(const std::vector<Run>& runs, const JudgeOptions& opt
                       {"kinds", Json::array()},
                       {"values", Json::array()}});
   }
-  for (const Row& row : judge_runs(runs, runs, options).rows) {
+  for (const judge::Row& row : judge::judge_runs(runs, runs, options).rows) {
     Json& group = groups[run_of_case.at(row.hardware).at(row.id)];
     group["kinds"].push_back(kind_of(row));
     group["values"].push_back(json_number(row.head));

@@ -14,15 +14,15 @@ namespace pawl::dashboard {
 class Snapshots {
  public:
   // The document of one commit's runs. Its rows refer to the kinds.
-  [[nodiscard]] std::string add(const std::vector<Run>& runs, const JudgeOptions& options);
+  [[nodiscard]] std::string add(const std::vector<Run>& runs, const judge::JudgeOptions& options);
   // What rows of all the commits have in common, once each.
   [[nodiscard]] std::string kinds_document() const;
 
  private:
-  [[nodiscard]] std::size_t kind_of(const Row& row);
+  [[nodiscard]] std::size_t kind_of(const judge::Row& row);
 
-  using Traits =
-      std::tuple<std::string, std::string, Better, Evidence, double, bool, bool, RowVerdict, std::string>;
+  using Traits = std::tuple<std::string, std::string, Better, judge::Evidence, double, bool, bool,
+                            judge::RowVerdict, std::string>;
   std::map<std::pair<SeriesId, Traits>, std::size_t> places_;
   std::vector<std::string> kinds_;
 };

@@ -21,7 +21,7 @@ void thin(SuiteLine& line, std::size_t most) {
 
 }  // namespace
 
-void SuiteMeans::add(std::size_t series, const Readings& by_commit) {
+void SuiteMeans::add(std::size_t series, const judge::Readings& by_commit) {
   const SeriesId& id = survey_.timeline.tracks.at(series).id;
   const Series& about = survey_.series.at(series);
   const std::vector<double>& values = by_commit.values;

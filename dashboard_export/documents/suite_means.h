@@ -25,7 +25,7 @@ class SuiteMeans {
  public:
   explicit SuiteMeans(const DashboardData& survey) : survey_(survey) {}
 
-  void add(std::size_t series, const Readings& by_commit);
+  void add(std::size_t series, const judge::Readings& by_commit);
   // With about `most_points` in all.
   [[nodiscard]] std::vector<SuiteLine> lines(std::size_t most_points) const;
 

@@ -6,9 +6,9 @@
 #include <unistd.h>
 #include <cerrno>
 
-#include "core/text/clock.h"
 #include "core/error.h"
 #include "core/process/interrupt.h"
+#include "core/text/clock.h"
 #include "core/text/text.h"
 #include "dashboard_export/hosting/site_files.h"
 #include "dashboard_export/hosting/site_list.h"

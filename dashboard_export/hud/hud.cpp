@@ -5,16 +5,16 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/io/log.h"
 #include "core/process/environment.h"
 #include "core/text/json.h"
-#include "core/io/log.h"
 #include "core/text/text.h"
 #include "dashboard_export/hud/values.h"
 #include "regress/notify/http.h"
 #include "regress/notify/retry.h"
 #include "regress/report/table.h"
 
-namespace pawl {
+namespace pawl::dashboard {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -138,10 +138,10 @@ void add_case_fields(Json& record, const Run& run, const CaseResult& result, con
 // One value, not the samples: the HUD shows their mean, and pawl judges their median.
 Json metric_json(const std::string& name, const Metric& metric, const HudValue& shown) {
   TextMap extra_info{
-      {"unit", shown.unit}, {"source_value", raw_number(metric.value)}, {"source_unit", metric.unit}};
+      {"unit", shown.unit}, {"source_value", report::raw_number(metric.value)}, {"source_unit", metric.unit}};
   if (metric.better) extra_info["better"] = kBetterWords.name(*metric.better);
   if (metric.exact) extra_info["exact"] = *metric.exact ? "true" : "false";
-  if (metric.bound) extra_info["source_bound"] = raw_number(metric.bound);
+  if (metric.bound) extra_info["source_bound"] = report::raw_number(metric.bound);
   return {{"name", fmt::format("{} ({})", name, shown.unit)},
           {"benchmark_values", Json::array({json_number(shown.value)})},
           {"target_value", json_number(shown.target)},
@@ -190,20 +190,20 @@ std::string hud_json(const std::vector<Run>& runs, const HudContext& context) {
 }
 
 void post_hud(const std::string& url, const std::optional<std::string>& token, const std::string& json) {
-  const std::optional<Origin> origin = Origin::of(url);
+  const std::optional<notify::Origin> origin = notify::Origin::of(url);
   if (!origin) throw InputError("the HUD's URL is not valid; write it as https://HOST/PATH");
-  const HttpRequest request{.method = "POST",
-                            .url = url,
-                            .token = token ? checked_token(*token, "the HUD's token") : "",
-                            .json = json,
-                            .time_limit = Seconds(120)};
+  const notify::HttpRequest request{.method = "POST",
+                                    .url = url,
+                                    .token = token ? notify::checked_token(*token, "the HUD's token") : "",
+                                    .json = json,
+                                    .time_limit = Seconds(120)};
   const std::string server = "the HUD at " + origin->text();
-  Retries retries(server);
+  notify::Retries retries(server);
   while (true) {
-    const HttpReply reply = send_request(request);
+    const notify::HttpReply reply = notify::send_request(request);
     if (reply.ok()) return;
     // After any other failure the records may be in, and a second post would double them.
-    const bool not_taken = !reply.was_sent || reply.status == 503 || is_rate_limit(reply);
+    const bool not_taken = !reply.was_sent || reply.status == 503 || notify::is_rate_limit(reply);
     if (not_taken && retries.wait_after(reply)) continue;
     const bool refused = reply.status == 401 || reply.status == 403;
     throw EnvironmentError(fmt::format("{} did not confirm the records ({}); check {}", server,
@@ -212,4 +212,4 @@ void post_hud(const std::string& url, const std::optional<std::string>& token, c
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::dashboard

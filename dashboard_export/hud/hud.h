@@ -8,7 +8,7 @@
 
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::dashboard {
 
 // What a run does not know about itself. An empty field is not known either.
 struct HudContext {
@@ -28,4 +28,4 @@ struct HudContext {
 // The token goes as a bearer token. Throws InputError for a bad URL, else EnvironmentError.
 void post_hud(const std::string& url, const std::optional<std::string>& token, const std::string& json);
 
-}  // namespace pawl
+}  // namespace pawl::dashboard

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <limits>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::dashboard {
 namespace {
 
 // Small units cost nothing, as Float32 keeps seven digits at any size.
@@ -56,4 +56,4 @@ std::vector<HudValue> hud_values(const std::string& name, const Metric& metric) 
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::dashboard

@@ -6,7 +6,7 @@
 
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::dashboard {
 
 struct HudValue {
   std::string unit;  // Part of the series' name, so that a series never changes unit.
@@ -19,4 +19,4 @@ struct HudValue {
 // Empty if the value is invalid or beyond Float32.
 [[nodiscard]] std::vector<HudValue> hud_values(const std::string& name, const Metric& metric);
 
-}  // namespace pawl
+}  // namespace pawl::dashboard

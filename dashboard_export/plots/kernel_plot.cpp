@@ -7,8 +7,8 @@
 #include <set>
 
 #include "core/results/statistics.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "dashboard_export/documents/parts.h"
 
 namespace pawl::dashboard {

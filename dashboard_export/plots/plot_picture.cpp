@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 
+#include "core/results/units.h"
 #include "core/text/svg.h"
 #include "core/text/text.h"
-#include "core/results/units.h"
 #include "dashboard_export/plots/kernel_plot.h"
 #include "regress/report/cell_text.h"
 
@@ -39,10 +39,12 @@ constexpr std::array<Style, kLinesPerPanel> kStyles{{{"m-4.5 0a4.5 4.5 0 1 0 9 0
                                                      {"m0 6 5.5-10h-11z", "4 6"},
                                                      {"m-2-6h4v4h4v4h-4v4h-4v-4h-4v-4h4z", "2 2 2 7"}}};
 
-double text_width(const std::string& text) { return kLetterWidth * static_cast<double>(display_width(text)); }
+double text_width(const std::string& text) {
+  return kLetterWidth * static_cast<double>(report::display_width(text));
+}
 
 std::string fitted(const std::string& text, double width) {
-  return shorten(inline_text(text), static_cast<std::size_t>(width / kLetterWidth));
+  return shorten(report::inline_text(text), static_cast<std::size_t>(width / kLetterWidth));
 }
 
 std::string stroke(const std::string& path, std::size_t style) {

@@ -8,10 +8,10 @@
 #include "flows/github/fetch.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
-using Rows = std::vector<Row>;
+using Rows = std::vector<judge::Row>;
 
 std::string end_named(const Repository& repository, const std::string& revision) {
   if (const std::optional<std::string> commit = repository.resolve(revision)) return *commit;
@@ -33,24 +33,25 @@ void check_range(const Repository& repository, const BisectRequest& request, con
 }
 
 Rows sorted(const Rows& rows) {
-  const Verdict verdict{.rows = rows};
+  const judge::Verdict verdict{.rows = rows};
   Rows ordered;
   ordered.reserve(rows.size());
-  for (const Row* row : worst_first(verdict)) ordered.push_back(*row);
+  for (const judge::Row* row : report::worst_first(verdict)) ordered.push_back(*row);
   return ordered;
 }
 
 Rows worth_narrowing(const Rows& rows, bool were_asked_for) {
   Rows bad;
   // One look at a noisy value, such as resident memory, is no ground for a search.
-  std::copy_if(rows.begin(), rows.end(), std::back_inserter(bad), [&](const Row& row) {
-    return (row.verdict == RowVerdict::regressed || row.verdict == RowVerdict::failed) &&
-           (were_asked_for || row.blocks || (!row.ignored && row.evidence != Evidence::tolerance));
+  std::copy_if(rows.begin(), rows.end(), std::back_inserter(bad), [&](const judge::Row& row) {
+    return (row.verdict == judge::RowVerdict::regressed || row.verdict == judge::RowVerdict::failed) &&
+           (were_asked_for || row.blocks || (!row.ignored && row.evidence != judge::Evidence::tolerance));
   });
   // Counting is quicker and surer than timing, where the count explains the time.
   Rows kept;
-  std::copy_if(bad.begin(), bad.end(), std::back_inserter(kept), [&](const Row& row) {
-    return row.evidence != Evidence::paired || std::none_of(bad.begin(), bad.end(), [&](const Row& count) {
+  std::copy_if(bad.begin(), bad.end(), std::back_inserter(kept), [&](const judge::Row& row) {
+    return row.evidence != judge::Evidence::paired ||
+           std::none_of(bad.begin(), bad.end(), [&](const judge::Row& count) {
              return count.id == row.id && count.metric == "instructions" &&
                     2 * worsening(count).value_or(0) >= worsening(row).value_or(0);
            });
@@ -88,7 +89,7 @@ void conclude(const Repository& repository, Bisection& bisection) {
   bisection.outcome = culprits.size() == 1 ? culprits.front().kind : BisectOutcome::several;
   if (culprits.size() != 1) return;
   double share = 0;
-  for (const Row& row : culprits.front().rows) share = std::max(share, share_of(row, bisection.rows));
+  for (const judge::Row& row : culprits.front().rows) share = std::max(share, share_of(row, bisection.rows));
   if (share < 0.5 && bisection.outcome == BisectOutcome::found) {
     bisection.outcome = BisectOutcome::several;
     bisection.notes.emplace_back("This step is less than half of the change; the rest is in smaller ones.");
@@ -117,7 +118,7 @@ Bisection bisect(const Project& project, const BisectRequest& request) {
   for (const SeriesId& series : request.series) asked.push_back({.id = series.id, .metric = series.metric});
   ComparisonCache bench(project, request, bisection.good, bisection.bad);
   bench.focus_on(asked);
-  const Verdict ends = bench.compare(bisection.good, bisection.bad, asked).value_or(Verdict{});
+  const judge::Verdict ends = bench.compare(bisection.good, bisection.bad, asked).value_or(judge::Verdict{});
   bisection.notes = ends.notes;
   if (project.config_at(bisection.good).value_or(project.config).build !=
       project.config_at(bisection.bad).value_or(project.config).build)
@@ -133,8 +134,8 @@ Bisection bisect(const Project& project, const BisectRequest& request) {
   }
   bench.forget_comparisons();
 
-  const auto has_both_sides = [](const Row& row) {
-    return (row.base && row.head) || row.verdict == RowVerdict::broken_trunk;
+  const auto has_both_sides = [](const judge::Row& row) {
+    return (row.base && row.head) || row.verdict == judge::RowVerdict::broken_trunk;
   };
   if (bisection.culprits.empty() && std::none_of(ends.rows.begin(), ends.rows.end(), has_both_sides)) {
     throw InputError(fmt::format(
@@ -149,4 +150,4 @@ Bisection bisect(const Project& project, const BisectRequest& request) {
   return bisection;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -9,7 +9,7 @@
 #include "flows/project/measure.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 enum class BisectOutcome {
   found,           // One commit has the change.
@@ -30,7 +30,7 @@ struct NamedCommit {
 struct Culprit {
   std::string parent;                         // The last commit without the change.
   std::vector<NamedCommit> commits;           // One; or, oldest first, all that it may be.
-  std::vector<Row> rows;                      // What regressed or began to fail there, the worst first.
+  std::vector<judge::Row> rows;               // What regressed or began to fail there, the worst first.
   BisectOutcome kind = BisectOutcome::found;  // For more than one commit: why the search ended there.
 };
 
@@ -38,7 +38,7 @@ struct Bisection {
   BisectOutcome outcome = BisectOutcome::not_reproduced;
   std::string good;
   std::string bad;
-  std::vector<Row> rows;          // Between the ends: what regressed, or if nothing did, what was compared.
+  std::vector<judge::Row> rows;   // Between the ends: what regressed, or if nothing did, what was compared.
   std::vector<Culprit> culprits;  // Oldest first.
   std::vector<std::string> notes;
 
@@ -65,4 +65,4 @@ struct BisectRequest {
 [[nodiscard]] std::string bisection_summary(const Bisection& bisection);
 [[nodiscard]] std::string render_bisection(const Bisection& bisection, Format format);
 
-}  // namespace pawl
+}  // namespace pawl::flows

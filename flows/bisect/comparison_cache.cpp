@@ -13,7 +13,7 @@
 #include "regress/report/wording.h"
 #include "runner/machine/hardware.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 std::string digest(const std::vector<std::string>& parts) {
@@ -22,26 +22,26 @@ std::string digest(const std::vector<std::string>& parts) {
 
 // All that would make an earlier attempt's comparisons answer another question.
 std::string journal_name(const Project& project, const BisectRequest& asked, const std::string& range) {
-  const CaseQuery& request = asked.measuring.request;
+  const runner::CaseQuery& request = asked.measuring.request;
   std::vector<std::string> parts{
-      this_hardware().name,
+      runner::this_hardware().name,
       fs::exists(project.config_file) ? read_text(project.config_file) : "",
       join(request.patterns, "\n"),
       join(request.tags, "\n"),
-      params_json({"", request.params}),
+      report::params_json({"", request.params}),
       fmt::format("{} {} {} {} {} {}", request.all, request.nightly,
                   request.settings.measure ? kMeasureWords.name(*request.settings.measure) : "",
                   request.settings.timeout.value_or(Seconds(0)).count(),
                   asked.measuring.accuracy.bound.value_or(-1), project.budget.count())};
-  if (request.models.engine) parts.push_back(kEngineWords.name(*request.models.engine));
-  for (const SeriesId& series : asked.series) parts.push_back(case_text(series.id) + series.metric);
+  if (request.models.engine) parts.push_back(runner::kEngineWords.name(*request.models.engine));
+  for (const SeriesId& series : asked.series) parts.push_back(report::case_text(series.id) + series.metric);
   return range + "-" + digest(parts);
 }
 
-std::optional<Verdict> read_comparison(const fs::path& file) {
+std::optional<judge::Verdict> read_comparison(const fs::path& file) {
   if (!fs::exists(file)) return std::nullopt;
   try {
-    return read_verdict_file(JsonValue::parse(read_text(file), shown_path(file)));
+    return report::read_verdict_file(JsonValue::parse(read_text(file), shown_path(file)));
   } catch (const InputError& error) {
     warn(fmt::format("measuring again, as a kept comparison cannot be read ({})", error.what()));
     return std::nullopt;
@@ -49,17 +49,17 @@ std::optional<Verdict> read_comparison(const fs::path& file) {
 }
 
 // Each target's case, measured in the way that gives its metric.
-void keep_cases_of(const std::vector<Row>& targets, Plan& plan) {
-  std::vector<PlannedCase> kept;
-  const auto add_once = [&](PlannedCase planned, Measure measure) {
+void keep_cases_of(const std::vector<judge::Row>& targets, runner::Plan& plan) {
+  std::vector<runner::PlannedCase> kept;
+  const auto add_once = [&](runner::PlannedCase planned, Measure measure) {
     planned.measure = measure;
-    const auto is_same = [&](const PlannedCase& other) {
+    const auto is_same = [&](const runner::PlannedCase& other) {
       return other.empty_result.id == planned.empty_result.id && other.measure == measure;
     };
     if (std::none_of(kept.begin(), kept.end(), is_same)) kept.push_back(std::move(planned));
   };
-  for (const PlannedCase& planned : plan.cases) {
-    for (const Row& target : targets) {
+  for (const runner::PlannedCase& planned : plan.cases) {
+    for (const judge::Row& target : targets) {
       if (target.id != planned.empty_result.id) continue;
       add_once(planned, target.metric == "instructions" ? Measure::instructions
                         : target.metric == "time"       ? Measure::time
@@ -69,13 +69,14 @@ void keep_cases_of(const std::vector<Row>& targets, Plan& plan) {
   plan.cases = std::move(kept);
 }
 
-void drop_idle_commands(const std::vector<Row>& targets, Plan& plan) {
-  const auto is_a_workers = [&](const Row& target) {
-    return std::any_of(plan.cases.begin(), plan.cases.end(),
-                       [&](const PlannedCase& planned) { return planned.empty_result.id == target.id; });
+void drop_idle_commands(const std::vector<judge::Row>& targets, runner::Plan& plan) {
+  const auto is_a_workers = [&](const judge::Row& target) {
+    return std::any_of(plan.cases.begin(), plan.cases.end(), [&](const runner::PlannedCase& planned) {
+      return planned.empty_result.id == target.id;
+    });
   };
-  std::erase_if(plan.commands, [&](const PlannedCommand& command) {
-    return std::none_of(targets.begin(), targets.end(), [&](const Row& target) {
+  std::erase_if(plan.commands, [&](const runner::PlannedCommand& command) {
+    return std::none_of(targets.begin(), targets.end(), [&](const judge::Row& target) {
       return target.suite.empty() ? !is_a_workers(target) : target.suite == command.name;
     });
   });
@@ -83,13 +84,13 @@ void drop_idle_commands(const std::vector<Row>& targets, Plan& plan) {
 
 }  // namespace
 
-bool concerns(const Row& row, const Row& target) {
+bool concerns(const judge::Row& row, const judge::Row& target) {
   return row.id == target.id &&
          (row.metric == target.metric || row.metric == "status" || target.metric == "status");
 }
 
 ComparisonCache::ComparisonCache(const Project& project, const BisectRequest& request, std::string good,
-                         std::string bad)
+                                 std::string bad)
     : project_(project), options_(request.measuring), good_(std::move(good)), bad_(std::move(bad)) {
   options_.request.shard.reset();
   options_.profile_folder.reset();
@@ -122,14 +123,14 @@ BaseSide ComparisonCache::build(const std::string& commit, const std::string& ot
   SideRequest request{
       .worktree = {.commit = commit, .wanted_next = other}, .name = "commit", .suite_root = project_.root};
   if (!focus_.empty()) {
-    request.narrow = [&](Plan& plan) {
+    request.narrow = [&](runner::Plan& plan) {
       keep_cases_of(focus_, plan);
       drop_idle_commands(focus_, plan);
     };
   }
   if (commit != bad_) return build_base(project_, *built(bad_, commit)->built, options_, std::move(request));
   // A misspelt name is refused once, where everything must exist.
-  if (!focus_.empty()) request.on_unknown_name = OnUnknownName::leave_out;
+  if (!focus_.empty()) request.on_unknown_name = runner::OnUnknownName::leave_out;
   try {
     return {.commit = commit, .built = build_side(project_, project_.config, options_, request)};
   } catch (const EnvironmentError& error) {
@@ -153,31 +154,31 @@ BaseSide* ComparisonCache::built(const std::string& commit, const std::string& o
   return nullptr;
 }
 
-std::optional<Verdict> ComparisonCache::compare(const std::string& base, const std::string& head,
-                                            const std::vector<Row>& targets) {
+std::optional<judge::Verdict> ComparisonCache::compare(const std::string& base, const std::string& head,
+                                                       const std::vector<judge::Row>& targets) {
   std::vector<std::string> question{base, head};
-  for (const Row& target : targets) question.push_back(case_text(target.id) + target.metric);
+  for (const judge::Row& target : targets) question.push_back(report::case_text(target.id) + target.metric);
   const fs::path file = journal_ / (digest(question) + ".json");
-  if (std::optional<Verdict> kept = read_comparison(file)) return kept;
+  if (std::optional<judge::Verdict> kept = read_comparison(file)) return kept;
   BaseSide* const head_side = built(head, base);
   BaseSide* const base_side = head_side != nullptr ? built(base, head) : nullptr;
   if (base_side == nullptr) return std::nullopt;
-  const auto is_wanted = [&](const Row& row) {
+  const auto is_wanted = [&](const judge::Row& row) {
     return targets.empty() || std::any_of(targets.begin(), targets.end(),
-                                          [&](const Row& target) { return concerns(row, target); });
+                                          [&](const judge::Row& target) { return concerns(row, target); });
   };
-  Verdict verdict =
+  judge::Verdict verdict =
       compare_sides(project_, *base_side, *head_side->built, {options_, judge_options(project_), is_wanted})
           .verdict();
-  for (const Doubt& doubt : std::exchange(verdict.doubts, {})) {
+  for (const judge::Doubt& doubt : std::exchange(verdict.doubts, {})) {
     if (doubt.kind == DoubtKind::sides) throw Error(ExitStatus::undecided, doubt.cause + " " + doubt.remedy);
     if (doubt.kind == DoubtKind::budget) verdict.notes.push_back(doubt.cause + " " + doubt.remedy);
   }
   std::erase_if(verdict.rows, std::not_fn(is_wanted));
   verdict.base = {base};
   verdict.head = {head};
-  write_file(file, verdict_file_text(verdict));
+  write_file(file, report::verdict_file_text(verdict));
   return verdict;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

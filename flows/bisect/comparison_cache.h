@@ -9,10 +9,10 @@
 #include "flows/bisect/bisect.h"
 #include "flows/compare/base_side.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Whether `row` is about the target's series, or about its whole case.
-[[nodiscard]] bool concerns(const Row& row, const Row& target);
+[[nodiscard]] bool concerns(const judge::Row& row, const judge::Row& target);
 
 class ComparisonCache {
  public:
@@ -20,11 +20,11 @@ class ComparisonCache {
   ComparisonCache(const Project& project, const BisectRequest& request, std::string good, std::string bad);
 
   // From now on, only these rows' cases are measured.
-  void focus_on(std::vector<Row> targets) { focus_ = std::move(targets); }
+  void focus_on(std::vector<judge::Row> targets) { focus_ = std::move(targets); }
   // The rows that concern `targets`, or with none all. Empty if a side other than an end does not build.
   // Throws an Error with the status `undecided` if the two sides share code.
-  [[nodiscard]] std::optional<Verdict> compare(const std::string& base, const std::string& head,
-                                               const std::vector<Row>& targets);
+  [[nodiscard]] std::optional<judge::Verdict> compare(const std::string& base, const std::string& head,
+                                                      const std::vector<judge::Row>& targets);
   // Frees the worktrees of all other commits but the bad end for the next build.
   void keep_only(const std::vector<std::string>& commits);
 
@@ -42,9 +42,9 @@ class ComparisonCache {
   std::string bad_;
   fs::path journal_;
   FileDescriptor lock_;
-  std::vector<Row> focus_;
+  std::vector<judge::Row> focus_;
   std::map<std::string, BaseSide> built_;  // The bad end is always among them, as the others must fit it.
   std::vector<std::string> unbuilt_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::flows

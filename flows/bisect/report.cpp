@@ -12,7 +12,7 @@
 #include "regress/report/verdict_file.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -34,43 +34,45 @@ std::string range_text(const Culprit& culprit) {
 }
 
 std::string no_change_text(const Bisection& bisection) {
-  const auto any = [&](RowVerdict outcome) {
+  const auto any = [&](judge::RowVerdict outcome) {
     return std::any_of(bisection.rows.begin(), bisection.rows.end(),
-                       [&](const Row& row) { return row.verdict == outcome; });
+                       [&](const judge::Row& row) { return row.verdict == outcome; });
   };
   return fmt::format("The change does not reproduce here between {} and {}{}.", short_commit(bisection.good),
                      short_commit(bisection.bad),
-                     any(RowVerdict::broken_trunk)   ? ", but a case fails at both"
-                     : any(RowVerdict::inconclusive) ? ", though noise may hide a small one"
-                                                     : "");
+                     any(judge::RowVerdict::broken_trunk)   ? ", but a case fails at both"
+                     : any(judge::RowVerdict::inconclusive) ? ", though noise may hide a small one"
+                                                            : "");
 }
 
-Table row_table(const std::vector<Row>& rows) {
-  Table table{{{"verdict"},
-               {"metric"},
-               {"before", true},
-               {"after", true},
-               {"change", true},
-               {"detects", true},
-               {"evidence"},
-               {"case"},
-               {"note"}}};
+report::Table row_table(const std::vector<judge::Row>& rows) {
+  report::Table table{{{"verdict"},
+                       {"metric"},
+                       {"before", true},
+                       {"after", true},
+                       {"change", true},
+                       {"detects", true},
+                       {"evidence"},
+                       {"case"},
+                       {"note"}}};
   for (std::size_t i = 0; i < std::min(rows.size(), kMostShown); ++i) {
-    const Row& row = rows[i];
-    table.rows.push_back({outcome_text(row), row.metric, value_text(row.metric, row.base, row.unit),
-                          value_text(row.metric, row.head, row.unit), change_text(row), detectable_text(row),
-                          evidence_text(row), case_text(row.id), row.note});
+    const judge::Row& row = rows[i];
+    table.rows.push_back(
+        {report::outcome_text(row), row.metric, report::value_text(row.metric, row.base, row.unit),
+         report::value_text(row.metric, row.head, row.unit), report::change_text(row),
+         report::detectable_text(row), report::evidence_text(row), report::case_text(row.id), row.note});
   }
-  drop_empty_columns(table);
+  report::drop_empty_columns(table);
   return table;
 }
 
-Table function_table(const Row& row) {
-  if (has_operators(row)) return operator_table(row, kMostFunctions);
-  Table table{{{"instructions", true}, {"function"}, {"place"}}};
+report::Table function_table(const judge::Row& row) {
+  if (report::has_operators(row)) return report::operator_table(row, kMostFunctions);
+  report::Table table{{{"instructions", true}, {"function"}, {"place"}}};
   for (std::size_t i = 0; i < std::min(row.functions.size(), kMostFunctions); ++i) {
-    const FunctionChange& function = row.functions[i];
-    table.rows.push_back({move_text(function), brief_name(function.name, kNameBytes), place_text(function)});
+    const judge::FunctionChange& function = row.functions[i];
+    table.rows.push_back({report::move_text(function), report::brief_name(function.name, kNameBytes),
+                          report::place_text(function)});
   }
   return table;
 }
@@ -78,15 +80,16 @@ Table function_table(const Row& row) {
 std::string for_people(const Bisection& bisection, Format format) {
   std::vector<std::string> blocks;
   const auto say = [&](const std::string& sentence) {
-    blocks.push_back((format == Format::markdown ? markdown_prose(sentence) : printable(sentence)) + '\n');
+    blocks.push_back((format == Format::markdown ? report::markdown_prose(sentence) : printable(sentence)) +
+                     '\n');
   };
-  const auto show = [&](const Table& table, std::size_t all) {
-    if (!table.rows.empty()) blocks.push_back(render_table(table, format));
+  const auto show = [&](const report::Table& table, std::size_t all) {
+    if (!table.rows.empty()) blocks.push_back(report::render_table(table, format));
     if (all > table.rows.size()) say(fmt::format("And {} more.", all - table.rows.size()));
   };
   say(bisection_summary(bisection));
   for (const Culprit& culprit : bisection.culprits) {
-    Table commits{{{"commit"}, {"subject"}}};
+    report::Table commits{{{"commit"}, {"subject"}}};
     for (std::size_t i = 0; i < std::min(culprit.commits.size(), kMostShown); ++i)
       commits.rows.push_back({culprit.commits[i].commit, culprit.commits[i].subject});
     show(commits, culprit.commits.size());
@@ -101,8 +104,8 @@ std::string for_people(const Bisection& bisection, Format format) {
   return join(blocks, "\n");
 }
 
-Json rows_json(const std::vector<Row>& rows) {
-  return Json::parse(verdict_file_text({.rows = rows}))["rows"];
+Json rows_json(const std::vector<judge::Row>& rows) {
+  return Json::parse(report::verdict_file_text({.rows = rows}))["rows"];
 }
 
 std::string json_text(const Bisection& bisection) {
@@ -132,31 +135,31 @@ std::string json_text(const Bisection& bisection) {
 
 // A line for each series of each culprit, or with no culprit for each series of the whole range.
 std::string csv_text(const Bisection& bisection) {
-  Table table{{{"outcome"},
-               {"parent"},
-               {"commit"},
-               {"commits", true},
-               {"subject"},
-               {"name"},
-               {"params"},
-               {"metric"},
-               {"unit"},
-               {"base", true},
-               {"head", true},
-               {"change", true},
-               {"verdict"}}};
+  report::Table table{{{"outcome"},
+                       {"parent"},
+                       {"commit"},
+                       {"commits", true},
+                       {"subject"},
+                       {"name"},
+                       {"params"},
+                       {"metric"},
+                       {"unit"},
+                       {"base", true},
+                       {"head", true},
+                       {"change", true},
+                       {"verdict"}}};
   const auto add = [&](const Culprit& culprit, const std::string& count) {
-    for (const Row& row : culprit.rows) {
+    for (const judge::Row& row : culprit.rows) {
       table.rows.push_back({kBisectOutcomeWords.name(bisection.outcome), culprit.parent,
                             culprit.commits.back().commit, count, culprit.commits.back().subject, row.id.name,
-                            params_json(row.id), row.metric, row.unit, raw_number(row.base),
-                            raw_number(row.head), raw_number(row.change),
-                            kRowVerdictWords.name(row.verdict)});
+                            report::params_json(row.id), row.metric, row.unit, report::raw_number(row.base),
+                            report::raw_number(row.head), report::raw_number(row.change),
+                            judge::kRowVerdictWords.name(row.verdict)});
     }
   };
   for (const Culprit& culprit : bisection.culprits) add(culprit, std::to_string(culprit.commits.size()));
   if (bisection.culprits.empty()) add({bisection.good, {NamedCommit{bisection.bad}}, bisection.rows}, "");
-  return render_table(table, Format::csv);
+  return report::render_table(table, Format::csv);
 }
 
 }  // namespace
@@ -186,4 +189,4 @@ std::string render_bisection(const Bisection& bisection, Format format) {
   return format == Format::csv ? csv_text(bisection) : for_people(bisection, format);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -8,10 +8,10 @@
 #include "core/io/log.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
-using Rows = std::vector<Row>;
+using Rows = std::vector<judge::Row>;
 using Line = std::span<const std::string>;
 
 // A smaller part of the change is not followed, which bounds the search where every commit adds a little.
@@ -19,14 +19,14 @@ constexpr double kLeastShare = 0.2;
 // A larger part is followed even within the tolerance, which the whole may only just exceed.
 constexpr double kMostOfIt = 2.0 / 3;
 
-bool is_clearly_worse(const Row& row) {
+bool is_clearly_worse(const judge::Row& row) {
   return row.interval && (row.better == Better::lower ? row.interval->low > 0 : row.interval->high < 0);
 }
 
 // What a comparison says of one target.
 struct Finding {
   bool is_measured = false;
-  std::optional<Row> row;
+  std::optional<judge::Row> row;
   bool has_change = false;
 };
 
@@ -77,21 +77,22 @@ class Search {
     Rows unmeasured;
   };
 
-  [[nodiscard]] Finding find(const std::optional<Verdict>& verdict, const Row& target) const {
+  [[nodiscard]] Finding find(const std::optional<judge::Verdict>& verdict, const judge::Row& target) const {
     if (!verdict) return {};
     // A command that works has no row of its own, so no row means no failure.
-    const bool seeks_failure = target.verdict == RowVerdict::failed;
+    const bool seeks_failure = target.verdict == judge::RowVerdict::failed;
     Finding finding{.is_measured = seeks_failure};
-    for (const Row& row : verdict->rows) {
+    for (const judge::Row& row : verdict->rows) {
       if (!concerns(row, target)) continue;
       if (seeks_failure) {
-        if (row.verdict == RowVerdict::failed) return {true, row, true};
-        if (row.verdict == RowVerdict::missing) finding.is_measured = false;
-      } else if (row.metric == target.metric && row.verdict != RowVerdict::failed && row.base && row.head) {
+        if (row.verdict == judge::RowVerdict::failed) return {true, row, true};
+        if (row.verdict == judge::RowVerdict::missing) finding.is_measured = false;
+      } else if (row.metric == target.metric && row.verdict != judge::RowVerdict::failed && row.base &&
+                 row.head) {
         const double share = share_of(row, bisection_.rows);
         return {true, row,
-                row.verdict == RowVerdict::regressed ? share >= kLeastShare
-                                                     : is_clearly_worse(row) && share >= kMostOfIt};
+                row.verdict == judge::RowVerdict::regressed ? share >= kLeastShare
+                                                            : is_clearly_worse(row) && share >= kMostOfIt};
       }
     }
     return finding;
@@ -99,9 +100,9 @@ class Search {
 
   Halves divide(Line line, const std::string& middle, const Rows& rows) {
     Halves halves;
-    const std::optional<Verdict> first = bench_.compare(line.front(), middle, rows);
+    const std::optional<judge::Verdict> first = bench_.compare(line.front(), middle, rows);
     Rows open;
-    for (const Row& row : rows) {
+    for (const judge::Row& row : rows) {
       const Finding earlier = find(first, row);
       if (earlier.has_change) halves.earlier.push_back(*earlier.row);
       if (!earlier.is_measured) {
@@ -112,8 +113,8 @@ class Search {
       }
     }
     if (open.empty()) return halves;
-    const std::optional<Verdict> second = bench_.compare(middle, line.back(), open);
-    for (const Row& row : open) {
+    const std::optional<judge::Verdict> second = bench_.compare(middle, line.back(), open);
+    for (const judge::Row& row : open) {
       const Finding earlier = find(first, row);
       const Finding later = find(second, row);
       if (later.has_change) halves.later.push_back(*later.row);
@@ -133,9 +134,9 @@ class Search {
       if (!fork || *fork == tip) continue;
       inform(fmt::format("{} is a merge; trying what it brought in", short_commit(step.back())));
       bench_.keep_only({*fork, tip});
-      const std::optional<Verdict> verdict = bench_.compare(*fork, tip, rows);
+      const std::optional<judge::Verdict> verdict = bench_.compare(*fork, tip, rows);
       Rows in_branch;
-      std::erase_if(rows, [&](const Row& row) {
+      std::erase_if(rows, [&](const judge::Row& row) {
         const Finding finding = find(verdict, row);
         if (finding.has_change) in_branch.push_back(*finding.row);
         return finding.has_change;
@@ -189,19 +190,19 @@ std::vector<std::string> line_between(const Repository& repository, const std::s
   return line;
 }
 
-std::optional<double> worsening(const Row& row) {
+std::optional<double> worsening(const judge::Row& row) {
   if (!row.change || row.base.value_or(0) <= 0 || *row.change <= -1) return std::nullopt;
   return std::log1p(*row.change) * (row.better == Better::lower ? 1 : -1);
 }
 
-double share_of(const Row& row, const std::vector<Row>& whole) {
-  for (const Row& total : whole) {
+double share_of(const judge::Row& row, const std::vector<judge::Row>& whole) {
+  for (const judge::Row& total : whole) {
     if (total.id != row.id || total.metric != row.metric) continue;
     const std::optional<double> part = worsening(row);
     const double all = worsening(total).value_or(0);
     if (part && all > 0) return *part / all;
   }
-  return row.verdict == RowVerdict::regressed || row.verdict == RowVerdict::failed ? 1 : 0;
+  return row.verdict == judge::RowVerdict::regressed || row.verdict == judge::RowVerdict::failed ? 1 : 0;
 }
 
 void find_culprits(const Repository& repository, ComparisonCache& bench, Bisection& bisection) {
@@ -209,4 +210,4 @@ void find_culprits(const Repository& repository, ComparisonCache& bench, Bisecti
       .narrow(line_between(repository, bisection.good, bisection.bad), bisection.rows, {});
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "core/results/result_file.h"
 #include "core/process/secrets.h"
+#include "core/results/result_file.h"
 #include "core/text/text.h"
 #include "flows/compare/comparison.h"
 #include "flows/github/post_verdict.h"
 #include "runner/machine/hardware.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 void record_build_failure(const Project& project, OptionalStore& store, const std::string& error) {
   const std::string commit = commit_to_measure(project);
@@ -18,7 +18,7 @@ void record_build_failure(const Project& project, OptionalStore& store, const st
           .commit = commit,
           .branch = project.current_branch(),
           .time = now(),
-          .hardware = this_hardware(),
+          .hardware = runner::this_hardware(),
           .dirty = true,
           .interrupted = true,
           .results = {build_failure(masked(split(error, '\n').front()))}};
@@ -30,7 +30,7 @@ bool failed_in_own_job(const Project& project, OptionalStore& store, const std::
                        const std::vector<Run>& stored, const CaseResult& failure) {
   std::vector<Run> runs = stored;
   if (is_build_failure(failure)) {
-    store.use([&](Store& open) { runs = open.runs_of(project.name, commit, std::nullopt); });
+    store.use([&](store::Store& open) { runs = open.runs_of(project.name, commit, std::nullopt); });
     store.close();
   }
   // The newest run counts, as a job that failed may have been run again.
@@ -38,10 +38,10 @@ bool failed_in_own_job(const Project& project, OptionalStore& store, const std::
     const std::vector<CaseResult>& results = runs.front().results;
     return std::any_of(results.begin(), results.end(), [&](const CaseResult& result) {
       return is_build_failure(failure) ? is_build_failure(result)
-                                       : result.id == failure.id && is_same_failure(result, failure);
+                                       : result.id == failure.id && judge::is_same_failure(result, failure);
     });
   }
   return status_tells_of_failure(commit);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -6,7 +6,7 @@
 
 #include "flows/project/optional_store.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Stores, as a run that is no baseline, that the checkout's commit could not be built or listed.
 void record_build_failure(const Project& project, OptionalStore& store, const std::string& error);
@@ -15,4 +15,4 @@ void record_build_failure(const Project& project, OptionalStore& store, const st
 [[nodiscard]] bool failed_in_own_job(const Project& project, OptionalStore& store, const std::string& commit,
                                      const std::vector<Run>& stored, const CaseResult& failure);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -5,19 +5,19 @@
 #include "core/io/log.h"
 #include "core/results/result_file.h"
 #include "core/text/text.h"
-#include "flows/github/runner_env.h"
 #include "flows/ci/base_job.h"
 #include "flows/ci/judge_change.h"
 #include "flows/compare/baseline.h"
-#include "flows/github/job_selection.h"
 #include "flows/github/fetch.h"
+#include "flows/github/job_selection.h"
 #include "flows/github/job_summary.h"
-#include "flows/output/model_results.h"
-#include "flows/nightly/nightly.h"
-#include "flows/project/output_folder.h"
 #include "flows/github/post_verdict.h"
+#include "flows/github/runner_env.h"
+#include "flows/nightly/nightly.h"
+#include "flows/output/model_results.h"
+#include "flows/project/output_folder.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 Base base_of_checkout(const Project& project) {
@@ -31,7 +31,7 @@ Base base_of_checkout(const Project& project) {
 }
 
 // pawl's own benchmarks say nothing about a project, so they run only where they are named.
-void require_benchmarks(const Project& project, const CaseQuery& request) {
+void require_benchmarks(const Project& project, const runner::CaseQuery& request) {
   if (!project.config.benchmarks.empty() || !request.patterns.empty()) return;
   throw InputError(shown_path(project.config_file),
                    fs::exists(project.config_file)
@@ -73,7 +73,7 @@ bool report_night(const Project& project, const CiOptions& options, const Output
 }  // namespace
 
 ExitStatus run_ci(Project project, CiOptions options,
-                  const std::function<void(const Run&, const Verdict&)>& show) {
+                  const std::function<void(const Run&, const judge::Verdict&)>& show) {
   if (const std::optional<std::string> reason = reason_to_skip(project)) {
     report_skip_to_job(*reason);
     return ExitStatus::passed;
@@ -112,7 +112,7 @@ ExitStatus run_ci(Project project, CiOptions options,
     throw Interrupted();
   }
 
-  Verdict verdict = judge_change(project, store, base, sides, options.measure);
+  judge::Verdict verdict = judge_change(project, store, base, sides, options.measure);
   if (std::optional<std::string> note = event_note(project)) verdict.notes.push_back(std::move(*note));
   output.write_verdict(verdict);
   show(head, verdict);
@@ -121,8 +121,8 @@ ExitStatus run_ci(Project project, CiOptions options,
 
   bool is_whole = true;
   if (publishes(options, head)) {
-    is_whole =
-        publish_verdict(publish_target_of(project.event, options.dry_run), verdict, project.config.on_undecided);
+    is_whole = publish_verdict(publish_target_of(project.event, options.dry_run), verdict,
+                               project.config.on_undecided);
     if (project.event.is_schedule()) is_whole &= report_night(project, options, output);
   }
   if (!project.event.is_from_fork())
@@ -138,4 +138,4 @@ ExitStatus run_ci(Project project, CiOptions options,
   return is_whole ? ExitStatus::passed : ExitStatus::environment;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -8,7 +8,7 @@
 #include "flows/project/measure.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 struct CiOptions {
   MeasureOptions measure;
@@ -21,6 +21,6 @@ struct CiOptions {
 
 // `show` gets the verdict before anything is sent, so that a failed delivery does not hide it.
 [[nodiscard]] ExitStatus run_ci(Project project, CiOptions options,
-                                const std::function<void(const Run&, const Verdict&)>& show);
+                                const std::function<void(const Run&, const judge::Verdict&)>& show);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -7,13 +7,13 @@
 
 #include "core/error.h"
 #include "core/io/log.h"
-#include "core/results/result_file.h"
 #include "core/process/secrets.h"
+#include "core/results/result_file.h"
 #include "core/text/text.h"
 #include "flows/compare/retries.h"
 #include "regress/judge/steps/failures.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 std::string some_of(std::vector<std::string> names) {
@@ -23,7 +23,7 @@ std::string some_of(std::vector<std::string> names) {
   return join(names, ", ") + (unnamed > 0 ? fmt::format(" and {} more", unnamed) : "");
 }
 
-Doubt doubt_of_copy(const std::string& failure, const CheckoutFiles& files) {
+judge::Doubt doubt_of_copy(const std::string& failure, const CheckoutFiles& files) {
   return {
       DoubtKind::sides, fmt::format("A fresh copy of the head cannot do what the checkout did: {}.", failure),
       fmt::format("Put every step in pawl.yml's 'build:', and name the data that it needs under 'inputs:'{}.",
@@ -57,7 +57,8 @@ std::optional<std::string> reconcile(const Measurement& checkout, Measurement& c
     if (is_only_in_copy(result)) {
       if (!lost) lost = fmt::format("'{}' fails there, as {}", result.id.label(), result.reason);
       result = {result.id, Status::skipped, "it runs only in the checkout", result.suite};
-    } else if (is_failure(result.status) && !lost && !is_same_failure(result, in_checkout.at(result.id))) {
+    } else if (is_failure(result.status) && !lost &&
+               !judge::is_same_failure(result, in_checkout.at(result.id))) {
       // The base may fail like the copy, which would excuse the checkout's own failure.
       lost = fmt::format("'{}' fails sooner there, as {}", result.id.label(), result.reason);
     }
@@ -127,9 +128,9 @@ void build_afresh_if_unlike(const Project& project, Head& head, const CheckoutFi
   name_like(head.checkout.run(), head.copy->run());
 }
 
-Doubt doubt_of_moving_checkout() {
+judge::Doubt doubt_of_moving_checkout() {
   return {DoubtKind::sides, "The checkout changed while it was being measured.",
           "Run pawl again, and leave the checkout alone meanwhile."};
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -7,12 +7,12 @@
 #include "flows/compare/side.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 struct Head {
   BuiltSide checkout;
-  std::optional<BuiltSide> copy;  // It is a fresh build in a worktree, with the uncommitted changes.
-  std::optional<Doubt> doubt;     // It says what works only in the checkout.
+  std::optional<BuiltSide> copy;      // It is a fresh build in a worktree, with the uncommitted changes.
+  std::optional<judge::Doubt> doubt;  // It says what works only in the checkout.
 
   [[nodiscard]] BuiltSide& side() { return copy ? *copy : checkout; }
   // This run is the one to store and export.
@@ -24,6 +24,6 @@ struct Head {
 void build_afresh_if_unlike(const Project& project, Head& head, const CheckoutFiles& files,
                             const MeasureOptions& options, const std::string& base);
 
-[[nodiscard]] Doubt doubt_of_moving_checkout();
+[[nodiscard]] judge::Doubt doubt_of_moving_checkout();
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/results/gpu_hardware.h"
 #include "core/io/log.h"
+#include "core/results/gpu_hardware.h"
 #include "core/results/result_file.h"
 #include "flows/ci/base_job.h"
 #include "flows/compare/accepted_file.h"
@@ -18,7 +18,7 @@
 #include "regress/judge/stored_evidence.h"
 #include "regress/report/verdict_file.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 class ChangeJudge {
@@ -31,24 +31,27 @@ class ChangeJudge {
         head_(head),
         head_runs_(split_by_hardware({head.run()}, project.config.hardware_aliases)),
         request_{options, judge_options(project)} {
-    store.use([&](Store& open) { stored_ = stored_baseline(project, project.name, open, base, head_runs_); });
+    store.use([&](store::Store& open) {
+      stored_ = stored_baseline(project, project.name, open, base, head_runs_);
+    });
     store.close();
-    JudgeOptions& judging = request_.judging;
-    judging.stance = project.event.is_schedule() ? Stance::watching : Stance::measuring;
+    judge::JudgeOptions& judging = request_.judging;
+    judging.stance = project.event.is_schedule() ? judge::Stance::watching : judge::Stance::measuring;
     // require_baseline applies only to proposed changes; otherwise the baseline branch's first run would
     // fail.
     judging.require_baseline = judging.require_baseline && base.is_merge_base;
     judging.acceptances = acceptances_between(project, base.commit, std::nullopt);
     judging.offer_accept_lines = true;
     is_covered_ = base.commit && !measures_differently(project, *base.commit) &&
-                  std::all_of(head_runs_.begin(), head_runs_.end(),
-                              [&](const Run& run) { return can_reuse_base(stored_.runs, *base.commit, run); });
+                  std::all_of(head_runs_.begin(), head_runs_.end(), [&](const Run& run) {
+                    return can_reuse_base(stored_.runs, *base.commit, run);
+                  });
     judging.history = stored_.history;
     // Where the base has no run of its own, the level that history knows may be from before its changes.
-    if (!is_covered_ && judging.stance == Stance::measuring) judging.history.series.clear();
+    if (!is_covered_ && judging.stance == judge::Stance::measuring) judging.history.series.clear();
   }
 
-  Verdict conclude() {
+  judge::Verdict conclude() {
     const bool builds_base = needs_built_base();
     Comparison comparison = builds_base
                                 ? compare_with_built_base()
@@ -56,8 +59,8 @@ class ChangeJudge {
     add_history_of_failures(comparison);
     if (builds_base) store_proof(comparison);
 
-    Verdict verdict = comparison.verdict();
-    add_recent_values(verdict, stored_.history.series);
+    judge::Verdict verdict = comparison.verdict();
+    judge::add_recent_values(verdict, stored_.history.series);
     if (!verdict.has_baseline)
       verdict.notes.insert(verdict.notes.begin(), stored_.notes.begin(), stored_.notes.end());
     if (store_.is_off()) verdict.notes.insert(verdict.notes.begin(), store_.note());
@@ -73,18 +76,18 @@ class ChangeJudge {
 
  private:
   // History may clear a timing of a commit that has landed. A proposed change's timings are always paired.
-  [[nodiscard]] bool is_cleared_by_history(const Row& row) const {
+  [[nodiscard]] bool is_cleared_by_history(const judge::Row& row) const {
     return !base_.is_merge_base &&
-           is_within_history(row, policy_for(project_.config.rules, row.id, row.metric));
+           judge::is_within_history(row, policy_for(project_.config.rules, row.id, row.metric));
   }
 
   [[nodiscard]] bool needs_built_base() const {
     if (!base_.commit || project_.event.is_schedule()) return false;
     if (!is_covered_ || head_.copy || head_.doubt) return true;
-    const std::vector<Row> rows = judge_runs(stored_.runs, head_runs_, request_.judging).rows;
-    return !std::all_of(rows.begin(), rows.end(), [&](const Row& row) {
+    const std::vector<judge::Row> rows = judge::judge_runs(stored_.runs, head_runs_, request_.judging).rows;
+    return !std::all_of(rows.begin(), rows.end(), [&](const judge::Row& row) {
       return is_cleared_by_history(row) ||
-             is_settled_by_stored_value(row, policy_for(project_.config.rules, row.id, row.metric));
+             judge::is_settled_by_stored_value(row, policy_for(project_.config.rules, row.id, row.metric));
     });
   }
 
@@ -105,7 +108,7 @@ class ChangeJudge {
     }
 
     CompareRequest request = request_;
-    request.wanted = [&](const Row& row) { return !is_cleared_by_history(row); };
+    request.wanted = [&](const judge::Row& row) { return !is_cleared_by_history(row); };
     request.failed_in_own_job = [&](const CaseResult& failure) {
       return failed_in_own_job(project_, store_, *base_.commit, stored_.runs, failure);
     };
@@ -118,15 +121,16 @@ class ChangeJudge {
     if (!head_.copy && (watch.has_switched() || has_used_any(watch.take_changes())))
       return with_doubt(compare_with_stored(project_, {}, head_.checkout, request_),
                         doubt_of_moving_checkout());
-    std::vector<Doubt> doubts = std::exchange(comparison.judging.doubts, {});
-    if (std::optional<Doubt> doubt = doubt_of_broken_job(comparison)) doubts.push_back(std::move(*doubt));
+    std::vector<judge::Doubt> doubts = std::exchange(comparison.judging.doubts, {});
+    if (std::optional<judge::Doubt> doubt = doubt_of_broken_job(comparison))
+      doubts.push_back(std::move(*doubt));
     if (head_.doubt) doubts.push_back(*head_.doubt);
-    for (Doubt& doubt : doubts) comparison = with_doubt(std::move(comparison), std::move(doubt));
+    for (judge::Doubt& doubt : doubts) comparison = with_doubt(std::move(comparison), std::move(doubt));
     return comparison;
   }
 
   // Where nothing runs on either side, although the base's own job went well, the fault is this job's.
-  [[nodiscard]] std::optional<Doubt> doubt_of_broken_job(const Comparison& comparison) const {
+  [[nodiscard]] std::optional<judge::Doubt> doubt_of_broken_job(const Comparison& comparison) const {
     const auto has_good_case = [&](const Run& run) {
       return run.commit == base_.commit &&
              std::any_of(run.results.begin(), run.results.end(),
@@ -135,11 +139,12 @@ class ChangeJudge {
     if (std::any_of(comparison.base.begin(), comparison.base.end(), has_good_case) ||
         std::none_of(stored_.runs.begin(), stored_.runs.end(), has_good_case))
       return std::nullopt;
-    for (const Row& row : comparison.verdict().rows) {
-      if (row.verdict != RowVerdict::broken_trunk || row.ignored || failed_when_stored(row.id)) continue;
-      return Doubt{DoubtKind::base,
-                   fmt::format("The base ran in its own job, but here nothing does ({}).", row.note),
-                   "Give this job the tools and files that the baseline branch's has."};
+    for (const judge::Row& row : comparison.verdict().rows) {
+      if (row.verdict != judge::RowVerdict::broken_trunk || row.ignored || failed_when_stored(row.id))
+        continue;
+      return judge::Doubt{DoubtKind::base,
+                          fmt::format("The base ran in its own job, but here nothing does ({}).", row.note),
+                          "Give this job the tools and files that the baseline branch's has."};
     }
     return std::nullopt;
   }
@@ -154,9 +159,10 @@ class ChangeJudge {
   }
 
   [[nodiscard]] bool has_only_exact_rows() const {
-    const std::vector<Row> rows = judge_runs(stored_.runs, head_runs_, request_.judging).rows;
-    return std::none_of(rows.begin(), rows.end(),
-                        [](const Row& row) { return row.is_noisy && row.has_direction && !row.ignored; });
+    const std::vector<judge::Row> rows = judge::judge_runs(stored_.runs, head_runs_, request_.judging).rows;
+    return std::none_of(rows.begin(), rows.end(), [](const judge::Row& row) {
+      return row.is_noisy && row.has_direction && !row.ignored;
+    });
   }
 
   // An edit to a file that the benchmarks do not open cannot reach what has been built already.
@@ -170,7 +176,7 @@ class ChangeJudge {
   }
 
   // The change that adopts pawl has nothing to be compared with, so it passes whatever stands in the way.
-  [[nodiscard]] Comparison with_doubt(Comparison comparison, Doubt doubt) const {
+  [[nodiscard]] Comparison with_doubt(Comparison comparison, judge::Doubt doubt) const {
     if (own_entries_at(project_, *base_.commit)) {
       comparison.judging.doubts.push_back(std::move(doubt));
     } else {
@@ -180,12 +186,13 @@ class ChangeJudge {
   }
 
   void store_base(Run run, bool is_as_committed, std::vector<std::string>& notes) {
-    if (const std::string change = stored_.runs.empty() ? "" : toolchain_change(stored_.runs.front(), run);
+    if (const std::string change =
+            stored_.runs.empty() ? "" : judge::toolchain_change(stored_.runs.front(), run);
         !change.empty())
       notes.push_back(fmt::format("The toolchain changed ({}), so the base was measured again.", change));
     const auto has_failed = [](const CaseResult& result) { return is_failure(result.status); };
     run.pr = head_.run().pr;
-    if (run.shard) run.shard->plan = kShardOfBase;
+    if (run.shard) run.shard->plan = judge::kShardOfBase;
     // Unless it ran whole and as the commit's own pawl.yml says, it is no baseline for anyone else.
     run.dirty = !is_as_committed || request_.measuring.accuracy.bound ||
                 measures_differently(project_, *base_.commit) ||
@@ -197,18 +204,18 @@ class ChangeJudge {
 
   // A case that failed only in a retry or a round has no history yet.
   void add_history_of_failures(Comparison& comparison) {
-    History& history = comparison.judging.history;
+    judge::History& history = comparison.judging.history;
     std::vector<Run> failed;
-    for (const IntermittentFailure& failure : comparison.judging.intermittent) {
+    for (const judge::IntermittentFailure& failure : comparison.judging.intermittent) {
       for (const Run& run : head_runs_)
         failed.push_back({.id = run.id, .hardware = run.hardware, .results = {failure.result}});
     }
     if (failed.empty() || !base_.commit) return;
-    store_.use([&](Store& store) {
-      History loaded =
+    store_.use([&](store::Store& store) {
+      judge::History loaded =
           load_history(store, project_.name, project_.repository->mainline(*base_.commit), failed);
       for (auto& [key, past] : loaded.cases) {
-        for (PastStatus& status : past.statuses) status.commit += history.commits.size();
+        for (judge::PastStatus& status : past.statuses) status.commit += history.commits.size();
         history.cases[key] = std::move(past);
       }
       history.commits.insert(history.commits.end(), loaded.commits.begin(), loaded.commits.end());
@@ -221,12 +228,13 @@ class ChangeJudge {
     comparison.judging.expectations.clear();
     comparison.judging.acceptances.clear();
     comparison.judging.offer_accept_lines = false;
-    Verdict proof = comparison.verdict();
+    judge::Verdict proof = comparison.verdict();
     proof.base = {*base_.commit, base_.branch};
     proof.doubts = comparison.judging.doubts;
     proof.notes = comparison.notes;
-    store_.use(
-        [&](Store& store) { store.record_verdict(project_.name, head_.run().id, verdict_file_text(proof)); });
+    store_.use([&](store::Store& store) {
+      store.record_verdict(project_.name, head_.run().id, report::verdict_file_text(proof));
+    });
   }
 
   const Project& project_;
@@ -241,9 +249,9 @@ class ChangeJudge {
 
 }  // namespace
 
-Verdict judge_change(const Project& project, OptionalStore& store, const Base& base, Head& head,
-                     const MeasureOptions& options) {
+judge::Verdict judge_change(const Project& project, OptionalStore& store, const Base& base, Head& head,
+                            const MeasureOptions& options) {
   return ChangeJudge(project, store, base, head, options).conclude();
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

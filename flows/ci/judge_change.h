@@ -3,14 +3,14 @@
 
 #include "flows/ci/clean_head.h"
 #include "flows/compare/baseline.h"
-#include "flows/project/optional_store.h"
 #include "flows/project/measure.h"
+#include "flows/project/optional_store.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // The base is built and compared, unless what is stored settles every row. A scheduled run is judged on what
 // is stored, as the nightly report confirms its regressions. `store` is closed before anything is timed.
-[[nodiscard]] Verdict judge_change(const Project& project, OptionalStore& store, const Base& base, Head& head,
-                                   const MeasureOptions& options);
+[[nodiscard]] judge::Verdict judge_change(const Project& project, OptionalStore& store, const Base& base,
+                                          Head& head, const MeasureOptions& options);
 
-}  // namespace pawl
+}  // namespace pawl::flows

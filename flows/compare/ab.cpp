@@ -11,12 +11,12 @@
 #include "flows/compare/comparison.h"
 #include "flows/compare/rounds.h"
 #include "flows/compare/runnables.h"
-#include "runner/measure/run_command.h"
-#include "runner/measure/filter.h"
 #include "runner/machine/hardware.h"
+#include "runner/measure/filter.h"
+#include "runner/measure/run_command.h"
 #include "runner/torchao/model_file.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 std::string commit_named(const Project& project, const std::string& revision) {
   if (!project.repository)
@@ -27,13 +27,15 @@ std::string commit_named(const Project& project, const std::string& revision) {
       suggestion_or(revision, project.repository->branches(), "to compare two commands, add --commands")));
 }
 
-Verdict compare_revisions(const Project& project, const std::string& base, const std::string& head,
-                          const MeasureOptions& options) {
+judge::Verdict compare_revisions(const Project& project, const std::string& base, const std::string& head,
+                                 const MeasureOptions& options) {
   const std::string base_commit = commit_named(project, base);
   const std::string head_commit = commit_named(project, head);
   // A model file needs no entry, as the scripts that it names, and what the build installs, differ by
   // revision.
-  const auto names_models = [](const std::string& word) { return is_model_file(fs::current_path() / word); };
+  const auto names_models = [](const std::string& word) {
+    return runner::is_model_file(fs::current_path() / word);
+  };
   const std::vector<std::string>& words = options.request.patterns;
   if (project.config.benchmarks.empty() && std::none_of(words.begin(), words.end(), names_models))
     throw InputError("pawl.yml names no benchmarks, so nothing would differ; add some under 'benchmarks:'");
@@ -43,33 +45,37 @@ Verdict compare_revisions(const Project& project, const std::string& base, const
   BuiltSide head_side = build_side(project, project.config, options,
                                    {.worktree = {.commit = head_commit, .wanted_next = base_commit}});
   BaseSide base_side = build_base(project, head_side, options, {.worktree = {base_commit}, .name = "base"});
-  Verdict verdict = compare_sides(project, base_side, head_side, {options, judge_options(project)}).verdict();
+  judge::Verdict verdict =
+      compare_sides(project, base_side, head_side, {options, judge_options(project)}).verdict();
   verdict.base = {base_commit, base_commit.starts_with(base) ? "" : base};
   verdict.head = {head_commit, head_commit.starts_with(head) ? "" : head};
   note_own_edits(project, base_commit, head_commit, verdict);
   return verdict;
 }
 
-Verdict compare_commands(const Project& project, const std::string& base, const std::string& head,
-                         const MeasureOptions& options) {
+judge::Verdict compare_commands(const Project& project, const std::string& base, const std::string& head,
+                                const MeasureOptions& options) {
   const CaseId id{"command"};
   const auto read_once = [&](const std::string& script) {
-    PlannedCommand planned{id.name, shell_command(script, {}),
-                           options.request.settings.timeout.value_or(kNoTimeLimit), CommandKind::timed};
+    runner::PlannedCommand planned{id.name, shell_command(script, {}),
+                                   options.request.settings.timeout.value_or(kNoTimeLimit),
+                                   runner::CommandKind::timed};
     planned.command.environment = side_environment(project, project.root);
     const Seconds used_before = processor_time_of_children();
-    std::vector<CaseResult> results = launch_of(planned, std::nullopt, kEveryCase).run_alone().run.results;
-    return ReadCommand{std::move(planned), std::move(results), processor_time_of_children() - used_before};
+    std::vector<CaseResult> results =
+        runner::launch_of(planned, std::nullopt, runner::kEveryCase).run_alone().run.results;
+    return runner::ReadCommand{std::move(planned), std::move(results),
+                               processor_time_of_children() - used_before};
   };
   const Stopwatch watch;
-  ReadCommand one = read_once(base);
-  ReadCommand other = read_once(head);
-  const Hardware hardware = this_hardware();
+  runner::ReadCommand one = read_once(base);
+  runner::ReadCommand other = read_once(head);
+  const Hardware hardware = runner::this_hardware();
   Comparison comparison{{{.hardware = hardware, .results = one.results}},
                         {{.hardware = hardware, .results = other.results}},
                         judge_options(project)};
   const Seconds round_time = watch.elapsed();
-  comparison.judging.stance = Stance::measuring;
+  comparison.judging.stance = judge::Stance::measuring;
   comparison.judging.require_baseline = false;
 
   if (const CaseResult& first = comparison.base.front().results.front(); is_failure(first.status)) {
@@ -78,23 +84,23 @@ Verdict compare_commands(const Project& project, const std::string& base, const 
                                          "Correct the first command."});
     comparison.base.clear();
   }
-  std::vector<Row> rows = comparison.verdict().rows;
-  std::erase_if(rows, [&](const Row& row) {
-    return scrutiny_of(row, policy_for(project.config.rules, id, row.metric)) == Scrutiny::none;
+  std::vector<judge::Row> rows = comparison.verdict().rows;
+  std::erase_if(rows, [&](const judge::Row& row) {
+    return judge::scrutiny_of(row, policy_for(project.config.rules, id, row.metric)) == judge::Scrutiny::none;
   });
   if (!rows.empty()) {
     one.planned.timeout = other.planned.timeout =
         options.request.settings.timeout.value_or(hang_limit_for(round_time));
     std::mt19937_64 random = random_for(options);
-    take_rounds({{"the two commands", pair_commands(one, other, std::nullopt),
-                  reading_of(one.planned, std::nullopt), round_time, rows}},
+    take_rounds({{"the two commands", runner::pair_commands(one, other, std::nullopt),
+                  runner::reading_of(one.planned, std::nullopt), round_time, rows}},
                 {}, {project.budget, project.config.case_budget}, 1, random, comparison.judging);
   }
-  Verdict verdict = comparison.verdict();
+  judge::Verdict verdict = comparison.verdict();
   verdict.summaries.clear();
   verdict.base.label = masked(base);
   verdict.head.label = masked(head);
   return verdict;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "core/io/read_file.h"
 #include "core/io/log.h"
+#include "core/io/read_file.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 std::vector<Acceptance> acceptances_at(const Project& project, const std::optional<std::string>& commit) {
@@ -39,4 +39,4 @@ std::vector<Acceptance> acceptances_between(const Project& project,
   return acceptances;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -8,7 +8,7 @@
 #include "core/config/acceptances.h"
 #include "flows/project/project.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // The head's lines, with those that the base already has marked as spent. With no `head_commit`, the
 // head is the working tree. Throws InputError if the head's file is wrong.
@@ -16,4 +16,4 @@ namespace pawl {
                                                           const std::optional<std::string>& base_commit,
                                                           const std::optional<std::string>& head_commit);
 
-}  // namespace pawl
+}  // namespace pawl::flows

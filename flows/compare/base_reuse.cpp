@@ -7,7 +7,7 @@
 #include "regress/judge/environment.h"
 #include "runner/measure/run_case.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 // A part that the stored run does not report may have been anything.
@@ -46,7 +46,7 @@ bool can_reuse_base(const std::vector<Run>& stored, const std::string& base, con
   std::vector<const Run*> whole;
   std::map<CaseId, const CaseResult*> newest;
   for (const Run& run : stored) {
-    if (run.commit != base || !same_hardware(run, head)) continue;
+    if (run.commit != base || !judge::same_hardware(run, head)) continue;
     // Runs come newest first, and one of another toolchain hides those behind it.
     if (!has_same_toolchain(run, head)) break;
     for (const CaseResult& result : run.results) newest.emplace(result.id, &result);
@@ -60,4 +60,4 @@ bool can_reuse_base(const std::vector<Run>& stored, const std::string& base, con
   });
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

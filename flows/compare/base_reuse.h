@@ -6,7 +6,7 @@
 
 #include "flows/project/project.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Whether the checkout's build, benchmarks or suite files differ from the commit's.
 [[nodiscard]] bool measures_differently(const Project& project, const std::string& commit);
@@ -15,4 +15,4 @@ namespace pawl {
 // head ran and the base has. A stored failure is never enough: it may have been the machine's.
 [[nodiscard]] bool can_reuse_base(const std::vector<Run>& stored, const std::string& base, const Run& head);
 
-}  // namespace pawl
+}  // namespace pawl::flows

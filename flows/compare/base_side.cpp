@@ -12,7 +12,7 @@
 #include "flows/compare/benchmark_files.h"
 #include "regress/judge/steps/failures.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 std::set<CaseId> good_cases(const Run& run) {
@@ -40,7 +40,7 @@ bool has_other_entry(const Config& one, const Config& other) {
 
 bool has_same_failure(const Run& run, const CaseResult& failure) {
   return std::any_of(run.results.begin(), run.results.end(), [&](const CaseResult& result) {
-    return result.id == failure.id && is_same_failure(result, failure);
+    return result.id == failure.id && judge::is_same_failure(result, failure);
   });
 }
 
@@ -81,7 +81,7 @@ class BaseBuilder {
         has_own_(own_ && !own_->benchmarks.empty()),
         has_dropped_entry_(has_own_ && has_other_entry(*own_, project.config)),
         lent_(new_benchmark_files(project, head, commit_)) {
-    request_.on_unknown_name = OnUnknownName::leave_out;
+    request_.on_unknown_name = runner::OnUnknownName::leave_out;
   }
 
   BaseSide build() {
@@ -204,12 +204,13 @@ std::optional<std::vector<BenchmarkEntry>> own_entries_at(const Project& project
 bool is_own_entry(const Project& project, const BaseSide& base, const std::string& name) {
   if (!base.own_entries) return false;
   const std::vector<BenchmarkEntry>& entries = project.config.benchmarks;
-  const auto at_head =
-      std::find_if(entries.begin(), entries.end(), [&](const BenchmarkEntry& source) { return source.name == name; });
+  const auto at_head = std::find_if(entries.begin(), entries.end(),
+                                    [&](const BenchmarkEntry& source) { return source.name == name; });
   // An entry that the head's pawl.yml lacks is the base's own, or was named on the command line.
   return at_head == entries.end() ||
-         std::any_of(base.own_entries->begin(), base.own_entries->end(),
-                     [&](const BenchmarkEntry& source) { return source.name == name || source.runs_like(*at_head); });
+         std::any_of(base.own_entries->begin(), base.own_entries->end(), [&](const BenchmarkEntry& source) {
+           return source.name == name || source.runs_like(*at_head);
+         });
 }
 
 std::vector<CaseResult> hindering_failures(const BuiltSide& base, const Run& head) {
@@ -243,4 +244,4 @@ BaseSide build_base(const Project& project, const BuiltSide& head, const Measure
   return BaseBuilder(project, head, options, std::move(request)).build();
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

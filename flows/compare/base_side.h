@@ -7,7 +7,7 @@
 
 #include "flows/compare/side.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 struct BaseSide {
   std::string commit;
@@ -27,7 +27,7 @@ struct BaseSide {
 
 // The entries of a commit's pawl.yml, as BaseSide::own_entries.
 [[nodiscard]] std::optional<std::vector<BenchmarkEntry>> own_entries_at(const Project& project,
-                                                                const std::string& commit);
+                                                                        const std::string& commit);
 
 // The base's failures that keep one of the head's good cases from being compared.
 [[nodiscard]] std::vector<CaseResult> hindering_failures(const BuiltSide& base, const Run& head);
@@ -35,4 +35,4 @@ struct BaseSide {
 // Whether the base has the entry of that name itself, so that it should have been able to run it.
 [[nodiscard]] bool is_own_entry(const Project& project, const BaseSide& base, const std::string& name);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -10,7 +10,7 @@
 #include "regress/judge/metrics.h"
 #include "regress/judge/steps/config_changes.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 constexpr const char* kFetchRemedy =
@@ -59,13 +59,13 @@ std::optional<std::string> commit_before(const Project& project, const std::stri
   return project.repository->first_parent(commit);
 }
 
-std::vector<SeriesKey> series_of(const std::vector<Run>& runs, const std::string& hardware) {
-  std::vector<SeriesKey> series;
+std::vector<store::SeriesKey> series_of(const std::vector<Run>& runs, const std::string& hardware) {
+  std::vector<store::SeriesKey> series;
   for (const Run& run : runs) {
     if (run.hardware.name != hardware) continue;
     for (const CaseResult& result : run.results) {
       for (const auto& [name, metric] : result.metrics) {
-        if (name == "time" || !result.metrics.contains("time") || !is_derived_from_time(name, metric))
+        if (name == "time" || !result.metrics.contains("time") || !judge::is_derived_from_time(name, metric))
           series.push_back({result.id, name});
       }
     }
@@ -103,11 +103,11 @@ Base find_base(const Project& project, const std::string& commit, bool dirty, bo
   return base;
 }
 
-StoredBaseline stored_baseline(const Project& project, const std::string& name, Store& store,
+StoredBaseline stored_baseline(const Project& project, const std::string& name, store::Store& store,
                                const Base& base, const std::vector<Run>& head) {
   if (!base.commit) return {};
   const std::vector<std::string> mainline = project.repository->mainline(*base.commit);
-  BaselineQuery query{.project = name, .ancestors = project.repository->ancestors(mainline)};
+  store::BaselineQuery query{.project = name, .ancestors = project.repository->ancestors(mainline)};
   std::vector<std::string> hardware_names;
   for (const Run& run : head) {
     query.excluded_runs.push_back(run.id);
@@ -135,7 +135,7 @@ StoredBaseline stored_baseline(const Project& project, const std::string& name, 
   return stored;
 }
 
-JudgeOptions judge_options(const Project& project) {
+judge::JudgeOptions judge_options(const Project& project) {
   return {.rules = project.config.rules,
           .proof_margin = project.config.proof_margin,
           .require_baseline = project.config.require_baseline,
@@ -143,15 +143,15 @@ JudgeOptions judge_options(const Project& project) {
 }
 
 void describe_change(const Project& project, const Base& base, const Run& head,
-                     const std::optional<std::string>& head_commit, Verdict& verdict) {
+                     const std::optional<std::string>& head_commit, judge::Verdict& verdict) {
   verdict.dashboard_url = project.config.dashboard_url;
   verdict.head = {head.commit, head.dirty ? trim(head.branch + " with uncommitted changes") : head.branch};
-  for (const std::string& warning : misspelt_rules(project.config.rules, verdict.rows)) warn(warning);
+  for (const std::string& warning : judge::misspelt_rules(project.config.rules, verdict.rows)) warn(warning);
   if (base.commit) note_own_edits(project, *base.commit, head_commit, verdict);
 }
 
 void note_stand_ins(const Project& project, const std::string& base, const std::vector<Run>& runs,
-                    Verdict& verdict) {
+                    judge::Verdict& verdict) {
   std::vector<std::string> commits;
   for (const Run& run : runs) add_once(commits, run.commit);
   for (const std::string& commit : commits) {
@@ -164,4 +164,4 @@ void note_stand_ins(const Project& project, const std::string& base, const std::
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

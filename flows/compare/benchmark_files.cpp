@@ -8,7 +8,7 @@
 #include "core/text/text.h"
 #include "regress/judge/steps/config_changes.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 bool is_named_by_entry(const Config& config, const fs::path& file) {
@@ -52,14 +52,14 @@ bool is_benchmark_file(const Project& project, const fs::path& top, const std::s
 }
 
 void note_own_edits(const Project& project, const std::string& base, const std::optional<std::string>& head,
-                    Verdict& verdict) {
+                    judge::Verdict& verdict) {
   constexpr std::size_t kMostNamed = 5;
   if (!project.repository->resolve(base)) return;
   if (const std::optional<Config> before = project.config_at(base)) {
-    for (const std::string& note : loosened_rules(*before, project.config, verdict.rows))
+    for (const std::string& note : judge::loosened_rules(*before, project.config, verdict.rows))
       add_once(verdict.notes, note);
   }
-  if (verdict.outcome() == Outcome::failed) return;
+  if (verdict.outcome() == judge::Outcome::failed) return;
   std::vector<std::string> files = project.repository->changes(base, head).edited;
   std::erase_if(files, [&](const std::string& file) {
     return !is_benchmark_file(project, project.repository->root(), file);
@@ -72,4 +72,4 @@ void note_own_edits(const Project& project, const std::string& base, const std::
                   join(files, ", "), unnamed > 0 ? " and " + count_of(unnamed, "more file") : ""));
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -8,7 +8,7 @@
 #include "flows/project/project.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Whether an entry of pawl.yml names the file, or its path or its text says that it holds benchmarks. `file`
 // is a path from the repository's top, and `top` is the checkout or worktree to read it in.
@@ -17,6 +17,6 @@ namespace pawl {
 // Notes each edit of pawl.yml or of a benchmark that could have let the change through. With no `head`, the
 // head is the working tree.
 void note_own_edits(const Project& project, const std::string& base, const std::optional<std::string>& head,
-                    Verdict& verdict);
+                    judge::Verdict& verdict);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -9,15 +9,15 @@
 
 #include "core/results/gpu_hardware.h"
 #include "core/text/text.h"
-#include "flows/compare/shared_code.h"
 #include "flows/compare/look.h"
 #include "flows/compare/pairing.h"
 #include "flows/compare/retries.h"
 #include "flows/compare/rounds.h"
 #include "flows/compare/runnables.h"
+#include "flows/compare/shared_code.h"
 #include "runner/plan/entries.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 constexpr const char* kBuildTag = "whole-build";
@@ -47,7 +47,7 @@ std::vector<CaseResult> retry_head(const Project& project, BuiltSide& head, cons
                                               head.run().hardware.name)
                                       .allows(failure.status) &&
                                  std::none_of(at_base.begin(), at_base.end(), [&](const CaseResult& other) {
-                                   return other.id == failure.id && is_same_failure(other, failure);
+                                   return other.id == failure.id && judge::is_same_failure(other, failure);
                                  });
                         });
 }
@@ -57,7 +57,7 @@ std::vector<CaseResult> retry_head(const Project& project, BuiltSide& head, cons
 void fail_commands_that_lose_cases(const BuiltSide& base, BuiltSide& head) {
   std::map<std::string, std::ptrdiff_t> new_failures;
   for (const auto& [side, sign] : {std::pair<const BuiltSide*, int>{&head, 1}, {&base, -1}}) {
-    const std::vector<CommandReport>& reports = side->measured.execution.commands;
+    const std::vector<runner::CommandReport>& reports = side->measured.execution.commands;
     for (std::size_t index = 0; index < reports.size(); ++index)
       new_failures[side->measured.plan.commands[index].name] +=
           sign * static_cast<std::ptrdiff_t>(reports[index].failed_programs);
@@ -93,7 +93,7 @@ class SideComparer {
         head_(head),
         request_(request),
         result_{.judging = request.judging, .notes = base.notes} {
-    result_.judging.stance = Stance::measuring;
+    result_.judging.stance = judge::Stance::measuring;
     // Both were built here and now, so a toolchain that differs is the change's own doing.
     result_.judging.ignore_environment = true;
   }
@@ -104,7 +104,7 @@ class SideComparer {
       return without_base();
     }
     BuiltSide& base = *base_.built;
-    if (std::optional<Doubt> shared = find_shared_code(project_, base, head_)) {
+    if (std::optional<judge::Doubt> shared = find_shared_code(project_, base, head_)) {
       result_.judging.doubts.push_back(std::move(*shared));
       return without_base();
     }
@@ -124,12 +124,12 @@ class SideComparer {
     const Run& run = head_.run();
     result_.judging.budget.shards = run.shard ? run.shard->count : 1;
     std::mt19937_64 random = random_for(request_.measuring);
-    Verdict first = result_.verdict();
+    judge::Verdict first = result_.verdict();
     Look look(project_, base, head_);
     if (project_.config.look) result_.judging.likenesses = look.at_all(first.rows);
     std::vector<Pairing> paired = pairings(std::move(first));
     for (const Pairing& pairing : paired) {
-      for (const Row& row : pairing.rows)
+      for (const judge::Row& row : pairing.rows)
         result_.judging.pairs[row.series()].is_of_new_entry =
             !base_.has_dropped_entry && !is_own_entry(project_, base_, row.suite);
     }
@@ -139,8 +139,9 @@ class SideComparer {
     if (result_.judging.likenesses.empty()) return std::move(result_);
 
     // A rare path, or other data, may explain what looks like placement.
-    std::vector<Row> excused = result_.verdict().rows;
-    std::erase_if(excused, [](const Row& row) { return !is_placement(row) || row.metric != "time"; });
+    std::vector<judge::Row> excused = result_.verdict().rows;
+    std::erase_if(excused,
+                  [](const judge::Row& row) { return !judge::is_placement(row) || row.metric != "time"; });
     const std::set<CaseId> differing = look.again_at(excused);
     for (const CaseId& id : differing) result_.judging.likenesses.erase(id);
     std::erase_if(paired,
@@ -158,9 +159,9 @@ class SideComparer {
   }
 
   void note_built_in_cases() {
-    const std::vector<PlannedCase>& cases = base_.built->measured.plan.cases;
-    const auto is_foreign = [](const PlannedCase& planned) {
-      return planned.catalog->command.arguments.front().starts_with(builtin_worker().string());
+    const std::vector<runner::PlannedCase>& cases = base_.built->measured.plan.cases;
+    const auto is_foreign = [](const runner::PlannedCase& planned) {
+      return planned.catalog->command.arguments.front().starts_with(runner::builtin_worker().string());
     };
     if (std::any_of(cases.begin(), cases.end(), is_foreign))
       result_.notes.emplace_back(
@@ -180,7 +181,7 @@ class SideComparer {
 
   [[nodiscard]] bool fails_at_base_too(const CaseResult& failure) const {
     const auto is_same = [&](const CaseResult& other) {
-      return other.id == failure.id && is_same_failure(other, failure);
+      return other.id == failure.id && judge::is_same_failure(other, failure);
     };
     const std::vector<Runnable> runnables = Runnables(base_.built->measured).of_result(failure);
     return std::any_of(passing_base_failures_.begin(), passing_base_failures_.end(), is_same) ||
@@ -207,7 +208,7 @@ class SideComparer {
     }
   }
 
-  [[nodiscard]] std::vector<Pairing> pairings(Verdict first) const {
+  [[nodiscard]] std::vector<Pairing> pairings(judge::Verdict first) const {
     const Runnables in_base(base_.built->measured);
     const Runnables in_head(head_.measured);
     std::vector<Pairing> all;
@@ -218,9 +219,10 @@ class SideComparer {
       if (is_command_failure(result) && result.status == Status::timeout && blocks(first, result.id))
         hung.insert(result.suite);
     }
-    for (Row& row : first.rows) {
-      const Scrutiny scrutiny = scrutiny_of(row, policy_for(project_.config.rules, row.id, row.metric));
-      if (scrutiny == Scrutiny::none || hung.contains(row.suite) ||
+    for (judge::Row& row : first.rows) {
+      const judge::Scrutiny scrutiny =
+          judge::scrutiny_of(row, policy_for(project_.config.rules, row.id, row.metric));
+      if (scrutiny == judge::Scrutiny::none || hung.contains(row.suite) ||
           (request_.wanted && !request_.wanted(row)))
         continue;
       const std::optional<Runnable> head = in_head.of_metric(row.id, row.metric);
@@ -236,9 +238,9 @@ class SideComparer {
     return all;
   }
 
-  static bool blocks(const Verdict& verdict, const CaseId& id) {
+  static bool blocks(const judge::Verdict& verdict, const CaseId& id) {
     return std::any_of(verdict.rows.begin(), verdict.rows.end(),
-                       [&](const Row& row) { return row.blocks && row.id == id; });
+                       [&](const judge::Row& row) { return row.blocks && row.id == id; });
   }
 
   const Project& project_;
@@ -251,8 +253,8 @@ class SideComparer {
 
 }  // namespace
 
-Verdict Comparison::verdict() const {
-  Verdict judged = judge_runs(base, head, judging);
+judge::Verdict Comparison::verdict() const {
+  judge::Verdict judged = judge::judge_runs(base, head, judging);
   judged.notes.insert(judged.notes.begin(), notes.begin(), notes.end());
   return judged;
 }
@@ -284,4 +286,4 @@ std::mt19937_64 random_for(const MeasureOptions& options) {
   return std::mt19937_64(options.seed.value_or(std::random_device{}()));
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -9,23 +9,23 @@
 #include "flows/compare/base_side.h"
 #include "regress/judge/judge.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // All that the judge needs, and what a reader must know beside its rows.
 struct Comparison {
   std::vector<Run> base;  // Each side has a run for each hardware. The base has none if it proves nothing.
   std::vector<Run> head;
-  JudgeOptions judging;
+  judge::JudgeOptions judging;
   std::vector<std::string> notes;
 
-  [[nodiscard]] Verdict verdict() const;
+  [[nodiscard]] judge::Verdict verdict() const;
 };
 
 struct CompareRequest {
   MeasureOptions measuring;
-  JudgeOptions judging;
+  judge::JudgeOptions judging;
   // If it is set, only these rows are measured again.
-  std::function<bool(const Row&)> wanted;
+  std::function<bool(const judge::Row&)> wanted;
   // If it is set, it says whether the base's own job had this failure too, so that the change repairs it.
   std::function<bool(const CaseResult&)> failed_in_own_job;
 };
@@ -45,4 +45,4 @@ struct CompareRequest {
 
 [[nodiscard]] std::mt19937_64 random_for(const MeasureOptions& options);
 
-}  // namespace pawl
+}  // namespace pawl::flows

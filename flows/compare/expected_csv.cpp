@@ -7,12 +7,12 @@
 #include "core/io/files.h"
 #include "core/io/log.h"
 #include "core/text/text.h"
-#include "regress/judge/steps/expected_csv.h"
 #include "regress/judge/row.h"
+#include "regress/judge/steps/expected_csv.h"
 #include "runner/formats/expected_update.h"
 #include "runner/formats/readers/pytorch_csv.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 void rewrite(const std::string& file, const std::string& text, const std::map<std::size_t, double>& values) {
@@ -23,13 +23,14 @@ void rewrite(const std::string& file, const std::string& text, const std::map<st
   bytes << std::ifstream(file, std::ios::binary).rdbuf();
   if (decode_text(bytes.str()) != text)
     throw InputError(file, "it changed while it was being compared; try again");
-  write_file(file, with_expected_values(bytes.str(), file, values));
+  write_file(file, runner::with_expected_values(bytes.str(), file, values));
 }
 
 }  // namespace
 
-Verdict compare_with_expected(const std::string& file, const std::string& text, const std::vector<Run>& head,
-                              const JudgeOptions& options, bool update) {
+judge::Verdict compare_with_expected(const std::string& file, const std::string& text,
+                                     const std::vector<Run>& head, const judge::JudgeOptions& options,
+                                     bool update) {
   std::vector<std::string> hardware;
   for (const Run& run : head) add_once(hardware, run.hardware.name);
   if (hardware.size() > 1) {
@@ -37,15 +38,16 @@ Verdict compare_with_expected(const std::string& file, const std::string& text, 
         file, fmt::format("it has one value a row, but the results are from {}; choose one with --hardware",
                           join(hardware, ", ")));
   }
-  const std::vector<ExpectedResult> expected = read_expected_results(text, file);
-  Verdict verdict = judge_expected(expected, head, options);
+  const std::vector<ExpectedResult> expected = runner::read_expected_results(text, file);
+  judge::Verdict verdict = judge::judge_expected(expected, head, options);
   std::map<std::size_t, double> moved;
   for (std::size_t index = 0; index < expected.size(); ++index) {
-    Row& row = verdict.rows[index];
-    if (row.verdict != RowVerdict::regressed && row.verdict != RowVerdict::improved) continue;
+    judge::Row& row = verdict.rows[index];
+    if (row.verdict != judge::RowVerdict::regressed && row.verdict != judge::RowVerdict::improved) continue;
     moved[index] = *row.head;
     if (update) row.blocks = false;
-    add_note(row, fmt::format("{} {}", update ? "updated" : "outside the margin of", expected[index].place));
+    judge::add_note(
+        row, fmt::format("{} {}", update ? "updated" : "outside the margin of", expected[index].place));
   }
   if (update && !moved.empty()) rewrite(file, text, moved);
   if (update) {
@@ -57,4 +59,4 @@ Verdict compare_with_expected(const std::string& file, const std::string& text, 
   return verdict;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -6,7 +6,7 @@
 
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 // The records of an installer and of git name folders and hashes, which differ whatever the code is.
@@ -28,14 +28,14 @@ struct SideFiles {
     if (used == side.measured.files.end() || used->second.empty()) return;
     is_whole = true;
     for (const auto& [file, use] : used->second) {
-      is_whole = is_whole && use != FileUse::started;
+      is_whole = is_whole && use != runner::FileUse::started;
       if (!side.measured.written.contains(file) && !is_bookkeeping(own.place_of(file)))
         files[own.place_of(file)] = file;
     }
-    for (const PlannedCommand& planned : side.measured.plan.commands) {
+    for (const runner::PlannedCommand& planned : side.measured.plan.commands) {
       if (planned.name == entry) add_command(planned.command);
     }
-    for (const PlannedCase& planned : side.measured.plan.cases) {
+    for (const runner::PlannedCase& planned : side.measured.plan.cases) {
       if (planned.empty_result.suite == entry) add_command(planned.catalog->command);
     }
   }
@@ -73,15 +73,15 @@ void compare_file(const fs::path& place, const SideFiles& base, const SideFiles&
     differs = true;
     return;
   }
-  const auto base_code = ElfFile::read(in_base->second);
-  const auto head_code = ElfFile::read(in_head->second);
+  const auto base_code = overhead::ElfFile::read(in_base->second);
+  const auto head_code = overhead::ElfFile::read(in_head->second);
   if (!base_code || !head_code) {
     differs = differs || base.content_of(in_base->second) != head.content_of(in_head->second);
     return;
   }
-  const Build one{*base_code, base.own.top};
-  const Build other{*head_code, head.own.top};
-  if (!loads_same_bytes(one, other)) changes.native[place] = compare_code(one, other);
+  const overhead::Build one{*base_code, base.own.top};
+  const overhead::Build other{*head_code, head.own.top};
+  if (!overhead::loads_same_bytes(one, other)) changes.native[place] = overhead::compare_code(one, other);
 }
 
 }  // namespace
@@ -100,4 +100,4 @@ FileChanges find_file_changes(const Project& project, const BuiltSide& base, con
   return changes;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

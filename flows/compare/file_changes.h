@@ -8,10 +8,10 @@
 #include "flows/compare/side.h"
 #include "overhead/machine_code.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 struct FileChanges {
-  std::map<fs::path, CodeChanges> native;  // These are the programs and libraries, by their places.
+  std::map<fs::path, overhead::CodeChanges> native;  // These are the programs and libraries, by their places.
   bool has_python = false;
   bool has_other =
       false;  // Data differs, or the entry runs in another way, or some of its files are unknown.
@@ -22,4 +22,4 @@ struct FileChanges {
 [[nodiscard]] FileChanges find_file_changes(const Project& project, const BuiltSide& base,
                                             const BuiltSide& head, const std::string& entry);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -7,26 +7,26 @@
 #include <future>
 #include <set>
 
-#include "core/results/gpu_hardware.h"
 #include "core/io/log.h"
-#include "core/text/text.h"
+#include "core/results/gpu_hardware.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "flows/compare/runnables.h"
 #include "runner/adapters/adapter.h"
 #include "runner/measure/trace_cases.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 constexpr int kManyIterations = 100;
 
-Seconds iteration_of(const Row& row) {
+Seconds iteration_of(const judge::Row& row) {
   return Seconds(std::max(*row.base, *row.head) * conversion_factor(row.unit, "s").value_or(1));
 }
 
 // Tracing a slow case would take longer than timing it.
-bool is_worth_tracing(const Row& row, const Runnable& runnable) {
-  const Catalog& catalog = *runnable.planned->catalog;
+bool is_worth_tracing(const judge::Row& row, const Runnable& runnable) {
+  const runner::Catalog& catalog = *runnable.planned->catalog;
   if (cuda_index(row.id) || (catalog.adapter && !catalog.adapter->can_trace())) return false;
   if (catalog.traces_itself) return iteration_of(row) <= Seconds(0.5);
   // An adapter's set-up is traced too.
@@ -59,17 +59,19 @@ Look::Look(const Project& project, const BuiltSide& base, const BuiltSide& head)
       base_folders_(project, base.measured.root),
       head_folders_(project, head.measured.root) {}
 
-Likenesses Look::at_all(const std::vector<Row>& rows) {
+judge::Likenesses Look::at_all(const std::vector<judge::Row>& rows) {
   std::set<std::string> moved;  // An exact value of these entries has changed, so something in them differs.
-  for (const Row& row : rows) {
-    if (row.evidence == Evidence::exact && row.verdict != RowVerdict::unchanged && row.base && row.head)
+  for (const judge::Row& row : rows) {
+    if (row.evidence == judge::Evidence::exact && row.verdict != judge::RowVerdict::unchanged && row.base &&
+        row.head)
       moved.insert(row.suite);
   }
-  const Likeness of_same_files =
-      adds_or_deletes_files(project_, base_, head_) ? Likeness::same_code : Likeness::same_files;
-  Likenesses found;
-  std::vector<const Row*> to_trace;
-  for (const Row& row : rows) {
+  const judge::Likeness of_same_files = adds_or_deletes_files(project_, base_, head_)
+                                            ? judge::Likeness::same_code
+                                            : judge::Likeness::same_files;
+  judge::Likenesses found;
+  std::vector<const judge::Row*> to_trace;
+  for (const judge::Row& row : rows) {
     if (!row.base || !row.head || row.ignored) continue;
     if (changes_of(row.suite).are_none()) {
       if (!moved.contains(row.suite)) found[row.id] = of_same_files;
@@ -78,21 +80,21 @@ Likenesses Look::at_all(const std::vector<Row>& rows) {
     }
   }
   // A case that two entries measure is the same only if it is so in both.
-  for (const Row& row : rows) {
+  for (const judge::Row& row : rows) {
     if (row.base && row.head && !changes_of(row.suite).are_none()) found.erase(row.id);
   }
   found.merge(trace_and_compare(to_trace, Depth::first));
   return found;
 }
 
-std::set<CaseId> Look::again_at(const std::vector<Row>& rows) {
-  std::vector<const Row*> to_trace;
-  for (const Row& row : rows) {
+std::set<CaseId> Look::again_at(const std::vector<judge::Row>& rows) {
+  std::vector<const judge::Row*> to_trace;
+  for (const judge::Row& row : rows) {
     if (!changes_of(row.suite).are_none()) to_trace.push_back(&row);
   }
-  const Likenesses found = trace_and_compare(to_trace, Depth::second);
+  const judge::Likenesses found = trace_and_compare(to_trace, Depth::second);
   std::set<CaseId> differing;
-  for (const Row* row : to_trace) {
+  for (const judge::Row* row : to_trace) {
     if (!found.contains(row->id)) differing.insert(row->id);
   }
   return differing;
@@ -105,17 +107,17 @@ const FileChanges& Look::changes_of(const std::string& entry) {
   return found->second;
 }
 
-Likenesses Look::trace_and_compare(const std::vector<const Row*>& rows, Depth depth) {
+judge::Likenesses Look::trace_and_compare(const std::vector<const judge::Row*>& rows, Depth depth) {
   const Seconds time_for_each(depth == Depth::first ? 0.001 : 0.2);
   struct Group {
-    std::vector<const PlannedCase*> base;
-    std::vector<const PlannedCase*> head;
+    std::vector<const runner::PlannedCase*> base;
+    std::vector<const runner::PlannedCase*> head;
   };
   const Runnables in_base(base_.measured);
   const Runnables in_head(head_.measured);
-  std::map<std::tuple<std::string, const Catalog*, int>, Group> groups;
+  std::map<std::tuple<std::string, const runner::Catalog*, int>, Group> groups;
   std::size_t count = 0;
-  for (const Row* row : rows) {
+  for (const judge::Row* row : rows) {
     const std::optional<Runnable> base = in_base.of_metric(row->id, row->metric);
     const std::optional<Runnable> head = in_head.of_metric(row->id, row->metric);
     if (!base || !head || base->planned == nullptr || head->planned == nullptr ||
@@ -139,17 +141,17 @@ Likenesses Look::trace_and_compare(const std::vector<const Row*>& rows, Depth de
 
   const Stopwatch watch;
   inform(fmt::format("looking at the code of {}", count_of(count, "case")));
-  Likenesses found;
+  judge::Likenesses found;
   for (const auto& [key, group] : groups) {
-    const TraceRequest request{std::get<2>(key), depth == Depth::second};
+    const overhead::TraceRequest request{std::get<2>(key), depth == Depth::second};
     // Nothing is timed meanwhile, so the sides may run at once.
-    auto in_background = std::async(std::launch::async, trace_cases, std::cref(group.base), request);
-    const Traces heads = trace_cases(group.head, request);
+    auto in_background = std::async(std::launch::async, runner::trace_cases, std::cref(group.base), request);
+    const overhead::Traces heads = runner::trace_cases(group.head, request);
     for (const auto& [id, base] : in_background.get()) {
-      const Likeness likeness = heads.contains(id)
-                                    ? likeness_of(base, heads.at(id), changes_of(std::get<0>(key)), depth)
-                                    : Likeness::unknown;
-      if (likeness != Likeness::unknown) found[id] = likeness;
+      const judge::Likeness likeness =
+          heads.contains(id) ? likeness_of(base, heads.at(id), changes_of(std::get<0>(key)), depth)
+                             : judge::Likeness::unknown;
+      if (likeness != judge::Likeness::unknown) found[id] = likeness;
     }
   }
   inform(fmt::format("{} of them run the same code on both sides ({})", found.size(),
@@ -157,8 +159,8 @@ Likenesses Look::trace_and_compare(const std::vector<const Row*>& rows, Depth de
   return found;
 }
 
-Likeness Look::likeness_of(const Trace& base, const Trace& head, const FileChanges& changes,
-                           Depth depth) const {
+judge::Likeness Look::likeness_of(const overhead::Trace& base, const overhead::Trace& head,
+                                  const FileChanges& changes, Depth depth) const {
   // What malloc and memcpy cost follows the heap's history, which is not the case's doing.
   constexpr double kLibrarySlack = 0.005;
   constexpr double kLeastLibrarySlack = 200;
@@ -166,14 +168,14 @@ Likeness Look::likeness_of(const Trace& base, const Trace& head, const FileChang
   constexpr double kMostNameless = 0.05;
   // A set-up may build other data, on which the same code waits longer.
   constexpr double kStallSlack = 0.02;
-  if (base.is_opaque || head.is_opaque) return Likeness::unknown;
+  if (base.is_opaque || head.is_opaque) return judge::Likeness::unknown;
   if (!base.digest.empty() || !head.digest.empty())
-    return base.digest == head.digest ? Likeness::same_code : Likeness::unknown;
+    return base.digest == head.digest ? judge::Likeness::same_code : judge::Likeness::unknown;
 
   std::map<std::pair<fs::path, std::string>, double> moves;
   double total = 0;
   double nameless = 0;
-  for (const Trace* trace : {&base, &head}) {
+  for (const overhead::Trace* trace : {&base, &head}) {
     for (const auto& [function, instructions] : trace->instructions) {
       const auto cost = static_cast<double>(instructions);
       const fs::path place = (trace == &base ? base_folders_ : head_folders_).place_of(function.first);
@@ -191,18 +193,19 @@ Likeness Look::likeness_of(const Trace& base, const Trace& head, const FileChang
       continue;
     }
     const std::string& name = function.second;
-    if (move != 0 || (!name.empty() && !file->second.same_functions.contains(name))) return Likeness::unknown;
+    if (move != 0 || (!name.empty() && !file->second.same_functions.contains(name)))
+      return judge::Likeness::unknown;
     // One call shows no rare path, so none may lead to a change.
     if (depth == Depth::second && head.is_of_one_call && file->second.leading_to_changes.contains(name))
-      return Likeness::unknown;
+      return judge::Likeness::unknown;
   }
-  if (head.stalls - base.stalls > kStallSlack * (total + base.stalls)) return Likeness::unknown;
+  if (head.stalls - base.stalls > kStallSlack * (total + base.stalls)) return judge::Likeness::unknown;
   if (total == 0 || nameless > kMostNameless * total ||
       moved_in_libraries > std::max(kLeastLibrarySlack, kLibrarySlack * total))
-    return Likeness::unknown;
+    return judge::Likeness::unknown;
   const bool has_other_data = std::any_of(changes.native.begin(), changes.native.end(),
                                           [](const auto& file) { return file.second.has_other_data; });
-  return has_other_data ? Likeness::same_code : Likeness::same_code_and_data;
+  return has_other_data ? judge::Likeness::same_code : judge::Likeness::same_code_and_data;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

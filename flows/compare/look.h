@@ -10,25 +10,25 @@
 #include "overhead/trace.h"
 #include "regress/judge/steps/paired.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 class Look {
  public:
   Look(const Project& project, const BuiltSide& base, const BuiltSide& head);
 
   // `rows` are of a verdict on the first readings. A case that is left out of the result may differ.
-  [[nodiscard]] Likenesses at_all(const std::vector<Row>& rows);
+  [[nodiscard]] judge::Likenesses at_all(const std::vector<judge::Row>& rows);
   // This one follows more iterations, among which a rare path may show, and simulates the stalls that other
   // data may cause. It returns the cases that then differ.
-  [[nodiscard]] std::set<CaseId> again_at(const std::vector<Row>& rows);
+  [[nodiscard]] std::set<CaseId> again_at(const std::vector<judge::Row>& rows);
 
  private:
   enum class Depth { first, second };
 
   const FileChanges& changes_of(const std::string& entry);
-  Likenesses trace_and_compare(const std::vector<const Row*>& rows, Depth depth);
-  [[nodiscard]] Likeness likeness_of(const Trace& base, const Trace& head, const FileChanges& changes,
-                                     Depth depth) const;
+  judge::Likenesses trace_and_compare(const std::vector<const judge::Row*>& rows, Depth depth);
+  [[nodiscard]] judge::Likeness likeness_of(const overhead::Trace& base, const overhead::Trace& head,
+                                            const FileChanges& changes, Depth depth) const;
 
   const Project& project_;
   const BuiltSide& base_;
@@ -38,4 +38,4 @@ class Look {
   std::map<std::string, FileChanges> changes_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -4,7 +4,7 @@
 #include "flows/project/project.h"
 #include "runner/python/prefix.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 struct OwnFolders {
   fs::path top;
@@ -12,7 +12,7 @@ struct OwnFolders {
 
   OwnFolders(const Project& project, const fs::path& root)
       : top(fs::weakly_canonical(project.top_of(root))),
-        prefix(fs::weakly_canonical(PythonPrefix(root).folder())) {}
+        prefix(fs::weakly_canonical(runner::PythonPrefix(root).folder())) {}
 
   [[nodiscard]] bool is_in_prefix(const fs::path& file) const { return is_below(file, prefix); }
   [[nodiscard]] bool hold(const fs::path& file) const { return is_below(file, top) || is_in_prefix(file); }
@@ -24,4 +24,4 @@ struct OwnFolders {
   }
 };
 
-}  // namespace pawl
+}  // namespace pawl::flows

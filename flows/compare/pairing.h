@@ -8,15 +8,15 @@
 #include "regress/judge/steps/paired.h"
 #include "runner/pair/pair.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // One case or one command on both sides, and the rows that its rounds decide.
 struct Pairing {
   std::string label;
-  TakeRound take_round;
-  Reading base;  // It runs the base alone, to see whether that fails too.
+  runner::TakeRound take_round;
+  runner::Reading base;  // It runs the base alone, to see whether that fails too.
   Seconds round_time{};
-  std::vector<Row> rows;  // They are from the verdict on the first readings.
+  std::vector<judge::Row> rows;  // They are from the verdict on the first readings.
   bool is_of_harness = false;
 };
 
@@ -27,7 +27,7 @@ enum class RoundKind {
   readings,  // Each side is read as it was at first.
 };
 
-[[nodiscard]] RoundKind round_kind_of(const Row& row, Scrutiny scrutiny, const Runnable& base,
+[[nodiscard]] RoundKind round_kind_of(const judge::Row& row, judge::Scrutiny scrutiny, const Runnable& base,
                                       const Runnable& head);
 
 struct ReadSide {
@@ -36,7 +36,7 @@ struct ReadSide {
 };
 
 // The pairing has no rows yet.
-[[nodiscard]] Pairing pairing_of(const Row& row, RoundKind kind, const ReadSide& base, const ReadSide& head,
-                                 const AccuracyOptions& accuracy);
+[[nodiscard]] Pairing pairing_of(const judge::Row& row, RoundKind kind, const ReadSide& base,
+                                 const ReadSide& head, const runner::AccuracyOptions& accuracy);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -11,7 +11,7 @@
 #include "flows/compare/runnables.h"
 #include "regress/judge/steps/failures.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 bool is_part_of(const CaseResult& result, const CaseResult& failure) {
@@ -59,7 +59,7 @@ Seconds hang_limit_by(const std::optional<Runnables>& other, const CaseResult& f
 }  // namespace
 
 std::vector<CaseResult> retry_failures(Measurement& measured, const Measurement* other,
-                                       const AccuracyOptions& accuracy,
+                                       const runner::AccuracyOptions& accuracy,
                                        const std::function<bool(const CaseResult&)>& wanted) {
   constexpr int kRetries = 3;
   std::vector<CaseResult> pending;
@@ -97,7 +97,7 @@ std::vector<CaseResult> retry_failures(Measurement& measured, const Measurement*
   return passed;
 }
 
-bool base_fails_too(const Reading& base, const CaseResult& failure, std::size_t head_runs,
+bool base_fails_too(const runner::Reading& base, const CaseResult& failure, std::size_t head_runs,
                     Seconds time_limit) {
   constexpr std::size_t kLeastRuns = 3;
   constexpr std::size_t kUsualRuns = 30;
@@ -108,10 +108,11 @@ bool base_fails_too(const Reading& base, const CaseResult& failure, std::size_t 
     const std::vector<CaseResult> results = base();
     const auto is_of_case = [&](const CaseResult& result) { return result.id == failure.id; };
     const auto found = std::find_if(results.begin(), results.end(), is_of_case);
-    if (found == results.end() ? failure.reason == kNotPrinted : is_same_failure(*found, failure))
+    if (found == results.end() ? failure.reason == runner::kNotPrinted
+                               : judge::is_same_failure(*found, failure))
       return true;
   }
   return false;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

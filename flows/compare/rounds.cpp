@@ -6,12 +6,12 @@
 #include <set>
 
 #include "core/io/log.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "flows/compare/retries.h"
 #include "runner/measure/progress.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 // A row that so many rounds in a row gave no value for is given up.
@@ -25,14 +25,14 @@ constexpr Seconds kLongRoundOfSameCode{0.1};
 
 bool is_among(const CaseResult& failure, const std::vector<CaseResult>& known) {
   return std::any_of(known.begin(), known.end(), [&](const CaseResult& other) {
-    return other.id == failure.id && is_same_failure(other, failure);
+    return other.id == failure.id && judge::is_same_failure(other, failure);
   });
 }
 
 class RoundTaker {
  public:
   RoundTaker(const std::vector<Pairing>& pairings, KnownFailures known, const TimeBudget& budget,
-             std::size_t jobs, JudgeOptions& judging)
+             std::size_t jobs, judge::JudgeOptions& judging)
       : pairings_(pairings),
         known_(std::move(known)),
         budget_(budget),
@@ -40,9 +40,9 @@ class RoundTaker {
         rules_{judging.rules, judging.proof_margin, 1, &judging.likenesses},
         entries_(pairings.size()) {
     for (std::size_t index = 0; index < pairings.size(); ++index) {
-      for (const Row& row : pairings[index].rows) {
-        PairedSeries& series = judging.pairs[row.series()];
-        series.scrutiny = scrutiny_of(row, policy_for(judging.rules, row.id, row.metric));
+      for (const judge::Row& row : pairings[index].rows) {
+        judge::PairedSeries& series = judging.pairs[row.series()];
+        series.scrutiny = judge::scrutiny_of(row, policy_for(judging.rules, row.id, row.metric));
         entries_[index].rows.push_back({&row, &series});
       }
       states_.push_back({.rows = pairings[index].rows.size(),
@@ -55,12 +55,12 @@ class RoundTaker {
 
   void run(std::mt19937_64& random) {
     const std::size_t open = std::count_if(states_.begin(), states_.end(), [](const PairingState& state) {
-      return state.need != Need::nothing;
+      return state.need != judge::Need::nothing;
     });
     if (open == 0) return;
     inform(fmt::format("pairing {} within a budget of {}", count_of(open, "benchmark"),
                        format_duration(budget_.total)));
-    Progress progress(open);
+    runner::Progress progress(open);
     const auto report = [&](std::size_t index) {
       progress.begin(pairings_[index].label);
       progress.end(outcome_of(index), !problem_of(index).empty());
@@ -68,10 +68,10 @@ class RoundTaker {
     while (const std::optional<std::size_t> index = next_to_pair(states_, budget_)) {
       progress.begin(pairings_[*index].label);
       take_round(*index, random);
-      if (states_[*index].need == Need::nothing) report(*index);
+      if (states_[*index].need == judge::Need::nothing) report(*index);
     }
     for (std::size_t index = 0; index < pairings_.size(); ++index) {
-      if (states_[index].need != Need::nothing) report(index);
+      if (states_[index].need != judge::Need::nothing) report(index);
       if (const std::string problem = problem_of(index); !problem.empty()) {
         judging_.doubts.push_back(
             {DoubtKind::base, fmt::format("The rounds of {} stopped: {}.", pairings_[index].label, problem),
@@ -84,9 +84,9 @@ class RoundTaker {
 
  private:
   struct OpenRow {
-    const Row* row = nullptr;
-    PairedSeries* series = nullptr;
-    Need need = Need::precision;
+    const judge::Row* row = nullptr;
+    judge::PairedSeries* series = nullptr;
+    judge::Need need = judge::Need::precision;
     int misses = 0;
   };
 
@@ -99,9 +99,9 @@ class RoundTaker {
   void review(std::size_t index) {
     Entry& entry = entries_[index];
     entry.wants_long_round = false;
-    states_[index].need = Need::nothing;
+    states_[index].need = judge::Need::nothing;
     for (OpenRow& open : entry.rows) {
-      const RowNeed wanted = need_of(*open.row, *open.series, rules_);
+      const judge::RowNeed wanted = judge::need_of(*open.row, *open.series, rules_);
       open.need = wanted.need;
       entry.wants_long_round = entry.wants_long_round || wanted.wants_long_round;
       states_[index].need = std::max(states_[index].need, wanted.need);
@@ -112,7 +112,7 @@ class RoundTaker {
     Entry& entry = entries_[index];
     std::set<CaseId> open_cases;
     for (const OpenRow& open : entry.rows) {
-      if (open.need != Need::nothing) open_cases.insert(open.row->id);
+      if (open.need != judge::Need::nothing) open_cases.insert(open.row->id);
     }
     Seconds long_round =
         entry.wants_long_round ? long_round_limit(states_[index], states_.size(), budget_) : Seconds::zero();
@@ -121,7 +121,7 @@ class RoundTaker {
           std::min(long_round, judging_.likenesses.contains(*open_cases.begin()) ? kLongRoundOfSameCode
                                                                                  : kLongRoundOfHarness);
     const Stopwatch watch;
-    const RoundResult round =
+    const runner::RoundResult round =
         pairings_[index].take_round(random, {{open_cases.begin(), open_cases.end()}, long_round});
     book_round(states_[index], watch.elapsed() - round.shared_time, states_.size(), budget_);
     states_[index].charged += round.shared_time;
@@ -130,7 +130,7 @@ class RoundTaker {
     for (OpenRow& open : entry.rows) {
       if (add_round(round, open)) {
         open.misses = 0;
-      } else if (open.need != Need::nothing && ++open.misses + entry.misses_of_hangs >= kMostMisses) {
+      } else if (open.need != judge::Need::nothing && ++open.misses + entry.misses_of_hangs >= kMostMisses) {
         open.series->problem = failure.empty() ? "a side no longer reports " + open.row->metric : failure;
       }
     }
@@ -138,21 +138,21 @@ class RoundTaker {
   }
 
   // Returns whether the round had a value for the row.
-  static bool add_round(const RoundResult& result, const OpenRow& open) {
+  static bool add_round(const runner::RoundResult& result, const OpenRow& open) {
     const auto found = result.samples.find({open.row->id, open.row->metric});
     if (found == result.samples.end() || found->second.base.empty()) return false;
-    const PairedSamples& samples = found->second;
+    const runner::PairedSamples& samples = found->second;
     const std::optional<double> factor = conversion_factor(samples.unit, open.row->unit);
     if (!factor) return false;
-    const auto in_rows_unit = [&](const Round& round) {
-      return Round{round.base * *factor, round.head * *factor, round.log_ratio};
+    const auto in_rows_unit = [&](const judge::Round& round) {
+      return judge::Round{round.base * *factor, round.head * *factor, round.log_ratio};
     };
-    PairedSeries& series = *open.series;
-    series.rounds.push_back(in_rows_unit(summarise_round(samples.base, samples.head)));
+    judge::PairedSeries& series = *open.series;
+    series.rounds.push_back(in_rows_unit(judge::summarise_round(samples.base, samples.head)));
     series.rounds.back().is_mean = samples.are_means;
     if (samples.means)
       series.long_rounds.push_back(
-          in_rows_unit(summarise_round({samples.means->first}, {samples.means->second})));
+          in_rows_unit(judge::summarise_round({samples.means->first}, {samples.means->second})));
     if (!samples.base_operators.empty() && !samples.head_operators.empty()) {
       series.base_operators.push_back(samples.base_operators);
       series.head_operators.push_back(samples.head_operators);
@@ -161,7 +161,7 @@ class RoundTaker {
   }
 
   // Returns the last of the round's failures that concern its rows, as a clause.
-  std::string note_failures(std::size_t index, const RoundResult& round) {
+  std::string note_failures(std::size_t index, const runner::RoundResult& round) {
     Entry& entry = entries_[index];
     const auto concerns = [&](const CaseResult& failure) {
       return is_command_failure(failure) ||
@@ -201,7 +201,7 @@ class RoundTaker {
   // A failure of the base clears the same one at the head, even if that came first.
   void excuse(const CaseResult& failure) {
     known_.base.push_back(failure);
-    for (IntermittentFailure& heads : judging_.intermittent)
+    for (judge::IntermittentFailure& heads : judging_.intermittent)
       heads.is_at_base_too = heads.is_at_base_too || is_among(heads.result, {failure});
   }
 
@@ -221,7 +221,8 @@ class RoundTaker {
     const std::vector<OpenRow>& rows = entries_[index].rows;
     return rows.size() > 1
                ? effort
-               : fmt::format("{}, {}", format_change(estimate_change(rows.front().series->rounds, 1).change),
+               : fmt::format("{}, {}",
+                             format_change(judge::estimate_change(rows.front().series->rounds, 1).change),
                              effort);
   }
 
@@ -232,7 +233,7 @@ class RoundTaker {
     for (std::size_t index = 0; index < entries_.size(); ++index) {
       std::size_t rounds = 0;
       for (const OpenRow& open : entries_[index].rows)
-        rounds = std::max(rounds, rounds_to_decide(*open.row, *open.series, rules_));
+        rounds = std::max(rounds, judge::rounds_to_decide(*open.row, *open.series, rules_));
       is_short = is_short || rounds > 0;
       total += std::max(states_[index].spent, states_[index].round_time * static_cast<double>(rounds));
     }
@@ -242,8 +243,8 @@ class RoundTaker {
   const std::vector<Pairing>& pairings_;
   KnownFailures known_;
   const TimeBudget& budget_;
-  JudgeOptions& judging_;
-  PairedRules rules_;
+  judge::JudgeOptions& judging_;
+  judge::PairedRules rules_;
   std::vector<Entry> entries_;  // These two have an item for each pairing.
   std::vector<PairingState> states_;
 };
@@ -251,8 +252,8 @@ class RoundTaker {
 }  // namespace
 
 void take_rounds(const std::vector<Pairing>& pairings, KnownFailures known, const TimeBudget& budget,
-                 std::size_t jobs, std::mt19937_64& random, JudgeOptions& judging) {
+                 std::size_t jobs, std::mt19937_64& random, judge::JudgeOptions& judging) {
   RoundTaker(pairings, std::move(known), budget, jobs, judging).run(random);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -10,7 +10,7 @@
 #include "regress/judge/judge.h"
 #include "runner/pair/pair.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // The failures that the first readings have shown already, so that a round's are no news.
 struct KnownFailures {
@@ -21,6 +21,6 @@ struct KnownFailures {
 // Fills in the pairs of `judging`, and adds the failures and doubts that the rounds bring up. So many `jobs`
 // like this one share the budget of false alarms.
 void take_rounds(const std::vector<Pairing>& pairings, KnownFailures known, const TimeBudget& budget,
-                 std::size_t jobs, std::mt19937_64& random, JudgeOptions& judging);
+                 std::size_t jobs, std::mt19937_64& random, judge::JudgeOptions& judging);
 
-}  // namespace pawl
+}  // namespace pawl::flows

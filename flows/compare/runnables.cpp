@@ -4,35 +4,35 @@
 
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 Seconds hang_limit_for(Seconds usual) { return 10 * usual + Seconds(30); }
 
-PlannedCase Runnable::case_with(Seconds hang_limit) const {
-  PlannedCase limited = *planned;
+runner::PlannedCase Runnable::case_with(Seconds hang_limit) const {
+  runner::PlannedCase limited = *planned;
   limited.timeout = std::min(limited.timeout, hang_limit);
   return limited;
 }
 
-Reading Runnable::reading(const AccuracyOptions& accuracy, Seconds hang_limit) const {
+runner::Reading Runnable::reading(const runner::AccuracyOptions& accuracy, Seconds hang_limit) const {
   // Such a reading is for a case's other metrics, or to see it fail, and not for its time.
   constexpr Seconds kSamplingTime{0.1};
   if (planned != nullptr) {
-    PlannedCase brief = case_with(hang_limit);
+    runner::PlannedCase brief = case_with(hang_limit);
     brief.max_time = std::min(brief.max_time, kSamplingTime);
-    return reading_of(std::move(brief), accuracy.bound);
+    return runner::reading_of(std::move(brief), accuracy.bound);
   }
-  return reading_of(command_with(hang_limit), accuracy.bound);
+  return runner::reading_of(command_with(hang_limit), accuracy.bound);
 }
 
-PlannedCommand Runnable::command_with(Seconds hang_limit) const {
-  PlannedCommand limited = *command;
+runner::PlannedCommand Runnable::command_with(Seconds hang_limit) const {
+  runner::PlannedCommand limited = *command;
   limited.timeout = std::min(limited.timeout, hang_limit);
   return limited;
 }
 
 Runnables::Runnables(const Measurement& measured) : measured_(measured) {
-  for (const PlannedCase& planned : measured.plan.cases) {
+  for (const runner::PlannedCase& planned : measured.plan.cases) {
     if (!planned.skip_reason) of_workers_[planned.empty_result.id].push_back({&planned});
   }
   for (const CaseResult& result : measured.execution.run.results) {
@@ -43,12 +43,12 @@ Runnables::Runnables(const Measurement& measured) : measured_(measured) {
 }
 
 Runnable Runnables::command(std::size_t index) const {
-  const CommandReport& report = measured_.execution.commands[index];
+  const runner::CommandReport& report = measured_.execution.commands[index];
   return {nullptr, &measured_.plan.commands[index], report.duration, report.processor_time};
 }
 
 std::optional<Runnable> Runnables::of_metric(const CaseId& id, const std::string& metric) const {
-  const std::vector<CommandReport>& reports = measured_.execution.commands;
+  const std::vector<runner::CommandReport>& reports = measured_.execution.commands;
   for (std::size_t index = 0; index < reports.size(); ++index) {
     const auto printed = reports[index].metrics.find(id);
     if (printed != reports[index].metrics.end() && contains(printed->second, metric)) return command(index);
@@ -65,7 +65,7 @@ std::optional<Runnable> Runnables::of_metric(const CaseId& id, const std::string
 std::vector<Runnable> Runnables::of_result(const CaseResult& result) const {
   const auto found = of_workers_.find(result.id);
   std::vector<Runnable> all = found == of_workers_.end() ? std::vector<Runnable>() : found->second;
-  const std::vector<CommandReport>& reports = measured_.execution.commands;
+  const std::vector<runner::CommandReport>& reports = measured_.execution.commands;
   for (std::size_t index = 0; index < reports.size(); ++index) {
     if (reports[index].metrics.contains(result.id) ||
         (is_command_failure(result) && measured_.plan.commands[index].name == result.suite))
@@ -74,4 +74,4 @@ std::vector<Runnable> Runnables::of_result(const CaseResult& result) const {
   return all;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

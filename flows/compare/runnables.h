@@ -9,12 +9,12 @@
 #include "flows/project/measure.h"
 #include "runner/pair/pair.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Exactly one of the two pointers is set, and it points into the side's plan.
 struct Runnable {
-  const PlannedCase* planned = nullptr;
-  const PlannedCommand* command = nullptr;
+  const runner::PlannedCase* planned = nullptr;
+  const runner::PlannedCommand* command = nullptr;
   Seconds duration{};        // Its first reading took this long.
   Seconds processor_time{};  // It is known only of a command.
 
@@ -25,9 +25,9 @@ struct Runnable {
     return planned != nullptr ? static_cast<const void*>(planned) : command;
   }
   // A run that lasts longer than `hang_limit`, or than its own timeout, has hung.
-  [[nodiscard]] PlannedCase case_with(Seconds hang_limit) const;
-  [[nodiscard]] PlannedCommand command_with(Seconds hang_limit) const;
-  [[nodiscard]] Reading reading(const AccuracyOptions& accuracy, Seconds hang_limit) const;
+  [[nodiscard]] runner::PlannedCase case_with(Seconds hang_limit) const;
+  [[nodiscard]] runner::PlannedCommand command_with(Seconds hang_limit) const;
+  [[nodiscard]] runner::Reading reading(const runner::AccuracyOptions& accuracy, Seconds hang_limit) const;
 };
 
 // How long a run may last that usually takes `usual`.
@@ -48,4 +48,4 @@ class Runnables {
   std::map<CaseId, std::vector<Runnable>> of_workers_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 enum class Turn { first_round, doubt, precision, none };
@@ -11,9 +11,10 @@ enum class Turn { first_round, doubt, precision, none };
 Turn turn_of(const PairingState& state, bool has_time, const TimeBudget& budget) {
   constexpr std::size_t kMostRoundsForPrecision = 1000;
   constexpr std::size_t kMostRounds = 20'000;
-  if (state.need == Need::nothing || (!has_time && state.need != Need::confirmation)) return Turn::none;
+  if (state.need == judge::Need::nothing || (!has_time && state.need != judge::Need::confirmation))
+    return Turn::none;
   if (state.rounds == 0) return Turn::first_round;
-  if (state.need != Need::precision) return state.rounds < kMostRounds ? Turn::doubt : Turn::none;
+  if (state.need != judge::Need::precision) return state.rounds < kMostRounds ? Turn::doubt : Turn::none;
   const bool has_own_time =
       state.spent + state.round_time <=
       (state.is_of_harness ? budget.per_harness_case : budget.per_case * static_cast<double>(state.rows));
@@ -39,8 +40,9 @@ std::optional<std::size_t> next_to_pair(const std::vector<PairingState>& states,
 
 void book_round(PairingState& state, Seconds took, std::size_t sharers, const TimeBudget& budget) {
   const Seconds share = budget.total / static_cast<double>(sharers);
-  state.charged +=
-      state.need == Need::confirmation ? std::clamp(share - state.charged, Seconds::zero(), took) : took;
+  state.charged += state.need == judge::Need::confirmation
+                       ? std::clamp(share - state.charged, Seconds::zero(), took)
+                       : took;
   state.spent += took;
   state.round_time = state.spent / static_cast<double>(++state.rounds);
 }
@@ -53,4 +55,4 @@ Seconds long_round_limit(const PairingState& state, std::size_t sharers, const T
   return std::min(kLongestRound, kShareOfFirstRound * budget.total / static_cast<double>(sharers));
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

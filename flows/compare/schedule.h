@@ -7,11 +7,11 @@
 #include "core/text/clock.h"
 #include "regress/judge/steps/paired.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // How far the rounds of one case or one command have come.
 struct PairingState {
-  Need need = Need::nothing;  // It is the most urgent among its rows.
+  judge::Need need = judge::Need::nothing;  // It is the most urgent among its rows.
   std::size_t rows = 1;
   Seconds round_time{};  // It is a guess until the first round.
   std::size_t rounds = 0;
@@ -39,4 +39,4 @@ void book_round(PairingState& state, Seconds took, std::size_t sharers, const Ti
 [[nodiscard]] Seconds long_round_limit(const PairingState& state, std::size_t sharers,
                                        const TimeBudget& budget);
 
-}  // namespace pawl
+}  // namespace pawl::flows

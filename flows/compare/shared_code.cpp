@@ -13,7 +13,7 @@
 #include "flows/project/file_stamps.h"
 #include "runner/python/pip_records.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 constexpr const char* kInstallRemedy =
@@ -97,14 +97,14 @@ class SharingCheck {
       inputs_.push_back(fs::weakly_canonical(project.root / input));
   }
 
-  [[nodiscard]] std::optional<Doubt> find() const {
+  [[nodiscard]] std::optional<judge::Doubt> find() const {
     for (const auto& [entry, files] : side_.measured.files) {
       const bool may_use_own = std::any_of(files.begin(), files.end(), [&](const auto& used) {
-        return own_.hold(used.first) || used.second == FileUse::started;
+        return own_.hold(used.first) || used.second == runner::FileUse::started;
       });
       for (const auto& [file, use] : files) {
         if (own_.hold(file) || is_pawls_own(file)) continue;
-        if (std::optional<Doubt> doubt = check(entry, file, use, may_use_own)) return doubt;
+        if (std::optional<judge::Doubt> doubt = check(entry, file, use, may_use_own)) return doubt;
       }
     }
     return find_foreign_source();
@@ -112,7 +112,7 @@ class SharingCheck {
 
  private:
   // A build may reach the other side's sources by an absolute path, or find them installed.
-  [[nodiscard]] std::optional<Doubt> find_foreign_source() const {
+  [[nodiscard]] std::optional<judge::Doubt> find_foreign_source() const {
     if (!side_.worktree || side_.worktree->read_by_build.empty()) return std::nullopt;
     std::multimap<fs::path, fs::path> edited;
     for (const fs::path file : project_.repository->changes(side_.commit, other_.commit).edited)
@@ -132,11 +132,12 @@ class SharingCheck {
                    digest_of(others_.top / entry.second) == digest_of(file) && differs_from_own(entry.second);
           })) {
         side_.worktree->forget_build();
-        return Doubt{DoubtKind::sides,
-                     fmt::format("The build of {} read {}, which is another revision's.",
-                                 short_commit(side_.commit), file.string()),
-                     "Have 'build' name the project's sources by relative paths, and remove any installed "
-                     "copy of them."};
+        return judge::Doubt{
+            DoubtKind::sides,
+            fmt::format("The build of {} read {}, which is another revision's.", short_commit(side_.commit),
+                        file.string()),
+            "Have 'build' name the project's sources by relative paths, and remove any installed "
+            "copy of them."};
       }
     }
     return std::nullopt;
@@ -158,10 +159,10 @@ class SharingCheck {
     return products_->contains(file.filename());
   }
 
-  [[nodiscard]] std::optional<Doubt> check(const std::string& entry, const fs::path& file, FileUse use,
-                                           bool may_use_own) const {
+  [[nodiscard]] std::optional<judge::Doubt> check(const std::string& entry, const fs::path& file,
+                                                  runner::FileUse use, bool may_use_own) const {
     const auto doubt = [&](const std::string& cause, const char* remedy) {
-      return Doubt{DoubtKind::sides, cause, remedy};
+      return judge::Doubt{DoubtKind::sides, cause, remedy};
     };
     const bool is_used_by_both = used_by_other_.contains(file);
     const auto product = side_.outside_products.find(file);
@@ -172,8 +173,8 @@ class SharingCheck {
     const bool is_built_alike = is_built_here && is_built_there && product->second == others_product->second;
     const bool is_input = std::any_of(inputs_.begin(), inputs_.end(),
                                       [&](const fs::path& input) { return is_below(file, input); });
-    const bool is_program = use != FileUse::read && !is_input && !is_of_system(file);
-    if (is_input && use != FileUse::read && is_used_by_both &&
+    const bool is_program = use != runner::FileUse::read && !is_input && !is_of_system(file);
+    if (is_input && use != runner::FileUse::read && is_used_by_both &&
         (is_built_here || other_.measured.span.has_written(file)) && !is_dependency(file))
       return doubt(fmt::format("'build' writes {}, which 'inputs' makes both sides run.", file.string()),
                    "Take it out of 'inputs' in pawl.yml.");
@@ -236,7 +237,7 @@ class SharingCheck {
         if (is_there(root / folder / path / "__init__.py") || is_there(root / folder / (path + ".py")))
           return true;
       }
-      if (is_first && was_installed_from(root, file, module)) return true;
+      if (is_first && runner::was_installed_from(root, file, module)) return true;
     }
     return false;
   }
@@ -263,7 +264,7 @@ class SharingCheck {
   OwnFolders own_;
   OwnFolders others_;
   OwnFolders users_;
-  UsedFiles used_by_other_;
+  runner::UsedFiles used_by_other_;
   std::vector<fs::path> inputs_;
   mutable std::optional<std::set<fs::path>> products_;
   mutable std::set<std::string> checked_packages_;
@@ -284,9 +285,10 @@ std::map<fs::path, std::string> outside_products_of(const Project& project, cons
   return products;
 }
 
-std::optional<Doubt> find_shared_code(const Project& project, const BuiltSide& base, const BuiltSide& head) {
-  std::optional<Doubt> doubt = SharingCheck(project, base, head).find();
+std::optional<judge::Doubt> find_shared_code(const Project& project, const BuiltSide& base,
+                                             const BuiltSide& head) {
+  std::optional<judge::Doubt> doubt = SharingCheck(project, base, head).find();
   return doubt ? doubt : SharingCheck(project, head, base).find();
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

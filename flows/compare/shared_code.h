@@ -8,14 +8,14 @@
 #include "flows/compare/side.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // As BuiltSide::outside_products. It must be asked before another build can replace those files.
 [[nodiscard]] std::map<fs::path, std::string> outside_products_of(const Project& project,
                                                                   const Measurement& measured);
 
 // The first sign that the two sides share the project's code, if there is one.
-[[nodiscard]] std::optional<Doubt> find_shared_code(const Project& project, const BuiltSide& base,
-                                                    const BuiltSide& head);
+[[nodiscard]] std::optional<judge::Doubt> find_shared_code(const Project& project, const BuiltSide& base,
+                                                           const BuiltSide& head);
 
-}  // namespace pawl
+}  // namespace pawl::flows

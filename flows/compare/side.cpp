@@ -8,7 +8,7 @@
 #include "runner/machine/hardware.h"
 #include "runner/torchao/cost_estimate.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 BuiltSide build_side(const Project& project, const Config& config, const MeasureOptions& options,
                      const SideRequest& request) {
@@ -19,17 +19,18 @@ BuiltSide build_side(const Project& project, const Config& config, const Measure
   measured.root = side.worktree->root;
   measured.span = side.worktree->span;
 
-  CaseQuery cases = request_of(project.config, options);
+  runner::CaseQuery cases = request_of(project.config, options);
   cases.models.writes_profiles = false;
   cases.reports_broken_workers = true;
   if (request.reading == FirstReading::brief && !cases.settings.max_time)
     cases.settings.max_time = kBriefReading;
-  measured.plan = make_plan(cases, config.benchmarks,
-                            {measured.root, request.suite_root.value_or(measured.root), request.on_unknown_name,
-                             side_environment(project, measured.root)});
-  if (request.on_unknown_name == OnUnknownName::refuse) check_model_workload(measured.plan, this_hardware());
+  measured.plan = runner::make_plan(cases, config.benchmarks,
+                                    {measured.root, request.suite_root.value_or(measured.root),
+                                     request.on_unknown_name, side_environment(project, measured.root)});
+  if (request.on_unknown_name == runner::OnUnknownName::refuse)
+    runner::check_model_workload(measured.plan, runner::this_hardware());
   if (request.narrow) request.narrow(measured.plan);
-  for (PlannedCase& planned : measured.plan.cases) {
+  for (runner::PlannedCase& planned : measured.plan.cases) {
     planned.profile.folder /= request.name;
     // Paired rounds replace a brief reading, so a slow case need not be called again for it.
     if (request.reading == FirstReading::brief) planned.least_samples = 1;
@@ -54,4 +55,4 @@ BuiltSide side_of_checkout(const Project& project, Measurement measured) {
   return side;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

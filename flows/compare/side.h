@@ -9,7 +9,7 @@
 #include "flows/project/measure.h"
 #include "flows/project/worktrees.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 struct BuiltSide {
   std::string commit;
@@ -32,9 +32,9 @@ struct SideRequest {
   WorktreeRequest worktree;
   const char* name = "head";  // The log and the folder of profiles call the side by this word.
   FirstReading reading = FirstReading::brief;
-  OnUnknownName on_unknown_name = OnUnknownName::refuse;
-  std::optional<fs::path> suite_root;  // Where suite files are, if not in the side's own worktree.
-  std::function<void(Plan&)> narrow;   // If it is set, it drops the cases that are not wanted.
+  runner::OnUnknownName on_unknown_name = runner::OnUnknownName::refuse;
+  std::optional<fs::path> suite_root;         // Where suite files are, if not in the side's own worktree.
+  std::function<void(runner::Plan&)> narrow;  // If it is set, it drops the cases that are not wanted.
 };
 
 // Builds a revision in a worktree as `config` says, and reads each case once. Throws EnvironmentError if it
@@ -45,4 +45,4 @@ struct SideRequest {
 // The checkout as a side. It must be made before any other side is built.
 [[nodiscard]] BuiltSide side_of_checkout(const Project& project, Measurement measured);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/results/gpu_hardware.h"
 #include "core/io/log.h"
+#include "core/results/gpu_hardware.h"
 #include "core/text/text.h"
 #include "flows/compare/accepted_file.h"
 #include "flows/compare/baseline.h"
@@ -18,7 +18,7 @@
 #include "regress/report/verdict_file.h"
 #include "runner/formats/formats.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 // A side as it was named. A file is read once, as it may be a pipe.
@@ -32,14 +32,14 @@ struct NamedSide {
   // A file that holds a history stands for its last commit. This uses the text up.
   [[nodiscard]] std::vector<Run> take_runs(RunFinder& finder, bool is_head) {
     if (!text) return finder.representative(finder.stored(word), is_head);
-    std::vector<Run> found = finder.with_aliases(read_some_runs(std::move(*text), word));
+    std::vector<Run> found = finder.with_aliases(runner::read_some_runs(std::move(*text), word));
     std::reverse(found.begin(), found.end());
     const std::string commit = found.front().commit;
     std::erase_if(found, [&](const Run& run) { return run.commit != commit; });
     return found;
   }
 
-  [[nodiscard]] SideName side(const Run& run) const {
+  [[nodiscard]] judge::SideName side(const Run& run) const {
     return {run.commit, run.commit.starts_with(word) ? run.branch : word};
   }
 };
@@ -51,7 +51,7 @@ bool is_checked_out(const Project& project, const Run& run) {
 
 // A row for each job that `head` lacks. Where one hardware ran all the shards, they stand for the whole
 // selection from here on, so that a case that none has is seen to be missing.
-std::vector<Row> join_shards(RunFinder& finder, std::vector<Run>& head) {
+std::vector<judge::Row> join_shards(RunFinder& finder, std::vector<Run>& head) {
   if (std::all_of(head.begin(), head.end(), [](const Run& run) { return run.jobs() == 1; })) return {};
   const std::optional<std::string>& hardware = finder.hardware();
   // The other shards may have met other hardware.
@@ -66,13 +66,16 @@ std::vector<Row> join_shards(RunFinder& finder, std::vector<Run>& head) {
   for (const Run& run : stored) {
     if (whole_run_id(run) == run.id) runs.push_back(&run);
   }
-  const auto is_of_base = [](const Run* run) { return run->shard && run->shard->plan == kShardOfBase; };
+  const auto is_of_base = [](const Run* run) {
+    return run->shard && run->shard->plan == judge::kShardOfBase;
+  };
   if (!std::all_of(runs.begin(), runs.end(), is_of_base)) std::erase_if(runs, is_of_base);
 
-  const MissingShards roll = find_missing_shards(runs, std::nullopt, Repeats::any_whole_one_counts);
-  std::vector<Row> absent = hardware ? std::vector<Row>{} : roll.absent_machines;
+  const judge::MissingShards roll =
+      judge::find_missing_shards(runs, std::nullopt, judge::Repeats::any_whole_one_counts);
+  std::vector<judge::Row> absent = hardware ? std::vector<judge::Row>{} : roll.absent_machines;
   std::set<std::string> joined;
-  for (const MachineShards& machine_shards : roll.machines) {
+  for (const judge::MachineShards& machine_shards : roll.machines) {
     const auto is_wanted = [&](const Run* job) {
       return !hardware || job->hardware.name == *hardware ||
              std::any_of(head.begin(), head.end(),
@@ -95,18 +98,22 @@ bool has_benchmarks_at(const Project& project, const std::string& commit) {
 }
 
 // Adds what `ci` proved of these runs, and returns the base that it built. The newest proof of a case counts.
-std::optional<SideName> add_proofs(RunFinder& finder, const std::vector<Run>& head, Comparison& comparison) {
+std::optional<judge::SideName> add_proofs(RunFinder& finder, const std::vector<Run>& head,
+                                          Comparison& comparison) {
   std::vector<std::string> ids;
   for (const Run& run : head) add_once(ids, whole_run_id(run));
-  std::optional<SideName> base;
+  std::optional<judge::SideName> base;
   std::set<std::pair<std::string, CaseId>> proved_cases;
   for (std::string& document : finder.store().verdicts_of(finder.project_name(), ids)) {
-    Verdict proof = read_verdict_file(JsonValue::parse(std::move(document), "the stored verdict"));
+    judge::Verdict proof =
+        report::read_verdict_file(JsonValue::parse(std::move(document), "the stored verdict"));
     if (base && base->commit != proof.base.commit) continue;
-    std::erase_if(proof.rows, [&](const Row& row) { return proved_cases.contains({row.hardware, row.id}); });
+    std::erase_if(proof.rows, [&](const judge::Row& row) {
+      return proved_cases.contains({row.hardware, row.id});
+    });
     if (base && proof.rows.empty()) continue;
     base = proof.base;
-    for (Row& row : proof.rows) {
+    for (judge::Row& row : proof.rows) {
       proved_cases.emplace(row.hardware, row.id);
       comparison.judging.proved.push_back(std::move(row));
     }
@@ -117,12 +124,12 @@ std::optional<SideName> add_proofs(RunFinder& finder, const std::vector<Run>& he
   return base;
 }
 
-Verdict judge_stored(const Project& project, RunFinder& finder, Base base, StoredBaseline stored,
-                     const std::vector<Run>& head, JudgeOptions options) {
+judge::Verdict judge_stored(const Project& project, RunFinder& finder, Base base, StoredBaseline stored,
+                            const std::vector<Run>& head, judge::JudgeOptions options) {
   options.history = std::move(stored.history);
   options.offer_accept_lines = true;
   Comparison comparison{std::move(stored.runs), head, std::move(options)};
-  const std::optional<SideName> proved = add_proofs(finder, head, comparison);
+  const std::optional<judge::SideName> proved = add_proofs(finder, head, comparison);
   if (proved) base.commit = proved->commit;
   if (!proved) comparison.notes = std::move(stored.notes);
   if (!proved && base.commit &&
@@ -140,8 +147,8 @@ Verdict judge_stored(const Project& project, RunFinder& finder, Base base, Store
       is_checked_out(project, head.front()) ? std::nullopt : std::optional(head.front().commit);
   comparison.judging.acceptances = acceptances_between(project, compared, head_commit);
 
-  Verdict verdict = comparison.verdict();
-  add_recent_values(verdict, comparison.judging.history.series);
+  judge::Verdict verdict = comparison.verdict();
+  judge::add_recent_values(verdict, comparison.judging.history.series);
   if (proved || !comparison.base.empty()) verdict.base = {*compared, base.branch};
   if (!proved && base.commit) note_stand_ins(project, *base.commit, comparison.base, verdict);
   describe_change(project, base, head.front(), head_commit, verdict);
@@ -150,27 +157,27 @@ Verdict judge_stored(const Project& project, RunFinder& finder, Base base, Store
 
 }  // namespace
 
-Verdict compare_stored(const Project& project, const std::vector<Run>& base, const std::vector<Run>& head,
-                       JudgeOptions options) {
+judge::Verdict compare_stored(const Project& project, const std::vector<Run>& base,
+                              const std::vector<Run>& head, judge::JudgeOptions options) {
   const Run& run = head.front();
   options.compare_across_hardware = true;
   options.acceptances = acceptances_between(
       project, base.front().commit, is_checked_out(project, run) ? std::nullopt : std::optional(run.commit));
-  Verdict verdict = judge_runs(base, head, options);
+  judge::Verdict verdict = judge::judge_runs(base, head, options);
   verdict.base = {base.front().commit, base.front().branch};
   verdict.head = {run.commit, run.branch};
   return verdict;
 }
 
-Verdict compare(const Project& project, const std::string& base, const std::string& head,
-                const std::optional<std::string>& hardware, JudgeOptions options, bool update) {
+judge::Verdict compare(const Project& project, const std::string& base, const std::string& head,
+                       const std::optional<std::string>& hardware, judge::JudgeOptions options, bool update) {
   RunFinder finder(project, hardware);
   NamedSide base_side(base);
-  if (base_side.text && holds_expected_results(*base_side.text)) {
+  if (base_side.text && runner::holds_expected_results(*base_side.text)) {
     NamedSide results(head);
     std::vector<Run> runs = results.take_runs(finder, true);
     keep_hardware(runs, finder.hardware(), head, [](const Run& run) { return run.hardware.name; });
-    Verdict verdict = compare_with_expected(base, *base_side.text, runs, options, update);
+    judge::Verdict verdict = compare_with_expected(base, *base_side.text, runs, options, update);
     verdict.base.label = base;
     verdict.head = results.side(runs.front());
     return verdict;
@@ -185,28 +192,29 @@ Verdict compare(const Project& project, const std::string& base, const std::stri
   NamedSide head_side(head);
   const std::vector<Run> head_runs = head_side.take_runs(finder, true);
   options.compare_across_hardware = true;
-  Verdict verdict = base_side.text || head_side.text ? judge_runs(base_runs, head_runs, options)
-                                                     : compare_stored(project, base_runs, head_runs, options);
+  judge::Verdict verdict = base_side.text || head_side.text
+                               ? judge::judge_runs(base_runs, head_runs, options)
+                               : compare_stored(project, base_runs, head_runs, options);
   verdict.base = base_side.side(base_runs.front());
   verdict.head = head_side.side(head_runs.front());
   if (base_runs.front().dirty) {
     verdict.notes.push_back(fmt::format("The base, {}, was measured only with uncommitted changes.", base));
     warn(verdict.notes.back());
   }
-  const auto fits_head = [&](const Run& run) { return same_hardware(run, head_runs.front()); };
+  const auto fits_head = [&](const Run& run) { return judge::same_hardware(run, head_runs.front()); };
   if (std::none_of(base_runs.begin(), base_runs.end(), fits_head)) {
     warn(fmt::format("{} was measured on {}, and {} on {}", base, base_runs.front().hardware.name, head,
                      head_runs.front().hardware.name));
   }
-  for (const std::string& warning : misspelt_rules(options.rules, verdict.rows)) warn(warning);
+  for (const std::string& warning : judge::misspelt_rules(options.rules, verdict.rows)) warn(warning);
   return verdict;
 }
 
-Verdict check(const Project& project, const std::string& revision, const std::optional<std::string>& hardware,
-              const JudgeOptions& options) {
+judge::Verdict check(const Project& project, const std::string& revision,
+                     const std::optional<std::string>& hardware, const judge::JudgeOptions& options) {
   RunFinder finder(project, hardware);
   std::vector<Run> head = finder.representative(finder.stored(revision), true);
-  const std::vector<Row> absent = join_shards(finder, head);
+  const std::vector<judge::Row> absent = join_shards(finder, head);
   const std::string& commit = head.front().commit;
   if (commit != kNoCommit && (!project.repository || !project.repository->resolve(commit))) {
     throw InputError(
@@ -216,9 +224,9 @@ Verdict check(const Project& project, const std::string& revision, const std::op
   }
   const Base base = find_base(project, commit, head.front().dirty, false);
   StoredBaseline stored = stored_baseline(project, finder.project_name(), finder.store(), base, head);
-  Verdict verdict = judge_stored(project, finder, base, std::move(stored), head, options);
+  judge::Verdict verdict = judge_stored(project, finder, base, std::move(stored), head, options);
   verdict.rows.insert(verdict.rows.end(), absent.begin(), absent.end());
   return verdict;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

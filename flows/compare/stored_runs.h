@@ -7,19 +7,21 @@
 #include "flows/project/project.h"
 #include "regress/judge/judge.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Each side is a result file or a stored revision. The base may also be a file of expected results, which
 // `update` brings into line with the head.
-[[nodiscard]] Verdict compare(const Project& project, const std::string& base, const std::string& head,
-                              const std::optional<std::string>& hardware, JudgeOptions options, bool update);
+[[nodiscard]] judge::Verdict compare(const Project& project, const std::string& base, const std::string& head,
+                                     const std::optional<std::string>& hardware, judge::JudgeOptions options,
+                                     bool update);
 
 // The same, for two stored commits' runs.
-[[nodiscard]] Verdict compare_stored(const Project& project, const std::vector<Run>& base,
-                                     const std::vector<Run>& head, JudgeOptions options);
+[[nodiscard]] judge::Verdict compare_stored(const Project& project, const std::vector<Run>& base,
+                                            const std::vector<Run>& head, judge::JudgeOptions options);
 
 // A stored revision against its baseline.
-[[nodiscard]] Verdict check(const Project& project, const std::string& revision,
-                            const std::optional<std::string>& hardware, const JudgeOptions& options);
+[[nodiscard]] judge::Verdict check(const Project& project, const std::string& revision,
+                                   const std::optional<std::string>& hardware,
+                                   const judge::JudgeOptions& options);
 
-}  // namespace pawl
+}  // namespace pawl::flows

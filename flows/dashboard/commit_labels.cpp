@@ -7,7 +7,7 @@
 #include "core/process/process.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 constexpr std::size_t kCommitsPerCall = 1000;
@@ -72,4 +72,4 @@ std::string commit_url_prefix(const Project& project) {
   return page.empty() ? "" : page + "/commit/";
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

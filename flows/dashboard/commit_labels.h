@@ -7,7 +7,7 @@
 #include "dashboard_export/documents/dashboard_data.h"
 #include "flows/project/project.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // A commit that git lacks keeps an empty one.
 void add_subjects(const Project& project, std::vector<dashboard::Commit>& commits);
@@ -15,4 +15,4 @@ void add_subjects(const Project& project, std::vector<dashboard::Commit>& commit
 // The address of a commit's page, without its hash; empty if the repository has none.
 [[nodiscard]] std::string commit_url_prefix(const Project& project);
 
-}  // namespace pawl
+}  // namespace pawl::flows

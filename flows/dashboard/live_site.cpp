@@ -8,7 +8,7 @@
 #include "core/io/log.h"
 #include "flows/dashboard/source.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 using dashboard::ApiReply;
@@ -31,12 +31,13 @@ Edition make_edition(DashboardSource& source) {
   Edition edition{source.change_mark(), source.survey()};
   const dashboard::DashboardData& survey = edition.survey;
   dashboard::SuiteMeans means(survey);
-  source.visit_series(survey, 0, survey.series.size(),
-                      [&](std::size_t series, const Readings& readings) { means.add(series, readings); });
-  edition.documents = {{"overview", overview_document(survey, means)},
-                       {"index", index_document(survey)},
-                       {"kernels", kernels_document(survey)},
-                       {"recipes", recipes_document(survey)}};
+  source.visit_series(
+      survey, 0, survey.series.size(),
+      [&](std::size_t series, const judge::Readings& readings) { means.add(series, readings); });
+  edition.documents = {{"overview", dashboard::overview_document(survey, means)},
+                       {"index", dashboard::index_document(survey)},
+                       {"kernels", dashboard::kernels_document(survey)},
+                       {"recipes", dashboard::recipes_document(survey)}};
   edition.cost = watch.elapsed();
   return edition;
 }
@@ -46,18 +47,18 @@ class LiveSite {
   LiveSite(const Project& project, dashboard::DataOptions options)
       : project_(project), options_(std::move(options)), edition_(make_edition(source())) {}
 
-  ApiReply answer(const ApiRequest& request) {
+  dashboard::ApiReply answer(const dashboard::ApiRequest& request) {
     try {
       return route(request);
     } catch (const Interrupted&) {
       throw;
     } catch (const InputError& error) {
-      return {error_document(error.what()), 400};
+      return {dashboard::error_document(error.what()), 400};
     } catch (const std::exception& error) {
       // The cause names hosts and roles, so it goes to the log alone. A lost connection stays lost.
       warn(error.what());
       source_.reset();
-      return {error_document("the store cannot be read; the log of pawl serve says why"), 503};
+      return {dashboard::error_document("the store cannot be read; the log of pawl serve says why"), 503};
     }
   }
 
@@ -84,28 +85,29 @@ class LiveSite {
     });
   }
 
-  std::vector<Run> runs_named(const ApiRequest& request, const std::string& parameter) {
+  std::vector<Run> runs_named(const dashboard::ApiRequest& request, const std::string& parameter) {
     const auto revision = request.query.find(parameter);
     if (revision == request.query.end() || revision->second.empty())
       throw InputError(fmt::format("{} needs the parameter {}=REV", request.name, parameter));
     return source().runs_of_revision(revision->second);
   }
 
-  ApiReply series_reply(const std::string& id) {
+  dashboard::ApiReply series_reply(const std::string& id) {
     const dashboard::DashboardData& survey = edition_.survey;
     const auto found = std::find_if(survey.series.begin(), survey.series.end(),
                                     [&](const dashboard::Series& series) { return series.id == id; });
     if (found == survey.series.end())
-      return {error_document(fmt::format("there is no series '{}'; search for it by name", id)), 404};
+      return {dashboard::error_document(fmt::format("there is no series '{}'; search for it by name", id)),
+              404};
     const std::size_t place = found - survey.series.begin();
-    ApiReply reply;
-    source().visit_series(survey, place, place + 1, [&](std::size_t series, const Readings& readings) {
-      reply.json = series_document(survey, series, readings, dashboard::CommitsAs::names);
+    dashboard::ApiReply reply;
+    source().visit_series(survey, place, place + 1, [&](std::size_t series, const judge::Readings& readings) {
+      reply.json = dashboard::series_document(survey, series, readings, dashboard::CommitsAs::names);
     });
     return reply;
   }
 
-  ApiReply route(const ApiRequest& request) {
+  dashboard::ApiReply route(const dashboard::ApiRequest& request) {
     constexpr std::string_view kSeries = "series/";
     if (request.name == "compare") {
       const std::vector<Run> base = runs_named(request, "base");
@@ -115,7 +117,7 @@ class LiveSite {
     refresh();
     if (request.name.starts_with(kSeries)) return series_reply(request.name.substr(kSeries.size()));
     if (edition_.documents.contains(request.name)) return {edition_.documents.at(request.name)};
-    return {error_document(
+    return {dashboard::error_document(
                 unknown_word("document", request.name,
                              {"overview", "index", "series/ID", "compare", "details", "kernels", "recipes"})),
             404};
@@ -139,10 +141,10 @@ void serve_live_site(const Project& project, const dashboard::DataOptions& optio
   LiveSite site(project, options);
   ready(server.url());
   try {
-    server.run([&](const ApiRequest& request) { return site.answer(request); });
+    server.run([&](const dashboard::ApiRequest& request) { return site.answer(request); });
   } catch (const Interrupted&) {
     inform("stopped");
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

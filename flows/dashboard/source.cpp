@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "flows/history/commit_order.h"
 #include "flows/compare/baseline.h"
 #include "flows/compare/stored_runs.h"
 #include "flows/dashboard/commit_labels.h"
+#include "flows/history/commit_order.h"
 #include "flows/nightly/remeasure.h"
 #include "regress/store/queries/dashboard_queries.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 DashboardSource::DashboardSource(const Project& project, const dashboard::DataOptions& options)
     : project_(project), finder_(project, options.hardware), commits_(options.commits) {
@@ -23,10 +23,11 @@ DashboardSource::DashboardSource(const Project& project, const dashboard::DataOp
 dashboard::DashboardData DashboardSource::survey() {
   dashboard::DashboardData survey{project_.name, project_.baseline_branch(), commit_url_prefix(project_)};
   if (!project_.has_store()) return survey;
-  Store& store = finder_.store();
+  store::Store& store = finder_.store();
   survey.project = finder_.project_name();
-  survey.timeline = read_timeline(store, survey.project, finder_.hardware(),
-                                  [&](const auto& measured) { return baseline_commit_order(project_, measured); });
+  survey.timeline =
+      store::read_timeline(store, survey.project, finder_.hardware(),
+                           [&](const auto& measured) { return baseline_commit_order(project_, measured); });
   dashboard::load_dashboard_data(survey, store, project_.config, {finder_.hardware(), commits_});
   std::ignore = take_accepted(project_, survey.new_regressions);
   std::ignore = take_accepted(project_, survey.new_suspects);
@@ -37,15 +38,15 @@ dashboard::DashboardData DashboardSource::survey() {
 
 std::string DashboardSource::change_mark() {
   if (!project_.has_store()) return {};
-  Store& store = finder_.store();
+  store::Store& store = finder_.store();
   // The first run may settle which project is meant.
-  std::string mark = read_change_mark(store, finder_.project_name()) + join(store.projects(), "\n");
+  std::string mark = store::read_change_mark(store, finder_.project_name()) + join(store.projects(), "\n");
   if (project_.repository) mark += join(project_.repository->tips_of(project_.baseline_branch()), " ");
   return mark;
 }
 
 void DashboardSource::visit_series(const dashboard::DashboardData& survey, std::size_t first, std::size_t end,
-                                   const std::function<void(std::size_t, const Readings&)>& visit) {
+                                   const std::function<void(std::size_t, const judge::Readings&)>& visit) {
   if (first < end) dashboard::visit_series(survey, finder_.store(), first, end, visit);
 }
 
@@ -66,8 +67,8 @@ std::vector<Run> DashboardSource::runs_of_revision(const std::string& revision) 
   return runs;
 }
 
-Verdict DashboardSource::compare(const std::vector<Run>& base, const std::vector<Run>& head) const {
-  Verdict verdict = compare_stored(project_, base, head, judge_options(project_));
+judge::Verdict DashboardSource::compare(const std::vector<Run>& base, const std::vector<Run>& head) const {
+  judge::Verdict verdict = compare_stored(project_, base, head, judge_options(project_));
   for (const auto& [side, runs] : {std::pair("base", &base), std::pair("head", &head)}) {
     if (runs->front().dirty)
       verdict.notes.push_back(fmt::format("The {} was measured only with uncommitted changes.", side));
@@ -75,4 +76,4 @@ Verdict DashboardSource::compare(const std::vector<Run>& base, const std::vector
   return verdict;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -8,7 +8,7 @@
 #include "dashboard_export/documents/documents.h"
 #include "flows/project/run_finder.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 class DashboardSource {
  public:
@@ -20,13 +20,13 @@ class DashboardSource {
   [[nodiscard]] std::string change_mark();
   // As dashboard::visit_series.
   void visit_series(const dashboard::DashboardData& survey, std::size_t first, std::size_t end,
-                    const std::function<void(std::size_t, const Readings&)>& visit);
+                    const std::function<void(std::size_t, const judge::Readings&)>& visit);
 
   // The runs that describe a commit, newest first; there may be none.
   [[nodiscard]] std::vector<Run> runs_at(const std::string& commit);
   // Unlike on the command line, the word never names a file. Throws InputError if there is no run.
   [[nodiscard]] std::vector<Run> runs_of_revision(const std::string& revision);
-  [[nodiscard]] Verdict compare(const std::vector<Run>& base, const std::vector<Run>& head) const;
+  [[nodiscard]] judge::Verdict compare(const std::vector<Run>& base, const std::vector<Run>& head) const;
 
  private:
   const Project& project_;
@@ -34,4 +34,4 @@ class DashboardSource {
   std::size_t commits_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -5,16 +5,16 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "core/text/json.h"
 #include "core/io/log.h"
 #include "core/results/units.h"
-#include "dashboard_export/hosting/site_folder.h"
+#include "core/text/json.h"
 #include "dashboard_export/documents/snapshots.h"
+#include "dashboard_export/hosting/site_folder.h"
 #include "flows/compare/baseline.h"
 #include "flows/dashboard/source.h"
 #include "flows/github/fetch.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 using dashboard::CommitPair;
@@ -31,10 +31,10 @@ class SiteWriter {
 
   void write() {
     write_series();
-    site_.add("index", index_document(survey_));
-    site_.add("kernels", kernels_document(survey_));
-    site_.add("recipes", recipes_document(survey_));
-    const std::vector<CommitPair> pairs = pairs_to_judge();
+    site_.add("index", dashboard::index_document(survey_));
+    site_.add("kernels", dashboard::kernels_document(survey_));
+    site_.add("recipes", dashboard::recipes_document(survey_));
+    const std::vector<dashboard::CommitPair> pairs = pairs_to_judge();
     write_commits(pairs);
     for (const auto& [base, head] : pairs) write_verdict(base, head);
     site_.add("stored", dump_json({{"commits", commits_}, {"details", details_}, {"verdicts", verdicts_}}));
@@ -48,21 +48,22 @@ class SiteWriter {
     std::vector<std::vector<std::string>> shards;
     std::vector<std::string> documents;
     const std::size_t count = survey_.series.size();
-    source_.visit_series(survey_, 0, count, [&](std::size_t series, const Readings& readings) {
+    source_.visit_series(survey_, 0, count, [&](std::size_t series, const judge::Readings& readings) {
       means.add(series, readings);
       if (documents.empty()) shards.emplace_back();
       shards.back().push_back(survey_.series[series].id);
-      documents.push_back(series_document(survey_, series, readings, dashboard::CommitsAs::places));
+      documents.push_back(
+          dashboard::series_document(survey_, series, readings, dashboard::CommitsAs::places));
       if (documents.size() < kSeriesPerShard && series + 1 < count) return;
       site_.add(fmt::format("series-{}", shards.size() - 1), "[" + join(documents, ",") + "]");
       documents.clear();
     });
     site_.add("shards", dump_json(shards));
-    site_.add("overview", overview_document(survey_, means));
+    site_.add("overview", dashboard::overview_document(survey_, means));
   }
 
-  [[nodiscard]] std::vector<CommitPair> pairs_to_judge() const {
-    std::vector<CommitPair> pairs = ranges_in_overview(survey_);
+  [[nodiscard]] std::vector<dashboard::CommitPair> pairs_to_judge() const {
+    std::vector<dashboard::CommitPair> pairs = dashboard::ranges_in_overview(survey_);
     const std::vector<dashboard::Commit>& commits = survey_.commits;
     for (std::size_t back = 1; back < commits.size() && back <= kJudgedNeighbours; ++back)
       pairs.emplace_back(commits[commits.size() - back - 1].commit, commits[commits.size() - back].commit);
@@ -70,7 +71,7 @@ class SiteWriter {
   }
 
   // Those that most need their details come first.
-  void write_commits(const std::vector<CommitPair>& pairs) {
+  void write_commits(const std::vector<dashboard::CommitPair>& pairs) {
     std::vector<std::string> wanted;
     for (const auto& [base, head] : pairs) wanted.insert(wanted.end(), {base, head});
     std::vector<dashboard::Commit> others = survey_.commits;
@@ -80,7 +81,7 @@ class SiteWriter {
     for (auto other = others.rbegin(); other != others.rend(); ++other) wanted.push_back(other->commit);
 
     dashboard::Snapshots snapshots;
-    const JudgeOptions options = judge_options(project_);
+    const judge::JudgeOptions options = judge_options(project_);
     std::size_t detail_bytes = 0;
     for (const std::string& commit : wanted) {
       const std::vector<Run> runs = places_.contains(commit) ? std::vector<Run>() : source_.runs_at(commit);
@@ -103,7 +104,8 @@ class SiteWriter {
     const std::string name = fmt::format("{}-{}", places_.at(base), places_.at(head));
     if (contains(verdicts_, name)) return;
     try {
-      const Verdict verdict = source_.compare(source_.runs_of_revision(base), source_.runs_of_revision(head));
+      const judge::Verdict verdict =
+          source_.compare(source_.runs_of_revision(base), source_.runs_of_revision(head));
       site_.add("verdict-" + name, dashboard::compare_document(verdict));
       verdicts_.push_back(name);
     } catch (const InputError& error) {
@@ -142,4 +144,4 @@ void write_static_site(const Project& project, const dashboard::DataOptions& opt
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -4,7 +4,7 @@
 #include "flows/doctor/doctor.h"
 #include "flows/project/project.h"
 
-namespace pawl::doctor {
+namespace pawl::flows::doctor {
 
 [[nodiscard]] CheckResult check_config(const Project& project);
 [[nodiscard]] CheckResult check_git(const Project& project);
@@ -14,4 +14,4 @@ namespace pawl::doctor {
 [[nodiscard]] CheckResult check_token();
 [[nodiscard]] CheckResult check_noise(const Config& config, Seconds time);
 
-}  // namespace pawl::doctor
+}  // namespace pawl::flows::doctor

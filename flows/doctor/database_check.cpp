@@ -5,7 +5,7 @@
 #include "flows/doctor/checks.h"
 #include "regress/store/admin/inspection.h"
 
-namespace pawl::doctor {
+namespace pawl::flows::doctor {
 namespace {
 
 // In a scratch folder, so that the project is left without one.
@@ -18,12 +18,12 @@ CheckResult try_private_store(const fs::path& home) {
             "set PAWL_HOME to a folder that you may write to, or set PAWL_DATABASE_URL"};
   }
   const TemporaryFolder scratch;
-  const StoreState state = inspect_store({.home = scratch.path()});
+  const store::StoreState state = store::inspect_store({.home = scratch.path()});
   return {CheckStatus::ok, fmt::format("PostgreSQL {} starts; the first run creates the private store in {}",
-                                  state.server_version, shown_path(home))};
+                                       state.server_version, shown_path(home))};
 }
 
-CheckResult judge_state(const StoreState& state, bool is_private) {
+CheckResult judge_state(const store::StoreState& state, bool is_private) {
   const std::string summary =
       fmt::format("{}, PostgreSQL {}, {}", state.description, state.server_version,
                   state.schema_version == 0 ? "no pawl tables yet"
@@ -32,7 +32,8 @@ CheckResult judge_state(const StoreState& state, bool is_private) {
     return CheckResult{status, summary + detail, fix, {{"schema_version", state.schema_version}}};
   };
   if (state.is_read_only)
-    return found(CheckStatus::problem, "; it is read-only", "use the primary server, and a role that may write");
+    return found(CheckStatus::problem, "; it is read-only",
+                 "use the primary server, and a role that may write");
   if (state.schema_version < state.known_version) {
     const std::string needs = fmt::format("; this pawl needs version {}", state.known_version);
     if (is_private) return found(CheckStatus::ok, needs + ", and the next run migrates it", "");
@@ -59,9 +60,9 @@ CheckResult judge_state(const StoreState& state, bool is_private) {
 }  // namespace
 
 CheckResult check_database(const Project& project) {
-  const StoreLocation location = project.store_location();
+  const store::StoreLocation location = project.store_location();
   if (!project.has_store()) return try_private_store(location.home);
-  return judge_state(inspect_store(location), !location.url);
+  return judge_state(store::inspect_store(location), !location.url);
 }
 
-}  // namespace pawl::doctor
+}  // namespace pawl::flows::doctor

@@ -5,13 +5,13 @@
 #include <nlohmann/json.hpp>
 
 #include "core/process/environment.h"
-#include "core/text/json.h"
 #include "core/process/secrets.h"
+#include "core/text/json.h"
 #include "core/text/text.h"
 #include "flows/doctor/checks.h"
 #include "regress/report/table.h"
 
-namespace pawl::doctor {
+namespace pawl::flows::doctor {
 namespace {
 
 constexpr const char* kConfigCheck = "pawl.yml";
@@ -112,10 +112,11 @@ ExitStatus status_of(const std::vector<CheckResult>& findings) {
 std::string render_checks(const std::vector<CheckResult>& findings, Format format) {
   if (format == Format::table) return as_lines(findings);
   if (format == Format::json) return as_json(findings);
-  Table table{{{"check"}, {"status"}, {"detail"}, {"fix"}}};
+  report::Table table{{{"check"}, {"status"}, {"detail"}, {"fix"}}};
   for (const CheckResult& finding : findings)
-    table.rows.push_back({finding.check, kCheckStatusWords.name(finding.status), finding.detail, finding.fix});
-  return render_table(table, format);
+    table.rows.push_back(
+        {finding.check, kCheckStatusWords.name(finding.status), finding.detail, finding.fix});
+  return report::render_table(table, format);
 }
 
-}  // namespace pawl::doctor
+}  // namespace pawl::flows::doctor

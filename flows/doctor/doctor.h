@@ -9,11 +9,12 @@
 #include "core/text/clock.h"
 #include "core/text/output_format.h"
 
-namespace pawl::doctor {
+namespace pawl::flows::doctor {
 
 // `absent` is for what pawl does without, and a `problem` would stop a job.
 enum class CheckStatus { ok, absent, warning, problem };
-inline constexpr EnumWords<CheckStatus, 4> kCheckStatusWords{"status", {"ok", "absent", "warning", "problem"}};
+inline constexpr EnumWords<CheckStatus, 4> kCheckStatusWords{"status",
+                                                             {"ok", "absent", "warning", "problem"}};
 
 struct CheckResult {
   CheckStatus status = CheckStatus::ok;
@@ -37,4 +38,4 @@ struct Options {
 
 [[nodiscard]] std::string render_checks(const std::vector<CheckResult>& findings, Format format);
 
-}  // namespace pawl::doctor
+}  // namespace pawl::flows::doctor

@@ -6,11 +6,11 @@
 #include "flows/doctor/checks.h"
 #include "overhead/callgrind.h"
 #include "overhead/whole_command.h"
-#include "runner/plan/cuda_cases.h"
 #include "runner/machine/gpus.h"
 #include "runner/measure/worker.h"
+#include "runner/plan/cuda_cases.h"
 
-namespace pawl::doctor {
+namespace pawl::flows::doctor {
 namespace {
 
 // Every built-in suite that runs by default has counted cases.
@@ -25,25 +25,27 @@ bool counts_instructions(const Config& config) {
 }  // namespace
 
 CheckResult check_valgrind(const Project& project) {
-  const CheckStatus broken = counts_instructions(project.config) ? CheckStatus::problem : CheckStatus::warning;
+  const CheckStatus broken =
+      counts_instructions(project.config) ? CheckStatus::problem : CheckStatus::warning;
   if (!find_program("valgrind")) {
     return {broken, "Valgrind is not on the PATH, so instructions cannot be counted",
             "install it (apt-get install valgrind)"};
   }
-  const std::string version = valgrind_version();
-  const CommandCount count = count_command(shell_command("/bin/true", {}), Seconds(60));
+  const std::string version = overhead::valgrind_version();
+  const overhead::CommandCount count = overhead::count_command(shell_command("/bin/true", {}), Seconds(60));
   if (count.output.exit.ok() && !count.profiles.empty())
     return {CheckStatus::ok, fmt::format("Valgrind {} counts instructions", version)};
   return {
-      broken, with_last_output(fmt::format("Valgrind {} cannot count /bin/true", version), count.output.err),
+      broken,
+      runner::with_last_output(fmt::format("Valgrind {} cannot count /bin/true", version), count.output.err),
       "install the distribution's own, with the C library's symbols (apt-get install valgrind libc6-dbg)"};
 }
 
 CheckResult check_gpu() {
   constexpr double kBusyPercent = 10;
-  std::vector<Gpu> gpus;
+  std::vector<runner::Gpu> gpus;
   try {
-    gpus = find_gpus();
+    gpus = runner::find_gpus();
   } catch (const EnvironmentError& error) {
     return {CheckStatus::warning, error.what(),
             "reinstall NVIDIA's driver, or restart the machine after its upgrade"};
@@ -55,7 +57,7 @@ CheckResult check_gpu() {
   if (gpus.empty()) return {CheckStatus::absent, "no NVIDIA GPU; only cases on the device cuda need one"};
   CheckResult finding;
   std::vector<std::string> parts;
-  for (const Gpu& gpu : gpus) {
+  for (const runner::Gpu& gpu : gpus) {
     std::string& part = parts.emplace_back(gpu.model);
     if (gpu.memory_mib) part += fmt::format(" ({:.0f} GiB)", *gpu.memory_mib / 1024);
     if (gpu.busy_percent.value_or(0) < kBusyPercent) continue;
@@ -63,7 +65,7 @@ CheckResult check_gpu() {
     finding = {.status = CheckStatus::warning, .fix = "stop the other programs that nvidia-smi lists"};
   }
   finding.detail = fmt::format("{}; driver {}", join(parts, "; "), gpus.front().driver);
-  const std::optional<CudaReport> cuda = ask_builtin_cuda_worker();
+  const std::optional<runner::CudaReport> cuda = runner::ask_builtin_cuda_worker();
   if (!cuda) return finding;
   if (!cuda->problem.empty()) {
     return {CheckStatus::warning, finding.detail, "the built-in CUDA cases are skipped, as " + cuda->problem};
@@ -72,4 +74,4 @@ CheckResult check_gpu() {
   return finding;
 }
 
-}  // namespace pawl::doctor
+}  // namespace pawl::flows::doctor

@@ -5,37 +5,37 @@
 #include <fstream>
 
 #include "core/results/statistics.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "flows/doctor/checks.h"
 #include "regress/judge/steps/paired.h"
 #include "runner/machine/hardware.h"
 #include "runner/pair/pair.h"
 
-namespace pawl::doctor {
+namespace pawl::flows::doctor {
 namespace {
 
 // Enough for an interval.
 constexpr std::size_t kLeastRounds = 10;
 
 // Sorting works the processor, the caches and the allocator, and every system has the program.
-std::vector<Round> pair_sorting_with_itself(Seconds time) {
+std::vector<judge::Round> pair_sorting_with_itself(Seconds time) {
   constexpr int kLines = 30000;
   const TemporaryFolder folder;
   std::mt19937_64 random(std::random_device{}());
   std::string lines;
   for (int line = 0; line < kLines; ++line) lines += fmt::format("{:016x}\n", random());
   write_file(folder.path() / "lines", lines);
-  const PlannedCommand sorting{
+  const runner::PlannedCommand sorting{
       "sort", shell_command("LC_ALL=C PATH=/usr/bin:/bin:$PATH sort lines >/dev/null", folder.path()),
-      Seconds(60), CommandKind::timed};
-  const TakeRound take_round = pair_commands({sorting}, {sorting}, std::nullopt);
-  std::vector<Round> rounds;
+      Seconds(60), runner::CommandKind::timed};
+  const runner::TakeRound take_round = runner::pair_commands({sorting}, {sorting}, std::nullopt);
+  std::vector<judge::Round> rounds;
   for (const Stopwatch watch; rounds.size() < kLeastRounds || watch.elapsed() < time;) {
-    const RoundResult round = take_round(random, {});
+    const runner::RoundResult round = take_round(random, {});
     if (round.samples.empty()) throw EnvironmentError("`sort` does not run; install coreutils");
-    const PairedSamples& samples = round.samples.begin()->second;
-    rounds.push_back(summarise_round(samples.base, samples.head));
+    const runner::PairedSamples& samples = round.samples.begin()->second;
+    rounds.push_back(judge::summarise_round(samples.base, samples.head));
   }
   return rounds;
 }
@@ -43,16 +43,16 @@ std::vector<Round> pair_sorting_with_itself(Seconds time) {
 std::string ways_to_less_noise() {
   std::vector<std::string> ways;
   double load = 0;
-  if (getloadavg(&load, 1) == 1 && load > 0.5 * usable_cores()) {
+  if (getloadavg(&load, 1) == 1 && load > 0.5 * runner::usable_cores()) {
     ways.push_back(fmt::format("stop other work (the load is {:.1f} on {})", load,
-                               count_of(static_cast<std::size_t>(usable_cores()), "core")));
+                               count_of(static_cast<std::size_t>(runner::usable_cores()), "core")));
   }
   std::string governor;
   if (std::ifstream("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor") >> governor &&
       governor != "performance") {
     ways.push_back(fmt::format("change the CPU's governor from {} to performance", governor));
   }
-  if (has_core_quota()) ways.emplace_back("give the container whole cores instead of a quota");
+  if (runner::has_core_quota()) ways.emplace_back("give the container whole cores instead of a quota");
   ways.emplace_back("raise 'case_budget'");
   return join(ways, "; ") + "; or use 'measure: instructions', which has no noise";
 }
@@ -61,26 +61,28 @@ std::string ways_to_less_noise() {
 
 CheckResult check_noise(const Config& config, Seconds time) {
   const Stopwatch watch;
-  const std::vector<Round> rounds = pair_sorting_with_itself(time);
+  const std::vector<judge::Round> rounds = pair_sorting_with_itself(time);
   const Seconds spent = watch.elapsed();
   std::vector<double> times;
   times.reserve(rounds.size());
-  for (const Round& round : rounds) times.push_back(round.base);
+  for (const judge::Round& round : rounds) times.push_back(round.base);
   const double spread = robust_deviation(times) / median(times);
-  const PairedEstimate estimate = estimate_change(rounds, 1);
-  if (!estimate.interval) return {CheckStatus::warning, "the timings are too wild to judge", ways_to_less_noise()};
+  const judge::PairedEstimate estimate = judge::estimate_change(rounds, 1);
+  if (!estimate.interval)
+    return {CheckStatus::warning, "the timings are too wild to judge", ways_to_less_noise()};
   const double detects = (1 + estimate.interval->high) / (1 + estimate.change) - 1;
   // An interval narrows with the root of the rounds.
   const double within_budget = detects * std::sqrt(spent / config.case_budget);
   const double tolerance = policy_for(config.rules, {}, "time").paired_tolerance;
-  CheckResult finding{.detail = fmt::format("timings vary by {:.1f}%; pairing detects a change of {:.1f}% in {}, "
-                                        "and about {:.1f}% in a case's budget of {}",
-                                        100 * spread, 100 * detects, format_duration(spent),
-                                        100 * within_budget, format_duration(config.case_budget)),
-                  .figures = {{"spread", spread},
-                              {"rounds", static_cast<double>(rounds.size())},
-                              {"detects", detects},
-                              {"detects_in_case_budget", within_budget}}};
+  CheckResult finding{
+      .detail = fmt::format("timings vary by {:.1f}%; pairing detects a change of {:.1f}% in {}, "
+                            "and about {:.1f}% in a case's budget of {}",
+                            100 * spread, 100 * detects, format_duration(spent), 100 * within_budget,
+                            format_duration(config.case_budget)),
+      .figures = {{"spread", spread},
+                  {"rounds", static_cast<double>(rounds.size())},
+                  {"detects", detects},
+                  {"detects_in_case_budget", within_budget}}};
   if (within_budget <= tolerance) return finding;
   finding.status = CheckStatus::warning;
   finding.detail += ", which is above the tolerance of " + format_percent(tolerance);
@@ -88,4 +90,4 @@ CheckResult check_noise(const Config& config, Seconds time) {
   return finding;
 }
 
-}  // namespace pawl::doctor
+}  // namespace pawl::flows::doctor

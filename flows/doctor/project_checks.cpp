@@ -1,22 +1,22 @@
 // The checks of pawl.yml, git and the token.
 #include <fmt/core.h>
 
-#include "core/process/environment.h"
 #include "core/io/read_file.h"
+#include "core/process/environment.h"
 #include "core/process/process.h"
 #include "core/text/text.h"
-#include "flows/github/runner_env.h"
 #include "flows/doctor/checks.h"
+#include "flows/github/runner_env.h"
 #include "regress/notify/github/api.h"
-#include "runner/torchao/model_file.h"
 #include "runner/plan/entries.h"
 #include "runner/plan/suite.h"
+#include "runner/torchao/model_file.h"
 
-namespace pawl::doctor {
+namespace pawl::flows::doctor {
 namespace {
 
 // Only a classic token lists its scopes.
-bool lacks_scope(const HttpReply& reply) {
+bool lacks_scope(const notify::HttpReply& reply) {
   if (!reply.headers.contains("x-oauth-scopes")) return false;
   std::vector<std::string> scopes = split(reply.header("x-oauth-scopes"), ',');
   for (std::string& scope : scopes) scope = trim(scope);
@@ -36,22 +36,24 @@ CheckResult check_config(const Project& project) {
   }
   for (const BenchmarkEntry& source : config.benchmarks) {
     if (!source.suite.empty()) {
-      const fs::path suite = suite_file(source, project.root);
-      if (is_model_file(suite)) {
-        static_cast<void>(parse_model_file(read_yaml_text(suite), shown_path(suite)));
+      const fs::path suite = runner::suite_file(source, project.root);
+      if (runner::is_model_file(suite)) {
+        static_cast<void>(runner::parse_model_file(read_yaml_text(suite), shown_path(suite)));
       } else {
-        static_cast<void>(parse_suite(read_yaml_text(suite), shown_path(suite)));
+        static_cast<void>(runner::parse_suite(read_yaml_text(suite), shown_path(suite)));
       }
     }
     // A worker with blanks may be a program and its arguments.
     const bool is_path =
-        !worker_file(source, project.root).empty() && source.worker.find(' ') == std::string::npos;
+        !runner::worker_file(source, project.root).empty() && source.worker.find(' ') == std::string::npos;
     if (is_path && !config.build && !fs::exists(project.root / source.worker)) {
-      return {CheckStatus::problem, fmt::format("{}: the worker '{}' does not exist", source.place, source.worker),
+      return {CheckStatus::problem,
+              fmt::format("{}: the worker '{}' does not exist", source.place, source.worker),
               "correct the path, or add a 'build:' that makes it"};
     }
   }
-  return {CheckStatus::ok, fmt::format("{} has {}", file, count_of(config.benchmarks.size(), "benchmark source"))};
+  return {CheckStatus::ok,
+          fmt::format("{} has {}", file, count_of(config.benchmarks.size(), "benchmark source"))};
 }
 
 CheckResult check_git(const Project& project) {
@@ -88,9 +90,9 @@ CheckResult check_token() {
     return {CheckStatus::warning, "GITHUB_TOKEN is set, but there is no repository to try it on",
             "set GITHUB_REPOSITORY to OWNER/NAME"};
   }
-  const GitHubTarget target = github_target_from_environment();
-  GitHubApi api(target, "list the pull requests", "pull-requests: write");
-  const HttpReply reply = api.call_once("GET", api.repository_url("/pulls?per_page=1"), {});
+  const notify::GitHubTarget target = notify::github_target_from_environment();
+  notify::GitHubApi api(target, "list the pull requests", "pull-requests: write");
+  const notify::HttpReply reply = api.call_once("GET", api.repository_url("/pulls?per_page=1"), {});
   if (reply.status == 0) {
     return {CheckStatus::problem, "GitHub does not answer: " + reply.describe(),
             "check the network, the proxy and GITHUB_API_URL"};
@@ -101,7 +103,7 @@ CheckResult check_token() {
             "give it `repo`, or `public_repo` for a public repository"};
   }
   return {CheckStatus::ok, fmt::format("{} can read the pull requests of {}; writing was not tried",
-                                  quotable(api.login(), target.token), target.repository)};
+                                       notify::quotable(api.login(), target.token), target.repository)};
 }
 
-}  // namespace pawl::doctor
+}  // namespace pawl::flows::doctor

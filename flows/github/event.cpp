@@ -1,13 +1,13 @@
 #include "flows/github/event.h"
 
-#include "core/process/environment.h"
-#include "core/io/files.h"
 #include "core/git/repository.h"
+#include "core/io/files.h"
+#include "core/process/environment.h"
 #include "core/text/json.h"
 #include "core/text/text.h"
 #include "regress/notify/github/pulls.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 std::string after(std::string_view prefix, const std::string& text) {
@@ -25,7 +25,7 @@ void read_pull_request(const JsonValue& payload, GitHubEvent& event) {
   const JsonValue pull = payload.at("pull_request");
   const JsonValue head = pull.at("head");
   const JsonValue base = pull.at("base");
-  const int number = pull_number((pull.find("number") ? pull : payload).at("number"));
+  const int number = notify::pull_number((pull.find("number") ? pull : payload).at("number"));
   std::string own_name = full_name_at(base, "repo");
   if (own_name.empty()) own_name = environment_variable("GITHUB_REPOSITORY").value_or("");
   // The head's repository is null once its fork is deleted.
@@ -115,4 +115,4 @@ void read_tag_as_pull_request(GitHubEvent& event, const std::string& label) {
     event.pull_request = {.number = *number, .head_commit = event.commit};
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace pawl {
+namespace pawl::flows {
 
 struct PullRequest {
   int number = 0;
@@ -59,4 +59,4 @@ struct GitHubEvent {
 [[nodiscard]] std::optional<int> pull_request_of_tag(const std::string& tag, const std::string& label);
 void read_tag_as_pull_request(GitHubEvent& event, const std::string& label);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -6,7 +6,7 @@
 #include "core/text/text.h"
 #include "flows/github/runner_env.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 // Three times the runs that history looks at, as not every commit has one.
@@ -89,4 +89,4 @@ void fetch_whole_history(const Project& project) {
   if (project.repository && !project.event.name.empty()) Fetcher(project).fetch(std::nullopt);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

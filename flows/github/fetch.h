@@ -3,7 +3,7 @@
 
 #include "flows/project/project.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Fetches the base, what joins the head to it, and enough before it for history. A failure only warns,
 // as what needs a missing commit says so itself.
@@ -12,4 +12,4 @@ void fetch_history(const Project& project);
 // For a range of any age.
 void fetch_whole_history(const Project& project);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 #include <sstream>
 
-#include "core/process/environment.h"
 #include "core/io/log.h"
+#include "core/process/environment.h"
 #include "core/text/text.h"
 #include "regress/notify/github/pulls.h"
 #include "runner/plan/entries.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 std::vector<std::string> words_of(const std::string& text) {
@@ -17,14 +17,14 @@ std::vector<std::string> words_of(const std::string& text) {
   return {std::istream_iterator<std::string>(stream), {}};
 }
 
-void select_inputs(const Project& project, CaseQuery& request) {
+void select_inputs(const Project& project, runner::CaseQuery& request) {
   const GitHubEvent& event = project.event;
   const std::vector<BenchmarkEntry>& configured = project.config.benchmarks;
   const std::vector<std::string> globs = words_of(event.filter);
   if (event.suite.empty() && globs.empty()) return;
   if (!event.suite.empty()) {
-    if (entries_named(event.suite, configured).empty()) {
-      std::vector<std::string> names = builtin_suites();
+    if (runner::entries_named(event.suite, configured).empty()) {
+      std::vector<std::string> names = runner::builtin_suites();
       for (const BenchmarkEntry& source : configured) add_once(names, source.name);
       throw InputError("the input 'suite'", unknown_word("suite", event.suite, names));
     }
@@ -33,11 +33,12 @@ void select_inputs(const Project& project, CaseQuery& request) {
   request.patterns.insert(request.patterns.end(), globs.begin(), globs.end());
 }
 
-std::optional<PullState> ask_for_pull(const Project& project) {
+std::optional<notify::PullState> ask_for_pull(const Project& project) {
   const GitHubEvent& event = project.event;
-  const GitHubTarget target = github_target_from_environment();
-  if (event.pull_request) return find_pull(target, event.pull_request->number);
-  const std::vector<PullState> pulls = open_pulls_from(target, target.repository, event.branch);
+  const notify::GitHubTarget target = notify::github_target_from_environment();
+  if (event.pull_request) return notify::find_pull(target, event.pull_request->number);
+  const std::vector<notify::PullState> pulls =
+      notify::open_pulls_from(target, target.repository, event.branch);
   return pulls.empty() ? std::nullopt : std::optional(pulls.front());
 }
 
@@ -50,10 +51,10 @@ void complete_pull_request(Project& project) {
                             event.branch != project.baseline_branch();
   if ((!is_tag_run && !may_have_one) || !environment_variable("GITHUB_TOKEN")) return;
   try {
-    const std::optional<PullState> pull = ask_for_pull(project);
+    const std::optional<notify::PullState> pull = ask_for_pull(project);
     if (!pull) return;
     const bool is_from_fork =
-        lower(pull->head_repository) != lower(github_target_from_environment().repository);
+        lower(pull->head_repository) != lower(notify::github_target_from_environment().repository);
     event.pull_request = {pull->number, event.commit, pull->base_branch, {}, is_from_fork};
   } catch (const EnvironmentError& error) {
     warn(fmt::format("{}; taking '{}' as the base branch", error.what(), project.baseline_branch()));
@@ -81,9 +82,9 @@ std::optional<std::string> event_note(const Project& project) {
   return fmt::format("This dispatch measured only: {}.", chosen);
 }
 
-void select_for_event(const Project& project, CaseQuery& request) {
+void select_for_event(const Project& project, runner::CaseQuery& request) {
   if (project.event.is_schedule()) request.nightly = true;
   select_inputs(project, request);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -11,7 +11,7 @@
 #include "regress/report/comment.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 // Half of a step's summary, as the nightly report may follow.
@@ -20,28 +20,28 @@ constexpr std::size_t kErrorBytes = 2'000;
 
 }  // namespace
 
-void report_verdict_to_job(const Verdict& verdict) {
-  const auto regressions = std::count_if(verdict.rows.begin(), verdict.rows.end(), [](const Row& row) {
-    return row.verdict == RowVerdict::regressed && !row.ignored;
+void report_verdict_to_job(const judge::Verdict& verdict) {
+  const auto regressions = std::count_if(verdict.rows.begin(), verdict.rows.end(), [](const judge::Row& row) {
+    return row.verdict == judge::RowVerdict::regressed && !row.ignored;
   });
-  append_job_summary(verdict_markdown(verdict, kVerdictBytes));
-  set_step_outputs({{"verdict", kOutcomeWords.name(verdict.outcome())},
+  append_job_summary(report::verdict_markdown(verdict, kVerdictBytes));
+  set_step_outputs({{"verdict", judge::kOutcomeWords.name(verdict.outcome())},
                     {"regressions", std::to_string(regressions)},
-                    {"headline", headline(verdict, worst_first(verdict))},
+                    {"headline", report::headline(verdict, report::worst_first(verdict))},
                     {"base", verdict.base.commit},
                     {"head", verdict.head.commit}});
 }
 
 void report_skip_to_job(const std::string& reason) {
   inform("nothing to do: " + reason);
-  append_job_summary(fmt::format("pawl had nothing to do: {}\n", code_span(reason)));
+  append_job_summary(fmt::format("pawl had nothing to do: {}\n", report::code_span(reason)));
   set_step_outputs({{"verdict", "skipped"}});
 }
 
 void report_error_to_job(const std::string& message) {
-  append_job_summary(
-      fmt::format("❌ **pawl could not finish**\n\n{}\n", code_span(shorten(masked(message), kErrorBytes))));
+  append_job_summary(fmt::format("❌ **pawl could not finish**\n\n{}\n",
+                                 report::code_span(shorten(masked(message), kErrorBytes))));
   set_step_outputs({{"verdict", "error"}});
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -6,11 +6,11 @@
 #include "core/io/files.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Each of these sets the output `verdict`: the outcome, skipped, and error.
-void report_verdict_to_job(const Verdict& verdict);
+void report_verdict_to_job(const judge::Verdict& verdict);
 void report_skip_to_job(const std::string& reason);
 void report_error_to_job(const std::string& message);
 
-}  // namespace pawl
+}  // namespace pawl::flows

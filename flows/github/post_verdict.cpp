@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "core/io/log.h"
 #include "core/process/environment.h"
 #include "core/results/gpu_hardware.h"
-#include "core/io/log.h"
 #include "core/text/text.h"
 #include "dashboard_export/hud/hud.h"
 #include "flows/github/runner_env.h"
@@ -15,7 +15,7 @@
 #include "regress/report/comment.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 constexpr const char* kCouldNotFinish = "pawl could not finish; the job's log says why";
@@ -38,46 +38,50 @@ std::string status_context(const std::string& event) {
   return event == "workflow_dispatch" ? "pawl (dispatch)" : "pawl";
 }
 
-void set_status(const PublishTarget& publish_target, CommitState state, const std::string& description) {
+void set_status(const PublishTarget& publish_target, notify::CommitState state,
+                const std::string& description) {
   if (!is_full_hash(publish_target.commit)) return;
-  const CommitStatus status{status_context(publish_target.event), state, description, publish_target.url};
+  const notify::CommitStatus status{status_context(publish_target.event), state, description,
+                                    publish_target.url};
   if (publish_target.dry_run) {
     inform(fmt::format("would set the status '{}' of {} to {}: {}", status.context,
-                       short_commit(publish_target.commit), kCommitStateWords.name(state), description));
+                       short_commit(publish_target.commit), notify::kCommitStateWords.name(state),
+                       description));
   } else if (environment_variable("GITHUB_TOKEN")) {
-    succeeds([&] { post_status(github_target_from_environment(), publish_target.commit, status); },
-             publish_target.may_be_read_only ? inform : warn);
+    succeeds(
+        [&] { notify::post_status(notify::github_target_from_environment(), publish_target.commit, status); },
+        publish_target.may_be_read_only ? inform : warn);
   }
 }
 
-std::optional<CommitStatus> full_runs_status(const std::string& commit) {
-  std::vector<CommitStatus> statuses;
-  succeeds([&] { statuses = statuses_of(github_target_from_environment(), commit); }, warn);
-  const auto newest = std::find_if(statuses.begin(), statuses.end(), [](const CommitStatus& status) {
+std::optional<notify::CommitStatus> full_runs_status(const std::string& commit) {
+  std::vector<notify::CommitStatus> statuses;
+  succeeds([&] { statuses = notify::statuses_of(notify::github_target_from_environment(), commit); }, warn);
+  const auto newest = std::find_if(statuses.begin(), statuses.end(), [](const notify::CommitStatus& status) {
     return status.context == status_context("pull_request");
   });
   return newest == statuses.end() ? std::nullopt : std::optional(*newest);
 }
 
-CommitState state_of(ExitStatus status) {
-  if (status == ExitStatus::passed) return CommitState::success;
-  return status == ExitStatus::blocked ? CommitState::failure : CommitState::error;
+notify::CommitState state_of(ExitStatus status) {
+  if (status == ExitStatus::passed) return notify::CommitState::success;
+  return status == ExitStatus::blocked ? notify::CommitState::failure : notify::CommitState::error;
 }
 
 // A dispatch's comment replaces that run's, and must not hide its failure.
-void note_failed_full_run(const PublishTarget& publish_target, Verdict& verdict) {
+void note_failed_full_run(const PublishTarget& publish_target, judge::Verdict& verdict) {
   if (publish_target.dry_run || !environment_variable("GITHUB_TOKEN")) return;
-  const std::optional<CommitStatus> newest = full_runs_status(publish_target.commit);
-  if (!newest || newest->state == CommitState::success) return;
+  const std::optional<notify::CommitStatus> newest = full_runs_status(publish_target.commit);
+  if (!newest || newest->state == notify::CommitState::success) return;
   verdict.notes.insert(
       verdict.notes.begin(),
       fmt::format("This commit's full run still stands ({}); its status links to the report.",
                   newest->description));
 }
 
-bool comment_for(const PublishTarget& publish_target, const Verdict& verdict, int pr) {
+bool comment_for(const PublishTarget& publish_target, const judge::Verdict& verdict, int pr) {
   if (publish_target.dry_run) {
-    inform(fmt::format("would comment on pull request {}:\n{}", pr, comment_body(verdict)));
+    inform(fmt::format("would comment on pull request {}:\n{}", pr, report::comment_body(verdict)));
     return true;
   }
   if (!environment_variable("GITHUB_TOKEN")) {
@@ -93,10 +97,10 @@ bool comment_for(const PublishTarget& publish_target, const Verdict& verdict, in
 
 std::string hud_records(const Project& project, const std::vector<Run>& runs,
                         const std::optional<std::string>& benchmark_name) {
-  HudContext context = hud_context_from_environment();
+  dashboard::HudContext context = dashboard::hud_context_from_environment();
   context.benchmark_name =
       benchmark_name.value_or(project.config.hud_benchmark_name.value_or(context.benchmark_name));
-  return hud_json(split_by_hardware(runs, project.config.hardware_aliases), context);
+  return dashboard::hud_json(split_by_hardware(runs, project.config.hardware_aliases), context);
 }
 
 void post_hud_if_configured(const Project& project, const std::string& records, bool dry_run) {
@@ -104,20 +108,20 @@ void post_hud_if_configured(const Project& project, const std::string& records, 
   if (!url && !project.config.hud_url) return;
   if (dry_run) return inform("would post the HUD records");
   // A pull request can edit pawl.yml, so the token never follows a URL from there.
-  post_hud(url ? *url : *project.config.hud_url, url ? environment_variable("PAWL_HUD_TOKEN") : std::nullopt,
-           records);
+  dashboard::post_hud(url ? *url : *project.config.hud_url,
+                      url ? environment_variable("PAWL_HUD_TOKEN") : std::nullopt, records);
   inform("posted the HUD records");
 }
 
-void post_comment(const Verdict& verdict, int pr, LateVerdict late) {
-  const GitHubTarget target = github_target_from_environment();
-  const std::string body = comment_body(verdict);
-  const std::string ours = commit_of_comment(body);
+void post_comment(const judge::Verdict& verdict, int pr, LateVerdict late) {
+  const notify::GitHubTarget target = notify::github_target_from_environment();
+  const std::string body = report::comment_body(verdict);
+  const std::string ours = report::commit_of_comment(body);
   const std::optional<std::string> address =
-      upsert_comment(target, pr, body, [&](const std::string& existing) {
-        const std::string theirs = commit_of_comment(existing);
+      notify::upsert_comment(target, pr, body, [&](const std::string& existing) {
+        const std::string theirs = report::commit_of_comment(existing);
         if (ours.empty() || theirs.empty() || theirs == ours) return false;
-        const std::optional<PullState> pull = find_pull(target, pr);
+        const std::optional<notify::PullState> pull = notify::find_pull(target, pr);
         if (!pull || pull->head_commit == ours) return false;
         return late == LateVerdict::replaces_only_its_own || pull->head_commit == theirs;
       });
@@ -140,25 +144,29 @@ PublishTarget publish_target_of(const GitHubEvent& event, bool dry_run) {
           .dry_run = dry_run};
 }
 
-bool publish_verdict(PublishTarget publish_target, Verdict verdict, OnUndecided on_undecided) {
+bool publish_verdict(PublishTarget publish_target, judge::Verdict verdict, OnUndecided on_undecided) {
   // Its event names the default branch's tip, which need not be the baseline branch's.
   if (publish_target.event == "schedule") publish_target.commit = verdict.head.commit;
-  if (publish_target.pr && publish_target.event == "workflow_dispatch") note_failed_full_run(publish_target, verdict);
+  if (publish_target.pr && publish_target.event == "workflow_dispatch")
+    note_failed_full_run(publish_target, verdict);
   const bool commented = !publish_target.pr || comment_for(publish_target, verdict, *publish_target.pr);
   // The status of an old commit is still that commit's, so it is set even where the comment stayed.
-  set_status(publish_target, state_of(verdict.exit_status(on_undecided)), headline(verdict, worst_first(verdict)));
+  set_status(publish_target, state_of(verdict.exit_status(on_undecided)),
+             report::headline(verdict, report::worst_first(verdict)));
   return commented;
 }
 
 bool status_tells_of_failure(const std::string& commit) {
   if (!environment_variable("GITHUB_TOKEN")) return false;
-  const std::optional<CommitStatus> status = full_runs_status(commit);
+  const std::optional<notify::CommitStatus> status = full_runs_status(commit);
   return status &&
          any_glob_matches({kCouldNotFinish, "*: * failed*", "* broken_trunk*"}, status->description);
 }
 
-void publish_error(const PublishTarget& publish_target) { set_status(publish_target, CommitState::error, kCouldNotFinish); }
+void publish_error(const PublishTarget& publish_target) {
+  set_status(publish_target, notify::CommitState::error, kCouldNotFinish);
+}
 
 bool try_to_deliver(const std::function<void()>& send) { return succeeds(send, report_error); }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -9,7 +9,7 @@
 #include "flows/project/project.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // `benchmark_name` wins over pawl.yml's.
 [[nodiscard]] std::string hud_records(const Project& project, const std::vector<Run>& runs,
@@ -21,7 +21,7 @@ void post_hud_if_configured(const Project& project, const std::string& records, 
 // What a verdict that is not for the pull request's present head may overwrite.
 enum class LateVerdict { replaces_only_its_own, replaces_all_but_the_heads };
 
-void post_comment(const Verdict& verdict, int pr, LateVerdict late);
+void post_comment(const judge::Verdict& verdict, int pr, LateVerdict late);
 
 // Who on GitHub is told how a job ended.
 struct PublishTarget {
@@ -37,7 +37,8 @@ struct PublishTarget {
 [[nodiscard]] PublishTarget publish_target_of(const GitHubEvent& event, bool dry_run);
 
 // False if the comment could not be posted. A status that cannot be set only warns.
-[[nodiscard]] bool publish_verdict(PublishTarget publish_target, Verdict verdict, OnUndecided on_undecided);
+[[nodiscard]] bool publish_verdict(PublishTarget publish_target, judge::Verdict verdict,
+                                   OnUndecided on_undecided);
 void publish_error(const PublishTarget& publish_target);
 
 // Whether the commit's status says that its build, or one of its benchmarks, failed.
@@ -46,4 +47,4 @@ void publish_error(const PublishTarget& publish_target);
 // Reports an error and returns false, so that one failed delivery does not stop the next.
 [[nodiscard]] bool try_to_deliver(const std::function<void()>& send);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include "core/process/environment.h"
+#include "core/io/fd_write.h"
 #include "core/io/files.h"
 #include "core/io/log.h"
+#include "core/process/environment.h"
 #include "core/text/text.h"
-#include "core/io/fd_write.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 // GitHub drops the whole of a step's summary past 1 MiB.
@@ -58,4 +58,4 @@ void set_step_outputs(const std::map<std::string, std::string>& outputs) {
   append_to("GITHUB_OUTPUT", lines);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

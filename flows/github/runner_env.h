@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-namespace pawl {
+namespace pawl::flows {
 
 enum class RunnerKind { none, github_hosted, self_hosted };
 [[nodiscard]] RunnerKind runner_kind();
@@ -18,4 +18,4 @@ enum class RunnerKind { none, github_hosted, self_hosted };
 void append_job_summary(const std::string& markdown);
 void set_step_outputs(const std::map<std::string, std::string>& outputs);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -6,24 +6,29 @@
 #include "core/text/text.h"
 #include "flows/history/series_history.h"
 
-namespace pawl {
+namespace pawl::flows {
 
-OrderedCommits baseline_commit_order(const Project& project, const std::vector<MeasuredCommit>& measured) {
+judge::OrderedCommits baseline_commit_order(const Project& project,
+                                            const std::vector<store::MeasuredCommit>& measured) {
   const std::vector<std::string> mainline = baseline_commits(project);
   const std::set<std::string> in_git(mainline.begin(), mainline.end());
   const std::string branch = project.baseline_branch();
-  const auto is_on_mainline = [&](const MeasuredCommit& entry) { return in_git.contains(entry.commit); };
-  const auto names_branch = [&](const MeasuredCommit& entry) { return contains(entry.branches, branch); };
+  const auto is_on_mainline = [&](const store::MeasuredCommit& entry) {
+    return in_git.contains(entry.commit);
+  };
+  const auto names_branch = [&](const store::MeasuredCommit& entry) {
+    return contains(entry.branches, branch);
+  };
   const auto first = std::find_if(measured.begin(), measured.end(), is_on_mainline);
   const auto end = std::find_if(measured.rbegin(), measured.rend(), is_on_mainline).base();
   // Imported runs may have another name for it.
   const bool branch_is_known =
       first != measured.end() || std::any_of(measured.begin(), measured.end(), names_branch);
-  const auto may_belong = [&](const MeasuredCommit& entry) {
+  const auto may_belong = [&](const store::MeasuredCommit& entry) {
     return !branch_is_known || entry.branches.empty() || names_branch(entry);
   };
 
-  OrderedCommits line;
+  judge::OrderedCommits line;
   if (first != measured.end() && project.repository->is_shallow()) {
     for (auto entry = measured.begin(); entry != first; ++entry) {
       if (may_belong(*entry)) line.add(entry->commit, false);
@@ -41,9 +46,9 @@ OrderedCommits baseline_commit_order(const Project& project, const std::vector<M
   return line;
 }
 
-void add_mainline(OrderedCommits& line, const std::vector<std::string>& mainline) {
+void add_mainline(judge::OrderedCommits& line, const std::vector<std::string>& mainline) {
   for (auto commit = mainline.rbegin(); commit != mainline.rend(); ++commit)
     line.add(*commit, commit != mainline.rbegin());
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

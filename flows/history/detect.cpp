@@ -9,7 +9,7 @@
 #include "regress/judge/row.h"
 #include "runner/formats/series_csv.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 constexpr double kFileTolerance = 0.01;
@@ -30,7 +30,8 @@ std::vector<Series> from_file(const SeriesRequest& request, const std::string& f
                      fmt::format("it selects from the store, not from {}; leave one of them out", file));
   }
   std::vector<Series> all;
-  for (CsvSeries& read : parse_series_csv(read_text(file), file == "-" ? "standard input" : file)) {
+  for (runner::CsvSeries& read :
+       runner::parse_series_csv(read_text(file), file == "-" ? "standard input" : file)) {
     Series& series = all.emplace_back();
     series.id.id.name = std::move(read.name);
     series.better = request.better.value_or(Better::lower);
@@ -67,9 +68,9 @@ std::vector<Series> load_series(const SeriesRequest& request, const std::functio
 std::vector<Shift> find_shifts(const std::vector<Series>& all, double min_change) {
   std::vector<Shift> shifts;
   for (const Series& series : all) {
-    for (const ChangePoint& point : detect_changes(series.values, min_change)) {
+    for (const judge::ChangePoint& point : judge::detect_changes(series.values, min_change)) {
       const bool worse = (point.after > point.before) == (series.better == Better::lower);
-      shifts.push_back({&series, point, worse ? RowVerdict::regressed : RowVerdict::improved});
+      shifts.push_back({&series, point, worse ? judge::RowVerdict::regressed : judge::RowVerdict::improved});
     }
   }
   return shifts;
@@ -83,11 +84,11 @@ std::vector<Replay> replay_gate(const std::vector<Series>& all, std::optional<do
     for (std::size_t position = 0; position < series.values.size(); ++position) {
       const double value = series.values[position];
       if (!only_last || position + 1 == series.values.size()) {
-        const std::optional<GateResult> result = gate(past, value, 1);
-        const RowVerdict verdict = result
-                                       ? outcome_within(result->change, result->interval,
-                                                        tolerance.value_or(series.tolerance), series.better)
-                                       : RowVerdict::inconclusive;
+        const std::optional<judge::GateResult> result = judge::gate(past, value, 1);
+        const judge::RowVerdict verdict =
+            result ? judge::outcome_within(result->change, result->interval,
+                                           tolerance.value_or(series.tolerance), series.better)
+                   : judge::RowVerdict::inconclusive;
         replays.push_back({&series, position, result, verdict});
       }
       // One failed measurement must not switch the gate off for a whole window.
@@ -97,4 +98,4 @@ std::vector<Replay> replay_gate(const std::vector<Series>& all, std::optional<do
   return replays;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -11,7 +11,7 @@
 #include "regress/judge/stats/change_points.h"
 #include "regress/judge/stats/noise_check.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 struct SeriesRequest {
   std::vector<std::string> sources;  // One CSV file, or globs on the store.
@@ -32,8 +32,8 @@ struct Series : StoredSeries {
 
 struct Shift {
   const Series* series;
-  ChangePoint point;
-  RowVerdict verdict;
+  judge::ChangePoint point;
+  judge::RowVerdict verdict;
 };
 
 [[nodiscard]] std::vector<Shift> find_shifts(const std::vector<Series>& all, double min_change);
@@ -42,12 +42,13 @@ struct Shift {
 struct Replay {
   const Series* series;
   std::size_t position;
-  std::optional<GateResult> result;  // Empty where the gate cannot judge; the verdict is then inconclusive.
-  RowVerdict verdict;
+  std::optional<judge::GateResult>
+      result;  // Empty where the gate cannot judge; the verdict is then inconclusive.
+  judge::RowVerdict verdict;
 };
 
 // `tolerance` replaces each series' own.
 [[nodiscard]] std::vector<Replay> replay_gate(const std::vector<Series>& all, std::optional<double> tolerance,
                                               bool only_last);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "regress/report/table.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 using Cells = std::vector<std::string>;
@@ -18,7 +18,7 @@ using Cells = std::vector<std::string>;
 // empty column.
 class PointTable {
  public:
-  PointTable(const std::vector<Column>& own, Format format)
+  PointTable(const std::vector<report::Column>& own, Format format)
       : format_(format), table_{{{"series"}, {"index", true}}} {
     table_.columns.insert(table_.columns.end(), own.begin(), own.end());
     table_.columns.insert(table_.columns.end(), {{"metric"}, {"unit"}, {"hardware"}, {"commit"}});
@@ -27,13 +27,14 @@ class PointTable {
   [[nodiscard]] bool for_people() const { return format_ == Format::table || format_ == Format::markdown; }
 
   [[nodiscard]] std::string change(double fraction) const {
-    return for_people() && std::isfinite(fraction) ? format_change(fraction) : raw_number(fraction);
+    return for_people() && std::isfinite(fraction) ? format_change(fraction) : report::raw_number(fraction);
   }
   [[nodiscard]] std::string size(double fraction) const {
-    return for_people() ? fmt::format("{:.1f}%", 100 * fraction) : raw_number(fraction);
+    return for_people() ? fmt::format("{:.1f}%", 100 * fraction) : report::raw_number(fraction);
   }
   [[nodiscard]] std::string value(const Series& series, double number) const {
-    return for_people() ? value_text(series.id.metric, number, series.unit) : raw_number(number);
+    return for_people() ? report::value_text(series.id.metric, number, series.unit)
+                        : report::raw_number(number);
   }
   [[nodiscard]] std::string commit(const Series& series, std::size_t position) const {
     if (series.commits.empty()) return {};
@@ -41,8 +42,8 @@ class PointTable {
   }
 
   void add(const Series& series, std::size_t position, const Cells& own) {
-    Cells& row =
-        table_.rows.emplace_back(Cells{case_text(series.id.id), std::to_string(series.indexes[position])});
+    Cells& row = table_.rows.emplace_back(
+        Cells{report::case_text(series.id.id), std::to_string(series.indexes[position])});
     row.insert(row.end(), own.begin(), own.end());
     row.insert(row.end(), {series.id.metric, for_people() ? "" : series.unit, series.id.hardware,
                            commit(series, position)});
@@ -50,17 +51,17 @@ class PointTable {
 
   [[nodiscard]] std::string render() {
     if (for_people() && table_.rows.empty()) return {};
-    if (for_people()) drop_empty_columns(table_);
-    return render_table(table_, format_);
+    if (for_people()) report::drop_empty_columns(table_);
+    return report::render_table(table_, format_);
   }
 
  private:
   Format format_;
-  Table table_;
+  report::Table table_;
 };
 
 bool is_flagged(const Replay& replay) {
-  return replay.verdict == RowVerdict::regressed || replay.verdict == RowVerdict::improved;
+  return replay.verdict == judge::RowVerdict::regressed || replay.verdict == judge::RowVerdict::improved;
 }
 
 }  // namespace
@@ -72,7 +73,7 @@ std::string render_shifts(const std::vector<Shift>& shifts, Format format) {
     table.add(
         *series, point.index,
         {table.change(point.change()), table.value(*series, point.before), table.value(*series, point.after),
-         kRowVerdictWords.name(verdict), table.commit(*series, point.index - 1)});
+         judge::kRowVerdictWords.name(verdict), table.commit(*series, point.index - 1)});
   }
   return table.render();
 }
@@ -92,14 +93,14 @@ std::string render_replays(const std::vector<Replay>& replays, Format format, bo
     if (only_flagged && table.for_people() && !is_flagged(replay)) continue;
     const Series& series = *replay.series;
     const double value = series.values[replay.position];
-    Cells cells{kRowVerdictWords.name(replay.verdict), table.value(series, value)};
-    if (const std::optional<GateResult>& result = replay.result) {
+    Cells cells{judge::kRowVerdictWords.name(replay.verdict), table.value(series, value)};
+    if (const std::optional<judge::GateResult>& result = replay.result) {
       cells.insert(cells.end(), {table.value(series, result->level), table.change(result->change),
                                  table.change(result->interval.low), table.change(result->interval.high),
                                  table.size(result->detectable), std::to_string(result->runs), ""});
     } else {
       cells.insert(cells.end(), 6, "");
-      cells.push_back(value > 0 ? fmt::format("fewer than {} earlier runs", kGateMinimumRuns)
+      cells.push_back(value > 0 ? fmt::format("fewer than {} earlier runs", judge::kGateMinimumRuns)
                                 : "the value is not positive");
     }
     table.add(series, replay.position, cells);
@@ -111,18 +112,18 @@ std::string replay_summary(const std::vector<Replay>& replays) {
   const std::size_t judged =
       std::count_if(replays.begin(), replays.end(), [](const Replay& replay) { return replay.result; });
   std::string text = count_of(judged, "point") + " judged";
-  for (const RowVerdict outcome : {RowVerdict::regressed, RowVerdict::improved}) {
+  for (const judge::RowVerdict outcome : {judge::RowVerdict::regressed, judge::RowVerdict::improved}) {
     const auto count = std::count_if(replays.begin(), replays.end(),
                                      [outcome](const Replay& replay) { return replay.verdict == outcome; });
     if (judged == 0) break;
-    text += fmt::format(", {} {} ({:.1f}%)", count, kRowVerdictWords.name(outcome),
+    text += fmt::format(", {} {} ({:.1f}%)", count, judge::kRowVerdictWords.name(outcome),
                         100 * static_cast<double>(count) / static_cast<double>(judged));
   }
   if (judged < replays.size()) {
     text += fmt::format("; {} not judged, as the gate needs a positive value and {} earlier ones",
-                        replays.size() - judged, kGateMinimumRuns);
+                        replays.size() - judged, judge::kGateMinimumRuns);
   }
   return text;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

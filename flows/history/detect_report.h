@@ -7,7 +7,7 @@
 #include "core/text/output_format.h"
 #include "flows/history/detect.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 [[nodiscard]] std::string render_shifts(const std::vector<Shift>& shifts, Format format);
 
@@ -18,4 +18,4 @@ namespace pawl {
 // "140 points judged: 2 regressed (1.4%), 1 improved (0.7%); 10 could not be judged…"
 [[nodiscard]] std::string replay_summary(const std::vector<Replay>& replays);
 
-}  // namespace pawl
+}  // namespace pawl::flows

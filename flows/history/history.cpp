@@ -5,10 +5,10 @@
 #include "core/io/log.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
-void explain_emptiness(Store& store, HistoryQuery query) {
+void explain_emptiness(store::Store& store, store::HistoryQuery query) {
   const std::vector<std::string> names = store.case_names(query.project);
   if (names.empty())
     return inform(
@@ -39,12 +39,12 @@ void explain_emptiness(Store& store, HistoryQuery query) {
 
 }  // namespace
 
-std::vector<Run> read_history(const Project& project, HistoryQuery query) {
+std::vector<Run> read_history(const Project& project, store::HistoryQuery query) {
   if (!project.has_store()) {
     inform("nothing is stored yet; start with `pawl run` or `pawl record`");
     return {};
   }
-  Store store(project.store_location());
+  store::Store store(project.store_location());
   query.project = project.name_in(store);
   if (query.hardware) query.hardware = project.config.hardware_aliases.name_of(*query.hardware);
   std::vector<Run> runs = store.history(query);
@@ -52,4 +52,4 @@ std::vector<Run> read_history(const Project& project, HistoryQuery query) {
   return runs;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -5,15 +5,15 @@
 #include <unistd.h>
 #include <cerrno>
 
-#include "core/process/interrupt.h"
 #include "core/io/log.h"
 #include "core/io/output_file.h"
+#include "core/process/interrupt.h"
 #include "core/text/text.h"
 #include "regress/report/prune_report.h"
 #include "regress/store/admin/backup.h"
 #include "regress/store/session.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 void require_store(const Project& project, std::string_view verb) {
@@ -23,7 +23,7 @@ void require_store(const Project& project, std::string_view verb) {
                   shown_path(project.store_home), verb));
 }
 
-void refuse_in_pull_request(const StoreLocation& location, std::string_view verb) {
+void refuse_in_pull_request(const store::StoreLocation& location, std::string_view verb) {
   if (!location.url || location.may_migrate) return;
   throw EnvironmentError(
       fmt::format("a pull request's job never migrates, restores or prunes a shared database; run `pawl db "
@@ -94,7 +94,7 @@ void dump_to_file(const Project& project, const fs::path& file) {
 }
 
 void restore_from_file(const Project& project, const fs::path& file) {
-  const StoreLocation location = project.store_location();
+  const store::StoreLocation location = project.store_location();
   refuse_in_pull_request(location, "restore");
   DumpInput input(file);
   store::DumpReader dump = input.checked_reader();
@@ -107,7 +107,7 @@ void restore_from_file(const Project& project, const fs::path& file) {
 }
 
 void migrate_store(const Project& project, bool dry_run) {
-  const StoreLocation location = project.store_location();
+  const store::StoreLocation location = project.store_location();
   if (!dry_run) refuse_in_pull_request(location, "migrate");
   require_store(project, "migrate");
   store::Session session(location);
@@ -133,12 +133,13 @@ void migrate_store(const Project& project, bool dry_run) {
   }
 }
 
-std::string prune_store(const Project& project, const PruneRules& rules, bool all_projects, Format format) {
-  StoreLocation location = project.store_location();
+std::string prune_store(const Project& project, const store::PruneRules& rules, bool all_projects,
+                        Format format) {
+  store::StoreLocation location = project.store_location();
   if (!rules.dry_run) refuse_in_pull_request(location, "prune");
   require_store(project, "prune");
   location.may_migrate = false;
-  Store store(location);
+  store::Store store(location);
   std::vector<std::string> names = store.projects();
   if (!all_projects && !names.empty()) {
     // Deleting takes no guess at another project, as reading does.
@@ -146,19 +147,19 @@ std::string prune_store(const Project& project, const PruneRules& rules, bool al
       throw InputError("--project", unknown_word("project", project.name, names));
     names = {project.name};
   }
-  std::vector<PrunedRun> pruned;
+  std::vector<store::PrunedRun> pruned;
   for (const std::string& name : names) {
-    const std::vector<PrunedRun> of_project = prune_project(store, name, rules);
-    inform(name + ": " + summarise_pruning(of_project, rules.dry_run));
+    const std::vector<store::PrunedRun> of_project = store::prune_project(store, name, rules);
+    inform(name + ": " + report::summarise_pruning(of_project, rules.dry_run));
     pruned.insert(pruned.end(), of_project.begin(), of_project.end());
   }
   if (names.empty()) inform("the store is empty");
   try {
-    if (!rules.dry_run && !pruned.empty()) reclaim_space(store);
+    if (!rules.dry_run && !pruned.empty()) store::reclaim_space(store);
   } catch (const EnvironmentError& error) {
     warn(fmt::format("the rows are gone, but their space is not yet free: {}", error.what()));
   }
-  return render_pruning(pruned, format);
+  return report::render_pruning(pruned, format);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -5,7 +5,7 @@
 #include "flows/project/project.h"
 #include "regress/store/admin/pruning.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // The store holds every project, and so does its dump. The file "-" is standard output, or input.
 void dump_to_file(const Project& project, const fs::path& file);
@@ -14,7 +14,7 @@ void restore_from_file(const Project& project, const fs::path& file);
 void migrate_store(const Project& project, bool dry_run);
 
 // Returns the report of what went.
-[[nodiscard]] std::string prune_store(const Project& project, const PruneRules& rules, bool all_projects,
-                                      Format format);
+[[nodiscard]] std::string prune_store(const Project& project, const store::PruneRules& rules,
+                                      bool all_projects, Format format);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "core/results/gpu_hardware.h"
 #include "core/io/log.h"
+#include "core/results/gpu_hardware.h"
 #include "core/results/result_file.h"
 #include "core/text/text.h"
 #include "flows/project/unstored_runs.h"
 #include "runner/formats/formats.h"
 #include "runner/machine/hardware.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 bool is_hash(const std::string& text) {
@@ -63,7 +63,7 @@ void complete(const Project& project, const std::string& file, const RunOverride
     run.commit = resolve(project, run.commit).value_or(run.commit);
   }
   if (overrides.hardware && *overrides.hardware != own_hardware) run.hardware = {*overrides.hardware};
-  if (run.hardware.name.empty()) run.hardware = this_hardware();
+  if (run.hardware.name.empty()) run.hardware = runner::this_hardware();
   if (overrides.project || run.project.empty()) run.project = project.name;
   run.branch = overrides.branch.value_or(run.branch);
   if (project.event.pull_request && !run.pr && !overrides.commit && own_commit.empty())
@@ -94,7 +94,7 @@ void record_files(const Project& project, const std::vector<std::string>& files,
   std::vector<Run> runs;
   std::vector<std::string> projects;
   for (const std::string& file : files) {
-    std::vector<Run> read = read_runs(file);
+    std::vector<Run> read = runner::read_runs(file);
     const RunOverrides own = overrides_for(read, file, overrides);
     for (Run& run : read) {
       complete(project, file, own, run);
@@ -103,7 +103,7 @@ void record_files(const Project& project, const std::vector<std::string>& files,
     }
   }
   runs = split_by_hardware(std::move(runs));
-  Store store(project.store_location());
+  store::Store store(project.store_location());
   const std::size_t added = store.record(runs);
   store_kept_runs(project, store);
   const std::string where =
@@ -114,4 +114,4 @@ void record_files(const Project& project, const std::vector<std::string>& files,
   inform(fmt::format("recorded {} of {}{}{}", count_of(added, "run"), join(projects, ", "), where, known));
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -6,7 +6,7 @@
 
 #include "flows/project/project.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Each one that is set replaces what the files say, but a history keeps its commits.
 struct RunOverrides {
@@ -20,4 +20,4 @@ struct RunOverrides {
 void record_files(const Project& project, const std::vector<std::string>& files,
                   const RunOverrides& overrides);
 
-}  // namespace pawl
+}  // namespace pawl::flows

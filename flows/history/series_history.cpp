@@ -7,29 +7,29 @@
 
 #include "core/error.h"
 #include "core/io/log.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "flows/history/history.h"
 #include "regress/judge/environment.h"
-#include "regress/judge/stats/noise_check.h"
 #include "regress/judge/metrics.h"
+#include "regress/judge/stats/noise_check.h"
 #include "regress/report/history_report.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 bool is_judged(const CaseResult& result, const std::string& name, const Metric& metric) {
   return result.status == Status::ok && is_valid(name, metric) &&
-         !(result.metrics.contains("time") && is_derived_from_time(name, metric));
+         !(result.metrics.contains("time") && judge::is_derived_from_time(name, metric));
 }
 
 // Which past runs share the head's toolchain. A part that the head does not report is taken from the
 // newest run that does, so that a change of it is still not crossed.
-std::vector<bool> alike_to_head(const Run& head, const std::vector<PastRun>& past) {
+std::vector<bool> alike_to_head(const Run& head, const std::vector<store::PastRun>& past) {
   Run known{.toolchain = head.toolchain};
   std::vector<bool> alike(past.size());
   for (std::size_t i = past.size(); i-- > 0;) {
-    alike[i] = toolchain_change({.toolchain = past[i].toolchain}, known).empty();
+    alike[i] = judge::toolchain_change({.toolchain = past[i].toolchain}, known).empty();
     if (alike[i]) known.toolchain.insert(past[i].toolchain.begin(), past[i].toolchain.end());
   }
   return alike;
@@ -38,7 +38,8 @@ std::vector<bool> alike_to_head(const Run& head, const std::vector<PastRun>& pas
 // The history of one hardware.
 class HistoryLoader {
  public:
-  HistoryLoader(PastQuery query, History& history) : query_(std::move(query)), history_(history) {}
+  HistoryLoader(store::PastQuery query, judge::History& history)
+      : query_(std::move(query)), history_(history) {}
 
   // As for the judge, the first run to hold a case stands for it.
   void want(const Run& run) {
@@ -51,14 +52,14 @@ class HistoryLoader {
     }
   }
 
-  void load(Store& store) {
-    const std::vector<PastRun> past = store.past_runs(query_);
+  void load(store::Store& store) {
+    const std::vector<store::PastRun> past = store.past_runs(query_);
     std::vector<std::vector<bool>> alike;
     alike.reserve(heads_.size());
     for (const Run* head : heads_) alike.push_back(alike_to_head(*head, past));
     for (const Wanted& wanted : series_) {
-      wanted.history->values.reserve(std::min(past.size(), kGateWindow));
-      wanted.history->commits.reserve(std::min(past.size(), kGateWindow));
+      wanted.history->values.reserve(std::min(past.size(), judge::kGateWindow));
+      wanted.history->commits.reserve(std::min(past.size(), judge::kGateWindow));
     }
     for (std::size_t i = 0; i < past.size(); ++i) {
       if (i == 0 || past[i].commit != past[i - 1].commit) history_.commits.push_back(past[i].commit);
@@ -75,11 +76,12 @@ class HistoryLoader {
 
  private:
   struct Wanted {
-    SeriesHistory* history = nullptr;
+    judge::SeriesHistory* history = nullptr;
     std::size_t head = 0;
   };
 
-  static void add_value(SeriesHistory& series, std::size_t commit, double value, const std::string& unit) {
+  static void add_value(judge::SeriesHistory& series, std::size_t commit, double value,
+                        const std::string& unit) {
     const std::optional<double> factor = unit == series.unit ? 1 : conversion_factor(unit, series.unit);
     if (!factor) return;
     series.values.push_back(value * *factor);
@@ -100,11 +102,11 @@ class HistoryLoader {
     series_.push_back({&entry->second, heads_.size() - 1});
   }
 
-  PastQuery query_;
-  History& history_;
+  store::PastQuery query_;
+  judge::History& history_;
   std::vector<const Run*> heads_;
-  std::vector<Wanted> series_;       // As query_.series.
-  std::vector<CaseHistory*> cases_;  // As query_.cases.
+  std::vector<Wanted> series_;              // As query_.series.
+  std::vector<judge::CaseHistory*> cases_;  // As query_.cases.
 };
 
 // `runs` come in order of time.
@@ -144,15 +146,15 @@ std::vector<std::string> baseline_commits(const Project& project) {
   return project.repository->mainline(furthest);
 }
 
-History load_history(Store& store, const std::string& project, const std::vector<std::string>& ancestors,
-                     const std::vector<Run>& head) {
-  PastQuery query{.project = project, .ancestors = ancestors, .commits = kGateWindow};
+judge::History load_history(store::Store& store, const std::string& project,
+                            const std::vector<std::string>& ancestors, const std::vector<Run>& head) {
+  store::PastQuery query{.project = project, .ancestors = ancestors, .commits = judge::kGateWindow};
   std::vector<std::string> hardware_names;
   for (const Run& run : head) {
     query.excluded_runs.push_back(run.id);
     add_once(hardware_names, run.hardware.name);
   }
-  History history;
+  judge::History history;
   for (const std::string& hardware : hardware_names) {
     query.hardware = hardware;
     HistoryLoader loader(query, history);
@@ -162,11 +164,11 @@ History load_history(Store& store, const std::string& project, const std::vector
     loader.load(store);
   }
   if (ancestors.empty()) return history;
-  for (const RunEntry& run :
+  for (const store::RunEntry& run :
        store.run_entries(project, {.commit = ancestors.front(), .only_withdrawn = true})) {
     if (!contains(hardware_names, run.hardware)) continue;
-    history.notes.push_back(fmt::format("The run {} of the base {} is withdrawn{}.", short_run_id(run.id),
-                                        short_commit(run.commit),
+    history.notes.push_back(fmt::format("The run {} of the base {} is withdrawn{}.",
+                                        report::short_run_id(run.id), short_commit(run.commit),
                                         run.reason.empty() ? "" : ": " + run.reason));
   }
   return history;
@@ -187,7 +189,8 @@ std::vector<StoredSeries> baseline_series(const Project& project, const std::vec
         StoredSeries& series = found[id];
         if (series.values.empty()) {
           const std::optional<Better> ruled = policy_for(project.config.rules, result.id, name).better;
-          series = {id, measured.unit, ruled.value_or(direction_of(name, measured).value_or(Better::lower))};
+          series = {id, measured.unit,
+                    ruled.value_or(judge::direction_of(name, measured).value_or(Better::lower))};
         }
         const std::optional<double> factor = conversion_factor(measured.unit, series.unit);
         if (!factor) continue;
@@ -205,4 +208,4 @@ std::vector<StoredSeries> baseline_series(const Project& project, const std::vec
   return all;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

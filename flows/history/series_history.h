@@ -8,12 +8,13 @@
 #include "flows/project/project.h"
 #include "regress/judge/steps/history.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // What the nearest measured commits of `ancestors` (the base first) hold for the series and the
 // failing cases of `head`. The head's own runs, and values from other toolchains, are left out.
-[[nodiscard]] History load_history(Store& store, const std::string& project,
-                                   const std::vector<std::string>& ancestors, const std::vector<Run>& head);
+[[nodiscard]] judge::History load_history(store::Store& store, const std::string& project,
+                                          const std::vector<std::string>& ancestors,
+                                          const std::vector<Run>& head);
 
 // The baseline branch's mainline, newest first. Of the local branch, origin's and a detached checkout of
 // it, this is the one that has got furthest.
@@ -34,4 +35,4 @@ struct StoredSeries {
                                                         const std::optional<std::string>& hardware,
                                                         const std::optional<std::string>& metric);
 
-}  // namespace pawl
+}  // namespace pawl::flows

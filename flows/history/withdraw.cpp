@@ -9,14 +9,14 @@
 #include "flows/project/run_finder.h"
 #include "regress/report/history_report.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 constexpr std::size_t kShortestPrefix = 4;
 
-std::vector<RunEntry> runs_by_id(RunFinder& finder, const std::string& word) {
-  std::vector<RunEntry> runs = finder.store().run_entries(finder.project_name(), {.id_prefix = word});
-  const auto is_whole = [&](const RunEntry& run) { return run.id == word; };
+std::vector<store::RunEntry> runs_by_id(RunFinder& finder, const std::string& word) {
+  std::vector<store::RunEntry> runs = finder.store().run_entries(finder.project_name(), {.id_prefix = word});
+  const auto is_whole = [&](const store::RunEntry& run) { return run.id == word; };
   if (word.size() < kShortestPrefix || std::any_of(runs.begin(), runs.end(), is_whole))
     std::erase_if(runs, std::not_fn(is_whole));
   if (runs.size() > 1) {
@@ -28,10 +28,10 @@ std::vector<RunEntry> runs_by_id(RunFinder& finder, const std::string& word) {
   return runs;
 }
 
-std::vector<RunEntry> runs_named(RunFinder& finder, const std::string& word) {
-  std::vector<RunEntry> by_id = runs_by_id(finder, word);
+std::vector<store::RunEntry> runs_named(RunFinder& finder, const std::string& word) {
+  std::vector<store::RunEntry> by_id = runs_by_id(finder, word);
   const std::optional<std::string> commit = finder.known_commit(word);
-  std::vector<RunEntry> by_commit;
+  std::vector<store::RunEntry> by_commit;
   if (commit) by_commit = finder.store().run_entries(finder.project_name(), {.commit = commit});
   if (by_commit.empty() && !by_id.empty()) return by_id;
   if (by_commit.empty()) {
@@ -47,22 +47,23 @@ std::vector<RunEntry> runs_named(RunFinder& finder, const std::string& word) {
                                by_id.front().id, by_commit.front().commit));
 }
 
-std::vector<RunEntry> find_runs(const Project& project, RunFinder& finder, const std::string& word) {
+std::vector<store::RunEntry> find_runs(const Project& project, RunFinder& finder, const std::string& word) {
   if (!project.has_store()) throw InputError("nothing is stored yet; start with `pawl run` or `pawl record`");
-  std::vector<RunEntry> runs = runs_named(finder, word);
-  keep_hardware(runs, finder.hardware(), word, [](const RunEntry& run) { return run.hardware; });
+  std::vector<store::RunEntry> runs = runs_named(finder, word);
+  keep_hardware(runs, finder.hardware(), word, [](const store::RunEntry& run) { return run.hardware; });
   return runs;
 }
 
-std::vector<std::string> ids_of(const std::vector<RunEntry>& runs) {
+std::vector<std::string> ids_of(const std::vector<store::RunEntry>& runs) {
   std::vector<std::string> ids;
   ids.reserve(runs.size());
-  for (const RunEntry& run : runs) ids.push_back(run.id);
+  for (const store::RunEntry& run : runs) ids.push_back(run.id);
   return ids;
 }
 
-std::string describe(const RunEntry& run) {
-  return fmt::format("the run {} of {} on {}", short_run_id(run.id), short_commit(run.commit), run.hardware);
+std::string describe(const store::RunEntry& run) {
+  return fmt::format("the run {} of {} on {}", report::short_run_id(run.id), short_commit(run.commit),
+                     run.hardware);
 }
 
 }  // namespace
@@ -70,9 +71,9 @@ std::string describe(const RunEntry& run) {
 void withdraw_runs(const Project& project, const std::string& word,
                    const std::optional<std::string>& hardware, const std::string& reason) {
   RunFinder finder(project, hardware);
-  const std::vector<RunEntry> runs = find_runs(project, finder, word);
+  const std::vector<store::RunEntry> runs = find_runs(project, finder, word);
   finder.store().withdraw(finder.project_name(), ids_of(runs), reason);
-  for (const RunEntry& run : runs)
+  for (const store::RunEntry& run : runs)
     inform(run.withdrawn ? describe(run) + " was already withdrawn" : "withdrew " + describe(run));
   inform("nothing is deleted: `pawl withdraw --undo RUN` brings a run back");
 }
@@ -80,27 +81,28 @@ void withdraw_runs(const Project& project, const std::string& word,
 void bring_back_runs(const Project& project, const std::string& word,
                      const std::optional<std::string>& hardware) {
   RunFinder finder(project, hardware);
-  std::vector<RunEntry> runs = find_runs(project, finder, word);
-  std::erase_if(runs, [](const RunEntry& run) { return !run.withdrawn; });
+  std::vector<store::RunEntry> runs = find_runs(project, finder, word);
+  std::erase_if(runs, [](const store::RunEntry& run) { return !run.withdrawn; });
   if (runs.empty()) return inform(fmt::format("no run of {} is withdrawn", word));
   finder.store().bring_back(finder.project_name(), ids_of(runs));
-  for (const RunEntry& run : runs) inform("brought back " + describe(run));
+  for (const store::RunEntry& run : runs) inform("brought back " + describe(run));
 }
 
-std::vector<RunEntry> withdrawn_runs(const Project& project, const std::optional<std::string>& hardware) {
+std::vector<store::RunEntry> withdrawn_runs(const Project& project,
+                                            const std::optional<std::string>& hardware) {
   const std::string wanted = project.config.hardware_aliases.name_of(hardware.value_or(""));
-  std::vector<RunEntry> runs;
+  std::vector<store::RunEntry> runs;
   if (project.has_store()) {
-    Store store(project.store_location());
+    store::Store store(project.store_location());
     const std::string name = project.name_in(store);
     if (const std::vector<std::string> known = store.hardware_names(name);
         hardware && !contains(known, wanted))
       throw InputError("--hardware", unknown_word("hardware", *hardware, known));
     runs = store.run_entries(name, {.only_withdrawn = true});
   }
-  std::erase_if(runs, [&](const RunEntry& run) { return hardware && run.hardware != wanted; });
+  std::erase_if(runs, [&](const store::RunEntry& run) { return hardware && run.hardware != wanted; });
   if (runs.empty()) inform("no run is withdrawn");
   return runs;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

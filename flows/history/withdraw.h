@@ -7,7 +7,7 @@
 
 #include "flows/project/project.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // `word` is the start of a run's id, or a revision for all its runs. Both throw InputError if it
 // names none, or could name two things.
@@ -17,7 +17,7 @@ void bring_back_runs(const Project& project, const std::string& word,
                      const std::optional<std::string>& hardware);
 
 // Oldest first.
-[[nodiscard]] std::vector<RunEntry> withdrawn_runs(const Project& project,
-                                                   const std::optional<std::string>& hardware);
+[[nodiscard]] std::vector<store::RunEntry> withdrawn_runs(const Project& project,
+                                                          const std::optional<std::string>& hardware);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -5,36 +5,36 @@
 
 #include "core/io/log.h"
 #include "core/text/text.h"
-#include "flows/nightly/alert_delivery.h"
 #include "flows/github/fetch.h"
+#include "flows/nightly/alert_delivery.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
-Alert& pick(std::vector<Alert>& alerts, const std::string& id,
-            const std::string& remedy = "`pawl alerts` lists them") {
+judge::Alert& pick(std::vector<judge::Alert>& alerts, const std::string& id,
+                   const std::string& remedy = "`pawl alerts` lists them") {
   const std::string start = lower(trim(id));
-  const auto fits = [&](const Alert& alert) { return !start.empty() && alert.id.starts_with(start); };
+  const auto fits = [&](const judge::Alert& alert) { return !start.empty() && alert.id.starts_with(start); };
   const auto count = std::count_if(alerts.begin(), alerts.end(), fits);
   if (count == 1) return *std::find_if(alerts.begin(), alerts.end(), fits);
   if (count > 1) throw InputError(fmt::format("'{}' begins {} alerts; give more digits", id, count));
   std::vector<std::string> ids;
   ids.reserve(alerts.size());
-  for (const Alert& alert : alerts) ids.push_back(alert.id);
+  for (const judge::Alert& alert : alerts) ids.push_back(alert.id);
   throw InputError(fmt::format("there is no alert '{}'; {}", id, suggestion_or(start, ids, remedy)));
 }
 
 // A private store may be a laptop's, which knows nothing of what jobs without a database found.
-void add_alerts_of_issues(const Project& project, std::vector<Alert>& alerts) {
+void add_alerts_of_issues(const Project& project, std::vector<judge::Alert>& alerts) {
   if (!has_github_token()) {
     if (alerts.empty())
       inform("to see the alerts that only their GitHub issues hold, set GITHUB_TOKEN and GITHUB_REPOSITORY");
     return;
   }
   try {
-    for (Alert& issue : alerts_from_issues()) {
+    for (judge::Alert& issue : alerts_from_issues()) {
       if (std::none_of(alerts.begin(), alerts.end(),
-                       [&](const Alert& alert) { return alert.id == issue.id; }))
+                       [&](const judge::Alert& alert) { return alert.id == issue.id; }))
         alerts.push_back(std::move(issue));
     }
   } catch (const EnvironmentError& error) {
@@ -45,51 +45,53 @@ void add_alerts_of_issues(const Project& project, std::vector<Alert>& alerts) {
 
 }  // namespace
 
-std::vector<Alert> list_alerts(const Project& project, const std::optional<std::string>& hardware,
-                               bool with_closed) {
-  std::vector<Alert> alerts;
+std::vector<judge::Alert> list_alerts(const Project& project, const std::optional<std::string>& hardware,
+                                      bool with_closed) {
+  std::vector<judge::Alert> alerts;
   const std::string name = project.config.hardware_aliases.name_of(hardware.value_or(""));
   if (project.has_store()) {
-    Store store(project.store_location());
+    store::Store store(project.store_location());
     const std::string project_name = project.name_in(store);
     if (const auto names = store.hardware_names(project_name);
         hardware && !names.empty() && !contains(names, name))
       throw InputError("--hardware", unknown_word("hardware", *hardware, names));
-    alerts = AlertStore(store, project_name).read();
+    alerts = store::AlertStore(store, project_name).read();
   }
   if (!project.store_location().url) add_alerts_of_issues(project, alerts);
-  std::erase_if(alerts, [&](const Alert& alert) {
-    const auto is_wanted = [&](const LevelChange& move) { return !hardware || move.series.hardware == name; };
+  std::erase_if(alerts, [&](const judge::Alert& alert) {
+    const auto is_wanted = [&](const judge::LevelChange& move) {
+      return !hardware || move.series.hardware == name;
+    };
     return (alert.is_closed() && !with_closed) ||
            std::none_of(alert.moves.begin(), alert.moves.end(), is_wanted);
   });
   return alerts;
 }
 
-void settle_alert(const Project& project, const std::string& id, AlertState state,
+void settle_alert(const Project& project, const std::string& id, judge::AlertState state,
                   const std::string& reason) {
   if (!project.has_store()) {
-    std::vector<Alert> alerts = list_alerts(project, std::nullopt, true);
+    std::vector<judge::Alert> alerts = list_alerts(project, std::nullopt, true);
     throw InputError(fmt::format("with no database, an alert is acknowledged by closing its issue: {}",
                                  pick(alerts, id).url));
   }
-  Store store(project.store_location());
+  store::Store store(project.store_location());
   std::string settled;
-  AlertStore(store, project.name_in(store)).update([&](std::vector<Alert>& alerts) {
-    Alert& alert = pick(alerts, id);
+  store::AlertStore(store, project.name_in(store)).update([&](std::vector<judge::Alert>& alerts) {
+    judge::Alert& alert = pick(alerts, id);
     if (alert.is_closed()) throw InputError(fmt::format("the alert {} is already closed", alert.id));
     if (!reason.empty()) alert.reason = reason;
     alert.state = state;
-    if (state == AlertState::closed) close_alert(alert, now());
+    if (state == judge::AlertState::closed) judge::close_alert(alert, now());
     settled = alert.id;
   });
-  inform(fmt::format("alert {} is {}", settled, kAlertStateWords.name(state)));
+  inform(fmt::format("alert {} is {}", settled, judge::kAlertStateWords.name(state)));
 }
 
-Bisection bisect_alert(Project project, const Alert& alert, BisectRequest request) {
+Bisection bisect_alert(Project project, const judge::Alert& alert, BisectRequest request) {
   request.good = alert.good;
   request.bad = alert.bad;
-  for (const LevelChange& move : alert.moves) request.series.push_back(move.series);
+  for (const judge::LevelChange& move : alert.moves) request.series.push_back(move.series);
   // An alert may be about an entry of either kind of run.
   for (BenchmarkEntry& source : project.config.benchmarks) source.only.reset();
   if (project.repository && !project.repository->resolve(alert.good)) fetch_whole_history(project);
@@ -97,14 +99,15 @@ Bisection bisect_alert(Project project, const Alert& alert, BisectRequest reques
 }
 
 Bisection bisect_stored_alert(const Project& project, const std::string& id, const BisectRequest& request) {
-  std::vector<Alert> alerts = list_alerts(project, std::nullopt, true);
-  const Alert& alert = pick(alerts, id, "`pawl alerts` lists them, and a range is two revisions: GOOD BAD");
+  std::vector<judge::Alert> alerts = list_alerts(project, std::nullopt, true);
+  const judge::Alert& alert =
+      pick(alerts, id, "`pawl alerts` lists them, and a range is two revisions: GOOD BAD");
   Bisection bisection = bisect_alert(project, alert, request);
   if (!project.has_store()) return bisection;
   try {
-    Store store(project.store_location());
-    AlertStore(store, project.name_in(store)).update([&](std::vector<Alert>& stored) {
-      blame(stored, alert.id, bisection.commit().value_or(""), bisection_summary(bisection));
+    store::Store store(project.store_location());
+    store::AlertStore(store, project.name_in(store)).update([&](std::vector<judge::Alert>& stored) {
+      judge::blame(stored, alert.id, bisection.commit().value_or(""), bisection_summary(bisection));
     });
   } catch (const EnvironmentError& error) {
     warn(fmt::format("the alert does not have this result: {}", error.what()));
@@ -112,4 +115,4 @@ Bisection bisect_stored_alert(const Project& project, const std::string& id, con
   return bisection;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -8,19 +8,21 @@
 #include "flows/bisect/bisect.h"
 #include "regress/judge/alerts/alerts.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Oldest first: from the store, or without one from GitHub's issues.
-[[nodiscard]] std::vector<Alert> list_alerts(const Project& project,
-                                             const std::optional<std::string>& hardware, bool with_closed);
+[[nodiscard]] std::vector<judge::Alert> list_alerts(const Project& project,
+                                                    const std::optional<std::string>& hardware,
+                                                    bool with_closed);
 
 // Receivers hear of a closed alert from the next nightly run.
-void settle_alert(const Project& project, const std::string& id, AlertState state, const std::string& reason);
+void settle_alert(const Project& project, const std::string& id, judge::AlertState state,
+                  const std::string& reason);
 
 // Over the alert's range and series; the rest of `request` says how to measure.
-[[nodiscard]] Bisection bisect_alert(Project project, const Alert& alert, BisectRequest request);
+[[nodiscard]] Bisection bisect_alert(Project project, const judge::Alert& alert, BisectRequest request);
 // The same, and the store keeps the result for the next nightly run to announce.
 [[nodiscard]] Bisection bisect_stored_alert(const Project& project, const std::string& id,
                                             const BisectRequest& request);
 
-}  // namespace pawl
+}  // namespace pawl::flows

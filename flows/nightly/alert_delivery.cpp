@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "core/process/environment.h"
 #include "core/io/log.h"
+#include "core/process/environment.h"
 #include "core/text/text.h"
 #include "flows/github/runner_env.h"
 #include "regress/notify/deliver.h"
@@ -13,27 +13,27 @@
 #include "regress/report/alert_report.h"
 #include "regress/report/dashboard_links.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 bool is_github(const Receiver& receiver) { return receiver.type == ReceiverType::github; }
 
-NoticeEvent event_for(const Alert& alert, bool has_heard) {
-  if (alert.is_closed()) return NoticeEvent::closed;
-  return has_heard ? NoticeEvent::updated : NoticeEvent::opened;
+notify::NoticeEvent event_for(const judge::Alert& alert, bool has_heard) {
+  if (alert.is_closed()) return notify::NoticeEvent::closed;
+  return has_heard ? notify::NoticeEvent::updated : notify::NoticeEvent::opened;
 }
 
-Notice notice_of(const Project& project, const Alert& alert, NoticeEvent event) {
-  Notice notice{
+notify::Notice notice_of(const Project& project, const judge::Alert& alert, notify::NoticeEvent event) {
+  notify::Notice notice{
       .alert = alert.id,
       .event = event,
-      .title = "Performance regression: " + alert_title(alert),
+      .title = "Performance regression: " + report::alert_title(alert),
       .lines = {fmt::format("Alert {} of {}, on {}.", alert.id, project.name, project.baseline_branch()),
                 alert.commit.empty() ? fmt::format("It came after {}, and by {}.", alert.good, alert.bad)
                                      : fmt::format("It came with {}.", alert.commit)},
-      .series = moves_table(alert.moves, true),
-      .json = alert_text(alert)};
-  for (std::string& line : alert_details(alert)) notice.lines.push_back(std::move(line));
+      .series = report::moves_table(alert.moves, true),
+      .json = report::alert_text(alert)};
+  for (std::string& line : report::alert_details(alert)) notice.lines.push_back(std::move(line));
   if (!alert.is_closed() && alert.commit.empty() && alert.bisection.empty())
     notice.lines.push_back(fmt::format("To find the commit: pawl bisect {}", alert.id));
   const auto is_hash = [](const std::string& text) {
@@ -46,7 +46,7 @@ Notice notice_of(const Project& project, const Alert& alert, NoticeEvent event) 
                                                   : "commit/" + alert.commit);
   }
   if (!alert.moves.empty())
-    notice.dashboard_url = series_url(project.config.dashboard_url, alert.moves.front().series);
+    notice.dashboard_url = report::series_url(project.config.dashboard_url, alert.moves.front().series);
   return notice;
 }
 
@@ -56,15 +56,15 @@ bool has_github_token() {
   return environment_variable("GITHUB_TOKEN") && environment_variable("GITHUB_REPOSITORY");
 }
 
-std::vector<Alert> alerts_from_issues() {
-  std::vector<Alert> alerts;
-  for (const AlertIssue& issue : alert_issues(github_target_from_environment())) {
+std::vector<judge::Alert> alerts_from_issues() {
+  std::vector<judge::Alert> alerts;
+  for (const notify::AlertIssue& issue : notify::alert_issues(notify::github_target_from_environment())) {
     try {
-      Alert alert = parse_alert(issue.json, issue.url);
+      judge::Alert alert = report::parse_alert(issue.json, issue.url);
       alert.id = issue.alert;
       alert.url = issue.url;
-      if (!issue.is_open && alert.state == AlertState::open) {
-        alert.state = AlertState::acknowledged;
+      if (!issue.is_open && alert.state == judge::AlertState::open) {
+        alert.state = judge::AlertState::acknowledged;
         alert.reason = "its issue was closed";
       }
       alerts.push_back(std::move(alert));
@@ -93,18 +93,19 @@ void Announcer::fail(const std::string& message) {
   has_failed_ = true;
 }
 
-std::vector<std::string> Announcer::receivers_for(const Alert& alert) const {
-  return receivers_of(alert, project_.config.alerts, receivers_);
+std::vector<std::string> Announcer::receivers_for(const judge::Alert& alert) const {
+  return judge::receivers_of(alert, project_.config.alerts, receivers_);
 }
 
-bool Announcer::send(const Receiver& receiver, Alert& alert, NoticeEvent event) {
+bool Announcer::send(const Receiver& receiver, judge::Alert& alert, notify::NoticeEvent event) {
   try {
-    const Delivery delivery = deliver(receiver, notice_of(project_, alert, event), dry_run_);
+    const notify::Delivery delivery = notify::deliver(receiver, notice_of(project_, alert, event), dry_run_);
     if (!delivery.url.empty()) alert.url = delivery.url;
     if (dry_run_) {
       preview_ += delivery.preview + (delivery.preview.ends_with('\n') ? "" : "\n");
     } else {
-      inform(fmt::format("alert {} {}: told {}", alert.id, kNoticeEventWords.name(event), receiver.name));
+      inform(fmt::format("alert {} {}: told {}", alert.id, notify::kNoticeEventWords.name(event),
+                         receiver.name));
     }
     return true;
   } catch (const Interrupted&) {
@@ -115,16 +116,16 @@ bool Announcer::send(const Receiver& receiver, Alert& alert, NoticeEvent event) 
   }
 }
 
-void Announcer::announce(AlertStore& store, std::vector<Alert>& alerts) {
+void Announcer::announce(store::AlertStore& store, std::vector<judge::Alert>& alerts) {
   auto deliveries = store.deliveries();
   TextMap new_urls;
-  for (Alert& alert : alerts) {
+  for (judge::Alert& alert : alerts) {
     const std::vector<std::string> names = receivers_for(alert);
     for (const Receiver& receiver : receivers_) {
-      const Told& told = deliveries[{alert.id, receiver.name}];
+      const judge::Told& told = deliveries[{alert.id, receiver.name}];
       // Whoever heard of it hears of its end, whatever the rules say now.
-      if (!is_due(alert, told) || !(alert.is_closed() || contains(names, receiver.name))) continue;
-      const auto attempt = [&](Alert current, const Told& so_far) {
+      if (!judge::is_due(alert, told) || !(alert.is_closed() || contains(names, receiver.name))) continue;
+      const auto attempt = [&](judge::Alert current, const judge::Told& so_far) {
         if (current.url.empty()) current.url = alert.url;
         const bool arrived = send(receiver, current, event_for(current, so_far.revision > 0));
         if (current.url != alert.url) new_urls[alert.id] = alert.url = current.url;
@@ -138,14 +139,14 @@ void Announcer::announce(AlertStore& store, std::vector<Alert>& alerts) {
     }
   }
   if (new_urls.empty()) return;
-  store.update([&](std::vector<Alert>& stored) {
-    for (Alert& alert : stored) {
+  store.update([&](std::vector<judge::Alert>& stored) {
+    for (judge::Alert& alert : stored) {
       if (new_urls.contains(alert.id)) alert.url = new_urls.at(alert.id);
     }
   });
 }
 
-bool Announcer::announce_by_issue(Alert& alert) {
+bool Announcer::announce_by_issue(judge::Alert& alert) {
   const std::vector<std::string> names = receivers_for(alert);
   const auto issue = std::find_if(receivers_.begin(), receivers_.end(), [&](const Receiver& receiver) {
     return is_github(receiver) && (contains(names, receiver.name) || !alert.url.empty());
@@ -158,7 +159,7 @@ bool Announcer::announce_by_issue(Alert& alert) {
   for (const Receiver& receiver : others) alert.undelivered.push_back(receiver.name);
   // First, so that nothing is sent that the next run could not know of.
   const bool is_new = issue != receivers_.end() && alert.url.empty();
-  if (is_new && !send(*issue, alert, NoticeEvent::opened)) return false;
+  if (is_new && !send(*issue, alert, notify::NoticeEvent::opened)) return false;
   for (const Receiver& receiver : others) {
     if (send(receiver, alert, event_for(alert, alert.revision > 1)))
       std::erase(alert.undelivered, receiver.name);
@@ -166,7 +167,8 @@ bool Announcer::announce_by_issue(Alert& alert) {
   if (issue == receivers_.end()) return alert.undelivered.empty();
   if (is_new && (others.empty() || dry_run_)) return true;
   // A closed issue takes no more edits.
-  return send(*issue, alert, alert.undelivered.empty() ? event_for(alert, true) : NoticeEvent::updated);
+  return send(*issue, alert,
+              alert.undelivered.empty() ? event_for(alert, true) : notify::NoticeEvent::updated);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -8,12 +8,12 @@
 #include "regress/notify/notice.h"
 #include "regress/store/queries/alerts.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 [[nodiscard]] bool has_github_token();
 
 // Oldest first. One whose issue a person has closed is acknowledged. Throws.
-[[nodiscard]] std::vector<Alert> alerts_from_issues();
+[[nodiscard]] std::vector<judge::Alert> alerts_from_issues();
 
 // A failed delivery is reported, and does not stop the next.
 class Announcer {
@@ -23,13 +23,13 @@ class Announcer {
   // Whether some receiver keeps issues, and they can be asked for.
   [[nodiscard]] bool uses_issues() const;
   [[nodiscard]] bool is_issue(const std::string& receiver) const;
-  [[nodiscard]] std::vector<std::string> receivers_for(const Alert& alert) const;
+  [[nodiscard]] std::vector<std::string> receivers_for(const judge::Alert& alert) const;
 
   // Sends what is due, and gives `alerts` the addresses of their new issues.
-  void announce(AlertStore& store, std::vector<Alert>& alerts);
+  void announce(store::AlertStore& store, std::vector<judge::Alert>& alerts);
   // Without a database: sends to `alert.undelivered`, and keeps in the issue who is left. Returns false
   // if something is left that no issue remembers.
-  bool announce_by_issue(Alert& alert);
+  bool announce_by_issue(judge::Alert& alert);
 
   // For anything else that keeps an alert from its receivers.
   void fail(const std::string& message);
@@ -38,7 +38,7 @@ class Announcer {
   [[nodiscard]] const std::string& preview() const { return preview_; }
 
  private:
-  bool send(const Receiver& receiver, Alert& alert, NoticeEvent event);
+  bool send(const Receiver& receiver, judge::Alert& alert, notify::NoticeEvent event);
 
   const Project& project_;
   std::vector<Receiver> receivers_;
@@ -47,4 +47,4 @@ class Announcer {
   std::string preview_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -6,17 +6,17 @@
 #include "core/io/log.h"
 #include "core/text/text.h"
 #include "flows/github/fetch.h"
-#include "flows/nightly/without_history.h"
 #include "flows/nightly/with_history.h"
+#include "flows/nightly/without_history.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
-void write_reports(const NightlyReport& night, const fs::path& folder) {
+void write_reports(const report::NightlyReport& night, const fs::path& folder) {
   for (const auto& [hardware, commit] : night.commits) {
     const fs::path stem = folder / ("nightly-" + safe_file_stem(hardware));
-    write_file(stem.string() + ".md", nightly_markdown(night, hardware));
-    write_file(stem.string() + ".json", nightly_json(night, hardware));
+    write_file(stem.string() + ".md", report::nightly_markdown(night, hardware));
+    write_file(stem.string() + ".json", report::nightly_json(night, hardware));
     inform(fmt::format("report: {}.md and .json", shown_path(stem)));
   }
 }
@@ -30,7 +30,7 @@ NightlyOutcome run_nightly(const Project& project, const NightlyOptions& options
   fetch_history(project);
   OptionalStore history(project);
   Announcer announcer(project, options.dry_run);
-  std::optional<NightlyReport> night;
+  std::optional<report::NightlyReport> night;
   if (project.has_store()) night = nightly_with_history(project, options, history, announcer);
   history.close();
 
@@ -51,10 +51,11 @@ NightlyOutcome run_nightly(const Project& project, const NightlyOptions& options
                        project.baseline_branch()));
     night.emplace();
   }
-  const NightlyReport report = night.value_or(NightlyReport{});
+  const report::NightlyReport report = night.value_or(report::NightlyReport{});
   write_reports(report, folder);
 
-  NightlyOutcome outcome{render_nightly_report(report, Format::markdown), render_nightly_report(report, options.format),
+  NightlyOutcome outcome{report::render_nightly_report(report, Format::markdown),
+                         report::render_nightly_report(report, options.format),
                          announcer.has_failed() ? ExitStatus::environment : ExitStatus::passed};
   const std::string& preview = announcer.preview();
   if (options.format == Format::table && !preview.empty()) {
@@ -65,4 +66,4 @@ NightlyOutcome run_nightly(const Project& project, const NightlyOptions& options
   return outcome;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -7,7 +7,7 @@
 #include "core/text/output_format.h"
 #include "flows/project/measure.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 struct NightlyOptions {
   MeasureOptions measuring;  // For paired runs and bisections.
@@ -29,4 +29,4 @@ struct NightlyOutcome {
 // the tip with the previous night's commit. It opens the store and may time things, so close yours first.
 [[nodiscard]] NightlyOutcome run_nightly(const Project& project, const NightlyOptions& options);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -5,56 +5,58 @@
 #include <functional>
 #include <map>
 
-#include "core/results/gpu_hardware.h"
 #include "core/io/log.h"
+#include "core/results/gpu_hardware.h"
 #include "core/text/text.h"
-#include "flows/nightly/alert_commands.h"
 #include "flows/compare/ab.h"
 #include "flows/compare/accepted_file.h"
 #include "flows/github/fetch.h"
+#include "flows/nightly/alert_commands.h"
 #include "regress/judge/steps/accepted.h"
 #include "regress/report/wording.h"
 #include "runner/machine/gpus.h"
 #include "runner/machine/hardware.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 using Range = std::pair<std::string, std::string>;
 
 // The row may be of other hardware: it was measured here.
-const Row* row_for(const LevelChange& move, const std::optional<Verdict>& verdict) {
+const judge::Row* row_for(const judge::LevelChange& move, const std::optional<judge::Verdict>& verdict) {
   if (!verdict) return nullptr;
-  const auto found = std::find_if(verdict->rows.begin(), verdict->rows.end(), [&](const Row& row) {
+  const auto found = std::find_if(verdict->rows.begin(), verdict->rows.end(), [&](const judge::Row& row) {
     return row.id == move.series.id && row.metric == move.series.metric;
   });
   return found == verdict->rows.end() ? nullptr : &*found;
 }
 
 // The range with the largest loss first, as the budget may not reach the last.
-std::vector<std::pair<Range, std::vector<LevelChange>>> by_range(std::vector<LevelChange> moves) {
-  std::stable_sort(moves.begin(), moves.end(), [](const LevelChange& one, const LevelChange& other) {
-    return one.loss(one.after) > other.loss(other.after);
-  });
-  std::vector<std::pair<Range, std::vector<LevelChange>>> groups;
+std::vector<std::pair<Range, std::vector<judge::LevelChange>>> by_range(
+    std::vector<judge::LevelChange> moves) {
+  std::stable_sort(moves.begin(), moves.end(),
+                   [](const judge::LevelChange& one, const judge::LevelChange& other) {
+                     return one.loss(one.after) > other.loss(other.after);
+                   });
+  std::vector<std::pair<Range, std::vector<judge::LevelChange>>> groups;
   std::map<Range, std::size_t> places;
-  for (LevelChange& move : moves) {
+  for (judge::LevelChange& move : moves) {
     const auto [entry, is_new] = places.emplace(Range{move.good, move.bad}, groups.size());
-    if (is_new) groups.emplace_back(entry->first, std::vector<LevelChange>{});
+    if (is_new) groups.emplace_back(entry->first, std::vector<judge::LevelChange>{});
     groups[entry->second].second.push_back(std::move(move));
   }
   return groups;
 }
 
 // A comparison with no base proves nothing, and must not pass for a quiet night. Lesser doubts become notes.
-Verdict compare_or_throw(const Project& project, const std::string& base, const std::string& head,
-                         const MeasureOptions& options) {
-  Verdict verdict = compare_revisions(project, base, head, options);
+judge::Verdict compare_or_throw(const Project& project, const std::string& base, const std::string& head,
+                                const MeasureOptions& options) {
+  judge::Verdict verdict = compare_revisions(project, base, head, options);
   if (!verdict.has_baseline && !verdict.doubts.empty()) {
     const std::string& cause = verdict.doubts.front().cause;
     throw EnvironmentError(cause.substr(0, cause.size() - 1));
   }
-  for (std::string& line : doubt_lines(verdict)) verdict.notes.push_back(std::move(line));
+  for (std::string& line : report::doubt_lines(verdict)) verdict.notes.push_back(std::move(line));
   return verdict;
 }
 
@@ -77,7 +79,7 @@ Remeasurer::Remeasurer(const Project& project, MeasureOptions options, std::vect
       original_(project),
       options_(std::move(options)),
       notes_(notes),
-      measured_hardware_(project.config.hardware_aliases.name_of(this_hardware().name)),
+      measured_hardware_(project.config.hardware_aliases.name_of(runner::this_hardware().name)),
       hardware_(options_.hardware ? project.config.hardware_aliases.name_of(*options_.hardware)
                                   : measured_hardware_) {
   options_.request.shard.reset();
@@ -87,12 +89,12 @@ Remeasurer::Remeasurer(const Project& project, MeasureOptions options, std::vect
 
 bool Remeasurer::is_possible() const { return project_.repository && !project_.config.benchmarks.empty(); }
 
-Verdict Remeasurer::compare(const std::string& base, const std::string& head) const {
+judge::Verdict Remeasurer::compare(const std::string& base, const std::string& head) const {
   return compare_or_throw(original_, base, head, options_);
 }
 
-std::optional<Verdict> Remeasurer::compare_cases(const std::string& base, const std::string& head,
-                                              const std::vector<LevelChange>& moves) {
+std::optional<judge::Verdict> Remeasurer::compare_cases(const std::string& base, const std::string& head,
+                                                        const std::vector<judge::LevelChange>& moves) {
   if (!is_possible()) return std::nullopt;
   if (!project_.repository->resolve(base)) fetch_whole_history(project_);
   if (!project_.repository->resolve(base) || !project_.repository->resolve(head)) return std::nullopt;
@@ -102,34 +104,36 @@ std::optional<Verdict> Remeasurer::compare_cases(const std::string& base, const 
   }
   MeasureOptions options = options_;
   options.request.patterns.clear();
-  for (const LevelChange& move : moves) add_once(options.request.patterns, move.series.id.label());
+  for (const judge::LevelChange& move : moves) add_once(options.request.patterns, move.series.id.label());
   const Stopwatch watch;
-  std::optional<Verdict> verdict;
+  std::optional<judge::Verdict> verdict;
   note_failure(fmt::format("The paired run of {} and {}", short_commit(base), short_commit(head)), notes_,
                [&] { verdict = compare_or_throw(project_, base, head, options); });
   project_.budget -= watch.elapsed();
   return verdict;
 }
 
-bool Remeasurer::reproduces(const LevelChange& move, const std::optional<Verdict>& verdict) const {
-  const Row* row = row_for(move, verdict);
+bool Remeasurer::reproduces(const judge::LevelChange& move,
+                            const std::optional<judge::Verdict>& verdict) const {
+  const judge::Row* row = row_for(move, verdict);
   if (row == nullptr || !verdict) return false;
-  const std::optional<LevelChange> seen = move_in(*row, *verdict, alert_threshold(project_.config, move.series));
+  const std::optional<judge::LevelChange> seen =
+      judge::move_in(*row, *verdict, judge::alert_threshold(project_.config, move.series));
   return seen && seen->loss(seen->after) > 0;
 }
 
-std::vector<LevelChange> Remeasurer::confirm(std::vector<LevelChange>& suspects) {
+std::vector<judge::LevelChange> Remeasurer::confirm(std::vector<judge::LevelChange>& suspects) {
   // Which GPU this is, only a worker can say.
-  const auto may_be_here = [&](const LevelChange& move) {
-    return move.series.hardware == hardware_ || (cuda_index(move.series.id) && has_gpu());
+  const auto may_be_here = [&](const judge::LevelChange& move) {
+    return move.series.hardware == hardware_ || (cuda_index(move.series.id) && runner::has_gpu());
   };
   const auto elsewhere = std::stable_partition(suspects.begin(), suspects.end(), std::not_fn(may_be_here));
-  const std::vector<LevelChange> here(elsewhere, suspects.end());
+  const std::vector<judge::LevelChange> here(elsewhere, suspects.end());
   suspects.erase(elsewhere, suspects.end());
-  std::vector<LevelChange> confirmed;
+  std::vector<judge::LevelChange> confirmed;
   for (auto& [range, moves] : by_range(here)) {
-    const std::optional<Verdict> verdict = compare_cases(range.first, range.second, moves);
-    for (LevelChange& move : moves) {
+    const std::optional<judge::Verdict> verdict = compare_cases(range.first, range.second, moves);
+    for (judge::LevelChange& move : moves) {
       const bool is_proved =
           reproduces(move, verdict) && row_for(move, verdict)->hardware == move.series.hardware;
       // The levels stay the stored ones, which later runs are held against.
@@ -140,18 +144,18 @@ std::vector<LevelChange> Remeasurer::confirm(std::vector<LevelChange>& suspects)
   return confirmed;
 }
 
-void Remeasurer::check_recovery(Alert& alert, const std::string& tip) {
-  std::vector<LevelChange> standing = alert.moves;
-  std::erase_if(standing, [](const LevelChange& move) { return !move.recovered_at.empty(); });
+void Remeasurer::check_recovery(judge::Alert& alert, const std::string& tip) {
+  std::vector<judge::LevelChange> standing = alert.moves;
+  std::erase_if(standing, [](const judge::LevelChange& move) { return !move.recovered_at.empty(); });
   if (standing.empty() || tip == alert.bad) return;
   for (const auto& [range, moves] : by_range(standing)) {
-    const std::optional<Verdict> verdict = compare_cases(range.first, tip, moves);
-    std::optional<Verdict> at_the_time;
+    const std::optional<judge::Verdict> verdict = compare_cases(range.first, tip, moves);
+    std::optional<judge::Verdict> at_the_time;
     bool has_looked_back = false;
-    for (LevelChange& move : alert.moves) {
-      const Row* row = Range{move.good, move.bad} == range ? row_for(move, verdict) : nullptr;
+    for (judge::LevelChange& move : alert.moves) {
+      const judge::Row* row = Range{move.good, move.bad} == range ? row_for(move, verdict) : nullptr;
       if (row == nullptr || !move.recovered_at.empty() ||
-          !proves_recovery(*row, move, alert_threshold(project_.config, move.series)))
+          !judge::proves_recovery(*row, move, judge::alert_threshold(project_.config, move.series)))
         continue;
       // Another machine can vouch for a fix only if it sees the regression too.
       const bool is_on_gpu = cuda_index(move.series.id) && !options_.hardware;
@@ -163,8 +167,9 @@ void Remeasurer::check_recovery(Alert& alert, const std::string& tip) {
   }
 }
 
-bool Remeasurer::bisect(Alert& alert) {
-  if (alert.state != AlertState::open || !alert.commit.empty() || !alert.bisection.empty()) return false;
+bool Remeasurer::bisect(judge::Alert& alert) {
+  if (alert.state != judge::AlertState::open || !alert.commit.empty() || !alert.bisection.empty())
+    return false;
   BisectRequest request{.measuring = options_};
   request.measuring.request.patterns.clear();
   note_failure("The bisection of alert " + alert.id, notes_, [&] {
@@ -175,17 +180,18 @@ bool Remeasurer::bisect(Alert& alert) {
   return !alert.bisection.empty();
 }
 
-std::vector<LevelChange> take_accepted(const Project& project, std::vector<LevelChange>& regressions) {
-  std::vector<LevelChange> accepted;
+std::vector<judge::LevelChange> take_accepted(const Project& project,
+                                              std::vector<judge::LevelChange>& regressions) {
+  std::vector<judge::LevelChange> accepted;
   for (auto& [range, moves] : by_range(std::exchange(regressions, {}))) {
-    Verdict verdict;
-    for (const LevelChange& move : moves) {
+    judge::Verdict verdict;
+    for (const judge::LevelChange& move : moves) {
       verdict.rows.push_back(move.row());
       verdict.rows.back().blocks = true;
     }
     try {
       if (project.repository && project.repository->resolve(range.second))
-        apply_acceptances(verdict, acceptances_between(project, range.first, range.second), false);
+        judge::apply_acceptances(verdict, acceptances_between(project, range.first, range.second), false);
     } catch (const InputError& error) {
       warn(fmt::format("nothing counts as accepted at {}: {}", short_commit(range.second), error.what()));
     }
@@ -195,4 +201,4 @@ std::vector<LevelChange> take_accepted(const Project& project, std::vector<Level
   return accepted;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

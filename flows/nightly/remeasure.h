@@ -8,7 +8,7 @@
 #include "flows/project/measure.h"
 #include "regress/judge/alerts/alerts.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Its paired runs share one `budget`. What cannot be built or measured gets a note, and proves nothing.
 class Remeasurer {
@@ -21,18 +21,19 @@ class Remeasurer {
   [[nodiscard]] const std::string& hardware() const { return hardware_; }
 
   // The whole suite. Throws.
-  [[nodiscard]] Verdict compare(const std::string& base, const std::string& head) const;
+  [[nodiscard]] judge::Verdict compare(const std::string& base, const std::string& head) const;
   // Takes out of `suspects` those of this hardware that a paired run proves.
-  [[nodiscard]] std::vector<LevelChange> confirm(std::vector<LevelChange>& suspects);
+  [[nodiscard]] std::vector<judge::LevelChange> confirm(std::vector<judge::LevelChange>& suspects);
   // Sets `recovered_at` where `tip` is as good as the alert's good commit.
-  void check_recovery(Alert& alert, const std::string& tip);
+  void check_recovery(judge::Alert& alert, const std::string& tip);
   // Returns whether there is news.
-  bool bisect(Alert& alert);
+  bool bisect(judge::Alert& alert);
 
  private:
-  [[nodiscard]] std::optional<Verdict> compare_cases(const std::string& base, const std::string& head,
-                                                     const std::vector<LevelChange>& moves);
-  [[nodiscard]] bool reproduces(const LevelChange& move, const std::optional<Verdict>& verdict) const;
+  [[nodiscard]] std::optional<judge::Verdict> compare_cases(const std::string& base, const std::string& head,
+                                                            const std::vector<judge::LevelChange>& moves);
+  [[nodiscard]] bool reproduces(const judge::LevelChange& move,
+                                const std::optional<judge::Verdict>& verdict) const;
 
   // Its entries of `benchmarks` all run, as an alert may be about any.
   Project project_;
@@ -44,6 +45,7 @@ class Remeasurer {
 };
 
 // Takes out of `regressions` those that a line of pawl-accepted.yml, added in their range, accepts.
-[[nodiscard]] std::vector<LevelChange> take_accepted(const Project& project, std::vector<LevelChange>& regressions);
+[[nodiscard]] std::vector<judge::LevelChange> take_accepted(const Project& project,
+                                                            std::vector<judge::LevelChange>& regressions);
 
-}  // namespace pawl
+}  // namespace pawl::flows

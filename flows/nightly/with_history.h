@@ -6,10 +6,12 @@
 #include "flows/project/optional_store.h"
 #include "regress/report/nightly_report.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Empty if history is off, or goes off before any alert has changed.
-[[nodiscard]] std::optional<NightlyReport> nightly_with_history(const Project& project, const NightlyOptions& options,
-                                                    OptionalStore& history, Announcer& announcer);
+[[nodiscard]] std::optional<report::NightlyReport> nightly_with_history(const Project& project,
+                                                                        const NightlyOptions& options,
+                                                                        OptionalStore& history,
+                                                                        Announcer& announcer);
 
-}  // namespace pawl
+}  // namespace pawl::flows

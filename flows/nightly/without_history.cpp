@@ -10,7 +10,7 @@
 #include "flows/nightly/remeasure.h"
 #include "regress/notify/github/status.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 constexpr std::string_view kContext = "pawl/night/";
@@ -26,7 +26,7 @@ class PairedNight {
         remeasurer_(project, options.measuring, night_.notes),
         context_(std::string(kContext) + shorten(printable(remeasurer_.hardware()), 100)) {}
 
-  NightlyReport run(const std::string& why) {
+  report::NightlyReport run(const std::string& why) {
     night_ = {.project = project_.name, .has_history = false, .notes = {why}};
     tip_ = project_.repository ? project_.repository->resolve("HEAD").value_or("") : "";
     night_.commits[remeasurer_.hardware()] = tip_;
@@ -37,24 +37,25 @@ class PairedNight {
     }
     mainline_ = project_.repository->mainline(tip_);
     add_mainline(line_, mainline_);
-    const std::vector<Alert> before = open_memory();
-    std::vector<Alert> alerts = before;
+    const std::vector<judge::Alert> before = open_memory();
+    std::vector<judge::Alert> alerts = before;
     std::optional<std::string> marked;
     ask_github([&] { marked = marked_commit(); });
     const bool may_mark = pair_with_previous(marked);
-    for (Alert& alert : alerts) {
+    for (judge::Alert& alert : alerts) {
       if (!alert.is_closed() && marked != tip_) remeasurer_.check_recovery(alert, tip_);
     }
-    std::erase_if(night_.improvements, [&](const LevelChange& move) { return is_recovery(move, alerts, line_); });
-    close_recovered(alerts, now());
-    raise_alerts(alerts, regressions_, line_, now());
+    std::erase_if(night_.improvements,
+                  [&](const judge::LevelChange& move) { return judge::is_recovery(move, alerts, line_); });
+    judge::close_recovered(alerts, now());
+    judge::raise_alerts(alerts, regressions_, line_, now());
     // Otherwise the next night pairs these commits again, and so tries again.
     if (announce(before, alerts) && may_mark && !options_.dry_run && marked != tip_) mark_tip();
     night_.sort_alerts(before, alerts);
     // Hosted runners differ from night to night, and an alert must not drop out of sight.
-    for (const std::vector<Alert>* list : {&night_.opened, &night_.still_open, &night_.recovered}) {
-      for (const Alert& alert : *list) {
-        for (const LevelChange& move : alert.moves) night_.commits.emplace(move.series.hardware, tip_);
+    for (const std::vector<judge::Alert>* list : {&night_.opened, &night_.still_open, &night_.recovered}) {
+      for (const judge::Alert& alert : *list) {
+        for (const judge::LevelChange& move : alert.moves) night_.commits.emplace(move.series.hardware, tip_);
       }
     }
     return night_;
@@ -71,8 +72,8 @@ class PairedNight {
     }
   }
 
-  std::vector<Alert> open_memory() {
-    std::vector<Alert> alerts;
+  std::vector<judge::Alert> open_memory() {
+    std::vector<judge::Alert> alerts;
     if (announcer_.uses_issues()) {
       ask_github([&] { alerts = alerts_from_issues(); });
     } else {
@@ -84,9 +85,9 @@ class PairedNight {
 
   // Another machine's mark on the tip is tonight's. On an older commit, it will do.
   std::optional<std::string> marked_commit() {
-    const GitHubTarget target = github_target_from_environment();
+    const notify::GitHubTarget target = notify::github_target_from_environment();
     for (std::size_t i = 0; i < std::min(mainline_.size(), kMostCommitsAsked); ++i) {
-      for (const CommitStatus& status : statuses_of(target, mainline_[i])) {
+      for (const notify::CommitStatus& status : notify::statuses_of(target, mainline_[i])) {
         const std::string context = lower(status.context);
         if (i == 0 ? context == lower(context_) : context.starts_with(kContext)) return mainline_[i];
       }
@@ -120,33 +121,34 @@ class PairedNight {
     return false;
   }
 
-  void read_verdict(const Verdict& verdict) {
+  void read_verdict(const judge::Verdict& verdict) {
     const std::string& previous = verdict.base.commit;
     night_.notes.push_back(
         fmt::format("It is paired with the previous night's commit, {}.", short_commit(previous)));
     night_.notes.insert(night_.notes.end(), verdict.notes.begin(), verdict.notes.end());
-    for (Row row : verdict.rows) {
+    for (judge::Row row : verdict.rows) {
       row.hardware = remeasurer_.hardware();
       const SeriesId whole_case{row.hardware, row.id};
-      if (row.verdict == RowVerdict::failed || row.verdict == RowVerdict::broken_trunk)
+      if (row.verdict == judge::RowVerdict::failed || row.verdict == judge::RowVerdict::broken_trunk)
         night_.health.failing.push_back({whole_case, row.note});
-      if (row.verdict == RowVerdict::missing)
+      if (row.verdict == judge::RowVerdict::missing)
         night_.health.stopped.push_back({row.series(), "it is missing", previous});
-      if (const auto move = move_in(row, verdict, alert_threshold(project_.config, row.series())))
+      if (const auto move =
+              judge::move_in(row, verdict, judge::alert_threshold(project_.config, row.series())))
         (move->loss(move->after) > 0 ? regressions_ : night_.improvements).push_back(*move);
     }
     night_.accepted = take_accepted(project_, regressions_);
   }
 
-  bool announce(const std::vector<Alert>& before, std::vector<Alert>& alerts) {
+  bool announce(const std::vector<judge::Alert>& before, std::vector<judge::Alert>& alerts) {
     bool is_remembered = true;
     for (std::size_t i = 0; i < alerts.size(); ++i) {
-      Alert& alert = alerts[i];
+      judge::Alert& alert = alerts[i];
       const bool is_new = i >= before.size();
       if (options_.bisect && remeasurer_.bisect(alert)) ++alert.revision;
       if (is_new) alert.revision = 1;
       const bool has_news = is_new || alert.revision > before[i].revision;
-      if (has_news && alert.state != AlertState::acknowledged)
+      if (has_news && alert.state != judge::AlertState::acknowledged)
         alert.undelivered = announcer_.receivers_for(alert);
       if (has_news || !alert.undelivered.empty())
         is_remembered = announcer_.announce_by_issue(alert) && is_remembered;
@@ -156,29 +158,29 @@ class PairedNight {
 
   void mark_tip() {
     ask_github([&] {
-      post_status(github_target_from_environment(), tip_,
-                  {context_, CommitState::success, "The next nightly run is compared with this commit",
-                   workflow_run_url()});
+      notify::post_status(notify::github_target_from_environment(), tip_,
+                          {context_, notify::CommitState::success,
+                           "The next nightly run is compared with this commit", workflow_run_url()});
     });
   }
 
   const Project& project_;
   const NightlyOptions& options_;
   Announcer& announcer_;
-  NightlyReport night_;
+  report::NightlyReport night_;
   Remeasurer remeasurer_;
   std::string context_;
   std::string tip_;
   std::vector<std::string> mainline_;
-  OrderedCommits line_;
-  std::vector<LevelChange> regressions_;
+  judge::OrderedCommits line_;
+  std::vector<judge::LevelChange> regressions_;
 };
 
 }  // namespace
 
-NightlyReport nightly_without_history(const Project& project, const NightlyOptions& options, const std::string& why,
-                      Announcer& announcer) {
+report::NightlyReport nightly_without_history(const Project& project, const NightlyOptions& options,
+                                              const std::string& why, Announcer& announcer) {
   return PairedNight(project, options, announcer).run(why);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -5,10 +5,11 @@
 #include "flows/nightly/nightly.h"
 #include "regress/report/nightly_report.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Pairs the checkout's commit with the previous night's. `why` says why history is off.
-[[nodiscard]] NightlyReport nightly_without_history(const Project& project, const NightlyOptions& options,
-                                    const std::string& why, Announcer& announcer);
+[[nodiscard]] report::NightlyReport nightly_without_history(const Project& project,
+                                                            const NightlyOptions& options,
+                                                            const std::string& why, Announcer& announcer);
 
-}  // namespace pawl
+}  // namespace pawl::flows

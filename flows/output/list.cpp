@@ -6,23 +6,25 @@
 #include "core/text/text.h"
 #include "regress/report/table.h"
 
-namespace pawl {
+namespace pawl::flows {
 
-std::string render_plan(const Plan& plan, Format format) {
+std::string render_plan(const runner::Plan& plan, Format format) {
   nlohmann::ordered_json list = nlohmann::ordered_json::array();
-  Table table{{{"case"}, {"measure"}, {"suite"}, {"tags"}}};
+  report::Table table{{{"case"}, {"measure"}, {"suite"}, {"tags"}}};
   const auto add = [&](const CaseResult& blank, const std::string& measure) {
     table.rows.push_back({blank.id.label(), measure, blank.suite, join(blank.tags, " ")});
     nlohmann::ordered_json& entry = list.emplace_back();
     write_case_id(blank.id, entry);
     entry.update({{"measure", measure}, {"suite", blank.suite}, {"tags", blank.tags}});
   };
-  for (const PlannedCase& planned : plan.cases) add(planned.empty_result, kMeasureWords.name(planned.measure));
-  for (const PlannedCommand& planned : plan.commands)
-    add({.id = {planned.name}, .suite = planned.name}, planned.kind == CommandKind::counted ? "instructions"
-                                                       : planned.kind == CommandKind::timed ? "time"
-                                                                                            : "command");
-  return format == Format::json ? dump_json(list, 1) + "\n" : render_table(table, format);
+  for (const runner::PlannedCase& planned : plan.cases)
+    add(planned.empty_result, kMeasureWords.name(planned.measure));
+  for (const runner::PlannedCommand& planned : plan.commands)
+    add({.id = {planned.name}, .suite = planned.name},
+        planned.kind == runner::CommandKind::counted ? "instructions"
+        : planned.kind == runner::CommandKind::timed ? "time"
+                                                     : "command");
+  return format == Format::json ? dump_json(list, 1) + "\n" : report::render_table(table, format);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -5,9 +5,9 @@
 #include "core/text/output_format.h"
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // A row for each case, and one for each command, whose cases are not known before it runs.
-[[nodiscard]] std::string render_plan(const Plan& plan, Format format);
+[[nodiscard]] std::string render_plan(const runner::Plan& plan, Format format);
 
-}  // namespace pawl
+}  // namespace pawl::flows

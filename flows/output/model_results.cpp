@@ -11,23 +11,24 @@
 #include "regress/report/cell_text.h"
 #include "regress/report/recipe_report.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
-std::vector<const ModelOrigin*> files_of(const Plan& plan) {
-  std::vector<const ModelOrigin*> files;
-  for (const PlannedCase& planned : plan.cases) {
+std::vector<const runner::ModelOrigin*> files_of(const runner::Plan& plan) {
+  std::vector<const runner::ModelOrigin*> files;
+  for (const runner::PlannedCase& planned : plan.cases) {
     if (planned.model && std::find(files.begin(), files.end(), planned.model.get()) == files.end())
       files.push_back(planned.model.get());
   }
   return files;
 }
 
-std::vector<ModelResult> results_of(const ModelOrigin* file, const Plan& plan, const Run& run) {
+std::vector<ModelResult> results_of(const runner::ModelOrigin* file, const runner::Plan& plan,
+                                    const Run& run) {
   std::map<CaseId, const CaseResult*> by_id;
   for (const CaseResult& result : run.results) by_id[result.id] = &result;
   std::vector<ModelResult> found;
-  for (const PlannedCase& planned : plan.cases) {
+  for (const runner::PlannedCase& planned : plan.cases) {
     const CaseResult* result = by_id[planned.empty_result.id];
     if (planned.model.get() == file && result != nullptr)
       found.push_back({&planned, result, by_id[planned.benchmark->baseline_of(planned.empty_result.id)]});
@@ -54,14 +55,14 @@ std::string markdown_of(const std::vector<ModelResult>& cases, const Run& run) {
   const std::string commit = run.commit.empty() ? ""
                                                 : fmt::format(" at {}{}", short_commit(run.commit),
                                                               run.dirty ? " with changes" : "");
-  return render_recipes(results, Format::markdown) +
-         fmt::format("Measured{} on {}.\n", commit, code_span(run.hardware.name));
+  return report::render_recipes(results, Format::markdown) +
+         fmt::format("Measured{} on {}.\n", commit, report::code_span(run.hardware.name));
 }
 
 }  // namespace
 
-void make_model_folders(const Plan& plan) {
-  for (const ModelOrigin* file : files_of(plan)) {
+void make_model_folders(const runner::Plan& plan) {
+  for (const runner::ModelOrigin* file : files_of(plan)) {
     std::error_code error;
     fs::create_directories(file->folder, error);
     if (!error && access(file->folder.c_str(), W_OK) == 0) continue;
@@ -71,8 +72,8 @@ void make_model_folders(const Plan& plan) {
   }
 }
 
-void write_model_results(const Plan& plan, const Run& run) {
-  for (const ModelOrigin* file : files_of(plan)) {
+void write_model_results(const runner::Plan& plan, const Run& run) {
+  for (const runner::ModelOrigin* file : files_of(plan)) {
     const std::vector<ModelResult> cases = results_of(file, plan, run);
     if (cases.empty()) continue;
     const fs::path csv = unused_csv(file->folder, run);
@@ -91,4 +92,4 @@ void write_model_results(const Plan& plan, const Run& run) {
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

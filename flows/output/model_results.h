@@ -3,13 +3,13 @@
 
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Before the run, so that hours of measuring do not end at a folder that cannot be written. Throws
 // EnvironmentError.
-void make_model_folders(const Plan& plan);
+void make_model_folders(const runner::Plan& plan);
 
 // For each model file of the plan, torchao's CSV and the Markdown tables. Throws EnvironmentError.
-void write_model_results(const Plan& plan, const Run& run);
+void write_model_results(const runner::Plan& plan, const Run& run);
 
-}  // namespace pawl
+}  // namespace pawl::flows

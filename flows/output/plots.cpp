@@ -8,7 +8,7 @@
 #include "core/text/text.h"
 #include "dashboard_export/plots/kernel_plot.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 void write_plots(const std::vector<Run>& runs, const fs::path& folder) {
   constexpr std::size_t kListBytes = 300;
@@ -34,4 +34,4 @@ void write_plots(const std::vector<Run>& runs, const fs::path& folder) {
   (written.empty() ? warn : inform)(message);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -5,10 +5,10 @@
 #include "core/io/files.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Writes NAME.svg for each benchmark that can be plotted, and names the others. `runs` are the parts of
 // one run, by hardware.
 void write_plots(const std::vector<Run>& runs, const fs::path& folder);
 
-}  // namespace pawl
+}  // namespace pawl::flows

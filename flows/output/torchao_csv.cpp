@@ -5,12 +5,12 @@
 #include <cmath>
 #include <map>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "regress/report/table.h"
 #include "runner/torchao/model_file.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 using Number = std::optional<double>;
@@ -61,7 +61,7 @@ class RowWriter {
         planned_(*chief_.planned),
         params_(planned_.benchmark->params_of(planned_.empty_result.id)) {}
 
-  void append_to(Table& table, const std::vector<std::string>& metrics) {
+  void append_to(report::Table& table, const std::vector<std::string>& metrics) {
     add_configuration();
     if (planned_.model->is_training) {
       add_training();
@@ -80,7 +80,7 @@ class RowWriter {
   }
   void number(const std::string& title, Number value) {
     columns_.push_back({title, true});
-    cells_.push_back(raw_number(value));
+    cells_.push_back(report::raw_number(value));
   }
   void flag(const std::string& title, bool value) { text(title, value ? "True" : "False"); }
 
@@ -89,7 +89,7 @@ class RowWriter {
   }
 
   void add_configuration() {
-    const Shape shape = Shape::parse(param("shape"), "");
+    const runner::Shape shape = runner::Shape::parse(param("shape"), "");
     const bool is_compiled = param("mode") == "compiled";
     const std::string& name = planned_.empty_result.id.name;
     text("name", name != planned_.benchmark->name
@@ -97,11 +97,11 @@ class RowWriter {
                      : fmt::format("benchmark_{}_{}_m{}_k{}_n{}{}", param("recipe"), param("model"), shape.m,
                                    shape.k, shape.n, is_compiled ? "_compile" : ""));
     text("quantization", param("recipe"));
-    text("sparsity", param("sparsity") == kNoSparsity ? "" : param("sparsity"));
+    text("sparsity", param("sparsity") == runner::kNoSparsity ? "" : param("sparsity"));
     number("m", shape.m);
     number("k", shape.k);
     number("n", shape.n);
-    text("high_precision_dtype", torch_dtype_of(param("dtype")));
+    text("high_precision_dtype", runner::torch_dtype_of(param("dtype")));
     flag("use_torch_compile", is_compiled);
     text("torch_compile_mode", is_compiled ? param("compile_mode") : "");
     text("device", param("device"));
@@ -113,8 +113,9 @@ class RowWriter {
 
   void add_profiles() {
     const bool has_run = milliseconds(chief_.result).has_value();
-    const ProfileFiles files =
-        has_run ? written_profiles(planned_.profile, planned_.empty_result.id) : ProfileFiles{};
+    const runner::ProfileFiles files =
+        has_run ? runner::written_profiles(planned_.profile, planned_.empty_result.id)
+                : runner::ProfileFiles{};
     const auto path = [&](const char* title, const fs::path& file) {
       text(title, file.empty() ? "" : shown_path(file));
     };
@@ -122,7 +123,8 @@ class RowWriter {
     path("memory_profile_path", files.memory_timeline);
     path("memory_visualization_path", files.memory_picture);
     const Number peak = value_of(chief_.result, "peak_memory", "MB");
-    text("memory_stats", peak ? fmt::format("{{'allocated_bytes.all.peak': {}}}", raw_number(peak)) : "");
+    text("memory_stats",
+         peak ? fmt::format("{{'allocated_bytes.all.peak': {}}}", report::raw_number(peak)) : "");
   }
 
   // The columns of 2025, and then those that replaced them in 2026.
@@ -161,7 +163,7 @@ class RowWriter {
       text(key, type);
       types.push_back(fmt::format("{}:{}", operand, type));
     }
-    const bool is_float8 = recipe != kBaselineRecipe;
+    const bool is_float8 = recipe != runner::kBaselineRecipe;
     const bool casts = is_float8 && !is_disabled && param("scaling_type_input") != "disabled";
     const std::string granularity = is_rowwise ? "rowwise" : param("scaling_granularity");
     text("scaling_granularity", granularity);
@@ -196,9 +198,9 @@ class RowWriter {
 
   const JoinedCases& row_;
   const ModelResult& chief_;
-  const PlannedCase& planned_;
+  const runner::PlannedCase& planned_;
   TextMap params_;
-  std::vector<Column> columns_;
+  std::vector<report::Column> columns_;
   std::vector<std::string> cells_;
 };
 
@@ -235,9 +237,9 @@ std::string torchao_csv(const std::vector<ModelResult>& cases) {
     rows[position->second].parts[part] = &one;
   }
   const std::vector<std::string> metrics = further_metrics(cases);
-  Table table;
+  report::Table table;
   for (const JoinedCases& row : rows) RowWriter(row).append_to(table, metrics);
-  return render_table(table, Format::csv);
+  return report::render_table(table, Format::csv);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

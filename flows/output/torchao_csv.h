@@ -6,10 +6,10 @@
 
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 struct ModelResult {
-  const PlannedCase* planned = nullptr;
+  const runner::PlannedCase* planned = nullptr;
   const CaseResult* result = nullptr;
   const CaseResult* baseline = nullptr;  // Null if it did not run.
 };
@@ -18,4 +18,4 @@ struct ModelResult {
 // training's three passes.
 [[nodiscard]] std::string torchao_csv(const std::vector<ModelResult>& cases);
 
-}  // namespace pawl
+}  // namespace pawl::flows

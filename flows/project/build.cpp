@@ -7,15 +7,15 @@
 #include <mutex>
 #include <thread>
 
-#include "core/process/environment.h"
 #include "core/error.h"
 #include "core/io/log.h"
+#include "core/process/environment.h"
 #include "core/process/process.h"
 #include "core/process/secrets.h"
 #include "core/text/text.h"
 #include "runner/python/prefix.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 std::chrono::nanoseconds since_epoch(const timespec& time) {
@@ -89,8 +89,8 @@ bool BuildSpan::has_written(const fs::path& file) const {
 }
 
 BuildSpan run_build(const Project& project, const Config& config, const fs::path& root,
-                    const FileWatch* files) {
-  const PythonPrefix prefix(root);
+                    const runner::FileWatch* files) {
+  const runner::PythonPrefix prefix(root);
   Command build = shell_command(config.build.value_or(""), root);
   build.environment = prefix.begin_build(config, side_environment(project, root));
   build.daemons = Daemons::until_pawl_ends;
@@ -111,4 +111,4 @@ BuildSpan run_build(const Project& project, const Config& config, const fs::path
   return span;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -6,7 +6,7 @@
 #include "flows/project/project.h"
 #include "runner/measure/process_watch.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // The variables of the side whose copy of the project is at `root`. A variable that points into the user's
 // checkout points into that copy instead, where the copy has the same path.
@@ -22,6 +22,6 @@ struct BuildSpan {
 
 // Runs `config.build` in `root`, if there is one, and logs what it uses in `files`. Throws EnvironmentError.
 BuildSpan run_build(const Project& project, const Config& config, const fs::path& root,
-                    const FileWatch* files = nullptr);
+                    const runner::FileWatch* files = nullptr);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -11,7 +11,7 @@
 #include "core/text/text.h"
 #include "flows/project/file_stamps.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 struct Language {
@@ -120,4 +120,4 @@ std::string build_surroundings(const Repository& checkout, const Config& config)
   return sha256_hex(join(parts, "\n"));
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -4,7 +4,7 @@
 #include "core/config/config.h"
 #include "core/git/repository.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Gives parts of a toolchain, such as {"c++": "c++ (Debian 12.2.0-14) 12.2.0", "flags": "none"}, for the
 // languages that the checkout has sources in. `folder` is where the build runs.
@@ -14,4 +14,4 @@ namespace pawl {
 // libraries, or any variable but those that name the job or the terminal.
 [[nodiscard]] std::string build_surroundings(const Repository& checkout, const Config& config);
 
-}  // namespace pawl
+}  // namespace pawl::flows

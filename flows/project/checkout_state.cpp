@@ -9,7 +9,7 @@
 #include "flows/project/worktrees.h"
 #include "runner/python/prefix.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 // Caches that check their own inputs, and what editors and pawl itself keep, change no build.
@@ -68,7 +68,7 @@ CheckoutFiles list_checkout_files(const Project& project, const fs::path& output
     (is_machine_code(top / file) ? files.leftovers : files.uncommitted).push_back(std::move(file));
   }
   // The prefix keeps what earlier builds installed.
-  if (const PythonPrefix prefix(project.root); project.config.build && prefix.is_built())
+  if (const runner::PythonPrefix prefix(project.root); project.config.build && prefix.is_built())
     files.leftovers.push_back(shown_path(prefix.folder()));
   return files;
 }
@@ -99,4 +99,4 @@ void CheckoutWatch::remember_build() const {
 
 bool CheckoutWatch::is_built() const { return fs::exists(record()) && read_text(record()) == build_stamp(); }
 
-}  // namespace pawl
+}  // namespace pawl::flows

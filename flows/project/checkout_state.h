@@ -8,7 +8,7 @@
 #include "flows/project/file_stamps.h"
 #include "flows/project/project.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Its paths start at the repository's top.
 struct CheckoutFiles {
@@ -44,4 +44,4 @@ class CheckoutWatch {
   TrackedStamps stamps_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::flows

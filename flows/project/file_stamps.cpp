@@ -7,7 +7,7 @@
 
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 std::string stamp_of(const fs::path& file) {
   struct stat status {};
@@ -35,4 +35,4 @@ std::vector<std::string> TrackedStamps::take_changes() {
 
 std::string TrackedStamps::digest() const { return sha256_hex(join(stamps_, "\n")); }
 
-}  // namespace pawl
+}  // namespace pawl::flows

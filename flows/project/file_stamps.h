@@ -6,7 +6,7 @@
 
 #include "core/git/repository.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Changes whenever the file is written or replaced. It is empty if there is no such file.
 [[nodiscard]] std::string stamp_of(const fs::path& file);
@@ -26,4 +26,4 @@ class TrackedStamps {
   std::vector<std::string> stamps_;  // One for each file.
 };
 
-}  // namespace pawl
+}  // namespace pawl::flows

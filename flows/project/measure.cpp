@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/results/gpu_hardware.h"
 #include "core/io/log.h"
+#include "core/results/gpu_hardware.h"
 #include "core/results/result_file.h"
 #include "core/text/text.h"
 #include "flows/output/model_results.h"
@@ -14,16 +14,17 @@
 #include "regress/judge/shards/missing_shards.h"
 #include "runner/machine/hardware.h"
 #include "runner/measure/run_case.h"
-#include "runner/torchao/cost_estimate.h"
-#include "runner/python/prefix.h"
 #include "runner/plan/entries.h"
+#include "runner/python/prefix.h"
+#include "runner/torchao/cost_estimate.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
-Plan plan_checkout(const Project& project, const MeasureOptions& options) {
-  return make_plan(request_of(project.config, options), project.config.benchmarks,
-                   {project.root, project.root, OnUnknownName::refuse, side_environment(project, project.root)});
+runner::Plan plan_checkout(const Project& project, const MeasureOptions& options) {
+  return runner::make_plan(
+      request_of(project.config, options), project.config.benchmarks,
+      {project.root, project.root, runner::OnUnknownName::refuse, side_environment(project, project.root)});
 }
 
 // Actions checks out a pull request's test merge, which no branch keeps.
@@ -35,7 +36,7 @@ std::string commit_to_name(const Project& project, const std::string& checked_ou
   return is_test_merge ? pull->head_commit : checked_out;
 }
 
-void check_split(const Project& project, const CaseQuery& request) {
+void check_split(const Project& project, const runner::CaseQuery& request) {
   if (!request.shard || !request.shard->split) return;
   const std::string& planned = request.shard->split->commit;
   const std::string commit = commit_to_measure(project);
@@ -45,24 +46,24 @@ void check_split(const Project& project, const CaseQuery& request) {
                                short_commit(planned), short_commit(commit)));
 }
 
-using Watches = std::map<std::string, std::shared_ptr<const FileWatch>>;
+using Watches = std::map<std::string, std::shared_ptr<const runner::FileWatch>>;
 
-Plan with_file_logs(Plan plan, Watches& watches) {
+runner::Plan with_file_logs(runner::Plan plan, Watches& watches) {
   const auto watch_of = [&](const std::string& entry) {
-    std::shared_ptr<const FileWatch>& watch = watches[entry];
-    if (!watch) watch = std::make_shared<FileWatch>();
+    std::shared_ptr<const runner::FileWatch>& watch = watches[entry];
+    if (!watch) watch = std::make_shared<runner::FileWatch>();
     return watch;
   };
-  std::set<std::pair<std::string, const Catalog*>> listed;
-  for (PlannedCase& planned : plan.cases) {
+  std::set<std::pair<std::string, const runner::Catalog*>> listed;
+  for (runner::PlannedCase& planned : plan.cases) {
     if (planned.skip_reason) continue;
     planned.files = watch_of(planned.empty_result.suite);
     // The log would move a count, so the files of a counted worker are those that it uses to list its cases.
     if (planned.measure == Measure::instructions && !planned.catalog->adapter &&
         listed.emplace(planned.empty_result.suite, planned.catalog.get()).second)
-      static_cast<void>(ask_for_catalog(planned.worker_command()));
+      static_cast<void>(runner::ask_for_catalog(planned.worker_command()));
   }
-  for (PlannedCommand& planned : plan.commands) planned.files = watch_of(planned.name);
+  for (runner::PlannedCommand& planned : plan.commands) planned.files = watch_of(planned.name);
   return plan;
 }
 
@@ -98,7 +99,7 @@ std::string why_no_baseline(const Project& project, const std::string& commit, c
 }
 
 // With commands, names can be checked only against what they printed.
-void check_against_commands(const Plan& plan, const PlanResult& execution) {
+void check_against_commands(const runner::Plan& plan, const runner::PlanResult& execution) {
   const Run& run = execution.run;
   if (plan.commands.empty() || run.interrupted ||
       std::any_of(run.results.begin(), run.results.end(), is_command_failure))
@@ -125,8 +126,8 @@ void check_against_commands(const Plan& plan, const PlanResult& execution) {
 
 }  // namespace
 
-CaseQuery request_of(const Config& config, const MeasureOptions& options) {
-  CaseQuery request = options.request;
+runner::CaseQuery request_of(const Config& config, const MeasureOptions& options) {
+  runner::CaseQuery request = options.request;
   request.expectations = config.expectations;
   request.hardware = options.hardware.value_or("");
   request.hardware_aliases = config.hardware_aliases;
@@ -148,15 +149,15 @@ void build_checkout(const Project& project) {
   if (watch && watch->take_changes().empty() && !watch->has_switched()) watch->remember_build();
 }
 
-Plan plan_for_listing(const Project& project, const MeasureOptions& options) {
+runner::Plan plan_for_listing(const Project& project, const MeasureOptions& options) {
   check_split(project, options.request);
   const std::vector<BenchmarkEntry>& sources = project.config.benchmarks;
   const auto is_missing = [&](const BenchmarkEntry& source) {
-    return !fs::exists(project.root / worker_file(source, project.root)) ||
-           ((source.runs_python_harness() || mentions_python(source.worker)) &&
-            !PythonPrefix(project.root).is_built());
+    return !fs::exists(project.root / runner::worker_file(source, project.root)) ||
+           ((source.runs_python_harness() || runner::mentions_python(source.worker)) &&
+            !runner::PythonPrefix(project.root).is_built());
   };
-  if (options.build && uses_configured_entries(options.request, sources) &&
+  if (options.build && runner::uses_configured_entries(options.request, sources) &&
       std::any_of(sources.begin(), sources.end(), is_missing)) {
     build_checkout(project);
   }
@@ -164,18 +165,18 @@ Plan plan_for_listing(const Project& project, const MeasureOptions& options) {
 }
 
 void measure_plan(const Project& project, const MeasureOptions& options, const char* side, FileLog log,
-              Measurement& measurement) {
-  const Plan& plan = measurement.plan;
+                  Measurement& measurement) {
+  const runner::Plan& plan = measurement.plan;
   Watches watches;
   measurement.execution =
-      run_plan(log == FileLog::on ? with_file_logs(plan, watches) : plan, options.accuracy,
-              options.profile_folder ? std::optional(*options.profile_folder / side) : std::nullopt);
+      runner::run_plan(log == FileLog::on ? with_file_logs(plan, watches) : plan, options.accuracy,
+                       options.profile_folder ? std::optional(*options.profile_folder / side) : std::nullopt);
   for (const auto& [entry, watch] : watches) {
     measurement.files[entry] = watch->files();
     measurement.written.merge(watch->written());
   }
   Run& run = measurement.execution.run;
-  const bool is_own_code = uses_configured_entries(options.request, project.config.benchmarks);
+  const bool is_own_code = runner::uses_configured_entries(options.request, project.config.benchmarks);
   if (const auto checkout = is_own_code && !measurement.execution.stopped_by_signal
                                 ? Repository::find(measurement.root)
                                 : std::nullopt)
@@ -202,7 +203,7 @@ Measurement measure_checkout(const Project& project, const MeasureOptions& optio
   const std::string commit = checked_out ? commit_to_name(project, *checked_out) : "";
   const std::string branch = project.current_branch();
 
-  const bool needs_build = uses_configured_entries(options.request, project.config.benchmarks);
+  const bool needs_build = runner::uses_configured_entries(options.request, project.config.benchmarks);
   const bool tracks_build = watch != nullptr && needs_build && project.config.build;
   Changes changes{.is_build_unknown = tracks_build && !options.build && !watch->is_built()};
   if (options.build && tracks_build) watch->forget_build();
@@ -210,7 +211,7 @@ Measurement measure_checkout(const Project& project, const MeasureOptions& optio
   if (watch != nullptr) changes.in_build = watch->take_changes();
 
   measurement.plan = plan_checkout(project, options);
-  check_model_workload(measurement.plan, this_hardware());
+  runner::check_model_workload(measurement.plan, runner::this_hardware());
   make_model_folders(measurement.plan);
   measure_plan(project, options, "head", log, measurement);
   check_against_commands(measurement.plan, measurement.execution);
@@ -234,4 +235,4 @@ Measurement measure_checkout(const Project& project, const MeasureOptions& optio
   return measurement;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

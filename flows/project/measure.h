@@ -11,11 +11,11 @@
 #include "flows/project/project.h"
 #include "runner/measure/run_plan.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 struct MeasureOptions {
-  CaseQuery request;
-  AccuracyOptions accuracy;
+  runner::CaseQuery request;
+  runner::AccuracyOptions accuracy;
   bool build = true;
   std::optional<std::string> hardware;     // Replaces the measured name.
   std::optional<fs::path> profile_folder;  // Counted cases' profiles are kept in its head/ and base/.
@@ -24,7 +24,7 @@ struct MeasureOptions {
 };
 
 // The request, with what pawl.yml expects of its cases.
-[[nodiscard]] CaseQuery request_of(const Config& config, const MeasureOptions& options);
+[[nodiscard]] runner::CaseQuery request_of(const Config& config, const MeasureOptions& options);
 
 // The commit that a run of the checkout is stored under; empty outside git.
 [[nodiscard]] std::string commit_to_measure(const Project& project);
@@ -33,7 +33,7 @@ struct MeasureOptions {
 void build_checkout(const Project& project);
 
 // Builds only if a worker is missing.
-[[nodiscard]] Plan plan_for_listing(const Project& project, const MeasureOptions& options);
+[[nodiscard]] runner::Plan plan_for_listing(const Project& project, const MeasureOptions& options);
 
 // Whether to log the files that the benchmarks use, by which a comparison tells that its sides are apart.
 enum class FileLog { off, on };
@@ -42,9 +42,9 @@ enum class FileLog { off, on };
 struct Measurement {
   fs::path root;  // The project's folder in the checkout or the worktree.
   BuildSpan span;
-  Plan plan;
-  PlanResult execution;
-  std::map<std::string, UsedFiles> files;  // By the name of the entry, if they were logged.
+  runner::Plan plan;
+  runner::PlanResult execution;
+  std::map<std::string, runner::UsedFiles> files;  // By the name of the entry, if they were logged.
 
   std::set<fs::path> written;  // The benchmarks replaced these files.
   // These are only for the checkout, and only in git.
@@ -54,11 +54,11 @@ struct Measurement {
 
 // Runs `measurement.plan`. `side` is "head" or "base", and names the folder of its profiles.
 void measure_plan(const Project& project, const MeasureOptions& options, const char* side, FileLog log,
-              Measurement& measurement);
+                  Measurement& measurement);
 
 // Builds, runs, and names the run after the checkout. The run is dirty unless it is known to be of its
 // commit's build from its start to its end.
 [[nodiscard]] Measurement measure_checkout(const Project& project, const MeasureOptions& options,
                                            FileLog log);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -1,14 +1,14 @@
 #include "flows/project/optional_store.h"
 
-#include "core/process/environment.h"
 #include "core/error.h"
 #include "core/io/log.h"
+#include "core/process/environment.h"
 #include "core/text/text.h"
 #include "flows/github/runner_env.h"
 #include "flows/project/unstored_runs.h"
 #include "regress/store/server/installation.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 OptionalStore::OptionalStore(const Project& project) : project_(project) {
   if (project.has_store()) return;
@@ -21,7 +21,7 @@ OptionalStore::OptionalStore(const Project& project) : project_(project) {
   }
 }
 
-bool OptionalStore::use(const std::function<void(Store&)>& action) {
+bool OptionalStore::use(const std::function<void(store::Store&)>& action) {
   return attempt([&] {
     if (!store_) store_.emplace(project_.store_location());
     action(*store_);
@@ -48,4 +48,4 @@ bool OptionalStore::attempt(const std::function<void()>& action) {
 
 std::string OptionalStore::note() const { return is_off() ? "History is off: " + why_off_ + "." : ""; }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -7,7 +7,7 @@
 
 #include "flows/project/project.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 class OptionalStore {
  public:
@@ -16,7 +16,7 @@ class OptionalStore {
 
   // Calls `action` unless history is off. If the database fails, history is off from then on, and the
   // result is false too.
-  bool use(const std::function<void(Store&)>& action);
+  bool use(const std::function<void(store::Store&)>& action);
   // What a fork's code measured is never stored. A run that the database fails to take is kept for later.
   void record(const Run& run);
   // Lets a private server stop, before anything is timed. `use` opens it again.
@@ -34,9 +34,9 @@ class OptionalStore {
   bool attempt(const std::function<void()>& action);
 
   const Project& project_;
-  std::optional<Store> store_;
+  std::optional<store::Store> store_;
   std::string why_off_;
   std::string failure_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -12,7 +12,7 @@
 #include "regress/report/verdict_file.h"
 #include "runner/measure/results.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 namespace {
 
@@ -32,7 +32,7 @@ void remove_own(const fs::path& file, std::string_view mark) {
 
 void remove_own_profiles(const fs::path& folder) {
   for (const std::string& name : sibling_files({}, folder)) {
-    if (is_profile_name(name)) fs::remove(folder / name);
+    if (runner::is_profile_name(name)) fs::remove(folder / name);
   }
   std::error_code holds_other_files;
   fs::remove(folder, holds_other_files);
@@ -45,15 +45,15 @@ OutputFolder::OutputFolder(const Project& project, const std::optional<fs::path>
   make_ignored_folder(path_);
   remove_own(results(), "{\"pawl\": ");
   remove_own(verdict_file(), "{\"pawl\": ");
-  remove_own(comment(), kCommentMarker);
+  remove_own(comment(), report::kCommentMarker);
   remove_own(hud(), "\"schema_version\":\"v3\"");
   for (const char* side : {"head", "base"}) remove_own_profiles(profiles() / side);
   set_step_outputs({{"output-folder", path_.string()}, {"hud-folder", hud().parent_path().string()}});
 }
 
-void OutputFolder::write_verdict(const Verdict& verdict) const {
-  write_file(verdict_file(), verdict_file_text(verdict));
-  write_file(comment(), comment_body(verdict));
+void OutputFolder::write_verdict(const judge::Verdict& verdict) const {
+  write_file(verdict_file(), report::verdict_file_text(verdict));
+  write_file(comment(), report::comment_body(verdict));
 }
 
 void OutputFolder::announce() const {
@@ -68,4 +68,4 @@ std::vector<fs::path> OutputFolder::content() const {
   return {results(), verdict_file(), comment(), hud(), profiles() / "head", profiles() / "base"};
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

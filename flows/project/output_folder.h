@@ -7,7 +7,7 @@
 #include "flows/project/project.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 class OutputFolder {
  public:
@@ -21,7 +21,7 @@ class OutputFolder {
   [[nodiscard]] fs::path hud() const { return path_ / "hud" / "benchmark-results.json"; }
 
   // With its comment.
-  void write_verdict(const Verdict& verdict) const;
+  void write_verdict(const judge::Verdict& verdict) const;
   // Says where the folder is, and what it holds.
   void announce() const;
 
@@ -33,4 +33,4 @@ class OutputFolder {
   fs::path path_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::flows

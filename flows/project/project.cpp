@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "core/process/environment.h"
-#include "core/io/read_file.h"
 #include "core/io/log.h"
+#include "core/io/read_file.h"
+#include "core/process/environment.h"
 #include "core/text/text.h"
 #include "flows/github/runner_env.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 fs::path config_in(const fs::path& folder) {
@@ -47,14 +47,14 @@ std::optional<fs::path> lasting_home(const std::string& repository_name) {
 
 }  // namespace
 
-StoreLocation Project::store_location() const {
+store::StoreLocation Project::store_location() const {
   return {environment_variable("PAWL_DATABASE_URL"), store_home, !event.pull_request,
           config.hardware_aliases};
 }
 
-bool Project::has_store() const { return store_location().url || private_store_exists(store_home); }
+bool Project::has_store() const { return store_location().url || store::private_store_exists(store_home); }
 
-std::string Project::name_in(Store& store) const {
+std::string Project::name_in(store::Store& store) const {
   if (!name_is_guessed) return name;
   const std::vector<std::string> stored = store.projects();
   if (stored.empty() || contains(stored, name)) return name;
@@ -148,4 +148,4 @@ Project open_project(const std::optional<std::string>& config_file, const std::o
   return project;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

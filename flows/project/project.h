@@ -9,7 +9,7 @@
 #include "flows/github/event.h"
 #include "regress/store/store.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // The commit of a run that was made outside git.
 inline constexpr const char* kNoCommit = "uncommitted";
@@ -26,11 +26,11 @@ struct Project {
   fs::path store_home;  // The same, except on a runner that empties its workspace.
   GitHubEvent event;
 
-  [[nodiscard]] StoreLocation store_location() const;
+  [[nodiscard]] store::StoreLocation store_location() const;
   // False if there is nothing to read, and opening the store would create it.
   [[nodiscard]] bool has_store() const;
   // The name to read under. A guessed name that the store lacks gives way to its only project.
-  [[nodiscard]] std::string name_in(Store& store) const;
+  [[nodiscard]] std::string name_in(store::Store& store) const;
   // A folder below pawl's home, which exists afterwards.
   [[nodiscard]] fs::path folder(const std::string& below) const;
   [[nodiscard]] std::string baseline_branch() const;
@@ -54,4 +54,4 @@ struct Project {
 [[nodiscard]] Project open_project(const std::optional<std::string>& config_file,
                                    const std::optional<std::string>& name);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -8,7 +8,7 @@
 #include "core/text/text.h"
 #include "runner/formats/formats.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 void keep_newest_with_its_shards(std::vector<Run>& runs) {
@@ -40,9 +40,9 @@ bool RunFinder::is_file(const std::string& word) {
   return word == "-" || (fs::exists(word, ignored) && !fs::is_directory(word, ignored));
 }
 
-Store& RunFinder::store() {
+store::Store& RunFinder::store() {
   if (store_) return *store_;
-  StoreLocation location = project_.store_location();
+  store::StoreLocation location = project_.store_location();
   location.may_migrate = location.may_migrate && may_migrate_;
   return store_.emplace(location);
 }
@@ -53,7 +53,7 @@ const std::string& RunFinder::project_name() {
 }
 
 std::vector<Run> RunFinder::find(const std::string& word) {
-  return is_file(word) ? with_aliases(read_runs(word)) : stored(word);
+  return is_file(word) ? with_aliases(runner::read_runs(word)) : stored(word);
 }
 
 std::optional<std::string> RunFinder::known_commit(const std::string& revision) {
@@ -82,7 +82,7 @@ std::string RunFinder::commit_of(const std::string& revision) {
 }
 
 void RunFinder::fail_if_withdrawn(const std::string& revision, const std::string& commit) {
-  for (const RunEntry& run :
+  for (const store::RunEntry& run :
        store().run_entries(project_name(), {.commit = commit, .only_withdrawn = true})) {
     if (!is_wanted(run.hardware)) continue;
     throw InputError(
@@ -122,4 +122,4 @@ std::vector<Run> RunFinder::representative(std::vector<Run> runs, bool prefer_un
   return runs;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

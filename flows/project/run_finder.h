@@ -8,7 +8,7 @@
 #include "core/text/text.h"
 #include "flows/project/project.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Drops the runs of other hardware. Throws InputError at `place` if that leaves none.
 template <typename Entry, typename HardwareOf>
@@ -44,7 +44,7 @@ class RunFinder {
 
   // Before the store is opened.
   void forbid_migration() { may_migrate_ = false; }
-  [[nodiscard]] Store& store();
+  [[nodiscard]] store::Store& store();
   [[nodiscard]] const std::string& project_name();
 
  private:
@@ -57,8 +57,8 @@ class RunFinder {
   const Project& project_;
   std::optional<std::string> hardware_;
   bool may_migrate_ = true;
-  std::optional<Store> store_;
+  std::optional<store::Store> store_;
   std::optional<std::string> project_name_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::flows

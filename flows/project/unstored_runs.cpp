@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include "core/error.h"
-#include "core/results/gpu_hardware.h"
-#include "core/text/json.h"
 #include "core/io/log.h"
+#include "core/results/gpu_hardware.h"
 #include "core/results/result_file.h"
+#include "core/text/json.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 fs::path kept_folder(const Project& project) { return project.store_home / "unstored"; }
@@ -29,7 +29,7 @@ bool try_to_keep(const Project& project, const Run& run, const fs::path& file) {
 
 }  // namespace
 
-void store_kept_runs(const Project& project, Store& store) {
+void store_kept_runs(const Project& project, store::Store& store) {
   std::size_t stored = 0;
   for (const std::string& name : sibling_files({}, kept_folder(project))) {
     if (!glob_match("run-*.json", name)) continue;
@@ -49,7 +49,7 @@ void store_kept_runs(const Project& project, Store& store) {
     inform(fmt::format("stored {} that the database could not take before", count_of(stored, "earlier run")));
 }
 
-void store_run(const Project& project, std::optional<Store>& store, Run run) {
+void store_run(const Project& project, std::optional<store::Store>& store, Run run) {
   if (run.commit.empty()) {
     run.commit = kNoCommit;
     run.dirty = true;
@@ -72,4 +72,4 @@ void store_run(const Project& project, std::optional<Store>& store, Run run) {
   store_kept_runs(project, *store);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -5,13 +5,13 @@
 
 #include "flows/project/project.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Opens the store if need be, and records the run and every one that was kept. If that fails, the run is
 // kept, and the EnvironmentError says where.
-void store_run(const Project& project, std::optional<Store>& store, Run run);
+void store_run(const Project& project, std::optional<store::Store>& store, Run run);
 
 // Records the runs that were kept. One that cannot be recorded stays, with a warning.
-void store_kept_runs(const Project& project, Store& store);
+void store_kept_runs(const Project& project, store::Store& store);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -3,16 +3,16 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "core/process/environment.h"
 #include "core/error.h"
 #include "core/io/log.h"
+#include "core/process/environment.h"
 #include "core/text/text.h"
 #include "flows/github/runner_env.h"
 #include "flows/project/build_tools.h"
 #include "flows/project/file_stamps.h"
 #include "runner/python/prefix.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 // Worktree N is the folder N, with N.lock and N.built beside it.
@@ -83,8 +83,9 @@ Worktree choose_worktree(const fs::path& folder, const std::string& stamp, const
 
 // A prefix is emptied when the user's Python changes, and may be deleted apart from its worktree.
 bool has_python_build(const Config& config, const fs::path& root) {
-  const PythonPrefix prefix(root);
-  const bool needs_one = mentions_python(config.build.value_or("")) || prefix.is_wanted_by(config.benchmarks);
+  const runner::PythonPrefix prefix(root);
+  const bool needs_one =
+      runner::mentions_python(config.build.value_or("")) || prefix.is_wanted_by(config.benchmarks);
   return !needs_one || !prefix.prepare() || prefix.is_built();
 }
 
@@ -162,12 +163,12 @@ Worktree build_revision(const Project& project, const Config& config, const Work
   }
   inform(fmt::format("checking {} out in {}", name, shown_path(top)));
   worktree.forget_build();
-  PythonPrefix(worktree.root).remove();
+  runner::PythonPrefix(worktree.root).remove();
   fill_worktree(project, request, top);
   if (!fs::is_directory(worktree.root))
     throw EnvironmentError(fmt::format("it has no folder {}", project.subfolder().string()));
   TrackedStamps tracked(Repository::find(top).value());
-  const FileWatch files;
+  const runner::FileWatch files;
   worktree.span = run_build(project, config, worktree.root, &files);
   worktree.read_by_build = files.files();
   worktree.rewritten = tracked.take_changes();
@@ -175,4 +176,4 @@ Worktree build_revision(const Project& project, const Config& config, const Work
   return worktree;
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -7,7 +7,7 @@
 #include "flows/project/build.h"
 #include "flows/project/project.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 // Files that are put over a commit's: uncommitted changes, or benchmarks that only the head has.
 struct Overlay {
@@ -28,7 +28,7 @@ struct Worktree {
   fs::path root;  // The project's folder in it.
   FileDescriptor lock;
   BuildSpan span;                      // It is empty if an earlier build was used as it is.
-  UsedFiles read_by_build;             // It too is empty then.
+  runner::UsedFiles read_by_build;     // It too is empty then.
   std::vector<std::string> rewritten;  // The tracked files that the build wrote.
 
   // Makes the next request for this commit build it again.
@@ -43,4 +43,4 @@ struct Worktree {
 // The files and folders of the checkout that pawl.yml's `inputs` name, by their paths from its top.
 [[nodiscard]] std::vector<std::string> shared_inputs(const Project& project);
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -7,7 +7,7 @@
 #include "core/text/text.h"
 #include "flows/setup/quoting.h"
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 namespace {
 
 // A command's name in lower case, and then its arguments.
@@ -154,4 +154,4 @@ std::string cmake_build(const std::vector<CMakeProgram>& programs) {
       kFlags, join(settings, " ") + " \\", join(targets, " "));
 }
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

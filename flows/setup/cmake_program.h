@@ -2,7 +2,7 @@
 
 #include "flows/setup/source_tree.h"
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 
 struct CMakeProgram {
   std::optional<fs::path> project;  // The folder of the outermost CMakeLists.txt. It is built in its build/.
@@ -18,4 +18,4 @@ struct CMakeProgram {
 // The command that builds those programs of one project, in its folder.
 [[nodiscard]] std::string cmake_build(const std::vector<CMakeProgram>& programs);
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

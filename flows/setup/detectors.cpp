@@ -10,7 +10,7 @@
 #include "flows/setup/python_projects.h"
 #include "flows/setup/quoting.h"
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 namespace {
 
 struct Detector {
@@ -187,4 +187,4 @@ FoundBenchmarks find_benchmarks(const SourceTree& tree) {
   return std::move(finder).finish();
 }
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

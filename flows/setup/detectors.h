@@ -6,7 +6,7 @@
 
 #include "flows/setup/source_tree.h"
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 
 // An entry for pawl.yml's `benchmarks`.
 struct FoundEntry {
@@ -28,4 +28,4 @@ struct FoundBenchmarks {
 
 [[nodiscard]] FoundBenchmarks find_benchmarks(const SourceTree& tree);
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

@@ -10,7 +10,7 @@
 #include "core/text/text.h"
 #include "flows/setup/quoting.h"
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 namespace {
 
 // Requirements for development stand in only where a project has none for its tests or benchmarks.
@@ -142,4 +142,4 @@ std::string python_build(const SourceTree& tree, const fs::path& file,
   return words.empty() ? "" : "python3 -m pip install " + join(words, " ");
 }
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

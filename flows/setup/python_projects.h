@@ -6,7 +6,7 @@
 
 #include "flows/setup/source_tree.h"
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 
 // Installs the nearest package around `file`, so that each side has its own. It adds the project's
 // requirements for tests and benchmarks, and the packages of `harness`. It is empty if there is nothing to
@@ -14,4 +14,4 @@ namespace pawl::setup {
 [[nodiscard]] std::string python_build(const SourceTree& tree, const fs::path& file,
                                        const std::vector<std::string>& harness);
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

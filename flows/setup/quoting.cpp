@@ -5,7 +5,7 @@
 
 #include "core/text/text.h"
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 
 std::string single_quoted(const std::string& text) { return "'" + replaced(text, "'", "''") + "'"; }
 
@@ -27,4 +27,4 @@ bool is_made_of(const std::string& text, std::string_view others) {
   });
 }
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

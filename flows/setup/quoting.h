@@ -3,7 +3,7 @@
 
 #include <string>
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 
 // In single quotes, as YAML and Actions' expressions both read them.
 [[nodiscard]] std::string single_quoted(const std::string& text);
@@ -15,4 +15,4 @@ namespace pawl::setup {
 // Whether it has nothing but ASCII letters, digits and the characters of `others`.
 [[nodiscard]] bool is_made_of(const std::string& text, std::string_view others);
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

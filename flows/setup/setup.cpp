@@ -4,20 +4,16 @@
 #include <algorithm>
 
 #include "core/config/config.h"
-#include "core/io/read_file.h"
 #include "core/io/log.h"
+#include "core/io/read_file.h"
 #include "core/process/process.h"
 #include "core/text/text.h"
 #include "flows/setup/detectors.h"
 #include "flows/setup/quoting.h"
 #include "flows/setup/trial.h"
 
-namespace pawl {
+namespace pawl::flows::setup {
 namespace {
-
-using setup::FoundBenchmarks;
-using setup::FoundEntry;
-using setup::yaml_text;
 
 constexpr const char* kUnknownAction = "OWNER/pawl@REF";
 
@@ -45,7 +41,7 @@ std::string entries_text(const FoundBenchmarks& findings) {
   const std::string build = join(findings.builds, " &&\n");
   std::string text = build.empty() ? "# build: how to build a fresh checkout, if that takes a command"
                      : build.find('\n') == npos ? "build: " + yaml_text(build)
-                                                 : "build: |\n  " + replaced(build, "\n", "\n  ");
+                                                : "build: |\n  " + replaced(build, "\n", "\n  ");
   text += "\nbenchmarks:\n";
   for (const FoundEntry& found : findings.entries) {
     text += fmt::format("  # {}, in {}{}\n  - name: {}\n    {}: {}\n", found.tool, found.file.string(),
@@ -68,7 +64,7 @@ void correct_guesses(FoundBenchmarks& findings) {
     return found.is_guessed && found.key == "google_benchmark";
   };
   if (std::none_of(findings.entries.begin(), findings.entries.end(), is_guess)) return;
-  const std::vector<fs::path> programs = setup::built_benchmark_programs();
+  const std::vector<fs::path> programs = built_benchmark_programs();
   if (programs.empty()) return;
   const std::vector<FoundEntry> guesses = findings.entries;
   std::erase_if(findings.entries, is_guess);
@@ -82,7 +78,7 @@ void correct_guesses(FoundBenchmarks& findings) {
 }
 
 void write_config(const std::optional<Repository>& repository, const fs::path& file, bool tries) {
-  FoundBenchmarks findings = setup::find_benchmarks({file.parent_path(), repository.has_value()});
+  FoundBenchmarks findings = find_benchmarks({file.parent_path(), repository.has_value()});
   for (const FoundEntry& found : findings.entries)
     inform(fmt::format("found {} in {}", found.tool, found.file.string()));
   if (findings.entries.empty())
@@ -140,7 +136,7 @@ void set_up_repository(const SetupOptions& options) {
   const std::string default_branch = default_branch_of(repository);
   std::string branch = config.baseline.value_or(default_branch);
   if (branch.starts_with("origin/")) branch.erase(0, branch.find('/') + 1);
-  const setup::WorkflowOptions workflows{
+  const WorkflowOptions workflows{
       .action = options.action.empty() ? kUnknownAction : options.action,
       .branch = branch,
       .is_default_branch = branch == default_branch,
@@ -151,9 +147,9 @@ void set_up_repository(const SetupOptions& options) {
       .has_lfs_files = is_present(root / ".gitattributes") &&
                        read_text(root / ".gitattributes").find("filter=lfs") != npos};
   bool wrote_any = false;
-  for (const auto& [name, text] : setup::workflow_files(workflows))
+  for (const auto& [name, text] : workflow_files(workflows))
     wrote_any |= write_unless_present(root / ".github/workflows" / name, text, options.force);
-  if (options.tries && !keeps_config && !config.benchmarks.empty()) setup::try_project();
+  if (options.tries && !keeps_config && !config.benchmarks.empty()) try_project();
   if (!wrote_any) return;
 
   if (options.action.empty()) {
@@ -162,7 +158,7 @@ void set_up_repository(const SetupOptions& options) {
                     "delete them and run `pawl init --action OWNER/REPO@REF`",
                     kUnknownAction));
   }
-  if (!std::all_of(options.runners.begin(), options.runners.end(), setup::is_hosted)) {
+  if (!std::all_of(options.runners.begin(), options.runners.end(), is_hosted)) {
     inform(
         "a fork can edit a workflow, so for a self-hosted runner also require approval for all external "
         "contributors, under Settings > Actions > General");
@@ -171,4 +167,4 @@ void set_up_repository(const SetupOptions& options) {
                      branch == default_branch ? branch : default_branch + " and " + branch, config.label));
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows::setup

@@ -3,11 +3,11 @@
 
 #include "flows/setup/workflows.h"
 
-namespace pawl {
+namespace pawl::flows::setup {
 
 struct SetupOptions {
   std::string action;  // Empty if it is not known.
-  std::vector<setup::Runner> runners;
+  std::vector<Runner> runners;
   int shards = 1;
   bool force = false;
   bool tries = true;  // A new pawl.yml is built and run once.
@@ -17,4 +17,4 @@ struct SetupOptions {
 // exists is kept.
 void set_up_repository(const SetupOptions& options);
 
-}  // namespace pawl
+}  // namespace pawl::flows::setup

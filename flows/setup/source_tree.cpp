@@ -6,7 +6,7 @@
 #include "core/process/process.h"
 #include "core/text/text.h"
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 namespace {
 
 constexpr std::uintmax_t kLargestSource = 1 << 20;
@@ -65,4 +65,4 @@ std::vector<fs::path> SourceTree::above(const fs::path& file, const std::string&
   return found;
 }
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

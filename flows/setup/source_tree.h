@@ -6,7 +6,7 @@
 
 #include "core/git/repository.h"
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 
 // Whether a folder of that name holds a build, or another project's code.
 [[nodiscard]] bool is_foreign(const fs::path& folder_name);
@@ -28,4 +28,4 @@ class SourceTree {
   std::set<fs::path> files_;
 };
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

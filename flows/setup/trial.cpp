@@ -10,7 +10,7 @@
 #include "flows/compare/side.h"
 #include "overhead/elf_file.h"
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 namespace {
 
 // The files that `init` has just written are left out, so that a later comparison can use this build.
@@ -38,12 +38,12 @@ void check_out_submodules(const Project& project) {
 }
 
 bool uses_google_benchmark(const fs::path& file) {
-  const auto program = ElfFile::read(file);
-  return program &&
-         std::any_of(program->sections.begin(), program->sections.end(), [](const ElfSection& section) {
-           return section.bytes.find("benchmark_list_tests") != npos ||
-                  section.bytes.find("libbenchmark.so") != npos;
-         });
+  const auto program = overhead::ElfFile::read(file);
+  return program && std::any_of(program->sections.begin(), program->sections.end(),
+                                [](const overhead::ElfSection& section) {
+                                  return section.bytes.find("benchmark_list_tests") != npos ||
+                                         section.bytes.find("libbenchmark.so") != npos;
+                                });
 }
 
 // A case that a change does not touch takes about one round, and any other about a dozen.
@@ -120,4 +120,4 @@ void try_project() {
   });
 }
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

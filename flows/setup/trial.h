@@ -5,7 +5,7 @@
 
 #include "flows/setup/detectors.h"
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 
 // Builds the project that pawl.yml describes, and returns the programs of Google Benchmark among what that
 // makes.
@@ -14,4 +14,4 @@ namespace pawl::setup {
 // Says how many cases there are and how long a pull request will take, or warns of what went wrong.
 void try_project();
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

@@ -5,7 +5,7 @@
 #include "core/text/text.h"
 #include "flows/setup/quoting.h"
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 namespace {
 
 using Values = std::map<std::string, std::string>;
@@ -108,4 +108,4 @@ std::map<std::string, std::string> workflow_files(const WorkflowOptions& options
   return files;
 }
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

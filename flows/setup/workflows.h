@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace pawl::setup {
+namespace pawl::flows::setup {
 
 // The labels that one kind of runner has, all of them.
 using Runner = std::vector<std::string>;
@@ -27,4 +27,4 @@ struct WorkflowOptions {
 // Their texts, by file name.
 [[nodiscard]] std::map<std::string, std::string> workflow_files(const WorkflowOptions& options);
 
-}  // namespace pawl::setup
+}  // namespace pawl::flows::setup

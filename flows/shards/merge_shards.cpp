@@ -9,7 +9,7 @@
 #include "regress/judge/shards/merge.h"
 #include "regress/report/verdict_file.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 constexpr const char* kResultsFile = "results.json";
@@ -107,21 +107,21 @@ class JudgedSeries {
   std::optional<std::pair<int, fs::path>> pr_;
 };
 
-JobReport read_job(const fs::path& folder, JudgedSeries& subject) {
+judge::JobReport read_job(const fs::path& folder, JudgedSeries& subject) {
   const fs::path results = folder / kResultsFile;
   std::vector<Run> runs = read_result_file(read_json(results));
   if (runs.size() != 1)
     throw InputError(place_of(results), "it holds several runs; give what `pawl ci` wrote");
-  JobReport job{std::move(runs.front())};
+  judge::JobReport job{std::move(runs.front())};
   subject.claim_commit(job.run.commit, results);
   subject.claim_pull_request(job.run.pr, results);
   check_name(job.run.machine, "machine", results);
   check_name(job.run.hardware.name, "hardware", results);
   const fs::path verdict = folder / kVerdictFile;
   if (!fs::exists(verdict)) return job;
-  job.verdict = read_verdict_file(read_json(verdict));
+  job.verdict = report::read_verdict_file(read_json(verdict));
   subject.claim_commit(job.verdict->head.commit, verdict);
-  for (const Row& row : job.verdict->rows) check_name(row.hardware, "hardware", verdict);
+  for (const judge::Row& row : job.verdict->rows) check_name(row.hardware, "hardware", verdict);
   return job;
 }
 
@@ -154,11 +154,11 @@ Merged merge_folder(const fs::path& folder) {
   }
   JudgedSeries subject;
   const std::optional<ShardPlan> plan = read_newest_plan(files.plans, subject);
-  std::vector<JobReport> jobs;
+  std::vector<judge::JobReport> jobs;
   jobs.reserve(files.job_folders.size());
   for (const fs::path& job : files.job_folders) jobs.push_back(read_job(job, subject));
-  MergedJobs merged = merge_jobs(std::move(jobs), plan);
+  judge::MergedJobs merged = judge::merge_jobs(std::move(jobs), plan);
   return {std::move(merged.verdict), std::move(merged.runs), subject.pr()};
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

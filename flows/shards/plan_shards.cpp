@@ -10,12 +10,12 @@
 #include "core/results/shard_plan.h"
 #include "core/results/statistics.h"
 #include "core/text/text.h"
-#include "flows/github/runner_env.h"
 #include "flows/github/job_selection.h"
+#include "flows/github/runner_env.h"
 #include "flows/project/optional_store.h"
 #include "runner/plan/shard_balance.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 // Few, so that a case that has become slow soon counts as slow.
@@ -30,33 +30,33 @@ double typical(const SecondsByRun& runs) {
   return median(newest);
 }
 
-Durations typical_durations(const std::vector<PastDuration>& past) {
+runner::Durations typical_durations(const std::vector<store::PastDuration>& past) {
   std::map<CaseId, SecondsByRun> cases;
   std::map<std::string, SecondsByRun> suites;
-  for (const PastDuration& one : past) {
+  for (const store::PastDuration& one : past) {
     cases[one.id][one.run] = one.duration.count();
     suites[one.suite][one.run] += one.duration.count();
   }
-  Durations durations;
+  runner::Durations durations;
   for (const auto& [id, runs] : cases) durations.cases[id] = typical(runs);
   for (const auto& [name, runs] : suites) durations.commands[name] = typical(runs);
   return durations;
 }
 
-Durations stored_durations(const Project& project) {
+runner::Durations stored_durations(const Project& project) {
   if (!project.has_store()) return {};
-  Durations durations;
+  runner::Durations durations;
   OptionalStore(project).use(
-      [&](Store& store) { durations = typical_durations(store.recent_durations(project.name)); });
+      [&](store::Store& store) { durations = typical_durations(store.recent_durations(project.name)); });
   return durations;
 }
 
 // A worker left by an earlier commit would list that commit's cases. Commands are not asked for theirs.
-Plan list_fresh_cases(const Project& project, MeasureOptions options) {
+runner::Plan list_fresh_cases(const Project& project, MeasureOptions options) {
   select_for_event(project, options.request);
   const std::vector<BenchmarkEntry>& sources = project.config.benchmarks;
   const auto is_command = [](const BenchmarkEntry& source) { return !source.command.empty(); };
-  if (options.build && uses_configured_entries(options.request, sources) &&
+  if (options.build && runner::uses_configured_entries(options.request, sources) &&
       !std::all_of(sources.begin(), sources.end(), is_command)) {
     build_checkout(project);
   }
@@ -64,22 +64,22 @@ Plan list_fresh_cases(const Project& project, MeasureOptions options) {
   return plan_for_listing(project, options);
 }
 
-Table load_table(const Balance& balanced, bool with_seconds) {
-  Table table{{{"shard"}, {"cases", true}, {"commands", true}, {"seconds", true}}};
-  for (const ShardLoad& load : balanced.loads) {
+report::Table load_table(const runner::Balance& balanced, bool with_seconds) {
+  report::Table table{{{"shard"}, {"cases", true}, {"commands", true}, {"seconds", true}}};
+  for (const runner::ShardLoad& load : balanced.loads) {
     table.rows.push_back({fmt::format("{}/{}", table.rows.size() + 1, balanced.loads.size()),
                           std::to_string(load.cases), std::to_string(load.commands),
-                          with_seconds ? raw_number(std::round(load.seconds * 10) / 10) : ""});
+                          with_seconds ? report::raw_number(std::round(load.seconds * 10) / 10) : ""});
   }
   return table;
 }
 
 }  // namespace
 
-Table plan_shards(const Project& project, const PlanOptions& options) {
-  const Plan whole = list_fresh_cases(project, options.measure);
-  const Balance balanced =
-      balance(whole, options.shards > 1 ? stored_durations(project) : Durations{}, options.shards);
+report::Table plan_shards(const Project& project, const PlanOptions& options) {
+  const runner::Plan whole = list_fresh_cases(project, options.measure);
+  const runner::Balance balanced = runner::balance(
+      whole, options.shards > 1 ? stored_durations(project) : runner::Durations{}, options.shards);
   ShardPlan plan{.time = now(),
                  .shards = static_cast<int>(balanced.loads.size()),
                  .machines = options.machines,
@@ -108,4 +108,4 @@ Table plan_shards(const Project& project, const PlanOptions& options) {
   return load_table(balanced, balanced.guessed < parts);
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -8,7 +8,7 @@
 #include "flows/project/measure.h"
 #include "regress/report/table.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 struct PlanOptions {
   MeasureOptions measure;
@@ -19,6 +19,6 @@ struct PlanOptions {
 };
 
 // Writes the plan's file and the step's outputs, and returns what each shard was given.
-[[nodiscard]] Table plan_shards(const Project& project, const PlanOptions& options);
+[[nodiscard]] report::Table plan_shards(const Project& project, const PlanOptions& options);
 
-}  // namespace pawl
+}  // namespace pawl::flows

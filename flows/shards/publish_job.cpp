@@ -6,12 +6,12 @@
 #include "core/text/text.h"
 #include "flows/github/job_selection.h"
 #include "flows/github/job_summary.h"
-#include "flows/shards/merge_shards.h"
-#include "flows/project/output_folder.h"
 #include "flows/github/post_verdict.h"
+#include "flows/project/output_folder.h"
+#include "flows/shards/merge_shards.h"
 #include "regress/notify/github/pulls.h"
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 ExitStatus skip(const std::string& reason) {
@@ -22,15 +22,15 @@ ExitStatus skip(const std::string& reason) {
 // The pull requests whose head is still the run's. The event lists none for a fork, and what an
 // artifact claims proves nothing.
 std::vector<int> pulls_at(const FinishedRun& run, const std::optional<int>& tagged) {
-  const GitHubTarget target = github_target_from_environment();
-  std::vector<PullState> pulls;
+  const notify::GitHubTarget target = notify::github_target_from_environment();
+  std::vector<notify::PullState> pulls;
   if (!tagged) {
-    pulls = open_pulls_from(target, run.head_repository, run.head_branch);
-  } else if (std::optional<PullState> pull = find_pull(target, *tagged)) {
+    pulls = notify::open_pulls_from(target, run.head_repository, run.head_branch);
+  } else if (std::optional<notify::PullState> pull = notify::find_pull(target, *tagged)) {
     pulls.push_back(std::move(*pull));
   }
   std::vector<int> numbers;
-  for (const PullState& pull : pulls) {
+  for (const notify::PullState& pull : pulls) {
     if (pull.head_commit == run.head_commit) numbers.push_back(pull.number);
   }
   return numbers;
@@ -50,14 +50,15 @@ Merged merged_for(const std::string& commit, const fs::path& artifacts) {
 class Publication {
  public:
   Publication(const Project& project, const PublishOptions& options,
-              const std::function<void(const Verdict&)>& show)
+              const std::function<void(const judge::Verdict&)>& show)
       : project_(project), options_(options), show_(show) {}
 
   // Its exit status is the job's check on the commit, so it follows the verdict.
   [[nodiscard]] ExitStatus in_own_workflow() const {
     const PublishTarget publish_target = publish_target_of(project_.event, options_.dry_run);
-    const Verdict verdict =
-        merge_or_tell(publish_target, project_.event.is_schedule() ? "" : project_.event.head_commit()).verdict;
+    const judge::Verdict verdict =
+        merge_or_tell(publish_target, project_.event.is_schedule() ? "" : project_.event.head_commit())
+            .verdict;
     const bool posted = post(publish_target, verdict);
     if (const ExitStatus status = verdict.exit_status(project_.config.on_undecided);
         status != ExitStatus::passed)
@@ -98,7 +99,7 @@ class Publication {
     }
   }
 
-  [[nodiscard]] bool post(const PublishTarget& publish_target, Verdict verdict) const {
+  [[nodiscard]] bool post(const PublishTarget& publish_target, judge::Verdict verdict) const {
     verdict.dashboard_url = project_.config.dashboard_url;
     show_(verdict);
     report_verdict_to_job(verdict);
@@ -112,13 +113,13 @@ class Publication {
 
   const Project& project_;
   const PublishOptions& options_;
-  const std::function<void(const Verdict&)>& show_;
+  const std::function<void(const judge::Verdict&)>& show_;
 };
 
 }  // namespace
 
 ExitStatus run_publish(Project project, const PublishOptions& options,
-                       const std::function<void(const Verdict&)>& show) {
+                       const std::function<void(const judge::Verdict&)>& show) {
   if (options.output_folder &&
       fs::weakly_canonical(*options.output_folder) == fs::weakly_canonical(options.artifacts))
     throw InputError("--out", "it would overwrite the results that are to be published; name another folder");
@@ -129,4 +130,4 @@ ExitStatus run_publish(Project project, const PublishOptions& options,
   return finished ? publication.after(*finished) : publication.in_own_workflow();
 }
 
-}  // namespace pawl
+}  // namespace pawl::flows

@@ -7,7 +7,7 @@
 #include "flows/project/project.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::flows {
 
 struct PublishOptions {
   fs::path artifacts;  // Untrusted.
@@ -16,6 +16,6 @@ struct PublishOptions {
 };
 
 [[nodiscard]] ExitStatus run_publish(Project project, const PublishOptions& options,
-                                     const std::function<void(const Verdict&)>& show);
+                                     const std::function<void(const judge::Verdict&)>& show);
 
-}  // namespace pawl
+}  // namespace pawl::flows

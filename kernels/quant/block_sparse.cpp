@@ -1,7 +1,7 @@
 // Block sparsity: the 64x64 blocks that are not all zeros, unquantized, in compressed rows.
+#include "kernels/quant/dynamic/linear.h"
 #include "kernels/quant/prune.h"
 #include "kernels/quant/recipe_name.h"
-#include "kernels/quant/dynamic/linear.h"
 
 namespace pawl::kernels {
 

@@ -1,7 +1,7 @@
 // e4m3 weights times an input that is rounded to float8, with one scale for each tensor or for each row.
+#include "kernels/quant/dynamic/linear.h"
 #include "kernels/quant/prune.h"
 #include "kernels/quant/recipe_name.h"
-#include "kernels/quant/dynamic/linear.h"
 
 namespace pawl::kernels {
 

@@ -1,7 +1,7 @@
 // int8 weights with a scale for each output, times an input that gets int8 codes and a scale for each row.
+#include "kernels/quant/dynamic/linear.h"
 #include "kernels/quant/prune.h"
 #include "kernels/quant/recipe_name.h"
-#include "kernels/quant/dynamic/linear.h"
 
 namespace pawl::kernels {
 

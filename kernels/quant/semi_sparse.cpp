@@ -1,7 +1,7 @@
 // 2:4 sparsity: two weights of every four, unquantized, and two bits each for their positions.
+#include "kernels/quant/dynamic/linear.h"
 #include "kernels/quant/prune.h"
 #include "kernels/quant/recipe_name.h"
-#include "kernels/quant/dynamic/linear.h"
 
 namespace pawl::kernels {
 

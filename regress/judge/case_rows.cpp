@@ -4,14 +4,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "regress/judge/environment.h"
-#include "regress/judge/steps/failures.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
+#include "regress/judge/steps/failures.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 constexpr const char* kWholeCase = "status";
@@ -47,7 +47,7 @@ class CaseJudge {
         verdict_(verdict),
         subject_(*(evidence.head.result != nullptr ? evidence.head : evidence.base.front()).result) {}
 
-  void judge_runs() {
+  void judge() {
     if (evidence_.head.result == nullptr) return add_missing_case();
     if (subject_.status != Status::ok) return add_status_row();
     const std::size_t rows_before = verdict_.rows.size();
@@ -312,4 +312,4 @@ void judge_case(const CaseEvidence& evidence, const JudgeOptions& options, Verdi
   CaseJudge(evidence, options, verdict).judge();
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

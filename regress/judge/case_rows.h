@@ -6,7 +6,7 @@
 
 #include "regress/judge/judge.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 struct Observation {
   const Run* run = nullptr;
@@ -22,4 +22,4 @@ struct CaseEvidence {
 // Appends the case's rows and notes. A note may repeat an earlier one.
 void judge_case(const CaseEvidence& evidence, const JudgeOptions& options, Verdict& verdict);
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -7,12 +7,12 @@
 #include <map>
 #include <set>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 constexpr const char* kMeasureAlike =
@@ -158,4 +158,4 @@ std::optional<Proof> proof_of(const std::vector<Row>& rows) {
   return proof;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -8,7 +8,7 @@
 #include "core/text/clock.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 struct BudgetNeeded {
   Seconds given{};
@@ -39,4 +39,4 @@ struct Proof {
 // It is empty if no values were compared, or if some row has no bound.
 [[nodiscard]] std::optional<Proof> proof_of(const std::vector<Row>& rows);
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -4,7 +4,7 @@
 
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 std::string toolchain_change(const Run& base, const Run& head) {
   std::vector<std::string> changes;
@@ -21,4 +21,4 @@ bool same_hardware(const Run& base, const Run& head) {
   return base.hardware.name.empty() || head.hardware.name.empty() || base.hardware.name == head.hardware.name;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

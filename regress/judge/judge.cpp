@@ -8,15 +8,15 @@
 
 #include "core/results/case_map.h"
 #include "core/text/text.h"
-#include "regress/judge/steps/accepted.h"
 #include "regress/judge/case_rows.h"
 #include "regress/judge/environment.h"
-#include "regress/judge/steps/known_failures.h"
+#include "regress/judge/steps/accepted.h"
 #include "regress/judge/steps/explain.h"
+#include "regress/judge/steps/known_failures.h"
 #include "regress/judge/steps/operators.h"
 #include "regress/judge/steps/proved.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 using Runs = std::vector<const Run*>;
@@ -187,4 +187,4 @@ Verdict judge_runs(const std::vector<Run>& base, const std::vector<Run>& head, c
   return verdict;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

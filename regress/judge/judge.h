@@ -14,7 +14,7 @@
 #include "regress/judge/steps/paired.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // What the command that judges can do about noise.
 enum class Stance {
@@ -49,6 +49,6 @@ struct JudgeOptions {
 // On each side an earlier run wins: the nearest commit comes first, and then the newest run. A
 // case is missing only if the base's first commit has it. The caller names the sides.
 [[nodiscard]] Verdict judge_runs(const std::vector<Run>& base, const std::vector<Run>& head,
-                            const JudgeOptions& options);
+                                 const JudgeOptions& options);
 
-}  // namespace pawl
+}  // namespace pawl::judge

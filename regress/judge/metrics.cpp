@@ -1,10 +1,10 @@
 #include "regress/judge/metrics.h"
 
 #include "core/config/tolerances.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 bool is_derived_from_time(const std::string& name, const Metric& metric) {
   // A `flops` that is a count is the work itself.
@@ -45,4 +45,4 @@ std::optional<Better> direction_of(const std::string& name, const Metric& metric
   return std::nullopt;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

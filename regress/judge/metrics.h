@@ -6,7 +6,7 @@
 
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 inline constexpr const char* kCompileTime = "compile_time";
 
@@ -25,4 +25,4 @@ inline constexpr const char* kCompileTime = "compile_time";
 // What the metric states, or else what its unit or name implies.
 [[nodiscard]] std::optional<Better> direction_of(const std::string& name, const Metric& metric);
 
-}  // namespace pawl
+}  // namespace pawl::judge

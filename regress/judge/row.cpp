@@ -6,7 +6,7 @@
 
 #include "core/results/units.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 void add_note(Row& row, const std::string& note) {
   if (row.note.find(note) == std::string::npos) row.note += (row.note.empty() ? "" : "; ") + note;
@@ -67,4 +67,4 @@ void set_blocking(Row& row, const std::vector<Rule>& rules) {
   row.ignored = action == Action::ignore;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

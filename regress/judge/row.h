@@ -6,7 +6,7 @@
 #include "core/config/tolerances.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // 105 / 100 - 1 is a little over 0.05, and converting a unit moves the last digit too.
 inline constexpr double kRoundingSlack = 1e-12;
@@ -31,4 +31,4 @@ void compare_values(Row& row, double base, double head, double tolerance);
 // Sets `blocks` and `ignored` from the verdict and the rules.
 void set_blocking(Row& row, const std::vector<Rule>& rules);
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -1,9 +1,9 @@
 #include "regress/judge/stored_evidence.h"
 
-#include "regress/judge/steps/paired.h"
 #include "regress/judge/row.h"
+#include "regress/judge/steps/paired.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 bool is_settled_by_stored_value(const Row& row, const Policy& policy) {
   // A status that is inconclusive is a case that both sides skip.
@@ -18,4 +18,4 @@ bool is_within_history(const Row& row, const Policy& policy) {
          harm_of(*row.change, row.better) <= paired_tolerance_of(row, policy);
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -4,7 +4,7 @@
 #include "core/config/tolerances.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // Whether an exact value is what it was, or the row could not matter. Any move is confirmed on a built base,
 // as the machine's compiler may have made it, or may be hiding a larger one.
@@ -13,4 +13,4 @@ namespace pawl {
 // Whether the series' history bounds a noisy value within its tolerance, and the value does not look worse.
 [[nodiscard]] bool is_within_history(const Row& row, const Policy& policy);
 
-}  // namespace pawl
+}  // namespace pawl::judge

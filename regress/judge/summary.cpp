@@ -8,7 +8,7 @@
 
 #include "core/config/tolerances.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 bool has_ratio(const Row& row) {
@@ -34,4 +34,4 @@ std::vector<SuiteSummary> summarise_suites(const std::vector<Row>& rows) {
   return summaries;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace pawl {
+namespace pawl::judge {
 
 Outcome Verdict::outcome() const {
   if (std::any_of(rows.begin(), rows.end(), [](const Row& row) { return row.blocks; }))
@@ -15,4 +15,4 @@ ExitStatus Verdict::exit_status(OnUndecided on_undecided) const {
   return doubts.empty() || on_undecided == OnUndecided::warn ? ExitStatus::passed : ExitStatus::undecided;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

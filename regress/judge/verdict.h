@@ -11,7 +11,7 @@
 #include "core/error.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 enum class RowVerdict {
   regressed,
@@ -150,4 +150,4 @@ struct Verdict {
   [[nodiscard]] ExitStatus exit_status(OnUndecided on_undecided) const;
 };
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -3,7 +3,7 @@
 #include "core/error.h"
 #include "core/process/interrupt.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 constexpr long kConnectSeconds = 15;
@@ -47,4 +47,4 @@ CURLcode CurlHandle::perform() {
   return code;
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

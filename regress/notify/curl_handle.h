@@ -9,7 +9,7 @@
 
 #include "core/text/clock.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 template <auto Free>
 struct Freed {
@@ -43,4 +43,4 @@ class CurlHandle {
   std::unique_ptr<CURL, Freed<curl_easy_cleanup>> handle_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -6,7 +6,7 @@
 #include "core/text/text.h"
 #include "regress/notify/senders.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 // In the order of ReceiverType.
@@ -32,4 +32,4 @@ Delivery deliver(const Receiver& receiver, const Notice& notice, bool dry_run) {
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -6,7 +6,7 @@
 #include "core/config/receivers.h"
 #include "regress/notify/notice.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 struct Delivery {
   std::string url;      // The web address; empty for other receivers.
@@ -18,4 +18,4 @@ struct Delivery {
 // retries are used up. Both name the receiver, and no secret.
 Delivery deliver(const Receiver& receiver, const Notice& notice, bool dry_run);
 
-}  // namespace pawl
+}  // namespace pawl::notify

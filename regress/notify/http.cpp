@@ -9,7 +9,7 @@
 #include "core/text/text.h"
 #include "regress/notify/curl_handle.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 // A page of 100 comments of 256 KiB each fits.
@@ -188,4 +188,4 @@ std::optional<std::string> next_page_url(const std::string& link_header) {
   return std::nullopt;
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -9,7 +9,7 @@
 
 #include "core/text/clock.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 struct HttpRequest {
   std::string method;
@@ -62,4 +62,4 @@ struct Origin {
 // The URL that a Link header gives as rel="next".
 [[nodiscard]] std::optional<std::string> next_page_url(const std::string& link_header);
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -10,7 +10,7 @@
 #include "regress/notify/senders.h"
 #include "regress/notify/smtp.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 // In base64, these fill the 76 columns that a line may have.
@@ -44,7 +44,7 @@ std::string subject_value(std::string_view title) {
 std::string body_text(const Notice& notice) {
   std::vector<std::string> paragraphs{notice.title + '\n'};
   if (!notice.lines.empty()) paragraphs.push_back(join(notice.lines, "\n") + '\n');
-  if (!notice.series.rows.empty()) paragraphs.push_back(render_table(notice.series, Format::table));
+  if (!notice.series.rows.empty()) paragraphs.push_back(report::render_table(notice.series, Format::table));
   if (!notice.url.empty()) paragraphs.push_back(notice.url + '\n');
   if (!notice.dashboard_url.empty()) paragraphs.push_back("Dashboard: " + notice.dashboard_url + '\n');
   return join(paragraphs, "\n");
@@ -79,4 +79,4 @@ Delivery deliver_mail(const Receiver& receiver, const Notice& notice, bool dry_r
   return {};
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -6,7 +6,7 @@
 #include "core/text/did_you_mean.h"
 #include "regress/report/table.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 enum class NoticeEvent { opened, updated, closed };
 inline constexpr EnumWords<NoticeEvent, 3> kNoticeEventWords{"event", {"opened", "updated", "closed"}};
@@ -20,10 +20,10 @@ struct Notice {
   NoticeEvent event = NoticeEvent::opened;
   std::string title;
   std::vector<std::string> lines;
-  Table series;
+  report::Table series;
   std::string url;            // Where to read more; may be empty.
   std::string json;           // The alert as a JSON object, for programs.
   std::string dashboard_url;  // Its worst series there; may be empty.
 };
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -7,7 +7,7 @@
 #include "regress/notify/http.h"
 #include "regress/report/cell_text.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 constexpr std::size_t kMostItems = 200;
@@ -17,7 +17,7 @@ constexpr std::size_t kCellBytes = 160;
 constexpr std::size_t kLinkBytes = 1'000;
 
 std::string one_line(const std::string& text, std::size_t bytes) {
-  return shorten(trim(inline_text(text)), bytes);
+  return shorten(trim(report::inline_text(text)), bytes);
 }
 
 std::string safe_link(const std::string& url) {
@@ -62,9 +62,9 @@ Notice abridged(const Notice& notice, const std::function<bool(const Notice&)>& 
 
 std::string notice_id(const Notice& notice) {
   return sha256_hex(join({notice.alert, kNoticeEventWords.name(notice.event), notice.title,
-                          join(notice.lines, "\n"), render_table(notice.series, Format::csv)},
+                          join(notice.lines, "\n"), report::render_table(notice.series, Format::csv)},
                          "\n"))
       .substr(0, 32);
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

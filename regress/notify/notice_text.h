@@ -6,7 +6,7 @@
 
 #include "regress/notify/notice.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 // The notice with each text on one line of bounded length, and a link that needs no escaping. Lines and
 // rows are dropped, and counted in a last line, until it `fits`.
@@ -15,4 +15,4 @@ namespace pawl {
 // The same for the same notice, so that a receiver can tell a repeat.
 [[nodiscard]] std::string notice_id(const Notice& notice);
 
-}  // namespace pawl
+}  // namespace pawl::notify

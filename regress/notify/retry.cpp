@@ -5,11 +5,11 @@
 #include <cmath>
 
 #include "core/error.h"
-#include "core/process/interrupt.h"
 #include "core/io/log.h"
+#include "core/process/interrupt.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 constexpr int kMostRetries = 4;
@@ -77,4 +77,4 @@ void Retries::wait(const std::string& cause, Seconds delay) {
   waited_ += delay;
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

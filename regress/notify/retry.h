@@ -7,7 +7,7 @@
 #include "core/text/clock.h"
 #include "regress/notify/http.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 [[nodiscard]] bool is_rate_limit(const HttpReply& reply);
 
@@ -34,4 +34,4 @@ class Retries {
   Seconds waited_{0};
 };
 
-}  // namespace pawl
+}  // namespace pawl::notify

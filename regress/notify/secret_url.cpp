@@ -5,7 +5,7 @@
 #include "regress/notify/retry.h"
 #include "regress/notify/senders.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 constexpr std::size_t kLongestErrorCode = 60;
@@ -66,4 +66,4 @@ Delivery post_to_secret_url(const Receiver& receiver, const std::string& json,
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -6,7 +6,7 @@
 
 #include "regress/notify/github/issues.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 Delivery deliver_slack(const Receiver& receiver, const Notice& notice, bool dry_run);
 Delivery deliver_webhook(const Receiver& receiver, const Notice& notice, bool dry_run);
@@ -19,4 +19,4 @@ Delivery deliver_mail(const Receiver& receiver, const Notice& notice, bool dry_r
 Delivery post_to_secret_url(const Receiver& receiver, const std::string& json,
                             const std::vector<std::string>& headers, bool dry_run);
 
-}  // namespace pawl
+}  // namespace pawl::notify

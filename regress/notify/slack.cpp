@@ -7,7 +7,7 @@
 #include "regress/notify/notice_text.h"
 #include "regress/notify/senders.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -30,7 +30,7 @@ std::string lines_text(const Notice& notice) { return escaped(join(notice.lines,
 
 // Slack has no tables, and no way to write a backtick in a code block.
 std::string table_text(const Notice& notice) {
-  std::string table = render_table(notice.series, Format::table);
+  std::string table = report::render_table(notice.series, Format::table);
   std::replace(table.begin(), table.end(), '`', '\'');
   return "```\n" + escaped(table) + "```";
 }
@@ -64,4 +64,4 @@ Delivery deliver_slack(const Receiver& receiver, const Notice& notice, bool dry_
   return post_to_secret_url(receiver, dump_json(message), {}, dry_run);
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

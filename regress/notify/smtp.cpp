@@ -8,7 +8,7 @@
 #include "regress/notify/retry.h"
 #include "regress/notify/senders.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 struct Server {
@@ -127,4 +127,4 @@ void send_mail(const Receiver& receiver, const std::string& message) {
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

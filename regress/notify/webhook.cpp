@@ -5,7 +5,7 @@
 #include "regress/notify/notice_text.h"
 #include "regress/notify/senders.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -22,11 +22,11 @@ Delivery deliver_webhook(const Receiver& receiver, const Notice& notice, bool dr
                   {"event", kNoticeEventWords.name(notice.event)},
                   {"title", notice.title},
                   {"lines", notice.lines},
-                  {"series", Json::parse(render_table(notice.series, Format::json))},
+                  {"series", Json::parse(report::render_table(notice.series, Format::json))},
                   {"url", notice.url.empty() ? Json() : Json(notice.url)},
                   {"dashboard_url", notice.dashboard_url.empty() ? Json() : Json(notice.dashboard_url)},
                   {"data", notice.json.empty() ? Json::object() : Json::parse(notice.json)}};
   return post_to_secret_url(receiver, dump_json(body), {"Idempotency-Key: " + id}, dry_run);
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -5,7 +5,7 @@
 
 #include "core/results/result_file.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -26,13 +26,13 @@ Timestamp read_time(const JsonValue& value) {
   return *time;
 }
 
-LevelChange read_move(const JsonValue& object) {
+judge::LevelChange read_move(const JsonValue& object) {
   return {{object.text_at("hardware"), read_case_id(object), object.at("metric").text()},
           object.text_at("unit"),
           object.at("better").word(kBetterWords),
           read_finite(object.at("before")),
           read_finite(object.at("after")),
-          object.at("evidence").word(kEvidenceWords),
+          object.at("evidence").word(judge::kEvidenceWords),
           object.at("good").text(),
           object.at("bad").text(),
           object.text_map_at("toolchain"),
@@ -50,7 +50,7 @@ Json series_json(const SeriesId& series) {
   return object;
 }
 
-Json move_json(const LevelChange& move) {
+Json move_json(const judge::LevelChange& move) {
   Json object = series_json(move.series);
   object["metric"] = move.series.metric;  // Even an empty one, as the reader requires it.
   object["unit"] = move.unit;
@@ -58,7 +58,7 @@ Json move_json(const LevelChange& move) {
   object["before"] = json_number(move.before);
   object["after"] = json_number(move.after);
   object["change"] = json_number(move.row().change);
-  object["evidence"] = kEvidenceWords.name(move.evidence);
+  object["evidence"] = judge::kEvidenceWords.name(move.evidence);
   object["good"] = move.good;
   object["bad"] = move.bad;
   if (!move.toolchain.empty()) object["toolchain"] = move.toolchain;
@@ -67,10 +67,10 @@ Json move_json(const LevelChange& move) {
   return object;
 }
 
-Json alert_json(const Alert& alert) {
+Json alert_json(const judge::Alert& alert) {
   Json object{{"pawl", kAlertVersion},
               {"id", alert.id},
-              {"state", kAlertStateWords.name(alert.state)},
+              {"state", judge::kAlertStateWords.name(alert.state)},
               {"revision", alert.revision},
               {"opened", format_timestamp(alert.opened)},
               {"closed", alert.closed ? Json(format_timestamp(*alert.closed)) : Json()},
@@ -82,27 +82,27 @@ Json alert_json(const Alert& alert) {
               {"reason", text_or_null(alert.reason)},
               {"url", text_or_null(alert.url)},
               {"series", Json::array()}};
-  for (const LevelChange& move : alert.moves) object["series"].push_back(move_json(move));
+  for (const judge::LevelChange& move : alert.moves) object["series"].push_back(move_json(move));
   if (!alert.undelivered.empty()) object["undelivered"] = alert.undelivered;
   return object;
 }
 
-std::string alert_text(const Alert& alert) { return dump_json(alert_json(alert)); }
+std::string alert_text(const judge::Alert& alert) { return dump_json(alert_json(alert)); }
 
-Alert parse_alert(const std::string& text, const std::string& source_name) {
+judge::Alert parse_alert(const std::string& text, const std::string& source_name) {
   const JsonValue object = JsonValue::parse(text, source_name);
   check_format_version(object, "alert", kAlertVersion);
-  Alert alert{.id = object.at("id").text(),
-              .state = object.at("state").word(kAlertStateWords),
-              .revision = static_cast<int>(object.at("revision").integer()),
-              .opened = read_time(object.at("opened")),
-              .good = object.at("good").text(),
-              .bad = object.at("bad").text(),
-              .commit = object.text_at("commit"),
-              .bisection = object.text_at("bisection"),
-              .reason = object.text_at("reason"),
-              .url = object.text_at("url"),
-              .undelivered = object.texts_at("undelivered")};
+  judge::Alert alert{.id = object.at("id").text(),
+                     .state = object.at("state").word(judge::kAlertStateWords),
+                     .revision = static_cast<int>(object.at("revision").integer()),
+                     .opened = read_time(object.at("opened")),
+                     .good = object.at("good").text(),
+                     .bad = object.at("bad").text(),
+                     .commit = object.text_at("commit"),
+                     .bisection = object.text_at("bisection"),
+                     .reason = object.text_at("reason"),
+                     .url = object.text_at("url"),
+                     .undelivered = object.texts_at("undelivered")};
   if (const auto closed = object.find("closed")) alert.closed = read_time(*closed);
   if (const auto commits = object.find("commits")) alert.commits = commits->integer();
   for (const JsonValue& move : object.items_at("series")) alert.moves.push_back(read_move(move));
@@ -110,4 +110,4 @@ Alert parse_alert(const std::string& text, const std::string& source_name) {
   return alert;
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

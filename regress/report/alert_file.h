@@ -6,15 +6,15 @@
 #include "core/text/json.h"
 #include "regress/judge/alerts/alerts.h"
 
-namespace pawl {
+namespace pawl::report {
 
 [[nodiscard]] nlohmann::ordered_json series_json(const SeriesId& series);
-[[nodiscard]] nlohmann::ordered_json move_json(const LevelChange& move);
-[[nodiscard]] nlohmann::ordered_json alert_json(const Alert& alert);
+[[nodiscard]] nlohmann::ordered_json move_json(const judge::LevelChange& move);
+[[nodiscard]] nlohmann::ordered_json alert_json(const judge::Alert& alert);
 
 // On one line.
-[[nodiscard]] std::string alert_text(const Alert& alert);
+[[nodiscard]] std::string alert_text(const judge::Alert& alert);
 // Throws InputError.
-[[nodiscard]] Alert parse_alert(const std::string& text, const std::string& source_name);
+[[nodiscard]] judge::Alert parse_alert(const std::string& text, const std::string& source_name);
 
-}  // namespace pawl
+}  // namespace pawl::report

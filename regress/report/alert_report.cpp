@@ -6,50 +6,50 @@
 #include "regress/report/alert_file.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 std::string range_text(const std::string& good, const std::string& bad) {
   return good == bad ? short_commit(bad) : fmt::format("{}..{}", short_commit(good), short_commit(bad));
 }
 
-std::string hardware_text(const Alert& alert) {
+std::string hardware_text(const judge::Alert& alert) {
   std::vector<std::string> names;
-  for (const LevelChange& move : alert.moves) add_once(names, move.series.hardware);
+  for (const judge::LevelChange& move : alert.moves) add_once(names, move.series.hardware);
   return join(names, ", ");
 }
 
 }  // namespace
 
-std::string alert_range(const Alert& alert) {
+std::string alert_range(const judge::Alert& alert) {
   if (!alert.commit.empty()) return short_commit(alert.commit);
   return range_text(alert.good, alert.bad) +
          (alert.commits > 0 ? fmt::format(" ({})", count_of(alert.commits, "commit")) : "");
 }
 
-std::string alert_title(const Alert& alert) {
+std::string alert_title(const judge::Alert& alert) {
   constexpr std::size_t kLongestCase = 120;
-  const LevelChange& worst = alert.moves.at(0);
+  const judge::LevelChange& worst = alert.moves.at(0);
   return fmt::format("{} of {} {}{} {} {}", worst.series.metric,
                      shorten(case_text(worst.series.id), kLongestCase), change_text(worst.row()),
                      alert.moves.size() > 1 ? fmt::format(" and {} more", alert.moves.size() - 1) : "",
                      alert.commit.empty() ? "in" : "at", alert_range(alert));
 }
 
-std::vector<std::string> alert_details(const Alert& alert) {
+std::vector<std::string> alert_details(const judge::Alert& alert) {
   std::vector<std::string> lines;
   if (!alert.bisection.empty()) lines.push_back("Bisection: " + alert.bisection);
   const std::string reason = alert.reason.empty() ? "." : ": " + alert.reason;
-  if (alert.state == AlertState::acknowledged) lines.push_back("Acknowledged" + reason);
+  if (alert.state == judge::AlertState::acknowledged) lines.push_back("Acknowledged" + reason);
   if (!alert.is_closed()) return lines;
   std::vector<std::string> commits;
-  for (const LevelChange& move : alert.moves) add_once(commits, short_commit(move.recovered_at));
+  for (const judge::LevelChange& move : alert.moves) add_once(commits, short_commit(move.recovered_at));
   lines.push_back(alert.has_recovered() ? fmt::format("Recovered at {}.", join(commits, ", "))
                                         : "Closed by hand" + reason);
   return lines;
 }
 
-Table moves_table(const std::vector<LevelChange>& moves, bool with_hardware) {
+Table moves_table(const std::vector<judge::LevelChange>& moves, bool with_hardware) {
   Table table{{{"case"},
                {"metric"},
                {"hardware"},
@@ -59,25 +59,25 @@ Table moves_table(const std::vector<LevelChange>& moves, bool with_hardware) {
                {"evidence"},
                {"range"},
                {"recovered at"}}};
-  for (const LevelChange& move : moves) {
+  for (const judge::LevelChange& move : moves) {
     const SeriesId& series = move.series;
     table.rows.push_back({case_text(series.id), series.metric, with_hardware ? series.hardware : "",
                           value_text(series.metric, move.before, move.unit),
                           value_text(series.metric, move.after, move.unit), change_text(move.row()),
-                          kEvidenceWords.name(move.evidence), range_text(move.good, move.bad),
+                          judge::kEvidenceWords.name(move.evidence), range_text(move.good, move.bad),
                           short_commit(move.recovered_at)});
   }
   drop_empty_columns(table);
   return table;
 }
 
-std::string render_alerts(const std::vector<Alert>& alerts, Format format) {
+std::string render_alerts(const std::vector<judge::Alert>& alerts, Format format) {
   std::vector<std::string> objects;
   Table table{{{"id"}, {"state"}, {"opened"}, {"regression"}, {"hardware"}, {"url"}, {"reason"}}};
   if (format == Format::csv) table.columns.insert(table.columns.end(), {{"good"}, {"bad"}, {"commit"}});
-  for (const Alert& alert : alerts) {
+  for (const judge::Alert& alert : alerts) {
     if (format == Format::json) objects.push_back(alert_text(alert));
-    table.rows.push_back({alert.id, kAlertStateWords.name(alert.state),
+    table.rows.push_back({alert.id, judge::kAlertStateWords.name(alert.state),
                           split(format_timestamp(alert.opened), 'T').front(), alert_title(alert),
                           hardware_text(alert), alert.url, alert.reason, alert.good, alert.bad,
                           alert.commit});
@@ -91,4 +91,4 @@ std::string render_alerts(const std::vector<Alert>& alerts, Format format) {
   return format == Format::table ? text.substr(text.find('\n') + 1) : text;
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -7,19 +7,19 @@
 #include "regress/judge/alerts/alerts.h"
 #include "regress/report/table.h"
 
-namespace pawl {
+namespace pawl::report {
 
 // "51ab123..9f2c456 (3 commits)", or the one commit to blame.
-[[nodiscard]] std::string alert_range(const Alert& alert);
+[[nodiscard]] std::string alert_range(const judge::Alert& alert);
 // "time of softmax +12.2% and 2 more at 9f2c456".
-[[nodiscard]] std::string alert_title(const Alert& alert);
+[[nodiscard]] std::string alert_title(const judge::Alert& alert);
 // What a bisection and a person said, and where it recovered.
-[[nodiscard]] std::vector<std::string> alert_details(const Alert& alert);
+[[nodiscard]] std::vector<std::string> alert_details(const judge::Alert& alert);
 
 // Without the columns that no move fills.
-[[nodiscard]] Table moves_table(const std::vector<LevelChange>& moves, bool with_hardware);
+[[nodiscard]] Table moves_table(const std::vector<judge::LevelChange>& moves, bool with_hardware);
 
 // A line or a row for each.
-[[nodiscard]] std::string render_alerts(const std::vector<Alert>& alerts, Format format);
+[[nodiscard]] std::string render_alerts(const std::vector<judge::Alert>& alerts, Format format);
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -7,7 +7,7 @@
 
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 // GitHub's parser takes a longer run of backticks for plain text.
@@ -103,4 +103,4 @@ std::string markdown_header(const std::vector<Column>& columns) {
   return markdown_row(titles) + markdown_row(rules);
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

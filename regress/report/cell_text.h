@@ -8,7 +8,7 @@
 
 #include "regress/report/table.h"
 
-namespace pawl {
+namespace pawl::report {
 
 // As `printable`, for text that does not start a line, so that `::name` is left as it is.
 [[nodiscard]] std::string inline_text(std::string_view text);
@@ -25,4 +25,4 @@ namespace pawl {
 [[nodiscard]] std::string markdown_row(const std::vector<std::string>& cells);
 [[nodiscard]] std::string markdown_header(const std::vector<Column>& columns);
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -14,7 +14,7 @@
 #include "regress/report/sparkline.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 // Users' text is cut to these before it is escaped, so that no one row can crowd out the others.
@@ -26,7 +26,7 @@ constexpr std::size_t kClosingBytes = 1'000;
 
 constexpr std::string_view kCommitMarker = "<!-- pawl:commit ";
 
-using Rows = std::span<const Row* const>;
+using Rows = std::span<const judge::Row* const>;
 
 struct TableStyle {
   bool with_hardware = false;
@@ -41,16 +41,16 @@ std::string figure_cell(std::string_view text) { return markdown_cell(shorten(te
 
 const char* sign_of(bool blocks, bool warns) { return blocks ? "❌" : warns ? "⚠️" : "✅"; }
 
-std::string opening_line(const Verdict& verdict, const RowList& rows) {
+std::string opening_line(const judge::Verdict& verdict, const RowList& rows) {
   const bool warns =
       !verdict.has_baseline || std::any_of(verdict.rows.begin(), verdict.rows.end(), is_warning);
-  const char* sign = verdict.outcome() == Outcome::undecided ? "❓" : sign_of(!verdict.passed(), warns);
+  const char* sign = verdict.outcome() == judge::Outcome::undecided ? "❓" : sign_of(!verdict.passed(), warns);
   const std::string hardware = name_span(sole_hardware(verdict).value_or(""));
   return fmt::format("{} **{}** · {}{}\n", sign, headline(verdict, rows), sides_text(verdict, name_span),
                      hardware.empty() ? "" : " on " + hardware);
 }
 
-std::string dashboard_line(const Verdict& verdict) {
+std::string dashboard_line(const judge::Verdict& verdict) {
   if (verdict.dashboard_url.empty()) return {};
   const std::string comparison =
       comparison_url(verdict.dashboard_url, verdict.base.commit, verdict.head.commit);
@@ -78,7 +78,7 @@ std::string bullet_list(const std::vector<std::string>& items, const char* noun,
 std::string hardware_table(const RowList& rows, std::size_t max_bytes) {
   std::vector<std::string_view> names;
   std::map<std::string_view, RowList> rows_on;
-  for (const Row* row : rows) {
+  for (const judge::Row* row : rows) {
     if (row->hardware.empty()) continue;
     RowList& own = rows_on[row->hardware];
     if (own.empty()) names.emplace_back(row->hardware);
@@ -98,13 +98,13 @@ std::string hardware_table(const RowList& rows, std::size_t max_bytes) {
   return text;
 }
 
-std::string verdict_cell(const Row& row) {
+std::string verdict_cell(const judge::Row& row) {
   if (row.blocks) return "❌ **" + outcome_text(row) + "**";
   return is_warning(row) ? "⚠️ " + outcome_text(row) + " (warning)" : outcome_text(row);
 }
 
 // The baseline branch's last commits, and then the head.
-std::string trend_cell(const Row& row, const std::string& dashboard_url) {
+std::string trend_cell(const judge::Row& row, const std::string& dashboard_url) {
   if (row.recent.size() < 2 || !row.head) return {};
   // A paired head was timed under other conditions than the stored runs, so only its ratio carries over.
   const bool is_ratio = row.is_paired() && row.change;
@@ -130,7 +130,7 @@ Table escaped_table(Rows rows, const TableStyle& style) {
                {"evidence"},
                {"beside"},
                {"note"}}};
-  for (const Row* row : rows) {
+  for (const judge::Row* row : rows) {
     table.rows.push_back({verdict_cell(*row), text_cell(case_text(row->id)),
                           style.with_hardware ? name_cell(row->hardware) : "", name_cell(row->metric),
                           figure_cell(value_text(row->metric, row->base, row->unit)),
@@ -171,7 +171,7 @@ void append_rows(std::string& text, Rows rows, const TableStyle& style, std::siz
                       count_text(rows.subspan(shown)));
 }
 
-std::string function_table(const Row& row, bool with_hardware) {
+std::string function_table(const judge::Row& row, bool with_hardware) {
   const std::string hardware = with_hardware ? name_span(row.hardware) : "";
   const std::string subject =
       code_span(shorten(case_text(row.id), kTextBytes)) + (hardware.empty() ? "" : " on " + hardware);
@@ -181,7 +181,7 @@ std::string function_table(const Row& row, bool with_hardware) {
   }
   std::string text = fmt::format("\nWhere the count of {} moved:\n\n", subject);
   text += markdown_header({{"instructions", true}, {"function"}, {"costliest line"}});
-  for (const FunctionChange& function :
+  for (const judge::FunctionChange& function :
        std::span(row.functions).first(std::min(kMostFunctions, row.functions.size()))) {
     text += markdown_row({figure_cell(move_text(function)), name_cell(brief_name(function.name, kNameBytes)),
                           text_cell(place_text(function))});
@@ -192,7 +192,7 @@ std::string function_table(const Row& row, bool with_hardware) {
 std::string function_section(Rows rows, bool with_hardware, std::size_t max_bytes) {
   std::string text;
   std::size_t left_out = 0;
-  for (const Row* row : rows) {
+  for (const judge::Row* row : rows) {
     if (row->functions.empty()) continue;
     const std::string table = left_out == 0 ? function_table(*row, with_hardware) : "";
     if (left_out > 0 || text.size() + table.size() > max_bytes) {
@@ -206,7 +206,7 @@ std::string function_section(Rows rows, bool with_hardware, std::size_t max_byte
 }
 
 // A line is shown whole or not at all, as a part of one would not work.
-std::string accept_section(const Verdict& verdict, const RowList& rows, std::size_t max_bytes) {
+std::string accept_section(const judge::Verdict& verdict, const RowList& rows, std::size_t max_bytes) {
   const std::vector<std::string> lines = accept_lines(verdict, rows);
   if (lines.empty()) return {};
   std::string block;
@@ -230,7 +230,7 @@ std::string apart_section(Rows rows, const TableStyle& style, std::size_t max_by
   return text;
 }
 
-std::string summary_section(const Verdict& verdict, std::size_t max_bytes) {
+std::string summary_section(const judge::Verdict& verdict, std::size_t max_bytes) {
   if (verdict.summaries.empty()) return {};
   return fmt::format("\n**{}**\n{}", kSummaryTitle,
                      bullet_list(summary_lines(verdict), "more suite", max_bytes));
@@ -238,12 +238,12 @@ std::string summary_section(const Verdict& verdict, std::size_t max_bytes) {
 
 }  // namespace
 
-std::string verdict_markdown(const Verdict& verdict, std::size_t max_bytes) {
+std::string verdict_markdown(const judge::Verdict& verdict, std::size_t max_bytes) {
   const RowList rows = worst_first(verdict);
   const auto first_apart =
-      std::find_if_not(rows.begin(), rows.end(), [](const Row* row) { return needs_attention(*row); });
+      std::find_if_not(rows.begin(), rows.end(), [](const judge::Row* row) { return needs_attention(*row); });
   const auto fold =
-      std::find_if_not(first_apart, rows.end(), [](const Row* row) { return stands_apart(*row); });
+      std::find_if_not(first_apart, rows.end(), [](const judge::Row* row) { return stands_apart(*row); });
   const Rows urgent(rows.begin(), first_apart);
   const Rows rest(fold, rows.end());
   const bool with_hardware = !sole_hardware(verdict);
@@ -269,7 +269,7 @@ std::string verdict_markdown(const Verdict& verdict, std::size_t max_bytes) {
   return text + folded_functions + "\n</details>\n";
 }
 
-std::string comment_body(const Verdict& verdict) {
+std::string comment_body(const judge::Verdict& verdict) {
   const std::string marker = std::string(kCommentMarker) + '\n';
   const std::string& commit = verdict.head.commit;
   const std::string last_line =
@@ -283,4 +283,4 @@ std::string commit_of_comment(const std::string& body) {
   return split(last_line.substr(kCommitMarker.size()), ' ').front();
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

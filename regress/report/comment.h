@@ -7,7 +7,7 @@
 
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::report {
 
 // The hidden first line by which pawl finds its comment again.
 inline constexpr std::string_view kCommentMarker = "<!-- pawl:verdict -->";
@@ -15,12 +15,12 @@ inline constexpr std::string_view kCommentMarker = "<!-- pawl:verdict -->";
 inline constexpr std::size_t kCommentBytes = 65'000;
 
 // The marker, verdict_markdown and a hidden last line with the head commit, in at most kCommentBytes.
-[[nodiscard]] std::string comment_body(const Verdict& verdict);
+[[nodiscard]] std::string comment_body(const judge::Verdict& verdict);
 // The commit of that last line; empty if there is none.
 [[nodiscard]] std::string commit_of_comment(const std::string& body);
 
 // One line of verdict, the rows that need attention and what explains them, then the rest folded.
 // What does not fit in `max_bytes`, which is at least 20,000, is counted.
-[[nodiscard]] std::string verdict_markdown(const Verdict& verdict, std::size_t max_bytes);
+[[nodiscard]] std::string verdict_markdown(const judge::Verdict& verdict, std::size_t max_bytes);
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -5,7 +5,7 @@
 #include "core/git/repository.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::report {
 
 std::string public_id(const SeriesId& series) {
   constexpr std::size_t kIdDigits = 16;
@@ -30,4 +30,4 @@ std::string comparison_url(const std::string& site, const std::string& base, con
   return fmt::format("{}#/compare?base={}&head={}", site, base, head);
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -5,7 +5,7 @@
 
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::report {
 
 // What the dashboard calls a series. It is the same in every export, as comments and issues link to it.
 [[nodiscard]] std::string public_id(const SeriesId& series);
@@ -15,4 +15,4 @@ namespace pawl {
 [[nodiscard]] std::string comparison_url(const std::string& site, const std::string& base,
                                          const std::string& head);
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -6,10 +6,10 @@
 #include <set>
 #include <utility>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 constexpr int kDeepestShown = 3;
@@ -61,20 +61,20 @@ std::string brief_name(const std::string& full_name, std::size_t max_bytes) {
   return shorten(brief, max_bytes);
 }
 
-std::string move_text(const FunctionChange& function) {
+std::string move_text(const judge::FunctionChange& function) {
   const double move = function.head - function.base;
   return (move > 0 ? "+" : "") + format_value(move, "count");
 }
 
-std::string place_text(const FunctionChange& function) {
+std::string place_text(const judge::FunctionChange& function) {
   const std::string line = function.line > 0 ? fmt::format(":{}", function.line) : "";
   const char* presence = function.base == 0 ? " (new)" : function.head == 0 ? " (gone)" : "";
   return trim(function.file + line + presence);
 }
 
-std::vector<std::string> summary_lines(const Verdict& verdict) {
+std::vector<std::string> summary_lines(const judge::Verdict& verdict) {
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> means;
-  for (const SuiteSummary& summary : verdict.summaries) {
+  for (const judge::SuiteSummary& summary : verdict.summaries) {
     std::vector<std::string>& parts = means[{summary.suite, summary.hardware}];
     parts.insert(summary.metric == "time" ? parts.begin() : parts.end(),
                  fmt::format("{} {} ({})", summary.metric, format_change(summary.change),
@@ -92,7 +92,7 @@ std::vector<std::string> summary_lines(const Verdict& verdict) {
   return lines;
 }
 
-std::vector<std::string> accept_lines(const Verdict& verdict, const RowList& rows) {
+std::vector<std::string> accept_lines(const judge::Verdict& verdict, const RowList& rows) {
   std::vector<std::string> lines;
   std::set<std::string> seen;
   const auto add = [&](const std::string& text) {
@@ -100,11 +100,11 @@ std::vector<std::string> accept_lines(const Verdict& verdict, const RowList& row
     const bool is_fence_or_blank = line.find_first_not_of("` ") == std::string::npos;
     if (!is_fence_or_blank && seen.insert(line).second) lines.push_back(std::move(line));
   };
-  for (const Doubt& doubt : verdict.doubts) add(doubt.accept_line);
-  for (const Row* row : rows) {
+  for (const judge::Doubt& doubt : verdict.doubts) add(doubt.accept_line);
+  for (const judge::Row* row : rows) {
     if (row->blocks) add(row->accept_line);
   }
   return lines;
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

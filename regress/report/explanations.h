@@ -8,7 +8,7 @@
 
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::report {
 
 inline constexpr std::string_view kApartTitle = "Flaky, or failing at the base too; these do not block";
 inline constexpr std::string_view kSummaryTitle = "Geometric mean of the cases on both sides";
@@ -18,14 +18,14 @@ inline constexpr std::string_view kAcceptSentence =
 // Arguments give way to "…", the most deeply nested first, until the name fits.
 [[nodiscard]] std::string brief_name(const std::string& full_name, std::size_t max_bytes);
 // "+65,536".
-[[nodiscard]] std::string move_text(const FunctionChange& function);
+[[nodiscard]] std::string move_text(const judge::FunctionChange& function);
 // "src/dot.h:12", and whether only one side ran it.
-[[nodiscard]] std::string place_text(const FunctionChange& function);
+[[nodiscard]] std::string place_text(const judge::FunctionChange& function);
 
 // "quick: time +1.2% (40 cases), instructions 0.0% (12 cases)", for each suite and hardware.
-[[nodiscard]] std::vector<std::string> summary_lines(const Verdict& verdict);
+[[nodiscard]] std::vector<std::string> summary_lines(const judge::Verdict& verdict);
 
 // Those of the rows that block, once each. They are printable, and none can close a fenced block.
-[[nodiscard]] std::vector<std::string> accept_lines(const Verdict& verdict, const RowList& rows);
+[[nodiscard]] std::vector<std::string> accept_lines(const judge::Verdict& verdict, const RowList& rows);
 
-}  // namespace pawl
+}  // namespace pawl::report

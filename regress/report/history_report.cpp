@@ -11,7 +11,7 @@
 #include "regress/report/table.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 // A case with no metric is visited once, so that its status shows.
@@ -92,10 +92,10 @@ std::string short_run_id(const std::string& id) {
   return is_hash ? id.substr(0, 8) : id;
 }
 
-std::string render_withdrawals(const std::vector<RunEntry>& runs, Format format) {
+std::string render_withdrawals(const std::vector<store::RunEntry>& runs, Format format) {
   const bool whole = format == Format::csv || format == Format::json;
   Table table{{{"run"}, {"time"}, {"commit"}, {"hardware"}, {"withdrawn"}, {"reason"}}};
-  for (const RunEntry& run : runs) {
+  for (const store::RunEntry& run : runs) {
     table.rows.push_back({whole ? run.id : short_run_id(run.id), time_text(run.time),
                           whole ? run.commit : short_commit(run.commit), run.hardware,
                           time_text(run.withdrawn), run.reason});
@@ -128,4 +128,4 @@ std::string render_history(const std::vector<Run>& runs, const std::vector<Rule>
   return render_table(table, format) + trends(runs, rules, format);
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "core/text/output_format.h"
 #include "core/config/tolerances.h"
 #include "core/results/run.h"
+#include "core/text/output_format.h"
 #include "regress/store/store.h"
 
-namespace pawl {
+namespace pawl::report {
 
 // The first eight digits of an id that is a hash; any other id as it is.
 [[nodiscard]] std::string short_run_id(const std::string& id);
@@ -17,6 +17,6 @@ namespace pawl {
 [[nodiscard]] std::string render_history(const std::vector<Run>& runs, const std::vector<Rule>& rules,
                                          Format format);
 
-[[nodiscard]] std::string render_withdrawals(const std::vector<RunEntry>& runs, Format format);
+[[nodiscard]] std::string render_withdrawals(const std::vector<store::RunEntry>& runs, Format format);
 
-}  // namespace pawl
+}  // namespace pawl::report

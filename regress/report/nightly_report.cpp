@@ -10,7 +10,7 @@
 #include "regress/report/cell_text.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -24,15 +24,15 @@ constexpr std::size_t kMostAlerts = 25;
 struct Section {
   std::string key;
   std::string title;
-  std::vector<Alert> alerts;
-  std::vector<LevelChange> moves;
-  std::vector<Remark> remarks;
+  std::vector<judge::Alert> alerts;
+  std::vector<judge::LevelChange> moves;
+  std::vector<judge::Remark> remarks;
 
   [[nodiscard]] std::size_t size() const { return alerts.size() + moves.size() + remarks.size(); }
 };
 
 std::vector<Section> sections_of(const NightlyReport& night, const std::string& hardware) {
-  const Health& health = night.health;
+  const judge::Health& health = night.health;
   std::vector<Section> sections{
       {"new", "New regressions", night.opened},
       {"open", "Open regressions", night.still_open},
@@ -48,17 +48,17 @@ std::vector<Section> sections_of(const NightlyReport& night, const std::string& 
       {"machine", "Moves with no change of commit", {}, night.unblamed}};
   const auto is_elsewhere = [&](const auto& entry) { return entry.series.hardware != hardware; };
   for (Section& section : sections) {
-    for (Alert& alert : section.alerts) std::erase_if(alert.moves, is_elsewhere);
-    std::erase_if(section.alerts, [](const Alert& alert) { return alert.moves.empty(); });
+    for (judge::Alert& alert : section.alerts) std::erase_if(alert.moves, is_elsewhere);
+    std::erase_if(section.alerts, [](const judge::Alert& alert) { return alert.moves.empty(); });
     std::erase_if(section.moves, is_elsewhere);
     std::erase_if(section.remarks, is_elsewhere);
   }
   return sections;
 }
 
-Table remarks_table(const std::vector<Remark>& remarks) {
+Table remarks_table(const std::vector<judge::Remark>& remarks) {
   Table table{{{"case"}, {"metric"}, {"note"}, {"first seen at"}}};
-  for (const Remark& remark : remarks) {
+  for (const judge::Remark& remark : remarks) {
     const bool has_case = !remark.series.id.name.empty();
     table.rows.push_back({has_case ? case_text(remark.series.id) : "", remark.series.metric, remark.text,
                           has_case ? "" : short_commit(remark.commit)});
@@ -124,7 +124,7 @@ class Page {
   void add_section(const Section& section) {
     heading("### ", fmt::format("{} ({})", section.title, section.size()));
     for (std::size_t i = 0; i < std::min(section.alerts.size(), kMostAlerts); ++i) {
-      const Alert& alert = section.alerts[i];
+      const judge::Alert& alert = section.alerts[i];
       heading("#### ", fmt::format("Alert {}: {}", quote(alert.id), quote(alert_title(alert))));
       add_link(alert.url);
       add_lines(alert_details(alert));
@@ -139,7 +139,7 @@ class Page {
   std::vector<std::string> blocks_;
 };
 
-Json remark_json(const Remark& remark) {
+Json remark_json(const judge::Remark& remark) {
   Json object = series_json(remark.series);
   if (!remark.commit.empty()) object["commit"] = remark.commit;
   if (remark.change) object["change"] = json_number(remark.change);
@@ -153,9 +153,9 @@ Json report_json(const NightlyReport& night, const std::string& hardware) {
               {"history", night.has_history}, {"notes", night.notes}};
   for (const Section& section : sections_of(night, hardware)) {
     Json entries = Json::array();
-    for (const Alert& alert : section.alerts) entries.push_back(alert_json(alert));
-    for (const LevelChange& move : section.moves) entries.push_back(move_json(move));
-    for (const Remark& remark : section.remarks) entries.push_back(remark_json(remark));
+    for (const judge::Alert& alert : section.alerts) entries.push_back(alert_json(alert));
+    for (const judge::LevelChange& move : section.moves) entries.push_back(move_json(move));
+    for (const judge::Remark& remark : section.remarks) entries.push_back(remark_json(remark));
     report[section.key] = std::move(entries);
   }
   return report;
@@ -169,17 +169,17 @@ void add_csv_rows(const Section& section, Table& table) {
     row.insert(row.end(), rest.begin(), rest.end());
     table.rows.push_back(std::move(row));
   };
-  const auto add_move = [&](const Alert& alert, const LevelChange& move) {
+  const auto add_move = [&](const judge::Alert& alert, const judge::LevelChange& move) {
     add(alert.id, move.series,
         {raw_number(move.row().change), alert.commit, join(alert_details(alert), " "), move.unit,
-         raw_number(move.before), raw_number(move.after), kEvidenceWords.name(move.evidence), move.good,
-         move.bad});
+         raw_number(move.before), raw_number(move.after), judge::kEvidenceWords.name(move.evidence),
+         move.good, move.bad});
   };
-  for (const Alert& alert : section.alerts) {
-    for (const LevelChange& move : alert.moves) add_move(alert, move);
+  for (const judge::Alert& alert : section.alerts) {
+    for (const judge::LevelChange& move : alert.moves) add_move(alert, move);
   }
-  for (const LevelChange& move : section.moves) add_move({}, move);
-  for (const Remark& remark : section.remarks)
+  for (const judge::LevelChange& move : section.moves) add_move({}, move);
+  for (const judge::Remark& remark : section.remarks)
     add("", remark.series, {raw_number(remark.change), remark.commit, remark.text});
 }
 
@@ -207,10 +207,11 @@ std::string night_csv(const NightlyReport& night) {
 
 }  // namespace
 
-void NightlyReport::sort_alerts(const std::vector<Alert>& before, const std::vector<Alert>& after) {
-  for (const Alert& alert : after) {
-    const auto was =
-        std::find_if(before.begin(), before.end(), [&](const Alert& other) { return other.id == alert.id; });
+void NightlyReport::sort_alerts(const std::vector<judge::Alert>& before,
+                                const std::vector<judge::Alert>& after) {
+  for (const judge::Alert& alert : after) {
+    const auto was = std::find_if(before.begin(), before.end(),
+                                  [&](const judge::Alert& other) { return other.id == alert.id; });
     if (!alert.is_closed()) {
       (was == before.end() ? opened : still_open).push_back(alert);
     } else if (was != before.end() && !was->is_closed() && alert.has_recovered()) {
@@ -243,4 +244,4 @@ std::string render_nightly_report(const NightlyReport& night, Format format) {
   return page.text();
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

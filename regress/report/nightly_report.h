@@ -8,7 +8,7 @@
 #include "regress/judge/alerts/alerts.h"
 #include "regress/judge/alerts/health.h"
 
-namespace pawl {
+namespace pawl::report {
 
 // What one night found, on all hardware.
 struct NightlyReport {
@@ -16,17 +16,17 @@ struct NightlyReport {
   TextMap commits;  // The newest that was measured, for each hardware that gets a report.
   bool has_history = true;
   std::vector<std::string> notes;
-  std::vector<Alert> opened;
-  std::vector<Alert> still_open;
-  std::vector<Alert> recovered;
-  std::vector<LevelChange> unconfirmed;
-  std::vector<LevelChange> accepted;
-  std::vector<LevelChange> improvements;
-  std::vector<LevelChange> unblamed;
-  Health health;
+  std::vector<judge::Alert> opened;
+  std::vector<judge::Alert> still_open;
+  std::vector<judge::Alert> recovered;
+  std::vector<judge::LevelChange> unconfirmed;
+  std::vector<judge::LevelChange> accepted;
+  std::vector<judge::LevelChange> improvements;
+  std::vector<judge::LevelChange> unblamed;
+  judge::Health health;
 
   // Sorts the alerts into the three lists, by how they were when the night began.
-  void sort_alerts(const std::vector<Alert>& before, const std::vector<Alert>& after);
+  void sort_alerts(const std::vector<judge::Alert>& before, const std::vector<judge::Alert>& after);
 };
 
 [[nodiscard]] std::string nightly_markdown(const NightlyReport& night, const std::string& hardware);
@@ -35,4 +35,4 @@ struct NightlyReport {
 // Every hardware's.
 [[nodiscard]] std::string render_nightly_report(const NightlyReport& night, Format format);
 
-}  // namespace pawl
+}  // namespace pawl::report

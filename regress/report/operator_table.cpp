@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 #include <cmath>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 constexpr std::size_t kOperatorNameBytes = 56;
 
-std::vector<std::string> cells_of(const FunctionChange& times, const std::string& unit) {
+std::vector<std::string> cells_of(const judge::FunctionChange& times, const std::string& unit) {
   const auto time = [&](double value) { return value > 0 ? format_value(value, unit) : ""; };
   const double move = times.head - times.base;
   const char* sign = move > 0 ? "+" : move < 0 ? "-" : "";
@@ -23,11 +23,11 @@ std::vector<std::string> cells_of(const FunctionChange& times, const std::string
 
 }  // namespace
 
-Table operator_table(const Row& row, std::size_t most) {
+Table operator_table(const judge::Row& row, std::size_t most) {
   Table table{{{"operator"}, {"base", true}, {"head", true}, {"move", true}, {"change", true}}};
   const std::size_t shown = row.functions.size() <= most + 1 ? row.functions.size() : most;
-  FunctionChange others{fmt::format("({} more)", row.functions.size() - shown)};
-  for (const FunctionChange& times : row.functions) {
+  judge::FunctionChange others{fmt::format("({} more)", row.functions.size() - shown)};
+  for (const judge::FunctionChange& times : row.functions) {
     if (table.rows.size() < shown) {
       table.rows.push_back(cells_of(times, row.unit));
     } else {
@@ -39,4 +39,4 @@ Table operator_table(const Row& row, std::size_t most) {
   return table;
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -6,14 +6,14 @@
 #include "regress/judge/verdict.h"
 #include "regress/report/table.h"
 
-namespace pawl {
+namespace pawl::report {
 
 // Whether the row's `functions` are the operators of a time, and not the functions of a count.
-[[nodiscard]] inline bool has_operators(const Row& row) {
+[[nodiscard]] inline bool has_operators(const judge::Row& row) {
   return row.metric == "time" && !row.functions.empty();
 }
 
 // The `most` that moved most, and then the sum of the others.
-[[nodiscard]] Table operator_table(const Row& row, std::size_t most);
+[[nodiscard]] Table operator_table(const judge::Row& row, std::size_t most);
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -5,7 +5,7 @@
 #include "core/text/text.h"
 #include "regress/report/cell_text.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
@@ -47,4 +47,4 @@ std::string markdown_prose(std::string_view sentence) {
   return join(parts, " ");
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -3,10 +3,10 @@
 #include <string>
 #include <string_view>
 
-namespace pawl {
+namespace pawl::report {
 
 // A sentence that quotes users' text, as one line of Markdown. Plain words, figures and commit hashes
 // stay bare; anything that could be markup, a mention or a reference goes in a code span.
 [[nodiscard]] std::string markdown_prose(std::string_view sentence);
 
-}  // namespace pawl
+}  // namespace pawl::report

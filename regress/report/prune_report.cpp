@@ -6,9 +6,9 @@
 #include "regress/report/history_report.h"
 #include "regress/report/table.h"
 
-namespace pawl {
+namespace pawl::report {
 
-std::string render_pruning(const std::vector<PrunedRun>& runs, Format format) {
+std::string render_pruning(const std::vector<store::PrunedRun>& runs, Format format) {
   const bool is_for_programs = format == Format::csv || format == Format::json;
   if (runs.empty() && !is_for_programs) return "";
   Table table{{{"project"},
@@ -19,7 +19,7 @@ std::string render_pruning(const std::vector<PrunedRun>& runs, Format format) {
                {"drops"},
                {"measurements", true},
                {"samples", true}}};
-  for (const PrunedRun& run : runs) {
+  for (const store::PrunedRun& run : runs) {
     table.rows.push_back({run.project, is_for_programs ? run.id : short_run_id(run.id),
                           format_timestamp(std::chrono::floor<std::chrono::seconds>(run.time)),
                           is_for_programs ? run.commit : short_commit(run.commit),
@@ -29,12 +29,12 @@ std::string render_pruning(const std::vector<PrunedRun>& runs, Format format) {
   return render_table(table, format);
 }
 
-std::string summarise_pruning(const std::vector<PrunedRun>& runs, bool dry_run) {
+std::string summarise_pruning(const std::vector<store::PrunedRun>& runs, bool dry_run) {
   if (runs.empty()) return "there is nothing to drop";
   std::size_t whole_runs = 0;
   std::size_t measurements = 0;
   std::size_t samples = 0;
-  for (const PrunedRun& run : runs) {
+  for (const store::PrunedRun& run : runs) {
     if (run.is_whole) ++whole_runs;
     measurements += run.is_whole ? run.measurements : 0;
     samples += run.is_whole ? 0 : run.samples;
@@ -44,4 +44,4 @@ std::string summarise_pruning(const std::vector<PrunedRun>& runs, bool dry_run) 
                      count_of(samples, "sample"), count_of(runs.size() - whole_runs, "other run"));
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -6,11 +6,11 @@
 #include "core/text/output_format.h"
 #include "regress/store/admin/pruning.h"
 
-namespace pawl {
+namespace pawl::report {
 
 // A row for each run.
-[[nodiscard]] std::string render_pruning(const std::vector<PrunedRun>& runs, Format format);
+[[nodiscard]] std::string render_pruning(const std::vector<store::PrunedRun>& runs, Format format);
 // "dropped 2 runs with 40 measurements, and 300 samples of 3 other runs".
-[[nodiscard]] std::string summarise_pruning(const std::vector<PrunedRun>& runs, bool dry_run);
+[[nodiscard]] std::string summarise_pruning(const std::vector<store::PrunedRun>& runs, bool dry_run);
 
-}  // namespace pawl
+}  // namespace pawl::report

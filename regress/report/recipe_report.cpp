@@ -6,12 +6,12 @@
 #include <cmath>
 #include <map>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "regress/report/cell_text.h"
 #include "regress/report/table.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 // Cases that differ in one of these are in different tables. Any other but the shape makes a column.
@@ -253,4 +253,4 @@ std::string render_recipes(const std::vector<CaseResult>& results, Format format
   return text;
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

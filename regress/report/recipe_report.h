@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "core/text/output_format.h"
 #include "core/results/run.h"
+#include "core/text/output_format.h"
 
-namespace pawl {
+namespace pawl::report {
 
 // For each model, mode and pass among the results: speedups by shape and recipe with their geometric means,
 // size and accuracy by recipe, and why a figure is absent. `format` is table or markdown. Empty if no result
 // is a model's.
 [[nodiscard]] std::string render_recipes(const std::vector<CaseResult>& results, Format format);
 
-}  // namespace pawl
+}  // namespace pawl::report

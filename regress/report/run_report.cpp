@@ -11,7 +11,7 @@
 #include "regress/report/table.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 using MetricNames = std::set<std::string>;
@@ -168,4 +168,4 @@ std::string runs_csv(const std::vector<Run>& runs) {
   return render_table(table, Format::csv);
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -7,7 +7,7 @@
 #include "core/config/tolerances.h"
 #include "core/results/statistics.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 constexpr std::array kBars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
@@ -44,4 +44,4 @@ std::string sparkline(std::vector<double> values, const std::string& metric, dou
   return line;
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -8,7 +8,7 @@
 #include "core/text/text.h"
 #include "regress/report/cell_text.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 using Cells = std::vector<std::string>;
@@ -118,4 +118,4 @@ std::string raw_number(std::optional<double> value) {
   return value && std::isfinite(*value) ? dump_json(json_number(value)) : "";
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

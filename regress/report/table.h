@@ -6,7 +6,7 @@
 
 #include "core/text/output_format.h"
 
-namespace pawl {
+namespace pawl::report {
 
 struct Column {
   std::string title;
@@ -28,4 +28,4 @@ void drop_empty_columns(Table& table);
 // The shortest digits that read back as `value`, for CSV and JSON. Empty if it is absent or not finite.
 [[nodiscard]] std::string raw_number(std::optional<double> value);
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -5,23 +5,23 @@
 #include <nlohmann/json.hpp>
 
 #include "core/results/result_file.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
 constexpr int kVerdictFileVersion = 1;
 
-Json side_json(const SideName& side) {
+Json side_json(const judge::SideName& side) {
   Json object{{"commit", side.commit.empty() ? Json() : Json(side.commit)}};
   if (!side.label.empty()) object["label"] = side.label;
   return object;
 }
 
-Json function_json(const FunctionChange& function) {
+Json function_json(const judge::FunctionChange& function) {
   return {{"name", function.name},
           {"file", function.file},
           {"line", function.line},
@@ -29,7 +29,7 @@ Json function_json(const FunctionChange& function) {
           {"head", json_number(function.head)}};
 }
 
-Json row_json(const Row& row) {
+Json row_json(const judge::Row& row) {
   Json object;
   write_case_id(row.id, object);
   if (!row.suite.empty()) object["suite"] = row.suite;
@@ -45,26 +45,27 @@ Json row_json(const Row& row) {
   object["tolerance"] = json_number(row.tolerance);
   if (row.detectable) object["detectable"] = json_number(row.detectable);
   if (row.at_most) object["at_most"] = json_number(row.at_most);
-  object["evidence"] = kEvidenceWords.name(row.evidence);
-  object["verdict"] = kRowVerdictWords.name(row.verdict);
+  object["evidence"] = judge::kEvidenceWords.name(row.evidence);
+  object["verdict"] = judge::kRowVerdictWords.name(row.verdict);
   object["blocks"] = row.blocks;
   if (row.ignored) object["ignored"] = true;
-  if (row.gap != Gap::none) object["gap"] = kGapWords.name(row.gap);
+  if (row.gap != judge::Gap::none) object["gap"] = judge::kGapWords.name(row.gap);
   if (!row.note.empty()) object["note"] = row.note;
   for (const auto& [name, derived_metric] : row.derived) {
     object["beside"][name] = {{"unit", derived_metric.unit},
                               {"base", json_number(derived_metric.base)},
                               {"head", json_number(derived_metric.head)}};
   }
-  for (const FunctionChange& function : row.functions) object["functions"].push_back(function_json(function));
+  for (const judge::FunctionChange& function : row.functions)
+    object["functions"].push_back(function_json(function));
   if (!row.accept_line.empty()) object["accept_line"] = row.accept_line;
   for (const double value : row.recent) object["recent"].push_back(json_number(value));
   return object;
 }
 
-Json summaries_json(const std::vector<SuiteSummary>& summaries) {
+Json summaries_json(const std::vector<judge::SuiteSummary>& summaries) {
   Json list = Json::array();
-  for (const SuiteSummary& summary : summaries) {
+  for (const judge::SuiteSummary& summary : summaries) {
     list.push_back(Json{{"suite", summary.suite},
                         {"hardware", summary.hardware},
                         {"metric", summary.metric},
@@ -74,9 +75,9 @@ Json summaries_json(const std::vector<SuiteSummary>& summaries) {
   return list;
 }
 
-Json doubts_json(const std::vector<Doubt>& doubts) {
+Json doubts_json(const std::vector<judge::Doubt>& doubts) {
   Json list = Json::array();
-  for (const Doubt& doubt : doubts) {
+  for (const judge::Doubt& doubt : doubts) {
     Json& object = list.emplace_back(
         Json{{"kind", kDoubtKindWords.name(doubt.kind)}, {"cause", doubt.cause}, {"remedy", doubt.remedy}});
     if (!doubt.accept_line.empty()) object["accept_line"] = doubt.accept_line;
@@ -84,26 +85,26 @@ Json doubts_json(const std::vector<Doubt>& doubts) {
   return list;
 }
 
-std::string accepted_doubts_member(const Verdict& verdict) {
+std::string accepted_doubts_member(const judge::Verdict& verdict) {
   Json object;
   for (const auto& [kind, line] : verdict.accepted_doubts) object[kDoubtKindWords.name(kind)] = line;
   return object.empty() ? "" : fmt::format(" \"accepted_doubts\": {},\n", dump_json(object));
 }
 
-Doubt read_doubt(const JsonValue& object) {
+judge::Doubt read_doubt(const JsonValue& object) {
   object.check_spelling({"kind", "cause", "remedy", "accept_line"});
   return {object.at("kind").word(kDoubtKindWords), object.at("cause").text(), object.text_at("remedy"),
           object.text_at("accept_line")};
 }
 
-FunctionChange read_function(const JsonValue& object) {
+judge::FunctionChange read_function(const JsonValue& object) {
   static const std::vector<std::string> keys{"name", "file", "line", "base", "head"};
   object.check_spelling(keys);
   return {object.at("name").text(), object.text_at("file"), read_line_number(object),
           read_cost(object.at("base")), read_cost(object.at("head"))};
 }
 
-SuiteSummary read_summary(const JsonValue& object) {
+judge::SuiteSummary read_summary(const JsonValue& object) {
   object.check_spelling({"suite", "hardware", "metric", "cases", "change"});
   const std::int64_t cases = object.at("cases").integer();
   if (cases < 1) object.at("cases").fail("expected a whole number from 1 up");
@@ -114,66 +115,67 @@ SuiteSummary read_summary(const JsonValue& object) {
           static_cast<std::size_t>(cases), change};
 }
 
-SideName read_side(const JsonValue& document, const std::string& key) {
+judge::SideName read_side(const JsonValue& document, const std::string& key) {
   const std::optional<JsonValue> side = document.find(key);
   if (!side) return {};
   side->check_spelling({"commit", "label"});
   return {side->text_at("commit"), side->text_at("label")};
 }
 
-std::optional<Interval> read_interval(const JsonValue& value) {
+std::optional<judge::Interval> read_interval(const JsonValue& value) {
   const std::vector<JsonValue> ends = value.items();
   if (ends.size() != 2 || ends[0].number() > ends[1].number()) {
     value.fail("expected [low, high], such as [0.10, 0.14]");
   }
-  const Interval interval{ends[0].number(), ends[1].number()};
+  const judge::Interval interval{ends[0].number(), ends[1].number()};
   if (!std::isfinite(interval.low) || !std::isfinite(interval.high)) return std::nullopt;
   return interval;
 }
 
 // For a row that names no direction: its verdict implies one, or else its unit.
-Better implied_direction(const Row& row) {
+Better implied_direction(const judge::Row& row) {
   const double rise = row.base && row.head ? *row.head - *row.base : row.change.value_or(0);
-  if (rise == 0 || (row.verdict != RowVerdict::regressed && row.verdict != RowVerdict::improved)) {
+  if (rise == 0 ||
+      (row.verdict != judge::RowVerdict::regressed && row.verdict != judge::RowVerdict::improved)) {
     return is_rate(row.unit) ? Better::higher : Better::lower;
   }
-  return (rise > 0) == (row.verdict == RowVerdict::improved) ? Better::higher : Better::lower;
+  return (rise > 0) == (row.verdict == judge::RowVerdict::improved) ? Better::higher : Better::lower;
 }
 
-Row read_row(const JsonValue& object) {
+judge::Row read_row(const JsonValue& object) {
   static const std::vector<std::string> keys = split(
       "name params version suite hardware metric unit better base head change interval tolerance "
       "evidence verdict blocks ignored note beside detectable functions accept_line recent at_most gap",
       ' ');
   object.check_spelling(keys);
-  Row row{.id = read_case_id(object),
-          .suite = object.text_at("suite"),
-          .hardware = object.text_at("hardware"),
-          .metric = object.text_at("metric"),
-          .unit = object.text_at("unit"),
-          .base = object.number_at("base"),
-          .head = object.number_at("head"),
-          .change = object.number_at("change"),
-          .tolerance = object.number_at("tolerance"),
-          .verdict = object.at("verdict").word(kRowVerdictWords),
-          .blocks = object.at("blocks").boolean(),
-          .ignored = object.flag_at("ignored"),
-          .note = object.text_at("note"),
-          .detectable = object.number_at("detectable"),
-          .accept_line = object.text_at("accept_line"),
-          .at_most = object.number_at("at_most")};
-  if (const auto gap = object.find("gap")) row.gap = gap->word(kGapWords);
+  judge::Row row{.id = read_case_id(object),
+                 .suite = object.text_at("suite"),
+                 .hardware = object.text_at("hardware"),
+                 .metric = object.text_at("metric"),
+                 .unit = object.text_at("unit"),
+                 .base = object.number_at("base"),
+                 .head = object.number_at("head"),
+                 .change = object.number_at("change"),
+                 .tolerance = object.number_at("tolerance"),
+                 .verdict = object.at("verdict").word(judge::kRowVerdictWords),
+                 .blocks = object.at("blocks").boolean(),
+                 .ignored = object.flag_at("ignored"),
+                 .note = object.text_at("note"),
+                 .detectable = object.number_at("detectable"),
+                 .accept_line = object.text_at("accept_line"),
+                 .at_most = object.number_at("at_most")};
+  if (const auto gap = object.find("gap")) row.gap = gap->word(judge::kGapWords);
   if (row.detectable.value_or(0) < 0)
     object.at("detectable").fail("expected a number from 0 up, such as 0.05");
   if (row.tolerance.value_or(0) < 0) object.at("tolerance").fail("expected a number from 0 up, such as 0.05");
   const std::optional<JsonValue> better = object.find("better");
   row.better = better ? better->word(kBetterWords) : implied_direction(row);
   if (const auto interval = object.find("interval")) row.interval = read_interval(*interval);
-  if (const auto evidence = object.find("evidence")) row.evidence = evidence->word(kEvidenceWords);
+  if (const auto evidence = object.find("evidence")) row.evidence = evidence->word(judge::kEvidenceWords);
   if (const auto derived = object.find("beside")) {
     for (const auto& [name, derived_metric] : derived->members()) {
       row.derived[name] = {derived_metric.text_at("unit"), derived_metric.number_at("base"),
-                          derived_metric.number_at("head")};
+                           derived_metric.number_at("head")};
     }
   }
   for (const JsonValue& item : object.items_at("functions")) row.functions.push_back(read_function(item));
@@ -186,30 +188,30 @@ Row read_row(const JsonValue& object) {
 }  // namespace
 
 // A row a line, as in a result file.
-std::string verdict_file_text(const Verdict& verdict) {
+std::string verdict_file_text(const judge::Verdict& verdict) {
   std::vector<std::string> rows;
   rows.reserve(verdict.rows.size());
-  for (const Row& row : verdict.rows) rows.push_back("\n  " + dump_json(row_json(row)));
+  for (const judge::Row& row : verdict.rows) rows.push_back("\n  " + dump_json(row_json(row)));
   return fmt::format(
       "{{\"pawl\": {}, \"outcome\": \"{}\", \"passed\": {}, \"has_baseline\": {},\n \"base\": {},\n "
       "\"head\": {},\n"
       " \"doubts\": {},\n{} \"notes\": {},\n \"summaries\": {},\n \"rows\": [{}\n ]}}\n",
-      kVerdictFileVersion, kOutcomeWords.name(verdict.outcome()), verdict.passed(), verdict.has_baseline,
-      dump_json(side_json(verdict.base)), dump_json(side_json(verdict.head)),
+      kVerdictFileVersion, judge::kOutcomeWords.name(verdict.outcome()), verdict.passed(),
+      verdict.has_baseline, dump_json(side_json(verdict.base)), dump_json(side_json(verdict.head)),
       dump_json(doubts_json(verdict.doubts)), accepted_doubts_member(verdict), dump_json(verdict.notes),
       dump_json(summaries_json(verdict.summaries)), join(rows, ","));
 }
 
-Verdict read_verdict_file(const JsonValue& document) {
+judge::Verdict read_verdict_file(const JsonValue& document) {
   check_format_version(document, "verdict", kVerdictFileVersion);
   if (document.has("results") && !document.has("rows")) {
     document.fail("this is a result file; make a verdict with `pawl compare BASE HEAD --format json`");
   }
   document.check_spelling({"pawl", "outcome", "doubts", "accepted_doubts", "passed", "has_baseline", "base",
                            "head", "notes", "summaries", "rows"});
-  Verdict verdict{.base = read_side(document, "base"),
-                  .head = read_side(document, "head"),
-                  .notes = document.texts_at("notes")};
+  judge::Verdict verdict{.base = read_side(document, "base"),
+                         .head = read_side(document, "head"),
+                         .notes = document.texts_at("notes")};
   if (const auto has_baseline = document.find("has_baseline")) verdict.has_baseline = has_baseline->boolean();
   for (const JsonValue& item : document.at("rows").items()) verdict.rows.push_back(read_row(item));
   for (const JsonValue& item : document.items_at("summaries"))
@@ -224,14 +226,14 @@ Verdict read_verdict_file(const JsonValue& document) {
   const auto refuse = [&](const JsonValue& claim) {
     claim.fail(fmt::format(
         "it is {}, but the rows and doubts make the outcome '{}'; write the verdict again with --format json",
-        claim.text(), kOutcomeWords.name(verdict.outcome())));
+        claim.text(), judge::kOutcomeWords.name(verdict.outcome())));
   };
   if (const auto passed = document.find("passed"); passed && passed->boolean() != verdict.passed())
     refuse(*passed);
   if (const auto outcome = document.find("outcome");
-      outcome && outcome->word(kOutcomeWords) != verdict.outcome())
+      outcome && outcome->word(judge::kOutcomeWords) != verdict.outcome())
     refuse(*outcome);
   return verdict;
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -6,11 +6,11 @@
 #include "core/text/json.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::report {
 
-[[nodiscard]] std::string verdict_file_text(const Verdict& verdict);
+[[nodiscard]] std::string verdict_file_text(const judge::Verdict& verdict);
 
 // The file may come from a fork's job, so every field is checked. Throws InputError.
-[[nodiscard]] Verdict read_verdict_file(const JsonValue& document);
+[[nodiscard]] judge::Verdict read_verdict_file(const JsonValue& document);
 
-}  // namespace pawl
+}  // namespace pawl::report

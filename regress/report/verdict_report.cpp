@@ -14,7 +14,7 @@
 #include "regress/report/verdict_file.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 // More rows without news than this would push the headline off the screen.
@@ -26,9 +26,9 @@ constexpr std::size_t kMostFunctionsPrinted = 5;
 constexpr std::size_t kMostOperators = 8;
 constexpr std::size_t kFunctionNameBytes = 64;
 
-bool is_quiet(const Row* row) {
+bool is_quiet(const judge::Row* row) {
   return !needs_attention(*row) &&
-         (row->verdict == RowVerdict::unchanged || row->verdict == RowVerdict::inconclusive);
+         (row->verdict == judge::RowVerdict::unchanged || row->verdict == judge::RowVerdict::inconclusive);
 }
 
 // The title line, then a line a row. The case comes last, as labels are long and uneven.
@@ -44,7 +44,7 @@ std::vector<std::string> table_lines(const RowList& rows, bool with_hardware, bo
                {"evidence"},
                {"hardware"},
                {"case"}}};
-  for (const Row* row : rows) {
+  for (const judge::Row* row : rows) {
     const char* mark = row->blocks ? "FAIL" : is_warning(*row) ? "warn" : "";
     table.rows.push_back({mark, outcome_text(*row), row->metric,
                           value_text(row->metric, row->base, row->unit),
@@ -56,9 +56,9 @@ std::vector<std::string> table_lines(const RowList& rows, bool with_hardware, bo
   return non_empty_lines(render_table(table, Format::table));
 }
 
-std::string function_lines(const Row& row, std::size_t most, const std::string& indent) {
+std::string function_lines(const judge::Row& row, std::size_t most, const std::string& indent) {
   Table table{{{"move", true}, {"function"}, {"place"}}};
-  for (const FunctionChange& function :
+  for (const judge::FunctionChange& function :
        std::span(row.functions).first(std::min(most, row.functions.size()))) {
     table.rows.push_back(
         {move_text(function), brief_name(function.name, kFunctionNameBytes), place_text(function)});
@@ -69,7 +69,7 @@ std::string function_lines(const Row& row, std::size_t most, const std::string& 
   return text;
 }
 
-std::string operator_lines(const Row& row, std::size_t most, const std::string& indent) {
+std::string operator_lines(const judge::Row& row, std::size_t most, const std::string& indent) {
   std::string text;
   for (const std::string& line : non_empty_lines(render_table(operator_table(row, most), Format::table)))
     text += indent + line + '\n';
@@ -107,22 +107,23 @@ std::string terminal_rows(const RowList& rows, bool with_hardware) {
   return text;
 }
 
-std::string terminal_report(const Verdict& verdict) {
+std::string terminal_report(const judge::Verdict& verdict) {
   RowList rows = worst_first(verdict);
   const std::optional<std::string> hardware = sole_hardware(verdict);
   const std::string place = hardware.value_or("").empty() ? "" : " on " + *hardware;
   std::string text =
       headline(verdict, rows) + '\n' + printable(sides_text(verdict, inline_text) + place) + '\n';
   for (const std::string& line : doubt_lines(verdict))
-    text += printable((verdict.outcome() == Outcome::undecided ? "undecided: " : "note: ") + line) + '\n';
+    text +=
+        printable((verdict.outcome() == judge::Outcome::undecided ? "undecided: " : "note: ") + line) + '\n';
   for (const std::string& note : verdict.notes) text += printable("note: " + note) + '\n';
 
   RowList quiet;
   std::copy_if(rows.begin(), rows.end(), std::back_inserter(quiet), is_quiet);
   const bool folds = quiet.size() > kMostQuietRows;
   if (folds) std::erase_if(rows, is_quiet);
-  const auto first_apart =
-      std::stable_partition(rows.begin(), rows.end(), [](const Row* row) { return !stands_apart(*row); });
+  const auto first_apart = std::stable_partition(rows.begin(), rows.end(),
+                                                 [](const judge::Row* row) { return !stands_apart(*row); });
   const RowList apart(first_apart, rows.end());
   rows.erase(first_apart, rows.end());
   if (!rows.empty()) text += '\n' + terminal_rows(rows, !hardware);
@@ -135,10 +136,10 @@ std::string terminal_report(const Verdict& verdict) {
   return text;
 }
 
-std::string functions_text(const Row& row) {
+std::string functions_text(const judge::Row& row) {
   std::vector<std::string> parts;
   parts.reserve(row.functions.size());
-  for (const FunctionChange& function : row.functions) {
+  for (const judge::FunctionChange& function : row.functions) {
     parts.push_back(
         has_operators(row)
             ? fmt::format("{} {} → {}", function.name, raw_number(function.base), raw_number(function.head))
@@ -147,7 +148,7 @@ std::string functions_text(const Row& row) {
   return join(parts, "; ");
 }
 
-Table raw_table(const Verdict& verdict) {
+Table raw_table(const judge::Verdict& verdict) {
   Table table{{{"name"},
                {"params"},
                {"version", true},
@@ -169,7 +170,7 @@ Table raw_table(const Verdict& verdict) {
                {"detectable", true},
                {"suite"},
                {"functions"}}};
-  for (const Row* row : worst_first(verdict)) {
+  for (const judge::Row* row : worst_first(verdict)) {
     table.rows.push_back({row->id.name,
                           params_json(row->id),
                           std::to_string(row->id.version),
@@ -183,8 +184,8 @@ Table raw_table(const Verdict& verdict) {
                           row->interval ? raw_number(row->interval->low) : "",
                           row->interval ? raw_number(row->interval->high) : "",
                           raw_number(row->tolerance),
-                          kEvidenceWords.name(row->evidence),
-                          kRowVerdictWords.name(row->verdict),
+                          judge::kEvidenceWords.name(row->evidence),
+                          judge::kRowVerdictWords.name(row->verdict),
                           fmt::format("{}", row->blocks),
                           fmt::format("{}", row->ignored),
                           row->note,
@@ -197,7 +198,7 @@ Table raw_table(const Verdict& verdict) {
 
 }  // namespace
 
-std::string render_verdict(const Verdict& verdict, Format format) {
+std::string render_verdict(const judge::Verdict& verdict, Format format) {
   switch (format) {
     case Format::json:
       return verdict_file_text(verdict);
@@ -211,4 +212,4 @@ std::string render_verdict(const Verdict& verdict, Format format) {
   return terminal_report(verdict);
 }
 
-}  // namespace pawl
+}  // namespace pawl::report

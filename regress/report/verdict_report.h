@@ -5,10 +5,10 @@
 #include "core/text/output_format.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::report {
 
 // The table counts rows without news where they are many; the other formats list every row.
 // Markdown is the comment without its marker and its size limit.
-[[nodiscard]] std::string render_verdict(const Verdict& verdict, Format format);
+[[nodiscard]] std::string render_verdict(const judge::Verdict& verdict, Format format);
 
-}  // namespace pawl
+}  // namespace pawl::report

@@ -14,7 +14,8 @@ int usable_version(Transaction& transaction, const Address& address, int known) 
           .empty()) {
     return 0;
   }
-  ResultRow row = transaction.query("SELECT max(version), max(oldest_usable) FROM pawl.schema_version").front();
+  ResultRow row =
+      transaction.query("SELECT max(version), max(oldest_usable) FROM pawl.schema_version").front();
   const int version = row.integer();
   const int oldest_usable = row.integer();
   if (known < oldest_usable) {

@@ -5,38 +5,32 @@
 #include <set>
 
 #include "regress/store/queries/baseline.h"
+#include "regress/store/queries/history_query.h"
 #include "regress/store/queries/identity.h"
 #include "regress/store/queries/loading.h"
-#include "regress/store/queries/history_query.h"
-#include "regress/store/server/private_server.h"
 #include "regress/store/queries/recording.h"
 #include "regress/store/schema.h"
+#include "regress/store/server/private_server.h"
 #include "regress/store/session.h"
 
-namespace pawl {
-
-using store::Access;
-using store::ArrayParameter;
-using store::Pick;
-using store::SqlType;
-using store::Transaction;
+namespace pawl::store {
 
 namespace {
 
 // Sorted here, as the server's order depends on its locale.
-std::vector<std::string> sorted_texts(std::vector<store::ResultRow> rows) {
+std::vector<std::string> sorted_texts(std::vector<ResultRow> rows) {
   std::vector<std::string> texts;
   texts.reserve(rows.size());
-  for (store::ResultRow& row : rows) texts.push_back(row.text());
+  for (ResultRow& row : rows) texts.push_back(row.text());
   std::sort(texts.begin(), texts.end());
   return texts;
 }
 
 std::optional<ArrayParameter> hardware_filter(Transaction& transaction, const std::string& project,
-                                      const std::optional<std::string>& hardware,
-                                      const HardwareAliases& aliases) {
+                                              const std::optional<std::string>& hardware,
+                                              const HardwareAliases& aliases) {
   if (!hardware) return std::nullopt;
-  return ArrayParameter(SqlType::integer, store::find_hardware(transaction, project, aliases.keys_of(*hardware)));
+  return ArrayParameter(SqlType::integer, find_hardware(transaction, project, aliases.keys_of(*hardware)));
 }
 
 std::vector<Run> with_aliases(std::vector<Run> runs, const HardwareAliases& aliases) {
@@ -44,18 +38,18 @@ std::vector<Run> with_aliases(std::vector<Run> runs, const HardwareAliases& alia
   return runs;
 }
 
-std::vector<std::string> joined_names(std::vector<store::ResultRow> keys, const HardwareAliases& aliases) {
+std::vector<std::string> joined_names(std::vector<ResultRow> keys, const HardwareAliases& aliases) {
   std::set<std::string> names;
-  for (store::ResultRow& key : keys) names.insert(aliases.name_of(key.text()));
+  for (ResultRow& key : keys) names.insert(aliases.name_of(key.text()));
   return {names.begin(), names.end()};
 }
 
 ArrayParameter matching_cases(Transaction& transaction, const HistoryQuery& query) {
   ArrayParameter ids(SqlType::integer);
-  for (store::ResultRow& row :
+  for (ResultRow& row :
        transaction.query("SELECT name, params, version, id FROM pawl.cases WHERE project_id = $1::integer",
-                         store::find_project(transaction, query.project))) {
-    const CaseId id = store::read_case(row);
+                         find_project(transaction, query.project))) {
+    const CaseId id = read_case(row);
     const auto matches = [&](const std::string& glob) { return id.matches(glob); };
     if (query.globs.empty() || std::any_of(query.globs.begin(), query.globs.end(), matches))
       ids.add(row.integer());
@@ -65,7 +59,7 @@ ArrayParameter matching_cases(Transaction& transaction, const HistoryQuery& quer
 
 ArrayParameter run_digests(const std::string& project, const std::vector<std::string>& run_ids) {
   ArrayParameter digests(SqlType::uuid);
-  for (const std::string& id : run_ids) digests.add(store::run_digest(project, id));
+  for (const std::string& id : run_ids) digests.add(run_digest(project, id));
   return digests;
 }
 
@@ -81,26 +75,26 @@ void keep_only_metric(std::vector<Run>& runs, const std::string& metric) {
 
 }  // namespace
 
-struct Store::Parts : store::Session {
+struct Store::Parts : Session {
   explicit Parts(const StoreLocation& location) : Session(location), aliases(location.aliases) {}
 
   HardwareAliases aliases;
 };
 
 Store::Store(const StoreLocation& location) : parts_(std::make_unique<Parts>(location)) {
-  store::migrate(parts_->database, store::built_in_migrations(), location.may_migrate || !location.url);
+  migrate(parts_->database, built_in_migrations(), location.may_migrate || !location.url);
 }
 
 Store::~Store() = default;
 
-store::Database& Store::database() { return parts_->database; }
+Database& Store::database() { return parts_->database; }
 
 const HardwareAliases& Store::aliases() const { return parts_->aliases; }
 
 std::size_t Store::record(const std::vector<Run>& runs) {
   Transaction transaction(parts_->database, Access::write);
-  const std::size_t added = store::insert_runs(transaction, runs);
-  if (parts_->server) store::refresh_statistics(transaction);
+  const std::size_t added = insert_runs(transaction, runs);
+  if (parts_->server) refresh_statistics(transaction);
   transaction.commit();
   return added;
 }
@@ -113,25 +107,24 @@ std::vector<Run> Store::runs_of(const std::string& project, const std::string& c
       WHERE project_id = $1::integer AND {} AND ($3::integer[] IS NULL OR hardware_id = ANY ($3))
         AND withdrawn_at IS NULL
       ORDER BY time DESC, id DESC)",
-                                      store::commit_is("$2::text"));
+                                      commit_is("$2::text"));
   std::vector<Pick> picks;
-  for (store::ResultRow& row :
-       transaction.query(sql, store::find_project(transaction, project), commit,
-                         hardware_filter(transaction, project, hardware, parts_->aliases))) {
+  for (ResultRow& row : transaction.query(sql, find_project(transaction, project), commit,
+                                          hardware_filter(transaction, project, hardware, parts_->aliases))) {
     picks.push_back({.run = row.integer()});
   }
-  return with_aliases(store::load_runs(transaction, picks), parts_->aliases);
+  return with_aliases(load_runs(transaction, picks), parts_->aliases);
 }
 
 std::vector<Run> Store::baseline_runs(const BaselineQuery& query) {
   Transaction transaction(parts_->database, Access::read);
-  return with_aliases(store::find_baseline_runs(transaction, query, parts_->aliases.keys_of(query.hardware)),
+  return with_aliases(find_baseline_runs(transaction, query, parts_->aliases.keys_of(query.hardware)),
                       parts_->aliases);
 }
 
 std::vector<PastRun> Store::past_runs(const PastQuery& query) {
   Transaction transaction(parts_->database, Access::read);
-  return store::find_past_runs(transaction, query, parts_->aliases.keys_of(query.hardware));
+  return find_past_runs(transaction, query, parts_->aliases.keys_of(query.hardware));
 }
 
 std::vector<PastDuration> Store::recent_durations(const std::string& project) {
@@ -143,8 +136,8 @@ std::vector<PastDuration> Store::recent_durations(const std::string& project) {
       WHERE project_id = $1::integer AND duration IS NOT NULL AND status <> 'skipped'
         AND (SELECT withdrawn_at IS NULL FROM pawl.runs WHERE id = run_id))";
   std::vector<PastDuration> durations;
-  for (store::ResultRow& row : transaction.query(kSql, store::find_project(transaction, project)))
-    durations.push_back({store::read_case(row), row.text(), row.integer(), Seconds(row.number())});
+  for (ResultRow& row : transaction.query(kSql, find_project(transaction, project)))
+    durations.push_back({read_case(row), row.text(), row.integer(), Seconds(row.number())});
   return durations;
 }
 
@@ -157,12 +150,12 @@ std::vector<RunEntry> Store::run_entries(const std::string& project, const RunFi
       WHERE project_id = $1::integer AND ($2::text IS NULL OR starts_with(name, $2))
         AND ($3::text IS NULL OR {}) AND (NOT $4::boolean OR withdrawn_at IS NOT NULL)
       ORDER BY time, id)",
-                                      store::commit_is("$3"));
+                                      commit_is("$3"));
   std::vector<RunEntry> entries;
-  for (store::ResultRow& row : transaction.query(sql, store::find_project(transaction, project), filter.id_prefix,
-                                           filter.commit, filter.only_withdrawn)) {
+  for (ResultRow& row : transaction.query(sql, find_project(transaction, project), filter.id_prefix,
+                                          filter.commit, filter.only_withdrawn)) {
     entries.push_back({row.text(), row.text(), parts_->aliases.name_of(row.text()), row.time(),
-                       row.optional(&store::ResultRow::time), row.text()});
+                       row.optional(&ResultRow::time), row.text()});
   }
   return entries;
 }
@@ -195,7 +188,7 @@ std::vector<std::string> Store::verdicts_of(const std::string& project,
       SELECT document FROM unnest($1::uuid[]) WITH ORDINALITY AS wanted (digest, place)
       JOIN pawl.runs USING (digest) JOIN pawl.verdicts ON run_id = id ORDER BY place)";
   std::vector<std::string> documents;
-  for (store::ResultRow& row : transaction.query(kSql, run_digests(project, run_ids)))
+  for (ResultRow& row : transaction.query(kSql, run_digests(project, run_ids)))
     documents.push_back(row.text());
   return documents;
 }
@@ -215,9 +208,9 @@ std::vector<std::string> Store::baseline_hardware(const std::string& project,
       SELECT name FROM pawl.hardware WHERE id = ANY (ARRAY(
         SELECT DISTINCT hardware_id FROM unnest($1::text[]) AS given (hash),
           LATERAL (SELECT hardware_id FROM pawl.baseline_runs WHERE project_id = $2::integer AND {} OFFSET 0) AS run)))",
-                                      store::commit_is("hash"));
+                                      commit_is("hash"));
   return joined_names(
-      transaction.query(sql, ArrayParameter(SqlType::text, commits), store::find_project(transaction, project)),
+      transaction.query(sql, ArrayParameter(SqlType::text, commits), find_project(transaction, project)),
       parts_->aliases);
 }
 
@@ -229,12 +222,12 @@ std::vector<Run> Store::history(const HistoryQuery& query) {
         AND ($3::text IS NULL OR branch = $3) AND withdrawn_at IS NULL
       ORDER BY time, run_id)";
   std::vector<Pick> picks;
-  for (store::ResultRow& row : transaction.query(
+  for (ResultRow& row : transaction.query(
            kSql, matching_cases(transaction, query),
            hardware_filter(transaction, query.project, query.hardware, parts_->aliases), query.branch)) {
     picks.push_back({.run = row.integer(), .position = row.integer()});
   }
-  std::vector<Run> runs = with_aliases(store::load_runs(transaction, picks), parts_->aliases);
+  std::vector<Run> runs = with_aliases(load_runs(transaction, picks), parts_->aliases);
   if (query.metric) keep_only_metric(runs, *query.metric);
   return runs;
 }
@@ -244,7 +237,7 @@ std::vector<std::string> Store::commits_starting_with(const std::string& project
   constexpr const char* kSql = R"(
       SELECT DISTINCT commit FROM pawl.runs
       WHERE project_id = $1::integer AND starts_with(left(commit, 64), left($2::text, 64)) AND starts_with(commit, $2))";
-  return sorted_texts(transaction.query(kSql, store::find_project(transaction, project), prefix));
+  return sorted_texts(transaction.query(kSql, find_project(transaction, project), prefix));
 }
 
 std::vector<std::string> Store::projects() {
@@ -254,24 +247,24 @@ std::vector<std::string> Store::projects() {
 std::vector<std::string> Store::case_names(const std::string& project) {
   Transaction transaction(parts_->database, Access::read);
   return sorted_texts(transaction.query("SELECT DISTINCT name FROM pawl.cases WHERE project_id = $1::integer",
-                                        store::find_project(transaction, project)));
+                                        find_project(transaction, project)));
 }
 
 std::vector<std::string> Store::hardware_names(const std::string& project) {
   Transaction transaction(parts_->database, Access::read);
   return joined_names(transaction.query("SELECT name FROM pawl.hardware WHERE project_id = $1::integer",
-                                        store::find_project(transaction, project)),
+                                        find_project(transaction, project)),
                       parts_->aliases);
 }
 
-bool private_store_exists(const fs::path& home) { return store::PrivateServer::exists(home); }
+bool private_store_exists(const fs::path& home) { return PrivateServer::exists(home); }
 
 std::string start_private_store(const fs::path& home) {
-  store::PrivateServer server(home);
+  PrivateServer server(home);
   const Store migrated({.home = home});
   return server.keep_running();
 }
 
-StopResult stop_private_store(const fs::path& home) { return store::PrivateServer::stop_keeping(home); }
+StopResult stop_private_store(const fs::path& home) { return PrivateServer::stop_keeping(home); }
 
-}  // namespace pawl
+}  // namespace pawl::store

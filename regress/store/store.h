@@ -6,15 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "core/io/files.h"
 #include "core/config/hardware_aliases.h"
+#include "core/io/files.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::store {
 
-namespace store {
 class Database;
-}
 
 struct StoreLocation {
   std::optional<std::string> url;  // An external server. Without one, a private server under `home`.
@@ -141,7 +139,7 @@ class Store {
   [[nodiscard]] std::vector<std::string> hardware_names(const std::string& project);
 
   // For this folder's other files.
-  [[nodiscard]] store::Database& database();
+  [[nodiscard]] Database& database();
   [[nodiscard]] const HardwareAliases& aliases() const;
 
  private:
@@ -159,4 +157,4 @@ enum class StopResult { stopped, was_not_running, still_in_use };
 // A server that another pawl process is using stops when that one ends.
 StopResult stop_private_store(const fs::path& home);
 
-}  // namespace pawl
+}  // namespace pawl::store

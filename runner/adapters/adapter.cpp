@@ -7,13 +7,13 @@
 
 #include "core/process/secrets.h"
 #include "core/results/statistics.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
-#include "runner/pair/both_sides.h"
+#include "core/text/text.h"
 #include "runner/measure/results.h"
 #include "runner/measure/worker.h"
+#include "runner/pair/both_sides.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr Seconds kStretchInTurns{0.03};
@@ -121,4 +121,4 @@ TakeRound pair_adapted(const PlannedCase& base, const PlannedCase& head,
   };
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -10,7 +10,7 @@
 #include "runner/measure/launch.h"
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // How long one process measures its case.
 struct Stretch {
@@ -33,8 +33,8 @@ class Adapter {
                                          const std::optional<fs::path>& profile_folder) const;
   [[nodiscard]] virtual bool can_trace() const { return false; }
   // It leaves out the cases that it cannot trace.
-  [[nodiscard]] virtual Traces trace(const std::vector<const PlannedCase*>& /*cases*/,
-                                     const TraceRequest& /*request*/) const {
+  [[nodiscard]] virtual overhead::Traces trace(const std::vector<const PlannedCase*>& /*cases*/,
+                                               const overhead::TraceRequest& /*request*/) const {
     return {};
   }
 };
@@ -54,4 +54,4 @@ class Adapter {
 // A regular expression for just that text, in POSIX's extended syntax and in Go's.
 [[nodiscard]] std::string literal_regex(const std::string& text);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -3,15 +3,15 @@
 
 #include <algorithm>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "runner/adapters/adapter.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/formats.h"
 #include "runner/measure/process_watch.h"
 #include "runner/measure/worker.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // Go matches each level of a name by itself.
@@ -236,4 +236,4 @@ Catalog list_go(const Command& go) {
   return catalog;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

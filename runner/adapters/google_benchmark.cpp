@@ -4,17 +4,17 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/text/json.h"
 #include "core/process/secrets.h"
+#include "core/text/json.h"
 #include "core/text/text.h"
 #include "overhead/callgrind.h"
 #include "runner/adapters/adapter.h"
 #include "runner/formats/formats.h"
-#include "runner/measure/results.h"
 #include "runner/measure/process_watch.h"
+#include "runner/measure/results.h"
 #include "runner/measure/worker.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // The library calls these around each measured loop, and they have been out of line since version 1.5.
@@ -55,7 +55,9 @@ std::vector<CaseResult> results_in(const fs::path& file) {
 // The library knows names only, so of two cases with one name both run.
 std::size_t place_among_namesakes(const PlannedCase& planned) {
   const auto occurrence = planned.empty_result.id.params.find("occurrence");
-  return occurrence == planned.empty_result.id.params.end() ? 0 : parse_integer(occurrence->second).value_or(1) - 1;
+  return occurrence == planned.empty_result.id.params.end()
+             ? 0
+             : parse_integer(occurrence->second).value_or(1) - 1;
 }
 
 class GoogleBenchmark final : public Adapter {
@@ -96,13 +98,13 @@ class GoogleBenchmark final : public Adapter {
     return result;
   }
 
-  [[nodiscard]] Traces trace(const std::vector<const PlannedCase*>& cases,
-                             const TraceRequest& request) const override {
+  [[nodiscard]] overhead::Traces trace(const std::vector<const PlannedCase*>& cases,
+                                       const overhead::TraceRequest& request) const override {
     // std::regex overflows its stack on a much longer filter.
     constexpr std::size_t kMostAtOnce = 200;
     std::vector<const PlannedCase*> plain = cases;
     std::erase_if(plain, [](const PlannedCase* planned) { return !runs_loop_once(planned->key()); });
-    Traces traces;
+    overhead::Traces traces;
     for (auto first = plain.begin(); first != plain.end();) {
       const auto last = first + std::min<std::ptrdiff_t>(kMostAtOnce, plain.end() - first);
       traces.merge(trace_together({std::exchange(first, last), last}, request));
@@ -132,7 +134,7 @@ class GoogleBenchmark final : public Adapter {
   [[nodiscard]] std::pair<std::vector<std::string>, std::string> run_hooked(
       const std::vector<const PlannedCase*>& cases, int iterations, const std::vector<std::string>& options,
       Seconds limit) const {
-    const CallgrindRun callgrind;
+    const overhead::CallgrindRun callgrind;
     const TemporaryFolder folder;
     const fs::path file = folder.path() / "results.json";
     Command command =
@@ -176,10 +178,10 @@ class GoogleBenchmark final : public Adapter {
     return {instructions_per_iteration(loop, counted, planned.catalog->command.folder, timers), loop};
   }
 
-  [[nodiscard]] Traces trace_together(const std::vector<const PlannedCase*>& cases,
-                                      TraceRequest request) const {
+  [[nodiscard]] overhead::Traces trace_together(const std::vector<const PlannedCase*>& cases,
+                                                overhead::TraceRequest request) const {
     if (!takes_iterations_) request.iterations = 1;
-    std::vector<std::string> options = trace_options(request);
+    std::vector<std::string> options = overhead::trace_options(request);
     options.insert(options.end(), {fmt::format("--zero-before={}", kStart.symbol),
                                    fmt::format("--dump-before={}", kFinish.symbol)});
     const auto [profiles, report] = run_hooked(cases, request.iterations, options, cases.front()->timeout);
@@ -188,10 +190,10 @@ class GoogleBenchmark final : public Adapter {
     if (profiles.size() != cases.size() || rows.size() != cases.size()) return {};
     std::map<std::string, CaseId> ids;
     for (const PlannedCase* planned : cases) ids[planned->key()] = planned->empty_result.id;
-    Traces traces;
+    overhead::Traces traces;
     for (std::size_t place = 0; place < rows.size(); ++place) {
       if (const auto id = ids.find(rows[place].text_at("name")); id != ids.end())
-        traces[id->second] = read_trace(profiles[place], request);
+        traces[id->second] = overhead::read_trace(profiles[place], request);
     }
     return traces;
   }
@@ -227,4 +229,4 @@ Catalog list_google_benchmark(const Command& program) {
   return catalog;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

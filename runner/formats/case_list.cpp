@@ -7,10 +7,10 @@
 
 #include "core/results/case_map.h"
 #include "core/results/statistics.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 bool is_key(std::string_view text) {
@@ -149,4 +149,4 @@ void mark(CaseResult& result, Status status, const std::string& reason) {
   result.reason = reason;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

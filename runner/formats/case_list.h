@@ -9,7 +9,7 @@
 #include "core/results/run.h"
 #include "runner/formats/result_text.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 inline constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
 
@@ -55,4 +55,4 @@ void take_medians(CaseResult& result);
 // A failure outranks a skip, and the first reason stays.
 void mark(CaseResult& result, Status status, const std::string& reason);
 
-}  // namespace pawl
+}  // namespace pawl::runner

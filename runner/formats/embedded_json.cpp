@@ -6,7 +6,7 @@
 
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr std::string_view kJsonBlanks = " \t\n";
@@ -94,4 +94,4 @@ EmbeddedJson separate_json(std::string_view text, const std::vector<std::string_
   return found;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

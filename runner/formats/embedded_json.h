@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace pawl {
+namespace pawl::runner {
 
 // Both parts keep their lines where they were, so that errors name the line of the whole text.
 struct EmbeddedJson {
@@ -19,4 +19,4 @@ struct EmbeddedJson {
 // Takes out the JSON objects and lists that start a line and hold one of `keys`. Other JSON is a log's.
 [[nodiscard]] EmbeddedJson separate_json(std::string_view text, const std::vector<std::string_view>& keys);
 
-}  // namespace pawl
+}  // namespace pawl::runner

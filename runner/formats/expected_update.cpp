@@ -7,7 +7,7 @@
 #include "core/io/files.h"
 #include "runner/formats/readers/pytorch_csv.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // Decoding keeps these characters, and their order, whatever it does to others.
@@ -108,4 +108,4 @@ std::string with_expected_values(const std::string& bytes, const std::string& so
       "1234.5");
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

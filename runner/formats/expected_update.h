@@ -5,11 +5,11 @@
 #include <map>
 #include <string>
 
-namespace pawl {
+namespace pawl::runner {
 
 // The file's bytes with new values, by the index of their rows. Every other byte is kept, in any encoding.
 // Throws InputError if the result would not read back as intended.
 [[nodiscard]] std::string with_expected_values(const std::string& bytes, const std::string& source_name,
                                                const std::map<std::size_t, double>& values);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -8,13 +8,13 @@
 #include "core/io/limits.h"
 #include "core/io/log.h"
 #include "core/io/out_of_memory.h"
-#include "core/results/result_file.h"
 #include "core/process/secrets.h"
+#include "core/results/result_file.h"
 #include "runner/formats/readers/pytorch_csv.h"
 #include "runner/formats/readers/readers.h"
 #include "runner/formats/unknown_format.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // One text may hold several tools' JSON and logs. A table is looked for only where there is nothing else.
@@ -160,4 +160,4 @@ Run read_one_run(const std::string& text, const std::string& source_name) {
   return merged;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,7 +7,7 @@
 #include "core/io/files.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // One run, or several for a history. Log lines around the data are passed over, and a value that
 // is no measurement draws a warning. Throws InputError.
@@ -22,4 +22,4 @@ namespace pawl {
 // For a command's output: several runs become one, and a history stands for its last commit.
 [[nodiscard]] Run read_one_run(const std::string& text, const std::string& source_name);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -10,7 +10,7 @@
 #include "core/text/text.h"
 #include "runner/formats/embedded_json.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr std::size_t kMostWarnings = 10;
@@ -168,4 +168,4 @@ bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == npos;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -8,7 +8,7 @@
 #include "core/text/clock.h"
 #include "core/text/json.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 struct TextLine {
   std::size_t number = 0;
@@ -65,4 +65,4 @@ class ResultText {
 [[nodiscard]] std::vector<std::string_view> words_in(std::string_view text);
 [[nodiscard]] bool is_digits(std::string_view text);
 
-}  // namespace pawl
+}  // namespace pawl::runner

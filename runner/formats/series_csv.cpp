@@ -5,15 +5,15 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "core/text/csv.h"
 #include "core/error.h"
 #include "core/io/limits.h"
 #include "core/io/log.h"
 #include "core/io/out_of_memory.h"
+#include "core/text/csv.h"
 #include "core/text/did_you_mean.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr std::size_t kLongestQuoted = 60;
@@ -135,4 +135,4 @@ std::vector<CsvSeries> parse_series_csv(std::string text, const std::string& sou
   return series;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

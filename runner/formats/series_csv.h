@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace pawl {
+namespace pawl::runner {
 
 struct CsvSeries {
   std::string name;
@@ -17,4 +17,4 @@ struct CsvSeries {
 // `text` has been through decode_text. Throws InputError.
 [[nodiscard]] std::vector<CsvSeries> parse_series_csv(std::string text, const std::string& source_name);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,7 +7,7 @@
 #include "core/text/json_text.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr std::size_t kMostLinesSniffed = 1000;
@@ -98,4 +98,4 @@ double number_or_nan(const Csv& csv, const CsvRow& row, std::size_t column, std:
   return csv.number(row, column, what);
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -9,7 +9,7 @@
 #include "core/text/csv.h"
 #include "runner/formats/result_text.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 struct ResultTable {
   std::unique_ptr<Csv> csv;
@@ -35,4 +35,4 @@ struct ResultTable {
 [[nodiscard]] double number_or_nan(const Csv& csv, const CsvRow& row, std::size_t column,
                                    std::string_view what);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -6,7 +6,7 @@
 #include "core/results/result_file.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 struct NearMiss {
@@ -77,4 +77,4 @@ void refuse(const ResultText& source) {
                                                 shorten(first, 40), kFormatsHint));
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

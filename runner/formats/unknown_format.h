@@ -3,7 +3,7 @@
 
 #include "runner/formats/result_text.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // Whether it is a known tool's output, in a form that is meant for people.
 [[nodiscard]] bool is_unsupported_report(const ResultText& source);
@@ -11,4 +11,4 @@ namespace pawl {
 // Throws InputError.
 [[noreturn]] void refuse(const ResultText& source);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/text/json_text.h"
 #include "core/io/limits.h"
 #include "core/io/out_of_memory.h"
+#include "core/text/json_text.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // In pieces, as the parser copies what it is given, and more documents may follow this one. They grow, as it
@@ -123,4 +123,4 @@ std::vector<XmlElement> xml_documents_in(const ResultText& source, const std::ve
   return documents;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -8,7 +8,7 @@
 #include "core/results/run.h"
 #include "runner/formats/result_text.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 struct XmlElement {
   std::string name;
@@ -26,4 +26,4 @@ struct XmlElement {
 [[nodiscard]] std::vector<XmlElement> xml_documents_in(const ResultText& source,
                                                        const std::vector<std::string>& roots);
 
-}  // namespace pawl
+}  // namespace pawl::runner

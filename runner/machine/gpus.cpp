@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "core/process/environment.h"
 #include "core/error.h"
+#include "core/process/environment.h"
 #include "core/process/process.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 std::vector<Gpu> find_gpus() {
   if (!find_program("nvidia-smi")) return {};
@@ -75,4 +75,4 @@ std::vector<Gpu> read_gpus(const std::string& listing) {
   return gpus;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,7 +7,7 @@
 
 #include "runner/plan/catalog.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 struct Gpu {
   std::string model;
@@ -28,4 +28,4 @@ struct Gpu {
 // From lines of "driver, memory, utilisation, model".
 [[nodiscard]] std::vector<Gpu> read_gpus(const std::string& listing);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -12,7 +12,7 @@
 #include "core/io/files.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr double kNoQuota = std::numeric_limits<double>::infinity();
@@ -116,4 +116,4 @@ Hardware this_hardware() {
   return hardware;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

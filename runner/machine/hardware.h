@@ -5,7 +5,7 @@
 #include "core/io/files.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // The processors that this process may run on, or fewer if its control group has a quota.
 // `system` is the folder that holds proc/ and sys/.
@@ -16,4 +16,4 @@ namespace pawl {
 [[nodiscard]] Hardware describe_hardware(std::string_view cpuinfo, int cores);
 [[nodiscard]] Hardware this_hardware();
 
-}  // namespace pawl
+}  // namespace pawl::runner

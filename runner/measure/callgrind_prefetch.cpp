@@ -5,14 +5,15 @@
 #include "runner/machine/hardware.h"
 #include "runner/measure/worker_pool.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 CaseProcess::CaseProcess(const PlannedCase& planned) : pool(planned.pool()) {
   if (planned.measure == Measure::instructions) {
     const char* threads =
         planned.catalog->counts_all_threads ? "--collect-atstart=yes" : "--collect-atstart=no";
     worker = std::make_unique<Worker>(
-        callgrind.emplace().wrap(planned.catalog->command, {kStartedByProgram, threads}), planned.timeout);
+        callgrind.emplace().wrap(planned.catalog->command, {overhead::kStartedByProgram, threads}),
+        planned.timeout);
   } else if (pool != nullptr) {
     worker = pool->take(planned.empty_result.id, planned.worker_command(), planned.timeout);
   } else {
@@ -42,4 +43,4 @@ std::unique_ptr<CaseProcess> CallgrindPrefetch::take(std::size_t index) {
   return std::move(started_.extract(index).mapped());
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "overhead/callgrind.h"
-#include "runner/plan/plan.h"
 #include "runner/measure/worker.h"
+#include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // A process that has not served this case yet.
 struct CaseProcess {
@@ -19,7 +19,7 @@ struct CaseProcess {
   // Ends the process, or hands it back to its pool. It must be between two cases.
   void end();
 
-  std::optional<CallgrindRun> callgrind;  // For a counted case.
+  std::optional<overhead::CallgrindRun> callgrind;  // For a counted case.
   WorkerPool* pool = nullptr;
   std::unique_ptr<Worker> worker;
 };
@@ -37,4 +37,4 @@ class CallgrindPrefetch {
   std::map<std::size_t, std::unique_ptr<CaseProcess>> started_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -5,7 +5,7 @@
 
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 struct Placeholder {
@@ -125,4 +125,4 @@ std::string filter_for(const std::vector<CaseId>& cases, FilterWidth width) {
   return width == FilterWidth::params ? filter_for(cases, FilterWidth::names) : kEveryCase;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

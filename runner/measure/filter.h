@@ -7,7 +7,7 @@
 #include "core/process/process.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 inline constexpr const char* kEveryCase = ".";
 
@@ -29,4 +29,4 @@ enum class FilterWidth { params, names, everything };
 // Selects at least these cases. Google Benchmark, Go and any tool that searches a name read it alike.
 [[nodiscard]] std::string filter_for(const std::vector<CaseId>& cases, FilterWidth width);
 
-}  // namespace pawl
+}  // namespace pawl::runner

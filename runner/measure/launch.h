@@ -6,7 +6,7 @@
 #include "core/process/process.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 struct CommandRun {
   Run run;
@@ -26,4 +26,4 @@ struct Launch {
   [[nodiscard]] CommandRun run_alone() const { return read(capture(command, timeout, keep)); }
 };
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -9,12 +9,12 @@
 #include <fstream>
 #include <set>
 
-#include "core/process/environment.h"
 #include "core/error.h"
+#include "core/process/environment.h"
 #include "core/text/text.h"
 #include "preload/watch.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // A shell gives 128 and the signal as the status of a program that a signal ended.
@@ -150,4 +150,4 @@ std::set<fs::path> FileWatch::written() const {
   return files;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

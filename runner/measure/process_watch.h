@@ -8,7 +8,7 @@
 #include "core/io/files.h"
 #include "core/process/process.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // Has every process of the command load that library of preload/.
 [[nodiscard]] Command preloading(const std::string& name, Command command);
@@ -50,4 +50,4 @@ class FileWatch {
   TemporaryFolder folder_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -5,11 +5,11 @@
 #include <unistd.h>
 #include <cstdio>
 
-#include "core/process/environment.h"
 #include "core/io/log.h"
+#include "core/process/environment.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr std::size_t kBarCells = 20;
@@ -55,4 +55,4 @@ void Progress::clear_bar() const {
   if (on_terminal_) std::fputs("\r\x1B[K", stderr);
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

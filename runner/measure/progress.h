@@ -6,7 +6,7 @@
 
 #include "core/text/clock.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 class Progress {
  public:
@@ -31,4 +31,4 @@ class Progress {
   Stopwatch watch_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -6,13 +6,13 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "core/text/json.h"
 #include "core/results/result_file.h"
+#include "core/text/json.h"
 #include "core/text/text.h"
 #include "overhead/profile.h"
 #include "runner/measure/worker.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 void check_accuracy(CaseResult& result, std::optional<double> bound, double multiplier) {
   const auto found = result.metrics.find("error");
@@ -63,8 +63,9 @@ bool is_profile_name(const std::string& name) {
 
 Metric instructions_per_iteration(const std::string& profile, double iterations, const fs::path& root,
                                   const std::vector<std::string>& left_out) {
-  Metric count =
-      profile.empty() ? Metric{} : read_instructions(profile, "callgrind's profile", root, left_out);
+  Metric count = profile.empty()
+                     ? Metric{}
+                     : overhead::read_instructions(profile, "callgrind's profile", root, left_out);
   if (!is_valid("instructions", count)) throw CaseEnded(Status::failed, "callgrind counted nothing");
   count.value = std::round(count.value / iterations);
   for (FunctionCost& function : count.functions) function.cost = std::round(function.cost / iterations);
@@ -79,4 +80,4 @@ int iterations_to_count(double instructions) {
   return 1;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

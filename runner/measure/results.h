@@ -7,7 +7,7 @@
 #include "core/io/files.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // Makes the case inaccurate if its error is past its bound, which `bound` replaces.
 void check_accuracy(CaseResult& result, std::optional<double> bound, double multiplier);
@@ -26,4 +26,4 @@ void check_accuracy(CaseResult& result, std::optional<double> bound, double mult
 // How many iterations to count after a first one of that cost, so that a cost on one call in many is seen.
 [[nodiscard]] int iterations_to_count(double instructions);
 
-}  // namespace pawl
+}  // namespace pawl::runner

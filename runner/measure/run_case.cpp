@@ -7,17 +7,17 @@
 #include <nlohmann/json.hpp>
 
 #include "core/io/log.h"
-#include "core/results/result_file.h"
 #include "core/process/secrets.h"
+#include "core/results/result_file.h"
 #include "core/results/statistics.h"
 #include "core/text/text.h"
 #include "runner/adapters/adapter.h"
-#include "runner/profiles/profiling.h"
 #include "runner/measure/results.h"
 #include "runner/measure/sampling.h"
 #include "runner/measure/worker.h"
+#include "runner/profiles/profiling.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 void add_metrics(const JsonValue& reply, CaseResult& result) {
@@ -40,7 +40,7 @@ struct Count {
 };
 
 // The mean of many calls stands where it says something else than the first.
-Count count_instructions(Worker& worker, const CallgrindRun& callgrind, const fs::path& root) {
+Count count_instructions(Worker& worker, const overhead::CallgrindRun& callgrind, const fs::path& root) {
   constexpr double kSteadyShare = 0.001;
   const auto count = [&](int calls, int number) {
     const double counted = worker.count(calls);
@@ -71,7 +71,7 @@ void add_rates(const JsonValue& summary, CaseResult& result) {
 
 void measure_into(CaseResult& result, const PlannedCase& planned, CaseProcess& process,
                   const std::optional<fs::path>& profile_folder) {
-  const std::optional<CallgrindRun>& callgrind = process.callgrind;
+  const std::optional<overhead::CallgrindRun>& callgrind = process.callgrind;
   Worker& worker = *process.worker;
   const JsonValue prepared = worker.prepare(planned.id_for_worker(), planned.key(), planned.measure);
   if (prepared.flag_at("finished")) {
@@ -108,7 +108,7 @@ void measure_into(CaseResult& result, const PlannedCase& planned, CaseProcess& p
 }  // namespace
 
 CaseResult run_case(const PlannedCase& planned, std::optional<double> accuracy_bound,
-                        const std::optional<fs::path>& profile_folder, std::unique_ptr<CaseProcess> process) {
+                    const std::optional<fs::path>& profile_folder, std::unique_ptr<CaseProcess> process) {
   if (planned.measure == Measure::time) remove_profiles(planned.profile, planned.empty_result.id);
   if (planned.skip_reason) return skipped(planned.empty_result, *planned.skip_reason);
   CaseResult result = planned.empty_result;
@@ -135,4 +135,4 @@ CaseResult run_case(const PlannedCase& planned, std::optional<double> accuracy_b
   return result;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -3,17 +3,17 @@
 
 #include <optional>
 
-#include "runner/measure/filter.h"
 #include "runner/measure/callgrind_prefetch.h"
+#include "runner/measure/filter.h"
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // In a fresh process, so that no case inherits another's heap, caches or crash. `accuracy_bound`
 // replaces the benchmark's own. A counted case's profile is kept in `profile_folder`. `process` is
 // the case's, if that has been started already.
 [[nodiscard]] CaseResult run_case(const PlannedCase& planned, std::optional<double> accuracy_bound,
-                                      const std::optional<fs::path>& profile_folder = std::nullopt,
-                                      std::unique_ptr<CaseProcess> process = nullptr);
+                                  const std::optional<fs::path>& profile_folder = std::nullopt,
+                                  std::unique_ptr<CaseProcess> process = nullptr);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -10,13 +10,13 @@
 #include "core/results/statistics.h"
 #include "core/text/text.h"
 #include "overhead/whole_command.h"
-#include "runner/measure/filter.h"
 #include "runner/formats/formats.h"
-#include "runner/measure/results.h"
+#include "runner/measure/filter.h"
 #include "runner/measure/process_watch.h"
+#include "runner/measure/results.h"
 #include "runner/measure/worker.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // Throws CaseEnded unless the command succeeded.
@@ -44,7 +44,7 @@ void read_printed(const PlannedCommand& planned, const Output& output, const fs:
   if (!problem.empty()) throw CaseEnded(Status::failed, problem);
 }
 
-Run counted_run(const PlannedCommand& planned, const CommandCount& count,
+Run counted_run(const PlannedCommand& planned, const overhead::CommandCount& count,
                 const std::optional<fs::path>& profile_folder) {
   if (count.output.err.find("SIGILL") != std::string::npos && !count.output.exit.ok())
     throw CaseEnded(Status::failed, "Valgrind met an instruction that it lacks; build without -march=native");
@@ -115,9 +115,9 @@ CommandRun count_program(const PlannedCommand& planned, const std::optional<fs::
   CommandRun plain = launch_of(planned, std::nullopt, kEveryCase).run_alone();
   if (plain.run.results.front().status != Status::ok) return plain;
   const TemporaryFolder scratch;
-  const CommandCount count =
-      count_command(with_output(with_filter(planned.command, kEveryCase), scratch.path() / "results.json"),
-                    planned.timeout);
+  const overhead::CommandCount count = overhead::count_command(
+      with_output(with_filter(planned.command, kEveryCase), scratch.path() / "results.json"),
+      planned.timeout);
   plain.run = run_from(planned, std::nullopt, count.output,
                        [&](Run& run) { run = counted_run(planned, count, profile_folder); });
   return plain;
@@ -161,4 +161,4 @@ CommandRun run_command(const PlannedCommand& planned, std::optional<double> accu
   return launch_of(planned, accuracy_bound, filter).run_alone();
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,7 +7,7 @@
 #include "runner/measure/launch.h"
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // One run of a command that is not counted. A program's one case has its wall time.
 [[nodiscard]] Launch launch_of(const PlannedCommand& planned, std::optional<double> accuracy_bound,
@@ -18,4 +18,4 @@ namespace pawl {
                                      const std::optional<fs::path>& profile_folder,
                                      const std::string& filter);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -9,19 +9,19 @@
 #include "core/io/log.h"
 #include "core/process/secrets.h"
 #include "core/results/statistics.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "overhead/callgrind.h"
-#include "runner/measure/run_command.h"
-#include "runner/plan/cuda_cases.h"
-#include "runner/measure/filter.h"
 #include "runner/machine/hardware.h"
-#include "runner/measure/run_case.h"
-#include "runner/profiles/profiling.h"
+#include "runner/measure/filter.h"
 #include "runner/measure/progress.h"
+#include "runner/measure/run_case.h"
+#include "runner/measure/run_command.h"
 #include "runner/measure/worker_pool.h"
+#include "runner/plan/cuda_cases.h"
+#include "runner/profiles/profiling.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 TextMap toolchain_of(const Plan& plan) {
@@ -29,13 +29,13 @@ TextMap toolchain_of(const Plan& plan) {
   const Catalog* previous = nullptr;
   for (const PlannedCase& planned : plan.cases) {
     if (planned.measure == Measure::instructions && !planned.skip_reason && !versions.contains("valgrind"))
-      versions["valgrind"] = {valgrind_version()};
+      versions["valgrind"] = {overhead::valgrind_version()};
     if (std::exchange(previous, planned.catalog.get()) == planned.catalog.get()) continue;
     for (const auto& [part, version] : planned.catalog->toolchain) add_once(versions[part], version);
   }
   for (const PlannedCommand& planned : plan.commands) {
     if (planned.kind == CommandKind::counted && !planned.skip_reason && !versions.contains("valgrind"))
-      versions["valgrind"] = {valgrind_version()};
+      versions["valgrind"] = {overhead::valgrind_version()};
   }
   TextMap toolchain;
   for (const auto& [part, list] : versions) toolchain[part] = join(list, " + ");
@@ -94,7 +94,7 @@ class Executor {
     for (const CaseResult& failure : plan_.broken_workers) add(failure);
     CallgrindPrefetch prefetch(plan_.cases);
     for (std::size_t index = 0; index < plan_.cases.size(); ++index) {
-      if (!run_case(plan_.cases[index], prefetch.take(index))) return false;
+      if (!run_and_report(plan_.cases[index], prefetch.take(index))) return false;
     }
     release_workers();
     return std::all_of(plan_.commands.begin(), plan_.commands.end(),
@@ -179,7 +179,8 @@ class Executor {
     const TextMap& own = planned.empty_result.id.params;
     for (const std::shared_ptr<const Catalog>& catalog : catalogs_) {
       const Benchmark* limit = catalog->find(*planned.benchmark->bandwidth_limit);
-      if (limit == nullptr || limit->cases.empty() || (catalog->cuda_worker && cuda_index(planned.empty_result.id)))
+      if (limit == nullptr || limit->cases.empty() ||
+          (catalog->cuda_worker && cuda_index(planned.empty_result.id)))
         continue;
       TextMap params = limit->cases.front().params;
       if (own.contains("device") && params.contains("device")) {
@@ -211,7 +212,7 @@ class Executor {
                                  bandwidth ? format_value(*bandwidth, "GB/s") : outcome_of(result)));
   }
 
-  bool run_case(const PlannedCase& planned, std::unique_ptr<CaseProcess> process) {
+  bool run_and_report(const PlannedCase& planned, std::unique_ptr<CaseProcess> process) {
     probe_bandwidth_limit(planned);
     progress_.begin(planned.empty_result.id.label());
     const Stopwatch watch;
@@ -291,13 +292,13 @@ class Executor {
 }  // namespace
 
 PlanResult run_plan(const Plan& plan, const AccuracyOptions& accuracy,
-                  const std::optional<fs::path>& profile_folder) {
+                    const std::optional<fs::path>& profile_folder) {
   require_gpu(plan);
   PlanResult execution{{.time = now(),
-                       .hardware = this_hardware(),
-                       .toolchain = toolchain_of(plan),
-                       .shard = plan.shard,
-                       .selection = plan.selection}};
+                        .hardware = this_hardware(),
+                        .toolchain = toolchain_of(plan),
+                        .shard = plan.shard,
+                        .selection = plan.selection}};
   note_gpus(plan, execution.run);
   announce(execution.run);
   Executor executor(plan, accuracy, profile_folder, execution);
@@ -315,4 +316,4 @@ PlanResult run_plan(const Plan& plan, const AccuracyOptions& accuracy,
   return execution;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

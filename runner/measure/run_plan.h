@@ -4,7 +4,7 @@
 
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 struct AccuracyOptions {
   std::optional<double> bound;  // Replaces every benchmark's own.
@@ -30,6 +30,6 @@ struct PlanResult {
 // EnvironmentError if the GPU that it must have is not there, and InputError if two entries report the same
 // metric of one case.
 [[nodiscard]] PlanResult run_plan(const Plan& plan, const AccuracyOptions& accuracy,
-                                const std::optional<fs::path>& profile_folder = std::nullopt);
+                                  const std::optional<fs::path>& profile_folder = std::nullopt);
 
-}  // namespace pawl
+}  // namespace pawl::runner

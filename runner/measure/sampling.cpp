@@ -6,7 +6,7 @@
 #include "core/results/statistics.h"
 #include "runner/measure/worker.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // Long enough that reading the clock and waking the worker are lost in it.
@@ -66,4 +66,4 @@ std::vector<double> take_samples(const RunBatch& run, Seconds max_time, std::siz
   return samples;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,7 +7,7 @@
 
 #include "core/text/clock.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 inline constexpr std::size_t kLeastSamples = 3;
 
@@ -32,4 +32,4 @@ struct Calibration {
 [[nodiscard]] std::vector<double> take_samples(const RunBatch& run, Seconds max_time,
                                                std::size_t least_samples = kLeastSamples);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -5,39 +5,40 @@
 #include "runner/adapters/adapter.h"
 #include "runner/measure/worker.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // One process serves every case, as starting it is most of the cost.
 template <typename TraceOne>
 void trace_in_one_process(const Command& command, const std::vector<const PlannedCase*>& cases,
-                          Traces& traces, TraceOne trace_one) {
+                          overhead::Traces& traces, TraceOne trace_one) {
   Worker worker(command, cases.front()->timeout);
   for (const PlannedCase* planned : cases) {
     worker.restart_clock(planned->timeout);
-    Trace trace = trace_one(worker, *planned);
+    overhead::Trace trace = trace_one(worker, *planned);
     worker.finish();
     traces[planned->empty_result.id] = std::move(trace);
   }
   worker.quit();
 }
 
-void ask_worker(const std::vector<const PlannedCase*>& cases, const TraceRequest& request, Traces& traces) {
+void ask_worker(const std::vector<const PlannedCase*>& cases, const overhead::TraceRequest& request,
+                overhead::Traces& traces) {
   Command command = cases.front()->catalog->command;
   // The order of a set decides which calls are made.
   command.environment["PYTHONHASHSEED"] = "0";
   trace_in_one_process(command, cases, traces, [&](Worker& worker, const PlannedCase& planned) {
     worker.prepare(planned.id_for_worker(), planned.key(), Measure::time, /*is_paired=*/true);
     const JsonValue reply = worker.look(request.iterations);
-    return Trace{.digest = reply.text_at("code"), .is_opaque = !reply.has("code")};
+    return overhead::Trace{.digest = reply.text_at("code"), .is_opaque = !reply.has("code")};
   });
 }
 
-void ask_callgrind(const std::vector<const PlannedCase*>& cases, const TraceRequest& request,
-                   Traces& traces) {
-  const CallgrindRun callgrind;
-  std::vector<std::string> options = trace_options(request);
-  options.emplace_back(kStartedByProgram);
+void ask_callgrind(const std::vector<const PlannedCase*>& cases, const overhead::TraceRequest& request,
+                   overhead::Traces& traces) {
+  const overhead::CallgrindRun callgrind;
+  std::vector<std::string> options = overhead::trace_options(request);
+  options.emplace_back(overhead::kStartedByProgram);
   int dumps = 0;
   trace_in_one_process(callgrind.wrap(cases.front()->catalog->command, options), cases, traces,
                        [&](Worker& worker, const PlannedCase& planned) {
@@ -45,15 +46,16 @@ void ask_callgrind(const std::vector<const PlannedCase*>& cases, const TraceRequ
                          worker.prepare(planned.id_for_worker(), planned.key(), Measure::time,
                                         /*is_paired=*/true);
                          worker.count(request.iterations);
-                         return read_trace(callgrind.requested_profile(++dumps), request);
+                         return overhead::read_trace(callgrind.requested_profile(++dumps), request);
                        });
 }
 
 }  // namespace
 
-Traces trace_cases(const std::vector<const PlannedCase*>& cases, const TraceRequest& request) {
+overhead::Traces trace_cases(const std::vector<const PlannedCase*>& cases,
+                             const overhead::TraceRequest& request) {
   const Catalog& catalog = *cases.front()->catalog;
-  Traces traces;
+  overhead::Traces traces;
   try {
     if (catalog.traces_itself) {
       ask_worker(cases, request, traces);
@@ -73,4 +75,4 @@ Traces trace_cases(const std::vector<const PlannedCase*>& cases, const TraceRequ
   return traces;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

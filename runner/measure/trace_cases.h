@@ -6,9 +6,10 @@
 #include "overhead/trace.h"
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // All of the cases have one catalog. Those that cannot be traced, for whatever cause, are left out.
-[[nodiscard]] Traces trace_cases(const std::vector<const PlannedCase*>& cases, const TraceRequest& request);
+[[nodiscard]] overhead::Traces trace_cases(const std::vector<const PlannedCase*>& cases,
+                                           const overhead::TraceRequest& request);
 
-}  // namespace pawl
+}  // namespace pawl::runner

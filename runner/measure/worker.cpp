@@ -8,14 +8,14 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "core/process/environment.h"
 #include "core/io/log.h"
-#include "core/results/result_file.h"
+#include "core/process/environment.h"
 #include "core/process/secrets.h"
+#include "core/results/result_file.h"
 #include "core/text/text.h"
 #include "runner/machine/hardware.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -192,4 +192,4 @@ void Worker::end_case(Status status, const std::string& cause) const {
   throw CaseEnded(status, with_last_output(cause, printed_));
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,11 +7,11 @@
 #include <string>
 
 #include "core/config/config.h"
-#include "core/text/json.h"
 #include "core/process/process.h"
+#include "core/text/json.h"
 #include "runner/measure/sampling.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 inline constexpr int kProtocolVersion = 1;
 
@@ -76,4 +76,4 @@ class Worker {
   std::optional<Child> child_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -2,10 +2,10 @@
 
 #include <tuple>
 
-#include "core/process/environment.h"
 #include "core/error.h"
+#include "core/process/environment.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 WorkerPool::~WorkerPool() {
   try {
@@ -57,4 +57,4 @@ void WorkerPool::release() {
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

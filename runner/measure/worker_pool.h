@@ -6,7 +6,7 @@
 
 #include "runner/measure/worker.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // Samples of one process share its luck, so a case's second round needs another process.
 class WorkerPool {
@@ -33,4 +33,4 @@ class WorkerPool {
   int started_ = 0;
 };
 
-}  // namespace pawl
+}  // namespace pawl::runner

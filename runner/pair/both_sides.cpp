@@ -7,11 +7,11 @@
 
 #include "core/io/log.h"
 #include "core/results/statistics.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "runner/pair/turns.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // Its failures, and one for each open case that it left out without saying why.
@@ -129,4 +129,4 @@ void add_to_round(const SideResults& results, const std::vector<CaseId>& open, R
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "runner/measure/launch.h"
-#include "runner/pair/pair.h"
 #include "runner/pair/order.h"
+#include "runner/pair/pair.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 using SideResults = std::array<std::vector<CaseResult>, 2>;
 
@@ -38,4 +38,4 @@ class BothSides {
 // Pairs every value that both sides have, and notes their failures, among them any open case that is absent.
 void add_to_round(const SideResults& results, const std::vector<CaseId>& open, RoundResult& round);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -6,7 +6,7 @@
 
 #include "core/text/clock.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 enum PairSide : std::size_t { kBase, kHead };
 
@@ -16,4 +16,4 @@ inline std::array<PairSide, 2> random_order(std::mt19937_64& random) {
   return random() % 2 == 0 ? std::array{kBase, kHead} : std::array{kHead, kBase};
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -13,7 +13,7 @@
 #include "core/results/operator_times.h"
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // The i-th values of the two sides were taken next to each other.
 struct PairedSamples {
@@ -75,4 +75,4 @@ using Reading = std::function<std::vector<CaseResult>()>;
 // Pairs every value that both readings give.
 [[nodiscard]] TakeRound pair_readings(Reading base, Reading head);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -2,13 +2,13 @@
 #include <algorithm>
 #include <set>
 
-#include "runner/pair/both_sides.h"
-#include "runner/measure/run_command.h"
 #include "runner/measure/filter.h"
 #include "runner/measure/run_case.h"
+#include "runner/measure/run_command.h"
+#include "runner/pair/both_sides.h"
 #include "runner/pair/pair.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 bool has_every_case(const std::vector<CaseResult>& results, const std::vector<CaseId>& open) {
@@ -76,4 +76,4 @@ TakeRound pair_commands(const ReadCommand& base, const ReadCommand& head,
   };
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -11,10 +11,10 @@
 
 #include "core/error.h"
 #include "preload/turns.h"
-#include "runner/pair/order.h"
 #include "runner/measure/process_watch.h"
+#include "runner/pair/order.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 class SharedPage {
@@ -205,4 +205,4 @@ std::variant<std::array<Output, 2>, Unsuited> run_in_turns(const std::array<Laun
   return outputs;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,7 +7,7 @@
 
 #include "runner/measure/launch.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // Why turns would give a wrong ratio.
 struct Unsuited {
@@ -20,4 +20,4 @@ struct Unsuited {
 [[nodiscard]] std::variant<std::array<Output, 2>, Unsuited> run_in_turns(
     const std::array<Launch, 2>& launches, std::mt19937_64& random);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -5,14 +5,14 @@
 
 #include "core/results/statistics.h"
 #include "runner/measure/callgrind_prefetch.h"
-#include "runner/pair/pair.h"
-#include "runner/pair/order.h"
-#include "runner/profiles/profiling.h"
 #include "runner/measure/sampling.h"
 #include "runner/measure/worker.h"
 #include "runner/measure/worker_pool.h"
+#include "runner/pair/order.h"
+#include "runner/pair/pair.h"
+#include "runner/profiles/profiling.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // A round samples for twice as long as its processes took to start, up to this limit: longer wastes less on
@@ -223,7 +223,8 @@ Seconds start_pooled_workers(const std::array<PlannedCase, 2>& planned) {
   const Stopwatch watch;
   std::vector<WorkerPool*> starting;
   for (const PlannedCase& side : planned) {
-    if (side.pool() != nullptr && side.pool()->start_for(side.empty_result.id, side.catalog->command, side.timeout))
+    if (side.pool() != nullptr &&
+        side.pool()->start_for(side.empty_result.id, side.catalog->command, side.timeout))
       starting.push_back(side.pool());
   }
   for (WorkerPool* pool : starting) pool->wait_until_loaded();
@@ -251,4 +252,4 @@ TakeRound pair_workers(const PlannedCase& base, const PlannedCase& head) {
   };
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

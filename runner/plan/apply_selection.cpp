@@ -8,7 +8,7 @@
 #include "core/text/text.h"
 #include "runner/plan/entries.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 std::vector<const Benchmark*> benchmarks_of(const Plan& plan) {
@@ -90,7 +90,9 @@ void force_params(Plan& plan) {
 }
 
 void spare_long_cases(Plan& plan) {
-  const auto is_long = [](const PlannedCase& planned) { return !tag_fits("!long", planned.empty_result.tags); };
+  const auto is_long = [](const PlannedCase& planned) {
+    return !tag_fits("!long", planned.empty_result.tags);
+  };
   const auto has_other_cases = [&](const std::string& glob) {
     return std::any_of(plan.cases.begin(), plan.cases.end(), [&](const PlannedCase& planned) {
       return !is_long(planned) && planned.empty_result.id.matches(glob);
@@ -140,7 +142,8 @@ void narrow(Plan& plan, bool spare_long) {
   if (spare_long) spare_long_cases(plan);
   const Run asked{.shard = plan.shard,
                   .selection = {.globs = plan.selection.globs, .tags = plan.selection.tags}};
-  std::erase_if(plan.cases, [&](const PlannedCase& planned) { return !asked.selected(planned.empty_result); });
+  std::erase_if(plan.cases,
+                [&](const PlannedCase& planned) { return !asked.selected(planned.empty_result); });
   keep_each_once(plan);
   if (!plan.shard || !plan.shard->split) return;
   const std::map<std::string, int>& planned_commands = plan.shard->split->commands;
@@ -150,4 +153,4 @@ void narrow(Plan& plan, bool spare_long) {
   });
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -3,7 +3,7 @@
 
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // Throws InputError for a glob, tag, parameter or value that no case has, and EnvironmentError for a
 // real device that no worker can use.
@@ -13,4 +13,4 @@ void check_selection(const Plan& plan, const std::vector<BenchmarkEntry>& config
 // tagged only `long` are left out, unless a glob would then match nothing.
 void narrow(Plan& plan, bool spare_long);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -6,11 +6,11 @@
 #include "core/results/result_file.h"
 #include "core/text/text.h"
 #include "runner/formats/formats.h"
-#include "runner/plan/grid.h"
 #include "runner/measure/worker.h"
 #include "runner/measure/worker_pool.h"
+#include "runner/plan/grid.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr Seconds kTimeToList{60};
@@ -229,4 +229,4 @@ Catalog ask_for_catalog(const Command& worker, Harness harness) {
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -10,11 +10,11 @@
 
 #include "core/config/config.h"
 #include "core/error.h"
+#include "core/process/process.h"
 #include "core/results/gpu_hardware.h"
 #include "core/text/json.h"
-#include "core/process/process.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 struct Benchmark {
   std::string name;
@@ -88,4 +88,4 @@ struct UnlistedWorker : EnvironmentError {
 // Starts the worker and asks. Throws UnlistedWorker if it does not answer.
 [[nodiscard]] Catalog ask_for_catalog(const Command& worker, Harness harness = Harness::none);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -9,7 +9,7 @@
 #include "runner/machine/gpus.h"
 #include "runner/plan/entries.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr const char* kWorkerSuffix = "-cuda";
@@ -159,4 +159,4 @@ void require_gpu(const Plan& plan, const CaseResult& result) {
     fail_for_gpu(result.reason);
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -6,7 +6,7 @@
 
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // Lets the built-in worker's benchmarks take device=cuda. It lists the cases for the CUDA worker beside it,
 // so that a plan is the same on machines with and without that one.
@@ -31,4 +31,4 @@ void note_printed_gpus(Run& run);
 void require_gpu(const Plan& plan);
 void require_gpu(const Plan& plan, const CaseResult& result);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "core/text/text.h"
-#include "runner/torchao/model_file.h"
 #include "runner/python/prefix.h"
+#include "runner/torchao/model_file.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 fs::path builtin_suite_folder() { return program_folder().parent_path() / "share/pawl/suites"; }
@@ -144,16 +144,18 @@ fs::path suite_file(const BenchmarkEntry& source, const fs::path& root) {
   throw InputError(source.place, unknown_word("suite", source.suite, known));
 }
 
-std::vector<BenchmarkEntry> entries_named(const std::string& word, const std::vector<BenchmarkEntry>& configured) {
+std::vector<BenchmarkEntry> entries_named(const std::string& word,
+                                          const std::vector<BenchmarkEntry>& configured) {
   std::vector<BenchmarkEntry> found;
-  std::copy_if(configured.begin(), configured.end(), std::back_inserter(found), [&](const BenchmarkEntry& source) {
-    return source.name == word || (!word.empty() && source.suite == word);
-  });
+  std::copy_if(configured.begin(), configured.end(), std::back_inserter(found),
+               [&](const BenchmarkEntry& source) {
+                 return source.name == word || (!word.empty() && source.suite == word);
+               });
   if (!found.empty()) return found;
   const bool is_pawls = contains(builtin_suites(), word);
   if (!is_pawls && !is_yaml(word)) return {};
   BenchmarkEntry source{.suite = is_pawls ? word : fs::absolute(word).lexically_normal().string(),
-                .name = suite_name(word)};
+                        .name = suite_name(word)};
   // A suite file is for the project's first worker, and a built-in suite or a model file for its own
   // build of pawl's.
   const bool needs_builtin = is_pawls || is_model_file(source.suite);
@@ -167,4 +169,4 @@ std::vector<BenchmarkEntry> entries_named(const std::string& word, const std::ve
   return {source};
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -9,7 +9,7 @@
 #include "core/io/files.h"
 #include "core/process/process.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 [[nodiscard]] std::vector<std::string> builtin_suites();
 [[nodiscard]] fs::path builtin_worker();
@@ -26,7 +26,8 @@ inline constexpr const char* kTorchTag = "torch";
 // The program or script that a `worker:` needs in the checkout; empty if it needs none.
 [[nodiscard]] std::string worker_file(const BenchmarkEntry& source, const fs::path& root);
 // How to start a `worker:`, in the checkout's Python prefix if it has one. Throws EnvironmentError.
-[[nodiscard]] Command worker_command(const BenchmarkEntry& source, const fs::path& root, const TextMap& environment);
+[[nodiscard]] Command worker_command(const BenchmarkEntry& source, const fs::path& root,
+                                     const TextMap& environment);
 
 // The file of a source's suite: a built-in one by name, or a path from `root`. Throws InputError.
 [[nodiscard]] fs::path suite_file(const BenchmarkEntry& source, const fs::path& root);
@@ -34,6 +35,6 @@ inline constexpr const char* kTorchTag = "torch";
 // The sources that a word on the command line names: entries of pawl.yml, a built-in suite or a
 // suite file. Empty if it names none, and so is a glob.
 [[nodiscard]] std::vector<BenchmarkEntry> entries_named(const std::string& word,
-                                                const std::vector<BenchmarkEntry>& configured);
+                                                        const std::vector<BenchmarkEntry>& configured);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -1,6 +1,6 @@
 #include "runner/plan/grid.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // Not a whole number, which could overflow.
@@ -41,4 +41,4 @@ std::vector<TextMap> cross_product(const std::vector<Axis>& axes) {
   return points;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

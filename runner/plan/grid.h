@@ -6,7 +6,7 @@
 #include "core/io/limits.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // A word that a user wrote, and where.
 struct Located {
@@ -27,4 +27,4 @@ struct Axis {
 // empty point.
 [[nodiscard]] std::vector<TextMap> cross_product(const std::vector<Axis>& axes);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -5,21 +5,21 @@
 #include <map>
 #include <utility>
 
-#include "core/io/read_file.h"
 #include "core/io/log.h"
+#include "core/io/read_file.h"
 #include "core/process/secrets.h"
 #include "core/text/text.h"
 #include "runner/adapters/adapter.h"
-#include "runner/plan/cuda_cases.h"
 #include "runner/machine/hardware.h"
-#include "runner/torchao/cases.h"
-#include "runner/torchao/model_file.h"
 #include "runner/plan/apply_selection.h"
+#include "runner/plan/cuda_cases.h"
+#include "runner/plan/entries.h"
 #include "runner/profiles/profiling.h"
 #include "runner/python/prefix.h"
-#include "runner/plan/entries.h"
+#include "runner/torchao/cases.h"
+#include "runner/torchao/model_file.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr Seconds kDefaultMaxTime{1};
@@ -44,7 +44,8 @@ Words sort_words(const CaseQuery& request, const std::vector<BenchmarkEntry>& co
   return words;
 }
 
-std::vector<BenchmarkEntry> sources_by_default(const CaseQuery& request, std::vector<BenchmarkEntry> configured) {
+std::vector<BenchmarkEntry> sources_by_default(const CaseQuery& request,
+                                               std::vector<BenchmarkEntry> configured) {
   const RunKind kind = request.nightly ? RunKind::nightly : RunKind::changes;
   std::erase_if(configured, [&](const BenchmarkEntry& source) { return source.only.value_or(kind) != kind; });
   return configured;
@@ -74,7 +75,8 @@ CommandKind kind_of(const BenchmarkEntry& source, const CaseSettings& settings) 
 // Gathers every case of some sources.
 class CaseCollector {
  public:
-  CaseCollector(const CaseQuery& request, const Checkout& checkout) : request_(request), checkout_(checkout) {}
+  CaseCollector(const CaseQuery& request, const Checkout& checkout)
+      : request_(request), checkout_(checkout) {}
 
   void add(const BenchmarkEntry& source, bool whole_catalog) {
     add_once(plan_.selection.suites, source.name);
@@ -108,7 +110,8 @@ class CaseCollector {
       return is_torch ? torch_catalog() : catalog_of(source);
     };
     for (const SuiteEntry& entry : suite) {
-      if (const auto catalog = catalog_for(entry)) tally_entry(entry, *catalog, checkout_.on_unknown_name, tally_);
+      if (const auto catalog = catalog_for(entry))
+        tally_entry(entry, *catalog, checkout_.on_unknown_name, tally_);
     }
     for (const SuiteEntry& entry : suite) {
       const std::shared_ptr<const Catalog> catalog = catalog_for(entry);
@@ -281,7 +284,8 @@ bool asks_for_torch(const CaseQuery& request) {
 // unless the project's own benchmarks may give that value a meaning.
 Engine engine_asked_for(const CaseQuery& request, const Plan& plan) {
   const auto has_own_torch_backend = [](const PlannedCase& planned) {
-    return !contains(planned.empty_result.tags, kTorchTag) && contains(planned.benchmark->parameters(), "backend") &&
+    return !contains(planned.empty_result.tags, kTorchTag) &&
+           contains(planned.benchmark->parameters(), "backend") &&
            planned.benchmark->accepts("backend", kTorchTag);
   };
   const bool means_engine = forces_torch_backend(request) && plan.commands.empty() &&
@@ -290,8 +294,8 @@ Engine engine_asked_for(const CaseQuery& request, const Plan& plan) {
 }
 
 // PyTorch's built-in cases join a search that asks for them, or that names what nothing else has.
-void add_torch_cases(const std::vector<std::string>& globs, const CaseQuery& request, const Checkout& checkout,
-                     Plan& plan) {
+void add_torch_cases(const std::vector<std::string>& globs, const CaseQuery& request,
+                     const Checkout& checkout, Plan& plan) {
   const auto has_case = [&](const auto& fits) {
     return std::any_of(plan.cases.begin(), plan.cases.end(), fits);
   };
@@ -340,7 +344,8 @@ void follow_expectations(const CaseQuery& request, Plan& plan) {
     return expected;
   };
   for (PlannedCase& planned : plan.cases)
-    planned.accuracy_multiplier = follow(planned, planned.empty_result.id, gpu_of(planned)).accuracy_multiplier;
+    planned.accuracy_multiplier =
+        follow(planned, planned.empty_result.id, gpu_of(planned)).accuracy_multiplier;
   for (PlannedCommand& planned : plan.commands) {
     follow(planned, {planned.name});
     planned.expectations = request.expectations;
@@ -353,10 +358,12 @@ void follow_expectations(const CaseQuery& request, Plan& plan) {
 bool uses_configured_entries(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured) {
   const std::vector<BenchmarkEntry> named = sort_words(request, configured).sources;
   if (named.empty()) return !configured.empty();
-  return std::any_of(named.begin(), named.end(), [](const BenchmarkEntry& source) { return !source.place.empty(); });
+  return std::any_of(named.begin(), named.end(),
+                     [](const BenchmarkEntry& source) { return !source.place.empty(); });
 }
 
-Plan make_plan(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured, const Checkout& checkout) {
+Plan make_plan(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured,
+               const Checkout& checkout) {
   Words words = sort_words(request, configured);
   const bool names_sources = !words.sources.empty();
   // With a suite, globs and tags narrow it. Without one, they search all that the workers have.
@@ -410,4 +417,4 @@ Plan make_plan(const CaseQuery& request, const std::vector<BenchmarkEntry>& conf
   return plan;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,14 +7,14 @@
 #include <vector>
 
 #include "core/config/config.h"
-#include "runner/plan/catalog.h"
-#include "runner/torchao/options.h"
-#include "runner/profiles/files.h"
-#include "runner/measure/sampling.h"
-#include "runner/plan/suite.h"
 #include "runner/measure/process_watch.h"
+#include "runner/measure/sampling.h"
+#include "runner/plan/catalog.h"
+#include "runner/plan/suite.h"
+#include "runner/profiles/files.h"
+#include "runner/torchao/options.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 struct CaseQuery {
   std::vector<std::string> patterns;  // Suites and globs.
@@ -42,7 +42,7 @@ struct Checkout {
 struct PlannedCase {
   std::shared_ptr<const Catalog> catalog;
   const Benchmark* benchmark = nullptr;  // In the catalog.
-  CaseResult empty_result;                      // Its id, suite and tags.
+  CaseResult empty_result;               // Its id, suite and tags.
   Measure measure = Measure::time;
   Seconds max_time{};
   Seconds timeout{};
@@ -104,10 +104,11 @@ struct Plan {
 };
 
 // Whether the request uses an entry of pawl.yml, so that the project must be built first.
-[[nodiscard]] bool uses_configured_entries(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured);
+[[nodiscard]] bool uses_configured_entries(const CaseQuery& request,
+                                           const std::vector<BenchmarkEntry>& configured);
 
 // Asks the workers what they have. Throws InputError for a word, tag or value that nothing has.
 [[nodiscard]] Plan make_plan(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured,
                              const Checkout& checkout);
 
-}  // namespace pawl
+}  // namespace pawl::runner

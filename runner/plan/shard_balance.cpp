@@ -6,7 +6,7 @@
 
 #include "core/results/statistics.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // What goes to one shard together.
@@ -81,4 +81,4 @@ Balance balance(const Plan& plan, const Durations& known, int shards) {
   return result;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

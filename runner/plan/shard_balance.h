@@ -7,7 +7,7 @@
 
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // In seconds.
 struct Durations {
@@ -30,4 +30,4 @@ struct Balance {
 // A command stays whole, and a case stays with the one that its speedup is measured against.
 [[nodiscard]] Balance balance(const Plan& plan, const Durations& known, int shards);
 
-}  // namespace pawl
+}  // namespace pawl::runner

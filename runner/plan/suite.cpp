@@ -7,7 +7,7 @@
 #include "core/text/text.h"
 #include "core/text/yaml.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr int kSuiteVersion = 1;
@@ -161,7 +161,8 @@ void tally_entry(const SuiteEntry& entry, const Catalog& catalog, OnUnknownName 
   EntryExpander(entry, catalog, on_unknown_name).count(tally);
 }
 
-std::vector<SuiteCase> expand_suite(const Suite& suite, const Catalog& catalog, OnUnknownName on_unknown_name) {
+std::vector<SuiteCase> expand_suite(const Suite& suite, const Catalog& catalog,
+                                    OnUnknownName on_unknown_name) {
   limits::CaseTally tally;
   for (const SuiteEntry& entry : suite) tally_entry(entry, catalog, on_unknown_name, tally);
   std::vector<SuiteCase> cases;
@@ -172,4 +173,4 @@ std::vector<SuiteCase> expand_suite(const Suite& suite, const Catalog& catalog, 
   return cases;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -8,7 +8,7 @@
 #include "runner/plan/catalog.h"
 #include "runner/plan/grid.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 struct SuiteEntry {
   std::vector<Located> names;  // Globs. Empty: every benchmark.
@@ -41,4 +41,4 @@ void tally_entry(const SuiteEntry& entry, const Catalog& catalog, OnUnknownName 
 [[nodiscard]] std::vector<SuiteCase> expand_suite(const Suite& suite, const Catalog& catalog,
                                                   OnUnknownName on_unknown_name);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -4,7 +4,7 @@
 
 #include "runner/profiles/formats.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -61,4 +61,4 @@ std::string chrome_trace(const ProfileRecording& recording, const CaseId& id) {
   return text + "\n]}\n";
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -8,7 +8,7 @@
 #include "core/results/result_file.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // Safe in any file system, shell and artifact. The hash keeps apart the cases that would then look alike.
@@ -57,4 +57,4 @@ void remove_profiles(const ProfileRequest& request, const CaseId& id) {
   for (const fs::path* file : each_of(files)) fs::remove(*file, ignored);
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -6,7 +6,7 @@
 #include "core/io/files.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 struct ProfileRequest {
   bool trace = false;
@@ -28,4 +28,4 @@ struct ProfileFiles {
 [[nodiscard]] ProfileFiles written_profiles(const ProfileRequest& request, const CaseId& id);
 void remove_profiles(const ProfileRequest& request, const CaseId& id);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -6,7 +6,7 @@
 #include "core/results/run.h"
 #include "runner/profiles/recording.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 [[nodiscard]] std::string chrome_trace(const ProfileRecording& recording, const CaseId& id);
 
@@ -14,4 +14,4 @@ namespace pawl {
 [[nodiscard]] std::string memory_timeline(const ProfileRecording& recording, const CaseId& id);
 [[nodiscard]] std::string memory_picture(const ProfileRecording& recording, const CaseId& id);
 
-}  // namespace pawl
+}  // namespace pawl::runner

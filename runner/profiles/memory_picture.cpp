@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/results/units.h"
 #include "core/text/svg.h"
 #include "core/text/text.h"
-#include "core/results/units.h"
 #include "runner/profiles/formats.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 using svg::kColours;
@@ -153,4 +153,4 @@ std::string memory_picture(const ProfileRecording& recording, const CaseId& id) 
                        picture.heading(id) + picture.axes() + picture.levels() + picture.operators());
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -3,7 +3,7 @@
 #include "core/results/result_file.h"
 #include "runner/profiles/formats.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 std::string memory_timeline(const ProfileRecording& recording, const CaseId& id) {
   constexpr int kTimelineVersion = 1;
@@ -23,4 +23,4 @@ std::string memory_timeline(const ProfileRecording& recording, const CaseId& id)
   return dump_json(file, 1) + '\n';
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

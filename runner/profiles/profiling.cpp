@@ -10,7 +10,7 @@
 #include "core/text/text.h"
 #include "runner/profiles/formats.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // The first is cold, so a median needs three; past a second each, that no longer shows.
@@ -108,4 +108,4 @@ void announce_profiles(const Plan& plan) {
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "core/results/operator_times.h"
-#include "runner/plan/plan.h"
 #include "runner/measure/worker.h"
+#include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // Each takes about how long an iteration is, which decides how many are profiled.
 [[nodiscard]] OperatorTimes time_operators(Worker& worker, const CaseId& id, Seconds iteration);
@@ -17,4 +17,4 @@ void request_profiles(const ProfileRequest& flags, Plan& plan);
 // After the plan has run: says where its profiles are.
 void announce_profiles(const Plan& plan);
 
-}  // namespace pawl
+}  // namespace pawl::runner

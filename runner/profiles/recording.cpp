@@ -7,7 +7,7 @@
 #include "core/text/text.h"
 #include "overhead/functions.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr const char* kOutside = "(outside operators)";
@@ -67,9 +67,9 @@ std::vector<OwnTime> nest(std::vector<ProfileSpan>& spans) {
 }
 
 void merge_cheapest(OperatorTimes& times) {
-  if (times.size() <= kMostListedFunctions) return;
+  if (times.size() <= overhead::kMostListedFunctions) return;
   FunctionCost others{kOthers};
-  for (; times.size() >= kMostListedFunctions; times.pop_back()) others.cost += times.back().cost;
+  for (; times.size() >= overhead::kMostListedFunctions; times.pop_back()) others.cost += times.back().cost;
   times.push_back(others);
 }
 
@@ -134,4 +134,4 @@ OperatorTimes ProfileRecording::operator_times() const {
   return medians;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

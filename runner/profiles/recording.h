@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/text/json.h"
 #include "core/results/operator_times.h"
+#include "core/text/json.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 struct Period {
   std::int64_t start = 0;
@@ -49,4 +49,4 @@ struct ProfileRecording {
   [[nodiscard]] OperatorTimes operator_times() const;
 };
 
-}  // namespace pawl
+}  // namespace pawl::runner

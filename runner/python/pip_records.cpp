@@ -3,7 +3,7 @@
 #include "core/text/json.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // Empty if there is none: an installer need write neither file.
@@ -37,4 +37,4 @@ bool was_installed_from(const fs::path& root, const fs::path& file, const std::s
   return false;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -5,9 +5,9 @@
 
 #include "core/io/files.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // Whether pip installed `file`, which holds `module`, from the folder `root` or from one below it.
 [[nodiscard]] bool was_installed_from(const fs::path& root, const fs::path& file, const std::string& module);
 
-}  // namespace pawl
+}  // namespace pawl::runner

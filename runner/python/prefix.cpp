@@ -5,11 +5,11 @@
 #include <array>
 #include <cctype>
 
-#include "core/process/environment.h"
 #include "core/io/log.h"
+#include "core/process/environment.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr const char* kPrefix = "prefix";
@@ -135,4 +135,4 @@ void PythonPrefix::end_build(const Config& config) const {
 
 void PythonPrefix::remove() const { fs::remove_all(folder_); }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,7 +7,7 @@
 #include "core/config/config.h"
 #include "core/process/process.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // The SDK that this pawl carries, as an entry for PYTHONPATH.
 [[nodiscard]] fs::path python_sdk_folder();
@@ -49,4 +49,4 @@ class PythonPrefix {
   fs::path folder_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -10,7 +10,7 @@
 #include "runner/torchao/model_file.h"
 #include "runner/torchao/names.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr const char* kInferenceBenchmark = "model_inference";
@@ -266,8 +266,9 @@ class Expander {
 
 }  // namespace
 
-std::vector<ModelCase> model_cases(const fs::path& file, const fs::path& output_root, const CaseQuery& request,
-                                   const Checkout& checkout, const CatalogOfEngine& catalog_of) {
+std::vector<ModelCase> model_cases(const fs::path& file, const fs::path& output_root,
+                                   const CaseQuery& request, const Checkout& checkout,
+                                   const CatalogOfEngine& catalog_of) {
   return Expander(file, output_root, request, checkout).cases(catalog_of);
 }
 
@@ -298,4 +299,4 @@ void restore_model_baselines(Plan& plan) {
   plan.cases = std::move(cases);
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,7 +7,7 @@
 
 #include "runner/plan/plan.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // The catalog of `native` or of `torch`; null if an older revision lacks that worker.
 using CatalogOfEngine = std::function<std::shared_ptr<const Catalog>(Engine)>;
@@ -31,4 +31,4 @@ void check_model_cases(const Plan& plan);
 // A speedup needs its baseline, so one that a glob or a forced recipe has left out comes back.
 void restore_model_baselines(Plan& plan);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -10,7 +10,7 @@
 #include "core/text/text.h"
 #include "runner/torchao/shapes.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // A round figure: the estimate has only to tell minutes from days.
@@ -59,7 +59,7 @@ double detail_of(const Hardware& hardware, const std::string& name, double other
   return found == hardware.details.end() ? otherwise : parse_number(found->second).value_or(otherwise);
 }
 
-void judge_runs(const ModelOrigin& origin, const Total& total, double cores) {
+void check_total(const ModelOrigin& origin, const Total& total, double cores) {
   const Seconds needed = time_for(total.flops, cores);
   const std::string size =
       fmt::format("this grid has {} ({}) and {:.1e} floating-point operations: about {} on {}",
@@ -101,7 +101,7 @@ void check_model_workload(const Plan& plan, const Hardware& hardware) {
       total.longest_past_timeout = std::max(total.longest_past_timeout, needed);
     }
   }
-  for (const auto& [origin, total] : totals) judge_runs(*origin, total, cores);
+  for (const auto& [origin, total] : totals) check_total(*origin, total, cores);
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

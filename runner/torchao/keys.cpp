@@ -7,7 +7,7 @@
 #include "core/text/did_you_mean.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 void check_keys(const YamlValue& map, const std::vector<std::string>& known) {
   std::vector<std::string> allowed = known;
@@ -37,4 +37,4 @@ std::optional<int> whole_number_at(const YamlValue& map, const std::string& key,
   return number;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -8,7 +8,7 @@
 
 #include "core/text/yaml.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // torchao passes over keys that it does not know. A misspelt key is refused here, and any other draws a
 // warning.
@@ -19,4 +19,4 @@ void check_keys(const YamlValue& map, const std::vector<std::string>& known);
 // Throws InputError if the key's value is anything else, or below `least`.
 [[nodiscard]] std::optional<int> whole_number_at(const YamlValue& map, const std::string& key, int least);
 
-}  // namespace pawl
+}  // namespace pawl::runner

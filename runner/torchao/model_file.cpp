@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <array>
 
-#include "core/io/read_file.h"
 #include "core/io/log.h"
+#include "core/io/read_file.h"
 #include "core/text/text.h"
 #include "runner/torchao/keys.h"
 #include "runner/torchao/shapes/generators.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -222,4 +222,4 @@ std::string torch_dtype_of(const std::string& dtype) {
   return found == kDtypes.end() ? dtype : std::string("torch.") + found->torch;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

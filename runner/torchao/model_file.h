@@ -10,7 +10,7 @@
 #include "runner/torchao/recipe_pairs.h"
 #include "runner/torchao/shapes.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // One of `model_params`.
 struct ModelEntry {
@@ -53,4 +53,4 @@ struct ModelFile {
 // "torch.bfloat16" for "bf16".
 [[nodiscard]] std::string torch_dtype_of(const std::string& dtype);
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,7 +7,7 @@
 #include "core/text/text.h"
 #include "runner/torchao/model_file.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 // A worker may have values of its own, beyond torchao's.
@@ -58,4 +58,4 @@ void check_recipe_name(const Located& recipe, const Benchmark& benchmark) {
     throw InputError(recipe.place, unknown_word("recipe", recipe.text, known) + "; or give FILE.py");
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -4,11 +4,11 @@
 #include <optional>
 #include <string>
 
-#include "core/text/clock.h"
 #include "core/io/files.h"
+#include "core/text/clock.h"
 #include "core/text/did_you_mean.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 enum class Engine { native, torch, both };
 inline constexpr EnumWords<Engine, 3> kEngineWords{"engine", {"native", "torch", "both"}};
@@ -30,4 +30,4 @@ struct ModelOrigin {
   int repeat_n = 0;
 };
 
-}  // namespace pawl
+}  // namespace pawl::runner

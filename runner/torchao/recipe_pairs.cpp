@@ -6,7 +6,7 @@
 
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 bool mentions(const std::string& text, std::initializer_list<std::string_view> parts) {
@@ -62,4 +62,4 @@ std::vector<RecipePair> pair_recipes(std::vector<Located> recipes, const std::ve
   return pairs;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -5,7 +5,7 @@
 
 #include "runner/plan/grid.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 inline constexpr const char* kBaselineRecipe = "baseline";
 inline constexpr const char* kNoSparsity = "none";
@@ -21,4 +21,4 @@ struct RecipePair {
 [[nodiscard]] std::vector<RecipePair> pair_recipes(std::vector<Located> recipes,
                                                    const std::vector<Located>& sparsities);
 
-}  // namespace pawl
+}  // namespace pawl::runner

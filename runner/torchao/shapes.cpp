@@ -8,7 +8,7 @@
 #include "runner/torchao/keys.h"
 #include "runner/torchao/shapes/generators.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 struct Generator {
@@ -51,4 +51,4 @@ ShapeSet read_shapes(const YamlValue& entry) {
   return kGenerators[choose_word("shape generator", name->text(), names, name->place())].read(entry);
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

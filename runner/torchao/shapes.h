@@ -9,7 +9,7 @@
 
 #include "core/text/yaml.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // An input of m by k, times a weight of n by k.
 struct Shape {
@@ -31,4 +31,4 @@ struct ShapeSet {
 // Throws InputError.
 [[nodiscard]] ShapeSet read_shapes(const YamlValue& entry);
 
-}  // namespace pawl
+}  // namespace pawl::runner

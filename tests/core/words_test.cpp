@@ -2,12 +2,12 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "core/text/clock.h"
 #include "core/io/files.h"
-#include "core/text/did_you_mean.h"
 #include "core/results/statistics.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/clock.h"
+#include "core/text/did_you_mean.h"
+#include "core/text/text.h"
 #include "tests/input_errors.h"
 
 namespace pawl {

@@ -8,7 +8,7 @@
 #include "core/text/json.h"
 #include "dashboard_export/hud/values.h"
 
-namespace pawl {
+namespace pawl::dashboard {
 namespace {
 
 double as_the_hud_shows(double value) { return std::floor(100.0 * static_cast<float>(value)) / 100; }
@@ -114,4 +114,4 @@ TEST(Hud, LeavesWhatItDoesNotKnowToTheUploader) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::dashboard

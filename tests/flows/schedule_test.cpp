@@ -2,12 +2,12 @@
 
 #include <gtest/gtest.h>
 
-namespace pawl {
+namespace pawl::flows {
 namespace {
 
 constexpr TimeBudget kBudget{Seconds(100), Seconds(10)};
 
-PairingState after(std::size_t rounds, double seconds_each, Need need = Need::decision) {
+PairingState after(std::size_t rounds, double seconds_each, judge::Need need = judge::Need::decision) {
   const Seconds spent(static_cast<double>(rounds) * seconds_each);
   return {need, 1, Seconds(seconds_each), rounds, spent, spent};
 }
@@ -19,27 +19,30 @@ TEST(Schedule, TheNextRoundGoesWhereTheDoubtIs) {
     std::optional<std::size_t> next;
   };
   const std::vector<Example> examples{
-      {"a first look comes before any second", {after(1, 0.1, Need::confirmation), after(0, 9)}, 1},
+      {"a first look comes before any second", {after(1, 0.1, judge::Need::confirmation), after(0, 9)}, 1},
       {"the quickest gets its first look first", {after(0, 9), after(0, 1)}, 1},
-      {"doubt comes before precision", {after(1, 0.1, Need::precision), after(9, 1)}, 1},
+      {"doubt comes before precision", {after(1, 0.1, judge::Need::precision), after(9, 1)}, 1},
       {"doubts share the time and not the rounds", {after(1, 9), after(20, 0.1)}, 1},
-      {"time that is left buys precision", {after(9, 1, Need::nothing), after(5, 1, Need::precision)}, 1},
-      {"precision ends at the case's own budget", {after(10, 1, Need::precision)}, std::nullopt},
+      {"time that is left buys precision",
+       {after(9, 1, judge::Need::nothing), after(5, 1, judge::Need::precision)},
+       1},
+      {"precision ends at the case's own budget", {after(10, 1, judge::Need::precision)}, std::nullopt},
       {"doubt may use the whole budget", {after(99, 1)}, 0},
       {"a spent budget ends a doubt", {after(100, 1), after(0, 1)}, std::nullopt},
-      {"a suspect goes on past the budget", {after(100, 1), after(2, 1, Need::confirmation)}, 1},
-      {"a settled case gets nothing", {after(0, 1, Need::nothing)}, std::nullopt},
+      {"a suspect goes on past the budget", {after(100, 1), after(2, 1, judge::Need::confirmation)}, 1},
+      {"a settled case gets nothing", {after(0, 1, judge::Need::nothing)}, std::nullopt},
   };
   for (const Example& example : examples)
     EXPECT_EQ(next_to_pair(example.states, kBudget), example.next) << example.why;
 }
 
 TEST(Schedule, ASlowSuspectLeavesTheOthersTheirShare) {
-  std::vector<PairingState> states{after(0, 60, Need::confirmation), after(0, 1), after(0, 1), after(0, 1)};
+  std::vector<PairingState> states{after(0, 60, judge::Need::confirmation), after(0, 1), after(0, 1),
+                                   after(0, 1)};
   while (const std::optional<std::size_t> next = next_to_pair(states, kBudget)) {
     PairingState& state = states[*next];
     book_round(state, state.round_time, states.size(), kBudget);
-    if (states[0].rounds == 12) states[0].need = Need::nothing;
+    if (states[0].rounds == 12) states[0].need = judge::Need::nothing;
   }
   EXPECT_EQ(states[0].rounds, 12);
   for (std::size_t other = 1; other < states.size(); ++other) EXPECT_EQ(states[other].rounds, 25);
@@ -52,4 +55,4 @@ TEST(Schedule, AFirstLongRoundLeavesTimeForOthers) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::flows

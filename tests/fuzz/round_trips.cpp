@@ -12,20 +12,22 @@ namespace pawl::fuzz {
 
 void read_results(const std::string& bytes) {
   const std::string text = decode_text(bytes);
-  const std::vector<Run> runs = read_runs(text, kInput);
+  const std::vector<Run> runs = runner::read_runs(text, kInput);
   const std::string written = result_file_text(runs);
   const std::vector<Run> again =
-      read_back(written, [](const std::string& own) { return read_runs(own, kInput); });
+      read_back(written, [](const std::string& own) { return runner::read_runs(own, kInput); });
   require_equal(result_file_text(again), written, "results read back the same");
-  require(!runs_csv(runs).empty(), "results can be exported");
-  require_round_trip(judge_runs(split_by_hardware({runs.front()}), split_by_hardware({runs.back()}), {}));
+  require(!report::runs_csv(runs).empty(), "results can be exported");
+  require_round_trip(
+      judge::judge_runs(split_by_hardware({runs.front()}), split_by_hardware({runs.back()}), {}));
 }
 
-void require_round_trip(const Verdict& verdict) {
-  const std::string written = verdict_file_text(verdict);
-  const Verdict again = read_back(
-      written, [](const std::string& own) { return read_verdict_file(JsonValue::parse(own, kInput)); });
-  require_equal(verdict_file_text(again), written, "a verdict reads back the same");
+void require_round_trip(const judge::Verdict& verdict) {
+  const std::string written = report::verdict_file_text(verdict);
+  const judge::Verdict again = read_back(written, [](const std::string& own) {
+    return report::read_verdict_file(JsonValue::parse(own, kInput));
+  });
+  require_equal(report::verdict_file_text(again), written, "a verdict reads back the same");
 }
 
 }  // namespace pawl::fuzz

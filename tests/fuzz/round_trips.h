@@ -10,6 +10,6 @@ namespace pawl::fuzz {
 // Reads the bytes as a file of results. They must read back the same from a result file, and be fit to judge.
 void read_results(const std::string& bytes);
 
-void require_round_trip(const Verdict& verdict);
+void require_round_trip(const judge::Verdict& verdict);
 
 }  // namespace pawl::fuzz

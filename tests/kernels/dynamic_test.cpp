@@ -7,9 +7,9 @@
 #include <limits>
 #include <numeric>
 
+#include "kernels/quant/dynamic/linear.h"
 #include "kernels/quant/float8.h"
 #include "kernels/quant/prune.h"
-#include "kernels/quant/dynamic/linear.h"
 #include "kernels/random.h"
 #include "kernels/reference/error.h"
 #include "kernels/reference/gemm.h"

@@ -34,11 +34,11 @@ struct Case {
   // Runs with plain and with streaming stores, which split a row differently, and checks both.
   void run() {
     SCOPED_TRACE(testing::Message() << kernel.name << " " << problem.rows << "x" << problem.columns);
-    RowLauncher plan(kernel, problem, backend);
+    RowLauncher launcher(kernel, problem, backend);
     for (const bool streaming : {false, true}) {
       data.clear_outputs();
-      plan.use({.streaming = streaming, .prefetch = streaming});
-      plan.run(data.operands());
+      launcher.use({.streaming = streaming, .prefetch = streaming});
+      launcher.run(data.operands());
       EXPECT_LE(kernel_error(kernel, problem, data.operands()), error_bound(problem.dtype));
     }
     // The weight gradient is fp32 whatever the dtype, so the bound above is too loose for it.
@@ -147,10 +147,10 @@ TEST(RowKernels, TouchNothingOutsideUnalignedOperands) {
         if (one.kernel.signature.dy) operands.dy = dy.data();
         operands.weight = static_cast<float*>(weight.data());
         operands.dweight = static_cast<float*>(dweight.data());
-        RowLauncher plan(one.kernel, one.problem, one.backend);
+        RowLauncher launcher(one.kernel, one.problem, one.backend);
         for (const bool streaming : {true, false}) {
-          plan.use({.streaming = streaming, .prefetch = true});
-          plan.run(operands);
+          launcher.use({.streaming = streaming, .prefetch = true});
+          launcher.run(operands);
           EXPECT_LE(kernel_error(one.kernel, one.problem, operands), error_bound(one.problem.dtype));
         }
       }

@@ -10,9 +10,9 @@
 namespace pawl::kernels {
 namespace {
 
-std::vector<float> outputs(RowLauncher& plan, Workload& data, DType dtype) {
+std::vector<float> outputs(RowLauncher& launcher, Workload& data, DType dtype) {
   data.clear_outputs();
-  plan.run(data.operands());
+  launcher.run(data.operands());
   std::vector<float> all = floats_of(dtype, data.out);
   for (const float value : floats_of(DType::fp32, data.dweight)) all.push_back(value);
   return all;
@@ -29,10 +29,10 @@ TEST(RowLauncher, EveryVariantAndThreadCountGivesTheSameResults) {
       const std::vector<float> expected = outputs(serial, data, dtype);
       for (const int threads : {2, 3}) {
         const ScopedThreads scoped(threads);
-        RowLauncher plan(*kernel, problem);
-        for (const Variant& variant : plan.variants()) {
-          plan.use(variant);
-          EXPECT_TRUE(outputs(plan, data, dtype) == expected);
+        RowLauncher launcher(*kernel, problem);
+        for (const Variant& variant : launcher.variants()) {
+          launcher.use(variant);
+          EXPECT_TRUE(outputs(launcher, data, dtype) == expected);
         }
       }
     }
@@ -44,12 +44,12 @@ TEST(RowLauncher, CopesWithFewerThreadsThanItAskedFor) {
   const Kernel& kernel = find_kernel("layernorm_backward");
   const Problem problem{DType::fp32, 200, 50};
   Workload data(kernel, problem);
-  RowLauncher plan(kernel, problem);
-  plan.use({.threaded = true});
-  const std::vector<float> expected = outputs(plan, data, problem.dtype);
+  RowLauncher launcher(kernel, problem);
+  launcher.use({.threaded = true});
+  const std::vector<float> expected = outputs(launcher, data, problem.dtype);
   const int levels = omp_get_max_active_levels();
   omp_set_max_active_levels(0);
-  EXPECT_TRUE(outputs(plan, data, problem.dtype) == expected);
+  EXPECT_TRUE(outputs(launcher, data, problem.dtype) == expected);
   omp_set_max_active_levels(levels);
 }
 
@@ -58,7 +58,8 @@ TEST(RowLauncher, ChoosesByTheSizeOfTheProblem) {
   const Kernel& kernel = find_kernel("rmsnorm_forward");
   const Problem large{DType::bf16, last_level_cache_bytes() / 1024, 1024};
   EXPECT_EQ(RowLauncher(kernel, {DType::bf16, 4, 64}).variant(), Variant{});
-  EXPECT_EQ(RowLauncher(kernel, large).variant(), (Variant{.threaded = true, .streaming = true, .prefetch = true}));
+  EXPECT_EQ(RowLauncher(kernel, large).variant(),
+            (Variant{.threaded = true, .streaming = true, .prefetch = true}));
   EXPECT_EQ(RowLauncher(kernel, large, Backend::naive).variant(), Variant{});
 }
 
@@ -69,8 +70,8 @@ TEST(RowLauncher, AllocatesWhatItAnnouncesAndNoMoreWhenItRuns) {
       const std::uint64_t before = allocated_bytes();
       Workload data(*kernel, problem);
       reset_peak();
-      RowLauncher plan(*kernel, problem, backend);
-      plan.autotune(data.operands());
+      RowLauncher launcher(*kernel, problem, backend);
+      launcher.autotune(data.operands());
       EXPECT_LE(kernel_error(*kernel, problem, data.operands()), error_bound(problem.dtype));
       EXPECT_EQ(peak_allocated_bytes() - before,
                 operand_bytes(*kernel, problem) + RowLauncher::workspace_bytes(*kernel, problem, backend));
@@ -85,9 +86,9 @@ TEST(RowLauncher, AutotuningKeepsTheVariantThatIsFastest) {
   };
   const Problem problem{DType::fp32, 1, 8};
   Workload data(kernel, problem);
-  RowLauncher plan(kernel, problem);
-  EXPECT_EQ(plan.autotune(data.operands()).size(), plan.variants().size());
-  EXPECT_EQ(plan.variant(), Variant{.streaming = true});
+  RowLauncher launcher(kernel, problem);
+  EXPECT_EQ(launcher.autotune(data.operands()).size(), launcher.variants().size());
+  EXPECT_EQ(launcher.variant(), Variant{.streaming = true});
 }
 
 TEST(RowLauncher, RejectsBadInput) {

@@ -7,7 +7,7 @@
 #include "overhead/symbols.h"
 #include "tests/input_errors.h"
 
-namespace pawl {
+namespace pawl::overhead {
 namespace {
 
 using testing::ElementsAre;
@@ -170,4 +170,4 @@ TEST(Symbols, LongNamesAreCutAndStayDistinct) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::overhead

@@ -4,7 +4,7 @@
 #include <random>
 #include <regex>
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 bool selects(const std::string& filter, const std::string& name) {
@@ -57,4 +57,4 @@ TEST(Filter, WidensWhenItWouldBeTooLong) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::runner

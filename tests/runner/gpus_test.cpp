@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 TEST(Gpus, AreReadWithTheFiguresThatTheyHave) {
@@ -18,4 +18,4 @@ TEST(Gpus, AreReadWithTheFiguresThatTheyHave) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::runner

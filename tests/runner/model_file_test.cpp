@@ -4,7 +4,7 @@
 
 #include "tests/input_errors.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 using testing::ElementsAre;
@@ -162,4 +162,4 @@ TEST(ModelFile, RefusalsNameTheLineAndTheRemedy) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::runner

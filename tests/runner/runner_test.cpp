@@ -6,11 +6,11 @@
 #include "runner/formats/formats.h"
 #include "runner/machine/hardware.h"
 #include "runner/measure/sampling.h"
-#include "runner/plan/suite.h"
 #include "runner/measure/worker.h"
+#include "runner/plan/suite.h"
 #include "tests/input_errors.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 using testing::ElementsAre;
@@ -26,7 +26,8 @@ const Catalog& catalog() {
   return listed;
 }
 
-std::vector<std::string> cases_of(const std::string& entries, OnUnknownName on_unknown_name = OnUnknownName::refuse) {
+std::vector<std::string> cases_of(const std::string& entries,
+                                  OnUnknownName on_unknown_name = OnUnknownName::refuse) {
   std::vector<std::string> labels;
   for (const SuiteCase& found :
        expand_suite(parse_suite("benchmarks:\n" + entries, "s.yml"), catalog(), on_unknown_name)) {
@@ -152,4 +153,4 @@ TEST(Formats, ErrorsCountTheLogsLinesToo) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::runner

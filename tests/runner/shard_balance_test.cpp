@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 Plan plan_of(const Benchmark& benchmark, const std::vector<TextMap>& cases) {
@@ -68,4 +68,4 @@ TEST(Balance, ACaseStaysWithTheOneThatItsSpeedupNeeds) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -72,7 +72,8 @@ class Row {
   using Element = T;
 
   // Starts to load the row. Past the last row a team has no elements, but still takes part in reductions.
-  __device__ __forceinline__ Row(std::size_t row, const Arguments& arguments, RowThreads<kInRegisters>& threads)
+  __device__ __forceinline__ Row(std::size_t row, const Arguments& arguments,
+                                 RowThreads<kInRegisters>& threads)
       : given(arguments),
         team(threads),
         exists_(row < given.rows),

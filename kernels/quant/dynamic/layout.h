@@ -16,8 +16,8 @@
 #include <cstdint>
 
 #include "kernels/buffer.h"
-#include "kernels/quant/prune.h"
 #include "kernels/quant/dynamic/linear.h"
+#include "kernels/quant/prune.h"
 
 namespace pawl::kernels {
 

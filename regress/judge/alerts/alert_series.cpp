@@ -7,7 +7,7 @@
 #include "regress/judge/metrics.h"
 #include "regress/judge/stats/noise.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 // A run that reports only part of a toolchain joins the newest stretch that it does not contradict.
@@ -79,4 +79,4 @@ std::string toolchain_difference(const TextMap& before, const TextMap& after) {
   return toolchain_change({.toolchain = before}, {.toolchain = after});
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -6,7 +6,7 @@
 #include "core/config/config.h"
 #include "regress/judge/alerts/timeline.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // A series' runs under one toolchain. Nothing is compared across two, so no commit is blamed for the change.
 struct ToolchainSegment : Readings {
@@ -34,4 +34,4 @@ struct AlertSeries {
 // As `toolchain_change`.
 [[nodiscard]] std::string toolchain_difference(const TextMap& before, const TextMap& after);
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 constexpr std::size_t kIdDigits = 8;
@@ -45,7 +45,9 @@ void add_move(Alert& alert, const LevelChange& move, const OrderedCommits& line)
   const std::string good = line.place(move.good) > line.place(alert.good) ? move.good : alert.good;
   const std::string bad = line.place(move.bad) < line.place(alert.bad) ? move.bad : alert.bad;
   set_range(alert, good, bad, line);
-  const auto is_worse = [&](const LevelChange& other) { return other.loss(other.after) >= move.loss(move.after); };
+  const auto is_worse = [&](const LevelChange& other) {
+    return other.loss(other.after) >= move.loss(move.after);
+  };
   alert.moves.insert(std::partition_point(alert.moves.begin(), alert.moves.end(), is_worse), move);
 }
 
@@ -63,7 +65,8 @@ std::string new_id(const LevelChange& move, const std::vector<Alert>& alerts) {
 }  // namespace
 
 bool Alert::has_recovered() const {
-  return std::none_of(moves.begin(), moves.end(), [](const LevelChange& move) { return move.recovered_at.empty(); });
+  return std::none_of(moves.begin(), moves.end(),
+                      [](const LevelChange& move) { return move.recovered_at.empty(); });
 }
 
 bool is_known(const LevelChange& move, const std::vector<Alert>& alerts, const OrderedCommits& line) {
@@ -73,13 +76,14 @@ bool is_known(const LevelChange& move, const std::vector<Alert>& alerts, const O
   });
 }
 
-void raise_alerts(std::vector<Alert>& alerts, std::vector<LevelChange> regressions, const OrderedCommits& line,
-                  Timestamp time) {
+void raise_alerts(std::vector<Alert>& alerts, std::vector<LevelChange> regressions,
+                  const OrderedCommits& line, Timestamp time) {
   std::erase_if(regressions, [&](const LevelChange& move) { return is_known(move, alerts, line); });
   // Taking the range that ends first makes the fewest alerts.
-  std::stable_sort(regressions.begin(), regressions.end(), [&](const LevelChange& one, const LevelChange& other) {
-    return line.place(one.bad) < line.place(other.bad);
-  });
+  std::stable_sort(regressions.begin(), regressions.end(),
+                   [&](const LevelChange& one, const LevelChange& other) {
+                     return line.place(one.bad) < line.place(other.bad);
+                   });
   std::vector<bool> has_grown(alerts.size());
   for (const LevelChange& move : regressions) {
     std::size_t place = 0;
@@ -92,7 +96,8 @@ void raise_alerts(std::vector<Alert>& alerts, std::vector<LevelChange> regressio
   for (std::size_t i = 0; i < has_grown.size(); ++i) alerts[i].revision += has_grown[i] ? 1 : 0;
 }
 
-bool is_recovery(const LevelChange& improvement, const std::vector<Alert>& alerts, const OrderedCommits& line) {
+bool is_recovery(const LevelChange& improvement, const std::vector<Alert>& alerts,
+                 const OrderedCommits& line) {
   const auto ends_there = [&](const LevelChange& known) {
     const std::ptrdiff_t end = line.place(known.recovered_at);
     return known.series == improvement.series && line.place(improvement.good) < end &&
@@ -142,4 +147,4 @@ bool is_due(const Alert& alert, const Told& told) {
   return alert.is_closed() ? told.revision > 0 || told.attempts > 0 : alert.state == AlertState::open;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -7,7 +7,7 @@
 
 #include "regress/judge/alerts/level_change.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 enum class AlertState { open, acknowledged, closed };
 inline constexpr EnumWords<AlertState, 3> kAlertStateWords{"state", {"open", "acknowledged", "closed"}};
@@ -21,11 +21,11 @@ struct Alert {
   std::optional<Timestamp> closed;
   std::string good;  // The range that all of its series' ranges share.
   std::string bad;
-  std::size_t commits = 0;  // In that range; 0 if git cannot tell.
-  std::string commit;       // The one to blame, once that is known.
-  std::string bisection;    // What a bisection said.
-  std::string reason;       // A person's, for acknowledging or closing it.
-  std::string url;          // Its GitHub issue.
+  std::size_t commits = 0;         // In that range; 0 if git cannot tell.
+  std::string commit;              // The one to blame, once that is known.
+  std::string bisection;           // What a bisection said.
+  std::string reason;              // A person's, for acknowledging or closing it.
+  std::string url;                 // Its GitHub issue.
   std::vector<LevelChange> moves;  // The worst first.
   // Only where its issue is all that remembers it: the receivers that have yet to hear of its state.
   std::vector<std::string> undelivered;
@@ -35,11 +35,12 @@ struct Alert {
 };
 
 // Whether an alert, open or closed, already stands for this regression.
-[[nodiscard]] bool is_known(const LevelChange& move, const std::vector<Alert>& alerts, const OrderedCommits& line);
+[[nodiscard]] bool is_known(const LevelChange& move, const std::vector<Alert>& alerts,
+                            const OrderedCommits& line);
 
 // Each regression that is not known joins the alert whose range it shares, or opens one.
-void raise_alerts(std::vector<Alert>& alerts, std::vector<LevelChange> regressions, const OrderedCommits& line,
-                  Timestamp time);
+void raise_alerts(std::vector<Alert>& alerts, std::vector<LevelChange> regressions,
+                  const OrderedCommits& line, Timestamp time);
 
 // Whether an improvement is only the end of an alert's regression.
 [[nodiscard]] bool is_recovery(const LevelChange& improvement, const std::vector<Alert>& alerts,
@@ -65,4 +66,4 @@ struct Told {
 
 [[nodiscard]] bool is_due(const Alert& alert, const Told& told);
 
-}  // namespace pawl
+}  // namespace pawl::judge

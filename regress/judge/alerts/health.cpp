@@ -6,12 +6,12 @@
 #include <map>
 #include <set>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "regress/judge/stats/drift.h"
 #include "regress/judge/steps/flaky.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 // A whole machine may rest for a weekend.
@@ -111,8 +111,9 @@ void add_toolchain_changes(const AlertSeries& series, const Timeline& timeline, 
   std::vector<const ToolchainSegment*> in_order;
   in_order.reserve(series.segments.size());
   for (const ToolchainSegment& segment : series.segments) in_order.push_back(&segment);
-  std::sort(in_order.begin(), in_order.end(),
-            [](const ToolchainSegment* one, const ToolchainSegment* other) { return one->runs.front() < other->runs.front(); });
+  std::sort(in_order.begin(), in_order.end(), [](const ToolchainSegment* one, const ToolchainSegment* other) {
+    return one->runs.front() < other->runs.front();
+  });
   const std::string& hardware = series.track->id.hardware;
   for (std::size_t i = 1; i < in_order.size(); ++i) {
     const std::uint32_t run = in_order[i]->runs.front();
@@ -152,4 +153,4 @@ Health check_health(const Timeline& timeline, const std::vector<AlertSeries>& wa
   return health;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -7,7 +7,7 @@
 
 #include "regress/judge/alerts/alert_series.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 struct Remark {
   SeriesId series;  // With no metric, it is about the case; with no case either, about the hardware.
@@ -26,4 +26,4 @@ struct Health {
 
 [[nodiscard]] Health check_health(const Timeline& timeline, const std::vector<AlertSeries>& watched);
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -6,11 +6,11 @@
 
 #include "core/results/units.h"
 #include "regress/judge/metrics.h"
-#include "regress/judge/stats/noise.h"
 #include "regress/judge/row.h"
+#include "regress/judge/stats/noise.h"
 #include "regress/judge/stats/proven_shifts.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 constexpr std::chrono::days kRecent{7};
@@ -88,14 +88,14 @@ class MoveFinder {
   void sort(const AlertSeries& series, const ToolchainSegment& segment, const Readings& readings,
             const LevelShift& shift) {
     const LevelChange move{series.track->id,
-                    series.track->kind.unit,
-                    series.better,
-                    shift.before,
-                    shift.after,
-                    series.is_exact ? Evidence::exact : Evidence::history,
-                    timeline_.commit_of(readings.runs[shift.last_old]),
-                    timeline_.commit_of(readings.runs[shift.first_new]),
-                    segment.toolchain};
+                           series.track->kind.unit,
+                           series.better,
+                           shift.before,
+                           shift.after,
+                           series.is_exact ? Evidence::exact : Evidence::history,
+                           timeline_.commit_of(readings.runs[shift.last_old]),
+                           timeline_.commit_of(readings.runs[shift.first_new]),
+                           segment.toolchain};
     const double loss = move.loss(move.after);
     if (std::abs(loss) <= series.threshold) return;
     const TimelineRun& first = timeline_.runs[readings.runs[shift.first_new]];
@@ -120,7 +120,8 @@ class MoveFinder {
   }
 
   // From the measured commit before the move's one commit to the one after, where there are such.
-  [[nodiscard]] LevelChange widened(LevelChange move, const Readings& readings, const LevelShift& shift) const {
+  [[nodiscard]] LevelChange widened(LevelChange move, const Readings& readings,
+                                    const LevelShift& shift) const {
     const std::string commit = move.good;
     for (std::size_t i = shift.last_old; i > 0 && move.good == commit; --i)
       move.good = timeline_.commit_of(readings.runs[i - 1]);
@@ -135,8 +136,8 @@ class MoveFinder {
 };
 
 // The runs of the move's bad commit and later, on the scale of its levels.
-Readings readings_since(const LevelChange& move, const AlertSeries& series, const ToolchainSegment& segment, double factor,
-                        const Timeline& timeline) {
+Readings readings_since(const LevelChange& move, const AlertSeries& series, const ToolchainSegment& segment,
+                        double factor, const Timeline& timeline) {
   const Readings all = series.is_exact ? by_commit(segment, timeline) : Readings(segment);
   const std::ptrdiff_t bad = timeline.line.place(move.bad);
   Readings since;
@@ -149,7 +150,8 @@ Readings readings_since(const LevelChange& move, const AlertSeries& series, cons
 }
 
 // Whatever the series did as the toolchain changed is the toolchain's doing. False until that is known.
-bool carry_over(LevelChange& move, const AlertSeries& series, const ToolchainSegment& from, const ToolchainSegment& to) {
+bool carry_over(LevelChange& move, const AlertSeries& series, const ToolchainSegment& from,
+                const ToolchainSegment& to) {
   const std::size_t first =
       std::upper_bound(to.runs.begin(), to.runs.end(), from.runs.back()) - to.runs.begin();
   // Two toolchains that take turns are followed apart.
@@ -191,8 +193,9 @@ LevelChanges find_level_changes(const Timeline& timeline, const std::vector<Aler
 }
 
 bool follow(LevelChange& move, const Timeline& timeline, const std::vector<AlertSeries>& watched) {
-  const auto series = std::partition_point(
-      watched.begin(), watched.end(), [&](const AlertSeries& other) { return other.track->id < move.series; });
+  const auto series = std::partition_point(watched.begin(), watched.end(), [&](const AlertSeries& other) {
+    return other.track->id < move.series;
+  });
   if (!move.recovered_at.empty() || series == watched.end() || series->track->id != move.series) return false;
   const std::optional<double> factor = conversion_factor(series->track->kind.unit, move.unit);
   if (!factor) return false;
@@ -216,7 +219,7 @@ bool follow(LevelChange& move, const Timeline& timeline, const std::vector<Alert
 std::optional<LevelChange> move_in(const Row& row, const Verdict& verdict, double threshold) {
   if (!row.base || !row.head || row.ignored || row.metric == "error") return std::nullopt;
   const LevelChange move{row.series(), row.unit,     row.better,          *row.base,
-                  *row.head,    row.evidence, verdict.base.commit, verdict.head.commit};
+                         *row.head,    row.evidence, verdict.base.commit, verdict.head.commit};
   const bool is_sure =
       row.evidence == Evidence::paired
           ? row.interval && (row.interval->low > 0 || row.interval->high < 0)
@@ -236,4 +239,4 @@ bool proves_recovery(const Row& row, const LevelChange& move, double threshold) 
   return row.interval && (row.better == Better::lower ? row.interval->high : -row.interval->low) <= halfway;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

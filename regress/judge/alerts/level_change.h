@@ -7,7 +7,7 @@
 
 #include "regress/judge/alerts/alert_series.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 struct LevelChange {
   SeriesId series;
@@ -37,7 +37,8 @@ struct LevelChanges {
   std::vector<LevelChange> possibly_misplaced;
 };
 
-[[nodiscard]] LevelChanges find_level_changes(const Timeline& timeline, const std::vector<AlertSeries>& watched);
+[[nodiscard]] LevelChanges find_level_changes(const Timeline& timeline,
+                                              const std::vector<AlertSeries>& watched);
 
 // Sets `recovered_at` if the stored runs show the recovery, and follows the series to a new toolchain.
 // Returns whether it still stands although its newest run is nearer the old level.
@@ -48,4 +49,4 @@ bool follow(LevelChange& move, const Timeline& timeline, const std::vector<Alert
 // Whether a row that compares the move's good commit with a later one proves it undone.
 [[nodiscard]] bool proves_recovery(const Row& row, const LevelChange& move, double threshold);
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace pawl {
+namespace pawl::judge {
 
 void OrderedCommits::add(const std::string& commit, bool follows_parent) {
   if (!places_.emplace(commit, std::ssize(commits_)).second) return;
@@ -23,4 +23,4 @@ std::size_t OrderedCommits::count(const std::string& good, const std::string& ba
   return std::find(follows_parent_.begin() + from + 1, end, false) == end ? to - from : 0;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -8,7 +8,7 @@
 
 #include "regress/judge/steps/history.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // The baseline branch's commits, oldest first.
 class OrderedCommits {
@@ -59,8 +59,8 @@ struct FailingCase {
 struct Timeline {
   OrderedCommits line;
   std::vector<TextMap> toolchains;
-  std::vector<TimelineRun> runs;  // By commit, and then by time.
-  std::vector<SeriesValues> tracks;      // By id. Each has a value.
+  std::vector<TimelineRun> runs;     // By commit, and then by time.
+  std::vector<SeriesValues> tracks;  // By id. Each has a value.
   std::vector<FailingCase> failures;
 
   [[nodiscard]] const std::string& commit_of(std::uint32_t run) const {
@@ -68,4 +68,4 @@ struct Timeline {
   }
 };
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -8,11 +8,11 @@
 
 #include "core/text/text.h"
 #include "regress/judge/doubts.h"
-#include "regress/judge/shards/missing_shards.h"
 #include "regress/judge/row.h"
+#include "regress/judge/shards/missing_shards.h"
 #include "regress/judge/summary.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 constexpr std::size_t kMostAbsentCases = 1000;
@@ -28,11 +28,13 @@ class Notes {
     entry->second.insert(job);
   }
 
-  [[nodiscard]] std::vector<std::string> texts(const std::vector<MachineShards>& machines, std::size_t judged) const {
+  [[nodiscard]] std::vector<std::string> texts(const std::vector<MachineShards>& machines,
+                                               std::size_t judged) const {
     std::vector<std::string> all;
     for (const std::string* note : order_) {
       const std::set<const Run*>& jobs = jobs_of_note_.at(*note);
-      all.push_back(jobs.size() == judged ? *note : fmt::format("From {}: {}", names_of(jobs, machines), *note));
+      all.push_back(jobs.size() == judged ? *note
+                                          : fmt::format("From {}: {}", names_of(jobs, machines), *note));
     }
     return all;
   }
@@ -42,7 +44,8 @@ class Notes {
     std::vector<std::string> names;
     const auto is_meant = [&](const Run* job) { return jobs.contains(job); };
     for (const MachineShards& machine_shards : machines) {
-      if (!machine_shards.machine.empty() && std::all_of(machine_shards.jobs.begin(), machine_shards.jobs.end(), is_meant)) {
+      if (!machine_shards.machine.empty() &&
+          std::all_of(machine_shards.jobs.begin(), machine_shards.jobs.end(), is_meant)) {
         names.push_back(machine_shards.machine);
         continue;
       }
@@ -133,8 +136,8 @@ class Merger {
     if (own == nullptr) {
       // The roll call has named a shard that was stopped.
       if (job.interrupted && job.jobs() > 1) return;
-      return verdict.rows.push_back(
-          machine_shards.absence({machine_shards.job_name(index_of(job))}, "it left results, but no verdict; see its log"));
+      return verdict.rows.push_back(machine_shards.absence({machine_shards.job_name(index_of(job))},
+                                                           "it left results, but no verdict; see its log"));
     }
     add_doubts(machine_shards, job, *own);
     if (!own->rows.empty() && verdict.has_baseline && !own->has_baseline && own->doubts.empty())
@@ -155,7 +158,8 @@ class Merger {
     for (Doubt doubt : own.doubts) {
       // The merged rows decide anew whether cases were lost.
       if (doubt.kind == DoubtKind::cases || !causes_.insert(doubt.cause).second) continue;
-      if (job.jobs() > 1) doubt.cause = fmt::format("From {}: {}", machine_shards.job_name(index_of(job)), doubt.cause);
+      if (job.jobs() > 1)
+        doubt.cause = fmt::format("From {}: {}", machine_shards.job_name(index_of(job)), doubt.cause);
       verdict.doubts.push_back(std::move(doubt));
     }
   }
@@ -196,7 +200,8 @@ class Merger {
       for (std::size_t next = 1; next < origins.size(); ++next) {
         const Row& one = verdict.rows[origins[next - 1].row];
         const Row& other = verdict.rows[origins[next].row];
-        if (origins[next - 1].machine_shards != origins[next].machine_shards || one.suite == other.suite) continue;
+        if (origins[next - 1].machine_shards != origins[next].machine_shards || one.suite == other.suite)
+          continue;
         if (one.head && other.head) throw clash_of_entries(one.suite, other.suite, one.metric, one.id);
         if ((one.head || other.head) && (one.base || other.base) && !(one.base && one.head) &&
             !(other.base && other.head) && !std::exchange(has_moved, true)) {
@@ -212,7 +217,8 @@ class Merger {
   // Two machines may turn out to have the same hardware.
   void tell_twins_apart() {
     for (const auto& [series, origins] : origins_) {
-      if (origins.front().machine_shards == origins.back().machine_shards && origins.front().index == origins.back().index)
+      if (origins.front().machine_shards == origins.back().machine_shards &&
+          origins.front().index == origins.back().index)
         continue;
       for (const Origin& origin : origins)
         add_note(merged_.verdict.rows[origin.row], "from " + origin.machine_shards->job_name(origin.index));
@@ -253,4 +259,4 @@ MergedJobs merge_jobs(std::vector<JobReport> jobs, const std::optional<ShardPlan
   return Merger(jobs, plan).merge();
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -7,7 +7,7 @@
 #include "core/results/shard_plan.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 struct JobReport {
   Run run;
@@ -23,4 +23,4 @@ struct MergedJobs {
 // reported gets a row that blocks. Of two attempts with the same time, the later in `jobs` counts.
 [[nodiscard]] MergedJobs merge_jobs(std::vector<JobReport> jobs, const std::optional<ShardPlan>& plan);
 
-}  // namespace pawl
+}  // namespace pawl::judge

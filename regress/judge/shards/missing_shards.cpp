@@ -8,7 +8,7 @@
 
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 using Runs = std::vector<const Run*>;
@@ -52,9 +52,11 @@ std::vector<MachineShards> crews_of(const Runs& runs) {
     auto machine_shards = std::find_if(machines.begin(), machines.end(), [&](const MachineShards& known) {
       return known.machine == machine && same_split(*known.jobs.front(), *run);
     });
-    if (machine_shards == machines.end()) machine_shards = machines.insert(machine_shards, MachineShards{machine});
+    if (machine_shards == machines.end())
+      machine_shards = machines.insert(machine_shards, MachineShards{machine});
     const auto precedes = [](const Run* a, const Run* b) { return shard_of(*a).index < shard_of(*b).index; };
-    const auto place = std::lower_bound(machine_shards->jobs.begin(), machine_shards->jobs.end(), run, precedes);
+    const auto place =
+        std::lower_bound(machine_shards->jobs.begin(), machine_shards->jobs.end(), run, precedes);
     if (place == machine_shards->jobs.end() || precedes(run, *place)) machine_shards->jobs.insert(place, run);
   }
   return machines;
@@ -91,19 +93,22 @@ void add_absent_shards(MachineShards& machine_shards, const std::map<int, std::s
     const int index = shard_of(*job).index;
     present.insert(index);
     if (job->interrupted && job->jobs() > 1)
-      machine_shards.absent.push_back(machine_shards.absence({machine_shards.job_name(index)}, "it was stopped before its end"));
+      machine_shards.absent.push_back(
+          machine_shards.absence({machine_shards.job_name(index)}, "it was stopped before its end"));
   }
   const auto missing = static_cast<std::size_t>(shard_of(machine_shards).count) - present.size();
   const std::size_t named = std::min<std::size_t>(missing, kMostJobs);
   for (int index = 0, left = static_cast<int>(named); left > 0;) {
     if (present.contains(++index)) continue;
     const auto content = contents.find(index);
-    machine_shards.absent.push_back(machine_shards.absence(
-        {machine_shards.job_name(index)}, "it never reported" + (content == contents.end() ? "" : content->second)));
+    machine_shards.absent.push_back(
+        machine_shards.absence({machine_shards.job_name(index)},
+                               "it never reported" + (content == contents.end() ? "" : content->second)));
     --left;
   }
   if (missing > named)
-    machine_shards.absent.push_back(machine_shards.absence({count_of(missing - named, "more shard")}, "they never reported"));
+    machine_shards.absent.push_back(
+        machine_shards.absence({count_of(missing - named, "more shard")}, "they never reported"));
 }
 
 void add_absent_machines(const std::vector<std::string>& present, int expected,
@@ -147,17 +152,23 @@ Row MachineShards::absence(CaseId id, std::string note) const {
 }
 
 MissingShards find_missing_shards(const Runs& runs, const std::optional<ShardPlan>& plan, Repeats repeats) {
-  const auto is_planned = [&](const MachineShards& machine_shards) { return plan && plan->is_followed_by(*machine_shards.jobs.front()); };
+  const auto is_planned = [&](const MachineShards& machine_shards) {
+    return plan && plan->is_followed_by(*machine_shards.jobs.front());
+  };
   const std::map<int, std::string> contents = describe_shards(plan ? plan->split : Split{});
   std::vector<MachineShards> machines = crews_of(runs);
-  for (MachineShards& machine_shards : machines) add_absent_shards(machine_shards, is_planned(machine_shards) ? contents : decltype(contents){});
+  for (MachineShards& machine_shards : machines)
+    add_absent_shards(machine_shards, is_planned(machine_shards) ? contents : decltype(contents){});
   if (repeats == Repeats::any_whole_one_counts)
-    std::stable_partition(machines.begin(), machines.end(), [](const MachineShards& machine_shards) { return machine_shards.absent.empty(); });
+    std::stable_partition(machines.begin(), machines.end(),
+                          [](const MachineShards& machine_shards) { return machine_shards.absent.empty(); });
 
   MissingShards roll;
   Runs accounted_for;  // A job of each split whose machines need no more counting.
   for (const MachineShards& machine_shards : machines) {
-    const auto replaces_it = [&](const MachineShards& kept) { return do_the_same_work(kept, machine_shards); };
+    const auto replaces_it = [&](const MachineShards& kept) {
+      return do_the_same_work(kept, machine_shards);
+    };
     if (!is_planned(machine_shards) && std::any_of(roll.machines.begin(), roll.machines.end(), replaces_it)) {
       accounted_for.push_back(machine_shards.jobs.front());
     } else {
@@ -177,7 +188,8 @@ MissingShards find_missing_shards(const Runs& runs, const std::optional<ShardPla
   for (const MachineShards& machine_shards : roll.machines) {
     const Run& job = *machine_shards.jobs.front();
     const auto shares_split = [&](const Run* other) { return same_split(job, *other); };
-    if (is_planned(machine_shards) || std::any_of(accounted_for.begin(), accounted_for.end(), shares_split)) continue;
+    if (is_planned(machine_shards) || std::any_of(accounted_for.begin(), accounted_for.end(), shares_split))
+      continue;
     accounted_for.push_back(&job);
     const auto counts = [&](const MachineShards& other) {
       return shares_split(other.jobs.front()) ||
@@ -191,4 +203,4 @@ MissingShards find_missing_shards(const Runs& runs, const std::optional<ShardPla
   return roll;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -8,7 +8,7 @@
 #include "core/results/shard_plan.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // As Shard::plan, it marks a run that a shard made of its base. Other shards need not have made one.
 inline constexpr const char* kShardOfBase = "base";
@@ -35,9 +35,9 @@ struct MissingShards {
 enum class Repeats { newest_counts, any_whole_one_counts };
 
 // `runs` are of one commit, newest first. With a plan, what is absent is named more closely.
-[[nodiscard]] MissingShards find_missing_shards(const std::vector<const Run*>& runs, const std::optional<ShardPlan>& plan,
-                                 Repeats repeats);
+[[nodiscard]] MissingShards find_missing_shards(const std::vector<const Run*>& runs,
+                                                const std::optional<ShardPlan>& plan, Repeats repeats);
 
 [[nodiscard]] Row absence_row(CaseId id, std::string note);
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -7,7 +7,7 @@
 
 #include "regress/judge/stats/noise.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 // Prices of a change, in log-likelihood per ln(points). The draft errs towards too many changes, as one
@@ -273,4 +273,4 @@ std::vector<ChangePoint> detect_changes(std::span<const double> values, double m
   return changes;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

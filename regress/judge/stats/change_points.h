@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace pawl {
+namespace pawl::judge {
 
 struct ChangePoint {
   std::size_t index = 0;  // The first point of the new level.
@@ -21,4 +21,4 @@ struct ChangePoint {
 [[nodiscard]] std::vector<ChangePoint> detect_changes(std::span<const double> values,
                                                       double min_change = 0.01);
 
-}  // namespace pawl
+}  // namespace pawl::judge

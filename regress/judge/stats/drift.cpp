@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "core/results/statistics.h"
-#include "regress/judge/stats/change_points.h"
 #include "regress/judge/row.h"
+#include "regress/judge/stats/change_points.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 // With fewer commits than this, a noisy series' trend cannot be told from chance.
@@ -136,4 +136,4 @@ std::optional<Drift> find_drift(std::span<const double> values, double tolerance
   return Drift{skipped + accepted.last, accepted.value, change};
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

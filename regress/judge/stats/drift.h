@@ -7,7 +7,7 @@
 
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 struct Drift {
   std::size_t since = 0;  // The last commit at the accepted level.
@@ -21,4 +21,4 @@ struct Drift {
 [[nodiscard]] std::optional<Drift> find_drift(std::span<const double> values, double tolerance, Better better,
                                               bool exact);
 
-}  // namespace pawl
+}  // namespace pawl::judge

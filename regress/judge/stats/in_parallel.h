@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-namespace pawl {
+namespace pawl::judge {
 
 // Calls `work` once with each number below `count`, in any order, on several threads if there are many.
 template <typename Work>
@@ -29,4 +29,4 @@ void for_each_in_parallel(std::size_t count, Work work) {
   for (std::future<void>& helper : helpers) helper.get();
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -7,7 +7,7 @@
 
 #include "core/results/statistics.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 constexpr double kMedianSize = 0.6745;  // Of a normal variable, in deviations.
@@ -109,4 +109,4 @@ double redundancy(std::span<const double> residuals) {
   return (1 + correlation) / (1 - correlation);
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace pawl {
+namespace pawl::judge {
 
 // The value that a `share` of them do not exceed. There is at least one.
 [[nodiscard]] double quantile(std::vector<double> values, double share);
@@ -36,4 +36,4 @@ struct NoiseShape {
 // The differences between neighbours, without their signs.
 [[nodiscard]] std::vector<double> step_sizes(std::span<const double> points);
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -10,7 +10,7 @@
 #include "regress/judge/stats/change_points.h"
 #include "regress/judge/stats/noise.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 // The chance, in each direction, that an innocent run has a row outside its interval.
@@ -163,4 +163,4 @@ std::optional<GateResult> gate(std::span<const double> past, double value, std::
   return result;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

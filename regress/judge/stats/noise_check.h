@@ -7,7 +7,7 @@
 
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // Fewer runs than this say too little about the noise.
 inline constexpr std::size_t kGateMinimumRuns = 10;
@@ -26,4 +26,4 @@ struct GateResult {
 // alarms. Empty if `past` is too short, or a value is not positive and finite.
 [[nodiscard]] std::optional<GateResult> gate(std::span<const double> past, double value, std::size_t rows);
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -7,7 +7,7 @@
 #include "regress/judge/stats/change_points.h"
 #include "regress/judge/stats/noise.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 // A level of up to this many runs may be too short for detect_changes.
@@ -177,4 +177,4 @@ std::vector<LevelShift> find_level_shifts(std::span<const double> values, double
   return shifts;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

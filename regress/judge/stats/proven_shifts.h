@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace pawl {
+namespace pawl::judge {
 
 // Outliers come in pairs too often for fewer runs to make a level.
 inline constexpr std::size_t kLevelRuns = 3;
@@ -23,4 +23,4 @@ struct LevelShift {
 [[nodiscard]] std::vector<LevelShift> find_level_shifts(std::span<const double> values, double threshold,
                                                         std::size_t series);
 
-}  // namespace pawl
+}  // namespace pawl::judge

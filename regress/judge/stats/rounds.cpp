@@ -6,7 +6,7 @@
 
 #include "core/results/statistics.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 // The precision of the normal prior on change / noise. It decides at how many rounds the interval
@@ -96,4 +96,4 @@ std::size_t rounds_for_width(const std::vector<Round>& rounds, double half_width
   return count;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

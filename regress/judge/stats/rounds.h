@@ -6,7 +6,7 @@
 
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // What one fresh process a side gave. Samples of one process share its luck, so only rounds are independent.
 struct Round {
@@ -38,4 +38,4 @@ inline constexpr double kMissesPerRun = 0.01;
 // How many rounds like these would narrow the interval to this half-width, as a logarithm.
 [[nodiscard]] std::size_t rounds_for_width(const std::vector<Round>& rounds, double half_width, double risk);
 
-}  // namespace pawl
+}  // namespace pawl::judge

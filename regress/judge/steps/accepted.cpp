@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "regress/judge/row.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 constexpr double kSizeSlack = 1e-9;
@@ -119,4 +119,4 @@ void apply_acceptances(Verdict& verdict, const std::vector<Acceptance>& acceptan
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -5,10 +5,10 @@
 #include <map>
 #include <set>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 std::vector<std::string> loosenings(const Policy& base, const Policy& head, const std::string& metric) {
@@ -182,4 +182,4 @@ std::vector<std::string> misspelt_rules(const std::vector<Rule>& rules, const st
   return warnings;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

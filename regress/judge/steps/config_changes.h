@@ -7,7 +7,7 @@
 #include "core/config/config.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // A sentence for each way in which `head` lets through what `base` would not.
 [[nodiscard]] std::vector<std::string> loosened_rules(const Config& base, const Config& head,
@@ -18,4 +18,4 @@ namespace pawl {
 [[nodiscard]] std::vector<std::string> misspelt_rules(const std::vector<Rule>& rules,
                                                       const std::vector<Row>& rows);
 
-}  // namespace pawl
+}  // namespace pawl::judge

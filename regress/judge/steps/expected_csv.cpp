@@ -7,11 +7,11 @@
 #include <set>
 
 #include "core/text/text.h"
-#include "regress/judge/steps/known_failures.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
+#include "regress/judge/steps/known_failures.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 constexpr std::size_t kMostSuggestions = 20;
@@ -141,4 +141,4 @@ Verdict judge_expected(const std::vector<ExpectedResult>& expected, const std::v
   return verdict;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -12,7 +12,7 @@
 #include "regress/judge/row.h"
 #include "regress/judge/summary.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 constexpr const char* kInstructions = "instructions";
@@ -144,4 +144,4 @@ void explain(Verdict& verdict, const std::vector<Run>& base, const std::vector<R
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -10,7 +10,7 @@
 #include "core/text/text.h"
 #include "regress/judge/row.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 // Drops what differs between two runs of one fault: paths, lines, addresses, times, process ids, and the
@@ -119,4 +119,4 @@ void apply_failures(Verdict& verdict, const std::vector<Run>& head,
         rules);
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

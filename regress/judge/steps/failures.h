@@ -7,7 +7,7 @@
 #include "core/config/tolerances.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // Gives "timeout: no result within 5 min", or the status alone.
 [[nodiscard]] std::string status_text(const CaseResult& result);
@@ -26,4 +26,4 @@ struct IntermittentFailure {
 void apply_failures(Verdict& verdict, const std::vector<Run>& head,
                     const std::vector<IntermittentFailure>& intermittent, const std::vector<Rule>& rules);
 
-}  // namespace pawl
+}  // namespace pawl::judge

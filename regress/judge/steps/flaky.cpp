@@ -7,7 +7,7 @@
 #include "core/text/text.h"
 #include "regress/judge/row.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 constexpr std::size_t kFlakyCommits = 30;
@@ -91,4 +91,4 @@ void explain_failure(Row& row, const CaseHistory& history, const std::vector<std
                                                        short_commit(commits.at(tallies[broken].commit))));
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

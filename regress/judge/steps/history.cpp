@@ -6,16 +6,16 @@
 #include <optional>
 #include <span>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
+#include "regress/judge/row.h"
 #include "regress/judge/stats/drift.h"
-#include "regress/judge/steps/flaky.h"
-#include "regress/judge/stats/noise_check.h"
 #include "regress/judge/stats/in_parallel.h"
 #include "regress/judge/stats/noise.h"
-#include "regress/judge/row.h"
+#include "regress/judge/stats/noise_check.h"
+#include "regress/judge/steps/flaky.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 constexpr std::size_t kDriftsNamed = 5;
@@ -70,7 +70,7 @@ JudgedSeries subject_of(const Candidate& candidate, const std::vector<Rule>& rul
   Row& row = *candidate.row;
   const SeriesHistory& past = *candidate.past;
   JudgedSeries subject{&row, row.base.value_or(0), row.head.value_or(0),
-                  tolerance_of(row, policy_for(rules, row.id, row.metric)), past.values};
+                       tolerance_of(row, policy_for(rules, row.id, row.metric)), past.values};
   for (double& value : subject.values) value *= candidate.factor;
   subject.by_commit = group_by_commit(subject.values, past.commits);
   return subject;
@@ -206,4 +206,4 @@ void add_recent_values(Verdict& verdict, const std::map<SeriesId, SeriesHistory>
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

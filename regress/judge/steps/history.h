@@ -9,7 +9,7 @@
 #include "core/config/tolerances.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // Valid values from one toolchain, oldest first. The runs of a commit are next to each other.
 struct SeriesHistory {
@@ -44,4 +44,4 @@ void apply_history(Verdict& verdict, const History& history, const std::vector<R
 // Gives each row the last values of its series, one for each commit, for its sparkline.
 void add_recent_values(Verdict& verdict, const std::map<SeriesId, SeriesHistory>& series);
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -9,7 +9,7 @@
 #include "core/text/text.h"
 #include "regress/judge/row.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 struct ExpectedCase {
@@ -172,4 +172,4 @@ bool has_unexpected_failure(const Run& run, const std::vector<Expectation>& expe
   });
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -6,7 +6,7 @@
 #include "core/results/case_map.h"
 #include "core/results/units.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 // One side's times.
@@ -76,4 +76,4 @@ void compare_operators(Verdict& verdict, const std::vector<Run>& base, const std
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -6,7 +6,7 @@
 #include "core/results/operator_times.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // Every operator of either side, the largest move first. Empty unless both sides have some.
 [[nodiscard]] std::vector<FunctionChange> operator_changes(const OperatorTimes& base,
@@ -15,4 +15,4 @@ namespace pawl {
 // Fills the `functions` of each unpaired `time` row from the runs that gave its values.
 void compare_operators(Verdict& verdict, const std::vector<Run>& base, const std::vector<Run>& head);
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -6,13 +6,13 @@
 #include <cmath>
 
 #include "core/results/statistics.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "regress/judge/metrics.h"
-#include "regress/judge/steps/operators.h"
 #include "regress/judge/row.h"
+#include "regress/judge/steps/operators.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 // A pass is wrong only if the one row that is truly worse is cleared, so this risk needs no sharing among
@@ -329,4 +329,4 @@ void apply_pairs(Verdict& verdict, const Pairs& pairs, const PairedRules& rules)
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "core/results/operator_times.h"
 #include "core/config/tolerances.h"
+#include "core/results/operator_times.h"
 #include "regress/judge/stats/rounds.h"
 #include "regress/judge/verdict.h"
 
-namespace pawl {
+namespace pawl::judge {
 
 // Why a row is measured again after its first readings.
 enum class Scrutiny {
@@ -82,4 +82,4 @@ struct RowNeed {
 // Judges the rows that `pairs` has by their rounds and their likeness alone.
 void apply_pairs(Verdict& verdict, const Pairs& pairs, const PairedRules& rules);
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -3,10 +3,10 @@
 #include <map>
 #include <set>
 
-#include "regress/judge/steps/paired.h"
 #include "regress/judge/row.h"
+#include "regress/judge/steps/paired.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 // `current` is the same series' row from the stored runs, if it has one.
@@ -62,4 +62,4 @@ void apply_proved(Verdict& verdict, const std::vector<Row>& proved, const std::v
   verdict.rows = std::move(rows);
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -7,7 +7,7 @@
 #include "core/process/environment.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 constexpr int kMostPages = 200;
@@ -177,4 +177,4 @@ std::string GitHubApi::ask_login() {
   return name.ends_with(kBotSuffix) ? name : name + std::string(kBotSuffix);
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -8,7 +8,7 @@
 #include "regress/notify/http.h"
 #include "regress/notify/retry.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 struct GitHubTarget {
   std::string api_url;     // With no final slash; it may have a path.
@@ -66,4 +66,4 @@ class GitHubApi {
   std::string login_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::notify

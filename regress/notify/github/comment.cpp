@@ -6,7 +6,7 @@
 #include "core/io/log.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 class CommentThread {
@@ -90,4 +90,4 @@ std::optional<std::string> upsert_comment(const GitHubTarget& target, int pr, co
   return reading_replies(target, [&] { return CommentThread(target, pr, body, must_stay).upsert(); });
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -7,7 +7,7 @@
 
 #include "regress/notify/github/api.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 // Whether the existing comment with this body is to be left as it is.
 using MustStay = std::function<bool(const std::string& body)>;
@@ -18,4 +18,4 @@ using MustStay = std::function<bool(const std::string& body)>;
 std::optional<std::string> upsert_comment(const GitHubTarget& target, int pr, const std::string& body,
                                           const MustStay& must_stay);
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -8,7 +8,7 @@
 #include "regress/notify/notice_text.h"
 #include "regress/report/prose.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -52,8 +52,8 @@ std::string hidden_line(const Notice& notice, std::size_t room) {
 
 std::string markdown(const Notice& notice) {
   std::string text;
-  for (const std::string& line : notice.lines) text += '\n' + markdown_prose(line) + '\n';
-  if (!notice.series.rows.empty()) text += '\n' + render_table(notice.series, Format::markdown);
+  for (const std::string& line : notice.lines) text += '\n' + report::markdown_prose(line) + '\n';
+  if (!notice.series.rows.empty()) text += '\n' + report::render_table(notice.series, Format::markdown);
   if (!notice.url.empty()) text += fmt::format("\n[Details]({})\n", notice.url);
   if (!notice.dashboard_url.empty()) text += fmt::format("\n[Dashboard]({})\n", notice.dashboard_url);
   return text;
@@ -109,4 +109,4 @@ bool read_hidden_line(const std::string& body, AlertIssue& issue) {
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -6,7 +6,7 @@
 
 #include "regress/notify/github/issues.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 [[nodiscard]] std::string issue_title(const Notice& notice);
 [[nodiscard]] std::string issue_body(const Notice& notice);
@@ -21,4 +21,4 @@ namespace pawl {
 // Fills in `event`, `json` and `is_whole`. False if the line is spoilt, or from a newer pawl.
 [[nodiscard]] bool read_hidden_line(const std::string& body, AlertIssue& issue);
 
-}  // namespace pawl
+}  // namespace pawl::notify

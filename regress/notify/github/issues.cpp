@@ -8,7 +8,7 @@
 #include "core/text/text.h"
 #include "regress/notify/github/issue_text.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -201,4 +201,4 @@ Delivery deliver_issue(const Receiver& receiver, const Notice& notice, bool dry_
   return {.url = write_issue(github_target_from_environment(), receiver, notice)};
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -8,7 +8,7 @@
 #include "regress/notify/deliver.h"
 #include "regress/notify/github/api.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 struct AlertIssue {
   std::int64_t number = 0;
@@ -33,4 +33,4 @@ std::string write_issue(const GitHubTarget& target, const Receiver& receiver, co
 // The same, at the GitHub that the environment names.
 Delivery deliver_issue(const Receiver& receiver, const Notice& notice, bool dry_run);
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -5,7 +5,7 @@
 
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 constexpr const char* kPermission = "pull-requests: read";
@@ -49,4 +49,4 @@ std::vector<PullState> open_pulls_from(const GitHubTarget& target, const std::st
   return pulls;
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -7,7 +7,7 @@
 
 #include "regress/notify/github/api.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 struct PullState {
   int number = 0;
@@ -28,4 +28,4 @@ struct PullState {
                                                      const std::string& repository,
                                                      const std::string& branch);
 
-}  // namespace pawl
+}  // namespace pawl::notify

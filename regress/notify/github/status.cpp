@@ -6,7 +6,7 @@
 #include "core/results/run.h"
 #include "core/text/text.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 constexpr std::size_t kDescriptionBytes = 140;
@@ -38,4 +38,4 @@ std::vector<CommitStatus> statuses_of(const GitHubTarget& target, const std::str
   return statuses;
 }
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -7,7 +7,7 @@
 #include "core/text/did_you_mean.h"
 #include "regress/notify/github/api.h"
 
-namespace pawl {
+namespace pawl::notify {
 
 enum class CommitState { success, failure, error, pending };
 inline constexpr EnumWords<CommitState, 4> kCommitStateWords{"state",
@@ -26,4 +26,4 @@ void post_status(const GitHubTarget& target, const std::string& commit, const Co
 // Newest first.
 [[nodiscard]] std::vector<CommitStatus> statuses_of(const GitHubTarget& target, const std::string& commit);
 
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -84,7 +84,8 @@ Sequences read_sequences(Transaction& transaction) {
 }
 
 void set_sequences(Transaction& transaction, const Sequences& sequences) {
-  for (ResultRow& row : transaction.query("SELECT sequencename FROM pg_sequences WHERE schemaname = 'pawl'")) {
+  for (ResultRow& row :
+       transaction.query("SELECT sequencename FROM pg_sequences WHERE schemaname = 'pawl'")) {
     const auto found = sequences.find(row.text());
     if (found == sequences.end()) continue;
     const std::string path = path_in("pawl", found->first);

@@ -6,7 +6,7 @@
 
 #include "regress/store/store.h"
 
-namespace pawl {
+namespace pawl::store {
 
 struct StoreState {
   std::string description;  // With no password.
@@ -24,4 +24,4 @@ struct StoreState {
 // Starts a private server, and creates it if need be. Throws EnvironmentError.
 [[nodiscard]] StoreState inspect_store(const StoreLocation& location);
 
-}  // namespace pawl
+}  // namespace pawl::store

@@ -11,16 +11,16 @@
 #include "regress/store/admin/catalog.h"
 #include "regress/store/locks.h"
 
-namespace pawl {
+namespace pawl::store {
 namespace {
 
 class Pruner {
  public:
-  Pruner(store::Transaction& transaction, const std::string& project, const PruneRules& rules)
+  Pruner(Transaction& transaction, const std::string& project, const PruneRules& rules)
       : transaction_(transaction),
         project_(project),
         rules_(rules),
-        project_id_(store::find_project(transaction, project)) {}
+        project_id_(find_project(transaction, project)) {}
 
   std::vector<PrunedRun> prune() {
     std::vector<Choice> choices = choose();
@@ -31,8 +31,8 @@ class Pruner {
     }
     std::erase_if(choices, [](const Choice& choice) { return !loses_something(choice); });
     if (!rules_.dry_run && !choices.empty()) {
-      transaction_.lock(store::recording_lock(project_));
-      transaction_.lock(store::alert_lock(project_id_));
+      transaction_.lock(recording_lock(project_));
+      transaction_.lock(alert_lock(project_id_));
       require_still_unneeded(choices);
       drop_headers(choices);
     }
@@ -53,11 +53,12 @@ class Pruner {
   // Those of closed alerts too, as their issues and pages still point there.
   std::vector<std::string> commits_of_alerts() {
     std::set<std::string> commits;
-    for (store::ResultRow& row :
+    for (ResultRow& row :
          transaction_.query("SELECT document FROM pawl.alerts WHERE project_id = $1::integer", project_id_)) {
-      const Alert alert = parse_alert(row.text(), "a stored alert");
+      const judge::Alert alert = report::parse_alert(row.text(), "a stored alert");
       commits.insert({alert.good, alert.bad, alert.commit});
-      for (const LevelChange& move : alert.moves) commits.insert({move.good, move.bad, move.recovered_at});
+      for (const judge::LevelChange& move : alert.moves)
+        commits.insert({move.good, move.bad, move.recovered_at});
     }
     return {commits.begin(), commits.end()};
   }
@@ -79,12 +80,12 @@ class Pruner {
         WHERE goes OR time < $4::timestamptz AND commit NOT IN (TABLE newest)
         ORDER BY time, id)";
     std::vector<Choice> choices;
-    for (store::ResultRow& row :
-         transaction_.query(kSql, project_id_, store::ArrayParameter(store::SqlType::text, commits_of_alerts()),
+    for (ResultRow& row :
+         transaction_.query(kSql, project_id_, ArrayParameter(SqlType::text, commits_of_alerts()),
                             rules_.runs_before, rules_.samples_before, rules_.dirty_too)) {
-      choices.push_back({row.integer(),
-                         {project_, row.text(), row.text(), row.time(), row.optional(&store::ResultRow::integer),
-                          row.boolean()}});
+      choices.push_back(
+          {row.integer(),
+           {project_, row.text(), row.text(), row.time(), row.optional(&ResultRow::integer), row.boolean()}});
     }
     return choices;
   }
@@ -93,7 +94,7 @@ class Pruner {
     constexpr const char* kSql = R"(
         SELECT count(*) FILTER (WHERE $2::boolean OR samples IS NOT NULL), coalesce(sum(cardinality(samples)), 0)
         FROM pawl.measurements WHERE run_id = $1::integer)";
-    store::ResultRow row = transaction_.query(kSql, choice.id, choice.run.is_whole).front();
+    ResultRow row = transaction_.query(kSql, choice.id, choice.run.is_whole).front();
     choice.run.measurements = std::stoll(row.text());
     choice.run.samples = std::stoll(row.text());
   }
@@ -124,7 +125,7 @@ class Pruner {
 
   // With them go the cases and the hardware that no other run has, which would otherwise still be listed.
   void drop_headers(const std::vector<Choice>& dropped) {
-    store::ArrayParameter ids(store::SqlType::integer);
+    ArrayParameter ids(SqlType::integer);
     for (const Choice& choice : dropped) {
       if (choice.run.is_whole) ids.add(choice.id);
     }
@@ -142,7 +143,7 @@ class Pruner {
                        project_id_);
   }
 
-  store::Transaction& transaction_;
+  Transaction& transaction_;
   const std::string& project_;
   const PruneRules& rules_;
   int project_id_;
@@ -151,25 +152,24 @@ class Pruner {
 }  // namespace
 
 std::vector<PrunedRun> prune_project(Store& store, const std::string& project, const PruneRules& rules) {
-  store::Transaction transaction(store.database(),
-                                 rules.dry_run ? store::Access::read : store::Access::write);
+  Transaction transaction(store.database(), rules.dry_run ? Access::read : Access::write);
   transaction.allow_long_work();
-  if (!rules.dry_run) transaction.lock(store::kMigrationLock);
+  if (!rules.dry_run) transaction.lock(kMigrationLock);
   std::vector<PrunedRun> pruned = Pruner(transaction, project, rules).prune();
   transaction.commit();
   return pruned;
 }
 
 void reclaim_space(Store& store) {
-  std::vector<store::TableLayout> tables;
+  std::vector<TableLayout> tables;
   {
-    store::Transaction transaction(store.database(), store::Access::read);
-    tables = store::read_tables(transaction);
+    Transaction transaction(store.database(), Access::read);
+    tables = read_tables(transaction);
   }
-  for (const store::TableLayout& table : tables) {
+  for (const TableLayout& table : tables) {
     throw_if_interrupted();
     store.database().vacuum(table.path());
   }
 }
 
-}  // namespace pawl
+}  // namespace pawl::store

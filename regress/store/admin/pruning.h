@@ -8,7 +8,7 @@
 
 #include "regress/store/store.h"
 
-namespace pawl {
+namespace pawl::store {
 
 struct PruneRules {
   Timestamp runs_before;
@@ -35,4 +35,4 @@ struct PrunedRun {
 // Lets new rows use the space. The private server does not do so by itself.
 void reclaim_space(Store& store);
 
-}  // namespace pawl
+}  // namespace pawl::store

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <memory>
 
-#include "core/process/environment.h"
 #include "core/error.h"
+#include "core/process/environment.h"
 #include "core/results/run.h"
 #include "core/text/text.h"
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "core/text/clock.h"
 #include "core/io/files.h"
+#include "core/text/clock.h"
 
 namespace pawl::store {
 

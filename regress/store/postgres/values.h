@@ -78,8 +78,8 @@ struct KeyedNumber {
 };
 using KeyedNumbers = std::vector<KeyedNumber>;
 
-// An aggregate that packs an integer and a float8 of each row into one field, for ResultRow::keyed_numbers. A row
-// of the result for each would cost ten times as much.
+// An aggregate that packs an integer and a float8 of each row into one field, for ResultRow::keyed_numbers. A
+// row of the result for each would cost ten times as much.
 [[nodiscard]] std::string keyed_numbers_sql(std::string_view key, std::string_view number);
 
 // Reads a result's fields from left to right. Numbers and times must be selected through float8send,

@@ -10,29 +10,29 @@
 #include "regress/judge/alerts/alerts.h"
 #include "regress/store/store.h"
 
-namespace pawl {
+namespace pawl::store {
 
 class AlertStore {
  public:
   AlertStore(Store& store, std::string project) : store_(store), project_(std::move(project)) {}
 
   // All that are not closed, and the newest that are; oldest first.
-  [[nodiscard]] std::vector<Alert> read();
+  [[nodiscard]] std::vector<judge::Alert> read();
   // `change` may edit and append, while other jobs wait. Returns what it left.
-  std::vector<Alert> update(const std::function<void(std::vector<Alert>&)>& change);
+  std::vector<judge::Alert> update(const std::function<void(std::vector<judge::Alert>&)>& change);
 
   // By alert and receiver.
-  [[nodiscard]] std::map<std::pair<std::string, std::string>, Told> deliveries();
+  [[nodiscard]] std::map<std::pair<std::string, std::string>, judge::Told> deliveries();
   // Calls `attempt` with the alert as it is now, if a notice is due, and records whether it arrived.
   // Another job waits meanwhile, and then finds nothing due.
   void deliver_if_due(const std::string& alert, const std::string& receiver,
-                      const std::function<bool(const Alert&, const Told&)>& attempt);
+                      const std::function<bool(const judge::Alert&, const judge::Told&)>& attempt);
   // For what a job without the database has sent.
-  void mark_delivered(const Alert& alert, const std::string& receiver);
+  void mark_delivered(const judge::Alert& alert, const std::string& receiver);
 
  private:
   Store& store_;
   std::string project_;
 };
 
-}  // namespace pawl
+}  // namespace pawl::store

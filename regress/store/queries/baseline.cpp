@@ -81,7 +81,8 @@ void settle(Transaction& transaction, const std::vector<int>& batch, OpenSeries&
       WHERE rank IS NOT NULL ORDER BY rank)";
   std::set<std::pair<int, int>> found;
   std::set<int> settled;
-  for (ResultRow& row : transaction.query(kSql, possible, ArrayParameter(SqlType::integer, batch), *first, *last)) {
+  for (ResultRow& row :
+       transaction.query(kSql, possible, ArrayParameter(SqlType::integer, batch), *first, *last)) {
     if (!settled.insert(open.at(row.integer()).wanted).second) continue;
     const int rank = row.integer();
     found.emplace(rank, row.integer());

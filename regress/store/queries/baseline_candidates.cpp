@@ -35,8 +35,8 @@ void Candidates::read_page() {
         WHERE hardware_id = ANY ($3::integer[]) AND name <> ALL ($4::text[])
         ORDER BY time DESC, id DESC)",
                                       commit_is("hash"));
-  for (ResultRow& row :
-       transaction_.query(sql, commits, project_, ArrayParameter(SqlType::integer, hardware_), excluded_runs_)) {
+  for (ResultRow& row : transaction_.query(sql, commits, project_,
+                                           ArrayParameter(SqlType::integer, hardware_), excluded_runs_)) {
     std::vector<int>& runs = commits_[row.integer()];
     runs.push_back(row.integer());
   }

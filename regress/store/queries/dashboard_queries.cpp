@@ -9,18 +9,16 @@
 #include "regress/store/queries/identity.h"
 #include "regress/store/queries/loading.h"
 
-namespace pawl {
+namespace pawl::store {
 
-using store::SqlType;
-using store::Transaction;
-
-std::vector<Readings> read_whole_tracks(Store& store, const std::string& project, const Timeline& timeline,
-                                        std::size_t first_run, std::span<const SeriesValues> tracks) {
+std::vector<judge::Readings> read_whole_tracks(Store& store, const std::string& project,
+                                               const judge::Timeline& timeline, std::size_t first_run,
+                                               std::span<const judge::SeriesValues> tracks) {
   const std::string sql = fmt::format(R"(
       SELECT place::integer - 1, packed.* FROM unnest($1::integer[]) WITH ORDINALITY AS given (id, place),
            LATERAL (SELECT unit, {} FROM pawl.measurements
                     WHERE series_id = given.id AND may_be_baseline AND run_id >= $2::integer GROUP BY unit) AS packed)",
-                                      store::keyed_numbers_sql("run_id", "value"));
+                                      keyed_numbers_sql("run_id", "value"));
   std::unordered_map<int, std::uint32_t> places;
   int oldest = std::numeric_limits<int>::max();
   for (std::size_t i = first_run; i < timeline.runs.size(); ++i) {
@@ -28,20 +26,20 @@ std::vector<Readings> read_whole_tracks(Store& store, const std::string& project
     oldest = std::min(oldest, timeline.runs[i].id);
   }
   // Under an alias, several stored series are one track.
-  std::vector<store::Digest> digests;
+  std::vector<Digest> digests;
   std::vector<std::size_t> owners;
   for (std::size_t i = 0; i < tracks.size(); ++i) {
     const SeriesId& id = tracks[i].id;
     for (const std::string& key : store.aliases().keys_of(id.hardware)) {
-      digests.push_back(store::series_digest(store::case_digest(project, id.id), key, id.metric));
+      digests.push_back(series_digest(case_digest(project, id.id), key, id.metric));
       owners.push_back(i);
     }
   }
 
   std::vector<std::vector<std::pair<std::uint32_t, double>>> found(tracks.size());
-  Transaction transaction(store.database(), store::Access::read);
-  const store::ArrayParameter ids(SqlType::integer, store::find_ids(transaction, "series", digests));
-  for (store::ResultRow& row : transaction.query(sql, ids, oldest)) {
+  Transaction transaction(store.database(), Access::read);
+  const ArrayParameter ids(SqlType::integer, find_ids(transaction, "series", digests));
+  for (ResultRow& row : transaction.query(sql, ids, oldest)) {
     const std::size_t owner = owners.at(row.integer());
     const std::optional<double> factor = conversion_factor(row.text(), tracks[owner].kind.unit);
     if (!factor) continue;
@@ -50,7 +48,7 @@ std::vector<Readings> read_whole_tracks(Store& store, const std::string& project
         found[owner].emplace_back(place->second, value * *factor);
     }
   }
-  std::vector<Readings> all(found.size());
+  std::vector<judge::Readings> all(found.size());
   for (std::size_t i = 0; i < found.size(); ++i) {
     std::sort(found[i].begin(), found[i].end());
     for (const auto& [run, value] : found[i]) {
@@ -61,7 +59,7 @@ std::vector<Readings> read_whole_tracks(Store& store, const std::string& project
   return all;
 }
 
-std::vector<Run> read_last_results(Store& store, const Timeline& timeline) {
+std::vector<Run> read_last_results(Store& store, const judge::Timeline& timeline) {
   // One number holds the run's place and the case's position, so that a plain maximum finds both.
   constexpr const char* kSql = R"(
       SELECT ($1::integer[])[(last >> 32)::integer], (last & 2147483647)::integer
@@ -71,14 +69,14 @@ std::vector<Run> read_last_results(Store& store, const Timeline& timeline) {
             GROUP BY case_id) AS cases
       ORDER BY last)";
   std::map<std::string, std::vector<int>> by_hardware;
-  for (const TimelineRun& run : timeline.runs) by_hardware[run.hardware].push_back(run.id);
+  for (const judge::TimelineRun& run : timeline.runs) by_hardware[run.hardware].push_back(run.id);
   std::vector<Run> runs;
   for (const auto& [hardware, ids] : by_hardware) {
-    Transaction transaction(store.database(), store::Access::read);
-    std::vector<store::Pick> picks;
-    for (store::ResultRow& row : transaction.query(kSql, store::ArrayParameter(SqlType::integer, ids)))
+    Transaction transaction(store.database(), Access::read);
+    std::vector<Pick> picks;
+    for (ResultRow& row : transaction.query(kSql, ArrayParameter(SqlType::integer, ids)))
       picks.push_back({row.integer(), row.integer()});
-    for (Run& run : store::load_runs(transaction, picks)) {
+    for (Run& run : load_runs(transaction, picks)) {
       store.aliases().apply(run.hardware);
       runs.push_back(std::move(run));
     }
@@ -92,8 +90,8 @@ std::string read_change_mark(Store& store, const std::string& project) {
                        (SELECT md5(string_agg(md5(document), '' ORDER BY id)) FROM pawl.alerts
                         WHERE project_id = $1::integer))
       FROM pawl.runs WHERE project_id = $1)";
-  Transaction transaction(store.database(), store::Access::read);
-  return transaction.query(kSql, store::find_project(transaction, project)).front().text();
+  Transaction transaction(store.database(), Access::read);
+  return transaction.query(kSql, find_project(transaction, project)).front().text();
 }
 
-}  // namespace pawl
+}  // namespace pawl::store

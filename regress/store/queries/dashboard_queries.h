@@ -8,17 +8,18 @@
 #include "regress/judge/alerts/timeline.h"
 #include "regress/store/store.h"
 
-namespace pawl {
+namespace pawl::store {
 
 // For each track, all of its values from the timeline's run `first_run` on, in the track's unit.
-[[nodiscard]] std::vector<Readings> read_whole_tracks(Store& store, const std::string& project,
-                                                      const Timeline& timeline, std::size_t first_run,
-                                                      std::span<const SeriesValues> tracks);
+[[nodiscard]] std::vector<judge::Readings> read_whole_tracks(Store& store, const std::string& project,
+                                                             const judge::Timeline& timeline,
+                                                             std::size_t first_run,
+                                                             std::span<const judge::SeriesValues> tracks);
 
 // The timeline's runs, cut down to the cases of which they hold the last result on their hardware.
-[[nodiscard]] std::vector<Run> read_last_results(Store& store, const Timeline& timeline);
+[[nodiscard]] std::vector<Run> read_last_results(Store& store, const judge::Timeline& timeline);
 
 // It changes whenever a run or an alert of the project does.
 [[nodiscard]] std::string read_change_mark(Store& store, const std::string& project);
 
-}  // namespace pawl
+}  // namespace pawl::store

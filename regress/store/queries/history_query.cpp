@@ -76,8 +76,9 @@ void read_statuses(Transaction& transaction, const PastQuery& query, const std::
            LATERAL (SELECT run_id, status FROM pawl.results
                     WHERE case_id = given.id AND run_id = ANY ($2::integer[]) OFFSET 0) AS r)";
   const Places places = places_of(window);
-  for (ResultRow& row : transaction.query(kSql, ArrayParameter(SqlType::integer, find_ids(transaction, "cases", digests)),
-                                    ArrayParameter(SqlType::integer, window))) {
+  for (ResultRow& row :
+       transaction.query(kSql, ArrayParameter(SqlType::integer, find_ids(transaction, "cases", digests)),
+                         ArrayParameter(SqlType::integer, window))) {
     PastRun& run = runs.at(places.at(row.integer()));
     const int place = row.integer();
     run.statuses.emplace_back(place, read_status(row));

@@ -7,10 +7,10 @@
 
 #include "core/error.h"
 #include "core/process/interrupt.h"
+#include "regress/store/locks.h"
 #include "regress/store/postgres/copy_rows.h"
 #include "regress/store/queries/function_costs.h"
 #include "regress/store/queries/identity.h"
-#include "regress/store/locks.h"
 
 namespace pawl::store {
 namespace {

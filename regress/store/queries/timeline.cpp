@@ -5,17 +5,14 @@
 #include <map>
 #include <utility>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "regress/store/queries/identity.h"
 #include "regress/store/queries/loading.h"
 #include "regress/store/queries/run_values.h"
 
-namespace pawl {
+namespace pawl::store {
 namespace {
-
-using store::SqlType;
-using store::Transaction;
 
 // For each hardware: how many runs are placed on the line, and how many commits of them are read whole.
 constexpr int kMostRuns = 10000;
@@ -28,7 +25,7 @@ constexpr std::size_t kFewestValues = 60;
 constexpr std::size_t kFailureCommits = 30;
 
 struct Header {
-  TimelineRun run;
+  judge::TimelineRun run;
   std::string commit;
   std::string branch;
 };
@@ -44,7 +41,7 @@ std::vector<Header> read_branch_headers(Transaction& transaction, int project, c
       WHERE hardware.project_id = $1::integer ORDER BY run.time, run.id)";
   std::vector<Header> headers;
   std::map<TextMap, std::size_t> places;
-  for (store::ResultRow& row : transaction.query(kSql, project, kMostRuns)) {
+  for (ResultRow& row : transaction.query(kSql, project, kMostRuns)) {
     Header header{{.id = row.integer(),
                    .hardware = aliases.name_of(row.text()),
                    .time = row.time(),
@@ -73,7 +70,7 @@ std::vector<MeasuredCommit> commits_of(const std::vector<Header>& headers) {
 // Fills in the tracks of one hardware.
 class TrackReader {
  public:
-  TrackReader(Transaction& transaction, Timeline& timeline, std::string hardware)
+  TrackReader(Transaction& transaction, judge::Timeline& timeline, std::string hardware)
       : transaction_(transaction), timeline_(timeline), hardware_(std::move(hardware)) {
     for (std::size_t i = timeline.runs.size(); i-- > 0;) {
       if (timeline.runs[i].hardware != hardware_) continue;
@@ -109,7 +106,7 @@ class TrackReader {
     return count;
   }
 
-  [[nodiscard]] store::ArrayParameter run_ids(std::size_t first, std::size_t end) const {
+  [[nodiscard]] ArrayParameter run_ids(std::size_t first, std::size_t end) const {
     return {SqlType::integer, std::vector<int>(runs_.begin() + first, runs_.begin() + end)};
   }
 
@@ -117,8 +114,8 @@ class TrackReader {
     constexpr const char* kSql = R"(
         SELECT name, params, version, metric, series.id FROM pawl.series JOIN pawl.cases ON cases.id = case_id
         WHERE hardware_id = ANY ($1::integer[]))";
-    for (store::ResultRow& row : transaction_.query(kSql, store::ArrayParameter(SqlType::integer, hardware_ids))) {
-      Found& found = found_[{hardware_, store::read_case(row), row.text()}];
+    for (ResultRow& row : transaction_.query(kSql, ArrayParameter(SqlType::integer, hardware_ids))) {
+      Found& found = found_[{hardware_, read_case(row), row.text()}];
       by_id_.emplace(row.integer(), &found);
     }
   }
@@ -131,16 +128,14 @@ class TrackReader {
   }
 
   void read_runs(std::span<const int> ids) {
-    store::read_run_values(transaction_, ids,
-                           [&](std::size_t run, const Metric& kind, const store::KeyedNumbers& values) {
-                             const std::uint32_t place = places_.at(ids[run]);
-                             for (const auto& [series, value] : values)
-                               add_value(*by_id_.at(series), kind, place, value);
-                           });
+    read_run_values(transaction_, ids, [&](std::size_t run, const Metric& kind, const KeyedNumbers& values) {
+      const std::uint32_t place = places_.at(ids[run]);
+      for (const auto& [series, value] : values) add_value(*by_id_.at(series), kind, place, value);
+    });
   }
 
-  void read_short_series(const store::ArrayParameter& older_runs) {
-    store::ArrayParameter ids(SqlType::integer);
+  void read_short_series(const ArrayParameter& older_runs) {
+    ArrayParameter ids(SqlType::integer);
     for (const auto& [id, found] : by_id_) {
       if (found->values.size() < kFewestValues) ids.add(id);
     }
@@ -153,17 +148,17 @@ class TrackReader {
                             WHERE series_id = given.id AND may_be_baseline AND run_id + 0 = ANY ($2::integer[])
                             ORDER BY run_id DESC LIMIT {}) AS recent
                       GROUP BY unit, better, exact ORDER BY max(run_id) DESC) AS packed)",
-                                        store::keyed_numbers_sql("run_id", "value"), kFewestValues);
-    for (store::ResultRow& row : transaction_.query(sql, ids, older_runs)) {
+                                        keyed_numbers_sql("run_id", "value"), kFewestValues);
+    for (ResultRow& row : transaction_.query(sql, ids, older_runs)) {
       Found& found = *by_id_.at(row.integer());
-      const Metric kind = store::read_kind(row);
+      const Metric kind = read_kind(row);
       for (const auto& [run, value] : row.keyed_numbers()) add_value(found, kind, places_.at(run), value);
     }
   }
 
-  static SeriesValues finish(const SeriesId& id, Found& found) {
+  static judge::SeriesValues finish(const SeriesId& id, Found& found) {
     std::sort(found.values.begin(), found.values.end());
-    SeriesValues track{id, found.kind};
+    judge::SeriesValues track{id, found.kind};
     for (const auto& [run, value] : std::exchange(found.values, {})) {
       track.readings.runs.push_back(run);
       track.readings.values.push_back(value);
@@ -171,7 +166,7 @@ class TrackReader {
     return track;
   }
 
-  void read_failures(const store::ArrayParameter& ids) {
+  void read_failures(const ArrayParameter& ids) {
     constexpr const char* kSql = R"(
         SELECT name, params, version, run_id, status
         FROM pawl.cases, LATERAL (SELECT run_id, status FROM pawl.results
@@ -179,13 +174,13 @@ class TrackReader {
         WHERE cases.id = ANY (ARRAY(SELECT DISTINCT case_id FROM pawl.results
                                     WHERE run_id = ANY ($1) AND status NOT IN ('ok', 'skipped'))))";
     std::map<CaseId, std::map<std::uint32_t, Status>> cases;
-    for (store::ResultRow& row : transaction_.query(kSql, ids)) {
-      auto& statuses = cases[store::read_case(row)];
+    for (ResultRow& row : transaction_.query(kSql, ids)) {
+      auto& statuses = cases[read_case(row)];
       const std::uint32_t run = places_.at(row.integer());
-      statuses[run] = store::read_status(row);
+      statuses[run] = read_status(row);
     }
     for (const auto& [id, statuses] : cases) {
-      FailingCase track{hardware_, id};
+      judge::FailingCase track{hardware_, id};
       for (const auto& [run, status] : statuses)
         track.statuses.push_back({timeline_.runs[run].commit, status});
       timeline_.failures.push_back(std::move(track));
@@ -193,7 +188,7 @@ class TrackReader {
   }
 
   Transaction& transaction_;
-  Timeline& timeline_;
+  judge::Timeline& timeline_;
   std::string hardware_;
   std::vector<int> runs_;  // Newest first.
   std::unordered_map<int, std::uint32_t> places_;
@@ -203,15 +198,15 @@ class TrackReader {
 
 }  // namespace
 
-Timeline read_timeline(Store& store, const std::string& project, const std::optional<std::string>& hardware,
-                       const LayOutCommits& lay_out) {
+judge::Timeline read_timeline(Store& store, const std::string& project,
+                              const std::optional<std::string>& hardware, const LayOutCommits& lay_out) {
   const HardwareAliases& aliases = store.aliases();
-  Timeline timeline;
+  judge::Timeline timeline;
   std::vector<Header> headers;
   {
-    Transaction transaction(store.database(), store::Access::read);
-    headers = read_branch_headers(transaction, store::find_project(transaction, project), aliases,
-                                  timeline.toolchains);
+    Transaction transaction(store.database(), Access::read);
+    headers =
+        read_branch_headers(transaction, find_project(transaction, project), aliases, timeline.toolchains);
   }
   timeline.line = lay_out(commits_of(headers));
   std::vector<std::string> names;
@@ -222,25 +217,25 @@ Timeline read_timeline(Store& store, const std::string& project, const std::opti
     add_once(names, header.run.hardware);
     timeline.runs.push_back(std::move(header.run));
   }
-  std::stable_sort(
-      timeline.runs.begin(), timeline.runs.end(),
-      [](const TimelineRun& one, const TimelineRun& other) { return one.commit < other.commit; });
+  std::stable_sort(timeline.runs.begin(), timeline.runs.end(),
+                   [](const judge::TimelineRun& one, const judge::TimelineRun& other) {
+                     return one.commit < other.commit;
+                   });
   std::sort(names.begin(), names.end());
   for (const std::string& name : names) {
-    Transaction transaction(store.database(), store::Access::read);
-    TrackReader(transaction, timeline, name)
-        .read(store::find_hardware(transaction, project, aliases.keys_of(name)));
+    Transaction transaction(store.database(), Access::read);
+    TrackReader(transaction, timeline, name).read(find_hardware(transaction, project, aliases.keys_of(name)));
   }
   return timeline;
 }
 
-void mark_reported(Store& store, const Timeline& timeline) {
-  store::ArrayParameter ids(SqlType::integer);
-  for (const TimelineRun& run : timeline.runs) {
+void mark_reported(Store& store, const judge::Timeline& timeline) {
+  ArrayParameter ids(SqlType::integer);
+  for (const judge::TimelineRun& run : timeline.runs) {
     if (run.is_news) ids.add(run.id);
   }
   if (ids.size() == 0) return;
-  Transaction transaction(store.database(), store::Access::write);
+  Transaction transaction(store.database(), Access::write);
   transaction.query(R"(
       UPDATE pawl.hardware SET last_reported_run = greatest(last_reported_run, newest)
       FROM (SELECT hardware_id, max(id) AS newest FROM pawl.runs WHERE id = ANY ($1::integer[]) GROUP BY hardware_id) AS seen
@@ -249,4 +244,4 @@ void mark_reported(Store& store, const Timeline& timeline) {
   transaction.commit();
 }
 
-}  // namespace pawl
+}  // namespace pawl::store

@@ -9,7 +9,7 @@
 #include "regress/judge/alerts/timeline.h"
 #include "regress/store/store.h"
 
-namespace pawl {
+namespace pawl::store {
 
 // A commit that has a run which may be a baseline.
 struct MeasuredCommit {
@@ -18,14 +18,14 @@ struct MeasuredCommit {
 };
 
 // Given those, in the order of their first runs: the baseline branch's line. Runs off it are left out.
-using LayOutCommits = std::function<OrderedCommits(const std::vector<MeasuredCommit>&)>;
+using LayOutCommits = std::function<judge::OrderedCommits(const std::vector<MeasuredCommit>&)>;
 
 // The line does not depend on `hardware`.
-[[nodiscard]] Timeline read_timeline(Store& store, const std::string& project,
-                                     const std::optional<std::string>& hardware,
-                                     const LayOutCommits& lay_out);
+[[nodiscard]] judge::Timeline read_timeline(Store& store, const std::string& project,
+                                            const std::optional<std::string>& hardware,
+                                            const LayOutCommits& lay_out);
 
 // Its runs are no news from now on.
-void mark_reported(Store& store, const Timeline& timeline);
+void mark_reported(Store& store, const judge::Timeline& timeline);
 
-}  // namespace pawl
+}  // namespace pawl::store

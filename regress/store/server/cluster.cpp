@@ -10,12 +10,12 @@
 #include <thread>
 
 #include "core/error.h"
+#include "core/io/fd_write.h"
 #include "core/process/interrupt.h"
 #include "core/text/text.h"
-#include "core/io/fd_write.h"
 #include "regress/store/postgres/database.h"
-#include "regress/store/server/installation.h"
 #include "regress/store/postgres/session_probe.h"
+#include "regress/store/server/installation.h"
 
 namespace pawl::store {
 namespace {

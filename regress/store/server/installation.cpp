@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/process/environment.h"
 #include "core/error.h"
+#include "core/process/environment.h"
 #include "core/text/text.h"
 
 namespace pawl::store {

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "core/error.h"
-#include "core/process/interrupt.h"
 #include "core/io/log.h"
+#include "core/process/interrupt.h"
 #include "core/text/text.h"
 
 namespace pawl::store {

@@ -4,7 +4,7 @@
 #include "runner/formats/readers/readers.h"
 #include "runner/formats/table.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 Status status_of(const std::string& word) {
@@ -44,4 +44,4 @@ std::vector<Run> read_accuracy_csv(ResultText& source) {
   return {cases.finish()};
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

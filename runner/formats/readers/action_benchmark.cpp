@@ -4,12 +4,12 @@
 #include <map>
 #include <set>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 struct Value {
@@ -138,4 +138,4 @@ std::vector<Run> read_action_history(ResultText& source) {
   return runs;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

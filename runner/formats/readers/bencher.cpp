@@ -6,7 +6,7 @@
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr std::string_view kMutingSuffix = "-bencher-ignore";
@@ -65,4 +65,4 @@ std::vector<Run> read_bencher(ResultText& source) {
   return {cases.finish()};
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -6,7 +6,7 @@
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr std::string_view kFirstLine = "# callgrind format";
@@ -69,10 +69,11 @@ std::vector<Part> parts_in(const std::vector<TextLine>& lines) {
 Metric instructions_of(const Part& part, const ResultText& source) {
   const fs::path root = fs::current_path();
   try {
-    return read_instructions(part.text, source.name(), root);
+    return overhead::read_instructions(part.text, source.name(), root);
   } catch (const InputError&) {
     // Again where it stands in the file, for the error's line number.
-    return read_instructions(std::string(part.first_line - 1, '\n') + part.text, source.name(), root);
+    return overhead::read_instructions(std::string(part.first_line - 1, '\n') + part.text, source.name(),
+                                       root);
   }
 }
 
@@ -118,4 +119,4 @@ std::vector<Run> read_callgrind(ResultText& source) {
   return {cases.finish(std::move(run))};
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

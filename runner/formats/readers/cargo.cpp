@@ -1,13 +1,13 @@
 // The text of `cargo bench`: libtest's, and Criterion's with --output-format bencher.
 #include <algorithm>
 
+#include "core/results/units.h"
 #include "core/text/csv_number.h"
 #include "core/text/text.h"
-#include "core/results/units.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr std::string_view kStart = "test ";
@@ -123,4 +123,4 @@ std::vector<Run> read_cargo(ResultText& source) {
   return {reader.finish(lines.back())};
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

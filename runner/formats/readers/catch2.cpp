@@ -7,7 +7,7 @@
 #include "runner/formats/readers/readers.h"
 #include "runner/formats/xml.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 class TestCaseReader {
@@ -89,4 +89,4 @@ std::vector<Run> read_catch2(ResultText& source) {
   return {cases.finish()};
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -5,13 +5,13 @@
 #include <set>
 #include <span>
 
+#include "core/results/units.h"
 #include "core/text/json_text.h"
 #include "core/text/text.h"
-#include "core/results/units.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 using Words = std::span<const std::string_view>;
@@ -264,4 +264,4 @@ std::vector<Run> read_go(ResultText& source) {
   return {reader.finish(lines.back())};
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

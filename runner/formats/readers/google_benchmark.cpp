@@ -5,13 +5,13 @@
 #include <set>
 #include <tuple>
 
+#include "core/results/units.h"
 #include "core/text/json_text.h"
 #include "core/text/text.h"
-#include "core/results/units.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 bool is_google_benchmark(const JsonValue& document) {
@@ -211,4 +211,4 @@ std::vector<Run> read_google_benchmark(ResultText& source) {
   return runs;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -6,12 +6,12 @@
 #include <unordered_set>
 
 #include "core/results/case_map.h"
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 struct Record {
@@ -88,8 +88,7 @@ void read_metric(const JsonValue& object, TextMap& fields, Record& record) {
 // pawl's model name is the case's label, with ",v2" before the last bracket.
 int version_in(const std::string& model) {
   const std::size_t mark = model.find_last_of(",[");
-  if (mark == npos || mark == 0 || model[mark - 1] == '\\' || model[mark + 1] != 'v' ||
-      !model.ends_with(']'))
+  if (mark == npos || mark == 0 || model[mark - 1] == '\\' || model[mark + 1] != 'v' || !model.ends_with(']'))
     return 1;
   return std::max(1, parse_integer(model.substr(mark + 2, model.size() - mark - 3)).value_or(1));
 }
@@ -203,4 +202,4 @@ std::vector<Run> read_hud(ResultText& source) {
   return runs;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

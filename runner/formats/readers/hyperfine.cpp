@@ -6,7 +6,7 @@
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 bool is_hyperfine(const JsonValue& document) {
@@ -54,4 +54,4 @@ std::vector<Run> read_hyperfine(ResultText& source) {
   return {cases.finish()};
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

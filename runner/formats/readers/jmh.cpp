@@ -6,7 +6,7 @@
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 bool is_jmh(const JsonValue& document) { return has_row_with(document, {"benchmark", "primaryMetric"}); }
@@ -90,4 +90,4 @@ std::vector<Run> read_jmh(ResultText& source) {
   return {cases.finish(std::move(run))};
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -9,7 +9,7 @@
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 bool is_nvbench(const JsonValue& document) {
@@ -134,4 +134,4 @@ std::vector<Run> read_nvbench(ResultText& source) {
   return {cases.finish()};
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

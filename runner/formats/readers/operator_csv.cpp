@@ -3,7 +3,7 @@
 #include "runner/formats/readers/readers.h"
 #include "runner/formats/table.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 std::vector<Run> read_operator_csv(ResultText& source) {
   const std::optional<ResultTable> table = ResultTable::find(source, {{"Case Name"}, {"Execution Time"}});
@@ -28,4 +28,4 @@ std::vector<Run> read_operator_csv(ResultText& source) {
   return {cases.finish()};
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -3,13 +3,13 @@
 #include <map>
 #include <tuple>
 
-#include "core/text/text.h"
 #include "core/results/units.h"
+#include "core/text/text.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
 #include "runner/formats/table.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 using Column = std::optional<std::size_t>;
@@ -204,4 +204,4 @@ std::vector<Run> read_plain_csv(ResultText& source) {
   return reader.finish();
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -5,7 +5,7 @@
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 constexpr std::size_t kLongestParameter = 60;
@@ -84,4 +84,4 @@ std::vector<Run> read_pytest_benchmark(ResultText& source) {
   return runs;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

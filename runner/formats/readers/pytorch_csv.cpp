@@ -5,16 +5,16 @@
 #include <map>
 #include <numeric>
 
-#include "core/text/csv.h"
 #include "core/io/log.h"
 #include "core/io/out_of_memory.h"
+#include "core/text/csv.h"
 #include "core/text/text.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"
-#include "runner/formats/unknown_format.h"
 #include "runner/formats/table.h"
+#include "runner/formats/unknown_format.h"
 
-namespace pawl {
+namespace pawl::runner {
 namespace {
 
 enum Field : std::size_t { kName, kMetric, kValue, kMargin };
@@ -171,7 +171,7 @@ bool is_expected_results(const std::string& text) { return width_of(text) == kEx
 
 std::vector<Run> read_pytorch_csv(ResultText& source) {
   const std::size_t width = width_of(source.text());
-  if (width == 0 || is_near_miss(source)) return {};
+  if (width == 0 || is_unsupported_report(source)) return {};
   if (width == kExpectedColumns) {
     source.fail(
         0,
@@ -208,4 +208,4 @@ std::vector<ExpectedResult> read_expected_results(const std::string& text, const
   return expected;
 }
 
-}  // namespace pawl
+}  // namespace pawl::runner

@@ -7,7 +7,7 @@
 #include "core/results/expected_result.h"
 #include "core/results/run.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 // Rows of name,metric,expected,margin.
 [[nodiscard]] bool is_expected_results(const std::string& text);
@@ -15,4 +15,4 @@ namespace pawl {
 [[nodiscard]] std::vector<ExpectedResult> read_expected_results(const std::string& text,
                                                                 const std::string& source_name);
 
-}  // namespace pawl
+}  // namespace pawl::runner

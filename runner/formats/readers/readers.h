@@ -8,7 +8,7 @@
 #include "core/results/run.h"
 #include "runner/formats/result_text.h"
 
-namespace pawl {
+namespace pawl::runner {
 
 [[nodiscard]] std::vector<Run> read_accuracy_csv(ResultText& source);
 [[nodiscard]] std::vector<Run> read_action_benchmark(ResultText& source);
@@ -31,4 +31,4 @@ namespace pawl {
 // The name and the metric for one of Go's pairs of a value and a unit, which data.js holds too.
 [[nodiscard]] std::pair<std::string, Metric> go_metric(double value, std::string_view unit);
 
-}  // namespace pawl
+}  // namespace pawl::runner

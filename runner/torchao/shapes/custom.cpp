@@ -1,7 +1,7 @@
 #include "core/text/text.h"
 #include "runner/torchao/shapes/generators.h"
 
-namespace pawl::shapes {
+namespace pawl::runner::shapes {
 
 // Those of `shapes`, each as [M, K, N] or as MxKxN.
 ShapeSet custom(const YamlValue& entry) {
@@ -18,4 +18,4 @@ ShapeSet custom(const YamlValue& entry) {
   return listed(shapes);
 }
 
-}  // namespace pawl::shapes
+}  // namespace pawl::runner::shapes

@@ -6,7 +6,7 @@
 #include "core/io/log.h"
 #include "runner/torchao/keys.h"
 
-namespace pawl::shapes {
+namespace pawl::runner::shapes {
 
 ShapeSet listed(const std::vector<Shape>& shapes) {
   return {static_cast<double>(shapes.size()), [shapes] { return shapes; }};
@@ -66,4 +66,4 @@ void warn_of_keys(const YamlValue& entry, const std::vector<std::string>& unused
   }
 }
 
-}  // namespace pawl::shapes
+}  // namespace pawl::runner::shapes

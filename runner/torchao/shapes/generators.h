@@ -7,7 +7,7 @@
 
 #include "runner/torchao/shapes.h"
 
-namespace pawl::shapes {
+namespace pawl::runner::shapes {
 
 #define PAWL_SHAPES(name) ShapeSet name(const YamlValue& entry);
 #include "runner/torchao/shapes/generators.def"
@@ -44,4 +44,4 @@ class Powers {
 // For the keys of other generators, which this one passes over.
 void warn_of_keys(const YamlValue& entry, const std::vector<std::string>& unused);
 
-}  // namespace pawl::shapes
+}  // namespace pawl::runner::shapes

@@ -1,6 +1,6 @@
 #include "runner/torchao/shapes/generators.h"
 
-namespace pawl::shapes {
+namespace pawl::runner::shapes {
 
 // A cube for each power.
 ShapeSet pow2(const YamlValue& entry) {
@@ -13,4 +13,4 @@ ShapeSet pow2(const YamlValue& entry) {
   return {powers.count(), make};
 }
 
-}  // namespace pawl::shapes
+}  // namespace pawl::runner::shapes

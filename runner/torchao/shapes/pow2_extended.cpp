@@ -1,6 +1,6 @@
 #include "runner/torchao/shapes/generators.h"
 
-namespace pawl::shapes {
+namespace pawl::runner::shapes {
 
 // For each power, its cube and that of one and a half times the side.
 ShapeSet pow2_extended(const YamlValue& entry) {
@@ -15,4 +15,4 @@ ShapeSet pow2_extended(const YamlValue& entry) {
   return {2 * powers.count(), make};
 }
 
-}  // namespace pawl::shapes
+}  // namespace pawl::runner::shapes

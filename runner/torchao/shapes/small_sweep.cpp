@@ -1,6 +1,6 @@
 #include "runner/torchao/shapes/generators.h"
 
-namespace pawl::shapes {
+namespace pawl::runner::shapes {
 
 // The sweep's shapes with M ≤ K ≤ N.
 ShapeSet small_sweep(const YamlValue& entry) {
@@ -14,4 +14,4 @@ ShapeSet small_sweep(const YamlValue& entry) {
   return {count * (count + 1) * (count + 2) / 6, make};
 }
 
-}  // namespace pawl::shapes
+}  // namespace pawl::runner::shapes

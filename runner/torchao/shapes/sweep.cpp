@@ -1,6 +1,6 @@
 #include "runner/torchao/shapes/generators.h"
 
-namespace pawl::shapes {
+namespace pawl::runner::shapes {
 
 ShapeSet sweep(const YamlValue& entry) {
   const Powers powers(entry, 8, 15);
@@ -8,4 +8,4 @@ ShapeSet sweep(const YamlValue& entry) {
   return {count * count * count, [powers] { return powers.triples(); }};
 }
 
-}  // namespace pawl::shapes
+}  // namespace pawl::runner::shapes

@@ -6,8 +6,8 @@ import signal
 import subprocess
 
 import pytest
-from support import PAIRED_WORKER, PAWL, data, wait_until
 from markdown_page import Page
+from support import PAIRED_WORKER, PAWL, data, wait_until
 
 BUILD = """git rev-parse HEAD >> "$SHARED_FOLDER/builds"
 while [ -e "$SHARED_FOLDER/hold-$(git rev-parse HEAD)" ]; do touch "$SHARED_FOLDER/held"; sleep 0.05; done

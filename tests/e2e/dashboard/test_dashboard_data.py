@@ -4,7 +4,6 @@ import itertools
 import json
 import random
 import subprocess
-from pathlib import Path
 
 import pytest
 from dashboard_history import (

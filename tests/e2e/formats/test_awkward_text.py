@@ -9,8 +9,8 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
-from support import PAWL, data, pull_request_event
 from markdown_page import Page
+from support import PAWL, data, pull_request_event
 
 TEXTS = {
     "sql": 'x\'); DROP SCHEMA pawl CASCADE; -- "q" \\N\t\\. $1 {a,b}',

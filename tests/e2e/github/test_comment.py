@@ -6,8 +6,8 @@ import re
 import time
 
 import pytest
-from markdown_page import Page
 from github_stand_in import ACTIONS_BOT, GitHubStandIn, Reply, refusal
+from markdown_page import Page
 
 MARKER = "<!-- pawl:verdict -->"
 PR = 7

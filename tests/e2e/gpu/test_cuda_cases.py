@@ -2,10 +2,9 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
-from support import HELPERS, BUILD, data, row_of
+from support import BUILD, HELPERS, data, row_of
 from worker_support import NATIVE_WORKER, has_native_benchmarks
 
 FAKE_WORKER = "#!/usr/bin/python3 -IS\n" + (HELPERS / "fake_gpu_worker.py").read_text()

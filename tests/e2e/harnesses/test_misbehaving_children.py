@@ -6,7 +6,6 @@ import resource
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from fault_lab import PATIENCE, PAWL, Pawl, descendants, require_no_process, send, wait_for

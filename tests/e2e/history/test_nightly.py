@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from actions import Events
-from github_stand_in import refusal
 from fake_server import Reply
-from support import data, write_results
+from github_stand_in import refusal
 from markdown_page import Page
+from support import data, write_results
 from webhook_stand_in import WebhookStandIn
 
 RECEIVERS = "receivers: [{type: github}, {type: webhook}]\n"

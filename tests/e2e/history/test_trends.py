@@ -5,8 +5,8 @@ import re
 
 import pytest
 from dashboard_history import get, serving
-from support import data, row_of, write_results
 from markdown_page import Page
+from support import data, row_of, write_results
 from webhook_stand_in import WebhookStandIn
 
 SITE = "https://acme.example.invalid/kernels/"

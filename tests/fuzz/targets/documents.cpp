@@ -76,13 +76,14 @@ void read_json(const std::string& bytes) {
 }
 
 void read_verdict(const std::string& bytes) {
-  const Verdict verdict = read_verdict_file(JsonValue::parse(decode_text(bytes), kInput));
+  const judge::Verdict verdict = report::read_verdict_file(JsonValue::parse(decode_text(bytes), kInput));
   require_round_trip(verdict);
-  const std::string comment = comment_body(verdict);
-  require(comment.size() <= kCommentBytes && comment == valid_utf8(comment), "GitHub would take the comment");
-  static_cast<void>(commit_of_comment(comment));
+  const std::string comment = report::comment_body(verdict);
+  require(comment.size() <= report::kCommentBytes && comment == valid_utf8(comment),
+          "GitHub would take the comment");
+  static_cast<void>(report::commit_of_comment(comment));
   for (const Format format : {Format::table, Format::csv})
-    require(!render_verdict(verdict, format).empty(), "a verdict can be shown");
+    require(!report::render_verdict(verdict, format).empty(), "a verdict can be shown");
 }
 
 void read_plan(const std::string& bytes) {
@@ -92,17 +93,19 @@ void read_plan(const std::string& bytes) {
 }
 
 void read_alert(const std::string& bytes) {
-  const auto read = [](const std::string& text) { return parse_alert(text, kInput); };
-  const std::string written = alert_text(read(bytes));
-  require_equal(alert_text(read_back(written, read)), written, "an alert reads back the same");
+  const auto read = [](const std::string& text) { return report::parse_alert(text, kInput); };
+  const std::string written = report::alert_text(read(bytes));
+  require_equal(report::alert_text(read_back(written, read)), written, "an alert reads back the same");
 }
 
 void read_issue(const std::string& body) {
-  static_cast<void>(commit_of_comment(body));
-  AlertIssue issue;
-  if (alert_of(body).empty() || !read_hidden_line(body, issue)) throw InputError(kInput, "no alert's issue");
-  AlertIssue again;
-  require(read_hidden_line(issue_body({.alert = "a", .event = issue.event, .json = issue.json}), again),
+  static_cast<void>(report::commit_of_comment(body));
+  notify::AlertIssue issue;
+  if (notify::alert_of(body).empty() || !notify::read_hidden_line(body, issue))
+    throw InputError(kInput, "no alert's issue");
+  notify::AlertIssue again;
+  require(notify::read_hidden_line(
+              notify::issue_body({.alert = "a", .event = issue.event, .json = issue.json}), again),
           "a hidden line reads back");
   require_equal(again.json, issue.json, "a hidden line reads back the same");
 }
@@ -149,8 +152,8 @@ void read_event(const std::string& bytes) {
   setenv("GITHUB_EVENT_NAME", name.c_str(), 1);
   setenv("GITHUB_EVENT_PATH", (folder.path() / kInput).c_str(), 1);
   try {
-    GitHubEvent event = read_github_event();
-    read_tag_as_pull_request(event, "benchmark");
+    flows::GitHubEvent event = flows::read_github_event();
+    flows::read_tag_as_pull_request(event, "benchmark");
     require(!event.pull_request || event.pull_request->number > 0, "a pull request has a number");
   } catch (const InputError& error) {
     throw InputError(std::string(error.what()).substr(folder.path().string().size() + 1));
@@ -161,8 +164,8 @@ void read_event(const std::string& bytes) {
 void read_refusal(const std::string& bytes) {
   constexpr const char* kToken = "the-token";
   const auto [permissions, body] = two_parts(bytes);
-  const GitHubApi api({"http://127.0.0.1", "owner/name", kToken}, "comment", "issues: write");
-  HttpReply reply{.status = 403, .headers = {{"x-accepted-github-permissions", permissions}}};
+  const notify::GitHubApi api({"http://127.0.0.1", "owner/name", kToken}, "comment", "issues: write");
+  notify::HttpReply reply{.status = 403, .headers = {{"x-accepted-github-permissions", permissions}}};
   reply.body = body;
   std::string error;
   try {

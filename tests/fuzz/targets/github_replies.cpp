@@ -14,7 +14,7 @@ constexpr const char* kApi = "https://github.invalid/api/v3";
 constexpr const char* kRepository = "acme/kernels";
 constexpr const char* kToken = "ghs_TOKEN";
 
-HttpReply reply_of(const std::string& line) {
+notify::HttpReply reply_of(const std::string& line) {
   std::vector<std::string> parts = split(line, '\t');
   parts.resize(4);
   return {.status = parse_integer(parts[0]).value_or(200),
@@ -23,14 +23,14 @@ HttpReply reply_of(const std::string& line) {
 }
 
 // Whatever GitHub says is the environment's doing, so no InputError may come out of `job`.
-void play(const std::string& bytes, const std::function<void(const GitHubTarget&)>& job) {
+void play(const std::string& bytes, const std::function<void(const notify::GitHubTarget&)>& job) {
   const std::vector<std::string> lines = split(bytes, '\n');
   std::size_t next = 0;
-  const auto answer = [&](const HttpRequest& request) {
-    require(Origin::of(request.url) == Origin::of(kApi), "the token goes to GitHub alone");
+  const auto answer = [&](const notify::HttpRequest& request) {
+    require(notify::Origin::of(request.url) == notify::Origin::of(kApi), "the token goes to GitHub alone");
     if (next == lines.size()) throw EnvironmentError("no reply is left");
-    HttpReply reply = reply_of(lines[next++]);
-    if (retry_delay(reply, 0, Timestamp())) throw EnvironmentError("a retry would sleep");
+    notify::HttpReply reply = reply_of(lines[next++]);
+    if (notify::retry_delay(reply, 0, Timestamp())) throw EnvironmentError("a retry would sleep");
     return reply;
   };
   try {
@@ -51,33 +51,35 @@ void require_printable(const std::string& url) {
 }  // namespace
 
 void read_comment_replies(const std::string& bytes) {
-  play(bytes, [](const GitHubTarget& target) {
+  play(bytes, [](const notify::GitHubTarget& target) {
     const auto must_stay = [](const std::string& body) { return body.ends_with("newer"); };
-    require_printable(upsert_comment(target, 7, "<!-- pawl -->\npassed", must_stay).value_or(""));
+    require_printable(notify::upsert_comment(target, 7, "<!-- pawl -->\npassed", must_stay).value_or(""));
   });
 }
 
 void read_pull_replies(const std::string& bytes) {
-  play(bytes, [](const GitHubTarget& target) {
-    const std::optional<PullState> found = find_pull(target, 7);
+  play(bytes, [](const notify::GitHubTarget& target) {
+    const std::optional<notify::PullState> found = notify::find_pull(target, 7);
     require(!found || found->number > 0, "a pull request's number is from 1 up");
-    for (const PullState& pull : open_pulls_from(target, kRepository, "topic"))
+    for (const notify::PullState& pull : notify::open_pulls_from(target, kRepository, "topic"))
       require(pull.number > 0 && pull.head_branch == "topic", "a pull request is of the branch asked for");
   });
 }
 
 void read_status_replies(const std::string& bytes) {
-  play(bytes, [](const GitHubTarget& target) {
-    for (const CommitStatus& status : statuses_of(target, "51ab")) post_status(target, "9f2c", status);
+  play(bytes, [](const notify::GitHubTarget& target) {
+    for (const notify::CommitStatus& status : notify::statuses_of(target, "51ab"))
+      notify::post_status(target, "9f2c", status);
   });
 }
 
 void read_issue_replies(const std::string& bytes) {
   const auto [word, replies] = two_parts(bytes);
-  const Notice notice{.alert = "a1", .event = kNoticeEventWords.parse(word, kInput), .json = "{}"};
-  play(replies, [&](const GitHubTarget& target) {
-    for (const AlertIssue& issue : alert_issues(target)) require_printable(issue.url);
-    require_printable(write_issue(target, {.assignees = {"maintainer"}}, notice));
+  const notify::Notice notice{
+      .alert = "a1", .event = notify::kNoticeEventWords.parse(word, kInput), .json = "{}"};
+  play(replies, [&](const notify::GitHubTarget& target) {
+    for (const notify::AlertIssue& issue : notify::alert_issues(target)) require_printable(issue.url);
+    require_printable(notify::write_issue(target, {.assignees = {"maintainer"}}, notice));
   });
 }
 

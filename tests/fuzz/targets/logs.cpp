@@ -7,7 +7,7 @@ namespace pawl::fuzz {
 namespace {
 
 void read_profile(const std::string& bytes) {
-  const Metric count = read_instructions(bytes, kInput, "/project", {"left_out*"});
+  const Metric count = overhead::read_instructions(bytes, kInput, "/project", {"left_out*"});
   double listed = 0;
   for (const FunctionCost& function : count.functions) listed += function.cost;
   require(listed <= count.value * (1 + 1e-12), "the functions cost no more than the whole");

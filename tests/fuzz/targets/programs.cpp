@@ -18,8 +18,8 @@ void pawl::cli::print(std::string_view /*data*/) {}
 namespace pawl::fuzz {
 
 void read_machine(const std::string& bytes) {
-  require(describe_hardware(bytes, 2).name.ends_with("-2c"), "a key ends in its cores");
-  require(read_gpus(bytes).size() <= non_empty_lines(bytes).size(), "a GPU takes a line");
+  require(runner::describe_hardware(bytes, 2).name.ends_with("-2c"), "a key ends in its cores");
+  require(runner::read_gpus(bytes).size() <= non_empty_lines(bytes).size(), "a GPU takes a line");
 }
 
 void read_ptxas(const std::string& bytes) {
@@ -33,16 +33,16 @@ void read_build_files(const std::string& bytes) {
   const TemporaryFolder folder;
   std::ofstream(folder.path() / "bench.cpp") << source;
   std::ofstream(folder.path() / "CMakeLists.txt") << list;
-  for (const setup::Found& found : setup::find_benchmarks({folder.path(), false}).entries)
+  for (const flows::setup::FoundEntry& found : flows::setup::find_benchmarks({folder.path(), false}).entries)
     require(!found.key.empty() && !found.text.empty(), "an entry has a kind and something to run");
 }
 
 void read_arguments(const std::string& bytes) {
   using cli::Takes;
   const cli::Options options{
-      {"base", Takes::value, "REV", "", true}, {"suites", Takes::values, "SUITE", ""},
-      {"--no-store", Takes::nothing, "", ""},  {"--out", Takes::value, "FILE", ""},
-      {"--tag", Takes::values, "TAG", ""},     {"--trace", Takes::optional_value, "t.json", ""}};
+      {"base", cli::Takes::value, "REV", "", true}, {"suites", cli::Takes::values, "SUITE", ""},
+      {"--no-store", cli::Takes::nothing, "", ""},  {"--out", cli::Takes::value, "FILE", ""},
+      {"--tag", cli::Takes::values, "TAG", ""},     {"--trace", cli::Takes::optional_value, "t.json", ""}};
   const auto run = [](const cli::Arguments& arguments) {
     require(arguments.has("base"), "a required argument is there");
     return ExitStatus::passed;

@@ -1,6 +1,6 @@
 // Suites and their grids, and model files and their shapes.
-#include "runner/torchao/model_file.h"
 #include "runner/plan/suite.h"
+#include "runner/torchao/model_file.h"
 #include "tests/fuzz/target.h"
 
 namespace pawl::fuzz {
@@ -13,28 +13,29 @@ constexpr const char* kListing = R"({"pawl": 1, "benchmarks": [
              {"tags": ["long"], "axes": [{"name": "device", "values": ["cpu"]}, {"name": "shape", "values": ["64x64"]}]}]}]})";
 
 void read_suite(const std::string& bytes) {
-  static const Catalog catalog = read_catalog(JsonValue::parse(kListing, "the listing"));
-  const Suite suite = parse_suite(decode_text(bytes), kInput);
-  const std::vector<SuiteCase> known = expand_suite(suite, catalog, OnUnknownName::leave_out);
-  for (const SuiteCase& found : known) {
+  static const runner::Catalog catalog = runner::read_catalog(JsonValue::parse(kListing, "the listing"));
+  const runner::Suite suite = runner::parse_suite(decode_text(bytes), kInput);
+  const std::vector<runner::SuiteCase> known =
+      runner::expand_suite(suite, catalog, runner::OnUnknownName::leave_out);
+  for (const runner::SuiteCase& found : known) {
     for (const auto& [name, value] : found.id.params)
       require(found.benchmark->accepts(name, value), "a case has only values that its benchmark takes");
   }
-  require(expand_suite(suite, catalog, OnUnknownName::refuse).size() == known.size(),
+  require(runner::expand_suite(suite, catalog, runner::OnUnknownName::refuse).size() == known.size(),
           "nothing is left out of a suite that is not refused");
 }
 
 void read_model_file(const std::string& bytes) {
   // More would only be slow.
   constexpr double kMostShapesMade = 600;
-  for (const ModelEntry& entry : parse_model_file(decode_text(bytes), kInput).entries) {
-    for (const ShapeSet& set : entry.shapes) {
+  for (const runner::ModelEntry& entry : runner::parse_model_file(decode_text(bytes), kInput).entries) {
+    for (const runner::ShapeSet& set : entry.shapes) {
       if (set.size > kMostShapesMade) continue;
-      const std::vector<Shape> shapes = set.make();
+      const std::vector<runner::Shape> shapes = set.make();
       require(!shapes.empty() && static_cast<double>(shapes.size()) == set.size,
               "a generator makes what it says");
       const std::string last = shapes.back().text();
-      const auto read = [](const std::string& own) { return Shape::parse(own, kInput); };
+      const auto read = [](const std::string& own) { return runner::Shape::parse(own, kInput); };
       require_equal(read_back(last, read).text(), last, "a shape reads back the same");
     }
   }

@@ -38,7 +38,7 @@ void read_core_quota(const std::string& bytes) {
       put_each({"proc/self/cgroup", "sys/fs/cgroup/job/cpu.max", "sys/fs/cgroup/cpu.max",
                 "sys/fs/cgroup/cpu/cpu.cfs_quota_us", "sys/fs/cgroup/cpu/cpu.cfs_period_us"},
                bytes);
-  require(usable_cores(system) >= 1, "there is a core to run on");
+  require(runner::usable_cores(system) >= 1, "there is a core to run on");
 }
 
 void read_memory_limits(const std::string& bytes) {
@@ -53,7 +53,7 @@ void read_memory_limits(const std::string& bytes) {
 // As Python's urllib.parse.quote.
 std::string file_url(const fs::path& path) {
   std::vector<std::string> parts = split(path.string(), '/');
-  for (std::string& part : parts) part = percent_encoded(part);
+  for (std::string& part : parts) part = notify::percent_encoded(part);
   return "file://" + join(parts, "/");
 }
 
@@ -67,7 +67,7 @@ void read_pip_records(const std::string& bytes) {
   const fs::path folder = fs::canonical(put_each({kOrigin, kRecord}, records));
   const fs::path root = folder / ("checkout" + name.substr(0, kLongestName));
   const auto is_from = [&](const fs::path& checkout) {
-    return was_installed_from(checkout, folder / "site/own/__init__.py", "own");
+    return runner::was_installed_from(checkout, folder / "site/own/__init__.py", "own");
   };
   static_cast<void>(is_from("/checkout"));
   put(kOrigin, fmt::format(R"({{"dir_info": {{}}, "url": "{}"}})", file_url(root)));
@@ -81,7 +81,7 @@ void read_nvbench_samples(const std::string& bytes) {
   const auto [json, samples] = two_parts(bytes);
   const fs::path file = put("nvbench/0.bin", samples) / "nvbench/results.json";
   try {
-    for (const Run& run : read_runs(json, file)) {
+    for (const Run& run : runner::read_runs(json, file)) {
       for (const CaseResult& result : run.results) {
         for (const auto& [name, metric] : result.metrics) {
           const auto is_finite = [](double sample) { return std::isfinite(sample); };

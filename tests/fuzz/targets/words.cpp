@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text/csv_number.h"
-#include "core/io/files.h"
-#include "core/git/repository.h"
 #include "core/config/tolerances.h"
-#include "core/text/text.h"
+#include "core/git/repository.h"
+#include "core/io/files.h"
 #include "core/results/units.h"
+#include "core/text/csv_number.h"
+#include "core/text/text.h"
 #include "core/text/yaml.h"
 #include "dashboard_export/hosting/server_address.h"
 #include "dashboard_export/hosting/site_list.h"
@@ -35,7 +35,8 @@ void read_encoding(const std::string& bytes) {
   const std::string line = printable(bytes);
   require_equal(printable(line), line, "printable text stays as it is");
   const auto read = [](const std::string& own) { return YamlValue::parse(own, kInput).text_at("key"); };
-  require(read_back("key: " + setup::yaml_text(line), read) == trim(line), "quoted YAML reads back the same");
+  require(read_back("key: " + flows::setup::yaml_text(line), read) == trim(line),
+          "quoted YAML reads back the same");
 }
 
 void read_units(const std::string& bytes) {
@@ -104,10 +105,10 @@ void read_glob(const std::string& bytes) {
 
 void read_filter(const std::string& bytes) {
   const auto [name, script] = two_parts(bytes);
-  const std::string filter = filter_for({{name, {{"n", name}}}}, FilterWidth::params);
-  require(setup::is_made_of(filter, "^$()|/._+-"), "a filter holds nothing that a tool could misread");
-  const Command command = with_filter(shell_command(script, ""), filter);
-  require(takes_filter(command) || command.arguments.back() == script,
+  const std::string filter = runner::filter_for({{name, {{"n", name}}}}, runner::FilterWidth::params);
+  require(flows::setup::is_made_of(filter, "^$()|/._+-"), "a filter holds nothing that a tool could misread");
+  const Command command = runner::with_filter(shell_command(script, ""), filter);
+  require(runner::takes_filter(command) || command.arguments.back() == script,
           "a script with no filter stays as it is");
 }
 
@@ -124,11 +125,12 @@ void read_database_url(const std::string& url) {
 }
 
 void read_header(const std::string& text) {
-  if (const std::optional<Origin> origin = Origin::of(next_page_url(text).value_or(text)))
+  if (const std::optional<notify::Origin> origin =
+          notify::Origin::of(notify::next_page_url(text).value_or(text)))
     require(origin->scheme == "http" || origin->scheme == "https", "an origin is of the web");
   for (const char* name : {"retry-after", "x-ratelimit-reset"}) {
-    const HttpReply reply{.status = 429, .headers = {{name, text}, {"x-ratelimit-remaining", "0"}}};
-    const Seconds delay = retry_delay(reply, 0, Timestamp()).value();
+    const notify::HttpReply reply{.status = 429, .headers = {{name, text}, {"x-ratelimit-remaining", "0"}}};
+    const Seconds delay = notify::retry_delay(reply, 0, Timestamp()).value();
     require(delay > Seconds(0) && delay <= std::chrono::days(1), "a delay is within a day");
   }
   require(!dashboard::is_allowed_host(text, {}) || text.find_first_of("0123456789:") != npos ||

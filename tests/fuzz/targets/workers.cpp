@@ -12,15 +12,15 @@ namespace pawl::fuzz {
 namespace {
 
 void read_listing(const std::string& bytes) {
-  Catalog catalog;
+  runner::Catalog catalog;
   try {
-    catalog = read_catalog(JsonValue::parse(bytes, kInput));
+    catalog = runner::read_catalog(JsonValue::parse(bytes, kInput));
   } catch (const InputError& error) {
     // As pawl adds the worker's name.
     throw InputError(kInput, error.what());
   }
   std::size_t cases = 0;
-  for (const Benchmark& benchmark : catalog.benchmarks) {
+  for (const runner::Benchmark& benchmark : catalog.benchmarks) {
     require(catalog.find(benchmark.name) == &benchmark, "each benchmark has a name of its own");
     cases += benchmark.cases.size();
     if (benchmark.cases.empty()) continue;
@@ -41,12 +41,12 @@ void read_metrics(const std::string& bytes) {
 }
 
 void read_recording(const std::string& bytes) {
-  const ProfileRecording recording = ProfileRecording::read(JsonValue::parse(bytes, kInput));
+  const runner::ProfileRecording recording = runner::ProfileRecording::read(JsonValue::parse(bytes, kInput));
   for (const FunctionCost& time : recording.operator_times()) require(time.cost >= 0, "no time is negative");
-  require(nlohmann::json::accept(chrome_trace(recording, {"case"})), "a trace is JSON");
+  require(nlohmann::json::accept(runner::chrome_trace(recording, {"case"})), "a trace is JSON");
   if (recording.allocated.empty()) return;
-  require(nlohmann::json::accept(memory_timeline(recording, {"case"})), "a timeline is JSON");
-  require(!memory_picture(recording, {"case"}).empty(), "memory can be drawn");
+  require(nlohmann::json::accept(runner::memory_timeline(recording, {"case"})), "a timeline is JSON");
+  require(!runner::memory_picture(recording, {"case"}).empty(), "memory can be drawn");
 }
 
 }  // namespace

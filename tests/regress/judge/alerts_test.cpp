@@ -8,7 +8,7 @@
 #include "regress/judge/alerts/health.h"
 #include "regress/report/alert_file.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 using testing::ElementsAre;
@@ -59,7 +59,7 @@ class Nights : public testing::Test {
     const Timeline seen = timeline(nights);
     const std::vector<AlertSeries> watched = watch(seen, config);
     for (Alert& alert : alerts) {
-      alert = parse_alert(alert_text(alert), "alert");
+      alert = report::parse_alert(report::alert_text(alert), "alert");
       for (LevelChange& move : alert.moves) follow(move, seen, watched);
     }
     close_recovered(alerts, {});
@@ -249,4 +249,4 @@ TEST(Deliveries, AreDueOnceForEachRevision) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -5,7 +5,7 @@
 
 #include "tests/regress/judge/series_support.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 using testing::ElementsAre;
@@ -117,4 +117,4 @@ TEST(Changes, FindsEveryStepOfALongSeries) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::judge

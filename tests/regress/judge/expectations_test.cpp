@@ -5,13 +5,13 @@
 #include <cmath>
 
 #include "core/text/text.h"
-#include "regress/judge/steps/accepted.h"
-#include "regress/judge/steps/expected_csv.h"
 #include "regress/judge/row.h"
+#include "regress/judge/steps/accepted.h"
 #include "regress/judge/steps/config_changes.h"
+#include "regress/judge/steps/expected_csv.h"
 #include "tests/input_errors.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 using testing::ElementsAre;
@@ -35,7 +35,8 @@ std::vector<pawl::Run> ending(Status status) {
 
 Verdict judged_with(const std::vector<pawl::Run>& base, const std::vector<pawl::Run>& head,
                     const std::string& entries) {
-  return judge_runs(base, head, {.expectations = config_with(entries).expectations, .offer_accept_lines = true});
+  return judge_runs(base, head,
+                    {.expectations = config_with(entries).expectations, .offer_accept_lines = true});
 }
 
 // Such as "regressed!" for each row, where "!" means that it blocks.
@@ -243,4 +244,4 @@ TEST(ExpectedResults, NeedAResult) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -6,7 +6,7 @@
 #include "core/results/result_file.h"
 #include "regress/judge/judge.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 using testing::ElementsAre;
@@ -81,8 +81,9 @@ TEST(Explain, WorksFromResultFiles) {
   const auto reread = [](const Metric& count) {
     return read_result_file(JsonValue::parse(result_file_text(counted(count)), "r.json"));
   };
-  EXPECT_THAT(moves(judge_runs(reread(profile({{"f", "", 0, 100}})), reread(profile({{"f", "a.c", 4, 200}})), {})),
-              ElementsAre("f a.c:4 100 to 200"));
+  EXPECT_THAT(
+      moves(judge_runs(reread(profile({{"f", "", 0, 100}})), reread(profile({{"f", "a.c", 4, 200}})), {})),
+      ElementsAre("f a.c:4 100 to 200"));
   EXPECT_THROW(reread(profile({{"f", "", 0, -1}})), InputError);
 }
 
@@ -127,4 +128,4 @@ TEST(Summary, IsAGeometricMeanForEachSuite) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::judge

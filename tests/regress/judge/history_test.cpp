@@ -6,10 +6,10 @@
 #include <cmath>
 #include <random>
 
-#include "regress/judge/stats/drift.h"
 #include "regress/judge/judge.h"
+#include "regress/judge/stats/drift.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 using testing::ElementsAre;
@@ -230,4 +230,4 @@ TEST(Flaky, ACaseThatStayedBrokenSaysSinceWhen) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -7,7 +7,7 @@
 #include "regress/judge/steps/config_changes.h"
 #include "tests/input_errors.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 using testing::ElementsAre;
@@ -88,8 +88,9 @@ TEST(Judge, AnInvalidValueIsNeitherAGainNorABaseline) {
   EXPECT_EQ(outcome("hits", 100, NAN, "count"), "missing");
   EXPECT_EQ(outcome("latency", 5, 0, "ms"), "missing");
   EXPECT_EQ(outcome("time", 0, 100), "inconclusive");
-  EXPECT_EQ(judge_runs({run_with("time", 0), run_with("time", 50)}, {run_with("time", 100)}, {}).rows.at(0).base,
-            50);
+  EXPECT_EQ(
+      judge_runs({run_with("time", 0), run_with("time", 50)}, {run_with("time", 100)}, {}).rows.at(0).base,
+      50);
 }
 
 TEST(Judge, StatusesAreListed) {
@@ -245,4 +246,4 @@ TEST(RuleReview, PointsOutAMisspeltRule) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -11,7 +11,7 @@
 #include "regress/report/comment.h"
 #include "regress/report/verdict_file.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 using testing::ElementsAre;
@@ -73,7 +73,8 @@ TEST(Merge, ALoneJobKeepsItsVerdict) {
   JobReport job = Job{.cost = 150}.report();
   job.run.shard.reset();
   job.verdict.value().notes = {"one", "two"};
-  EXPECT_EQ(verdict_file_text(merge_jobs({job}, {}).verdict), verdict_file_text(job.verdict.value()));
+  EXPECT_EQ(report::verdict_file_text(merge_jobs({job}, {}).verdict),
+            report::verdict_file_text(job.verdict.value()));
 }
 
 TEST(Merge, EverySetOfJobsButTheWholeOneFails) {
@@ -180,7 +181,7 @@ TEST(Merge, AnAbsurdShardCountStaysSmall) {
 }
 
 TEST(Merge, TheCommentSaysHowEachHardwareFared) {
-  EXPECT_THAT(comment_body(merged({{{}, "arm", "neoverse"}, {{}, "x86", "xeon", 200}})),
+  EXPECT_THAT(report::comment_body(merged({{{}, "arm", "neoverse"}, {{}, "x86", "xeon", 200}})),
               HasSubstr("| `xeon` | ❌ 1 regressed |\n| `neoverse` | ✅ 1 unchanged |\n"));
 }
 
@@ -219,4 +220,4 @@ TEST(Merge, TheJobsOfAMatrixShareOneBudgetOfFalseAlarms) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::judge

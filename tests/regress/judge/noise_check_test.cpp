@@ -5,7 +5,7 @@
 #include "regress/judge/row.h"
 #include "tests/regress/judge/series_support.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 using Values = std::vector<double>;
@@ -123,4 +123,4 @@ TEST(Gate, DependsOnNeitherTheUnitNorTheDirection) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::judge

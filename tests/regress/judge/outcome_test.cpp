@@ -11,7 +11,7 @@
 #include "regress/report/verdict_file.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 using Results = std::vector<CaseResult>;
@@ -127,7 +127,7 @@ TEST(Outcome, APassStatesTheBoundThatItsRoundsProve) {
   const double bound = verdict.rows.at(0).at_most.value();
   EXPECT_GT(bound, 0.01);
   EXPECT_THAT(
-      headline(verdict, worst_first(verdict)),
+      report::headline(verdict, report::worst_first(verdict)),
       testing::EndsWith(fmt::format("; no case is more than {:.1f}% slower", std::ceil(bound * 1000) / 10)));
 }
 
@@ -154,12 +154,12 @@ TEST(Need, RoundsStopOnceTheyCanChangeNothing) {
 TEST(Outcome, ADoubtReachesTheFileTheCommentAndTheMergedVerdict) {
   Verdict own = verdict_on({counted("a")}, {counted("a")},
                            {.doubts = {{DoubtKind::sides, "They share a build.", "Keep them apart."}}});
-  const std::string text = verdict_file_text(own);
+  const std::string text = report::verdict_file_text(own);
   EXPECT_THAT(text, testing::HasSubstr(R"("outcome": "undecided")"));
-  own = read_verdict_file(JsonValue::parse(text, "v.json"));
+  own = report::read_verdict_file(JsonValue::parse(text, "v.json"));
   const Verdict merged = merge_jobs({{{.results = {counted("a")}}, own}}, std::nullopt).verdict;
   EXPECT_EQ(merged.outcome(), Outcome::undecided);
-  EXPECT_THAT(comment_body(merged),
+  EXPECT_THAT(report::comment_body(merged),
               testing::AllOf(testing::HasSubstr("Performance check undecided"),
                              testing::HasSubstr("They share a build. Keep them apart.")));
 }
@@ -182,4 +182,4 @@ TEST(Outcome, ShardsAreJudgedForLostCasesOnceTheyAreMerged) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::judge

@@ -9,7 +9,7 @@
 
 #include "regress/judge/judge.h"
 
-namespace pawl {
+namespace pawl::judge {
 namespace {
 
 Round round_at(double log_ratio) { return {100, 100 * std::exp(log_ratio), log_ratio}; }
@@ -33,7 +33,8 @@ pawl::Run run_of(const std::vector<double>& times, const std::string& unit = "ns
 
 // The runs themselves say that it doubled, which the pairs outrank.
 Row paired_row(const PairedSeries& series) {
-  return judge_runs({run_of({100})}, {run_of({200})}, {.pairs = {{{"", {"case0"}, "time"}, series}}}).rows.at(0);
+  return judge_runs({run_of({100})}, {run_of({200})}, {.pairs = {{{"", {"case0"}, "time"}, series}}})
+      .rows.at(0);
 }
 
 TEST(Paired, ARoundIsTheMedianOfItsRatios) {
@@ -71,7 +72,8 @@ TEST(Paired, NoiseOnTheFasterSideDoesNotMoveTheSlowerSidesValue) {
   EXPECT_EQ(paired_row(hastened).base, 101);
 
   const pawl::Run rate{.results = {{.id = {"case0"}, .metrics = {{"throughput", {"ops/s", 100}}}}}};
-  const Row lower = judge_runs({rate}, {rate}, {.pairs = {{{"", {"case0"}, "throughput"}, hastened}}}).rows.at(0);
+  const Row lower =
+      judge_runs({rate}, {rate}, {.pairs = {{{"", {"case0"}, "throughput"}, hastened}}}).rows.at(0);
   EXPECT_EQ(lower.head, 1);
 }
 
@@ -172,4 +174,4 @@ RC_GTEST_PROP(Judge, SwappingSidesMirrorsTheVerdict, ()) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::judge

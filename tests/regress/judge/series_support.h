@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-namespace pawl {
+namespace pawl::judge {
 
 // Log-normal noise around 100, in which each point keeps `correlation` of the one before.
 inline std::vector<double> noisy_series(std::size_t count, double noise, unsigned seed,
@@ -33,4 +33,4 @@ inline std::vector<double> with_outliers(std::vector<double> values, double shar
   return values;
 }
 
-}  // namespace pawl
+}  // namespace pawl::judge

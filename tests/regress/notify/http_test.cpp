@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "regress/notify/retry.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 const Timestamp kTime{std::chrono::seconds(1'000)};
@@ -82,4 +82,4 @@ TEST(RetryDelay, OtherRepliesAreFinal) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::notify

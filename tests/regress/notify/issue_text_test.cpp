@@ -7,7 +7,7 @@
 #include "regress/notify/notice_text.h"
 #include "regress/report/prose.h"
 
-namespace pawl {
+namespace pawl::notify {
 namespace {
 
 using testing::EndsWith;
@@ -78,11 +78,11 @@ TEST(NoticeText, ALinkCannotLeaveItsMarkup) {
 }
 
 TEST(Prose, OnlyWhatCouldBeMarkupIsQuoted) {
-  EXPECT_EQ(markdown_prose("Since 9f2c456, soft_max[n=1] is +12.5% (was 4.10 ms)."),
+  EXPECT_EQ(report::markdown_prose("Since 9f2c456, soft_max[n=1] is +12.5% (was 4.10 ms)."),
             "Since 9f2c456, `soft_max[n=1]` is +12.5% (was 4.10 ms).");
-  EXPECT_EQ(markdown_prose("1. Fix #12 GH-3 for @all at www.example.org\n:x: - ..."),
+  EXPECT_EQ(report::markdown_prose("1. Fix #12 GH-3 for @all at www.example.org\n:x: - ..."),
             "`1.` Fix `#12 GH-3` for `@all` at `www.example.org :x: - ...`");
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::notify

@@ -4,7 +4,7 @@
 
 #include "tests/input_errors.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 using testing::HasSubstr;
@@ -68,4 +68,4 @@ TEST(RecipeReport, LeavesOtherCasesAlone) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::report

@@ -4,7 +4,7 @@
 
 #include "core/results/result_file.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 Run mixed_run() {
@@ -68,4 +68,4 @@ TEST(RunReport, JsonIsTheResultFileAndAnEmptyRunIsCounted) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::report

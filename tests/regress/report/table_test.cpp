@@ -8,7 +8,7 @@
 #include "core/text/text.h"
 #include "regress/report/cell_text.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 using testing::EndsWith;
@@ -154,4 +154,4 @@ TEST(RawNumber, ReadsBackExactly) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::report

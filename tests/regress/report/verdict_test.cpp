@@ -7,7 +7,7 @@
 #include "regress/report/verdict_report.h"
 #include "regress/report/wording.h"
 
-namespace pawl {
+namespace pawl::report {
 namespace {
 
 using testing::ElementsAre;
@@ -16,7 +16,7 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
-Row judged(const std::string& name, RowVerdict outcome, double base, double head) {
+judge::Row judged(const std::string& name, judge::RowVerdict outcome, double base, double head) {
   return {.id = {name},
           .hardware = "xeon-2c",
           .metric = "time",
@@ -26,64 +26,66 @@ Row judged(const std::string& name, RowVerdict outcome, double base, double head
           .change = base == 0 ? std::nullopt : std::optional(head / base - 1),
           .tolerance = 0.05,
           .verdict = outcome,
-          .blocks = outcome == RowVerdict::regressed};
+          .blocks = outcome == judge::RowVerdict::regressed};
 }
 
-Row whole_case(const std::string& name, RowVerdict outcome, const std::string& note) {
+judge::Row whole_case(const std::string& name, judge::RowVerdict outcome, const std::string& note) {
   return {.id = {name},
           .hardware = "xeon-2c",
           .metric = "status",
           .verdict = outcome,
-          .blocks = outcome == RowVerdict::failed,
+          .blocks = outcome == judge::RowVerdict::failed,
           .note = note};
 }
 
-Verdict verdict_of(std::vector<Row> rows) {
+judge::Verdict verdict_of(std::vector<judge::Row> rows) {
   return {.base = {std::string(40, 'a'), "main"}, .head = {std::string(40, 'b')}, .rows = std::move(rows)};
 }
 
-Verdict mixed_verdict() {
-  Row slower = judged("softmax", RowVerdict::regressed, 4.1e6, 4.6e6);
+judge::Verdict mixed_verdict() {
+  judge::Row slower = judged("softmax", judge::RowVerdict::regressed, 4.1e6, 4.6e6);
   slower.id.params = {{"dtype", "bf16"}};
   slower.blocks = false;
-  slower.interval = Interval{0.10, 0.14};
+  slower.interval = judge::Interval{0.10, 0.14};
   slower.derived = {{"bandwidth", {"GB/s", 35.2, 31.4}}, {"bandwidth_share", {"ratio", 0.61, 0.544}}};
-  Row allocations = judged("parse", RowVerdict::regressed, 0, 3);
+  judge::Row allocations = judged("parse", judge::RowVerdict::regressed, 0, 3);
   allocations.metric = "allocs";
   allocations.unit = "count";
   allocations.id.version = 2;
-  Verdict verdict = verdict_of({judged("same", RowVerdict::unchanged, 100, 100), slower, allocations,
-                                whole_case("crash", RowVerdict::failed, "was killed by SIGSEGV")});
+  judge::Verdict verdict =
+      verdict_of({judged("same", judge::RowVerdict::unchanged, 100, 100), slower, allocations,
+                  whole_case("crash", judge::RowVerdict::failed, "was killed by SIGSEGV")});
   verdict.notes = {"the toolchain changed"};
   return verdict;
 }
 
-Verdict explained_verdict() {
-  Row count = judged("dot", RowVerdict::regressed, 1000, 2500);
+judge::Verdict explained_verdict() {
+  judge::Row count = judged("dot", judge::RowVerdict::regressed, 1000, 2500);
   count.metric = "instructions";
   count.unit = "count";
-  count.evidence = Evidence::exact;
+  count.evidence = judge::Evidence::exact;
   count.functions = {{"check(int)", "src/check.h", 12, 0, 1600}, {"memcpy", "libc.so.6", 0, 300, 200}};
   count.accept_line = "- {case: dot, up_to: 2500}";
-  Row win = judged("win", RowVerdict::improved, 200, 100);
+  judge::Row win = judged("win", judge::RowVerdict::improved, 200, 100);
   win.blocks = true;
-  Row paired = judged("gemm", RowVerdict::inconclusive, 100, 103);
-  paired.evidence = Evidence::paired;
-  paired.interval = Interval{-0.01, 0.07};
+  judge::Row paired = judged("gemm", judge::RowVerdict::inconclusive, 100, 103);
+  paired.evidence = judge::Evidence::paired;
+  paired.interval = judge::Interval{-0.01, 0.07};
   paired.detectable = 0.0612;
-  Verdict verdict = verdict_of({paired, whole_case("flips", RowVerdict::flaky, "failed in 3 of 10 runs"), win,
-                                count, whole_case("old", RowVerdict::broken_trunk, "also at the base")});
+  judge::Verdict verdict =
+      verdict_of({paired, whole_case("flips", judge::RowVerdict::flaky, "failed in 3 of 10 runs"), win, count,
+                  whole_case("old", judge::RowVerdict::broken_trunk, "also at the base")});
   verdict.summaries = {{"quick", "xeon-2c", "instructions", 1, 1.5}, {"quick", "xeon-2c", "time", 2, -0.282}};
   return verdict;
 }
 
-std::vector<std::string> names_worst_first(const Verdict& verdict) {
+std::vector<std::string> names_worst_first(const judge::Verdict& verdict) {
   std::vector<std::string> names;
-  for (const Row* row : worst_first(verdict)) names.push_back(row->id.name);
+  for (const judge::Row* row : worst_first(verdict)) names.push_back(row->id.name);
   return names;
 }
 
-Verdict read(const std::string& text) { return read_verdict_file(JsonValue::parse(text, "v.json")); }
+judge::Verdict read(const std::string& text) { return read_verdict_file(JsonValue::parse(text, "v.json")); }
 
 std::string refusal(const std::string& text) {
   try {
@@ -139,9 +141,9 @@ If it is intended, adding its line to `pawl-accepted.yml`, with a reason, accept
 
 TEST(VerdictTable, PutsLongLabelsAboveTheirRows) {
   const std::string name(90, 'k');
-  const Verdict verdict =
-      verdict_of({judged(name, RowVerdict::regressed, 100, 150), judged(name, RowVerdict::improved, 100, 50),
-                  judged("b", RowVerdict::unchanged, 2, 2)});
+  const judge::Verdict verdict = verdict_of({judged(name, judge::RowVerdict::regressed, 100, 150),
+                                             judged(name, judge::RowVerdict::improved, 100, 50),
+                                             judged("b", judge::RowVerdict::unchanged, 2, 2)});
   EXPECT_THAT(render_verdict(verdict, Format::table),
               EndsWith("\n        verdict    metric     base     head  change  tol  evidence\n" + name +
                        "\n  FAIL  regressed  time     100 ns   150 ns  +50.0%   5%  tolerance"
@@ -151,10 +153,10 @@ TEST(VerdictTable, PutsLongLabelsAboveTheirRows) {
 }
 
 TEST(VerdictTable, CountsManyQuietRowsButListsAllNews) {
-  std::vector<Row> rows(100, judged("quiet", RowVerdict::unchanged, 100, 101));
-  rows.insert(rows.end(), 30, whole_case("fresh", RowVerdict::added, ""));
-  rows.insert(rows.end(), 30, whole_case("gone", RowVerdict::missing, ""));
-  const Verdict verdict = verdict_of(rows);
+  std::vector<judge::Row> rows(100, judged("quiet", judge::RowVerdict::unchanged, 100, 101));
+  rows.insert(rows.end(), 30, whole_case("fresh", judge::RowVerdict::added, ""));
+  rows.insert(rows.end(), 30, whole_case("gone", judge::RowVerdict::missing, ""));
+  const judge::Verdict verdict = verdict_of(rows);
   const std::vector<std::string> lines = split(render_verdict(verdict, Format::table), '\n');
   EXPECT_THAT(lines, testing::Contains(EndsWith("fresh")).Times(30));
   EXPECT_THAT(lines, testing::Contains(EndsWith("gone")).Times(30));
@@ -164,15 +166,15 @@ TEST(VerdictTable, CountsManyQuietRowsButListsAllNews) {
 }
 
 TEST(VerdictTable, NamesEachRowsHardwareWhereThereAreSeveral) {
-  Verdict verdict =
-      verdict_of({judged("a", RowVerdict::unchanged, 1, 1), judged("a", RowVerdict::unchanged, 2, 2)});
+  judge::Verdict verdict = verdict_of(
+      {judged("a", judge::RowVerdict::unchanged, 1, 1), judged("a", judge::RowVerdict::unchanged, 2, 2)});
   verdict.rows[1].hardware = "h100";
   EXPECT_THAT(render_verdict(verdict, Format::table),
               testing::AllOf(HasSubstr("bbbbbbb\n"), HasSubstr("xeon-2c   a\n"), HasSubstr("h100      a\n")));
 }
 
 TEST(VerdictTable, SaysWhenThereIsNoBaselineOrNoRow) {
-  Verdict verdict = verdict_of({whole_case("a", RowVerdict::added, "")});
+  judge::Verdict verdict = verdict_of({whole_case("a", judge::RowVerdict::added, "")});
   verdict.has_baseline = false;
   EXPECT_THAT(render_verdict(verdict, Format::table),
               StartsWith("Performance check passed, with no baseline yet, so nothing was compared: 1 "
@@ -181,7 +183,7 @@ TEST(VerdictTable, SaysWhenThereIsNoBaselineOrNoRow) {
 }
 
 TEST(VerdictTable, UsersTextCannotStartAWorkflowCommand) {
-  Verdict verdict = verdict_of({whole_case("a", RowVerdict::failed, "::error::x\n::error::y")});
+  judge::Verdict verdict = verdict_of({whole_case("a", judge::RowVerdict::failed, "::error::x\n::error::y")});
   verdict.base = {"", "::error::z"};
   verdict.rows[0].accept_line = "::error::a\n::error::b";
   verdict.rows[0].functions = {{"::error::c ##[error]", "\n::error::d", 1, 1, 2}};
@@ -195,7 +197,7 @@ TEST(VerdictTable, UsersTextCannotStartAWorkflowCommand) {
 }
 
 TEST(VerdictCsv, HasRawNumbers) {
-  EXPECT_EQ(render_verdict(verdict_of({judged("a", RowVerdict::regressed, 4e6, 5e6)}), Format::csv),
+  EXPECT_EQ(render_verdict(verdict_of({judged("a", judge::RowVerdict::regressed, 4e6, 5e6)}), Format::csv),
             "name,params,version,hardware,metric,unit,better,base,head,change,interval_low,interval_high,"
             "tolerance,evidence,verdict,blocks,ignored,note,detectable,suite,functions\n"
             "a,{},1,xeon-2c,time,ns,lower,4000000,5000000,0.25,,,0.05,tolerance,regressed,true,false,,,,\n");
@@ -209,7 +211,7 @@ TEST(VerdictCsv, HasTheDetectableChangeAndTheFunctions) {
 }
 
 TEST(Wording, ALopsidedIntervalShowsItsEnds) {
-  EXPECT_EQ(change_text({.change = 0.1, .interval = Interval{0.08, 0.3}}), "+10.0% [+8.0%, +30.0%]");
+  EXPECT_EQ(change_text({.change = 0.1, .interval = judge::Interval{0.08, 0.3}}), "+10.0% [+8.0%, +30.0%]");
 }
 
 TEST(Wording, ALongNameLosesItsDeepestArgumentsFirst) {
@@ -225,20 +227,22 @@ TEST(Wording, ALongNameLosesItsDeepestArgumentsFirst) {
 }
 
 TEST(Ordering, RespectsDirectionAndWhatBlocks) {
-  Row halved_rate = judged("halved_rate", RowVerdict::regressed, 100, 50);
+  judge::Row halved_rate = judged("halved_rate", judge::RowVerdict::regressed, 100, 50);
   halved_rate.better = Better::higher;
-  Row warning = judged("warning", RowVerdict::regressed, 100, 900);
+  judge::Row warning = judged("warning", judge::RowVerdict::regressed, 100, 900);
   warning.blocks = false;
-  Row ignored = warning;
+  judge::Row ignored = warning;
   ignored.id.name = "ignored";
   ignored.ignored = true;
-  const Verdict verdict = verdict_of(
-      {ignored, judged("same", RowVerdict::unchanged, 100, 100),
-       judged("small_gain", RowVerdict::improved, 100, 90), judged("big_gain", RowVerdict::improved, 100, 10),
-       judged("doubt", RowVerdict::inconclusive, 100, 120), warning,
-       judged("plus_60", RowVerdict::regressed, 100, 160),
-       judged("negative", RowVerdict::regressed, -100, -20), halved_rate,
-       judged("from_zero", RowVerdict::regressed, 0, 1), whole_case("crash", RowVerdict::failed, "")});
+  const judge::Verdict verdict =
+      verdict_of({ignored, judged("same", judge::RowVerdict::unchanged, 100, 100),
+                  judged("small_gain", judge::RowVerdict::improved, 100, 90),
+                  judged("big_gain", judge::RowVerdict::improved, 100, 10),
+                  judged("doubt", judge::RowVerdict::inconclusive, 100, 120), warning,
+                  judged("plus_60", judge::RowVerdict::regressed, 100, 160),
+                  judged("negative", judge::RowVerdict::regressed, -100, -20), halved_rate,
+                  judged("from_zero", judge::RowVerdict::regressed, 0, 1),
+                  whole_case("crash", judge::RowVerdict::failed, "")});
   EXPECT_THAT(names_worst_first(verdict),
               ElementsAre("crash", "from_zero", "halved_rate", "negative", "plus_60", "warning", "doubt",
                           "big_gain", "small_gain", "same", "ignored"));
@@ -246,19 +250,20 @@ TEST(Ordering, RespectsDirectionAndWhatBlocks) {
 
 TEST(Wording, NoChangeIsInfinite) {
   EXPECT_EQ(change_text({.base = 0, .head = 0, .change = 0}), "0.0%");
-  EXPECT_EQ(change_text(judged("a", RowVerdict::regressed, 0, 3000)), "+3.00 us");
-  EXPECT_EQ(change_text(judged("a", RowVerdict::regressed, 1e-307, 2)), "+2.00 ns");
-  EXPECT_EQ(change_text(whole_case("a", RowVerdict::missing, "")), "");
+  EXPECT_EQ(change_text(judged("a", judge::RowVerdict::regressed, 0, 3000)), "+3.00 us");
+  EXPECT_EQ(change_text(judged("a", judge::RowVerdict::regressed, 1e-307, 2)), "+2.00 ns");
+  EXPECT_EQ(change_text(whole_case("a", judge::RowVerdict::missing, "")), "");
 }
 
 TEST(Wording, AnInvalidZeroIsNoGain) {
   EXPECT_EQ(
-      change_text({.metric = "time", .unit = "ns", .base = 4e6, .head = 0, .verdict = RowVerdict::failed}),
+      change_text(
+          {.metric = "time", .unit = "ns", .base = 4e6, .head = 0, .verdict = judge::RowVerdict::failed}),
       "");
 }
 
 TEST(Wording, SqnrIsInDecibels) {
-  Row row = judged("a", RowVerdict::inconclusive, 40, 38);
+  judge::Row row = judged("a", judge::RowVerdict::inconclusive, 40, 38);
   row.metric = "sqnr";
   row.unit = "dB";
   row.tolerance = 1;
@@ -268,8 +273,8 @@ TEST(Wording, SqnrIsInDecibels) {
 }
 
 TEST(Comment, OpensWithTheVerdictAndFoldsTheRest) {
-  const Verdict verdict = verdict_of({judged("small", RowVerdict::inconclusive, 100, 104),
-                                      judged("large", RowVerdict::inconclusive, 100, 106)});
+  const judge::Verdict verdict = verdict_of({judged("small", judge::RowVerdict::inconclusive, 100, 104),
+                                             judged("large", judge::RowVerdict::inconclusive, 100, 106)});
   const std::string header =
       "\n| verdict | case | metric | base | head | change | tolerance | evidence |\n"
       "| --- | --- | --- | --: | --: | --: | --: | --- |\n";
@@ -300,15 +305,15 @@ TEST(Comment, FitsWhateverTheTextsHold) {
   for (const std::string piece : {"|", "`a", "\xff", "##[", "漢"}) {
     std::string huge;
     while (huge.size() < 20'000) huge += piece;
-    Row row = judged(huge, RowVerdict::regressed, 1, 2);
+    judge::Row row = judged(huge, judge::RowVerdict::regressed, 1, 2);
     row.metric = row.unit = row.note = row.hardware = huge;
     row.derived[huge] = {huge, 1, 2};
     row.functions.assign(2, {huge, huge, 1, 1, 2});
     row.accept_line = huge;
-    Verdict verdict{
+    judge::Verdict verdict{
         {huge, huge + "a"}, {huge, huge + "b"}, true, std::vector(50, huge), std::vector(60, row)};
     for (int i = 0; i < 18; ++i) {
-      verdict.rows[i].verdict = static_cast<RowVerdict>(i / 2);
+      verdict.rows[i].verdict = static_cast<judge::RowVerdict>(i / 2);
       verdict.rows[i].blocks = i % 2 == 0;
     }
     verdict.rows[0].hardware = "other";
@@ -322,13 +327,13 @@ TEST(Comment, FitsWhateverTheTextsHold) {
 }
 
 TEST(VerdictFile, ReadsBackWhatItWrites) {
-  Verdict verdict = mixed_verdict();
+  judge::Verdict verdict = mixed_verdict();
   verdict.has_baseline = false;
   verdict.rows[0].ignored = true;
   verdict.rows[0].better = Better::higher;
-  verdict.rows[0].evidence = Evidence::history;
+  verdict.rows[0].evidence = judge::Evidence::history;
   verdict.rows[0].suite = "quick";
-  const Verdict copy = read(verdict_file_text(verdict));
+  const judge::Verdict copy = read(verdict_file_text(verdict));
   for (const Format format : {Format::table, Format::csv, Format::json}) {
     EXPECT_EQ(render_verdict(copy, format), render_verdict(verdict, format));
   }
@@ -337,14 +342,14 @@ TEST(VerdictFile, ReadsBackWhatItWrites) {
 }
 
 TEST(VerdictFile, KeepsTheExplanations) {
-  const Verdict copy = read(verdict_file_text(explained_verdict()));
+  const judge::Verdict copy = read(verdict_file_text(explained_verdict()));
   for (const Format format : {Format::table, Format::csv, Format::json}) {
     EXPECT_EQ(render_verdict(copy, format), render_verdict(explained_verdict(), format));
   }
 }
 
 TEST(VerdictFile, InfersTheDirectionOfAMinimalRow) {
-  const Verdict verdict =
+  const judge::Verdict verdict =
       read(R"({"pawl": 1, "passed": false, "base": {"commit": "51ab"}, "head": {"commit": "9f2c"},
     "rows": [{"name": "a", "params": {"dtype": "bf16"}, "hardware": "x", "metric": "time", "unit": "ns",
               "base": 4.1e6, "head": 4.6e6, "change": 0.122, "interval": [0.10, 0.14], "tolerance": 0.02,
@@ -352,7 +357,7 @@ TEST(VerdictFile, InfersTheDirectionOfAMinimalRow) {
              {"name": "b", "metric": "score", "base": 10, "head": 5, "change": -0.5, "verdict": "regressed",
               "blocks": true}]})");
   EXPECT_TRUE(verdict.has_baseline);
-  EXPECT_EQ(verdict.rows[0].evidence, Evidence::paired);
+  EXPECT_EQ(verdict.rows[0].evidence, judge::Evidence::paired);
   EXPECT_EQ(verdict.rows[0].better, Better::lower);
   EXPECT_THAT(names_worst_first(verdict), ElementsAre("b", "a"));
 }
@@ -384,4 +389,4 @@ TEST(VerdictFile, RefusesWhatIsNotAVerdict) {
 }
 
 }  // namespace
-}  // namespace pawl
+}  // namespace pawl::report

@@ -1,18 +1,19 @@
-// The dump's file, and dumps of schemas that no release has. tests/e2e/store/test_maintenance.py has the commands.
+// The dump's file, and dumps of schemas that no release has. tests/e2e/store/test_maintenance.py has the
+// commands.
 #include "regress/store/admin/backup.h"
 
 #include <random>
 
 #include "tests/regress/store/support.h"
 
-namespace pawl::store_testing {
+namespace pawl::store {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
 
 // A few bytes at a time, as a pipe may give them.
-store::DumpReader reader_of(std::string_view bytes, std::size_t most = 1 << 16) {
+DumpReader reader_of(std::string_view bytes, std::size_t most = 1 << 16) {
   return {[bytes, most](char* buffer, std::size_t size) mutable {
             const std::size_t count = bytes.copy(buffer, std::min(size, most));
             bytes.remove_prefix(count);
@@ -21,12 +22,12 @@ store::DumpReader reader_of(std::string_view bytes, std::size_t most = 1 << 16) 
           "the dump"};
 }
 
-const store::DumpHeader kTwoTables{
+const DumpHeader kTwoTables{
     3, now(), {{"a", {{"x", "integer"}}}, {"b \"é\"", {{"y", "text"}, {"z", "uuid"}}}}, {{"s", 1LL << 60}}};
 
 std::string dump_of(const std::vector<std::vector<std::string>>& tables) {
   std::string bytes;
-  store::DumpWriter writer([&](std::string_view piece) { bytes += piece; }, kTwoTables);
+  DumpWriter writer([&](std::string_view piece) { bytes += piece; }, kTwoTables);
   for (const std::vector<std::string>& pieces : tables) {
     for (const std::string& piece : pieces) writer.add(piece);
     writer.end_table();
@@ -39,7 +40,7 @@ TEST(DumpFile, PiecesOfAnySizeComeBack) {
   std::string huge((2 << 20) + 1, ' ');
   for (char& byte : huge) byte = static_cast<char>(random());
   const std::string bytes = dump_of({{"", "one", huge, ""}, {}});
-  store::DumpReader reader = reader_of(bytes, 4099);
+  DumpReader reader = reader_of(bytes, 4099);
   EXPECT_TRUE(reader.header() == kTwoTables);
   std::string first;
   for (std::string_view piece = reader.next(); !piece.empty(); piece = reader.next()) first += piece;
@@ -76,27 +77,27 @@ class BackupTest : public HomeTest {
     return url.substr(0, url.rfind('/') + 1) + name;
   }
 
-  static void migrate(const std::string& target, const std::vector<store::Migration>& migrations) {
-    store::Database database(store::external_address(target));
+  static void migrate(const std::string& target, const std::vector<Migration>& migrations) {
+    Database database(external_address(target));
     store::migrate(database, migrations, true);
   }
 
-  [[nodiscard]] std::string dump(const std::vector<store::Migration>& migrations) const {
+  [[nodiscard]] std::string dump(const std::vector<Migration>& migrations) const {
     std::string bytes;
-    store::Database database(store::external_address(url));
-    store::dump_store(database, migrations, [&](std::string_view piece) { bytes += piece; });
+    Database database(external_address(url));
+    dump_store(database, migrations, [&](std::string_view piece) { bytes += piece; });
     return bytes;
   }
 
-  static void restore(const std::string& target, const std::vector<store::Migration>& migrations,
+  static void restore(const std::string& target, const std::vector<Migration>& migrations,
                       const std::string& bytes) {
-    store::Database database(store::external_address(target));
-    store::DumpReader reader = reader_of(bytes);
-    store::restore_store(database, migrations, reader);
+    Database database(external_address(target));
+    DumpReader reader = reader_of(bytes);
+    restore_store(database, migrations, reader);
   }
 
-  static std::vector<store::Migration> with(std::string_view further) {
-    std::vector<store::Migration> migrations = store::built_in_migrations();
+  static std::vector<Migration> with(std::string_view further) {
+    std::vector<Migration> migrations = built_in_migrations();
     migrations.push_back({"", further});
     return migrations;
   }
@@ -108,16 +109,16 @@ TEST_F(BackupTest, EveryBitComesBackAndALaterMigrationSeesTheRows) {
   pawl::Run run = make_run("r", "c", {timed(std::string("a\0\xFF", 3), -0.0)});
   run.results[0].metrics["time"].samples = {5e-324, -NAN, std::bit_cast<double>(0x7FF0000000000123ULL)};
   Store({.url = url}).record({run});
-  const std::string old_dump = dump(store::built_in_migrations());
+  const std::string old_dump = dump(built_in_migrations());
 
   // Its table sorts before the one that it refers to, and it shuts older programs out.
-  const std::vector<store::Migration> newer = with(R"(
+  const std::vector<Migration> newer = with(R"(
       CREATE TABLE pawl.annotations (id serial, run_id integer REFERENCES pawl.runs,
                                      twice integer GENERATED ALWAYS AS (2 * run_id) STORED);
       INSERT INTO pawl.annotations (run_id) SELECT id FROM pawl.runs;
       UPDATE pawl.schema_version SET oldest_usable = version + 1)");
   migrate(url, newer);
-  EXPECT_THAT(environment_error([&] { std::ignore = dump(store::built_in_migrations()); }),
+  EXPECT_THAT(environment_error([&] { std::ignore = dump(built_in_migrations()); }),
               HasSubstr("upgrade pawl"));
   const std::string new_dump = dump(newer);
 
@@ -137,9 +138,9 @@ TEST_F(BackupTest, EveryBitComesBackAndALaterMigrationSeesTheRows) {
 
 TEST_F(BackupTest, AMigrationThatFailsUndoesTheRestore) {
   Store({.url = url}).record({make_run("r", "c", {timed("a", 1)})});
-  const std::string bytes = dump(store::built_in_migrations());
+  const std::string bytes = dump(built_in_migrations());
   const std::string target = new_database("target");
-  migrate(target, store::built_in_migrations());
+  migrate(target, built_in_migrations());
   EXPECT_THAT(environment_error([&] { restore(target, with("SELECT 1 / 0"), bytes); }),
               HasSubstr("division by zero"));
   EXPECT_THAT(sql(target, "SELECT count(*) FROM pawl.runs UNION SELECT count(last_value) FROM pg_sequences"),
@@ -147,4 +148,4 @@ TEST_F(BackupTest, AMigrationThatFailsUndoesTheRestore) {
 }
 
 }  // namespace
-}  // namespace pawl::store_testing
+}  // namespace pawl::store

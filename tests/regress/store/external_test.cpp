@@ -4,11 +4,11 @@
 
 #include "core/process/interrupt.h"
 #include "regress/store/queries/identity.h"
-#include "regress/store/server/installation.h"
 #include "regress/store/schema.h"
+#include "regress/store/server/installation.h"
 #include "tests/regress/store/support.h"
 
-namespace pawl::store_testing {
+namespace pawl::store {
 namespace {
 
 using testing::AllOf;
@@ -44,23 +44,23 @@ class ExternalStoreTest : public testing::Test {
  protected:
   void SetUp() override {
     const fs::path& folder = scratch_->path();
-    const auto account = store::ServerAccount::choose(folder);
-    const fs::path programs = store::choose_installation(store::installation_folders(), {}, folder, account);
+    const auto account = ServerAccount::choose(folder);
+    const fs::path programs = choose_installation(installation_folders(), {}, folder, account);
     write_file(folder / "password", "s3cr@t");
     account.take_over(folder);
     const Output made =
-        capture(store::server_command(programs / "initdb",
-                                      {"-D", folder / "data", "-U", "admin", "--pwfile", folder / "password",
-                                       "-A", "scram-sha-256", "-E", "UTF8", "-N"},
-                                      account));
+        capture(server_command(programs / "initdb",
+                               {"-D", folder / "data", "-U", "admin", "--pwfile", folder / "password", "-A",
+                                "scram-sha-256", "-E", "UTF8", "-N"},
+                               account));
     ASSERT_TRUE(made.exit.ok()) << made.err;
     server_ = std::make_unique<Child>(
-        store::server_command(programs / "postgres",
-                              {"-D", folder / "data", "-h", "127.0.0.1", "-p", std::to_string(port.number),
-                               "-k", "", "-c", "log_min_messages=panic"},
-                              account),
+        server_command(programs / "postgres",
+                       {"-D", folder / "data", "-h", "127.0.0.1", "-p", std::to_string(port.number), "-k", "",
+                        "-c", "log_min_messages=panic"},
+                       account),
         std::map<int, int>());
-    while (!store::is_ready(store::external_address(url))) {
+    while (!is_ready(external_address(url))) {
       ASSERT_FALSE(server_->has_exited());
       sleep_unless_interrupted(Seconds(0.01));
     }
@@ -73,9 +73,9 @@ class ExternalStoreTest : public testing::Test {
   }
 
   void migrate(const std::vector<std::string_view>& further) {
-    std::vector<store::Migration> migrations = store::built_in_migrations();
+    std::vector<Migration> migrations = built_in_migrations();
     for (const std::string_view text : further) migrations.push_back({"", text});
-    store::Database database(store::external_address(url));
+    Database database(external_address(url));
     store::migrate(database, migrations, true);
   }
 
@@ -114,14 +114,14 @@ TEST_F(ExternalStoreTest, RolesNeedOnlyTheirOwnRights) {
 }
 
 TEST_F(ExternalStoreTest, AStoreOfTheFirstSchemaOpensWholeWithTheRightsItHad) {
-  store::Database database(store::external_address(url));
-  store::migrate(database, {store::built_in_migrations().front()}, true);
-  const auto uuid = [](const store::Digest& digest) {
+  Database database(external_address(url));
+  store::migrate(database, {built_in_migrations().front()}, true);
+  const auto uuid = [](const Digest& digest) {
     std::string hex;
     for (const unsigned char byte : digest.bytes) hex += fmt::format("{:02x}", byte);
     return hex;
   };
-  const store::Digest of_case = store::case_digest("acme", {"a"});
+  const Digest of_case = case_digest("acme", {"a"});
   sql(url, fmt::format(R"(
       INSERT INTO pawl.projects (digest, name) VALUES ('{}', 'acme');
       INSERT INTO pawl.hardware (digest, project_id, name) VALUES ('{}', 1, 'xeon');
@@ -134,9 +134,8 @@ TEST_F(ExternalStoreTest, AStoreOfTheFirstSchemaOpensWholeWithTheRightsItHad) {
       CREATE ROLE writer LOGIN PASSWORD 'w';
       GRANT USAGE ON SCHEMA pawl TO writer;
       GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA pawl TO writer)",
-                       uuid(store::project_digest("acme")), uuid(store::hardware_digest("acme", "xeon")),
-                       uuid(of_case), uuid(store::series_digest(of_case, "xeon", "time")),
-                       uuid(store::run_digest("acme", "old"))));
+                       uuid(project_digest("acme")), uuid(hardware_digest("acme", "xeon")), uuid(of_case),
+                       uuid(series_digest(of_case, "xeon", "time")), uuid(run_digest("acme", "old"))));
 
   Store owner({.url = url});
   Store writer({.url = port.url("writer:w"), .may_migrate = false});
@@ -154,15 +153,15 @@ TEST_F(ExternalStoreTest, AStoreOfTheFirstSchemaOpensWholeWithTheRightsItHad) {
 
 TEST_F(ExternalStoreTest, MigrationsAreAtomicAndOnlyABreakingOneLocksAnOlderPawlOut) {
   const auto version = [&] { return std::stoul(sql(url, "SELECT version FROM pawl.schema_version").at(0)); };
-  const std::size_t known = store::built_in_migrations().size();
+  const std::size_t known = built_in_migrations().size();
   Store({.url = url}).record({make_run("before", "c", {timed("a", 1)})});
   const std::string_view additive = "ALTER TABLE pawl.runs ADD note text";
   EXPECT_THROW(migrate({additive, "SELECT 1 / 0"}), EnvironmentError);
   EXPECT_EQ(version(), known);
 
-  std::vector<store::Migration> newer = store::built_in_migrations();
+  std::vector<Migration> newer = built_in_migrations();
   newer.push_back({"", additive});
-  store::Database database(store::external_address(url));
+  Database database(external_address(url));
   EXPECT_THAT(environment_error([&] { store::migrate(database, newer, false); }),
               HasSubstr("never migrates"));
   migrate({additive});
@@ -227,7 +226,7 @@ TEST(ExternalAddress, AServerThatRefusesOrNeverAnswersIsAnErrorInBoundedTime) {
   ASSERT_EQ(listen(port.holder.get(), 4), 0);
   EXPECT_THAT(failure_of(port.url("u:hunter2", "db?connect_timeout=2")), HasSubstr("timeout expired"));
   unsetenv("PGCONNECT_TIMEOUT");
-  EXPECT_THAT(store::external_address(port.url("u:p")).conninfo, HasSubstr("connect_timeout='10'"));
+  EXPECT_THAT(external_address(port.url("u:p")).conninfo, HasSubstr("connect_timeout='10'"));
 }
 
 TEST(ExternalAddress, AMalformedUrlIsNeverQuoted) {
@@ -236,20 +235,20 @@ TEST(ExternalAddress, AMalformedUrlIsNeverQuoted) {
         "postgres://u:12/hunter2@h/db", "postgres://u:x@/hunter2@h", "postgres://u:hunter2@[::1/db",
         "postgres://u:hunter2", "mysql://u:hunter2@h/db", "mysql://u:hunter2@h/db?a=b",
         "postgres://h/db?hunter2=1", "host=h password=x hunter2", " "}) {
-    EXPECT_THAT(environment_error([&] { (void)store::external_address(url); }),
+    EXPECT_THAT(environment_error([&] { (void)external_address(url); }),
                 AllOf(HasSubstr("postgresql://USER:PASSWORD@HOST"), Not(HasSubstr("hunter2"))))
         << url;
   }
   for (const char* url : {"postgres://u:hunter2@h:1/db\n", "postgresql://h:1/db?user=a@b&password=hunter2",
                           "host=h port=1 dbname=db password='hunter2 \\''"}) {
-    EXPECT_EQ(store::external_address(url).description, "the database 'db' at h:1");
+    EXPECT_EQ(external_address(url).description, "the database 'db' at h:1");
   }
 }
 
 TEST(Migrations, AreNumberedWithoutGapsAndNeverEdited) {
   const std::vector<std::string> released{"738039b28d9b72f2", "15e8f57b6b5254f8", "e5904120bd1801c7",
                                           "460a847f37f940b9", "ceb1bc8ecdc03ae8"};
-  const std::vector<store::Migration>& migrations = store::built_in_migrations();
+  const std::vector<Migration>& migrations = built_in_migrations();
   ASSERT_EQ(migrations.size(), released.size());
   for (std::size_t i = 0; i < migrations.size(); ++i) {
     EXPECT_TRUE(migrations[i].file_name.starts_with(fmt::format("{:04}_", i + 1)));
@@ -258,4 +257,4 @@ TEST(Migrations, AreNumberedWithoutGapsAndNeverEdited) {
 }
 
 }  // namespace
-}  // namespace pawl::store_testing
+}  // namespace pawl::store

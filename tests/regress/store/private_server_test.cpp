@@ -14,7 +14,7 @@
 #include "regress/store/server/installation.h"
 #include "tests/regress/store/support.h"
 
-namespace pawl::store_testing {
+namespace pawl::store {
 namespace {
 
 using testing::AllOf;
@@ -29,7 +29,7 @@ class PrivateStoreTest : public HomeTest {
     store.record({make_run(id, "c", {timed("a", 1), timed(id, 2)})});
     return store.runs_of("acme", "c", {}).size();
   }
-  [[nodiscard]] bool is_running() const { return store::Cluster(home / "store").is_alive(); }
+  [[nodiscard]] bool is_running() const { return Cluster(home / "store").is_alive(); }
   [[nodiscard]] fs::path data() const { return home / "store/server/data"; }
   [[nodiscard]] pid_t server_pid() const { return std::stoi(read_text(data() / "postmaster.pid")); }
   [[nodiscard]] uid_t data_owner() const {
@@ -193,8 +193,7 @@ TEST_F(PrivateStoreTest, AServerThatIsRecoveringFromACrashStops) {
 
 TEST_F(PrivateStoreTest, AMissingServerOrABadHomeIsExplained) {
   EXPECT_THAT(environment_error([&] {
-                (void)store::choose_installation({scratch->path()}, {}, home,
-                                                 store::ServerAccount::choose(home));
+                (void)choose_installation({scratch->path()}, {}, home, ServerAccount::choose(home));
               }),
               HasSubstr("apt install postgresql)"));
 
@@ -263,4 +262,4 @@ TEST_F(RootStoreTest, AnOrdinaryUsersStoreIsClosedToOthersAndSurvivesSudo) {
 }
 
 }  // namespace
-}  // namespace pawl::store_testing
+}  // namespace pawl::store

@@ -6,7 +6,7 @@
 #include "regress/store/queries/identity.h"
 #include "tests/regress/store/support.h"
 
-namespace pawl::store_testing {
+namespace pawl::store {
 namespace {
 
 using namespace std::string_literals;
@@ -387,9 +387,9 @@ TEST_F(StoreTest, ABaselineReadsNoMoreRowsFromALongerHistory) {
       }
     }
     store.record(runs);
-    store::Database database(store::external_address(url));
-    store::Transaction transaction(database, store::Access::read);
-    EXPECT_EQ(store::find_baseline_runs(transaction, query, {query.hardware}).size(), 2U);
+    Database database(external_address(url));
+    Transaction transaction(database, Access::read);
+    EXPECT_EQ(find_baseline_runs(transaction, query, {query.hardware}).size(), 2U);
     return transaction
         .query(R"(SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
                   WHERE relnamespace = 'pawl'::regnamespace AND relname ~ '^(measurements|results)')")
@@ -404,36 +404,35 @@ TEST_F(StoreTest, ABaselineReadsNoMoreRowsFromALongerHistory) {
 }
 
 TEST(StoredText, EscapingIsReversibleAndLeavesOrdinaryTextAlone) {
-  EXPECT_EQ(store::escape_text("é\\'\n"), "é\\'\n");
-  EXPECT_EQ(store::escape_text("a\0\xFF"s), "a\uFFFD00\uFFFDff");
+  EXPECT_EQ(escape_text("é\\'\n"), "é\\'\n");
+  EXPECT_EQ(escape_text("a\0\xFF"s), "a\uFFFD00\uFFFDff");
   const std::string alphabet = "\0\xEF\xBF\xBD\xC3\xA9 0af"s;
   std::mt19937 random(1);
   for (int trial = 0; trial < 20'000; ++trial) {
     std::string bytes(random() % 10, ' ');
     for (char& byte : bytes) byte = alphabet[random() % alphabet.size()];
-    const std::string text = store::escape_text(bytes);
+    const std::string text = escape_text(bytes);
     ASSERT_EQ(text.find('\0'), std::string::npos);
     ASSERT_EQ(valid_utf8(text), text);
-    ASSERT_EQ(store::unescape_text(text), bytes);
+    ASSERT_EQ(unescape_text(text), bytes);
   }
 }
 
 // A change here would cut every stored series in two.
 TEST(StoredIdentity, DigestsNeverChange) {
   const auto digest_of = [](const std::string& message) { return sha256_hex(message).substr(0, 32); };
-  const auto hex = [](const store::Digest& digest) {
+  const auto hex = [](const Digest& digest) {
     std::string text;
     for (const unsigned char byte : digest.bytes) text += fmt::format("{:02x}", byte);
     return text;
   };
-  const store::Digest of_case = store::case_digest("acme", {"mm", {{"k", "v"}}, 2});
-  EXPECT_EQ(hex(store::project_digest("acme")), digest_of("4:acme"));
-  EXPECT_EQ(hex(store::hardware_digest("acme", "xeon")), digest_of("4:acme4:xeon"));
-  EXPECT_EQ(hex(store::run_digest("acme", "r")), digest_of("4:acme1:r"));
+  const Digest of_case = case_digest("acme", {"mm", {{"k", "v"}}, 2});
+  EXPECT_EQ(hex(project_digest("acme")), digest_of("4:acme"));
+  EXPECT_EQ(hex(hardware_digest("acme", "xeon")), digest_of("4:acme4:xeon"));
+  EXPECT_EQ(hex(run_digest("acme", "r")), digest_of("4:acme1:r"));
   EXPECT_EQ(hex(of_case), digest_of("4:acme2:mm1:21:k1:v"));
-  EXPECT_EQ(hex(store::series_digest(of_case, "xeon", "time")),
-            digest_of("16:" + of_case.bytes + "4:xeon4:time"));
+  EXPECT_EQ(hex(series_digest(of_case, "xeon", "time")), digest_of("16:" + of_case.bytes + "4:xeon4:time"));
 }
 
 }  // namespace
-}  // namespace pawl::store_testing
+}  // namespace pawl::store

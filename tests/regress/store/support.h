@@ -13,7 +13,7 @@
 #include "regress/store/postgres/database.h"
 #include "regress/store/store.h"
 
-namespace pawl::store_testing {
+namespace pawl::store {
 
 inline CaseResult timed(const std::string& name, double value, Status status = Status::ok) {
   return {.id = {.name = name}, .status = status, .metrics = {{"time", {.unit = "ns", .value = value}}}};
@@ -88,10 +88,9 @@ class Fingerprint {
 
 // Runs SQL, and gives the first field of each row.
 inline std::vector<std::string> sql(const std::string& url, const std::string& statement) {
-  store::Connection connection(store::external_address(url).conninfo);
+  Connection connection(external_address(url).conninfo);
   std::vector<std::string> column;
-  for (const store::Fields& row : connection.execute(statement, {}))
-    column.push_back(row.at(0).value_or("NULL"));
+  for (const Fields& row : connection.execute(statement, {})) column.push_back(row.at(0).value_or("NULL"));
   return column;
 }
 
@@ -144,4 +143,4 @@ class HomeTest : public testing::Test {
   fs::path home = scratch->path() / ".pawl";
 };
 
-}  // namespace pawl::store_testing
+}  // namespace pawl::store

@@ -200,7 +200,7 @@ class Server:
         self.ending: BaseException | None = None
         self.single_call: Statistics | None = None
         self.state: State
-        # pytest-benchmark runs git as it loads, and the files that git reads would pass for the cases' inputs.
+        # pytest-benchmark runs git as it loads, and what git reads would pass for the cases' inputs.
         self.own_git_folder = os.environ.get("GIT_DIR")
         os.environ["GIT_DIR"] = os.devnull
 
