@@ -205,5 +205,6 @@ def test_the_check_fails_where_no_gpu_shows(environment):
 )
 def test_dev_says_that_there_is_no_gpu_before_it_builds(tmp_path):
     shutil.copy(SOURCE / "dev", tmp_path)
+    shutil.copytree(SOURCE / "scripts", tmp_path / "scripts")
     done = call(tmp_path / "dev", "gpu-check")
     assert (done.returncode, "no GPU to check" in done.stderr) == (3, True)
