@@ -1,3 +1,4 @@
+// Defines pawl's exit statuses, and the exceptions that end a command.
 #pragma once
 
 #include <stdexcept>

@@ -13,7 +13,7 @@ namespace {
 
 std::string read_whole(const fs::path& file) {
   std::string profile = read_text(file);
-  // Its costs would add up to a plausible count that is too low.
+  // The costs of a truncated profile would add up to a plausible count that is too low.
   if (!is_whole_profile(profile, file.parent_path()))
     throw InputError("callgrind's profile", "it is cut short; measure again");
   return profile;
@@ -53,11 +53,11 @@ Command CallgrindRun::wrap(Command command, const std::vector<std::string>& opti
                            {"valgrind", "--command-line-only=yes", "--tool=callgrind", "--quiet", "--vgdb=no",
                             "--trace-children=yes", "--trace-children-skip=*/cc1,*/cc1plus,*/as,*/collect2",
                             "--callgrind-out-file=" + folder + "/profile-%p"});
-  // OpenMP's threads spin while they wait, which costs another amount each time.
+  // OpenMP's threads spin while they wait, which costs a different count each time.
   command.environment["OMP_NUM_THREADS"] = "1";
   // With malloc's default cache of 7 blocks a size, unrelated earlier allocations moved counts by 3%.
   command.environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=1000";
-  // Python's string hashes are random, and what its own allocator costs depends on all that came before.
+  // Python's string hashes are random, and the cost of its own allocator depends on all earlier allocations.
   command.environment["PYTHONHASHSEED"] = "0";
   command.environment["PYTHONMALLOC"] = "malloc";
   return command;

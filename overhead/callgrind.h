@@ -1,4 +1,4 @@
-// Running a program under callgrind, which counts only what the program marks.
+// Runs a program under callgrind, which counts only the parts that the program marks.
 #pragma once
 
 #include <string>
@@ -9,19 +9,21 @@
 
 namespace pawl::overhead {
 
-// Such as "3.19.0". Throws EnvironmentError if Valgrind is not installed.
+// Returns a version such as "3.19.0". Throws EnvironmentError if Valgrind is not installed.
 [[nodiscard]] std::string valgrind_version();
 
-// Whether callgrind wrote it to its end. Throws EnvironmentError if a full disk under `folder` is why not.
+// Whether callgrind wrote the profile to its end. Throws EnvironmentError if it did not, and the disk under
+// `folder` is full.
 [[nodiscard]] bool is_whole_profile(const std::string& profile, const fs::path& folder);
 
-// With this option, the program says when callgrind starts to look.
+// With this option, callgrind instruments nothing until the program tells it to.
 inline constexpr const char* kStartedByProgram = "--instr-atstart=no";
 
 class CallgrindRun {
  public:
   [[nodiscard]] Command wrap(Command command, const std::vector<std::string>& options) const;
-  // The text of a profile that the program asked for, from 1. It is empty if there is none.
+  // Returns the text of the profile that the program dumped as its `number`th, counted from 1, or empty text
+  // if there is none.
   [[nodiscard]] std::string requested_profile(int number) const;
   [[nodiscard]] std::vector<std::string> requested_profiles() const;
 

@@ -1,4 +1,4 @@
-// The parts of a 64-bit program or library that are loaded into memory.
+// Reads the parts of a 64-bit program or library that are loaded into memory.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ namespace pawl::overhead {
 struct ElfSection {
   std::string_view name;
   std::uint64_t address = 0;
-  std::string_view bytes;  // It is empty for a section of zeros.
+  std::string_view bytes;  // A section of zeros has no bytes in the file.
   bool is_code = false;
 };
 
@@ -27,18 +27,18 @@ struct ElfSymbol {
 
 class ElfFile {
  public:
-  // It is null if the file is none, or is damaged.
+  // Returns null if the file is no 64-bit ELF file, or is damaged.
   [[nodiscard]] static std::unique_ptr<const ElfFile> read(const fs::path& file);
 
-  // The bytes from that address to the end of its section, or to `size`.
+  // Returns `size` bytes from the address, or fewer if its section ends sooner.
   [[nodiscard]] std::string_view bytes_at(std::uint64_t address, std::uint64_t size) const;
   [[nodiscard]] const ElfSection* section_at(std::uint64_t address) const;
 
   bool is_x86 = false;
   std::vector<ElfSection> sections;  // The build's id is left out, as it covers the debug information too.
-  std::vector<ElfSymbol> functions;  // Both lists are empty in a stripped file.
+  std::vector<ElfSymbol> functions;  // A stripped file has neither functions nor variables.
   std::vector<ElfSymbol> variables;
-  std::set<std::uint64_t> pointers;  // The loader writes an address at each of these.
+  std::set<std::uint64_t> pointers;  // The loader writes a pointer at each of these addresses.
 
  private:
   void parse();

@@ -39,7 +39,8 @@ std::vector<FunctionCost> costliest_functions(const SelfCosts& costs, const fs::
   for (const auto& [function, lines] : merged) parts.push_back(placed(function, lines, sources));
   std::stable_sort(parts.begin(), parts.end(), costs_more);
 
-  // Callgrind files a clone under its first instruction, which may be inlined from elsewhere.
+  // One function may come in several parts, as callgrind gives a clone the file of its first instruction,
+  // which may be inlined from elsewhere.
   std::vector<FunctionCost> functions;
   std::map<std::pair<std::string, std::string>, std::size_t> indexes;
   for (const FunctionCost& part : parts) {

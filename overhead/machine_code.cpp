@@ -19,12 +19,13 @@ std::string without_folder(std::string_view bytes, const std::string& folder) {
 
 struct Function {
   const ElfSymbol* symbol = nullptr;
-  std::string code;                    // The distances to other functions and to data are zeros in it.
-  std::vector<std::uint64_t> targets;  // Those distances lead to these addresses.
+  std::string code;  // The function's bytes, with the offsets to other functions and to data zeroed.
+  std::vector<std::uint64_t> targets;  // The addresses that those offsets lead to.
   bool is_beyond_valgrind = false;
 };
 
-// On another processor, or after bytes that are no instruction, an address makes a function differ.
+// Only x86 is decoded, and only up to the first bytes that are no instruction. Code that is not decoded keeps
+// its addresses, so it differs as soon as anything moves.
 Function decode(const ElfFile& file, const ElfSymbol& symbol) {
   Function function{&symbol, std::string(file.bytes_at(symbol.address, symbol.size))};
   std::string& code = function.code;
@@ -85,7 +86,7 @@ class Program {
     return digests;
   }
 
-  // The functions that Valgrind cannot run, and all that those call.
+  // Returns the functions that Valgrind cannot run, and all that they call.
   [[nodiscard]] std::set<std::string_view> unseen_functions() const {
     std::set<const Function*> reached;
     std::vector<const Function*> pending;
@@ -125,10 +126,11 @@ class Program {
   }
 
  private:
-  // A variable counts as a whole. A constant has no symbol, and ends where something else begins.
+  // Returns a digest of the data at the address. A variable counts as a whole. A constant has no symbol, so
+  // it is taken to end where something else begins.
   std::size_t digest_at(std::uint64_t address) {
     const ElfSection* section = build_.file.section_at(address);
-    // Which functions were called is in the trace.
+    // Code needs no digest here, as the trace shows which functions were called.
     if (section == nullptr || section->is_code) return 0;
     const auto after = variables_.upper_bound(address);
     const ElfSymbol* variable = after == variables_.begin() ? nullptr : std::prev(after)->second;
@@ -153,7 +155,7 @@ class Program {
   [[nodiscard]] std::string constant_at(std::uint64_t address) const {
     const auto next = boundaries_.upper_bound(address);
     std::string data = data_at(address, next == boundaries_.end() ? npos : *next - address);
-    // The table of a switch holds distances to code.
+    // A switch's jump table holds offsets to code, which move with any change, so it is ignored.
     std::int32_t distance = 0;
     if (data.size() >= sizeof distance) std::memcpy(&distance, data.data(), sizeof distance);
     if (const ElfSection* target = build_.file.section_at(address + distance);

@@ -146,10 +146,10 @@ class ProfileReader {
   bool next_is_inclusive_ = false;  // The line after "calls=" holds the callee's cost, not this function's.
   std::uint64_t total_ = 0;
   std::optional<std::uint64_t> stated_total_;
-  bool has_lines_ = true;  // The line is the last position, where there is one.
+  bool has_lines_ = true;  // Whether the last position of a cost line is a source line.
   Names files_, functions_, objects_;
   std::string function_, function_file_, object_;
-  std::string line_file_;  // Not the function's own in inlined code.
+  std::string line_file_;  // In inlined code, this is not the function's own file.
   int source_line_ = 0;
   SelfCosts self_costs_;
 };

@@ -11,7 +11,8 @@ namespace {
 constexpr std::string_view kDigits = "0123456789";
 // A template's name can run to many kilobytes.
 constexpr std::size_t kLongestName = 400;
-// Clones of a name that is not demangled, such as "f.isra.0". Other dots stay: Go's names hold them.
+// These suffixes mark a clone in a name that is not demangled, such as "f.isra.0". Other dots stay, as Go's
+// names hold them.
 constexpr std::array<std::string_view, 10> kCloneKinds{"isra",        "constprop", "part",   "cold",
                                                        "lto_priv",    "llvm",      "__uniq", "localalias",
                                                        "specialized", "_omp_fn"};
@@ -59,7 +60,7 @@ std::string stable_function_name(std::string_view symbol) {
 }
 
 SourceNames::SourceNames(const fs::path& checkout) {
-  // The compiler records the folder as it was told it, or with its links resolved.
+  // The compiler records the folder either as it was given or with its links resolved.
   std::error_code unresolved;
   for (const fs::path& root : {checkout.lexically_normal(), fs::weakly_canonical(checkout, unresolved)}) {
     if (root.is_absolute()) roots_.push_back(root);

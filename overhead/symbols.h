@@ -1,4 +1,4 @@
-// Names of functions and files that stay the same from one build, and one folder, to the next.
+// Gives functions and files names that stay the same from one build, and one folder, to the next.
 #pragma once
 
 #include <string>
@@ -9,12 +9,12 @@
 
 namespace pawl::overhead {
 
-// Without what an unrelated edit can change: addresses, the numbers of lambdas, the suffixes of a
-// compiler's clones, symbol versions and callgrind's recursion levels.
+// Returns the symbol without the parts that an unrelated edit can change: addresses, the numbers of lambdas,
+// the suffixes of a compiler's clones, symbol versions and callgrind's recursion levels.
 [[nodiscard]] std::string stable_function_name(std::string_view symbol);
 
 struct SourceFile {
-  std::string name;  // Empty where there is no debug information.
+  std::string name;  // The name is empty where there is no debug information.
   bool in_project = false;
 };
 

@@ -12,7 +12,8 @@ std::vector<std::string> trace_options(const TraceRequest& request) {
 }
 
 Trace read_trace(const std::string& profile, const TraceRequest& request) {
-  // Valgrind turns a reading of the clock into a system call, and memory comes by one.
+  // These system calls do not wait: Valgrind turns a reading of the clock into one, and the others get
+  // memory.
   static const std::vector<std::string> kHarmless{
       "*clock_gettime*", "*gettimeofday*", "*getrusage*", "*brk",     "*mmap*",
       "*munmap",         "*mremap",        "*madvise",    "*mprotect"};
@@ -26,7 +27,7 @@ Trace read_trace(const std::string& profile, const TraceRequest& request) {
   for (const auto& [function, lines] : read_self_costs(profile, "sysCount"))
     trace.is_opaque = trace.is_opaque || !any_glob_matches(kHarmless, std::get<0>(function));
   if (!request.simulates_stalls) return trace;
-  // The instruction cache is left out, as its misses are what placement changes.
+  // The instruction cache is left out, as code placement alone changes its misses.
   for (const auto& [event, cycles] :
        {std::pair{"D1mr", 10.0}, {"D1mw", 10.0}, {"DLmr", 100.0}, {"DLmw", 100.0}, {"Bcm", 10.0}}) {
     for (const auto& [function, lines] : read_self_costs(profile, event)) {

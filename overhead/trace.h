@@ -1,4 +1,4 @@
-// What code one case ran.
+// Describes the code that one case ran.
 #pragma once
 
 #include <cstdint>
@@ -12,11 +12,11 @@
 namespace pawl::overhead {
 
 struct Trace {
-  // Native code has its instructions, by the file and the symbol that hold them.
+  // The instructions that native code ran, by the file and the symbol that hold them.
   std::map<std::pair<std::string, std::string>, std::uint64_t> instructions;
   bool is_of_one_call = false;
-  double stalls = 0;       // The simulated misses and wrong guesses take about so many cycles.
-  std::string digest;      // A worker that traces itself, as Python's does, gives only this.
+  double stalls = 0;   // An estimate of the cycles lost to simulated cache misses and wrong branch guesses.
+  std::string digest;  // A worker that traces itself, as Python's does, gives only a digest of the code.
   bool is_opaque = false;  // The case waits, or hands work to threads, so its code does not decide its time.
 };
 
@@ -24,13 +24,13 @@ using Traces = std::map<CaseId, Trace>;
 
 struct TraceRequest {
   int iterations = 1;
-  bool simulates_stalls = false;  // It is slower, and shows data that sends the same code to other places.
+  bool simulates_stalls = false;  // Simulation is slower, but shows data that makes the same code stall more.
 };
 
-// Callgrind's profile must be made with these.
+// Returns the options that callgrind needs to make a profile for `read_trace`.
 [[nodiscard]] std::vector<std::string> trace_options(const TraceRequest& request);
 
-// Throws InputError.
+// Throws InputError if the profile is malformed.
 [[nodiscard]] Trace read_trace(const std::string& profile, const TraceRequest& request);
 
 }  // namespace pawl::overhead

@@ -15,10 +15,10 @@ namespace {
 constexpr std::size_t kVariablesPerStep = 256;
 constexpr std::size_t kBytesPerStep = 32768;
 
-// The environment's size decides where the stack begins, and with it the paths that string routines
-// take. An interpreter also pays for each variable. So both figures are rounded up.
+// Rounds the number of variables and their total size up. The size decides where the stack begins, and with
+// that the paths that string routines take. An interpreter also pays for each variable.
 void pad_environment(Command& command) {
-  // The shell would set it afterwards, at a length of its own.
+  // PWD is set here to be counted, as the shell would otherwise set it after the padding.
   command.environment["PWD"] = fs::canonical(command.folder.empty() ? "." : command.folder);
   command.environment["PAWL_PAD"] = "";
   TextMap all = command.environment;
@@ -48,7 +48,8 @@ bool is_the_shells(const std::string& profile) {
 }  // namespace
 
 Metric CommandCount::instructions(const fs::path& root) const {
-  // What these two cost follows the names and the order of the variables, which padding cannot fix.
+  // The cost of these two functions depends on the names and the order of the variables, which padding cannot
+  // fix.
   return read_instructions(join(profiles, "\n"), "callgrind's profile", root, {"*__tunables_init", "getenv"});
 }
 
@@ -60,7 +61,7 @@ CommandCount count_command(Command command, Seconds limit) {
   command.arguments.insert(command.arguments.begin(),
                            {"valgrind", "--command-line-only=yes", "--tool=callgrind", "--quiet", "--vgdb=no",
                             "--trace-children=yes", "--dump-before=fork", "--callgrind-out-file=" + pattern});
-  // Threads that spin, and random hashes, cost another amount each time.
+  // Threads that spin, and random hashes, cost a different count each time.
   command.environment["OMP_NUM_THREADS"] = "1";
   command.environment["PYTHONHASHSEED"] = "0";
   command.environment["PERL_HASH_SEED"] = "0";

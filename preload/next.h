@@ -1,9 +1,9 @@
-// What the wrappers of both preloaded libraries share.
+// Lets the wrappers of both preloaded libraries call the functions that they wrap.
 #pragma once
 
 #include <dlfcn.h>
 
-// The function that a wrapper of the same name stands in front of.
+// Gives the function that a wrapper of the same name stands in front of.
 #define PAWL_NEXT(name)                                                               \
   ([] {                                                                               \
     static void* next = nullptr;                                                      \

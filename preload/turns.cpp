@@ -1,5 +1,5 @@
-// A library that a program preloads while it runs in turns. It takes the time for which the program was
-// stopped out of the clock, so that the program's own timers stay right.
+// A program preloads this library while it runs in turns. The library takes the time for which the program
+// was stopped out of the clock, so that the program's own timers stay right.
 #include "preload/turns.h"
 
 #include <fcntl.h>
@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::int64_t kBillion = 1'000'000'000;
 
-// Until the shared page is mapped, as in an earlier library's constructor, this one stands in.
+// This page stands in until the shared one is mapped, as an earlier library's constructor may read the clock.
 pawl::turns::Page own_page;
 pawl::turns::Page* page = &own_page;
 
@@ -45,10 +45,10 @@ timespec shifted(timespec time, std::int64_t nanoseconds) {
   return {sum / kBillion, sum % kBillion};
 }
 
-// The kernel knows only the real clock, on which a deadline of the program's lies later.
+// The kernel knows only the real clock, on which the program's deadline lies later by the stopped time.
 timespec real_deadline(const timespec* deadline) { return shifted(*deadline, page->stopped_nanoseconds); }
 
-// A helper thread may sleep while the program works.
+// Only the main thread's sleep counts, as a helper thread may sleep while the program works.
 void note_sleep(std::int64_t nanoseconds) {
   if (gettid() == getpid()) page->slept_nanoseconds += nanoseconds;
 }
@@ -62,7 +62,7 @@ int clock_gettime(clockid_t clock, timespec* time) {
   if (clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)
     return PAWL_NEXT(clock_gettime)(clock, time);
   if (!page->has_read_clock.load(std::memory_order_relaxed)) page->has_read_clock = true;
-  // A turn may end between the two readings.
+  // The clock is read again if a turn ended between the two readings of `stopped_nanoseconds`.
   for (;;) {
     const std::int64_t stopped = page->stopped_nanoseconds;
     if (PAWL_NEXT(clock_gettime)(clock, time) != 0) return -1;
@@ -98,7 +98,7 @@ int clock_nanosleep(clockid_t clock, int flags, const timespec* time, timespec* 
 }
 
 int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* deadline) {
-  // On x86-64, an older dlsym gives the version of 2002, which has another layout.
+  // On x86-64, an older dlsym gives the function's version of 2002, whose condition has another layout.
   static void* current = nullptr;
   if (current == nullptr) current = dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2");
   const timespec real = real_deadline(deadline);

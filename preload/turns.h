@@ -1,4 +1,4 @@
-// The page that runner/pair/turns.cpp shares with all the processes of a side that runs in turns.
+// Defines the page that runner/pair/turns.cpp shares with all the processes of a side that runs in turns.
 #pragma once
 
 #include <array>
@@ -11,8 +11,9 @@ namespace pawl::turns {
 inline constexpr const char* kPageFile = "PAWL_TURNS";
 
 struct Page {
-  std::atomic<std::int64_t> stopped_nanoseconds;  // pawl writes it, and only while the side is stopped.
-  std::atomic<std::int64_t> slept_nanoseconds;    // It counts the sleeps of main threads.
+  // Only pawl writes this, and only while the side is stopped.
+  std::atomic<std::int64_t> stopped_nanoseconds;
+  std::atomic<std::int64_t> slept_nanoseconds;  // Only the sleeps of main threads count.
   std::atomic<bool> has_read_clock;
   std::atomic<std::uint32_t> process_count;
   std::array<std::atomic<std::int32_t>, 512> processes;  // Each process puts its id in this ring.

@@ -1,4 +1,4 @@
-// A library that every process of a benchmark preloads. It logs what a shell hides: the children that failed,
+// Every process of a benchmark preloads this library. It logs what a shell hides: the children that failed,
 // and the files that were run or read. Its wrappers may run after vfork or in a signal handler, so they
 // neither allocate nor lock.
 #include "preload/watch.h"
@@ -56,7 +56,8 @@ void append(const Path& log, char kind, const char* start, const char* rest = ""
   errno = saved_errno;
 }
 
-// A benchmark that opens files in its loop pays for each path once, and for no more than fill this table.
+// Each path is logged once, so that a benchmark which opens files in its loop pays little. When the table is
+// full, no more are logged.
 bool is_first_use(char kind, const char* path) {
   constexpr std::size_t kMostProbes = 16;
   static std::array<std::atomic<std::uint32_t>, 1 << 14> seen;
@@ -105,7 +106,8 @@ int note_open(int descriptor, int folder, const char* path, int flags) {
   return descriptor;
 }
 
-// A static program loads no library, so its parent names it.
+// Logs a program that is about to start, searching PATH if need be. A static program does not load this
+// library, so its parent must log it.
 void note_start(const char* name) {
   if (file_log[0] == '\0' || std::strchr(name, '/') != nullptr) return note_file(kStarted, name);
   const std::size_t length = std::strlen(name) + 1;
@@ -133,7 +135,8 @@ int note_status(int status) {
   return status;
 }
 
-// `wait` gives the status to the log, even where the caller has no use for it.
+// Calls `wait` with a place for the status, so that the status is logged even if the caller does not ask for
+// it.
 template <typename Wait>
 pid_t note_wait(int* callers_status, Wait wait) {
   int status = 0;
@@ -143,7 +146,7 @@ pid_t note_wait(int* callers_status, Wait wait) {
   return child;
 }
 
-// It reads the loader's own list, as dl_iterate_phdr takes a lock.
+// The loader's own list is read, as dl_iterate_phdr takes a lock.
 void note_libraries() {
   if (file_log[0] == '\0') return;
   for (const link_map* library = _r_debug.r_map; library != nullptr; library = library->l_next) {
@@ -158,8 +161,8 @@ void note_libraries() {
   note_libraries();
 }
 
-// dlopen cannot be wrapped, as it searches from its caller's folder, so what it loaded is listed before it
-// goes.
+// dlopen cannot be wrapped, as it searches from its caller's folder. So the libraries are listed again before
+// any is unloaded, and at the end.
 [[gnu::destructor]] void end() { note_libraries(); }
 
 mode_t mode_of(int flags, va_list arguments) {

@@ -1,5 +1,5 @@
-// The logs that the preloaded library writes for runner/measure/process_watch.cpp. A record is a letter, a
-// text and a NUL.
+// Defines the logs that the preloaded library writes for runner/measure/process_watch.cpp. A record is a
+// letter, a text and a NUL.
 #pragma once
 
 namespace pawl::watch {

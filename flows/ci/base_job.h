@@ -1,4 +1,4 @@
-// Whether the base's own job failed, which makes the change that mends it a repair.
+// Tells whether the base's own job failed. A change that mends such a base is a repair, and may pass.
 #pragma once
 
 #include <string>
@@ -8,10 +8,12 @@
 
 namespace pawl::flows {
 
-// Stores, as a run that is no baseline, that the checkout's commit could not be built or listed.
+// Records that the checkout's commit could not be built or listed. The stored run is dirty, so it is never a
+// baseline.
 void record_build_failure(const Project& project, OptionalStore& store, const std::string& error);
 
-// Asks the store for that failure, and else GitHub for the commit's status. `stored` are the base's runs.
+// Whether the job of `commit` had `failure` too. The store is asked first, and GitHub's commit status if the
+// store has no run. `stored` are the base's runs.
 [[nodiscard]] bool failed_in_own_job(const Project& project, OptionalStore& store, const std::string& commit,
                                      const std::vector<Run>& stored, const CaseResult& failure);
 

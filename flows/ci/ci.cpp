@@ -48,14 +48,15 @@ Measurement measure_head(const Project& project, const MeasureOptions& options, 
   }
 }
 
-// One shard's pass would overwrite another's failure.
+// Only a job that runs alone publishes, as one shard's pass would overwrite another shard's failure.
 bool publishes(const CiOptions& options, const Run& head) {
   if (options.publish && head.jobs() > 1)
     inform("one job of several posts nothing; after the last, use `pawl publish`");
   return options.publish && head.jobs() == 1;
 }
 
-// Standard output is the verdict's, so the report goes to the log and the job summary.
+// Runs the nightly report, and returns whether it passed. Standard output holds the verdict, so the report
+// goes to the log and the job summary.
 bool report_night(const Project& project, const CiOptions& options, const OutputFolder& output) {
   ExitStatus status = ExitStatus::environment;
   const bool finished = try_to_deliver([&] {
@@ -84,10 +85,11 @@ ExitStatus run_ci(Project project, CiOptions options,
   select_for_event(project, options.measure.request);
   require_benchmarks(project, options.measure.request);
   complete_pull_request(project);
-  // First, so that a checkout without the history fails before the long part.
+  // History is fetched first, so that a checkout which cannot get it fails before the long measuring.
   fetch_history(project);
   const Base base = base_of_checkout(project);
 
+  // The head is measured and stored before it is judged, so that a job which stops early keeps its results.
   const CheckoutFiles files = base.commit ? list_checkout_files(project, output.path()) : CheckoutFiles{};
   OptionalStore store(project);
   Head sides{side_of_checkout(project, measure_head(project, options.measure, store))};
@@ -112,6 +114,7 @@ ExitStatus run_ci(Project project, CiOptions options,
     throw Interrupted();
   }
 
+  // Judging may build the base and take paired rounds.
   judge::Verdict verdict = judge_change(project, store, base, sides, options.measure);
   if (std::optional<std::string> note = event_note(project)) verdict.notes.push_back(std::move(*note));
   output.write_verdict(verdict);
@@ -127,7 +130,8 @@ ExitStatus run_ci(Project project, CiOptions options,
   }
   if (!project.event.is_from_fork())
     is_whole &= try_to_deliver([&] { post_hud_if_configured(project, records, options.dry_run); });
-  // A pull request's run is no baseline, so it needs no database. Any other leaves a gap in the history.
+  // A pull request's run is no baseline, so it needs no database. Any other run that is not stored leaves a
+  // gap in the history.
   if (store.has_failed() && !project.event.pull_request) {
     report_error(store.failure());
     return ExitStatus::environment;

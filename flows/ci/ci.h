@@ -1,4 +1,4 @@
-// The whole job: run, store, judge, confirm, report, export.
+// Runs `pawl ci`: measures the head, stores the run, judges it against its base, and publishes the verdict.
 #pragma once
 
 #include <functional>
@@ -14,9 +14,9 @@ struct CiOptions {
   MeasureOptions measure;
   std::optional<fs::path> output_folder;
   std::optional<std::string> benchmark_name;
-  bool publish = true;  // To GitHub and the receivers of alerts; otherwise a later job does.
+  bool publish = true;  // Whether this job posts to GitHub and to the receivers. If not, a later job does.
   bool dry_run = false;
-  bool bisect = false;  // A scheduled run's alerts.
+  bool bisect = false;  // Whether a scheduled run bisects its alerts.
 };
 
 // `show` gets the verdict before anything is sent, so that a failed delivery does not hide it.

@@ -30,7 +30,8 @@ judge::Doubt doubt_of_copy(const std::string& failure, const CheckoutFiles& file
                   files.leftovers.empty() ? "" : "; the copy lacks " + some_of(files.leftovers))};
 }
 
-// A failure that the checkout always has, and the copy never, comes from a stale build.
+// Returns the failures that only the checkout had, and that pass when tried again. A failure that the
+// checkout always has, and the copy never, comes from a stale build and is left out.
 std::vector<CaseResult> failures_by_chance(Measurement checkout, const Run& copy,
                                            const MeasureOptions& options) {
   return retry_failures(checkout, nullptr, options.accuracy, [&](const CaseResult& failure) {
@@ -40,7 +41,8 @@ std::vector<CaseResult> failures_by_chance(Measurement checkout, const Run& copy
   });
 }
 
-// Returns the first case that only the checkout can run.
+// Edits the copy's results so that they can stand for the head. Describes the first case that only the
+// checkout can run, if there is one.
 std::optional<std::string> reconcile(const Measurement& checkout, Measurement& copy,
                                      const MeasureOptions& options) {
   std::map<CaseId, CaseResult> in_checkout;
@@ -49,7 +51,7 @@ std::optional<std::string> reconcile(const Measurement& checkout, Measurement& c
     const auto found = in_checkout.find(result.id);
     return is_failure(result.status) && (found == in_checkout.end() || !is_failure(found->second.status));
   };
-  // A failure that passes when it is tried again is the head's own, and is judged as any other.
+  // A failure that passes on a retry is not the copy's fault, so it is kept and judged like any other.
   std::vector<CaseResult> standing = retry_failures(copy, nullptr, options.accuracy, is_only_in_copy);
   std::optional<std::string> lost;
   std::vector<CaseResult>& results = copy.execution.run.results;
@@ -64,7 +66,7 @@ std::optional<std::string> reconcile(const Measurement& checkout, Measurement& c
     }
     if (result.status != Status::skipped) in_checkout.erase(result.id);
   }
-  // A failure that both have may hide the cases that come after it.
+  // A command that fails in both the checkout and the copy may hide the cases that come after the failure.
   const bool is_whole = std::none_of(results.begin(), results.end(), is_command_failure);
   for (const auto& [id, result] : in_checkout) {
     if (result.status == Status::ok && is_whole && !lost)
@@ -79,7 +81,7 @@ std::optional<std::string> reconcile(const Measurement& checkout, Measurement& c
   return lost;
 }
 
-// Says why the checkout may hold something else than a fresh build of the head. It is empty if it does not.
+// Says why the checkout may differ from a fresh build of the head. Returns empty text if it cannot differ.
 std::string why_unlike(const Project& project, const BuiltSide& checkout, const CheckoutFiles& files,
                        const MeasureOptions& options) {
   if (checkout.measured.has_changed) return "its tracked files changed while it was built or measured";

@@ -1,4 +1,4 @@
-// A head that is built as the base is, where the checkout's own build cannot be vouched for.
+// Builds the head afresh, as the base is built, when the build in the user's checkout cannot be trusted.
 #pragma once
 
 #include <optional>
@@ -11,16 +11,16 @@ namespace pawl::flows {
 
 struct Head {
   BuiltSide checkout;
-  std::optional<BuiltSide> copy;      // It is a fresh build in a worktree, with the uncommitted changes.
-  std::optional<judge::Doubt> doubt;  // It says what works only in the checkout.
+  std::optional<BuiltSide> copy;      // A fresh build in a worktree, with the uncommitted changes.
+  std::optional<judge::Doubt> doubt;  // Why no fresh build can stand in for the checkout.
 
   [[nodiscard]] BuiltSide& side() { return copy ? *copy : checkout; }
-  // This run is the one to store and export.
+  // Returns the run to store and export.
   [[nodiscard]] const Run& run() const { return copy && !doubt ? copy->run() : checkout.run(); }
 };
 
-// Makes the copy if the checkout may hold something else than a fresh build. What fails only in the copy is
-// skipped there. `files` are from before the checkout's build.
+// Fills `head.copy` if the checkout may differ from a fresh build. A case that fails only in the copy is
+// marked as skipped there. `files` must have been listed before the checkout's build.
 void build_afresh_if_unlike(const Project& project, Head& head, const CheckoutFiles& files,
                             const MeasureOptions& options, const std::string& base);
 

@@ -47,7 +47,8 @@ class ChangeJudge {
                     return can_reuse_base(stored_.runs, *base.commit, run);
                   });
     judging.history = stored_.history;
-    // Where the base has no run of its own, the level that history knows may be from before its changes.
+    // If the base has no run of its own, history may hold values from before the base's changes, and must not
+    // clear a row.
     if (!is_covered_ && judging.stance == judge::Stance::measuring) judging.history.series.clear();
   }
 
@@ -75,7 +76,7 @@ class ChangeJudge {
   }
 
  private:
-  // History may clear a timing of a commit that has landed. A proposed change's timings are always paired.
+  // History may clear the timing of a commit that has landed. A proposed change's timings are always paired.
   [[nodiscard]] bool is_cleared_by_history(const judge::Row& row) const {
     return !base_.is_merge_base &&
            judge::is_within_history(row, policy_for(project_.config.rules, row.id, row.metric));
@@ -129,7 +130,7 @@ class ChangeJudge {
     return comparison;
   }
 
-  // Where nothing runs on either side, although the base's own job went well, the fault is this job's.
+  // If no case runs at the base here, although the base's own job went well, this job's set-up is at fault.
   [[nodiscard]] std::optional<judge::Doubt> doubt_of_broken_job(const Comparison& comparison) const {
     const auto has_good_case = [&](const Run& run) {
       return run.commit == base_.commit &&
@@ -165,7 +166,8 @@ class ChangeJudge {
     });
   }
 
-  // An edit to a file that the benchmarks do not open cannot reach what has been built already.
+  // Whether a benchmark opened any of the changed files. An edit to another file cannot reach what has been
+  // built already.
   [[nodiscard]] bool has_used_any(const std::vector<std::string>& changed) const {
     return std::any_of(changed.begin(), changed.end(), [&](const std::string& file) {
       const auto& logs = head_.checkout.measured.files;
@@ -175,7 +177,8 @@ class ChangeJudge {
     });
   }
 
-  // The change that adopts pawl has nothing to be compared with, so it passes whatever stands in the way.
+  // Adds the doubt. The change that adopts pawl has nothing to be compared with, so there the doubt is only a
+  // note.
   [[nodiscard]] Comparison with_doubt(Comparison comparison, judge::Doubt doubt) const {
     if (own_entries_at(project_, *base_.commit)) {
       comparison.judging.doubts.push_back(std::move(doubt));
@@ -193,7 +196,8 @@ class ChangeJudge {
     const auto has_failed = [](const CaseResult& result) { return is_failure(result.status); };
     run.pr = head_.run().pr;
     if (run.shard) run.shard->plan = judge::kShardOfBase;
-    // Unless it ran whole and as the commit's own pawl.yml says, it is no baseline for anyone else.
+    // The run may be a baseline for other jobs only if it had no failure, and ran as the commit's own
+    // pawl.yml says.
     run.dirty = !is_as_committed || request_.measuring.accuracy.bound ||
                 measures_differently(project_, *base_.commit) ||
                 std::any_of(run.results.begin(), run.results.end(), has_failed);
@@ -202,7 +206,8 @@ class ChangeJudge {
     store_.close();
   }
 
-  // A case that failed only in a retry or a round has no history yet.
+  // Loads the history of the cases that failed only in a retry or a round, which the first load did not
+  // cover.
   void add_history_of_failures(Comparison& comparison) {
     judge::History& history = comparison.judging.history;
     std::vector<Run> failed;
@@ -222,7 +227,8 @@ class ChangeJudge {
     });
   }
 
-  // `check` applies the expectations and the accepted regressions of its own day.
+  // Stores the verdict for a later `pawl check`. Expectations and accepted regressions are left out, as
+  // `check` applies those of its own day.
   void store_proof(Comparison comparison) {
     if (!project_.event.baseline.empty() || project_.event.is_from_fork()) return;
     comparison.judging.expectations.clear();
@@ -244,7 +250,7 @@ class ChangeJudge {
   std::vector<Run> head_runs_;  // The head's first reading, with one run for each hardware.
   CompareRequest request_;
   StoredBaseline stored_;
-  bool is_covered_ = false;  // The store has the base's own good value for all that the head ran.
+  bool is_covered_ = false;  // The store has a good value of the base for every case that the head ran.
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Judging a fresh run of the checkout against its base.
+// Judges a fresh run of the checkout against its base.
 #pragma once
 
 #include "flows/ci/clean_head.h"
@@ -8,8 +8,9 @@
 
 namespace pawl::flows {
 
-// The base is built and compared, unless what is stored settles every row. A scheduled run is judged on what
-// is stored, as the nightly report confirms its regressions. `store` is closed before anything is timed.
+// Builds the base and compares the two sides, unless the stored values settle every row. A scheduled run is
+// always judged on stored values, as the nightly report confirms its regressions. `store` is closed before
+// anything is timed.
 [[nodiscard]] judge::Verdict judge_change(const Project& project, OptionalStore& store, const Base& base,
                                           Head& head, const MeasureOptions& options);
 

@@ -31,8 +31,8 @@ judge::Verdict compare_revisions(const Project& project, const std::string& base
                                  const MeasureOptions& options) {
   const std::string base_commit = commit_named(project, base);
   const std::string head_commit = commit_named(project, head);
-  // A model file needs no entry, as the scripts that it names, and what the build installs, differ by
-  // revision.
+  // A model file needs no entry in pawl.yml: the scripts that it names, and the packages that the build
+  // installs, already differ between the revisions.
   const auto names_models = [](const std::string& word) {
     return runner::is_model_file(fs::current_path() / word);
   };

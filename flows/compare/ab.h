@@ -1,4 +1,4 @@
-// Paired runs on request: two revisions, or two shell commands.
+// Runs `pawl ab`, which compares two revisions or two shell commands in paired rounds.
 #pragma once
 
 #include <string>
@@ -8,10 +8,11 @@
 
 namespace pawl::flows {
 
-// The full hash. Throws InputError, with the nearest branch.
+// Returns the revision's full hash. Throws InputError, which suggests the branch with the nearest name.
 [[nodiscard]] std::string commit_named(const Project& project, const std::string& revision);
 
-// Builds both in worktrees. Nothing is stored. Throws EnvironmentError if the head cannot be built.
+// Builds both revisions in worktrees, and stores nothing. Throws EnvironmentError if the head cannot be
+// built.
 [[nodiscard]] judge::Verdict compare_revisions(const Project& project, const std::string& base,
                                                const std::string& head, const MeasureOptions& options);
 

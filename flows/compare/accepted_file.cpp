@@ -31,7 +31,7 @@ std::vector<Acceptance> acceptances_between(const Project& project,
     return {};
   }
   mark_already_in_base(acceptances, project.file_at(*base_commit, kAcceptancesFile).value_or(""));
-  // A base that is no ancestor may have dropped old lines that the head still has.
+  // A base that is no ancestor of the head may have dropped old lines that the head still has.
   const std::optional<std::string> fork = repository.merge_base(head_commit.value_or("HEAD"), {*base_commit});
   if (fork && fork != base_commit)
     mark_already_in_base(acceptances, project.file_at(*fork, kAcceptancesFile).value_or(""));

@@ -1,4 +1,4 @@
-// Which lines of pawl-accepted.yml belong to the change being judged.
+// Finds the lines of pawl-accepted.yml that belong to the change being judged.
 #pragma once
 
 #include <optional>
@@ -10,8 +10,8 @@
 
 namespace pawl::flows {
 
-// The head's lines, with those that the base already has marked as spent. With no `head_commit`, the
-// head is the working tree. Throws InputError if the head's file is wrong.
+// Returns the head's lines, and marks those that the base already has. With no `head_commit`, the head is the
+// working tree. Throws InputError if the head's file is wrong.
 [[nodiscard]] std::vector<Acceptance> acceptances_between(const Project& project,
                                                           const std::optional<std::string>& base_commit,
                                                           const std::optional<std::string>& head_commit);

@@ -10,7 +10,8 @@
 namespace pawl::flows {
 namespace {
 
-// A part that the stored run does not report may have been anything.
+// The stored run must report every part of the head's toolchain, as a part that it omits may have been
+// anything.
 bool has_same_toolchain(const Run& stored, const Run& head) {
   return std::includes(stored.toolchain.begin(), stored.toolchain.end(), head.toolchain.begin(),
                        head.toolchain.end());
@@ -29,7 +30,7 @@ bool has_values_for(const CaseResult& base, const CaseResult& head) {
 
 bool measures_differently(const Project& project, const std::string& commit) {
   const Config& now = project.config;
-  // A configuration that git does not track is taken to have been there all along.
+  // A pawl.yml that git does not track is taken to have been the same at every commit.
   const Config before = project.config_at(commit).value_or(now);
   const auto suite_changed = [&](const BenchmarkEntry& source) {
     const std::optional<std::string> text =
@@ -47,7 +48,7 @@ bool can_reuse_base(const std::vector<Run>& stored, const std::string& base, con
   std::map<CaseId, const CaseResult*> newest;
   for (const Run& run : stored) {
     if (run.commit != base || !judge::same_hardware(run, head)) continue;
-    // Runs come newest first, and one of another toolchain hides those behind it.
+    // Runs come newest first, and a run of another toolchain makes all older runs unusable.
     if (!has_same_toolchain(run, head)) break;
     for (const CaseResult& result : run.results) newest.emplace(result.id, &result);
     if (!run.interrupted && std::none_of(run.results.begin(), run.results.end(), is_command_failure))

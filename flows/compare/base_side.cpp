@@ -57,7 +57,7 @@ Overlay new_benchmark_files(const Project& project, const BuiltSide& head, const
   if (!project.repository->resolve(base)) return lent;
   const Repository heads = Repository::find(lent.source).value();
   lent.files = heads.changes(base, std::nullopt).added;
-  // What a build has made is untracked too, so only sources from before it are lent.
+  // Files that the build wrote are untracked too, so only the sources that were there before it are lent.
   for (const std::string& file : heads.working_files().untracked) {
     if (any_glob_matches({"*.py", "*.sh", "*.c", "*.cc", "*.cpp", "*.cu", "*.go", "*.rs", "*.yml"}, file) &&
         !head.measured.span.has_written(lent.source / file))
@@ -95,7 +95,8 @@ class BaseBuilder {
   BaseSide choose() {
     if (!has_own_ || (own_->build == project_.config.build && !has_dropped_entry_ && lent_.files.empty()))
       return with_heads_config(lent_);
-    // A file that only looks like a benchmark may hold the very code that is to be compared.
+    // The base is first tried without the lent files, as a file that only looks like a benchmark may hold the
+    // very code that is to be compared.
     if (!lent_.files.empty() && !has_other_entry(project_.config, *own_)) {
       BaseSide plain = with_heads_config({});
       if (fits(plain) && cases_in_common(plain, head_.run()) == good_cases(head_.run()).size()) return plain;
@@ -109,7 +110,8 @@ class BaseBuilder {
     return std::move(is_better ? second : first);
   }
 
-  // A failure that the head's pawl.yml or files bring to the base must not excuse the head's.
+  // Drops the failures that the head's pawl.yml or files brought to the base, as they must not excuse the
+  // same failures at the head.
   void keep_only_own_failures(Run& run) const {
     const auto is_shared = [&](const CaseResult& result) { return has_same_failure(head_.run(), result); };
     if (std::none_of(run.results.begin(), run.results.end(), is_shared)) return;
@@ -119,14 +121,16 @@ class BaseBuilder {
       if (result.status == Status::ok) working.insert(result.suite);
     }
     std::erase_if(run.results, [&](const CaseResult& result) {
-      // At an adoption, an entry that works in part was named rightly.
+      // When the change adopts pawl, an entry with some working cases is set up rightly, so its failures are
+      // the base's own.
       const bool is_own = has_own_ ? own.built && has_same_failure(own.built->run(), result)
                                    : lent_.files.empty() && working.contains(result.suite);
       return is_shared(result) && !is_own;
     });
   }
 
-  // An entry that the head adds may fail at the base, unless it takes the place of one that the base has.
+  // Whether this build of the base is good enough to compare with. An entry that the head adds may fail at
+  // the base, unless it replaces an entry that the base has.
   [[nodiscard]] bool fits(const BaseSide& base) const {
     if (!base.built) return false;
     const std::vector<CaseResult> failures = hindering_failures(*base.built, head_.run());
@@ -190,8 +194,7 @@ class BaseBuilder {
 
 std::optional<std::vector<BenchmarkEntry>> own_entries_at(const Project& project, const std::string& commit) {
   const Repository& repository = *project.repository;
-  // A configuration that git cannot track is taken to have been there all along, as is that of an unknown
-  // commit.
+  // The head's pawl.yml stands for the commit's if git cannot track the file, or does not have the commit.
   const bool is_timeless = !is_below(project.config_file, repository.root()) ||
                            !fs::exists(project.config_file) || repository.ignores(project.config_file) ||
                            !repository.resolve(commit);
@@ -217,7 +220,7 @@ std::vector<CaseResult> hindering_failures(const BuiltSide& base, const Run& hea
   const std::set<CaseId> in_base = good_cases(base.run());
   const std::vector<std::string>& base_entries = base.run().selection.suites;
   std::set<CaseId> unmatched;
-  std::set<std::string> entries;  // Of the unmatched cases.
+  std::set<std::string> entries;  // The entries of the unmatched cases.
   bool has_new_entry = false;
   for (const CaseResult& result : head.results) {
     if (result.status != Status::ok || in_base.contains(result.id)) continue;

@@ -29,9 +29,10 @@ constexpr const char* kFetchRemedy =
                   branch));
 }
 
-// A branch stands for the point where the head left it, and any other revision for itself.
+// Resolves a baseline that the user named. A branch stands for the commit where the head left it, and any
+// other revision stands for itself.
 Base chosen_base(const Repository& repository, const std::string& head, const std::string& name) {
-  // In "main~2", the branch may be known only as origin's.
+  // In a name such as "main~2", the branch may exist only as origin/main.
   const std::string start = revision_start(name);
   const std::vector<std::string> start_tips = repository.tips_of(start);
   if (start != name && !start_tips.empty()) {
@@ -49,12 +50,13 @@ Base chosen_base(const Repository& repository, const std::string& head, const st
   return {commit, commit->starts_with(name) ? "" : name, true};
 }
 
-// One push may bring several commits, and none of them has a job of its own.
+// Returns the commit to compare a landed commit with. One push may bring several commits and gets one job, so
+// the base is where the branch was before the push.
 std::optional<std::string> commit_before(const Project& project, const std::string& commit) {
   const GitHubEvent& event = project.event;
   const bool is_pushed =
       !event.before.empty() && event.before != commit && (event.commit.empty() || event.commit == commit);
-  // What a forced push replaced may be gone from the server.
+  // The commit that a forced push replaced may be gone from the server.
   if (is_pushed && (!event.is_forced || project.repository->resolve(event.before))) return event.before;
   return project.repository->first_parent(commit);
 }
@@ -82,12 +84,13 @@ Base find_base(const Project& project, const std::string& commit, bool dirty, bo
   const Repository& repository = *project.repository;
   if (const std::string& chosen = project.event.baseline; !chosen.empty() && chosen != base.branch)
     return chosen_base(repository, commit, chosen);
-  // The event's own base commit can lag behind, and would blame the branch's later changes on the head.
+  // A test merge's first parent is the base. The base commit in the event can lag behind it, which would
+  // blame the branch's later changes on the head.
   if (const std::optional<std::string> tip = project.merged_into(commit)) return {tip, base.branch, true};
 
   std::vector<std::string> tips = repository.tips_of(base.branch);
   if (const auto tip = pull ? repository.resolve(pull->base_commit) : std::nullopt) add_once(tips, *tip);
-  // A push's detached checkout is the branch's tip, whatever its refs say.
+  // The detached checkout of a push is the branch's tip, whatever the local refs say.
   if (const auto tip =
           !pull && project.current_branch() == base.branch ? repository.resolve("HEAD") : std::nullopt)
     add_once(tips, *tip);

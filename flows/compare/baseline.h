@@ -1,4 +1,4 @@
-// Which commit a run is judged against, and what the store has for it.
+// Finds the commit that a run is judged against, and loads what the store has for that commit.
 #pragma once
 
 #include <optional>
@@ -16,31 +16,30 @@ struct Base {
   bool is_merge_base = false;  // The head is proposed for the branch, and not yet on it.
 };
 
-// `commit` is the head in git; `proposed` says that it is on a branch of its own, even if that has
-// no commits yet. Throws if git lacks what is needed to tell, saying what to fetch.
+// `commit` is the head. Throws an error that says what to fetch if git lacks the history to find the base.
 [[nodiscard]] Base find_base(const Project& project, const std::string& commit, bool dirty, bool proposed);
 
 struct StoredBaseline {
-  std::vector<Run> runs;  // Of the base, or of the ancestors that stand in.
+  std::vector<Run> runs;  // The runs of the base, or of the ancestors that stand in for it.
   judge::History history;
-  std::vector<std::string> notes;  // Where a hardware has no run, those that have.
+  std::vector<std::string> notes;  // For a hardware with no baseline, these name the hardware that has one.
   std::optional<std::string>
-      moved_to;  // The head ran on this hardware, and the history on one that the head lacks.
+      moved_to;  // A hardware of the head that has no baseline, while a hardware that the head lacks has one.
 };
 
-// For each hardware of `head`.
+// Loads the baseline and the history for each hardware of `head`. `name` is the project's name in the store.
 [[nodiscard]] StoredBaseline stored_baseline(const Project& project, const std::string& name,
                                              store::Store& store, const Base& base,
                                              const std::vector<Run>& head);
 
 [[nodiscard]] judge::JudgeOptions judge_options(const Project& project);
 
-// Names the head, and notes what the change does to its own rules and benchmarks. With no `head_commit`, the
-// head is the working tree.
+// Names the head in the verdict, and notes the change's edits to its own rules and benchmarks. With no
+// `head_commit`, the head is the working tree.
 void describe_change(const Project& project, const Base& base, const Run& head,
                      const std::optional<std::string>& head_commit, judge::Verdict& verdict);
 
-// Notes each of the `runs` that is of an ancestor, and not of the base itself.
+// Adds a note for each commit among `runs` that is an ancestor standing in for the base.
 void note_stand_ins(const Project& project, const std::string& base, const std::vector<Run>& runs,
                     judge::Verdict& verdict);
 

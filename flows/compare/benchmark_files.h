@@ -1,4 +1,4 @@
-// Which of a change's files are benchmarks, and what it does to the means by which it is judged.
+// Finds the files of a change that are benchmarks, and the edits by which a change could let itself pass.
 #pragma once
 
 #include <optional>
@@ -10,8 +10,8 @@
 
 namespace pawl::flows {
 
-// Whether an entry of pawl.yml names the file, or its path or its text says that it holds benchmarks. `file`
-// is a path from the repository's top, and `top` is the checkout or worktree to read it in.
+// Whether an entry of pawl.yml names the file, or the file's path or text shows that it holds benchmarks.
+// `file` is a path from the repository's top, and `top` is the checkout or worktree to read it in.
 [[nodiscard]] bool is_benchmark_file(const Project& project, const fs::path& top, const std::string& file);
 
 // Notes each edit of pawl.yml or of a benchmark that could have let the change through. With no `head`, the

@@ -36,7 +36,8 @@ std::vector<CaseResult> failures_of(const Run& run) {
   return failures;
 }
 
-// A failure that is expected, or that the base shares, is excused without a retry.
+// Tries the head's failures again, and returns those that then passed. A failure that is expected, or that
+// the base shares, needs no retry.
 std::vector<CaseResult> retry_head(const Project& project, BuiltSide& head, const BuiltSide* base,
                                    const CompareRequest& request) {
   const std::vector<CaseResult> at_base =
@@ -52,8 +53,8 @@ std::vector<CaseResult> retry_head(const Project& project, BuiltSide& head, cons
                         });
 }
 
-// A shell goes on past a program that fails. If that is new at the head and results are lost, the command has
-// failed.
+// A shell goes on past a program that fails. The whole command counts as failed if more of its programs fail
+// at the head than at the base, and results are lost by that.
 void fail_commands_that_lose_cases(const BuiltSide& base, BuiltSide& head) {
   std::map<std::string, std::ptrdiff_t> new_failures;
   for (const auto& [side, sign] : {std::pair<const BuiltSide*, int>{&head, 1}, {&base, -1}}) {
@@ -94,7 +95,7 @@ class SideComparer {
         request_(request),
         result_{.judging = request.judging, .notes = base.notes} {
     result_.judging.stance = judge::Stance::measuring;
-    // Both were built here and now, so a toolchain that differs is the change's own doing.
+    // Both sides were built here and now, so only the change itself can have made their toolchains differ.
     result_.judging.ignore_environment = true;
   }
 
@@ -138,7 +139,8 @@ class SideComparer {
     take_rounds(paired, known, budget, run.jobs(), random, result_.judging);
     if (result_.judging.likenesses.empty()) return std::move(result_);
 
-    // A rare path, or other data, may explain what looks like placement.
+    // A slowdown that was put down to code placement may come from a rare path or from other data, so those
+    // cases get a second look.
     std::vector<judge::Row> excused = result_.verdict().rows;
     std::erase_if(excused,
                   [](const judge::Row& row) { return !judge::is_placement(row) || row.metric != "time"; });
@@ -208,12 +210,13 @@ class SideComparer {
     }
   }
 
+  // Groups the rows that need rounds, so that rows which one run gives share a pairing.
   [[nodiscard]] std::vector<Pairing> pairings(judge::Verdict first) const {
     const Runnables in_base(base_.built->measured);
     const Runnables in_head(head_.measured);
     std::vector<Pairing> all;
     std::map<std::tuple<const void*, const void*, RoundKind>, std::size_t> places;
-    // The verdict has failed already where a command hung, and each round would wait for it again.
+    // A command that hung has already failed the verdict. It gets no rounds, as each would wait for it again.
     std::set<std::string> hung;
     for (const CaseResult& result : head_.run().results) {
       if (is_command_failure(result) && result.status == Status::timeout && blocks(first, result.id))
@@ -267,7 +270,8 @@ Comparison compare_sides(const Project& project, BaseSide& base, BuiltSide& head
 Comparison compare_with_stored(const Project& project, std::vector<Run> stored, BuiltSide& head,
                                const CompareRequest& request) {
   Comparison comparison{.base = std::move(stored), .judging = request.judging};
-  // Only the base's history can excuse a failure here.
+  // Retries are worth their time only with a stored base, whose history may excuse a failure that comes and
+  // goes.
   if (!comparison.base.empty()) {
     for (CaseResult& failure : retry_head(project, head, nullptr, request))
       comparison.judging.intermittent.push_back({std::move(failure)});

@@ -1,4 +1,4 @@
-// The one comparison of two built sides, which `ci`, `ab`, `bisect` and the nightly share.
+// Compares two built sides. `ci`, `ab`, `bisect` and the nightly all use this one comparison.
 #pragma once
 
 #include <functional>
@@ -11,9 +11,9 @@
 
 namespace pawl::flows {
 
-// All that the judge needs, and what a reader must know beside its rows.
+// The judge's input, with the notes that go above the verdict's rows.
 struct Comparison {
-  std::vector<Run> base;  // Each side has a run for each hardware. The base has none if it proves nothing.
+  std::vector<Run> base;  // Each side has a run for each hardware. `base` is empty if it is unfit to compare.
   std::vector<Run> head;
   judge::JudgeOptions judging;
   std::vector<std::string> notes;
@@ -24,22 +24,22 @@ struct Comparison {
 struct CompareRequest {
   MeasureOptions measuring;
   judge::JudgeOptions judging;
-  // If it is set, only these rows are measured again.
+  // Chooses the rows to measure again. If unset, every row is wanted.
   std::function<bool(const judge::Row&)> wanted;
-  // If it is set, it says whether the base's own job had this failure too, so that the change repairs it.
+  // Tells whether the base's own job had the failure too, so that the change is a repair. It may be unset.
   std::function<bool(const CaseResult&)> failed_in_own_job;
 };
 
-// Checks that the sides are apart, tries failures again, and takes paired rounds of whatever is in doubt. A
-// result that passes when it is tried again replaces its failure in the side's run.
+// Checks that the sides share no code, tries failures again, and takes paired rounds of the rows that are in
+// doubt. A case that passes on a retry has its failure replaced in the side's run.
 [[nodiscard]] Comparison compare_sides(const Project& project, BaseSide& base, BuiltSide& head,
                                        const CompareRequest& request);
 
-// The same where no base is built, and `stored` are the runs that stand for it, if any.
+// Compares the head with `stored`, the runs that stand for a base which is not built. There may be none.
 [[nodiscard]] Comparison compare_with_stored(const Project& project, std::vector<Run> stored, BuiltSide& head,
                                              const CompareRequest& request);
 
-// The failure that stands for a commit which cannot be built or listed.
+// Returns the failed result that stands for a commit which cannot be built or listed.
 [[nodiscard]] CaseResult build_failure(const std::string& reason);
 [[nodiscard]] bool is_build_failure(const CaseResult& result);
 

@@ -1,4 +1,4 @@
-// expected_results.csv as the baseline.
+// Judges a run with expected_results.csv as its baseline, and updates that file.
 #pragma once
 
 #include <string>
@@ -8,8 +8,8 @@
 
 namespace pawl::flows {
 
-// `text` is the file's, decoded. With `update`, the rows outside their margins take their results in the
-// file, and no longer block. Throws InputError.
+// `text` is the decoded content of `file`. With `update`, each row that is outside its margin gets its new
+// result written to the file, and no longer blocks. Throws InputError.
 [[nodiscard]] judge::Verdict compare_with_expected(const std::string& file, const std::string& text,
                                                    const std::vector<Run>& head,
                                                    const judge::JudgeOptions& options, bool update);

@@ -9,7 +9,7 @@
 namespace pawl::flows {
 namespace {
 
-// The records of an installer and of git name folders and hashes, which differ whatever the code is.
+// Installers and git keep records that hold folder names and hashes, and so differ even for the same code.
 bool is_bookkeeping(const fs::path& place) {
   return any_glob_matches({"*.dist-info/*", "*.egg-info/*", "*/pyvenv.cfg", "*/__pycache__/*", ".git",
                            ".git/*", "*/.git", "*/.git/*"},
@@ -18,7 +18,7 @@ bool is_bookkeeping(const fs::path& place) {
 
 struct SideFiles {
   OwnFolders own;
-  std::map<fs::path, fs::path> files;  // These are by their places.
+  std::map<fs::path, fs::path> files;  // The key is OwnFolders::place_of the file.
   std::vector<std::string> commands;
   bool is_whole = false;
 
@@ -61,8 +61,8 @@ void compare_file(const fs::path& place, const SideFiles& base, const SideFiles&
   const auto in_head = head.files.find(place);
   bool& differs = place.extension() == ".py" ? changes.has_python : changes.has_other;
   if (in_base == base.files.end() || in_head == head.files.end()) {
-    // Only the side that runs first compiles a module or fills a cache, for which it reads the system's
-    // files.
+    // A system file that only one side read is no difference: the side that runs first reads such files to
+    // compile a module or to fill a cache.
     differs =
         differs || place.is_relative() || !any_glob_matches({"/usr/*", "/etc/*", "/lib*"}, place.native());
     return;

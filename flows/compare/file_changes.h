@@ -1,4 +1,4 @@
-// Which of the files that one entry's benchmarks opened or ran differ between the sides.
+// Finds which of the files that one entry's benchmarks opened or ran differ between the sides.
 #pragma once
 
 #include <map>
@@ -11,7 +11,8 @@
 namespace pawl::flows {
 
 struct FileChanges {
-  std::map<fs::path, overhead::CodeChanges> native;  // These are the programs and libraries, by their places.
+  // The programs and libraries that differ, by OwnFolders::place_of.
+  std::map<fs::path, overhead::CodeChanges> native;
   bool has_python = false;
   bool has_other =
       false;  // Data differs, or the entry runs in another way, or some of its files are unknown.

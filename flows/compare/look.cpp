@@ -29,11 +29,12 @@ bool is_worth_tracing(const judge::Row& row, const Runnable& runnable) {
   const runner::Catalog& catalog = *runnable.planned->catalog;
   if (cuda_index(row.id) || (catalog.adapter && !catalog.adapter->can_trace())) return false;
   if (catalog.traces_itself) return iteration_of(row) <= Seconds(0.5);
-  // An adapter's set-up is traced too.
+  // The limit is lower for an adapter, as its set-up runs under Valgrind too.
   return iteration_of(row) <= Seconds(0.02) && runnable.duration <= Seconds(catalog.adapter ? 0.5 : 2);
 }
 
-// A program may ask whether a file exists without opening it.
+// An added or deleted file can change a case without being logged, as a program may ask whether a file exists
+// without opening it.
 bool adds_or_deletes_files(const Project& project, const BuiltSide& base, const BuiltSide& head) {
   const ChangedFiles changed = project.repository->changes(
       base.commit, head.worktree && project.repository->resolve("HEAD") != head.commit
@@ -60,7 +61,8 @@ Look::Look(const Project& project, const BuiltSide& base, const BuiltSide& head)
       head_folders_(project, head.measured.root) {}
 
 judge::Likenesses Look::at_all(const std::vector<judge::Row>& rows) {
-  std::set<std::string> moved;  // An exact value of these entries has changed, so something in them differs.
+  // The entries with an exact value that changed, which proves that they differ.
+  std::set<std::string> moved;
   for (const judge::Row& row : rows) {
     if (row.evidence == judge::Evidence::exact && row.verdict != judge::RowVerdict::unchanged && row.base &&
         row.head)
@@ -79,7 +81,7 @@ judge::Likenesses Look::at_all(const std::vector<judge::Row>& rows) {
       to_trace.push_back(&row);
     }
   }
-  // A case that two entries measure is the same only if it is so in both.
+  // A case that two entries measure counts as the same only if the files of both entries are.
   for (const judge::Row& row : rows) {
     if (row.base && row.head && !changes_of(row.suite).are_none()) found.erase(row.id);
   }
@@ -161,12 +163,13 @@ judge::Likenesses Look::trace_and_compare(const std::vector<const judge::Row*>& 
 
 judge::Likeness Look::likeness_of(const overhead::Trace& base, const overhead::Trace& head,
                                   const FileChanges& changes, Depth depth) const {
-  // What malloc and memcpy cost follows the heap's history, which is not the case's doing.
+  // The cost of malloc and memcpy depends on the heap's history, so unchanged libraries may move a little.
   constexpr double kLibrarySlack = 0.005;
   constexpr double kLeastLibrarySlack = 200;
-  // Valgrind has no name for the linker's stubs, nor for generated code, which would be most of a case.
+  // Nameless code may be only this share of a case. That admits the linker's stubs, but not generated code,
+  // which would be most of a case.
   constexpr double kMostNameless = 0.05;
-  // A set-up may build other data, on which the same code waits longer.
+  // A changed set-up may build other data, on which the same code stalls for longer.
   constexpr double kStallSlack = 0.02;
   if (base.is_opaque || head.is_opaque) return judge::Likeness::unknown;
   if (!base.digest.empty() || !head.digest.empty())
@@ -195,7 +198,7 @@ judge::Likeness Look::likeness_of(const overhead::Trace& base, const overhead::T
     const std::string& name = function.second;
     if (move != 0 || (!name.empty() && !file->second.same_functions.contains(name)))
       return judge::Likeness::unknown;
-    // One call shows no rare path, so none may lead to a change.
+    // A trace of one call shows no rare path, so none of its functions may be able to call changed code.
     if (depth == Depth::second && head.is_of_one_call && file->second.leading_to_changes.contains(name))
       return judge::Likeness::unknown;
   }

@@ -1,4 +1,4 @@
-// The look: finding the cases that run the same code on both sides, so that the budget goes to the others.
+// The look finds the cases that run the same code on both sides, so that the budget goes to the others.
 #pragma once
 
 #include <map>
@@ -16,10 +16,10 @@ class Look {
  public:
   Look(const Project& project, const BuiltSide& base, const BuiltSide& head);
 
-  // `rows` are of a verdict on the first readings. A case that is left out of the result may differ.
+  // `rows` come from the verdict on the first readings. A case that the result lacks may differ.
   [[nodiscard]] judge::Likenesses at_all(const std::vector<judge::Row>& rows);
-  // This one follows more iterations, among which a rare path may show, and simulates the stalls that other
-  // data may cause. It returns the cases that then differ.
+  // Looks again with more iterations, among which a rare path may show, and simulates the stalls that other
+  // data may cause. Returns the cases that then differ.
   [[nodiscard]] std::set<CaseId> again_at(const std::vector<judge::Row>& rows);
 
  private:

@@ -15,7 +15,7 @@ runner::ReadCommand command_of(const ReadSide& side, const judge::Row& row, Seco
   runner::ReadCommand read{side.runnable.command_with(hang_limit), side.first_readings.results,
                            side.runnable.processor_time};
   std::erase_if(read.results, [&](const CaseResult& result) { return result.suite != read.planned.name; });
-  // A program's first reading is of many runs.
+  // The first reading of a `program:` took the time of all its samples and of one warm-up run.
   if (read.planned.kind == runner::CommandKind::timed)
     read.processor_time /=
         static_cast<double>(1 + first_reading_of(side, row.id).metrics.at("time").samples.size());

@@ -1,4 +1,4 @@
-// Choosing how a row's rounds are taken.
+// Chooses how the rounds of a row are taken.
 #pragma once
 
 #include <string>
@@ -10,13 +10,13 @@
 
 namespace pawl::flows {
 
-// One case or one command on both sides, and the rows that its rounds decide.
+// One case or one command on both sides, with the rows that its rounds decide.
 struct Pairing {
   std::string label;
   runner::TakeRound take_round;
-  runner::Reading base;  // It runs the base alone, to see whether that fails too.
+  runner::Reading base;  // Runs the base alone, to see whether it shares a failure of the head.
   Seconds round_time{};
-  std::vector<judge::Row> rows;  // They are from the verdict on the first readings.
+  std::vector<judge::Row> rows;  // The rows come from the verdict on the first readings.
   bool is_of_harness = false;
 };
 
@@ -24,7 +24,7 @@ enum class RoundKind {
   workers,   // Two workers are sampled in turns, which gives only their time.
   adapted,   // A harness's program runs the case.
   commands,  // A command runs on each side.
-  readings,  // Each side is read as it was at first.
+  readings,  // Each side repeats its whole first reading.
 };
 
 [[nodiscard]] RoundKind round_kind_of(const judge::Row& row, judge::Scrutiny scrutiny, const Runnable& base,
@@ -35,7 +35,7 @@ struct ReadSide {
   const Runnable& runnable;
 };
 
-// The pairing has no rows yet.
+// Returns a pairing whose `rows` the caller fills in.
 [[nodiscard]] Pairing pairing_of(const judge::Row& row, RoundKind kind, const ReadSide& base,
                                  const ReadSide& head, const runner::AccuracyOptions& accuracy);
 

@@ -88,7 +88,7 @@ std::vector<CaseResult> retry_failures(Measurement& measured, const Measurement*
         replace_failure(failure, results, measured);
         passed.push_back(std::move(failure));
       } else if (failure.status != Status::timeout) {
-        // A hang costs its whole limit each time, so it gets only one retry.
+        // A hang is not tried a second time, as each try costs its whole time limit.
         still_failing.push_back(std::move(failure));
       }
     }

@@ -14,12 +14,12 @@
 namespace pawl::flows {
 namespace {
 
-// A row that so many rounds in a row gave no value for is given up.
+// A row is given up after this many consecutive rounds that gave it no value.
 constexpr int kMostMisses = 8;
-// A hang costs its whole limit, so it counts as this many misses, and is never forgotten.
+// A hang costs its whole time limit, so it counts as this many misses, and a good round does not cancel it.
 constexpr int kMissesOfHang = 4;
 
-// A harness has many cases, so it gets less time than an SDK for the mean of each.
+// A harness usually has many cases, so its long rounds are shorter than those of an SDK's worker.
 constexpr Seconds kLongRoundOfHarness{0.5};
 constexpr Seconds kLongRoundOfSameCode{0.1};
 
@@ -160,7 +160,8 @@ class RoundTaker {
     return true;
   }
 
-  // Returns the last of the round's failures that concern its rows, as a clause.
+  // Blames or excuses the round's failures. Returns a clause that describes the last one that concerns the
+  // pairing's rows.
   std::string note_failures(std::size_t index, const runner::RoundResult& round) {
     Entry& entry = entries_[index];
     const auto concerns = [&](const CaseResult& failure) {
@@ -198,7 +199,7 @@ class RoundTaker {
                       base_fails_too(pairing.base, failure, states_[index].rounds + 1, budget_.per_case)});
   }
 
-  // A failure of the base clears the same one at the head, even if that came first.
+  // A failure of the base excuses the same failure at the head, even if the head's came first.
   void excuse(const CaseResult& failure) {
     known_.base.push_back(failure);
     for (judge::IntermittentFailure& heads : judging_.intermittent)
@@ -226,7 +227,7 @@ class RoundTaker {
                              effort);
   }
 
-  // It is zero if more time would decide nothing.
+  // Estimates the budget that would decide every row. Returns zero if more time would decide nothing.
   [[nodiscard]] Seconds budget_needed() const {
     Seconds total{};
     bool is_short = false;
@@ -245,7 +246,7 @@ class RoundTaker {
   const TimeBudget& budget_;
   judge::JudgeOptions& judging_;
   judge::PairedRules rules_;
-  std::vector<Entry> entries_;  // These two have an item for each pairing.
+  std::vector<Entry> entries_;  // This list and `states_` have an item for each pairing.
   std::vector<PairingState> states_;
 };
 

@@ -1,4 +1,4 @@
-// Taking paired rounds until every row is decided, or the budget ends.
+// Takes paired rounds until every row is decided, or the budget ends.
 #pragma once
 
 #include <random>
@@ -12,14 +12,14 @@
 
 namespace pawl::flows {
 
-// The failures that the first readings have shown already, so that a round's are no news.
+// The failures that the first readings have already shown, and that a round therefore does not report again.
 struct KnownFailures {
   std::vector<CaseResult> base;
   std::vector<CaseResult> head;
 };
 
-// Fills in the pairs of `judging`, and adds the failures and doubts that the rounds bring up. So many `jobs`
-// like this one share the budget of false alarms.
+// Fills `judging.pairs`, and adds the failures and doubts that the rounds bring up. `jobs` is the number of
+// jobs that share the allowed rate of false alarms.
 void take_rounds(const std::vector<Pairing>& pairings, KnownFailures known, const TimeBudget& budget,
                  std::size_t jobs, std::mt19937_64& random, judge::JudgeOptions& judging);
 

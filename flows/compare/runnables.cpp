@@ -15,7 +15,7 @@ runner::PlannedCase Runnable::case_with(Seconds hang_limit) const {
 }
 
 runner::Reading Runnable::reading(const runner::AccuracyOptions& accuracy, Seconds hang_limit) const {
-  // Such a reading is for a case's other metrics, or to see it fail, and not for its time.
+  // This reading serves a case's other metrics, or shows its failure, so its time needs few samples.
   constexpr Seconds kSamplingTime{0.1};
   if (planned != nullptr) {
     runner::PlannedCase brief = case_with(hang_limit);

@@ -1,4 +1,4 @@
-// Finding the case of a worker, or the command, that gave a side's result, so as to run it again.
+// Finds the worker's case or the command that gave a side's result, so that it can be run again.
 #pragma once
 
 #include <map>
@@ -11,12 +11,12 @@
 
 namespace pawl::flows {
 
-// Exactly one of the two pointers is set, and it points into the side's plan.
+// A worker's case or a command. Exactly one of the two pointers is set, and it points into the side's plan.
 struct Runnable {
   const runner::PlannedCase* planned = nullptr;
   const runner::PlannedCommand* command = nullptr;
-  Seconds duration{};        // Its first reading took this long.
-  Seconds processor_time{};  // It is known only of a command.
+  Seconds duration{};        // How long the first reading took.
+  Seconds processor_time{};  // Only a command's processor time is known.
 
   [[nodiscard]] std::string label() const {
     return planned != nullptr ? planned->empty_result.id.label() : command->name;
@@ -24,13 +24,13 @@ struct Runnable {
   [[nodiscard]] const void* identity() const {
     return planned != nullptr ? static_cast<const void*>(planned) : command;
   }
-  // A run that lasts longer than `hang_limit`, or than its own timeout, has hung.
+  // These three give the case, the command or a reading of either, with a timeout of at most `hang_limit`.
   [[nodiscard]] runner::PlannedCase case_with(Seconds hang_limit) const;
   [[nodiscard]] runner::PlannedCommand command_with(Seconds hang_limit) const;
   [[nodiscard]] runner::Reading reading(const runner::AccuracyOptions& accuracy, Seconds hang_limit) const;
 };
 
-// How long a run may last that usually takes `usual`.
+// Returns the time after which a run that normally takes `usual` counts as hung.
 [[nodiscard]] Seconds hang_limit_for(Seconds usual);
 
 class Runnables {
@@ -38,7 +38,7 @@ class Runnables {
   explicit Runnables(const Measurement& measured);
 
   [[nodiscard]] std::optional<Runnable> of_metric(const CaseId& id, const std::string& metric) const;
-  // All that a case comes from. The failure of a command stands for the command of that name.
+  // Returns everything that gave the result. A command's failure leads to the command of that name.
   [[nodiscard]] std::vector<Runnable> of_result(const CaseResult& result) const;
 
  private:

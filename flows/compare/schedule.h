@@ -1,4 +1,4 @@
-// Which benchmark gets the next paired round. These decisions are pure: they read no clock.
+// Decides which benchmark gets the next paired round. The functions are pure, and read no clock.
 #pragma once
 
 #include <optional>
@@ -11,9 +11,9 @@ namespace pawl::flows {
 
 // How far the rounds of one case or one command have come.
 struct PairingState {
-  judge::Need need = judge::Need::nothing;  // It is the most urgent among its rows.
+  judge::Need need = judge::Need::nothing;  // The most urgent need among the rows.
   std::size_t rows = 1;
-  Seconds round_time{};  // It is a guess until the first round.
+  Seconds round_time{};  // The mean time of a round, or a guess before the first.
   std::size_t rounds = 0;
   Seconds spent{};
   Seconds charged{};  // This part of `spent` counts against the budget.
@@ -22,20 +22,21 @@ struct PairingState {
 
 struct TimeBudget {
   Seconds total{};
-  Seconds per_case{};  // It limits only the rounds that add precision.
+  Seconds per_case{};  // This limit applies only to the rounds that add precision.
   Seconds per_harness_case = per_case;
 };
 
-// Everything gets a first round before anything gets a second, the quickest first. Then rows that are in
-// doubt share the time evenly, and what is left buys precision. Once the budget is spent, only suspects go
-// on.
+// Every pairing gets a first round before any gets a second, the quickest first. Then the rows in doubt share
+// the time evenly, and the rest buys precision. Once the budget is spent, only the rows that look worse get
+// rounds.
 [[nodiscard]] std::optional<std::size_t> next_to_pair(const std::vector<PairingState>& states,
                                                       const TimeBudget& budget);
 
-// Books a round. A suspect's rounds beyond its even share are free, so that it starves no other case.
+// Counts a round against the budget, which `sharers` pairings share. A pairing that looks worse is not
+// charged beyond its even share, so that it starves no other.
 void book_round(PairingState& state, Seconds took, std::size_t sharers, const TimeBudget& budget);
 
-// How long a round may last to see enough calls for their mean.
+// Returns how long a round may last in order to see enough calls for their mean.
 [[nodiscard]] Seconds long_round_limit(const PairingState& state, std::size_t sharers,
                                        const TimeBudget& budget);
 

@@ -49,7 +49,7 @@ bool is_of_system(const fs::path& file) {
       file.native());
 }
 
-// Package managers keep dependencies in these places.
+// Whether the file lies where a package manager keeps dependencies.
 bool is_dependency(const fs::path& file) {
   if (any_glob_matches({"*-packages/*", "*/node_modules/*"}, file.native())) return true;
   for (fs::path folder = file.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
@@ -65,7 +65,8 @@ bool is_tool_or_dependency(const fs::path& file) {
          (file.native().starts_with(kHome + "/.") && !is_below(file, kHome + "/.local/bin"));
 }
 
-// "pkg.core", for pkg/core.py and for pkg/core.cpython-311-x86_64-linux-gnu.so. It is empty for other files.
+// Returns "pkg.core" for pkg/core.py and for pkg/core.cpython-311-x86_64-linux-gnu.so, and empty text for a
+// file that is no module.
 std::string module_of(const fs::path& file) {
   const std::string name = file.filename();
   if (!any_glob_matches({"*.py", "*.cpython-*.so", "*.abi3.so"}, name)) return {};
@@ -81,6 +82,7 @@ std::string module_of(const fs::path& file) {
   return module;
 }
 
+// Looks for signs that `side` used code which is not its own.
 class SharingCheck {
  public:
   SharingCheck(const Project& project, const BuiltSide& side, const BuiltSide& other)
@@ -207,7 +209,7 @@ class SharingCheck {
     return any_glob_matches({"*.so", "*.so.*"}, file.filename().native());
   }
 
-  // The file's path in the other side's folder or in the user's checkout, if it lies in one of them.
+  // Returns the file's path within the other side's folder or the user's checkout, if it lies in either.
   [[nodiscard]] std::optional<fs::path> place_in_other_copy(const fs::path& file) const {
     for (const OwnFolders* copy : {&others_, &users_}) {
       if (is_below(file, copy->top)) return file.lexically_relative(copy->top);
@@ -215,7 +217,7 @@ class SharingCheck {
     return std::nullopt;
   }
 
-  // Such a file is reached by an absolute path.
+  // Whether the side used another copy's file in place of its own, which happens through an absolute path.
   [[nodiscard]] bool is_from_other_copy(const fs::path& file, bool is_program, bool is_input) const {
     const std::optional<fs::path> place = place_in_other_copy(file);
     if (!place || is_input || *place->begin() == ".git") return false;

@@ -1,4 +1,4 @@
-// Whether each side ran its own code, by the files that its benchmarks used.
+// Checks that each side ran its own code, by the files that its benchmarks used.
 #pragma once
 
 #include <map>
@@ -10,11 +10,11 @@
 
 namespace pawl::flows {
 
-// As BuiltSide::outside_products. It must be asked before another build can replace those files.
+// Computes BuiltSide::outside_products. Call it before another build can replace those files.
 [[nodiscard]] std::map<fs::path, std::string> outside_products_of(const Project& project,
                                                                   const Measurement& measured);
 
-// The first sign that the two sides share the project's code, if there is one.
+// Returns the first sign that the two sides share the project's code, if there is one.
 [[nodiscard]] std::optional<judge::Doubt> find_shared_code(const Project& project, const BuiltSide& base,
                                                            const BuiltSide& head);
 

@@ -32,7 +32,7 @@ BuiltSide build_side(const Project& project, const Config& config, const Measure
   if (request.narrow) request.narrow(measured.plan);
   for (runner::PlannedCase& planned : measured.plan.cases) {
     planned.profile.folder /= request.name;
-    // Paired rounds replace a brief reading, so a slow case need not be called again for it.
+    // Paired rounds replace a brief reading, so one sample of a slow case is enough.
     if (request.reading == FirstReading::brief) planned.least_samples = 1;
   }
 
@@ -43,13 +43,14 @@ BuiltSide build_side(const Project& project, const Config& config, const Measure
   if (measured.execution.stopped_by_signal) throw Interrupted();
   side.run().commit = side.commit;
   side.outside_products = outside_products_of(project, measured);
-  // The other side's build may replace those files, so this build is good for one comparison only.
+  // The other side's build may overwrite the outside products, so this build must not be used again.
   if (!side.outside_products.empty()) side.worktree->forget_build();
   return side;
 }
 
 BuiltSide side_of_checkout(const Project& project, Measurement measured) {
-  // A run is named after a pull request's head, which the checkout of its test merge may lack.
+  // The side has the commit that was checked out. The run's own commit may be a pull request's head, which a
+  // shallow checkout of the test merge lacks.
   BuiltSide side{.commit = measured.watch ? measured.watch->commit() : "", .measured = std::move(measured)};
   side.outside_products = outside_products_of(project, side.measured);
   return side;

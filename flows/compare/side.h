@@ -1,4 +1,4 @@
-// One side of a comparison: a revision that has been built, listed and read once.
+// Makes one side of a comparison: a revision that has been built, listed and measured once.
 #pragma once
 
 #include <functional>
@@ -14,7 +14,7 @@ namespace pawl::flows {
 struct BuiltSide {
   std::string commit;
   Measurement measured;
-  std::optional<Worktree> worktree;  // It is absent where the side is the user's checkout.
+  std::optional<Worktree> worktree;  // There is none if the side is the user's checkout.
   // A digest of each file outside the side's own folders that its build wrote and its benchmarks used.
   std::map<fs::path, std::string> outside_products;
 
@@ -24,8 +24,8 @@ struct BuiltSide {
 
 // How long the first reading of each case is.
 enum class FirstReading {
-  brief,  // It is only for statuses, exact metrics and the order of the rounds.
-  full,   // It is fit to be stored.
+  brief,  // The reading gives only statuses, exact metrics and the order of the rounds.
+  full,   // The reading is good enough to be stored.
 };
 
 struct SideRequest {
@@ -34,15 +34,15 @@ struct SideRequest {
   FirstReading reading = FirstReading::brief;
   runner::OnUnknownName on_unknown_name = runner::OnUnknownName::refuse;
   std::optional<fs::path> suite_root;         // Where suite files are, if not in the side's own worktree.
-  std::function<void(runner::Plan&)> narrow;  // If it is set, it drops the cases that are not wanted.
+  std::function<void(runner::Plan&)> narrow;  // Drops the cases that are not wanted. It may be unset.
 };
 
-// Builds a revision in a worktree as `config` says, and reads each case once. Throws EnvironmentError if it
-// cannot be built or listed, InputError, and Interrupted.
+// Builds a revision in a worktree as `config` says, and measures each case once. Throws EnvironmentError if
+// the revision cannot be built or listed, and InputError for a wrong selection.
 [[nodiscard]] BuiltSide build_side(const Project& project, const Config& config,
                                    const MeasureOptions& options, const SideRequest& request);
 
-// The checkout as a side. It must be made before any other side is built.
+// Makes a side of the measured checkout. Call it before any other side is built.
 [[nodiscard]] BuiltSide side_of_checkout(const Project& project, Measurement measured);
 
 }  // namespace pawl::flows

@@ -21,7 +21,7 @@
 namespace pawl::flows {
 namespace {
 
-// A side as it was named. A file is read once, as it may be a pipe.
+// A side as the command line names it. A file is read only once, as it may be a pipe.
 struct NamedSide {
   std::string word;
   std::optional<std::string> text;
@@ -29,7 +29,7 @@ struct NamedSide {
   explicit NamedSide(const std::string& name)
       : word(name), text(RunFinder::is_file(name) ? std::optional(read_text(name)) : std::nullopt) {}
 
-  // A file that holds a history stands for its last commit. This uses the text up.
+  // A file with several commits stands for its last. The call uses up `text`.
   [[nodiscard]] std::vector<Run> take_runs(RunFinder& finder, bool is_head) {
     if (!text) return finder.representative(finder.stored(word), is_head);
     std::vector<Run> found = finder.with_aliases(runner::read_some_runs(std::move(*text), word));
@@ -44,17 +44,19 @@ struct NamedSide {
   }
 };
 
-// As with pawl.yml, an accepted line counts there before it is committed.
+// For the commit that is checked out, a line of pawl-accepted.yml counts before it is committed, as an edit
+// of pawl.yml does.
 bool is_checked_out(const Project& project, const Run& run) {
   return project.repository && project.repository->resolve("HEAD") == run.commit;
 }
 
-// A row for each job that `head` lacks. Where one hardware ran all the shards, they stand for the whole
-// selection from here on, so that a case that none has is seen to be missing.
+// Returns a row for each job that `head` lacks. Shards that all ran on one hardware are marked as unsharded,
+// so that the judge reports a case which none of them has as missing.
 std::vector<judge::Row> join_shards(RunFinder& finder, std::vector<Run>& head) {
   if (std::all_of(head.begin(), head.end(), [](const Run& run) { return run.jobs() == 1; })) return {};
   const std::optional<std::string>& hardware = finder.hardware();
-  // The other shards may have met other hardware.
+  // The other shards may have run on hardware that the filter leaves out, so all the commit's runs are
+  // loaded.
   const std::vector<Run> stored =
       hardware && !head.front().dirty
           ? finder.representative(finder.store().runs_of(finder.project_name(), head.front().commit, {}),
@@ -62,7 +64,7 @@ std::vector<judge::Row> join_shards(RunFinder& finder, std::vector<Run>& head) {
           : head;
   std::vector<const Run*> runs;
   runs.reserve(stored.size());
-  // A job's run on its GPU is no second job.
+  // A job stores a second run for its GPU, which must not count as another job.
   for (const Run& run : stored) {
     if (whole_run_id(run) == run.id) runs.push_back(&run);
   }
@@ -97,7 +99,8 @@ bool has_benchmarks_at(const Project& project, const std::string& commit) {
   return config && !config->benchmarks.empty();
 }
 
-// Adds what `ci` proved of these runs, and returns the base that it built. The newest proof of a case counts.
+// Adds the rows that `ci` proved for these runs, and returns the base that `ci` built. The newest proof of a
+// case counts.
 std::optional<judge::SideName> add_proofs(RunFinder& finder, const std::vector<Run>& head,
                                           Comparison& comparison) {
   std::vector<std::string> ids;
@@ -140,7 +143,8 @@ judge::Verdict judge_stored(const Project& project, RunFinder& finder, Base base
                      stored.moved_to.value_or(head.front().hardware.name)),
          "Measure it with `pawl run`, or use `pawl ci`, which builds it."});
   }
-  // A regression accepted after a stand-in is still part of the change from it.
+  // If an ancestor stands in for the base, the regressions accepted since that ancestor are part of the
+  // measured change.
   const std::optional<std::string> compared =
       proved || comparison.base.empty() ? base.commit : comparison.base.front().commit;
   const std::optional<std::string> head_commit =

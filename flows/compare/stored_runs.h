@@ -1,4 +1,4 @@
-// Judging runs that already exist.
+// Runs `pawl compare` and `pawl check`, which judge runs that already exist.
 #pragma once
 
 #include <optional>
@@ -10,16 +10,16 @@
 namespace pawl::flows {
 
 // Each side is a result file or a stored revision. The base may also be a file of expected results, which
-// `update` brings into line with the head.
+// `update` rewrites with the head's values.
 [[nodiscard]] judge::Verdict compare(const Project& project, const std::string& base, const std::string& head,
                                      const std::optional<std::string>& hardware, judge::JudgeOptions options,
                                      bool update);
 
-// The same, for two stored commits' runs.
+// Compares the runs of two stored commits.
 [[nodiscard]] judge::Verdict compare_stored(const Project& project, const std::vector<Run>& base,
                                             const std::vector<Run>& head, judge::JudgeOptions options);
 
-// A stored revision against its baseline.
+// Judges a stored revision against its baseline.
 [[nodiscard]] judge::Verdict check(const Project& project, const std::string& revision,
                                    const std::optional<std::string>& hardware,
                                    const judge::JudgeOptions& options);

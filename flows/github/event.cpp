@@ -45,7 +45,7 @@ void read_push(const JsonValue& payload, GitHubEvent& event) {
     event.before = before;
 }
 
-// The queue's branch is gh-readonly-queue/BASE/pr-NUMBER-SHA.
+// A merge queue's branch is named gh-readonly-queue/BASE/pr-NUMBER-SHA.
 void read_merge_group(const JsonValue& group, GitHubEvent& event) {
   event.commit = group.text_at("head_sha");
   event.branch = branch_of(group.text_at("head_ref"));

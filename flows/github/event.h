@@ -1,4 +1,4 @@
-// What GitHub Actions says about the job. Outside it, everything is empty.
+// Reads what GitHub Actions says about the job. Outside Actions, every field is empty.
 #pragma once
 
 #include <optional>
@@ -19,7 +19,7 @@ struct FinishedRun {
   std::string event;
   std::string conclusion;
   std::string head_commit;
-  std::string head_branch;  // Or tag.
+  std::string head_branch;  // The name of a branch or a tag.
   std::string head_repository;
   std::string url;
 };
@@ -29,7 +29,7 @@ struct GitHubEvent {
   std::string branch;
   std::string tag;
   std::string commit;
-  std::string before;  // Where a push found the branch. It is empty for a new branch.
+  std::string before;  // The branch's tip before a push. A new branch has none.
   bool is_forced = false;
   bool is_on_test_merge = false;  // `commit` merges the pull request into its base.
   bool is_deletion = false;
@@ -37,7 +37,7 @@ struct GitHubEvent {
   std::optional<PullRequest> pull_request;
   std::optional<std::string> added_label;
   std::optional<FinishedRun> finished_run;
-  // A dispatch's inputs.
+  // The next three are the inputs of a dispatch.
   std::string suite;
   std::string filter;
   std::string baseline;
@@ -46,17 +46,18 @@ struct GitHubEvent {
   [[nodiscard]] bool is_dispatch() const { return name == "workflow_dispatch"; }
   [[nodiscard]] bool is_merge_queue() const { return name == "merge_group"; }
   [[nodiscard]] bool is_from_fork() const { return pull_request && pull_request->is_from_fork; }
-  // GitHub gives no other to a fork's pull request, or to Dependabot's.
+  // GitHub gives a read-only token to the pull requests of forks and of Dependabot.
   [[nodiscard]] bool has_read_only_token() const;
-  // The commit that people know the job by, which a test merge is not.
+  // Returns the commit that people know the job by: a pull request's head, and not its test merge.
   [[nodiscard]] std::string head_commit() const;
 };
 
-// Throws InputError if the event's file is not what its name promises.
+// Throws InputError if the event's file lacks what an event of that name must have.
 [[nodiscard]] GitHubEvent read_github_event();
 
-// 12, for "LABEL/12" and for any of PyTorch's "ciflow/NAME/12".
+// Returns 12 for the tag "LABEL/12", and for any of PyTorch's "ciflow/NAME/12".
 [[nodiscard]] std::optional<int> pull_request_of_tag(const std::string& tag, const std::string& label);
+// Makes the push of such a tag an event of that pull request.
 void read_tag_as_pull_request(GitHubEvent& event, const std::string& label);
 
 }  // namespace pawl::flows

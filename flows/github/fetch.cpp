@@ -9,7 +9,7 @@
 namespace pawl::flows {
 namespace {
 
-// Three times the runs that history looks at, as not every commit has one.
+// The depth is three times the number of runs that history looks at, as not every commit has a run.
 constexpr int kDepth = 300;
 
 std::string branch_refspec(const std::string& branch) {
@@ -23,7 +23,8 @@ class Fetcher {
   void fetch(std::optional<int> depth) {
     const std::optional<std::string> head = repository_.resolve("HEAD");
     if (!head) return;
-    // A test merge may have been replaced since, but what it was merged into stays.
+    // GitHub may have replaced the test merge since, so its first parent, which stays on the branch, is
+    // fetched.
     if (const std::optional<std::string> base = project_.merged_into(*head)) {
       deepen(*base, depth);
       return;
@@ -64,7 +65,8 @@ class Fetcher {
     deepen(head, std::nullopt);
   }
 
-  // A branch, a tag or a commit. Git finds a short hash only among the commits that it has.
+  // `name` is a branch, a tag or a commit. A short hash needs the whole base branch, as git finds one only
+  // among the commits that it has.
   void fetch_chosen(const std::string& name, std::optional<int> depth) const {
     if (!repository_.tips_of(name).empty() || try_fetch(branch_refspec(name), depth))
       return join_to(name, *repository_.resolve("HEAD"), depth);

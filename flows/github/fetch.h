@@ -1,15 +1,16 @@
-// Actions checks out one commit and no branches. Outside it, a checkout is the user's, and is left alone.
+// Fetches the history that actions/checkout leaves out. Outside Actions, the checkout is the user's, and
+// nothing is fetched.
 #pragma once
 
 #include "flows/project/project.h"
 
 namespace pawl::flows {
 
-// Fetches the base, what joins the head to it, and enough before it for history. A failure only warns,
-// as what needs a missing commit says so itself.
+// Fetches the base, the commits between it and the head, and enough older ones for history. A failure only
+// warns, as the step that needs a missing commit reports that itself.
 void fetch_history(const Project& project);
 
-// For a range of any age.
+// Fetches with no limit on the depth, for a range of commits of any age.
 void fetch_whole_history(const Project& project);
 
 }  // namespace pawl::flows

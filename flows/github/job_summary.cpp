@@ -14,7 +14,7 @@
 namespace pawl::flows {
 namespace {
 
-// Half of a step's summary, as the nightly report may follow.
+// The verdict may take half of a step's summary, as the nightly report may follow.
 constexpr std::size_t kVerdictBytes = 500'000;
 constexpr std::size_t kErrorBytes = 2'000;
 

@@ -1,4 +1,4 @@
-// How a job ended, in the job summary and the step outputs of GitHub Actions.
+// Reports how a job ended, in the job summary and the step outputs of GitHub Actions.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace pawl::flows {
 
-// Each of these sets the output `verdict`: the outcome, skipped, and error.
+// These set the step output `verdict` to the outcome, to "skipped" and to "error" respectively.
 void report_verdict_to_job(const judge::Verdict& verdict);
 void report_skip_to_job(const std::string& reason);
 void report_error_to_job(const std::string& message);

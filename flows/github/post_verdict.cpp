@@ -68,7 +68,7 @@ notify::CommitState state_of(ExitStatus status) {
   return status == ExitStatus::blocked ? notify::CommitState::failure : notify::CommitState::error;
 }
 
-// A dispatch's comment replaces that run's, and must not hide its failure.
+// A dispatch's comment replaces the comment of the commit's full run, so it must mention that run's failure.
 void note_failed_full_run(const PublishTarget& publish_target, judge::Verdict& verdict) {
   if (publish_target.dry_run || !environment_variable("GITHUB_TOKEN")) return;
   const std::optional<notify::CommitStatus> newest = full_runs_status(publish_target.commit);
@@ -107,7 +107,7 @@ void post_hud_if_configured(const Project& project, const std::string& records, 
   const std::optional<std::string> url = environment_variable("PAWL_HUD_URL");
   if (!url && !project.config.hud_url) return;
   if (dry_run) return inform("would post the HUD records");
-  // A pull request can edit pawl.yml, so the token never follows a URL from there.
+  // A pull request can edit pawl.yml, so the token is never sent to a URL from that file.
   dashboard::post_hud(url ? *url : *project.config.hud_url,
                       url ? environment_variable("PAWL_HUD_TOKEN") : std::nullopt, records);
   inform("posted the HUD records");
@@ -145,12 +145,13 @@ PublishTarget publish_target_of(const GitHubEvent& event, bool dry_run) {
 }
 
 bool publish_verdict(PublishTarget publish_target, judge::Verdict verdict, OnUndecided on_undecided) {
-  // Its event names the default branch's tip, which need not be the baseline branch's.
+  // A schedule's event names the default branch's tip, which need not be the commit that was measured.
   if (publish_target.event == "schedule") publish_target.commit = verdict.head.commit;
   if (publish_target.pr && publish_target.event == "workflow_dispatch")
     note_failed_full_run(publish_target, verdict);
   const bool commented = !publish_target.pr || comment_for(publish_target, verdict, *publish_target.pr);
-  // The status of an old commit is still that commit's, so it is set even where the comment stayed.
+  // The status belongs to the measured commit, so it is set even if a newer commit's comment was left in
+  // place.
   set_status(publish_target, state_of(verdict.exit_status(on_undecided)),
              report::headline(verdict, report::worst_first(verdict)));
   return commented;

@@ -53,7 +53,7 @@ void append_job_summary(const std::string& markdown) {
 
 void set_step_outputs(const std::map<std::string, std::string>& outputs) {
   std::string lines;
-  // A value on one line cannot forge another output.
+  // Each value is kept to one line, so that it cannot forge another output.
   for (const auto& [name, value] : outputs) lines += fmt::format("{}={}\n", name, printable(value));
   append_to("GITHUB_OUTPUT", lines);
 }

@@ -28,14 +28,15 @@ std::chrono::nanoseconds read_clock(clockid_t clock) {
   return since_epoch(time);
 }
 
-// Paths stand alone, in a list, or in flags such as -I/path. One that the copy lacks may be of a tool or of
-// data, unless the build uses the variable, and so may make it.
+// Makes the paths in a variable's value point into `copy` instead of `checkout`. A path may stand alone, in a
+// list, or in a flag such as -I/path. A path that the copy lacks is left alone, as it may lead to a tool or
+// to data, unless the build uses the variable and so may create that path.
 std::string redirected(const std::string& value, const fs::path& checkout, const fs::path& copy,
                        bool is_of_build) {
   std::string result;
   std::size_t done = 0;
   for (std::size_t start = value.find('/'); start != npos; start = value.find('/', done)) {
-    // A path with a space in it can only stand alone or in a list.
+    // A space ends a path only among flags. Elsewhere it is part of the path.
     const bool has_flags = value.starts_with('-');
     const std::size_t end = std::min(value.find_first_of(has_flags ? " :,;" : ":;", start), value.size());
     const bool is_absolute = has_flags || start == 0 || value[start - 1] == ':' || value[start - 1] == ';';

@@ -17,7 +17,7 @@ namespace {
 struct Language {
   const char* part;
   const char* extensions;
-  const char* variable;  // It names another compiler than `part`.
+  const char* variable;  // This variable, if set, names the compiler instead of `part`.
   const char* version_flag;
   const char* flag_variables;
 };
@@ -33,7 +33,7 @@ constexpr Language kLanguages[] = {
     {"java", ".java .kt .scala", "JAVACMD", "--version", "JAVA_TOOL_OPTIONS"},
 };
 
-// The first line with a version in it, as nvcc begins with its copyright.
+// Returns the first line that holds a version, as nvcc's output begins with its copyright.
 std::string version_of(const std::string& compiler, const std::string& flag, const fs::path& folder) {
   constexpr std::size_t kMostBytes = 200;
   Command command = shell_command("$COMPILER " + flag, folder);
@@ -59,7 +59,7 @@ std::vector<std::string> words_of_build(const Config& config) {
 std::string stamp_of_program(const std::string& name) {
   const std::optional<fs::path> program =
       name.starts_with('/') ? std::optional<fs::path>(name) : find_program(name);
-  // A folder or a log that the build names is no tool.
+  // A word of the build that names a folder or a log is no tool.
   std::error_code absent;
   const bool is_program =
       program && fs::is_regular_file(*program, absent) &&

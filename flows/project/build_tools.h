@@ -1,4 +1,4 @@
-// The compilers and flags that a project's build would use, which a `command:` does not report itself.
+// Finds the compilers and flags that a project's build would use, which a `command:` does not report itself.
 #pragma once
 
 #include "core/config/config.h"
@@ -10,8 +10,8 @@ namespace pawl::flows {
 // languages that the checkout has sources in. `folder` is where the build runs.
 [[nodiscard]] TextMap build_tools(const Repository& checkout, const fs::path& folder, const Config& config);
 
-// Changes whenever anything outside the commit may make a build give something else: a tool, the system's
-// libraries, or any variable but those that name the job or the terminal.
+// Returns a digest of all that is outside the commit and may affect a build: the tools, the system's
+// libraries, and every variable except those that name the job or the terminal.
 [[nodiscard]] std::string build_surroundings(const Repository& checkout, const Config& config);
 
 }  // namespace pawl::flows

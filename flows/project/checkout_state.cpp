@@ -12,7 +12,8 @@
 namespace pawl::flows {
 namespace {
 
-// Caches that check their own inputs, and what editors and pawl itself keep, change no build.
+// Whether the path cannot affect a build: it is a cache that checks its own inputs, or belongs to an editor
+// or to pawl.
 bool is_harmless(const fs::path& path) {
   static const std::vector<std::string> kNames{
       ".pawl",       "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ccache", ".sccache",
@@ -27,7 +28,7 @@ bool is_machine_code(const fs::path& file) {
   return start == "\177ELF" || start == "!<ar";
 }
 
-// The folders that a build tool has filled, although git does not ignore them.
+// Returns the folders that a build tool has filled, although git does not ignore them.
 std::vector<fs::path> build_folders(const std::vector<std::string>& untracked) {
   std::vector<fs::path> folders;
   for (const fs::path file : untracked) {
@@ -67,7 +68,7 @@ CheckoutFiles list_checkout_files(const Project& project, const fs::path& output
       continue;
     (is_machine_code(top / file) ? files.leftovers : files.uncommitted).push_back(std::move(file));
   }
-  // The prefix keeps what earlier builds installed.
+  // The Python prefix is a leftover too, as it keeps what earlier builds installed.
   if (const runner::PythonPrefix prefix(project.root); project.config.build && prefix.is_built())
     files.leftovers.push_back(shown_path(prefix.folder()));
   return files;

@@ -1,4 +1,4 @@
-// What the user's checkout holds besides its commit, and whether it stays as it is while it is measured.
+// Finds what the user's checkout holds besides its commit, and notices when it changes while it is measured.
 #pragma once
 
 #include <optional>
@@ -10,27 +10,28 @@
 
 namespace pawl::flows {
 
-// Its paths start at the repository's top.
+// All paths start at the repository's top.
 struct CheckoutFiles {
   std::vector<std::string> uncommitted;  // Changed and new sources, which belong to the change.
   std::vector<std::string> leftovers;    // What a fresh checkout lacks, such as an earlier build's folder.
 };
 
-// Files below `output_folder` are pawl's own, and so are neither.
+// Files below `output_folder` are pawl's own, and are in neither list.
 [[nodiscard]] CheckoutFiles list_checkout_files(const Project& project, const fs::path& output_folder);
 
-// Follows a checkout that has a commit, from before its build.
+// Watches a checkout that has a commit. Make it before the checkout is built.
 class CheckoutWatch {
  public:
   CheckoutWatch(const Project& project, std::string commit);
 
   [[nodiscard]] const std::string& commit() const { return commit_; }
   [[nodiscard]] bool has_switched() const;
-  // The tracked files that have been written since the last call. In a GitHub job there are none, as only the
-  // job's own build and benchmarks can have written them.
+  // Returns the tracked files that have been written since the last call. A GitHub job gets none, as only its
+  // own build and benchmarks can have written them.
   [[nodiscard]] std::vector<std::string> take_changes();
 
-  // These keep a record of what pawl last built, by which `--no-build` knows whose build it measures.
+  // These three keep a record of what pawl last built, by which `--no-build` knows which commit's build it
+  // measures.
   void forget_build() const;
   void remember_build() const;
   [[nodiscard]] bool is_built() const;

@@ -12,7 +12,7 @@ namespace pawl::flows {
 std::string stamp_of(const fs::path& file) {
   struct stat status {};
   if (lstat(file.c_str(), &status) != 0) return {};
-  // A folder's time moves with its entries, and a submodule that is not checked out is such a folder.
+  // A folder's time changes with its content, so it is left out. Git tracks a submodule as a folder.
   if (S_ISDIR(status.st_mode)) return "folder";
   return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
                      status.st_mtim.tv_nsec);

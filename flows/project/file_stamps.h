@@ -1,4 +1,4 @@
-// Noticing that files have been written, without reading them.
+// Notices that files have been written, without reading them.
 #pragma once
 
 #include <string>
@@ -8,22 +8,24 @@
 
 namespace pawl::flows {
 
-// Changes whenever the file is written or replaced. It is empty if there is no such file.
+// Returns a text that changes whenever the file is written or replaced, or empty text if there is no such
+// file.
 [[nodiscard]] std::string stamp_of(const fs::path& file);
 
-// The tracked files of a checkout, as they were when this was made.
+// Remembers the stamps of a checkout's tracked files.
 class TrackedStamps {
  public:
   explicit TrackedStamps(const Repository& checkout);
 
-  // The files that have been written or deleted since the last call, by their paths from the checkout's root.
+  // Returns the files that have been written or deleted since the last call, by their paths from the
+  // checkout's root.
   [[nodiscard]] std::vector<std::string> take_changes();
   [[nodiscard]] std::string digest() const;
 
  private:
   fs::path root_;
   std::vector<std::string> files_;
-  std::vector<std::string> stamps_;  // One for each file.
+  std::vector<std::string> stamps_;  // Each of `files_` has its stamp here.
 };
 
 }  // namespace pawl::flows

@@ -27,7 +27,8 @@ runner::Plan plan_checkout(const Project& project, const MeasureOptions& options
       {project.root, project.root, runner::OnUnknownName::refuse, side_environment(project, project.root)});
 }
 
-// Actions checks out a pull request's test merge, which no branch keeps.
+// Actions checks out a pull request's test merge, which no branch keeps, so the run is named after the pull
+// request's head.
 std::string commit_to_name(const Project& project, const std::string& checked_out) {
   const std::optional<PullRequest>& pull = project.event.pull_request;
   const bool is_test_merge = pull && !pull->head_commit.empty() &&
@@ -58,7 +59,8 @@ runner::Plan with_file_logs(runner::Plan plan, Watches& watches) {
   for (runner::PlannedCase& planned : plan.cases) {
     if (planned.skip_reason) continue;
     planned.files = watch_of(planned.empty_result.suite);
-    // The log would move a count, so the files of a counted worker are those that it uses to list its cases.
+    // Logging files would change an instruction count. So a counted worker is asked for its cases once more,
+    // and the files of that process are logged instead.
     if (planned.measure == Measure::instructions && !planned.catalog->adapter &&
         listed.emplace(planned.empty_result.suite, planned.catalog.get()).second)
       static_cast<void>(runner::ask_for_catalog(planned.worker_command()));
@@ -67,7 +69,8 @@ runner::Plan with_file_logs(runner::Plan plan, Watches& watches) {
   return plan;
 }
 
-// A build may rewrite tracked files, such as a lock file. Then it does the same in a fresh worktree.
+// Whether the build itself rewrote the tracked files, as it may a lock file. If so, it also rewrites them in
+// a fresh worktree.
 bool is_work_of_build(const Project& project, const std::string& commit,
                       const std::vector<std::string>& changed) {
   inform(fmt::format("{} changed during the build; checking that the build did it", changed.front()));
@@ -88,7 +91,7 @@ struct Changes {
   bool is_build_unknown = false;
 };
 
-// Says why the run of a clean checkout is no baseline. It is empty if the run is one.
+// Says why the run of a clean checkout is no baseline. Returns empty text if the run is one.
 std::string why_no_baseline(const Project& project, const std::string& commit, const Changes& changes) {
   if (changes.has_switched) return "the checkout moved to another commit meanwhile";
   if (!changes.in_run.empty())
@@ -98,7 +101,8 @@ std::string why_no_baseline(const Project& project, const std::string& commit, c
   return fmt::format("the tracked file {} changed during the build", changes.in_build.front());
 }
 
-// With commands, names can be checked only against what they printed.
+// Throws InputError for a selected name that no case has. A command's cases are known only once it has run,
+// so planning cannot check this.
 void check_against_commands(const runner::Plan& plan, const runner::PlanResult& execution) {
   const Run& run = execution.run;
   if (plan.commands.empty() || run.interrupted ||
@@ -106,7 +110,8 @@ void check_against_commands(const runner::Plan& plan, const runner::PlanResult& 
     return;
   std::vector<CaseResult> seen = execution.unselected;
   seen.insert(seen.end(), run.results.begin(), run.results.end());
-  // Another shard may have the workers' cases.
+  // A shard cannot tell that a name is wrong if workers' cases, which another shard may have, are selected
+  // too.
   const bool sees_all = !run.shard || plan.commands.size() == plan.selection.suites.size();
   for (const std::string& glob : plan.selection.globs) {
     if (!sees_all || std::any_of(seen.begin(), seen.end(),

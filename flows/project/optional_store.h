@@ -1,4 +1,4 @@
-// The store, for a job that can go on without one.
+// Wraps the store for a job that can go on without one.
 #pragma once
 
 #include <functional>
@@ -11,23 +11,25 @@ namespace pawl::flows {
 
 class OptionalStore {
  public:
-  // Opens nothing yet.
+  // The store is not opened until it is used.
   explicit OptionalStore(const Project& project);
 
-  // Calls `action` unless history is off. If the database fails, history is off from then on, and the
-  // result is false too.
+  // Calls `action`, and returns true if that went well. If history is off, it does nothing. If the database
+  // fails, history is off from then on.
   bool use(const std::function<void(store::Store&)>& action);
-  // What a fork's code measured is never stored. A run that the database fails to take is kept for later.
+  // Stores the run, unless a fork's code measured it. A run that the database fails to take is kept in a file
+  // for later.
   void record(const Run& run);
-  // Lets a private server stop, before anything is timed. `use` opens it again.
+  // Lets a private server stop before anything is timed. `use` opens the store again.
   void close() { store_.reset(); }
 
   [[nodiscard]] bool is_off() const { return !why_off_.empty(); }
-  // A database was there to be used, and failed.
+  // Whether a database was there to be used, and failed.
   [[nodiscard]] bool has_failed() const { return !failure_.empty(); }
-  // The database's own error, for the log: it names hosts and roles, which a public report should not.
+  // Returns the database's own error. It names hosts and roles, so it is for the log and not for a public
+  // report.
   [[nodiscard]] const std::string& failure() const { return failure_; }
-  // "History is off: …", for a report; empty while it is on.
+  // Returns "History is off: …" for a report, or empty text while history is on.
   [[nodiscard]] std::string note() const;
 
  private:

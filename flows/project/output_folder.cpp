@@ -16,7 +16,8 @@ namespace pawl::flows {
 
 namespace {
 
-// Removes the file that an earlier job wrote, which has `mark` near its start.
+// Removes a file that an earlier job wrote, which is known by `mark` near its start. Throws InputError for
+// anyone else's file.
 void remove_own(const fs::path& file, std::string_view mark) {
   constexpr std::size_t kStartBytes = 4096;
   if (!fs::is_regular_file(file)) return;

@@ -1,4 +1,4 @@
-// Where a job leaves its files.
+// Manages the folder where a job leaves its files.
 #pragma once
 
 #include <optional>
@@ -17,10 +17,11 @@ class OutputFolder {
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] fs::path results() const { return path_ / "results.json"; }
   [[nodiscard]] fs::path profiles() const { return path_ / "profiles"; }
-  // In a folder of its own, because PyTorch's upload action takes every JSON file beside it.
+  // The records have a folder of their own, because PyTorch's upload action takes every JSON file beside
+  // them.
   [[nodiscard]] fs::path hud() const { return path_ / "hud" / "benchmark-results.json"; }
 
-  // With its comment.
+  // Writes the verdict's file and its comment.
   void write_verdict(const judge::Verdict& verdict) const;
   // Says where the folder is, and what it holds.
   void announce() const;

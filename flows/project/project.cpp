@@ -31,12 +31,13 @@ std::string guess_name(const std::optional<Repository>& repository, const fs::pa
   return name.value_or(shared_root.has_filename() ? shared_root.filename().string() : "project");
 }
 
-// actions/checkout cleans the workspace before every job.
+// Returns a folder for the store outside a self-hosted runner's workspace, which actions/checkout cleans
+// before every job.
 std::optional<fs::path> lasting_home(const std::string& repository_name) {
   if (environment_variable("PAWL_HOME") || runner_kind() != RunnerKind::self_hosted) return std::nullopt;
   const std::optional<std::string> home = environment_variable("HOME");
   std::optional<std::string> data = environment_variable("XDG_DATA_HOME");
-  // A container job's home is emptied too.
+  // A container job's home is emptied between jobs too, so the tool cache is used there.
   if (!data)
     data =
         home && home != "/github/home" ? *home + "/.local/share" : environment_variable("RUNNER_TOOL_CACHE");

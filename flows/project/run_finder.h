@@ -1,4 +1,4 @@
-// Runs named on the command line: a result file, or a stored revision.
+// Finds the runs that a word on the command line names: a result file, or a stored revision.
 #pragma once
 
 #include <optional>
@@ -21,28 +21,29 @@ void keep_hardware(std::vector<Entry>& runs, const std::optional<std::string>& h
   if (runs.empty()) throw InputError(place, unknown_word("hardware", *hardware, names));
 }
 
-// Opens the store only when something needs it, so that files need no database.
+// The finder opens the store only when something needs it, so that comparing files needs no database.
 class RunFinder {
  public:
   RunFinder(const Project& project, const std::optional<std::string>& hardware);
 
-  // The filter, under the name that an alias gives it.
+  // Returns the hardware that runs are filtered by, under the name that an alias gives it.
   [[nodiscard]] const std::optional<std::string>& hardware() const { return hardware_; }
   [[nodiscard]] std::vector<Run> with_aliases(std::vector<Run> runs) const;
 
   [[nodiscard]] static bool is_file(const std::string& word);
 
-  // A file's runs in its order, or a revision's newest first. Throws InputError if there are none.
+  // Returns a file's runs in the file's order, or a revision's runs newest first. Throws InputError if there
+  // are none.
   [[nodiscard]] std::vector<Run> find(const std::string& word);
   [[nodiscard]] std::vector<Run> stored(const std::string& revision);
-  // Of a revision's runs, those that describe it: the clean ones, or one run of uncommitted changes
-  // with its fellow shards.
+  // Keeps the runs that describe a revision: its clean runs or, if it has none, its newest dirty run with
+  // that run's fellow shards.
   [[nodiscard]] std::vector<Run> representative(std::vector<Run> runs, bool prefer_uncommitted) const;
 
-  // A commit that git or the store has.
+  // Returns the commit that the revision names in git or in the store.
   [[nodiscard]] std::optional<std::string> known_commit(const std::string& revision);
 
-  // Before the store is opened.
+  // Call this before the store is opened.
   void forbid_migration() { may_migrate_ = false; }
   [[nodiscard]] store::Store& store();
   [[nodiscard]] const std::string& project_name();

@@ -14,7 +14,7 @@ namespace {
 
 fs::path kept_folder(const Project& project) { return project.store_home / "unstored"; }
 
-// Returns whether the run is in the file.
+// Writes the run to the file, and returns whether that worked.
 bool try_to_keep(const Project& project, const Run& run, const fs::path& file) {
   try {
     make_ignored_folder(project.store_home);
@@ -22,7 +22,7 @@ bool try_to_keep(const Project& project, const Run& run, const fs::path& file) {
     write_file(file, result_file_text(run));
     return true;
   } catch (const EnvironmentError&) {
-    // The database may well be on another disk.
+    // The database may be on another disk, so storing is still worth a try.
     return false;
   }
 }
@@ -41,7 +41,7 @@ void store_kept_runs(const Project& project, store::Store& store) {
     } catch (const Interrupted&) {
       throw;
     } catch (const Error& error) {
-      // Another pawl may have stored it meanwhile.
+      // If the file is gone, another pawl process has stored the run meanwhile.
       if (fs::exists(file)) warn(fmt::format("{} stays unstored: {}", shown_path(file), error.what()));
     }
   }
@@ -54,7 +54,7 @@ void store_run(const Project& project, std::optional<store::Store>& store, Run r
     run.commit = kNoCommit;
     run.dirty = true;
   }
-  // The run is kept first, so that not even a kill loses it.
+  // The run is written to a file first, so that not even a kill loses it.
   const fs::path file = kept_folder(project) / fmt::format("run-{}.json", run.id);
   const bool is_kept = try_to_keep(project, run, file);
   try {

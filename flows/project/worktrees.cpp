@@ -37,7 +37,7 @@ void add_stamps(const fs::path& path, std::vector<std::string>& stamps) {
   for (const std::string& name : sibling_files({}, path)) add_stamps(path / name, stamps);
 }
 
-// All that decides a build, as far as pawl can know.
+// Returns the commit with a digest of everything else that decides a build, as far as pawl can know.
 std::string stamp_for(const Project& project, const Config& config, const WorktreeRequest& request) {
   const Repository& checkout = *project.repository;
   std::vector<std::string> parts{config.build.value_or(""), project.subfolder(),
@@ -50,7 +50,8 @@ std::string stamp_for(const Project& project, const Config& config, const Worktr
   return fmt::format("{} {}", request.commit, sha256_hex(join(parts, "\n")));
 }
 
-// Outside the checkout, where the project's own globs, linters and builds would find a second copy.
+// Worktrees go outside the checkout if they can, or the project's own globs, linters and builds would find a
+// second copy of it.
 fs::path worktree_folder(const Project& project) {
   const std::optional<std::string> home = environment_variable("HOME");
   const fs::path cache = environment_variable("XDG_CACHE_HOME").value_or(home ? *home + "/.cache" : "");
@@ -81,7 +82,8 @@ Worktree choose_worktree(const fs::path& folder, const std::string& stamp, const
   return std::move(free.front());
 }
 
-// A prefix is emptied when the user's Python changes, and may be deleted apart from its worktree.
+// Whether the worktree still has the Python prefix that it needs. A prefix is emptied when the user's Python
+// changes, and may be deleted apart from its worktree.
 bool has_python_build(const Config& config, const fs::path& root) {
   const runner::PythonPrefix prefix(root);
   const bool needs_one =
@@ -90,7 +92,7 @@ bool has_python_build(const Config& config, const fs::path& root) {
 }
 
 void copy_over(const fs::path& from, const fs::path& to, bool is_new) {
-  // A changed submodule is copied by its own tracked files.
+  // Of a changed submodule, only the tracked files are copied.
   if (const std::optional<Repository> inner =
           fs::exists(from / ".git") ? Repository::find(from) : std::nullopt) {
     fs::remove_all(to);
@@ -116,7 +118,7 @@ void fill_worktree(const Project& project, const WorktreeRequest& request, const
     fs::create_symlink(checkout.root() / input, top / input);
   }
   for (const std::string& file : request.overlay.files) {
-    // Writing through the link of an input would change the user's own file.
+    // A file below an input is skipped, as writing through the input's link would change the user's own file.
     if (is_below(fs::weakly_canonical((top / file).parent_path()), top))
       copy_over(request.overlay.source / file, top / file, !fs::exists(top / file));
   }

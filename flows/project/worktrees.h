@@ -1,4 +1,4 @@
-// Revisions built in worktrees of pawl's own, so that the user's checkout is never touched.
+// Builds revisions in worktrees of pawl's own, so that the user's checkout is never touched.
 #pragma once
 
 #include <string>
@@ -9,38 +9,39 @@
 
 namespace pawl::flows {
 
-// Files that are put over a commit's: uncommitted changes, or benchmarks that only the head has.
+// Files to copy over a commit's: uncommitted changes, or benchmarks that only the head has.
 struct Overlay {
-  fs::path source;                 // The top of the checkout or worktree that has them.
-  std::vector<std::string> files;  // These are paths from there. One that the source lacks is deleted.
+  fs::path source;                 // The top of the checkout or worktree that has the files.
+  std::vector<std::string> files;  // The paths start at `source`. A file that `source` lacks is deleted.
 };
 
 struct WorktreeRequest {
   std::string commit;
   Overlay overlay;
   OtherSubmodules submodules = OtherSubmodules::fetched_if_possible;
-  std::string wanted_next;  // A worktree that holds this commit is spared.
+  std::string wanted_next;  // A worktree that holds this commit is not overwritten, as it is needed next.
 };
 
-// No other pawl process uses the folder while this lives.
+// No other pawl process uses the folder while this object lives.
 struct Worktree {
   fs::path top;
-  fs::path root;  // The project's folder in it.
+  fs::path root;  // The project's folder in the worktree.
   FileDescriptor lock;
-  BuildSpan span;                      // It is empty if an earlier build was used as it is.
-  runner::UsedFiles read_by_build;     // It too is empty then.
+  BuildSpan span;                      // The span is empty if an earlier build was reused.
+  runner::UsedFiles read_by_build;     // The list is empty if an earlier build was reused.
   std::vector<std::string> rewritten;  // The tracked files that the build wrote.
 
   // Makes the next request for this commit build it again.
   void forget_build() const;
 };
 
-// A worktree that already holds this very build is used as it is. Any other build starts from an empty
-// folder, so that nothing stale is in it. Throws EnvironmentError.
+// Reuses a worktree that already holds this very build. Any other build starts from an empty folder, so that
+// nothing stale is in it. Throws EnvironmentError.
 [[nodiscard]] Worktree build_revision(const Project& project, const Config& config,
                                       const WorktreeRequest& request);
 
-// The files and folders of the checkout that pawl.yml's `inputs` name, by their paths from its top.
+// Returns the files and folders of the checkout that pawl.yml's `inputs` name, by their paths from the
+// repository's top.
 [[nodiscard]] std::vector<std::string> shared_inputs(const Project& project);
 
 }  // namespace pawl::flows

@@ -10,7 +10,7 @@
 namespace pawl::flows::setup {
 namespace {
 
-// A command's name in lower case, and then its arguments.
+// A CMake command: its name in lower case, and then its arguments.
 using Call = std::vector<std::string>;
 
 std::vector<std::string> words_in(std::string text) {
@@ -42,7 +42,7 @@ bool names_file(const std::string& word, const fs::path& folder, const fs::path&
   return (folder / word).lexically_normal() == file;
 }
 
-// Below the build folder, where a project puts all of its programs in one place.
+// Returns the folder, below the build folder, where the project puts all of its programs, if it sets one.
 std::optional<fs::path> program_folder_in(const std::vector<Call>& calls) {
   for (const Call& call : calls) {
     if (call.size() < 3 || call[0] != "set" || call[1] != "CMAKE_RUNTIME_OUTPUT_DIRECTORY") continue;
@@ -64,7 +64,7 @@ std::set<std::string> options_in(const SourceTree& tree) {
   return options;
 }
 
-// Adds the settings that make each `if` true around the calls that `is_wanted`.
+// For each call that `is_wanted` accepts, adds the settings that make the `if`s around that call true.
 template <typename IsWanted>
 void add_settings(const std::vector<Call>& calls, const std::set<std::string>& options, IsWanted is_wanted,
                   std::vector<std::string>& settings) {
@@ -137,8 +137,8 @@ CMakeProgram program_of(const SourceTree& tree, const fs::path& source) {
 }
 
 std::string cmake_build(const std::vector<CMakeProgram>& programs) {
-  // Line tables name the lines of a count, and alignment keeps other functions from moving a loop's time. The
-  // rest keeps the folder's name out of the program, so that two builds of one source are the same.
+  // Line tables let a count name source lines, and alignment keeps other functions from moving a loop's time.
+  // The prefix map keeps the folder's name out of the program, so that two builds of one source are the same.
   constexpr const char* kFlags =
       "-g1 -gdwarf-4 -falign-functions=64 -falign-loops=32 -fmacro-prefix-map='$PWD'=.";
   std::vector<std::string> settings{"-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON"};

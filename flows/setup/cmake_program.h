@@ -1,3 +1,4 @@
+// Works out, from a project's CMake files, which program a source is part of and how to build it.
 #pragma once
 
 #include "flows/setup/source_tree.h"
@@ -5,17 +6,18 @@
 namespace pawl::flows::setup {
 
 struct CMakeProgram {
-  std::optional<fs::path> project;  // The folder of the outermost CMakeLists.txt. It is built in its build/.
+  // The folder of the outermost CMakeLists.txt, which is built in its build/.
+  std::optional<fs::path> project;
   fs::path path;
-  std::string target;  // It is empty, and the path a guess, if only CMake itself could tell it.
+  std::string target;  // If only CMake itself could tell the target, this is empty and `path` is a guess.
   std::vector<std::string>
-      settings;  // Options, such as -DBUILD_BENCHMARKS=ON, without which it is not built.
+      settings;  // The options that the program needs to be built, such as -DBUILD_BENCHMARKS=ON.
 };
 
-// The program that a C++ or CUDA file is part of.
+// Returns the program that a C++ or CUDA file is part of.
 [[nodiscard]] CMakeProgram program_of(const SourceTree& tree, const fs::path& source);
 
-// The command that builds those programs of one project, in its folder.
+// Returns the command that builds these programs of one project, when run in the project's folder.
 [[nodiscard]] std::string cmake_build(const std::vector<CMakeProgram>& programs);
 
 }  // namespace pawl::flows::setup

@@ -16,18 +16,18 @@ namespace {
 struct Detector {
   const char* tool;
   const char* files;     // Globs on a file's name, with | between them.
-  const char* lines;     // Globs on a line without its indentation, likewise.
-  const char* needs;     // Text that the file holds somewhere.
+  const char* lines;     // Globs on a line without its indentation, with | between them.
+  const char* needs;     // A text that the file must hold somewhere.
   const char* manifest;  // The commands run in the nearest folder with this file, or else at the root.
   const char* build;
-  const char* key;   // It is the entry's kind in pawl.yml.
-  const char* text;  // It follows the key, with {} for the program, the file or the packages.
+  const char* key;   // The entry's key in pawl.yml, such as "worker".
+  const char* text;  // The key's value, with {} for the program, the file or the packages.
 };
 
 constexpr const char* kCpp = "*.cpp|*.cc|*.cxx|*.cu";
 constexpr const char* kCMake = "CMakeLists.txt";
 
-// The first line that fits a file claims it.
+// The first detector that fits a file claims it.
 // clang-format off
 constexpr std::array kDetectors{
     Detector{"pawl C++ SDK", kCpp, "PAWL_BENCHMARK(*", "", kCMake, "", "worker", "{}"},
@@ -76,8 +76,8 @@ std::string in_folder(const fs::path& folder, const std::string& command) {
 // A worker's words are split at spaces outside quotes, and no shell reads them.
 std::string worker_word(const std::string& word) { return word.find(' ') == npos ? word : '"' + word + '"'; }
 
-// A folder also takes in the files that are added later, but pytest finds only those with a test's name in
-// it.
+// Returns the paths to give pytest. A folder is best, as it takes in files that are added later, but pytest
+// searches it only for files that are named like tests.
 std::string pytest_paths(const std::vector<fs::path>& files) {
   std::vector<std::string> paths;
   for (const fs::path& file : files) {
@@ -93,7 +93,8 @@ std::string pytest_paths(const std::vector<fs::path>& files) {
   return join(paths, " ");
 }
 
-// The fixture is the same in both harnesses, so the project's own files must say which it uses.
+// pytest-benchmark and pytest-codspeed have the same fixture, so the project's own files must show which one
+// it uses.
 std::string pytest_harness(const SourceTree& tree, const std::vector<fs::path>& tests) {
   for (const fs::path& file : tree.files()) {
     if (any_glob_matches({"*.toml", "*.cfg", "*.ini", "*requirements*", "setup.py", "*bench*.py"},
@@ -101,7 +102,7 @@ std::string pytest_harness(const SourceTree& tree, const std::vector<fs::path>& 
         any_glob_matches({"*pytest?codspeed*", "*codspeed_benchmark*"}, tree.text_of(file)))
       return "pytest-codspeed";
   }
-  // Only under pytest-codspeed is the marker alone a benchmark.
+  // A test with the marker and no fixture is a benchmark only under pytest-codspeed.
   const bool has_fixture = std::any_of(tests.begin(), tests.end(), [&](const fs::path& file) {
     return any_glob_matches({"*(benchmark*", "* benchmark(*", "* benchmark.*", "*, benchmark*"},
                             tree.text_of(file));

@@ -1,4 +1,4 @@
-// Finds a repository's benchmarks by reading its files. It builds and runs nothing.
+// Finds a repository's benchmarks by reading its files. Nothing is built or run.
 #pragma once
 
 #include <string>
@@ -11,18 +11,18 @@ namespace pawl::flows::setup {
 // An entry for pawl.yml's `benchmarks`.
 struct FoundEntry {
   std::string tool;
-  fs::path file;     // The first that gave it away.
-  std::string name;  // Unique.
-  std::string key;   // It is the entry's kind, such as "command".
+  fs::path file;     // The first file in which the benchmarks were found.
+  std::string name;  // No other entry has this name.
+  std::string key;   // The entry's key in pawl.yml, such as "command".
   std::string text;
-  bool is_guessed = false;  // Where the program is built.
+  bool is_guessed = false;  // The path of the built program is a guess.
 };
 
 struct FoundBenchmarks {
   std::vector<FoundEntry> entries;
   std::vector<std::string> builds;
 
-  // It leaves out an entry that is there already, and gives any other a name of its own.
+  // Adds the entry under a name that is not taken yet, unless the same entry is there already.
   void add(FoundEntry found);
 };
 

@@ -13,7 +13,7 @@
 namespace pawl::flows::setup {
 namespace {
 
-// Requirements for development stand in only where a project has none for its tests or benchmarks.
+// The "dev" requirements are used only if a project has none for its tests or benchmarks.
 const std::vector<std::vector<std::string>> kGroupNames{
     {"bench", "benchmark", "benchmarks", "benchmarking", "codspeed", "perf", "test", "tests", "testing"},
     {"dev"}};
@@ -52,7 +52,7 @@ struct Requirements {
   [[nodiscard]] bool empty() const { return extras.empty() && files.empty() && packages.empty(); }
 };
 
-// An older pip cannot install a dependency group by its name.
+// Adds a dependency group's packages one by one, as an older pip cannot install a group by its name.
 void add_group(const toml::table& manifest, const std::string& name, std::vector<std::string>& seen,
                Requirements& found) {
   const toml::array* group = manifest["dependency-groups"][name].as_array();
@@ -96,7 +96,7 @@ Requirements requirements_of(const SourceTree& tree, const fs::path& folder) {
   return found;
 }
 
-// The file is JSON with comments. A package with no value in its matrix is one to do without.
+// asv's file is JSON with comments. A null in its matrix means that the package is not to be installed.
 void add_asv_matrix(const std::string& text, Requirements& found) {
   std::vector<std::string> lines = split(text, '\n');
   std::erase_if(lines, [](const std::string& line) { return trim(line).starts_with("//"); });
@@ -108,7 +108,7 @@ void add_asv_matrix(const std::string& text, Requirements& found) {
       if (!versions.is_object() && !versions.is_null()) add_once(found.packages, replaced(name, "pip+", ""));
     }
   } catch (const InputError&) {
-    // The trial then names what is missing.
+    // The trial run will name the packages that are missing.
     return;
   }
 }
@@ -120,7 +120,8 @@ std::string python_build(const SourceTree& tree, const fs::path& file,
   const std::optional<fs::path> package = package_around(tree, file);
   const fs::path folder = package.value_or("");
   const bool is_asv = file.filename().string().starts_with("asv.conf");
-  // asv installs what its own file names, and a pawl worker needs no test's requirements.
+  // asv needs only the packages that its own file names, and a pawl worker needs none of the tests'
+  // requirements.
   Requirements needed = harness.empty() || is_asv ? Requirements() : requirements_of(tree, folder);
   if (is_asv) add_asv_matrix(tree.text_of(file), needed);
   if (!package && tree.files().contains("requirements.txt")) needed.files.emplace_back("requirements.txt");

@@ -1,4 +1,4 @@
-// What a Python project's benchmarks need installed.
+// Works out what a Python project's benchmarks need installed.
 #pragma once
 
 #include <string>
@@ -8,9 +8,9 @@
 
 namespace pawl::flows::setup {
 
-// Installs the nearest package around `file`, so that each side has its own. It adds the project's
-// requirements for tests and benchmarks, and the packages of `harness`. It is empty if there is nothing to
-// install.
+// Returns a command that installs the nearest package around `file`, so that each side has its own copy. The
+// command also installs the project's requirements for tests and benchmarks, and the packages in `harness`.
+// It is empty if there is nothing to install.
 [[nodiscard]] std::string python_build(const SourceTree& tree, const fs::path& file,
                                        const std::vector<std::string>& harness);
 

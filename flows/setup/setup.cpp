@@ -58,7 +58,7 @@ std::string config_text(const std::optional<Repository>& repository, const Found
                      findings.entries.empty() ? kExampleEntries : entries_text(findings), kExampleRules);
 }
 
-// The build itself says where a program is that CMake's files do not spell out.
+// Replaces the guessed paths of programs by those that a trial build really makes.
 void correct_guesses(FoundBenchmarks& findings) {
   const auto is_guess = [](const FoundEntry& found) {
     return found.is_guessed && found.key == "google_benchmark";
@@ -98,7 +98,7 @@ void write_config(const std::optional<Repository>& repository, const fs::path& f
 
 bool is_present(const fs::path& file) { return fs::exists(fs::symlink_status(file)); }
 
-// False if the file was kept.
+// Returns false if an existing file was kept.
 bool write_unless_present(const fs::path& file, const std::string& text, bool force) {
   if (force || !is_present(file)) {
     write_file(file, text);

@@ -1,4 +1,4 @@
-// `pawl init`.
+// Runs `pawl init`.
 #pragma once
 
 #include "flows/setup/workflows.h"
@@ -6,11 +6,11 @@
 namespace pawl::flows::setup {
 
 struct SetupOptions {
-  std::string action;  // Empty if it is not known.
+  std::string action;  // Where the workflows find pawl's action. It is empty if that is not known.
   std::vector<Runner> runners;
   int shards = 1;
   bool force = false;
-  bool tries = true;  // A new pawl.yml is built and run once.
+  bool tries = true;  // Whether a new pawl.yml is built and run once.
 };
 
 // Writes pawl.yml and the workflows at the root of the current repository. Without `force`, a file that

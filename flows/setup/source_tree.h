@@ -1,3 +1,4 @@
+// Lists and reads a project's own source files.
 #pragma once
 
 #include <optional>
@@ -11,16 +12,16 @@ namespace pawl::flows::setup {
 // Whether a folder of that name holds a build, or another project's code.
 [[nodiscard]] bool is_foreign(const fs::path& folder_name);
 
-// A project's own files: not what git ignores, and not other projects' code that it carries.
+// The files that git ignores, and other projects' code that the project carries, are left out.
 class SourceTree {
  public:
   SourceTree(fs::path root, bool is_repository);
 
-  // Relative to the root, like every path here.
+  // Every path in this class is relative to the root.
   [[nodiscard]] const std::set<fs::path>& files() const { return files_; }
-  // Empty if the file cannot be read, or is too large for source code.
+  // Returns empty text if the file cannot be read, or is too large for source code.
   [[nodiscard]] std::string text_of(const fs::path& file) const;
-  // The files of this name in the folders that hold `file`, nearest first.
+  // Returns the files called `name` in the folders that hold `file`, nearest first.
   [[nodiscard]] std::vector<fs::path> above(const fs::path& file, const std::string& name) const;
 
  private:

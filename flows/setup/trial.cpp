@@ -13,7 +13,7 @@
 namespace pawl::flows::setup {
 namespace {
 
-// The files that `init` has just written are left out, so that a later comparison can use this build.
+// The workflows that `init` has just written are left out, so that a later comparison can reuse this build.
 WorktreeRequest fresh_copy(const Project& project) {
   std::vector<std::string> files = list_checkout_files(project, project.home).uncommitted;
   std::erase_if(files, [](const std::string& file) { return file.starts_with(".github/"); });

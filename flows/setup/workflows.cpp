@@ -10,7 +10,7 @@ namespace {
 
 using Values = std::map<std::string, std::string>;
 
-// Keeps the lines that "#if NAME", "#else" and "#end" select. They do not nest.
+// Keeps the lines that "#if NAME", "#else" and "#end" select. Conditions do not nest.
 std::string select_lines(const std::string& text, const std::map<std::string, bool>& conditions) {
   constexpr std::string_view kIf = "#if ";
   std::vector<std::string> kept;
@@ -29,7 +29,7 @@ std::string select_lines(const std::string& text, const std::map<std::string, bo
   return join(kept, "\n");
 }
 
-// Replaces each @NAME@, and nothing inside a value.
+// Replaces each @NAME@ by its value. An "@" inside a value is left alone.
 std::string fill_in(const std::string& text, const Values& values) {
   const std::vector<std::string> parts = split(text, '@');
   std::string filled = parts.front();
@@ -40,7 +40,7 @@ std::string fill_in(const std::string& text, const Values& values) {
   return filled;
 }
 
-// For the patterns of `branches` and `tags`.
+// Escapes a name for a workflow's `branches` and `tags`, which take patterns.
 std::string literal_pattern(const std::string& name) {
   constexpr std::string_view kSpecial = "\\*?+[!";
   std::string pattern;
@@ -60,7 +60,8 @@ std::string list_text(Runner labels) {
   return "[" + join(labels, ", ") + "]";
 }
 
-// A schedule always starts on the default branch.
+// Returns the inputs of actions/checkout. A schedule always starts on the default branch, so another baseline
+// branch must be named as `ref`.
 std::string checkout_inputs(const WorkflowOptions& options) {
   std::string inputs = "persist-credentials: false";
   if (options.has_submodules) inputs += ", submodules: recursive";

@@ -1,4 +1,4 @@
-// The GitHub workflows that `pawl init` writes.
+// Generates the GitHub workflows that `pawl init` writes.
 #pragma once
 
 #include <map>
@@ -7,7 +7,7 @@
 
 namespace pawl::flows::setup {
 
-// The labels that one kind of runner has, all of them.
+// One kind of runner, given by all the labels that it must have.
 using Runner = std::vector<std::string>;
 
 struct WorkflowOptions {
@@ -15,16 +15,16 @@ struct WorkflowOptions {
   std::string branch;
   bool is_default_branch = true;
   std::string label;
-  std::vector<Runner> runners;  // At least one.
+  std::vector<Runner> runners;  // There must be at least one runner.
   int shards = 1;
   bool has_submodules = false;
   bool has_lfs_files = false;
 };
 
-// Whether its label is one of GitHub's own. Any other runner is taken for self-hosted.
+// Whether the runner's label is one of GitHub's own. Any other runner is taken to be self-hosted.
 [[nodiscard]] bool is_hosted(const Runner& runner);
 
-// Their texts, by file name.
+// Returns the text of each workflow, by its file name.
 [[nodiscard]] std::map<std::string, std::string> workflow_files(const WorkflowOptions& options);
 
 }  // namespace pawl::flows::setup

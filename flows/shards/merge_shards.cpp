@@ -21,9 +21,9 @@ constexpr std::uintmax_t kLargestFile = 64 * kMebibyte;
 constexpr std::uintmax_t kLargestTotal = 256 * kMebibyte;
 constexpr std::size_t kMostEntries = 200'000;
 constexpr int kDeepest = 16;
-// Room for the attempts that re-runs leave behind.
+// The limit leaves room for the attempts that re-runs leave behind.
 constexpr std::size_t kMostReports = std::size_t{4} * kMostJobs;
-// These are repeated in many rows and notes.
+// Names of machines and hardware are repeated in many rows and notes, so they must be short.
 constexpr std::size_t kLongestName = 256;
 
 struct Files {
@@ -72,7 +72,7 @@ void check_name(const std::string& name, const char* what, const fs::path& file)
                    fmt::format("the {}'s name has over {} bytes; give it a shorter one", what, kLongestName));
 }
 
-// What every file must agree on.
+// The commit and the pull request, on which every file must agree.
 class JudgedSeries {
  public:
   void claim_commit(const std::string& commit, const fs::path& file) {
@@ -125,7 +125,7 @@ judge::JobReport read_job(const fs::path& folder, JudgedSeries& subject) {
   return job;
 }
 
-// Running the whole workflow again makes another.
+// There may be several plans, as running the whole workflow again makes another.
 std::optional<ShardPlan> read_newest_plan(const std::set<fs::path>& files, JudgedSeries& subject) {
   std::optional<ShardPlan> newest;
   for (const fs::path& file : files) {

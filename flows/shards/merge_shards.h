@@ -1,4 +1,4 @@
-// One verdict from the output folders of a matrix's jobs.
+// Reads the output folders of a matrix's jobs, and merges them into one verdict.
 #pragma once
 
 #include <optional>
@@ -11,12 +11,13 @@ namespace pawl::flows {
 
 struct Merged {
   judge::Verdict verdict;  // `head.commit` is the one commit that every job, and the plan, names.
-  std::vector<Run> runs;   // Without the attempts that a re-run replaced. Empty if only the plan arrived.
-  std::optional<int> pr;   // Only what the runs claim.
+  // Attempts that a re-run replaced are left out. There are no runs if only the plan arrived.
+  std::vector<Run> runs;
+  std::optional<int> pr;  // The number is only what the runs claim, and is not checked.
 };
 
-// `folder` holds, at any depth, each job's results.json and verdict.json, and perhaps plan.json. None
-// of it is trusted. Throws InputError, also if it holds neither a job nor a plan.
+// `folder` holds, at any depth, each job's results.json and verdict.json, and perhaps plan.json. None of
+// these is trusted. Throws InputError if one is wrong, or if there is neither a job nor a plan.
 [[nodiscard]] Merged merge_folder(const fs::path& folder);
 
 }  // namespace pawl::flows

@@ -18,7 +18,7 @@
 namespace pawl::flows {
 namespace {
 
-// Few, so that a case that has become slow soon counts as slow.
+// Only a few runs count, so that a case that has become slow is soon planned as slow.
 constexpr std::size_t kRunsRemembered = 5;
 
 using SecondsByRun = std::map<int, double, std::greater<>>;
@@ -51,7 +51,8 @@ runner::Durations stored_durations(const Project& project) {
   return durations;
 }
 
-// A worker left by an earlier commit would list that commit's cases. Commands are not asked for theirs.
+// Builds first, as a worker left by an earlier commit would list that commit's cases. Commands are not asked
+// for their cases, so they need no build.
 runner::Plan list_fresh_cases(const Project& project, MeasureOptions options) {
   select_for_event(project, options.request);
   const std::vector<BenchmarkEntry>& sources = project.config.benchmarks;

@@ -1,4 +1,4 @@
-// The planning job of a matrix.
+// Runs `pawl plan`, the job that shares a matrix's cases out among its shards.
 #pragma once
 
 #include <optional>
@@ -14,11 +14,11 @@ struct PlanOptions {
   MeasureOptions measure;
   int shards = 1;
   int machines = 1;
-  std::vector<std::string> machine_names;  // None, or one for each.
+  std::vector<std::string> machine_names;  // The list is empty, or has a name for each machine.
   std::optional<fs::path> file;
 };
 
-// Writes the plan's file and the step's outputs, and returns what each shard was given.
+// Writes the plan's file and the step's outputs, and returns a table of what each shard was given.
 [[nodiscard]] report::Table plan_shards(const Project& project, const PlanOptions& options);
 
 }  // namespace pawl::flows

@@ -19,8 +19,8 @@ ExitStatus skip(const std::string& reason) {
   return ExitStatus::passed;
 }
 
-// The pull requests whose head is still the run's. The event lists none for a fork, and what an
-// artifact claims proves nothing.
+// Asks GitHub for the pull requests whose head is still the run's commit. The event lists none for a fork,
+// and an artifact's claim proves nothing.
 std::vector<int> pulls_at(const FinishedRun& run, const std::optional<int>& tagged) {
   const notify::GitHubTarget target = notify::github_target_from_environment();
   std::vector<notify::PullState> pulls;
@@ -53,7 +53,8 @@ class Publication {
               const std::function<void(const judge::Verdict&)>& show)
       : project_(project), options_(options), show_(show) {}
 
-  // Its exit status is the job's check on the commit, so it follows the verdict.
+  // Publishes as the last job of a matrix. That job is a check on the commit, so its exit status follows the
+  // verdict.
   [[nodiscard]] ExitStatus in_own_workflow() const {
     const PublishTarget publish_target = publish_target_of(project_.event, options_.dry_run);
     const judge::Verdict verdict =
@@ -66,7 +67,8 @@ class Publication {
     return posted ? ExitStatus::passed : ExitStatus::environment;
   }
 
-  // This job belongs to the default branch, which a pull request's regression must not mark as failed.
+  // Publishes after another workflow's run. This job belongs to the default branch, which a pull request's
+  // regression must not mark as failed.
   [[nodiscard]] ExitStatus after(const FinishedRun& run) const {
     if (!contains({"success", "failure", "timed_out"}, run.conclusion))
       return skip(fmt::format("the run ended as '{}'", run.conclusion));

@@ -1,4 +1,5 @@
-// The job that posts what other jobs measured: the last of a matrix, or the one that follows a fork's run.
+// Runs `pawl publish`, the job that posts what other jobs measured. It is the last job of a matrix, or
+// follows a fork's run.
 #pragma once
 
 #include <functional>
@@ -10,7 +11,7 @@
 namespace pawl::flows {
 
 struct PublishOptions {
-  fs::path artifacts;  // Untrusted.
+  fs::path artifacts;  // The jobs' output folders are in this folder, whose content is not trusted.
   std::optional<fs::path> output_folder;
   bool dry_run = false;
 };

@@ -121,7 +121,7 @@ void doubt_lost_cases(Verdict& verdict) {
 }
 
 void settle_doubts(Verdict& verdict, bool offer_lines) {
-  // Where the base gave nothing, no case is known to be new.
+  // If the base gave no results, no case is known to be new.
   if (!verdict.has_baseline && !verdict.doubts.empty()) {
     for (Row& row : verdict.rows) {
       if (row.verdict == RowVerdict::added) row.verdict = RowVerdict::inconclusive;

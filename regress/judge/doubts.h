@@ -1,4 +1,4 @@
-// What keeps a verdict with no blocking row from being a pass.
+// Finds the doubts, which keep a verdict with no blocking row from being a pass.
 #pragma once
 
 #include <optional>
@@ -19,24 +19,24 @@ struct BudgetNeeded {
 [[nodiscard]] Doubt doubt_of_hardware(const std::vector<std::string>& base,
                                       const std::vector<std::string>& head);
 
-// Each of these adds a doubt if the rows have gaps of its kind.
+// Each of these three adds a doubt if some row has a gap of that kind.
 void doubt_unlike_rows(Verdict& verdict);
 void doubt_unproven_rows(Verdict& verdict, double proof_margin, const BudgetNeeded& budget);
-// A shard sees only some of the cases, so this one is for a whole run or for merged shards.
+// Call this only for a whole run or for merged shards, as one shard sees only some of the cases.
 void doubt_lost_cases(Verdict& verdict);
 
 // Turns the doubts that the change accepts into notes. With `offer_lines`, the others get the line that would
 // accept them.
 void settle_doubts(Verdict& verdict, bool offer_lines);
 
-// The bound on a slowdown that the rows support.
+// The largest slowdown that the rows leave possible.
 struct Proof {
   double at_most = 0;
-  bool is_of_speed = true;      // Otherwise no row is a timing or an instruction count.
+  bool is_of_speed = true;      // If false, no row is a timing or an instruction count.
   bool is_one_reading = false;  // Some row's noise is unknown.
 };
 
-// It is empty if no values were compared, or if some row has no bound.
+// Returns no proof if no values were compared, or if some row has no bound.
 [[nodiscard]] std::optional<Proof> proof_of(const std::vector<Row>& rows);
 
 }  // namespace pawl::judge

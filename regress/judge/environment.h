@@ -1,3 +1,4 @@
+// Tells whether two runs had the same hardware and toolchain.
 #pragma once
 
 #include <string>
@@ -6,10 +7,11 @@
 
 namespace pawl::judge {
 
-// "compiler gcc 12.2.0 → gcc 13.2.0", for the parts that both runs report; empty if they agree.
+// Returns a text such as "compiler gcc 12.2.0 → gcc 13.2.0" for the parts that both runs report, or empty
+// text if those agree.
 [[nodiscard]] std::string toolchain_change(const Run& base, const Run& head);
 
-// A run that names no hardware fits any.
+// A run that names no hardware fits any hardware.
 [[nodiscard]] bool same_hardware(const Run& base, const Run& head);
 
 }  // namespace pawl::judge

@@ -36,7 +36,7 @@ Runs runs_where(const std::vector<Run>& runs, Predicate wanted) {
   return found;
 }
 
-// The budget of false alarms is the whole matrix's, and `head` may be only some of its jobs.
+// The allowed rate of false alarms is for the whole matrix, and `head` may be only some of its jobs.
 std::size_t jobs_sharing_budget(const std::vector<Run>& head) {
   std::size_t jobs = 1;
   for (const Run& run : head) jobs = std::max(jobs, (run.jobs() + head.size() - 1) / head.size());
@@ -100,7 +100,7 @@ void judge_hardware(const Runs& base, const Runs& head, const JudgeOptions& opti
   }
   std::vector<const CaseResult*> absent;
   for (const auto& [result, entry] : at_base_commit) {
-    // A command that works has no case of its own.
+    // Only a command that fails has a case of its own, so that case is not missing when the command works.
     if (!entry->is_in_head && !is_command_failure(*result)) absent.push_back(result);
   }
   judge_missing(absent, head, known, options, verdict);

@@ -1,4 +1,4 @@
-// From two sides' runs to a verdict. Pure: no files, no database, no clock.
+// Makes a verdict from the runs of two sides. The judge is pure: it uses no file, database or clock.
 #pragma once
 
 #include <optional>
@@ -25,29 +25,30 @@ enum class Stance {
 
 struct JudgeOptions {
   std::vector<Rule> rules;
-  std::optional<Better> better;  // For metrics whose direction nothing else gives.
+  std::optional<Better> better;  // The direction of the metrics for which nothing else gives one.
   Stance stance = Stance::final_readings;
   double proof_margin = kDefaultProofMargin;
-  // Judge values from different hardware or toolchains as if they were alike.
+  // Whether to judge values from different hardware or toolchains as if they were alike.
   bool ignore_environment = false;
-  // Where each side has one hardware, put the two side by side even if they differ.
+  // If each side has one hardware, whether to show the two side by side even though they differ.
   bool compare_across_hardware = false;
   bool require_baseline = false;
   std::vector<Expectation> expectations;
   std::vector<Acceptance> acceptances;
   bool offer_accept_lines = false;
-  // What is known about the noise. Pairs outrank history, and history the tolerance alone.
+  // The next three tell the judge about noise. Pairs outrank history, and history outranks the bare
+  // tolerance.
   History history;
   Pairs pairs;
   Likenesses likenesses;
   std::vector<IntermittentFailure> intermittent;
-  std::vector<Row> proved;    // The rows of `ci` for the same head, which outrank what the runs say.
-  std::vector<Doubt> doubts;  // The command found these while it built and measured.
+  std::vector<Row> proved;    // The rows that `ci` proved for the same head, which outrank the runs.
+  std::vector<Doubt> doubts;  // The doubts that the command found while it built and measured.
   BudgetNeeded budget;
 };
 
-// On each side an earlier run wins: the nearest commit comes first, and then the newest run. A
-// case is missing only if the base's first commit has it. The caller names the sides.
+// Where several runs of a side have a case, the first counts, so pass the nearest commit first and then the
+// newest run. A case is missing only if the base's first commit has it. The caller names the sides.
 [[nodiscard]] Verdict judge_runs(const std::vector<Run>& base, const std::vector<Run>& head,
                                  const JudgeOptions& options);
 

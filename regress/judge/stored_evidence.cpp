@@ -6,7 +6,7 @@
 namespace pawl::judge {
 
 bool is_settled_by_stored_value(const Row& row, const Policy& policy) {
-  // A status that is inconclusive is a case that both sides skip.
+  // An inconclusive status row is a case that both sides skip.
   const bool is_as_it_was = row.verdict == RowVerdict::unchanged ||
                             (row.metric == "status" && row.verdict == RowVerdict::inconclusive);
   return row.ignored || (row.base && row.head && !row.has_direction) ||

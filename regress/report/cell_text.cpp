@@ -19,7 +19,7 @@ bool made_of(std::string_view text, std::string_view bytes) {
   return text.find_first_not_of(bytes) == std::string_view::npos;
 }
 
-// Words that are all letters or all figure cannot spell a link, a mention or a reference.
+// Words that are all letters or all digits and signs cannot spell a link, a mention or a reference.
 bool is_inert(const std::string& text) {
   const std::vector<std::string> words = split(text, ' ');
   return std::all_of(words.begin(), words.end(), [](const std::string& word) {
@@ -27,7 +27,7 @@ bool is_inert(const std::string& text) {
   });
 }
 
-// The shortest run of backticks that the text does not hold.
+// Returns the length of the shortest run of backticks that the text does not hold.
 std::size_t fence_length(std::string_view text) {
   std::set<std::size_t> runs;
   for (std::size_t start = text.find('`'); start != std::string_view::npos;) {
@@ -81,7 +81,7 @@ std::string code_span(std::string_view text) {
   if (made_of(content, " ")) return {};
   if (fence_length(content) > kLongestFence) std::replace(content.begin(), content.end(), '`', '\'');
   const std::string fence(fence_length(content), '`');
-  // The parser strips one space from each side.
+  // A Markdown parser strips one space from each side of a code span.
   const bool padded = content.front() == ' ' || content.front() == '`' || content.back() == '`';
   return padded ? fence + ' ' + content + ' ' + fence : fence + content + fence;
 }

@@ -17,11 +17,11 @@
 namespace pawl::report {
 namespace {
 
-// Users' text is cut to these before it is escaped, so that no one row can crowd out the others.
+// Users' text is cut to these lengths before it is escaped, so that no one row can crowd out the others.
 constexpr std::size_t kNameBytes = 120;
 constexpr std::size_t kTextBytes = 800;
 constexpr std::size_t kMostFunctions = 10;
-// Kept free for the fold's tags and the lines that count what was left out.
+// This room is kept for the tags of the folded part, and for the lines that count what was left out.
 constexpr std::size_t kClosingBytes = 1'000;
 
 constexpr std::string_view kCommitMarker = "<!-- pawl:commit ";
@@ -74,7 +74,7 @@ std::string bullet_list(const std::vector<std::string>& items, const char* noun,
   return text.empty() ? text : '\n' + text;
 }
 
-// How each hardware fared, the worst first.
+// Returns a table of how each hardware fared, the worst first.
 std::string hardware_table(const RowList& rows, std::size_t max_bytes) {
   std::vector<std::string_view> names;
   std::map<std::string_view, RowList> rows_on;
@@ -103,7 +103,7 @@ std::string verdict_cell(const judge::Row& row) {
   return is_warning(row) ? "⚠️ " + outcome_text(row) + " (warning)" : outcome_text(row);
 }
 
-// The baseline branch's last commits, and then the head.
+// Returns a sparkline of the baseline branch's last commits, and then the head.
 std::string trend_cell(const judge::Row& row, const std::string& dashboard_url) {
   if (row.recent.size() < 2 || !row.head) return {};
   // A paired head was timed under other conditions than the stored runs, so only its ratio carries over.
@@ -115,7 +115,7 @@ std::string trend_cell(const judge::Row& row, const std::string& dashboard_url) 
                                : fmt::format("[{}]({})", line, series_url(dashboard_url, row.series()));
 }
 
-// Its cells are already Markdown.
+// Returns a table whose cells are already Markdown.
 Table escaped_table(Rows rows, const TableStyle& style) {
   Table table{{{"verdict"},
                {"case"},
@@ -144,7 +144,7 @@ Table escaped_table(Rows rows, const TableStyle& style) {
   return table;
 }
 
-// Links give way to rows, and then sparklines do.
+// Drops the links, and then the sparklines, if the rows would not fit in `max_bytes` otherwise.
 Table fullest_table(Rows rows, TableStyle style, std::size_t max_bytes) {
   while (true) {
     Table table = escaped_table(rows, style);
@@ -205,7 +205,7 @@ std::string function_section(Rows rows, bool with_hardware, std::size_t max_byte
   return text + fmt::format("\nThe verdict file has the functions of {}.\n", count_of(left_out, "more row"));
 }
 
-// A line is shown whole or not at all, as a part of one would not work.
+// An accept line is shown whole or not at all, as a part of one would not work.
 std::string accept_section(const judge::Verdict& verdict, const RowList& rows, std::size_t max_bytes) {
   const std::vector<std::string> lines = accept_lines(verdict, rows);
   if (lines.empty()) return {};

@@ -1,4 +1,4 @@
-// A verdict as GitHub's Markdown.
+// Renders a verdict as GitHub's Markdown.
 #pragma once
 
 #include <cstddef>
@@ -14,13 +14,13 @@ inline constexpr std::string_view kCommentMarker = "<!-- pawl:verdict -->";
 // GitHub refuses more than 65,536 characters.
 inline constexpr std::size_t kCommentBytes = 65'000;
 
-// The marker, verdict_markdown and a hidden last line with the head commit, in at most kCommentBytes.
+// Returns the marker, verdict_markdown and a hidden last line with the head commit, in at most kCommentBytes.
 [[nodiscard]] std::string comment_body(const judge::Verdict& verdict);
-// The commit of that last line; empty if there is none.
+// Returns the commit in the hidden last line of a comment, or empty text if there is none.
 [[nodiscard]] std::string commit_of_comment(const std::string& body);
 
-// One line of verdict, the rows that need attention and what explains them, then the rest folded.
-// What does not fit in `max_bytes`, which is at least 20,000, is counted.
+// Returns the headline, the rows that need attention and what explains them, and then the other rows folded.
+// What does not fit in `max_bytes`, which must be at least 20,000, is only counted.
 [[nodiscard]] std::string verdict_markdown(const judge::Verdict& verdict, std::size_t max_bytes);
 
 }  // namespace pawl::report

@@ -1,4 +1,5 @@
-// The addresses of the dashboard's views. `site` is pawl.yml's URL; if it is empty, so is the result.
+// Builds the addresses of the dashboard's views. `site` is the URL in pawl.yml; if it is empty, so is the
+// address.
 #pragma once
 
 #include <string>
@@ -7,11 +8,12 @@
 
 namespace pawl::report {
 
-// What the dashboard calls a series. It is the same in every export, as comments and issues link to it.
+// Returns the dashboard's id of a series. The id is the same in every export, as comments and issues link to
+// it.
 [[nodiscard]] std::string public_id(const SeriesId& series);
 
 [[nodiscard]] std::string series_url(const std::string& site, const SeriesId& series);
-// Also empty unless these are the full hashes of two commits.
+// Returns empty text unless `base` and `head` are the full hashes of two different commits.
 [[nodiscard]] std::string comparison_url(const std::string& site, const std::string& base,
                                          const std::string& head);
 

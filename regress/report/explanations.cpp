@@ -15,7 +15,7 @@ namespace {
 constexpr int kDeepestShown = 3;
 constexpr std::size_t kSuiteBytes = 60;
 
-// The name without what lies inside more than `deepest` brackets.
+// Returns the name without what lies inside more than `deepest` brackets.
 std::string outer_levels(std::string_view name, int deepest) {
   std::string text;
   int depth = 0;
@@ -35,8 +35,8 @@ std::string outer_levels(std::string_view name, int deepest) {
   return text;
 }
 
-// Code that is inlined into a std::function, as a benchmark's is, takes the name of that wrapper.
-// Its first lambda says where the code is from.
+// Code that is inlined into a std::function, as a benchmark's is, takes the name of that wrapper. The first
+// lambda in the name says where the code is from.
 std::optional<std::string> wrapped_lambda(const std::string& name) {
   const std::size_t end = name.find("::{lambda");
   if (!name.starts_with("std::_Function_handler<") || end == std::string::npos) return std::nullopt;

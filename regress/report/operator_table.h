@@ -1,4 +1,4 @@
-// The time per operator, side by side.
+// Makes a table of the time per operator on both sides.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@ namespace pawl::report {
   return row.metric == "time" && !row.functions.empty();
 }
 
-// The `most` that moved most, and then the sum of the others.
+// Lists the `most` operators that moved furthest, and then the sum of the others.
 [[nodiscard]] Table operator_table(const judge::Row& row, std::size_t most);
 
 }  // namespace pawl::report

@@ -1,3 +1,4 @@
+// Turns plain sentences into safe Markdown.
 #pragma once
 
 #include <string>
@@ -5,7 +6,7 @@
 
 namespace pawl::report {
 
-// A sentence that quotes users' text, as one line of Markdown. Plain words, figures and commit hashes
+// Turns a sentence that quotes users' text into one line of Markdown. Plain words, figures and commit hashes
 // stay bare; anything that could be markup, a mention or a reference goes in a code span.
 [[nodiscard]] std::string markdown_prose(std::string_view sentence);
 

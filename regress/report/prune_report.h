@@ -1,3 +1,4 @@
+// Reports what pruning the store drops.
 #pragma once
 
 #include <string>
@@ -8,9 +9,9 @@
 
 namespace pawl::report {
 
-// A row for each run.
+// Returns a table with a row for each run.
 [[nodiscard]] std::string render_pruning(const std::vector<store::PrunedRun>& runs, Format format);
-// "dropped 2 runs with 40 measurements, and 300 samples of 3 other runs".
+// Returns a text such as "dropped 2 runs with 40 measurements, and 300 samples of 3 other runs".
 [[nodiscard]] std::string summarise_pruning(const std::vector<store::PrunedRun>& runs, bool dry_run);
 
 }  // namespace pawl::report

@@ -1,3 +1,4 @@
+// Renders a table for a terminal, or as Markdown, CSV or JSON.
 #pragma once
 
 #include <optional>
@@ -10,7 +11,7 @@ namespace pawl::report {
 
 struct Column {
   std::string title;
-  // Its cells are figures: aligned right, and numbers in JSON. Any other text in it stays text.
+  // A numeric column is aligned right, and its figures are numbers in JSON. Any other text in it stays text.
   bool numeric = false;
 };
 
@@ -20,12 +21,13 @@ struct Table {
   std::vector<std::vector<std::string>> rows;
 };
 
-// Whole lines, in which no cell can act as a control code, as markup or as a formula.
+// Returns whole lines, in which no cell can act as a control code, as markup or as a formula.
 [[nodiscard]] std::string render_table(const Table& table, Format format);
 
 void drop_empty_columns(Table& table);
 
-// The shortest digits that read back as `value`, for CSV and JSON. Empty if it is absent or not finite.
+// Returns the shortest digits that read back as `value`, for CSV and JSON, or empty text if the value is
+// absent or not finite.
 [[nodiscard]] std::string raw_number(std::optional<double> value);
 
 }  // namespace pawl::report

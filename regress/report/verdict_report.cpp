@@ -17,7 +17,7 @@
 namespace pawl::report {
 namespace {
 
-// More rows without news than this would push the headline off the screen.
+// More unchanged or inconclusive rows than this would push the headline off the screen.
 constexpr std::size_t kMostQuietRows = 20;
 constexpr std::size_t kTerminalColumns = 120;
 // The worst rows show several functions, and later ones only their largest move.
@@ -31,7 +31,7 @@ bool is_quiet(const judge::Row* row) {
          (row->verdict == judge::RowVerdict::unchanged || row->verdict == judge::RowVerdict::inconclusive);
 }
 
-// The title line, then a line a row. The case comes last, as labels are long and uneven.
+// Returns the title line, and then a line for each row. The case comes last, as labels are long and uneven.
 std::vector<std::string> table_lines(const RowList& rows, bool with_hardware, bool with_case) {
   Table table{{{""},
                {"verdict"},
@@ -76,7 +76,8 @@ std::string operator_lines(const judge::Row& row, std::size_t most, const std::s
   return text;
 }
 
-// Each row, with its companions, note and functions below it. Labels too long for their rows go above them.
+// Returns each row with its derived metrics, note and functions below it. If the labels make a line too long,
+// they go above their rows.
 std::string terminal_rows(const RowList& rows, bool with_hardware) {
   std::vector<std::string> lines = table_lines(rows, with_hardware, true);
   const bool stacked = std::any_of(lines.begin(), lines.end(), [](const std::string& line) {

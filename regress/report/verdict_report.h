@@ -1,3 +1,4 @@
+// Renders a verdict in each output format.
 #pragma once
 
 #include <string>
@@ -7,8 +8,8 @@
 
 namespace pawl::report {
 
-// The table counts rows without news where they are many; the other formats list every row.
-// Markdown is the comment without its marker and its size limit.
+// The terminal's table only counts the unchanged and inconclusive rows if they are many; the other formats
+// list every row. Markdown is the comment without its marker and its size limit.
 [[nodiscard]] std::string render_verdict(const judge::Verdict& verdict, Format format);
 
 }  // namespace pawl::report

@@ -27,7 +27,8 @@ void convert_to_nanoseconds(Metric& time) {
   time.unit = "ns";
 }
 
-// A fresh process meets a cost on every 20th or 100th call in its true share only in a multiple of that.
+// Rounds the iterations to a multiple of 20 or 100. Only then does a fresh process meet a cost that falls on
+// every 20th or 100th call in its true share.
 std::uint64_t iterations_for(Seconds length, Seconds iteration) {
   constexpr Seconds kLongestPeriod{0.06};
   const double calls = length / iteration;
@@ -50,7 +51,8 @@ CaseResult Adapter::count(const PlannedCase& planned,
 }
 
 CaseResult measure_adapted(const PlannedCase& planned, const std::optional<fs::path>& profile_folder) {
-  // The harness spends the rest of the time on finding its number of iterations.
+  // Each repetition gets this share of `max_time`. The harness spends the rest on finding its number of
+  // iterations.
   constexpr double kShareOfRepetition = 0.2;
   const Adapter& adapter = *planned.catalog->adapter;
   if (planned.measure == Measure::instructions) return adapter.count(planned, profile_folder);

@@ -1,4 +1,4 @@
-// Go's benchmarks, each run from its package's test program.
+// Adapts Go's benchmarks, each of which runs from its package's test program.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -29,7 +29,7 @@ Command running(Command program, const std::string& name, const std::string& len
   return program;
 }
 
-// `package` is named by the program only once a benchmark has a result.
+// The program names its package only once a benchmark has a result, so the name is put first here.
 std::vector<CaseResult> results_of(const std::string& package, const Output& output) {
   try {
     return read_one_run(
@@ -47,8 +47,8 @@ struct GoPackage {
   Command program;
 };
 
-// The program is static, so it is asked for the files that it opens. Its log begins only after the package's
-// own start-up, which may read any of the package's data.
+// A Go program is static, so the preloaded library cannot see its files, and Go's own test log is read
+// instead.
 void log_files(const GoPackage& package, const fs::path& log, const FileWatch& files) {
   if (!fs::exists(log)) return;
   const fs::path& folder = package.program.folder;
@@ -79,7 +79,8 @@ Seconds time_of(const CaseResult& result) {
                      : time->second.value * conversion_factor(time->second.unit, "s").value_or(0));
 }
 
-// A set-up with no ResetTimer after it is part of the time, and Go's own default spreads it over a second.
+// Returns how long a case must run for its set-up not to matter. Set-up with no ResetTimer after it is part
+// of the time, and Go's own default spreads it over a second.
 Seconds stretch_that_dilutes_set_up(const GoPackage& package, const GoCase& found) {
   constexpr double kDilution = 30;
   if (found.first_call < Seconds(0.0003) || found.first_call > Seconds(0.3)) return {};
@@ -90,7 +91,7 @@ Seconds stretch_that_dilutes_set_up(const GoPackage& package, const GoCase& foun
   };
   const Seconds among_two = call_among("2x");
   const Seconds among_eight = call_among("8x");
-  // The set-up is a half of the one, and an eighth of the other.
+  // The time per call holds a half of the set-up with two iterations, and an eighth with eight.
   const Seconds set_up = (among_two - among_eight) / (0.5 - 0.125);
   return among_eight < 0.7 * among_two ? std::min(kDilution * set_up, Seconds(1)) : Seconds();
 }
@@ -118,7 +119,8 @@ class GoTest final : public Adapter {
             [planned, package, folder](const Output& output) {
               if (folder) log_files(package, folder->path() / "log", *planned.files);
               const std::vector<CaseResult> results = results_of(package.name, output);
-              // A parent that fails or skips takes the case along.
+              // The case has no result of its own if its parent benchmark failed or was skipped, and then
+              // takes the parent's.
               auto found = std::find_if(results.begin(), results.end(), [&](const CaseResult& result) {
                 return result.id == planned.id_for_worker();
               });
@@ -213,12 +215,12 @@ Catalog list_go(const Command& go) {
           go.folder / ".pawl/go" / (sha256_hex(name + join(go.arguments, " ")).substr(0, 12) + ".test");
       const GoPackage package{name, {{program}, line.substr(name.size() + 1), go.environment}};
       if (!has_benchmarks(package.program.folder)) continue;
-      // Without its folder and its commit in it, the program is the same for the same source.
+      // With no folder and no commit recorded in it, the program is the same for the same source.
       Command build =
           go_command({"go", "test", "-c", "-vet=off", "-trimpath", "-buildvcs=false", "-o", program}, false);
       build.folder = package.program.folder;
       std::vector<GoCase> listed = build_and_list(package, build);
-      // A benchmark may look for its data beside its source.
+      // A benchmark may look for its data beside its source file, whose path -trimpath hides.
       if (std::any_of(listed.begin(), listed.end(), [](const GoCase& found) { return found.has_failed; })) {
         std::erase(build.arguments, "-trimpath");
         listed = build_and_list(package, build);

@@ -1,4 +1,4 @@
-// A program written with Google Benchmark, driven by its own flags.
+// Adapts a program written with Google Benchmark, by driving it through its own flags.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,7 +17,8 @@
 namespace pawl::runner {
 namespace {
 
-// The library calls these around each measured loop, and they have been out of line since version 1.5.
+// The library calls these two functions around each measured loop. Neither has been inlined since version
+// 1.5.
 struct Hook {
   const char* symbol;
   const char* name;
@@ -25,7 +26,7 @@ struct Hook {
 constexpr Hook kStart{"_ZN9benchmark5State16StartKeepRunningEv", "benchmark::State::StartKeepRunning()"};
 constexpr Hook kFinish{"_ZN9benchmark5State17FinishKeepRunningEv", "benchmark::State::FinishKeepRunning()"};
 
-// The source's own settings win over the flags, and they show in the name.
+// A length that the source sets wins over the flags, and shows in the case's name.
 bool has_own_length(const std::string& name) {
   return any_glob_matches({"*/min_time:*", "*/iterations:*"}, name);
 }
@@ -52,7 +53,7 @@ std::vector<CaseResult> results_in(const fs::path& file) {
   }
 }
 
-// The library knows names only, so of two cases with one name both run.
+// The library selects by name only, so all cases of one name run. Returns this case's index among them.
 std::size_t place_among_namesakes(const PlannedCase& planned) {
   const auto occurrence = planned.empty_result.id.params.find("occurrence");
   return occurrence == planned.empty_result.id.params.end()
@@ -130,7 +131,8 @@ class GoogleBenchmark final : public Adapter {
             "--benchmark_out=" + file.string()};
   }
 
-  // The profiles of what runs between the hooks, in order, and the program's own report.
+  // Runs the cases under callgrind. Returns the profiles of what ran between the hooks, in order, and the
+  // program's own report.
   [[nodiscard]] std::pair<std::vector<std::string>, std::string> run_hooked(
       const std::vector<const PlannedCase*>& cases, int iterations, const std::vector<std::string>& options,
       Seconds limit) const {
@@ -140,7 +142,7 @@ class GoogleBenchmark final : public Adapter {
     Command command =
         with_flags(cases.front()->catalog->command,
                    flags_for(cases, {.iterations = static_cast<std::uint64_t>(iterations)}, file));
-    // A function's first call would otherwise pay for finding it.
+    // A library function's first call would otherwise count the loader's search for it.
     command.environment["LD_BIND_NOW"] = "1";
     const Output output = capture(callgrind.wrap(std::move(command), options), limit, KeepOutput::tail);
     if (!output.exit.ok()) {
@@ -150,7 +152,8 @@ class GoogleBenchmark final : public Adapter {
     return {callgrind.requested_profiles(), read_text(file)};
   }
 
-  // A loop that pauses its timing is dumped in parts, and one that the source times runs several times.
+  // A loop that pauses its timing is dumped in parts, which are joined. A loop whose length the source sets
+  // runs several times, and the last time counts.
   [[nodiscard]] std::pair<Metric, std::string> count_loop(const PlannedCase& planned, int iterations) const {
     const std::string finish = fmt::format("--dump-before={}", kFinish.name);
     const auto [profiles, report] = run_hooked(
@@ -186,7 +189,8 @@ class GoogleBenchmark final : public Adapter {
                                    fmt::format("--dump-before={}", kFinish.symbol)});
     const auto [profiles, report] = run_hooked(cases, request.iterations, options, cases.front()->timeout);
     const std::vector<JsonValue> rows = JsonValue::parse(report, "its results").at("benchmarks").items();
-    // A memory manager, or a namesake, runs more loops than there are cases.
+    // A memory manager, or two cases with one name, make more loops than there are cases, and then no profile
+    // can be matched to its case.
     if (profiles.size() != cases.size() || rows.size() != cases.size()) return {};
     std::map<std::string, CaseId> ids;
     for (const PlannedCase* planned : cases) ids[planned->key()] = planned->empty_result.id;
@@ -198,7 +202,7 @@ class GoogleBenchmark final : public Adapter {
     return traces;
   }
 
-  bool takes_iterations_;  // It does from version 1.8 on.
+  bool takes_iterations_;  // --benchmark_min_time takes a number of iterations from version 1.8 on.
 };
 
 std::vector<std::string> printed_by(const Command& program, const std::vector<std::string>& flags) {
@@ -215,7 +219,7 @@ Catalog list_google_benchmark(const Command& program) {
   const Output help = capture(with_flags(program, {"--help"}), kTimeToListHarness);
   const std::vector<std::string> listing{"--benchmark_list_tests=true", "--benchmark_format=console"};
   std::vector<std::string> names = printed_by(program, listing);
-  // What `main` prints by itself is still there when no case is listed.
+  // The lines that `main` prints by itself are no cases. A listing that selects nothing shows which they are.
   for (const std::string& line : printed_by(with_flags(program, listing), {"--benchmark_filter=^$"}))
     std::erase(names, line);
 

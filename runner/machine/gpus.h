@@ -1,4 +1,4 @@
-// NVIDIA's GPUs, as nvidia-smi reports them.
+// Finds NVIDIA's GPUs through nvidia-smi.
 #pragma once
 
 #include <optional>
@@ -13,19 +13,20 @@ struct Gpu {
   std::string model;
   std::string driver;
   std::optional<double> memory_mib;
-  std::optional<double> busy_percent;  // Absent under MIG.
+  std::optional<double> busy_percent;  // A GPU in MIG mode does not report its load.
 };
 
-// Empty without nvidia-smi, or if it finds no device. Throws EnvironmentError if the driver fails.
+// Returns none if nvidia-smi is missing or finds no device. Throws EnvironmentError if the driver fails.
 [[nodiscard]] std::vector<Gpu> find_gpus();
 
-// False also if the driver fails.
+// A driver that fails counts as no GPU.
 [[nodiscard]] bool has_gpu();
 
-// The GPUs that a command can use, in the order of CUDA_VISIBLE_DEVICES. It throws nothing.
+// Returns the GPUs that a command can use, in the order of CUDA_VISIBLE_DEVICES, and none if the driver
+// fails.
 [[nodiscard]] CudaReport visible_gpus();
 
-// From lines of "driver, memory, utilisation, model".
+// Reads lines of "driver, memory, utilisation, model".
 [[nodiscard]] std::vector<Gpu> read_gpus(const std::string& listing);
 
 }  // namespace pawl::runner

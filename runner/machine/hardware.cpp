@@ -55,7 +55,7 @@ TextMap first_processor(std::string_view cpuinfo) {
 }
 
 std::string instruction_set(const std::string& flag_list) {
-  // The best first.
+  // The best instruction set comes first.
   constexpr std::pair<const char*, const char*> kLevels[] = {
       {"amx_tile", "amx"},   {"avx512_bf16", "avx512bf16"},
       {"avx512f", "avx512"}, {"avx2", "avx2"},

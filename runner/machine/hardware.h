@@ -1,3 +1,4 @@
+// Describes the machine that pawl runs on, and counts the cores that it may use.
 #pragma once
 
 #include <string_view>
@@ -7,8 +8,8 @@
 
 namespace pawl::runner {
 
-// The processors that this process may run on, or fewer if its control group has a quota.
-// `system` is the folder that holds proc/ and sys/.
+// Counts the processors that this process may run on, or fewer if its control group has a quota. `system` is
+// the folder that holds proc/ and sys/.
 [[nodiscard]] int usable_cores(const fs::path& system = "/");
 [[nodiscard]] bool has_core_quota();
 

@@ -27,12 +27,12 @@ void CaseProcess::end() {
 }
 
 std::unique_ptr<CaseProcess> CallgrindPrefetch::take(std::size_t index) {
-  // Loading takes about four times as long as a small count, so more would only hold memory.
+  // Loading takes about four times as long as a small count, so more processes would only hold memory.
   constexpr int kMostProcesses = 4;
   if (cases_[index].skip_reason || cases_[index].measure != Measure::instructions ||
       cases_[index].catalog->adapter)
     return nullptr;
-  // One more than the cores, as a process that has loaded leaves its core idle.
+  // There is one more process than cores, as a process that has loaded leaves its core idle.
   int room = std::min(usable_cores() + 1, kMostProcesses);
   for (std::size_t next = index; next < cases_.size() && room > 0; ++next) {
     if (cases_[next].skip_reason) continue;

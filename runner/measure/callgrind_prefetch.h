@@ -1,4 +1,5 @@
-// Valgrind takes longer to load a worker than to count a small case, so the next ones load meanwhile.
+// Starts the workers of counted cases ahead of their turn, as Valgrind takes longer to load a worker than to
+// count a small case.
 #pragma once
 
 #include <map>
@@ -12,14 +13,14 @@
 
 namespace pawl::runner {
 
-// A process that has not served this case yet.
+// A worker for one case, which that process has not served before.
 struct CaseProcess {
   explicit CaseProcess(const PlannedCase& planned);
 
-  // Ends the process, or hands it back to its pool. It must be between two cases.
+  // Ends the worker, or hands it back to its pool. The worker must have finished its case.
   void end();
 
-  std::optional<overhead::CallgrindRun> callgrind;  // For a counted case.
+  std::optional<overhead::CallgrindRun> callgrind;  // Only a counted case has this.
   WorkerPool* pool = nullptr;
   std::unique_ptr<Worker> worker;
 };
@@ -28,8 +29,8 @@ class CallgrindPrefetch {
  public:
   explicit CallgrindPrefetch(const std::vector<PlannedCase>& cases) : cases_(cases) {}
 
-  // The process of that case if it is counted, and else null. The counted cases that directly follow it
-  // start too. So nothing else is alive while a case is timed.
+  // Returns the process of the case at `index` if the case is counted, and else null. Only the counted cases
+  // that directly follow are started ahead, so no other worker is alive while a case is timed.
   [[nodiscard]] std::unique_ptr<CaseProcess> take(std::size_t index);
 
  private:

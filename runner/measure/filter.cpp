@@ -14,10 +14,11 @@ struct Placeholder {
 };
 constexpr Placeholder kFilter{"{filter}", "PAWL_FILTER"};
 constexpr Placeholder kOutput{"{output}", "PAWL_OUTPUT"};
-// std::regex, which Google Benchmark uses, refuses or overflows its stack on much more.
+// std::regex, which Google Benchmark uses, refuses a much longer filter or overflows its stack.
 constexpr std::size_t kLongestFilter = 8192;
 
-// Quoted to suit the quotes that it stands in. "${filter}" is the script's own variable.
+// Replaces the placeholder by its variable, quoted to suit the quotes around it. "${filter}" is the script's
+// own variable, and stays.
 std::string with_variable(std::string_view script, const Placeholder& placeholder) {
   std::string result;
   char quote = '\0';
@@ -36,7 +37,7 @@ std::string with_variable(std::string_view script, const Placeholder& placeholde
     if (letter == '\\' && quote != '\'') {
       result += script.substr(++at, 1);
     } else if (letter == '#' && quote == '\0' && starts_word) {
-      // An apostrophe in a comment opens nothing.
+      // An apostrophe in a shell comment opens no quote.
       while (at + 1 < script.size() && script[at + 1] != '\n') result += script[++at];
     } else if (letter == quote) {
       quote = '\0';
@@ -47,8 +48,8 @@ std::string with_variable(std::string_view script, const Placeholder& placeholde
   return result;
 }
 
-// Tools differ in what a backslash escapes and in whether "." is a byte, so a wildcard stands for
-// whatever is not plain.
+// Tools differ in what a backslash escapes and in whether "." is a byte, so a wildcard stands for each
+// character that is not plain.
 std::string pattern_for(std::string_view text) {
   std::string pattern;
   for (const unsigned char letter : text) {
@@ -62,7 +63,8 @@ std::string pattern_for(std::string_view text) {
   return pattern;
 }
 
-// Parts such as "/n:8" and "/n=8" follow the name, in an order that params do not keep.
+// Parts such as "/n:8" and "/n=8" follow the name in an order that `params` does not keep, so each place
+// accepts any of them.
 std::string pattern_for(const TextMap& params) {
   static const std::set<std::string> need_not_follow{
       "procs",    "occurrence",      "threads",    "timer",   "benchmark_threads",

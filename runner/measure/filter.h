@@ -1,4 +1,4 @@
-// The `{filter}` of a command: a regular expression that selects cases.
+// Fills in a command's `{filter}`, a regular expression that selects cases, and its `{output}`.
 #pragma once
 
 #include <string>
@@ -17,16 +17,18 @@ inline constexpr const char* kEveryCase = ".";
 // The filter travels in PAWL_FILTER, so the shell never reads it as code.
 [[nodiscard]] Command with_filter(Command command, const std::string& filter);
 
-// Likewise `{output}` becomes the path of a file for the results.
+// Makes `{output}` the path of a file for the results. The path travels in PAWL_OUTPUT.
 [[nodiscard]] Command with_output(Command command, const fs::path& file);
 
-// Selects at least the cases that these globs match.
+// Returns a filter that selects at least the cases that these globs match.
 [[nodiscard]] std::string filter_for_globs(const std::vector<std::string>& globs);
 
-// From the narrowest. A tool's own names are known only as far as a case's name and params show them.
+// How much a filter selects, from the narrowest. A wider one may be needed, as pawl can only guess a tool's
+// own name for a case.
 enum class FilterWidth { params, names, everything };
 
-// Selects at least these cases. Google Benchmark, Go and any tool that searches a name read it alike.
+// Returns a filter that selects at least these cases. Google Benchmark, Go and any tool that searches a name
+// read it alike.
 [[nodiscard]] std::string filter_for(const std::vector<CaseId>& cases, FilterWidth width);
 
 }  // namespace pawl::runner

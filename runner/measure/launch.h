@@ -1,4 +1,5 @@
-// One run of a program whose results are read when it has ended. It may run alone, or in turns with another.
+// Describes one run of a program whose results are read when it has ended. The program may run alone, or in
+// turns with another.
 #pragma once
 
 #include <functional>
@@ -10,10 +11,10 @@ namespace pawl::runner {
 
 struct CommandRun {
   Run run;
-  std::size_t failed_programs = 0;  // As InnerExits::failures.
+  std::size_t failed_programs = 0;  // How many programs inside the command failed.
 };
 
-// Whose clock gives a launch's times.
+// Whose clock gives a launch's times: pawl's, or the program's own.
 enum class Timer { pawls, programs };
 
 struct Launch {

@@ -17,7 +17,7 @@
 namespace pawl::runner {
 namespace {
 
-// A shell gives 128 and the signal as the status of a program that a signal ended.
+// A shell reports a program that a signal ended with the status 128 plus the signal.
 constexpr int kShellSignalBase = 128;
 
 std::string library_path(const std::string& name) {
@@ -27,7 +27,7 @@ std::string library_path(const std::string& name) {
   if (!opened.is_open()) opened = FileDescriptor(open(library.c_str(), O_RDONLY | O_CLOEXEC));
   if (!opened.is_open())
     throw EnvironmentError(fmt::format("{} is missing; install pawl again", library.string()));
-  // LD_PRELOAD has no way to quote its separators.
+  // LD_PRELOAD has no way to quote its separators, so a path that holds one is given through /proc.
   if (library.native().find_first_of(" :$") == npos) return library;
   return fmt::format("/proc/{}/fd/{}", getpid(), opened.get());
 }

@@ -1,4 +1,4 @@
-// Watching all the processes of a command or a worker, through the library in preload/.
+// Watches all the processes of a command or a worker, through the library in preload/.
 #pragma once
 
 #include <map>
@@ -10,7 +10,7 @@
 
 namespace pawl::runner {
 
-// Has every process of the command load that library of preload/.
+// Makes every process of the command load the library `name` of preload/.
 [[nodiscard]] Command preloading(const std::string& name, Command command);
 
 // How the programs inside a shell command ended, which the shell's own status need not say.
@@ -29,21 +29,21 @@ class ExitWatch {
   TemporaryFolder folder_;
 };
 
-// A program that was only `started` never loaded the library, as a static one does not, so its files are
-// unknown.
+// A program that was only `started` never loaded the preloaded library, as a static program does not, so the
+// files that it used are unknown.
 enum class FileUse { read, started, ran };
-// Regular files, by their paths with no links in them.
+// Holds regular files only, by paths with no links in them.
 using UsedFiles = std::map<fs::path, FileUse>;
 
 class FileWatch {
  public:
   FileWatch();
   [[nodiscard]] Command watching(Command command) const;
-  // This logs a use that the library cannot see.
+  // Logs a use that the preloaded library cannot see.
   void add(FileUse use, const fs::path& file) const;
   [[nodiscard]] bool has_used_gpu() const;
   [[nodiscard]] UsedFiles files() const;
-  // The files that were written from their start.
+  // Returns the files that were written from their start.
   [[nodiscard]] std::set<fs::path> written() const;
 
  private:

@@ -1,4 +1,4 @@
-// How far a run has come, on standard error: a bar on a terminal, and plain lines in a log.
+// Shows on standard error how far a run has come: a bar on a terminal, and plain lines in a log.
 #pragma once
 
 #include <cstddef>
@@ -16,9 +16,9 @@ class Progress {
   ~Progress();
 
   void begin(const std::string& label);
-  // A terminal shows the outcome only if it is a `problem`: the table at the end has the rest.
+  // Ends a step. A terminal shows `text` only if it tells of a problem, as the table at the end has the rest.
   void end(const std::string& outcome, bool problem);
-  // A line that stays.
+  // Prints a line that the bar does not overwrite.
   void remark(const std::string& text) const;
 
  private:

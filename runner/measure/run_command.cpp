@@ -29,7 +29,8 @@ void require_success(const Output& output, const PlannedCommand& planned, const 
   if (inner.crash) throw CaseEnded(Status::failed, "a program in the command " + inner.crash->describe());
 }
 
-// What a command that fails has printed is kept.
+// Reads the results into `run` before it checks the exit status, so that a command that fails keeps what it
+// printed.
 void read_printed(const PlannedCommand& planned, const Output& output, const fs::path& file,
                   const InnerExits& inner, Run& run) {
   std::string problem;
@@ -130,7 +131,7 @@ Launch launch_of(const PlannedCommand& planned, std::optional<double> accuracy_b
   struct Scratch {
     ExitWatch exits;
     TemporaryFolder folder;
-    // Tools that choose a format by the name give JSON for this one.
+    // The name ends in .json, as some tools choose their format by the name.
     [[nodiscard]] fs::path output() const { return folder.path() / "results.json"; }
   };
   const auto scratch = std::make_shared<const Scratch>();

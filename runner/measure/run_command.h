@@ -1,4 +1,4 @@
-// Running a `command:` or a `program:`. A failure becomes a case that is named after it.
+// Runs a `command:` or a `program:`. A failure becomes a case that is named after the entry.
 #pragma once
 
 #include <optional>
@@ -9,11 +9,12 @@
 
 namespace pawl::runner {
 
-// One run of a command that is not counted. A program's one case has its wall time.
+// Prepares one run of a command that is not counted. A `program:` gives one case, with its wall time.
 [[nodiscard]] Launch launch_of(const PlannedCommand& planned, std::optional<double> accuracy_bound,
                                const std::string& filter);
 
-// The command's results and toolchain. A program is run for its `max_time`, and at least three times.
+// Returns the command's results and toolchain. A `program:` is run for its `max_time`, and at least three
+// times.
 [[nodiscard]] CommandRun run_command(const PlannedCommand& planned, std::optional<double> accuracy_bound,
                                      const std::optional<fs::path>& profile_folder,
                                      const std::string& filter);

@@ -9,16 +9,17 @@
 namespace pawl::runner {
 namespace {
 
-// Long enough that reading the clock and waking the worker are lost in it.
+// A batch is long enough that reading the clock and waking the worker are negligible.
 constexpr Seconds kBatchTime{0.002};
 constexpr Seconds kWarmUpTime{0.05};
-// Neighbouring samples share the machine's mood, so a short steady stretch proves little.
+// Neighbouring samples share the machine's passing state, so a short steady stretch proves little.
 constexpr Seconds kLeastSamplingTime{0.1};
 constexpr std::size_t kLeastSamplesToBeSteady = 10;
 constexpr double kSteadyHalfWidth = 0.01;
 constexpr double kMostIterations = 1e12;
 
-// The median's 95% interval, by ranks. One from the deviation is too narrow when the machine has two speeds.
+// Whether the median's 95% interval is narrow. The interval comes from ranks, as one from the deviation is
+// too narrow when the machine has two speeds.
 bool is_steady(std::vector<double> samples) {
   if (samples.size() < kLeastSamplesToBeSteady) return false;
   std::sort(samples.begin(), samples.end());

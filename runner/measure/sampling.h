@@ -1,4 +1,4 @@
-// When to stop timing a case.
+// Decides how long a case is timed.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ inline constexpr std::size_t kLeastSamples = 3;
 // One batch of iterations.
 struct Batch {
   Seconds measured;
-  Seconds wall;  // Also counts unmeasured preparation, and asking.
+  Seconds wall;  // The wall time includes unmeasured preparation, and the exchange with the worker.
 };
 
 using RunBatch = std::function<Batch(std::uint64_t iterations)>;
@@ -28,7 +28,8 @@ struct Calibration {
 // if no number does, because the compiler has removed the work.
 [[nodiscard]] Calibration calibrate(const RunBatch& run, Seconds max_time);
 
-// Nanoseconds per iteration, one for each batch, until their median is steady or the time is up.
+// Returns the nanoseconds per iteration of each batch. Batches run until their median is steady or the time
+// is up.
 [[nodiscard]] std::vector<double> take_samples(const RunBatch& run, Seconds max_time,
                                                std::size_t least_samples = kLeastSamples);
 

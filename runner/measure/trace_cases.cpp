@@ -25,7 +25,7 @@ void trace_in_one_process(const Command& command, const std::vector<const Planne
 void ask_worker(const std::vector<const PlannedCase*>& cases, const overhead::TraceRequest& request,
                 overhead::Traces& traces) {
   Command command = cases.front()->catalog->command;
-  // The order of a set decides which calls are made.
+  // Python's hashes decide the order of a set, and so the order of the calls.
   command.environment["PYTHONHASHSEED"] = "0";
   trace_in_one_process(command, cases, traces, [&](Worker& worker, const PlannedCase& planned) {
     worker.prepare(planned.id_for_worker(), planned.key(), Measure::time, /*is_paired=*/true);
@@ -42,7 +42,8 @@ void ask_callgrind(const std::vector<const PlannedCase*>& cases, const overhead:
   int dumps = 0;
   trace_in_one_process(callgrind.wrap(cases.front()->catalog->command, options), cases, traces,
                        [&](Worker& worker, const PlannedCase& planned) {
-                         // A case may take another path when it is told that it is counted.
+                         // The case is prepared as if for timing, as it may take another path when told that
+                         // it is counted.
                          worker.prepare(planned.id_for_worker(), planned.key(), Measure::time,
                                         /*is_paired=*/true);
                          worker.count(request.iterations);
@@ -69,7 +70,7 @@ overhead::Traces trace_cases(const std::vector<const PlannedCase*>& cases,
   } catch (const Interrupted&) {
     throw;
   } catch (const std::runtime_error&) {
-    // A look only saves time, so whatever it cannot see is timed in full.
+    // The look only saves time, so the cases that it cannot trace are timed in full.
     return traces;
   }
   return traces;

@@ -1,4 +1,4 @@
-// Finding out what code the cases of one worker run.
+// Finds out what code the cases of one worker run.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 
 namespace pawl::runner {
 
-// All of the cases have one catalog. Those that cannot be traced, for whatever cause, are left out.
+// All of the cases must have one catalog. A case that cannot be traced, for whatever cause, is left out.
 [[nodiscard]] overhead::Traces trace_cases(const std::vector<const PlannedCase*>& cases,
                                            const overhead::TraceRequest& request);
 

@@ -24,7 +24,7 @@ constexpr int kChannelDescriptor = 3;
 constexpr std::size_t kLongestReply = std::size_t{64} << 20;
 constexpr Seconds kTimeToQuit{2};
 
-// What is wrong with the machine would otherwise be said for every case.
+// A warning about the machine would otherwise be printed for every case.
 void warn_once(const std::string& message) {
   static std::set<std::string> said;
   if (said.insert(message).second) warn(message);
@@ -51,8 +51,9 @@ Worker::Worker(Command command, Seconds timeout) : timeout_(timeout) {
   };
   // OpenMP sees the host's processors, not a container's quota.
   set_default("OMP_NUM_THREADS", std::to_string(usable_cores()));
-  // Beside a busy process, two unbound threads end up on one core, where each spins while the other
-  // cannot run. Under a quota the host's first processors are everyone's, so nothing is bound.
+  // Threads are bound to cores. Beside a busy process, two unbound threads end up on one core, where each
+  // spins while the other cannot run. Under a quota nothing is bound, as every container would pick the
+  // host's first processors.
   if (!has_core_quota()) set_default("OMP_PROC_BIND", "true");
   child_.emplace(command, std::map<int, int>{{STDOUT_FILENO, output.write.get()},
                                              {STDERR_FILENO, output.write.get()},
@@ -100,7 +101,7 @@ double Worker::count(int iterations) {
 JsonValue Worker::look(int iterations) { return ask("look", {{"iterations", iterations}}); }
 
 JsonValue Worker::profile(int iterations, bool with_trace, bool with_memory) {
-  // It has the whole timeout to itself, so that it cannot push a case that just fits past it.
+  // Profiling gets a whole timeout of its own, so that it cannot make a case time out that only just fits.
   const Seconds spent = std::exchange(spent_, Seconds::zero());
   send("profile", {{"iterations", iterations}, {"trace", with_trace}, {"memory", with_memory}});
   std::string reply = receive_line();
@@ -124,14 +125,14 @@ void Worker::send(const std::string& kind, Json request) {
   request["request"] = kind;
   const std::string line = dump_json(request) + '\n';
   const Stopwatch watch;
-  // A worker that replies without reading fills the socket.
+  // Sending is under the timeout too, as a worker that replies without reading fills the socket.
   for (std::string_view rest = line; !rest.empty() && !child_->has_exited();) {
     const ssize_t count = ::send(channel_.get(), rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     if (count >= 0) {
       rest.remove_prefix(count);
       continue;
     }
-    // If the worker is gone, waiting for its reply finds that out, and why.
+    // If the worker is gone, the wait for its reply finds that out, and why.
     if (errno != EAGAIN && errno != EINTR) break;
     if (spent_ + watch.elapsed() >= timeout_) {
       end_case(Status::timeout,

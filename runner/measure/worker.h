@@ -1,4 +1,4 @@
-// pawl's side of the worker protocol in docs/formats.md.
+// Implements pawl's side of the worker protocol in docs/formats.md.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ namespace pawl::runner {
 
 inline constexpr int kProtocolVersion = 1;
 
-// The case ends here, and the run goes on.
+// Ends the current case with a status. The run goes on.
 class CaseEnded : public std::runtime_error {
  public:
   CaseEnded(Status status, const std::string& reason) : std::runtime_error(reason), status_(status) {}
@@ -25,13 +25,13 @@ class CaseEnded : public std::runtime_error {
   Status status_;
 };
 
-// `cause`, and on the same line the end of what the process printed.
+// Returns `cause` and, on the same line, the end of what the process printed.
 [[nodiscard]] std::string with_last_output(const std::string& cause, const std::string& printed);
 
 // One worker process. A request throws CaseEnded if the worker skips, fails, dies or runs out of time.
 class Worker {
  public:
-  // `timeout` is for all of its requests together.
+  // `timeout` is for all of the worker's requests together.
   Worker(Command command, Seconds timeout);
 
   // Gives a worker that has served one case the time for another.
@@ -42,7 +42,7 @@ class Worker {
   JsonValue prepare(const CaseId& id, const std::string& key, Measure measure, bool is_paired = false);
   JsonValue check();
   Batch run_batch(std::uint64_t iterations);
-  // Whether the memory that is left would hold another like it; true if it cannot say.
+  // Whether the free memory would hold a second worker like this one. A worker that cannot say counts as yes.
   bool memory_fits_both();
   // Stops every thread, even one that spins while it waits for work.
   void pause() { child_->pause(); }
@@ -50,10 +50,11 @@ class Worker {
   // Returns how many iterations the worker counted.
   double count(int iterations);
   JsonValue look(int iterations);
-  // The reply may be `unsupported`. A worker with a trace of its own sends it only `with_trace`.
+  // The reply may be `unsupported`. A worker that has a trace of its own sends it only if `with_trace` is
+  // set.
   JsonValue profile(int iterations, bool with_trace, bool with_memory);
   JsonValue finish();
-  // Whether its last reply skipped or failed the case, which leaves it ready for another.
+  // Whether the last reply skipped or failed the case, which leaves the worker ready for another.
   [[nodiscard]] bool has_ended_case() const { return has_ended_case_; }
   // Lets the process end by itself, so that its files are flushed and removed.
   void quit();
@@ -72,7 +73,7 @@ class Worker {
   FileDescriptor channel_;
   FileDescriptor output_;
   std::string received_;
-  std::string printed_;  // The tail of its standard output and error.
+  std::string printed_;  // The tail of the worker's standard output and error.
   std::optional<Child> child_;
 };
 

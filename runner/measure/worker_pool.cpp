@@ -19,7 +19,7 @@ bool WorkerPool::start_for(const CaseId& id, const Command& command, Seconds tim
   if (idle_ && !served_.contains(id)) return false;
   release();
   Command seeded = command;
-  // Both sides count their workers alike, so they share each round's luck with Python's hashes.
+  // Both sides number their workers alike, so in each round they have the same seed for Python's hashes.
   if (!environment_variable("PYTHONHASHSEED"))
     seeded.environment["PYTHONHASHSEED"] = std::to_string(++started_);
   idle_ = std::make_unique<Worker>(seeded, timeout);
@@ -31,7 +31,7 @@ void WorkerPool::wait_until_loaded() {
     if (idle_) std::ignore = idle_->memory_fits_both();
     if (idle_) idle_->pause();
   } catch (const CaseEnded&) {
-    // The case that starts the next one meets the failure, and reports it.
+    // The next case starts another worker, meets the same failure, and reports it.
     idle_.reset();
   }
 }

@@ -1,4 +1,4 @@
-// A worker that is slow to start, and so serves many cases, but none of them twice.
+// Lets a worker that is slow to start serve many cases, but none of them twice.
 #pragma once
 
 #include <memory>
@@ -8,7 +8,8 @@
 
 namespace pawl::runner {
 
-// Samples of one process share its luck, so a case's second round needs another process.
+// All samples from one process share a bias, such as that of its memory layout, so a case's second round
+// needs another process.
 class WorkerPool {
  public:
   WorkerPool() = default;
@@ -16,13 +17,12 @@ class WorkerPool {
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool();
 
-  // Makes sure that a worker which has not served the case is there or starting. Returns whether it started
-  // one.
+  // Starts a worker, unless there is one that has not served the case. Returns whether it started one.
   bool start_for(const CaseId& id, const Command& command, Seconds timeout);
   // Returns once the worker that was started has loaded, or has failed to.
   void wait_until_loaded();
   [[nodiscard]] std::unique_ptr<Worker> take(const CaseId& id, const Command& command, Seconds timeout);
-  // The worker must be between two cases. It is stopped until it is needed.
+  // The worker must have finished its case. It is paused until it is needed.
   void give_back(std::unique_ptr<Worker> worker);
   // Lets the worker end by itself, so that its fixtures are torn down.
   void release();

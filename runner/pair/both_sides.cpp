@@ -14,7 +14,7 @@
 namespace pawl::runner {
 namespace {
 
-// Its failures, and one for each open case that it left out without saying why.
+// Returns a side's failures, and adds one for each open case that the side left out without saying why.
 std::vector<CaseResult> failures_in(const std::vector<CaseResult>& results, const std::vector<CaseId>& open) {
   std::vector<CaseResult> failures;
   std::set<CaseId> printed;
@@ -33,7 +33,7 @@ std::vector<CaseResult> failures_in(const std::vector<CaseResult>& results, cons
   return failures;
 }
 
-// A clock that counts the stops makes every time twice as long.
+// Whether the times have about doubled in turns, which shows that the program's clock counts the stops.
 bool has_doubled(const std::vector<CaseResult>& alone, const std::vector<CaseResult>& in_turns) {
   constexpr double kDoubled = 1.7;
   RoundResult round;
@@ -45,7 +45,8 @@ bool has_doubled(const std::vector<CaseResult>& alone, const std::vector<CaseRes
   return !ratios.empty() && median(ratios) > kDoubled;
 }
 
-// Two sides that want the same port, lock or memory fail in many ways, but not in these.
+// Whether the failure may come from two sides that want the same port, lock or memory. A crash by one of
+// these signals does not.
 bool may_be_clash(const CaseResult& result) {
   return is_failure(result.status) &&
          !any_glob_matches({"*SIGSEGV*", "*SIGBUS*", "*SIGILL*", "*SIGFPE*", "*status 139*"}, result.reason);
@@ -57,7 +58,8 @@ BothSides::BothSides(std::string label, SideResults first_readings, bool may_tak
     : label_(std::move(label)), first_readings_(std::move(first_readings)), may_take_turns_(may_take_turns) {}
 
 SideResults BothSides::run(const std::function<Launch(PairSide)>& launch_of, std::mt19937_64& random) {
-  // The number of turns varies, and must not move what a seed gives the later rounds.
+  // The turns get their own generator, as their number varies and must not change what a seed gives the later
+  // rounds.
   std::mt19937_64 for_turns(random());
   const std::array<PairSide, 2> order = random_order(random);
   if (takes_turns()) {

@@ -1,4 +1,4 @@
-// Running a program once on each side, in turns wherever those give the right ratio.
+// Runs a program once on each side, in turns if turns give the right ratio for that program.
 #pragma once
 
 #include <array>
@@ -15,7 +15,7 @@ namespace pawl::runner {
 
 using SideResults = std::array<std::vector<CaseResult>, 2>;
 
-// It remembers, from round to round, whether turns suit the program.
+// The object remembers, from round to round, whether turns suit the program.
 class BothSides {
  public:
   // `first_readings` are what the two sides gave when they ran alone.
@@ -31,11 +31,12 @@ class BothSides {
   std::string label_;
   SideResults first_readings_;
   bool may_take_turns_;
-  int refusals_ = 0;  // So many tries in a row have failed for a cause that may pass.
+  int refusals_ = 0;  // How many tries at turns in a row have failed for a cause that may pass.
   int runs_to_wait_ = 0;
 };
 
-// Pairs every value that both sides have, and notes their failures, among them any open case that is absent.
+// Adds every value that both sides have to the round, and notes their failures. An open case that a side did
+// not report is a failure.
 void add_to_round(const SideResults& results, const std::vector<CaseId>& open, RoundResult& round);
 
 }  // namespace pawl::runner

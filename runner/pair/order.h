@@ -1,4 +1,4 @@
-// What the two kinds of round share.
+// Defines what all kinds of round share: the two sides and their random order.
 #pragma once
 
 #include <array>

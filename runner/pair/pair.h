@@ -1,4 +1,4 @@
-// Sampling a base and a head by turns. Each call is one round, with fresh processes.
+// Measures a base and a head together. Each call of a TakeRound is one round, with fresh processes.
 #pragma once
 
 #include <array>
@@ -20,10 +20,10 @@ struct PairedSamples {
   std::string unit;
   std::vector<double> base;
   std::vector<double> head;
-  // The mean call of the base and of the head, if the round had enough calls to hold a rare cost.
+  // The mean call of the base and of the head, if the round had enough calls to show a rare cost.
   std::optional<std::pair<double, double>> means;
-  bool are_means = false;        // The samples are such means themselves.
-  OperatorTimes base_operators;  // Empty unless this round timed them.
+  bool are_means = false;        // Each sample is itself a mean over many calls.
+  OperatorTimes base_operators;  // Both lists are empty unless this round timed the operators.
   OperatorTimes head_operators;
 };
 
@@ -32,11 +32,11 @@ struct RoundRequest {
   Seconds long_round{0};     // The round may last this long, to see enough calls for their mean.
 };
 
-// The reason of the failure that stands for a case which a round left out.
+// A case that a round left out gets a failure with this reason.
 inline constexpr const char* kNotPrinted = "the command did not print this case";
 
 struct RoundResult {
-  std::map<std::pair<CaseId, std::string>, PairedSamples> samples;  // By case and metric.
+  std::map<std::pair<CaseId, std::string>, PairedSamples> samples;  // The key is the case and the metric.
   std::vector<CaseResult> base_failures;
   std::vector<CaseResult> head_failures;
   Seconds shared_time{};  // This much of the round went into starting workers that other cases use too.
@@ -46,27 +46,27 @@ struct RoundResult {
 
 using TakeRound = std::function<RoundResult(std::mt19937_64& random, const RoundRequest& request)>;
 
-// Pairs the `time` of a case. Both workers are prepared, and the one that waits is stopped. If the two do not
-// fit beside each other, whole processes alternate.
+// Pairs the `time` of a case. Both workers are prepared, and each is paused while the other is sampled. If
+// the two cannot run beside each other, whole processes alternate.
 [[nodiscard]] TakeRound pair_workers(const PlannedCase& base, const PlannedCase& head);
 
 // Pairs every value of a case whose harness runs it in a process of its own. `first` are the first readings.
 [[nodiscard]] TakeRound pair_adapted(const PlannedCase& base, const PlannedCase& head,
                                      const std::array<CaseResult, 2>& first);
 
-// A command, with what its first reading gave and how long one run of it takes.
+// A command, with the results of its first reading.
 struct ReadCommand {
   PlannedCommand planned;
   std::vector<CaseResult> results;
-  Seconds processor_time{};  // One run took so much.
+  Seconds processor_time{};  // The processor time of one run.
 };
 
-// Pairs every value of a command that is not counted. One with a `{filter}` is asked for the open cases only,
-// and for more if the filter loses one.
+// Pairs every value of a command that is not counted. A command with a `{filter}` is asked for the open cases
+// only, and the filter is widened if it loses one of them.
 [[nodiscard]] TakeRound pair_commands(const ReadCommand& base, const ReadCommand& head,
                                       std::optional<double> accuracy_bound);
 
-// One whole run of a case or a command, which gives all of its metrics.
+// Runs a case or a command once, and gives all of its metrics.
 using Reading = std::function<std::vector<CaseResult>()>;
 
 [[nodiscard]] Reading reading_of(PlannedCase planned, std::optional<double> accuracy_bound);

@@ -1,4 +1,4 @@
-// A round of one whole run a side.
+// Takes the rounds in which each side has one whole run.
 #include <algorithm>
 #include <set>
 
@@ -45,7 +45,8 @@ TakeRound pair_readings(Reading base, Reading head) {
 
 TakeRound pair_commands(const ReadCommand& base, const ReadCommand& head,
                         std::optional<double> accuracy_bound) {
-  // Shorter runs already see the same machine when they alternate, and waiting gains nothing by turns.
+  // Turns need this much processor time. Shorter runs already see the same machine when they alternate, and a
+  // command that mostly waits gains nothing by turns.
   constexpr Seconds kShortestForTurns{0.02};
   const bool has_filter = takes_filter(base.planned.command) && takes_filter(head.planned.command);
   return [planned = std::array{base.planned, head.planned}, accuracy_bound,
@@ -60,7 +61,7 @@ TakeRound pair_commands(const ReadCommand& base, const ReadCommand& head,
     };
     const Stopwatch watch;
     SideResults results = run_both();
-    // A filter that does not suit the tool loses cases at the base too, and many tools then fail.
+    // The filter is widened while it loses cases on both sides, which shows that it does not suit the tool.
     while (filter != kEveryCase && !has_every_case(results[kBase], request.open) &&
            !has_every_case(results[kHead], request.open)) {
       width = width == FilterWidth::params ? FilterWidth::names : FilterWidth::everything;

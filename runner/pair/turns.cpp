@@ -38,10 +38,10 @@ class SharedPage {
   void* page_ = MAP_FAILED;
 };
 
-// Follows the processor time of the processes that have signed in on a page.
+// Follows the processor time of the processes that have put their ids on a page.
 class ProcessorTime {
  public:
-  // It is empty if a process came or went, which takes its share along.
+  // Returns no time if a process started or ended, as that process's share is then unknown.
   std::optional<Seconds> since_last_call(const SharedPage& page) {
     bool is_whole = seen_ == page->process_count;
     for (; seen_ < page->process_count; ++seen_) {
@@ -92,8 +92,8 @@ class TurnTaker {
 
   void take_turn(Seconds length) {
     if (is_over()) {
-      // The other side keeps its half of the time, so that even a clock that counts the stops has the right
-      // ratio.
+      // A side that has ended still waits out its turns, so that even a clock that counts the stops gives the
+      // other side the right ratio.
       return std::this_thread::sleep_for(length);
     }
     stopped_ += since_stop_.elapsed();
@@ -144,7 +144,8 @@ class TurnTaker {
     since_stop_ = Stopwatch();
   }
 
-  // What a program waits for goes on while it is stopped, and so would look shorter than it is.
+  // Idle time makes turns unfit: whatever a program waits for goes on while the program is stopped, so the
+  // wait would look shorter than it is.
   void note_idle_time(Seconds turn) {
     constexpr double kShareOfWaking = 0.15;
     const std::optional<Seconds> used = processor_time_.since_last_call(page_);
@@ -165,7 +166,7 @@ class TurnTaker {
   Seconds stopped_{};
   Seconds ran_{};
   Seconds idle_{};
-  Seconds idle_spell_{};  // Busy turns wear it down.
+  Seconds idle_spell_{};  // The recent idle time, which busy turns reduce again.
   std::size_t turns_ = 0;
   bool has_escaped_ = false;
 };
@@ -183,7 +184,7 @@ std::optional<Unsuited> why_unsuited_together(const FileWatch& one, const FileWa
 
 std::variant<std::array<Output, 2>, Unsuited> run_in_turns(const std::array<Launch, 2>& launches,
                                                            std::mt19937_64& random) {
-  // A fixed length could keep step with the kernel's tick.
+  // The length of a turn is random, as a fixed one could keep step with the kernel's tick.
   std::uniform_real_distribution<double> seconds(0.0005, 0.0025);
   const std::array<PairSide, 2> order = random_order(random);
   std::array<std::optional<TurnTaker>, 2> sides;

@@ -1,4 +1,4 @@
-// Running two programs at once, each stopped while the other has its turn, so that both see the same machine.
+// Runs two programs at once, each stopped while the other has its turn, so that both see the same machine.
 #pragma once
 
 #include <array>
@@ -11,8 +11,8 @@ namespace pawl::runner {
 
 // Why turns would give a wrong ratio.
 struct Unsuited {
-  const char* why = "";   // It is a clause, such as "it sleeps".
-  bool may_pass = false;  // The cause may be the machine's of the moment, and not the program's.
+  const char* why = "";   // A clause, such as "it sleeps".
+  bool may_pass = false;  // The cause may be a passing state of the machine, and not the program.
 };
 
 // The outputs are in the order of the launches, and their elapsed times leave the stops out. Both programs

@@ -1,4 +1,4 @@
-// A round of two workers that are sampled in turns.
+// Takes the rounds in which two workers are sampled in turns.
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -19,9 +19,10 @@ namespace {
 // starting, and shorter gives more rounds.
 constexpr Seconds kLongestSampling{2};
 constexpr Seconds kWarmUpBudget{0.04};
-// Operators are timed in so many of the first rounds, which outvotes one process with bad luck.
+// Operators are timed in this many of the first rounds, so that one unlucky process cannot decide their
+// median.
 constexpr int kRoundsWithOperators = 5;
-// So many calls hold a cost that falls at random on one call in 100, in 49 rounds of 50.
+// With this many calls, 49 rounds in 50 meet a cost that falls at random on one call in 100.
 constexpr std::uint64_t kCallsForMean = 400;
 // A long round of slow calls ends once each side has run for this long.
 constexpr Seconds kLongestMean{2.5};
@@ -48,7 +49,7 @@ class PausedWorker {
 
   double sample(std::uint64_t iterations) {
     worker_.resume();
-    // The other side has had the caches and the cores.
+    // A short warm-up comes first, as the other side has had the caches and the cores.
     if (iterations >= 4) run(iterations / 4);
     const Seconds time = run(iterations);
     worker_.pause();
@@ -69,7 +70,7 @@ class PausedWorker {
   }
 
  private:
-  // The mean counts the calls that warm a turn up too, or a periodic cost could hide in them.
+  // The mean counts the warm-up calls too, or a periodic cost could hide in them.
   Seconds run(std::uint64_t iterations) {
     const Seconds time = worker_.run_batch(iterations).measured;
     calls_ += iterations;
@@ -157,8 +158,8 @@ class WorkerRound {
     on_side(side, [&] { workers_[side].emplace(planned_[side]); });
   }
 
-  // Returns false, with no worker left, if the two exclude each other, as over memory, a port or a lock. That
-  // is so if whichever starts second fails.
+  // Starts the second worker. Returns false, with no worker left, if the two exclude each other, as over
+  // memory, a port or a lock. They do if whichever starts second fails.
   bool start_beside(PairSide second, PairSide first) {
     try {
       start(second);
@@ -193,7 +194,7 @@ class WorkerRound {
   }
 
   PairedSamples side_by_side(std::mt19937_64& random) {
-    // Both run one count, so that what a batch costs besides its iterations weighs alike.
+    // Both sides run the same number of iterations, so that a batch's fixed cost weighs alike on both.
     const std::uint64_t iterations = std::min(workers_[kBase]->iterations(), workers_[kHead]->iterations());
     for (const Sampling sampling(*this); sampling.goes_on({kBase, kHead});) {
       for (const PairSide side : random_order(random)) sample(side, iterations);
@@ -218,7 +219,7 @@ class WorkerRound {
   PairedSamples samples_{"ns"};
 };
 
-// Both load at once, and the time is no case's.
+// Starts both sides' pooled workers at once, and returns the time that took, which is charged to no case.
 Seconds start_pooled_workers(const std::array<PlannedCase, 2>& planned) {
   const Stopwatch watch;
   std::vector<WorkerPool*> starting;

@@ -1,4 +1,4 @@
-// The Trace Event Format, in its object form.
+// Writes a recording in Chrome's Trace Event Format, in its object form.
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 

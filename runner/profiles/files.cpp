@@ -11,7 +11,8 @@
 namespace pawl::runner {
 namespace {
 
-// Safe in any file system, shell and artifact. The hash keeps apart the cases that would then look alike.
+// Returns a name that is safe in any file system, shell and artifact. The hash keeps apart the cases whose
+// safe names would look alike.
 std::string safe_stem(const ProfileRequest& request, const CaseId& id) {
   constexpr std::size_t kMostBytes = 160;
   std::string stem = (request.stem.empty() ? id.label() : request.stem).substr(0, kMostBytes);

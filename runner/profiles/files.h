@@ -1,4 +1,4 @@
-// Which profiles a case is to write, and where they are.
+// Says which profiles a case is to write, and where their files are.
 #pragma once
 
 #include <string>
@@ -11,8 +11,8 @@ namespace pawl::runner {
 struct ProfileRequest {
   bool trace = false;
   bool memory = false;
-  fs::path folder;   // The files go in its profiler/ and memory_profiler/.
-  std::string stem;  // Any text, with which their names start. Empty for the case's label.
+  fs::path folder;   // The files go to profiler/ and memory_profiler/ in this folder.
+  std::string stem;  // The files' names start with this text, or with the case's label if it is empty.
 };
 
 // A path is empty where there is no such file.
@@ -22,9 +22,10 @@ struct ProfileFiles {
   fs::path memory_picture;
 };
 
-// Where the requested files go. No two cases share one, whatever their stems.
+// Returns where the requested files go. No two cases share a file, whatever their stems.
 [[nodiscard]] ProfileFiles profile_paths(const ProfileRequest& request, const CaseId& id);
-// After the case has run: those of them that it wrote. An earlier run's are removed when it starts.
+// Returns the requested files that exist. They are from this run, as a case removes its old files when it
+// starts.
 [[nodiscard]] ProfileFiles written_profiles(const ProfileRequest& request, const CaseId& id);
 void remove_profiles(const ProfileRequest& request, const CaseId& id);
 

@@ -1,4 +1,4 @@
-// The contents of a profile's files, which docs/profiles.md describes.
+// Renders the contents of a profile's files, which docs/profiles.md describes.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ namespace pawl::runner {
 
 [[nodiscard]] std::string chrome_trace(const ProfileRecording& recording, const CaseId& id);
 
-// Both need a recording with at least one level of memory.
+// These two need a recording with at least one level of memory.
 [[nodiscard]] std::string memory_timeline(const ProfileRecording& recording, const CaseId& id);
 [[nodiscard]] std::string memory_picture(const ProfileRecording& recording, const CaseId& id);
 

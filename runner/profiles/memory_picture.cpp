@@ -1,4 +1,4 @@
-// Allocated bytes over time as an SVG, above a band of the operators that ran.
+// Draws the allocated bytes over time as an SVG, above a band of the operators that ran.
 #include <fmt/core.h>
 #include <algorithm>
 #include <cmath>

@@ -1,3 +1,4 @@
+// Writes a recording's levels of memory as JSON.
 #include <nlohmann/json.hpp>
 
 #include "core/results/result_file.h"

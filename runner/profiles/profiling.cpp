@@ -13,7 +13,8 @@
 namespace pawl::runner {
 namespace {
 
-// The first is cold, so a median needs three; past a second each, that no longer shows.
+// The first iteration is cold, so a median needs three. If each takes over a second, the cold start no longer
+// shows.
 constexpr int kUsualIterations = 3;
 constexpr Seconds kSlowIteration{1};
 constexpr double kMostIterations = 25;
@@ -29,7 +30,7 @@ std::optional<ProfileRecording> record(Worker& worker, const CaseId& id, int ite
                                        const ProfileRequest& wanted) {
   std::string problem;
   try {
-    // A trace shows memory too.
+    // Memory is recorded for a trace too, which shows it as a counter.
     const JsonValue reply = worker.profile(iterations, wanted.trace, wanted.trace || wanted.memory);
     problem = reply.has("unsupported") ? "its worker cannot profile; build it with this pawl's SDK"
                                        : reply.text_at("problem");
@@ -61,7 +62,8 @@ void write_files(const ProfileRecording& recording, const ProfileRequest& wanted
 OperatorTimes time_operators(Worker& worker, const CaseId& id, Seconds iteration) {
   const auto recording = record(worker, id, iterations_within(kTimeForOperators, iteration), {});
   if (!recording) return {};
-  // The machine's pace has changed since the samples, and operators must not contradict the time above them.
+  // The times are scaled to the sampled iteration, as the machine's pace has changed since, and the operators
+  // must add up to the time that is shown above them.
   std::vector<double> lengths;
   for (const Period& profiled : recording->iterations)
     lengths.push_back(static_cast<double>(profiled.end - profiled.start));

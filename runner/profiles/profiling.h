@@ -1,4 +1,5 @@
-// Asking a warm worker for profiles. One that cannot give them costs a warning, and not the case.
+// Asks a warm worker for profiles. A worker that cannot give them causes a warning, and the case still
+// counts.
 #pragma once
 
 #include "core/results/operator_times.h"
@@ -7,14 +8,14 @@
 
 namespace pawl::runner {
 
-// Each takes about how long an iteration is, which decides how many are profiled.
+// In these two, `iteration` is about how long an iteration takes, which decides how many are profiled.
 [[nodiscard]] OperatorTimes time_operators(Worker& worker, const CaseId& id, Seconds iteration);
-// Writes the files that the case asks for. False if the worker gave no profile.
+// Writes the files that the case asks for. Returns false if the worker gave no profile.
 bool write_profiles(Worker& worker, const PlannedCase& planned, Seconds iteration);
 
-// Gives every case what the flags ask for, besides what its suite does.
+// Gives every case the profiles that the flags ask for, besides those that its suite asks for.
 void request_profiles(const ProfileRequest& flags, Plan& plan);
-// After the plan has run: says where its profiles are.
+// Says where the profiles are, once the plan has run.
 void announce_profiles(const Plan& plan);
 
 }  // namespace pawl::runner

@@ -15,7 +15,7 @@ constexpr const char* kOthers = "(other operators)";
 constexpr std::size_t kMostNameBytes = 200;
 
 std::int64_t whole_number(const JsonValue& value) {
-  constexpr double kLargest = 2e18;  // So that no difference overflows.
+  constexpr double kLargest = 2e18;  // Below this, no difference of two numbers overflows.
   if (!(std::abs(value.number()) < kLargest)) value.fail("expected a number within ±2e18");
   return std::llround(value.number());
 }
@@ -26,7 +26,8 @@ Period read_period(const JsonValue& object) {
   return period;
 }
 
-// Preparation, and the level of memory at the start, come before the first iteration.
+// Makes the earliest event time zero. Preparation, and the first level of memory, may come before the first
+// iteration.
 void start_at_zero(ProfileRecording& recording) {
   std::int64_t zero = recording.iterations.front().start;
   for (const ProfileSpan& span : recording.spans) zero = std::min(zero, span.start);
@@ -37,7 +38,8 @@ void start_at_zero(ProfileRecording& recording) {
   for (MemoryLevel& level : recording.allocated) level.time -= zero;
 }
 
-// A span that outlasts the one around it, as coroutines' may, is cut to fit.
+// Sorts the spans, and returns their own times. A span that outlasts the one around it, as a coroutine's may,
+// is cut to fit.
 std::vector<OwnTime> nest(std::vector<ProfileSpan>& spans) {
   std::stable_sort(spans.begin(), spans.end(), [](const ProfileSpan& left, const ProfileSpan& right) {
     return std::tie(left.thread, left.start, right.end) < std::tie(right.thread, right.start, left.end);

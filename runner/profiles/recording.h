@@ -1,4 +1,4 @@
-// What a worker saw in its profiled iterations. Times are nanoseconds from the first event.
+// Holds what a worker saw in its profiled iterations. Times are nanoseconds from the first event.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ struct Period {
 struct ProfileSpan : Period {
   std::string name;
   std::string details;
-  std::int64_t thread = 0;  // 0 runs the iterations.
+  std::int64_t thread = 0;  // Thread 0 runs the iterations.
 };
 
 // A part of a span that none of the spans inside it covers.
@@ -32,20 +32,21 @@ struct MemoryLevel {
 };
 
 struct ProfileRecording {
-  std::vector<Period> iterations;      // At least one, in order.
-  std::vector<ProfileSpan> spans;      // By thread and start. Those of one thread nest.
-  std::vector<OwnTime> own_times;      // By thread and start.
-  std::vector<MemoryLevel> allocated;  // In order.
+  std::vector<Period> iterations;      // There is at least one, and they are in order.
+  std::vector<ProfileSpan> spans;      // Sorted by thread and start. The spans of one thread nest.
+  std::vector<OwnTime> own_times;      // Sorted by thread and start.
+  std::vector<MemoryLevel> allocated;  // Sorted by time.
   std::string trace;                   // The worker's own Chrome trace, if it has one.
 
-  // From the reply to `profile`. Throws InputError.
+  // Reads the worker's reply to `profile`. Throws InputError.
   [[nodiscard]] static ProfileRecording read(const JsonValue& reply);
 
-  // The innermost span on thread 0 at that time, or empty text.
+  // Returns the name of the innermost span on thread 0 at that time, or empty text.
   [[nodiscard]] std::string operator_at(std::int64_t time) const;
-  // The first of the highest. There must be one.
+  // Returns the first of the highest levels. `allocated` must not be empty.
   [[nodiscard]] const MemoryLevel& peak() const;
-  // Each operator's own time in an iteration, on all threads, and the time outside them. Empty with no spans.
+  // Returns each operator's own time in an iteration, on all threads, and the time outside operators. With no
+  // spans, it returns nothing.
   [[nodiscard]] OperatorTimes operator_times() const;
 };
 

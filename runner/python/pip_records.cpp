@@ -6,13 +6,14 @@
 namespace pawl::runner {
 namespace {
 
-// Empty if there is none: an installer need write neither file.
+// Returns empty text if the file is absent, as an installer need not write RECORD or direct_url.json.
 std::string text_of(const fs::path& file) {
   std::error_code unreadable;
   return fs::is_regular_file(file, unreadable) ? read_text(file) : "";
 }
 
-// Decoded, as installers differ in which characters they encode. Empty unless it is of a local folder.
+// Returns the URL of the local folder that a package came from, or empty text. The URL is decoded, as
+// installers differ in which characters they encode.
 std::string folder_url_in(std::string direct_url) {
   const std::optional<JsonValue> origin = JsonValue::try_parse(direct_url, "direct_url.json");
   if (!origin || !origin->is_object() || !origin->has("dir_info")) return {};

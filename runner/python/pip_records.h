@@ -1,4 +1,4 @@
-// pip records where a local install came from, which finds a package in any layout.
+// Reads pip's record of where a local install came from, which identifies a project's package in any layout.
 #pragma once
 
 #include <string>

@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* kPrefix = "prefix";
 constexpr const char* kCaches = "caches";
-// Holds the `build` that filled the prefix, and goes when the prefix does.
+// This file holds the `build` that filled the prefix, and is deleted with the prefix.
 constexpr const char* kBuiltMark = "prefix/pawl-built";
 
 constexpr std::array kCacheVariables{"TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "TORCH_EXTENSIONS_DIR",
@@ -62,7 +62,7 @@ PythonPrefix::PythonPrefix(const fs::path& root) : root_(root) {
   const std::optional<std::string> home = environment_variable("PAWL_HOME");
   home_ = home ? fs::absolute(*home) : root / ".pawl";
   folder_ = home_ / "python";
-  // Every checkout and worktree shares that home.
+  // Every checkout and worktree shares PAWL_HOME, so each gets a folder of its own there.
   if (home) folder_ /= sha256_hex(root.string()).substr(0, 12);
 }
 
@@ -100,7 +100,7 @@ TextMap PythonPrefix::activate(TextMap environment) const {
   if (!fs::exists(prefix)) return environment;
   environment["VIRTUAL_ENV"] = prefix;
   put_first(prefix / "bin", "PATH", environment);
-  // A test inside a package is imported from the installed copy, which pytest would take for a mistake.
+  // A test inside a package is imported from the installed copy, which pytest would otherwise refuse.
   environment["PY_IGNORE_IMPORTMISMATCH"] = "1";
   for (const char* name : kCacheVariables) environment[name] = folder_ / kCaches / lower(split(name, '_')[0]);
   return environment;
@@ -116,7 +116,7 @@ TextMap PythonPrefix::begin_build(const Config& config, TextMap environment) con
   const bool is_wanted = mentions_python(build) || is_wanted_by(config.benchmarks);
   if (!is_wanted || (is_built() && read_text(folder_ / kBuiltMark) != build)) remove();
   if (!is_wanted) return environment;
-  // A cache's key does not cover the project's own operators, lowerings and headers.
+  // The caches are emptied, as their keys do not cover the project's own operators, lowerings and headers.
   fs::remove_all(folder_ / kCaches);
   fs::remove(folder_ / kBuiltMark);
   if (!prepare()) return environment;

@@ -1,4 +1,4 @@
-// Each checkout's own Python prefix and compile caches, as docs/python.md describes them.
+// Manages each checkout's own Python prefix and compile caches, as docs/python.md describes them.
 #pragma once
 
 #include <string>
@@ -9,13 +9,13 @@
 
 namespace pawl::runner {
 
-// The SDK that this pawl carries, as an entry for PYTHONPATH.
+// Returns the folder of the SDK that this pawl carries, for PYTHONPATH.
 [[nodiscard]] fs::path python_sdk_folder();
 
 // Puts `folder` first on the command's PYTHONPATH.
 void add_to_python_path(const fs::path& folder, Command& command);
 
-// "python", "python3.12" or a path to one.
+// Whether the program is "python", "python3.12" or the like, or a path to one.
 [[nodiscard]] bool is_python(const std::string& program);
 
 // Whether a shell command, or a worker, names Python, one of its tools or a script.
@@ -25,17 +25,19 @@ class PythonPrefix {
  public:
   explicit PythonPrefix(const fs::path& root);
 
-  // Whether anything but the build needs one.
+  // Whether any of the entries needs a prefix.
   [[nodiscard]] bool is_wanted_by(const std::vector<BenchmarkEntry>& sources) const;
-  // Whether the last build succeeded in it, and it has not been emptied since.
+  // Whether the last build in the prefix succeeded, and the prefix has not been emptied since.
   [[nodiscard]] bool is_built() const;
-  // Makes it, or updates its view of the user's packages. False, with a warning, if it cannot.
+  // Makes the prefix, or updates its view of the user's packages. Returns false if there is no Python, or
+  // warns and returns false if that fails.
   bool prepare() const;  // NOLINT(modernize-use-nodiscard)
 
-  // Adds the variables that activate it, if it has been made.
+  // Adds the variables that activate the prefix, if it has been made.
   [[nodiscard]] TextMap activate(TextMap environment) const;
   [[nodiscard]] const fs::path& folder() const { return folder_; }
-  // What a bare `python` or `pytest` means inside it. Any other program is returned as it is.
+  // Returns the path that a bare `python` or `pytest` has in the prefix. Any other program is returned as it
+  // is.
   [[nodiscard]] std::string resolve(const std::string& program) const;
 
   // Empties the caches, and the prefix too if another `build` filled it. Returns the build's variables.

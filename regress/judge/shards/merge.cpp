@@ -19,7 +19,7 @@ constexpr std::size_t kMostAbsentCases = 1000;
 
 int index_of(const Run& run) { return run.shard ? run.shard->index : 1; }
 
-// Notes in their first order. One that only some jobs made says which.
+// Collects the jobs' notes in the order of their first use. A note that only some jobs made names those jobs.
 class Notes {
  public:
   void add(const std::string& note, const Run* job) {
@@ -107,7 +107,8 @@ class Merger {
     return found == verdicts_.end() ? nullptr : found->second;
   }
 
-  // The base is the one that most jobs had. A job with no case had no need of one.
+  // The merged base is the one that most jobs had. A job with no baseline has no vote, as it may have had no
+  // case.
   void name_sides() {
     Verdict& verdict = merged_.verdict;
     std::map<std::string, std::size_t> votes;
@@ -134,7 +135,7 @@ class Merger {
     Verdict& verdict = merged_.verdict;
     const Verdict* own = verdict_of(&job);
     if (own == nullptr) {
-      // The roll call has named a shard that was stopped.
+      // find_missing_shards has already made a row for a shard that was stopped.
       if (job.interrupted && job.jobs() > 1) return;
       return verdict.rows.push_back(machine_shards.absence({machine_shards.job_name(index_of(job))},
                                                            "it left results, but no verdict; see its log"));
@@ -184,7 +185,7 @@ class Merger {
     for (const auto& [id, shard] : plan_->split.cases) {
       if (shard == index_of(job) && !measured.contains(id)) add(id, "reported");
     }
-    // A command may have no case that a filter lets through.
+    // With a filter, a command may rightly report nothing, as none of its cases may fit.
     const Selection& asked = job.selection;
     if (!asked.globs.empty() || !asked.tags.empty() || !asked.params.empty()) return;
     for (const auto& [name, shard] : plan_->split.commands) {
@@ -192,7 +193,8 @@ class Merger {
     }
   }
 
-  // No job sees a case of another shard's command, so none can compare it or find that it clashes.
+  // No job sees the cases of another shard's command, so only the merge can find a case that two entries
+  // report, or that moved between them.
   void check_across_shards() {
     Verdict& verdict = merged_.verdict;
     bool has_moved = false;
@@ -214,7 +216,7 @@ class Merger {
     }
   }
 
-  // Two machines may turn out to have the same hardware.
+  // Adds the job's name to rows of one series from several jobs, as two machines may have the same hardware.
   void tell_twins_apart() {
     for (const auto& [series, origins] : origins_) {
       if (origins.front().machine_shards == origins.back().machine_shards &&
@@ -236,7 +238,7 @@ class Merger {
   MissingShards roll_;
   MergedJobs merged_;
   Notes notes_;
-  std::set<std::string> causes_;  // Of the doubts so far, as every shard may have the same one.
+  std::set<std::string> causes_;  // The causes of the doubts so far, as every shard may have the same doubt.
   std::map<SeriesId, std::vector<Origin>> origins_;
   std::size_t judged_ = 0;
   std::size_t left_out_ = 0;
@@ -249,7 +251,8 @@ MergedJobs merge_jobs(std::vector<JobReport> jobs, const std::optional<ShardPlan
   std::reverse(jobs.begin(), jobs.end());
   std::stable_sort(jobs.begin(), jobs.end(),
                    [](const JobReport& a, const JobReport& b) { return a.run.time > b.run.time; });
-  // A result file keeps the measured key, and the rows have the name that an alias gave it.
+  // A result file keeps the hardware's measured name, while the rows have the name that an alias gave it. The
+  // merge uses the rows' name.
   for (JobReport& job : jobs) {
     if (!job.verdict || job.verdict->rows.empty()) continue;
     const std::string& name = job.verdict->rows.front().hardware;

@@ -1,4 +1,4 @@
-// One verdict from those of a matrix's jobs.
+// Merges the verdicts of a matrix's jobs into one.
 #pragma once
 
 #include <optional>
@@ -11,16 +11,16 @@ namespace pawl::judge {
 
 struct JobReport {
   Run run;
-  std::optional<Verdict> verdict;  // Absent if the job ended before it judged.
+  std::optional<Verdict> verdict;  // There is none if the job ended before it judged.
 };
 
 struct MergedJobs {
   Verdict verdict;
-  std::vector<Run> runs;  // Without the attempts that a re-run replaced.
+  std::vector<Run> runs;  // Attempts that a re-run replaced are left out.
 };
 
-// The jobs and the plan are of one commit. Each row stands as its job judged it, and whatever never
-// reported gets a row that blocks. Of two attempts with the same time, the later in `jobs` counts.
+// The jobs and the plan must be of one commit. Each row stays as its job judged it, and each job or case that
+// never reported gets a blocking row. Of two attempts with the same time, the later in `jobs` counts.
 [[nodiscard]] MergedJobs merge_jobs(std::vector<JobReport> jobs, const std::optional<ShardPlan>& plan);
 
 }  // namespace pawl::judge

@@ -43,7 +43,7 @@ bool are_on_several_machines(const Run& run, const Runs& runs) {
          });
 }
 
-// The crew with the newest job comes first.
+// The machine with the newest job comes first.
 std::vector<MachineShards> crews_of(const Runs& runs) {
   std::vector<MachineShards> machines;
   for (const Run* run : runs) {
@@ -73,7 +73,7 @@ bool do_the_same_work(const MachineShards& a, const MachineShards& b) {
              a.jobs.end();
 }
 
-// For each shard, "; it has a, b and 3 more".
+// Returns a clause such as "; it has a, b and 3 more" for each shard.
 std::map<int, std::string> describe_shards(const Split& planned) {
   std::map<int, std::vector<std::string>> labels;
   for (const auto& [name, shard] : planned.commands) labels[shard].push_back(shorten(name, kLabelBytes));
@@ -164,7 +164,7 @@ MissingShards find_missing_shards(const Runs& runs, const std::optional<ShardPla
                           [](const MachineShards& machine_shards) { return machine_shards.absent.empty(); });
 
   MissingShards roll;
-  Runs accounted_for;  // A job of each split whose machines need no more counting.
+  Runs accounted_for;  // One job of each split whose machines have been counted, or were replaced.
   for (const MachineShards& machine_shards : machines) {
     const auto replaces_it = [&](const MachineShards& kept) {
       return do_the_same_work(kept, machine_shards);

@@ -1,4 +1,4 @@
-// Which jobs of a matrix reported, and which did not.
+// Finds which jobs of a matrix reported, and which did not.
 #pragma once
 
 #include <optional>
@@ -10,19 +10,20 @@
 
 namespace pawl::judge {
 
-// As Shard::plan, it marks a run that a shard made of its base. Other shards need not have made one.
+// This value of Shard::plan marks a run that a shard made of its base. The other shards need not have made
+// one.
 inline constexpr const char* kShardOfBase = "base";
 
 // The jobs that split one selection on one machine.
 struct MachineShards {
-  std::string machine;           // Its name, or else its hardware; empty where neither is needed.
-  std::vector<const Run*> jobs;  // The newest attempt at each shard, by index. Never empty.
+  std::string machine;           // The machine's name, or else its hardware, or empty if neither is needed.
+  std::vector<const Run*> jobs;  // The newest attempt at each shard, by index. There is at least one.
   std::vector<Row> absent;       // A blocking row for each shard that did not report, or stopped early.
 
   [[nodiscard]] bool has_one_hardware() const;
-  // "shard 2/4 on arm".
+  // Returns a name such as "shard 2/4 on arm".
   [[nodiscard]] std::string job_name(int index) const;
-  // A blocking row for something that these jobs owe.
+  // Returns a blocking row for something that these jobs should have reported.
   [[nodiscard]] Row absence(CaseId id, std::string note) const;
 };
 
@@ -31,10 +32,10 @@ struct MissingShards {
   std::vector<Row> absent_machines;
 };
 
-// Where a machine ran one selection twice, under different splits.
+// Says which split counts if a machine ran one selection twice, under different splits.
 enum class Repeats { newest_counts, any_whole_one_counts };
 
-// `runs` are of one commit, newest first. With a plan, what is absent is named more closely.
+// `runs` are of one commit, newest first. With a plan, the rows also name the absent machines and cases.
 [[nodiscard]] MissingShards find_missing_shards(const std::vector<const Run*>& runs,
                                                 const std::optional<ShardPlan>& plan, Repeats repeats);
 

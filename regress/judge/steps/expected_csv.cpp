@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kMostSuggestions = 20;
 
-// A name that is written like a label, such as mm[n=4,m=8], is found with its parts in any order.
+// Sorts the parameters in a label such as mm[n=4,m=8], so that a row of the file may give them in any order.
 std::string sorted_label(const CaseId& id) {
   std::string label = id.label();
   const std::size_t open = label.find('[');
@@ -62,7 +62,8 @@ class ExpectedJudge {
     return row;
   }
 
-  // With no base, the judge calls each value new, and knows what has failed.
+  // Adds rows for the results that the file does not mention. With no base, the judge calls each value new,
+  // and reports each failure.
   void add_other_rows(Verdict& verdict) const {
     Verdict alone =
         judge_runs({}, head_, {.rules = options_.rules, .better = options_.better.value_or(Better::lower)});
@@ -90,7 +91,7 @@ class ExpectedJudge {
                       kStatusWords.name(result.status) + (result.reason.empty() ? "" : ": " + result.reason));
     }
     auto found = result.metrics.find(expected.metric);
-    // PyTorch's name for it.
+    // PyTorch calls the metric `instructions` by this name.
     if (found == result.metrics.end() && expected.metric == "instruction_count")
       found = result.metrics.find("instructions");
     if (found == result.metrics.end()) {
@@ -118,9 +119,9 @@ class ExpectedJudge {
 
   const std::vector<Run>& head_;
   const JudgeOptions& options_;
-  std::map<std::string, const CaseResult*> results_;  // By label.
+  std::map<std::string, const CaseResult*> results_;  // The key is the sorted label.
   std::set<std::pair<CaseId, std::string>> judged_;
-  std::set<CaseId> failed_;  // Or skipped, with a row that says so.
+  std::set<CaseId> failed_;  // The cases that already have a row saying that they failed or were skipped.
   std::size_t absent_ = 0;
 };
 
@@ -134,7 +135,8 @@ Verdict judge_expected(const std::vector<ExpectedResult>& expected, const std::v
   expected_judge.add_other_rows(verdict);
   const std::vector<Row> by_file(verdict.rows.begin(), verdict.rows.begin() + expected.size());
   apply_expectations(verdict, head, options.expectations);
-  // A row of the file outranks an expected count, which leaves no tolerance.
+  // A row of the file outranks an expected count in pawl.yml. A row that such a count replaced has no
+  // tolerance.
   for (std::size_t row = 0; row < by_file.size(); ++row) {
     if (!verdict.rows[row].tolerance) verdict.rows[row] = by_file[row];
   }

@@ -1,4 +1,4 @@
-// Judging results against the rows of expected_results.csv.
+// Judges results against the rows of expected_results.csv.
 #pragma once
 
 #include <vector>
@@ -8,8 +8,8 @@
 
 namespace pawl::judge {
 
-// The verdict's first rows are those of `expected`, in its order. One blocks if its result is outside its
-// margin on either side, or absent. `head` is from one hardware, and its earlier runs win.
+// The verdict's first rows match `expected`, in its order. Such a row blocks if its result is absent, or
+// outside its margin in either direction. `head` is from one hardware, and its first run with a case counts.
 [[nodiscard]] Verdict judge_expected(const std::vector<ExpectedResult>& expected,
                                      const std::vector<Run>& head, const JudgeOptions& options);
 

@@ -17,7 +17,7 @@ namespace {
 
 constexpr const char* kInstructions = "instructions";
 constexpr std::size_t kMostFunctions = 10;
-// A move below this share of the largest explains nothing.
+// A function that moved by less than this share of the largest move is not listed.
 constexpr double kLeastShare = 0.01;
 
 // One side's instruction counts.
@@ -33,7 +33,8 @@ class Counts {
     }
   }
 
-  // The profile that gave the row this value. Another value's would explain another change.
+  // Returns the count whose value the row has, as the functions of any other would explain a different
+  // change.
   [[nodiscard]] const Metric* profile_of(const Row& row, std::optional<double> value) const {
     const auto* counts = by_case_.find(row.id);
     if (counts == nullptr) return nullptr;
@@ -50,7 +51,7 @@ class Counts {
   CaseMap<std::vector<std::pair<const Run*, const Metric*>>> by_case_;
 };
 
-// The most that a function can cost without being listed; zero where the list is whole.
+// Returns the most that a function can cost without being listed, which is zero if the list is whole.
 double unlisted_ceiling(const Metric& count) {
   double unlisted = count.value;
   double cheapest = count.value;
@@ -68,7 +69,8 @@ void add_repeated_names(const Metric& count, std::set<std::string>& repeated) {
   }
 }
 
-// The file tells namesakes apart, and nothing else: a function that moved is the same function.
+// Functions are matched by name, so one that moved to another file stays the same function. The file only
+// tells apart functions that share a name.
 std::vector<FunctionChange> match_functions(const Metric& base, const Metric& head) {
   std::set<std::string> repeated;
   add_repeated_names(base, repeated);
@@ -93,7 +95,8 @@ std::vector<FunctionChange> function_changes(const Metric& base, const Metric& h
   std::vector<FunctionChange> changes = match_functions(base, head);
   const double base_ceiling = unlisted_ceiling(base);
   const double head_ceiling = unlisted_ceiling(head);
-  // A function that one side's list lacks may lie just below its cut. Only the sure part is a move.
+  // A function that one side's list lacks may lie just below that list's cut, so it is given the most that it
+  // could have cost there.
   for (FunctionChange& change : changes) {
     if (change.base == 0) change.base = std::min(base_ceiling, change.head);
     if (change.head == 0) change.head = std::min(head_ceiling, change.base);

@@ -1,4 +1,4 @@
-// Where the cost went. The judge's last step: it changes no outcome.
+// Explains where the cost went. This last step of the judge changes no outcome.
 #pragma once
 
 #include <vector>
@@ -7,8 +7,8 @@
 
 namespace pawl::judge {
 
-// Names the functions behind each change in instructions, reads a case's time and instructions
-// together, and sums up each suite. On each side an earlier run wins.
+// Names the functions behind each change in instructions, relates each case's time to its instructions, and
+// sums up each suite. On each side, the first run with a case counts.
 void explain(Verdict& verdict, const std::vector<Run>& base, const std::vector<Run>& head);
 
 }  // namespace pawl::judge

@@ -13,8 +13,8 @@
 namespace pawl::judge {
 namespace {
 
-// Drops what differs between two runs of one fault: paths, lines, addresses, times, process ids, and the
-// order of a set. An exit status stays.
+// Returns a reason's words without what differs between two runs of one fault: paths, lines, addresses,
+// times, process ids, and the order of a set. An exit status stays.
 std::multiset<std::string> lasting_words(const std::string& reason) {
   std::multiset<std::string> words;
   bool is_status = false;
@@ -27,7 +27,7 @@ std::multiset<std::string> lasting_words(const std::string& reason) {
   return words;
 }
 
-// A long path makes a message end sooner where it is cut.
+// A reason that was cut ("…") may lack words of the other, as a longer path makes the cut come sooner.
 bool is_same_reason(const std::string& one, const std::string& other) {
   const std::multiset<std::string> ones = lasting_words(one);
   const std::multiset<std::string> others = lasting_words(other);
@@ -94,7 +94,7 @@ std::string status_text(const CaseResult& result) {
 bool is_same_failure(const CaseResult& base, const CaseResult& head) {
   constexpr double kMostErrorGrowth = 2;
   if (!is_failure(base.status) || base.status != head.status) return false;
-  // What a hung program printed last depends on when it was stopped.
+  // Two timeouts always match, as what a hung program printed last depends on when it was stopped.
   if (head.status == Status::timeout) return true;
   if (head.status == Status::inaccurate && !std::isnan(error_of(base)) &&
       !(error_of(head) <= kMostErrorGrowth * error_of(base)))

@@ -1,4 +1,4 @@
-// Whose fault a failure is.
+// Decides whether a failure is the change's fault.
 #pragma once
 
 #include <string>
@@ -12,11 +12,11 @@ namespace pawl::judge {
 // Gives "timeout: no result within 5 min", or the status alone.
 [[nodiscard]] std::string status_text(const CaseResult& result);
 
-// Whether two results fail in one way. Paths and numbers in their reasons may differ, as the sides' folders
-// do.
+// Whether two results fail in the same way. Paths and numbers in their reasons may differ, as the sides'
+// folders do.
 [[nodiscard]] bool is_same_failure(const CaseResult& base, const CaseResult& head);
 
-// A failure of the head in one run of a case or a command, which passed in another run.
+// A case or a command that failed in one run of the head, and passed in another.
 struct IntermittentFailure {
   CaseResult result;
   bool is_at_base_too = false;

@@ -67,7 +67,7 @@ class Reviewer {
     add_note(row, note);
   }
 
-  // The results may come from a run that did not skip it.
+  // The results may come from a run that did not skip the case, so its rows are excused here.
   void excuse_skipped(const ExpectedCase& subject) {
     for (const std::size_t row : subject.rows) {
       if (verdict_.rows[row].blocks || verdict_.rows[row].gap != Gap::none)
@@ -117,7 +117,7 @@ class Reviewer {
     const bool has_value = metric != subject.result->metrics.end() && std::isfinite(metric->second.value);
     const bool has_row = std::any_of(subject.rows.begin(), subject.rows.end(),
                                      [&](std::size_t row) { return verdict_.rows[row].metric == name; });
-    // A glob may take in cases that have no such count, and this run may hold only those.
+    // The expectation's glob may match cases that have no such count, and this run may hold only those.
     if (!has_value && !has_row) {
       if (reported_.contains({&entry, name})) return;
       if (entry.match.find_first_of("*?") != std::string::npos) {
@@ -153,9 +153,9 @@ class Reviewer {
   }
 
   Verdict& verdict_;
-  std::map<std::pair<std::string, CaseId>, ExpectedCase> subjects_;  // By hardware and case.
+  std::map<std::pair<std::string, CaseId>, ExpectedCase> subjects_;  // The key is the hardware and the case.
   std::set<std::pair<const Expectation*, std::string>> reported_;
-  std::map<std::string, std::vector<CaseId>> passes_;  // By the entry's place.
+  std::map<std::string, std::vector<CaseId>> passes_;  // The unexpected passes, by the expectation's place.
 };
 
 }  // namespace

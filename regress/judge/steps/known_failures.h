@@ -1,4 +1,4 @@
-// Holding a run to the `expectations` of pawl.yml.
+// Holds a run to the `expectations` of pawl.yml.
 #pragma once
 
 #include <vector>

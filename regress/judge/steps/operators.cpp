@@ -23,7 +23,8 @@ class Times {
     }
   }
 
-  // In the row's unit. Two lone files are compared whatever their hardware is called.
+  // Returns the times in the row's unit. A case with one hardware fits any row, as two files are compared
+  // whatever their hardware is called.
   [[nodiscard]] OperatorTimes operators_of(const Row& row) const {
     const auto* times = by_hardware_.find(row.id);
     if (times == nullptr) return {};

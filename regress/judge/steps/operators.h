@@ -1,4 +1,4 @@
-// The time per operator on two sides.
+// Compares the time per operator of two sides.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 
 namespace pawl::judge {
 
-// Every operator of either side, the largest move first. Empty unless both sides have some.
+// Returns every operator of either side, the largest move first, or nothing unless both sides have operators.
 [[nodiscard]] std::vector<FunctionChange> operator_changes(const OperatorTimes& base,
                                                            const OperatorTimes& head);
 

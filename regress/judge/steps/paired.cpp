@@ -15,15 +15,16 @@
 namespace pawl::judge {
 namespace {
 
-// A pass is wrong only if the one row that is truly worse is cleared, so this risk needs no sharing among
-// rows. Half of it lies on the side that matters.
+// A pass is wrong only if the one row that is truly worse is cleared, so this risk need not be shared among
+// rows. The interval is two-sided, so half of the risk lies on the side that matters.
 constexpr double kProofRisk = 0.05;
-// An interval from fewer rounds than this may be clear, but is too wide to be worth reading.
+// An interval from fewer rounds than this may decide the row, but is too wide to be worth reading.
 constexpr std::size_t kUsualRounds = 10;
 constexpr std::size_t kConfirmingRounds = 12;
 constexpr std::size_t kRoundsToClear = 3;
 constexpr std::size_t kRoundsOfPlacement = 5;
-// The means of a round are noisier than its medians, so a smaller gap between the two says nothing.
+// The means of a round are noisier than its medians, so a gap between the two that is below this says
+// nothing.
 constexpr double kLeastTailCost = 0.03;
 
 constexpr const char* kPlacementNote =
@@ -37,7 +38,7 @@ Round first_readings(const Row& row) {
   return summarise_round({row.base.value_or(0)}, {row.head.value_or(0)});
 }
 
-// It is empty if every round has been a mean.
+// Returns no change if every round gave only a mean.
 std::optional<double> change_of_median_call(const PairedSeries& series) {
   std::vector<Round> rounds = series.rounds;
   std::erase_if(rounds, [](const Round& round) { return round.is_mean; });
@@ -60,10 +61,10 @@ bool has_costly_tail(const PairedSeries& series, double tolerance) {
 
 // What a row's rounds say so far.
 struct RoundsSoFar {
-  const std::vector<Round>* rounds = nullptr;  // The long rounds if the tail is costly, and else all.
+  const std::vector<Round>* rounds = nullptr;  // The long rounds if the tail is costly, or else all rounds.
   bool is_of_tail = false;
   bool has_ratio = true;
-  double tolerance = 0;  // It is a fraction, even for decibels.
+  double tolerance = 0;  // The tolerance is a fraction here, even for decibels.
   double margin = 0;
   PairedEstimate estimate;
   double harm = 0;
@@ -71,7 +72,7 @@ struct RoundsSoFar {
   RowVerdict verdict = RowVerdict::inconclusive;
   bool is_cleared = false;
   bool is_unproven = false;
-  bool is_same_code = false;  // The look and a few turns have cleared it.
+  bool is_same_code = false;  // The look found the same code, and the timings agree.
   bool is_placement = false;
 };
 
@@ -79,23 +80,25 @@ Likeness likeness_of(const Row& row, const PairedRules& rules) {
   if (rules.likenesses == nullptr) return Likeness::unknown;
   const auto found = rules.likenesses->find(row.id);
   if (found == rules.likenesses->end()) return Likeness::unknown;
-  // A trace is of the timed region, and says nothing of a case's other metrics.
+  // A trace covers only the timed region, and says nothing of a case's other metrics.
   return found->second == Likeness::same_files || is_timing(row.metric, {row.unit}) ? found->second
                                                                                     : Likeness::unknown;
 }
 
-// The look has holes, so the time must bear it out. One round will do if it is well within the tolerance.
+// The look can miss a change, so the timings must agree with it. One round will do if it is well within the
+// tolerance.
 bool is_borne_out(Likeness likeness, const Row& row, const RoundsSoFar& found) {
   const std::size_t rounds = found.rounds->size();
   if (likeness == Likeness::same_files && found.verdict != RowVerdict::regressed)
     return (rounds == 0 ? harm_of_round(first_readings(row), row.better) : found.harm) <= found.margin;
   if (likeness == Likeness::unknown || rounds == 0 || found.is_of_tail) return false;
-  // A small gain is most likely a process's luck, and hides no loss.
+  // More gain than loss is allowed, as a small gain is most likely chance and hides no regression.
   return found.harm >= -2 * found.tolerance &&
          found.harm <= (rounds == 1 ? found.tolerance / 2 : found.tolerance);
 }
 
-// Blame needs the interval that all rows share, but the worse end needs only the row's own.
+// Narrows the interval's worse end to `own`. Blaming a row needs the wide interval, whose risk all rows
+// share, but bounding its harm needs only the row's own.
 void tighten(Interval& interval, const Interval& own, double tolerance, Better better) {
   if (better == Better::lower) {
     interval.high = std::min(interval.high, std::max(own.high, tolerance));
@@ -163,12 +166,13 @@ bool is_settled(const RoundsSoFar& found) {
   const bool has_moved = found.verdict == RowVerdict::regressed || found.verdict == RowVerdict::improved;
   if (found.rounds->size() < kUsualRounds)
     return found.verdict == RowVerdict::regressed && (low > found.margin || high < -found.margin);
-  // Stopping as soon as zero is excluded would catch a harmless change at a moment when it looks large.
+  // The interval must clear half the tolerance. Stopping as soon as it excludes zero would catch a harmless
+  // change at a moment when it looks large.
   return found.verdict == RowVerdict::unchanged ||
          (has_moved && (low > found.tolerance / 2 || high < -found.tolerance / 2));
 }
 
-// Rates beside the time are the same work over the paired times.
+// Recomputes the derived rates for the paired times `base` and `head`, and drops the other derived metrics.
 void rescale_derived(Row& row, double base, double head) {
   std::erase_if(row.derived, [](const auto& entry) { return !is_rate(entry.second.unit); });
   for (auto& [name, derived_metric] : row.derived) {
@@ -184,8 +188,8 @@ double median_of_side(const std::vector<Round>& rounds, double Round::*side) {
   return median(values);
 }
 
-// Base and head, which differ by exactly the change. The slower is as measured, since a disturbance is a
-// smaller share of it.
+// Returns the base and head to show, which differ by exactly the estimated change. The slower one is shown as
+// measured, since noise is a smaller share of it.
 std::pair<double, double> levels_of(const RoundsSoFar& found) {
   const double base = median_of_side(*found.rounds, &Round::base);
   const double head = median_of_side(*found.rounds, &Round::head);
@@ -233,7 +237,7 @@ void settle_as_same_code(Row& row) {
   row.at_most = std::max(0.0, harm_of(row.change.value_or(0), row.better));
 }
 
-// Both readings are of the same files, so what lies between them is noise.
+// Both sides ran the same files, so any difference between their readings is noise.
 void settle_unmeasured(Row& row) {
   rescale_derived(row, *row.head, *row.head);
   row.base = row.head;
@@ -308,7 +312,7 @@ std::size_t rounds_to_decide(const Row& row, const PairedSeries& series, const P
   if (!series.problem.empty() || is_repeated(row, series)) return 0;
   const RoundsSoFar found = find(row, series, rules);
   if (!found.is_unproven) return 0;
-  // Wherever the true change lies, it is this far from either zero or the margin.
+  // Wherever the true change lies, it is at least half the margin away from either zero or the margin.
   return rounds_for_width(*found.rounds, std::log1p(found.margin) / 2, kProofRisk);
 }
 

@@ -1,4 +1,4 @@
-// Judging rows by paired rounds, and saying which rows need more of them.
+// Judges rows by their paired rounds, and says which rows need more rounds.
 #pragma once
 
 #include <map>
@@ -20,47 +20,48 @@ enum class Scrutiny {
   prove,  // A noisy value is measured until it is known to be within the proof margin, or to have regressed.
 };
 
-// `row` is of a verdict on the first readings.
+// `row` comes from the verdict on the first readings.
 [[nodiscard]] Scrutiny scrutiny_of(const Row& row, const Policy& policy);
 
 struct PairedSeries {
-  std::vector<Round> rounds;  // The median calls of each round, in the unit of the series' row.
-  // The mean calls of the rounds that were long enough to hold a cost that falls on one call in many.
+  std::vector<Round> rounds;  // Each round's median call, in the unit of the series' row.
+  // The mean call of each round that was long enough to show a cost which falls on one call in many.
   std::vector<Round> long_rounds;
   Scrutiny scrutiny = Scrutiny::prove;
-  bool is_of_new_entry = false;  // The base does not list it, so it may block but leaves no doubt.
-  std::string problem;           // Why its rounds stopped, if they failed.
-  std::vector<OperatorTimes> base_operators;  // From the rounds that timed them on both sides.
+  // The base's pawl.yml lacks the entry, so the row may block but leaves no doubt.
+  bool is_of_new_entry = false;
+  std::string problem;                        // Why the rounds stopped, if they failed.
+  std::vector<OperatorTimes> base_operators;  // Only rounds that timed operators on both sides count.
   std::vector<OperatorTimes> head_operators;
 };
 
-// Every series that was meant to be paired, reached or not.
+// Holds every series that was meant to be paired, even one that got no round.
 using Pairs = std::map<SeriesId, PairedSeries>;
 
-// What the look has found out about a case, from the least.
+// What the look has found out about a case, from the weakest finding to the strongest.
 enum class Likeness {
   unknown,
-  same_code,           // Both sides run the same functions, as often. Their data may differ.
-  same_code_and_data,  // So a small difference in time comes from where the linker put things.
+  same_code,           // Both sides run the same functions equally often. Their data may differ.
+  same_code_and_data,  // The data is the same too, so a small change in time comes from code placement.
   same_files,          // No file that the case's entry opens or runs differs.
 };
 
 using Likenesses = std::map<CaseId, Likeness>;
 
-// Whether the row is slower, although its code and data are the same, by so little that it does not block.
+// Whether the row is a little slower although its code and data are the same. Such a row does not block.
 [[nodiscard]] bool is_placement(const Row& row);
 
 struct PairedRules {
   const std::vector<Rule>& rules;
   double proof_margin = kDefaultProofMargin;
-  std::size_t rows = 1;  // So many series, in all jobs, share the budget of false alarms.
+  std::size_t rows = 1;  // How many series, in all jobs, share the allowed rate of false alarms.
   const Likenesses* likenesses = nullptr;
 };
 
-// What more rounds would do for a row, from the least urgent.
+// What more rounds would do for a row, from the least urgent to the most.
 enum class Need {
   nothing,
-  precision,     // They would narrow an interval that already decides the outcome.
+  precision,     // Rounds would narrow an interval that already decides the outcome.
   decision,      // The row may yet block, or leave the verdict undecided.
   confirmation,  // The row looks worse, so it gets its rounds whatever the budget.
 };
@@ -70,16 +71,16 @@ struct RowNeed {
   bool wants_long_round = false;
 };
 
-// `row` is of a verdict on the first readings.
+// `row` comes from the verdict on the first readings.
 [[nodiscard]] RowNeed need_of(const Row& row, const PairedSeries& series, const PairedRules& rules);
 
-// About how many rounds in all would decide the row. It is 0 if the row leaves no doubt.
+// Estimates how many rounds in all would decide the row. Returns 0 if the row leaves no doubt.
 [[nodiscard]] std::size_t rounds_to_decide(const Row& row, const PairedSeries& series,
                                            const PairedRules& rules);
 
 [[nodiscard]] double paired_tolerance_of(const Row& row, const Policy& policy);
 
-// Judges the rows that `pairs` has by their rounds and their likeness alone.
+// Judges each row that `pairs` has by its rounds and its likeness, and no longer by its first readings.
 void apply_pairs(Verdict& verdict, const Pairs& pairs, const PairedRules& rules);
 
 }  // namespace pawl::judge

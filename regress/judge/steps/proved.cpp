@@ -16,7 +16,7 @@ Row under_rules(Row row, const Row* current, const std::vector<Rule>& rules) {
     row.has_direction = current->has_direction;
     row.is_resident_size = current->is_resident_size;
   }
-  // A command that cannot measure more leaves such a row inconclusive.
+  // `check` cannot measure more, so an unproven row is only inconclusive, and no cause for doubt.
   if (row.gap == Gap::unproven) row.gap = Gap::none;
   if (!row.base || !row.head || row.verdict == RowVerdict::failed || row.gap != Gap::none) {
     set_blocking(row, rules);
@@ -55,7 +55,7 @@ void apply_proved(Verdict& verdict, const std::vector<Row>& proved, const std::v
     verdict.has_baseline = verdict.has_baseline || row.base || row.verdict == RowVerdict::broken_trunk;
   }
   for (Row& row : verdict.rows) {
-    // A later run of the head may have failed, or measured more.
+    // A later run of the head may have failed, or measured more metrics, and those rows stay.
     const bool is_news = (row.verdict == RowVerdict::failed || row.head) && !known.contains(row.series());
     if (is_news || !replaced.contains({row.hardware, row.id})) rows.push_back(std::move(row));
   }

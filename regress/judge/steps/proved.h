@@ -1,4 +1,4 @@
-// Carrying what `ci` proved on a built base into a later verdict on the same stored run.
+// Carries what `ci` proved against a built base into a later verdict on the same stored run.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,8 @@
 
 namespace pawl::judge {
 
-// The rows of each case in `proved` replace those that single stored readings gave, under today's rules.
+// Replaces the rows of each case that `proved` has, as stored readings prove less. The proved rows are judged
+// again under `rules`.
 void apply_proved(Verdict& verdict, const std::vector<Row>& proved, const std::vector<Rule>& rules);
 
 }  // namespace pawl::judge
