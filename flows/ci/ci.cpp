@@ -31,8 +31,8 @@ Base base_of_checkout(const Project& project) {
 }
 
 // pawl's own benchmarks say nothing about a project, so they run only where they are named.
-void require_benchmarks(const Project& project, const runner::CaseQuery& request) {
-  if (!project.config.benchmarks.empty() || !request.patterns.empty()) return;
+void require_benchmarks(const Project& project, const runner::CaseQuery& query) {
+  if (!project.config.benchmarks.empty() || !query.patterns.empty()) return;
   throw InputError(shown_path(project.config_file),
                    fs::exists(project.config_file)
                        ? "it names no benchmarks; add yours under 'benchmarks:'"
@@ -122,14 +122,14 @@ ExitStatus run_ci(Project project, CiOptions options,
   output.announce();
   report_verdict_to_job(verdict);
 
-  bool is_whole = true;
+  bool is_delivered = true;
   if (publishes(options, head)) {
-    is_whole = publish_verdict(publish_target_of(project.event, options.dry_run), verdict,
-                               project.config.on_undecided);
-    if (project.event.is_schedule()) is_whole &= report_night(project, options, output);
+    is_delivered = publish_verdict(publish_target_of(project.event, options.dry_run), verdict,
+                                   project.config.on_undecided);
+    if (project.event.is_schedule()) is_delivered &= report_night(project, options, output);
   }
   if (!project.event.is_from_fork())
-    is_whole &= try_to_deliver([&] { post_hud_if_configured(project, records, options.dry_run); });
+    is_delivered &= try_to_deliver([&] { post_hud_if_configured(project, records, options.dry_run); });
   // A pull request's run is no baseline, so it needs no database. Any other run that is not stored leaves a
   // gap in the history.
   if (store.has_failed() && !project.event.pull_request) {
@@ -139,7 +139,7 @@ ExitStatus run_ci(Project project, CiOptions options,
   if (const ExitStatus status = verdict.exit_status(project.config.on_undecided);
       status != ExitStatus::passed)
     return status;
-  return is_whole ? ExitStatus::passed : ExitStatus::environment;
+  return is_delivered ? ExitStatus::passed : ExitStatus::environment;
 }
 
 }  // namespace pawl::flows

@@ -67,9 +67,9 @@ std::optional<std::string> reconcile(const Measurement& checkout, Measurement& c
     if (result.status != Status::skipped) in_checkout.erase(result.id);
   }
   // A command that fails in both the checkout and the copy may hide the cases that come after the failure.
-  const bool is_whole = std::none_of(results.begin(), results.end(), is_command_failure);
+  const bool has_all_cases = std::none_of(results.begin(), results.end(), is_command_failure);
   for (const auto& [id, result] : in_checkout) {
-    if (result.status == Status::ok && is_whole && !lost)
+    if (result.status == Status::ok && has_all_cases && !lost)
       lost = fmt::format("'{}' does not run there", id.label());
   }
   for (CaseResult& failure : failures_by_chance(checkout, copy.execution.run, options))

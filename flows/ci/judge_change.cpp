@@ -42,17 +42,17 @@ class ChangeJudge {
     judging.require_baseline = judging.require_baseline && base.is_merge_base;
     judging.acceptances = acceptances_between(project, base.commit, std::nullopt);
     judging.offer_accept_lines = true;
-    is_covered_ = base.commit && !measures_differently(project, *base.commit) &&
-                  std::all_of(head_runs_.begin(), head_runs_.end(), [&](const Run& run) {
-                    return can_reuse_base(stored_.runs, *base.commit, run);
-                  });
+    can_reuse_base_ = base.commit && !measures_differently(project, *base.commit) &&
+                      std::all_of(head_runs_.begin(), head_runs_.end(), [&](const Run& run) {
+                        return can_reuse_base(stored_.runs, *base.commit, run);
+                      });
     judging.history = stored_.history;
     // If the base has no run of its own, history may hold values from before the base's changes, and must not
     // clear a row.
-    if (!is_covered_ && judging.stance == judge::Stance::measuring) judging.history.series.clear();
+    if (!can_reuse_base_ && judging.stance == judge::Stance::measuring) judging.history.series.clear();
   }
 
-  judge::Verdict conclude() {
+  judge::Verdict make_verdict() {
     const bool builds_base = needs_built_base();
     Comparison comparison = builds_base
                                 ? compare_with_built_base()
@@ -84,7 +84,7 @@ class ChangeJudge {
 
   [[nodiscard]] bool needs_built_base() const {
     if (!base_.commit || project_.event.is_schedule()) return false;
-    if (!is_covered_ || head_.copy || head_.doubt) return true;
+    if (!can_reuse_base_ || head_.copy || head_.doubt) return true;
     const std::vector<judge::Row> rows = judge::judge_runs(stored_.runs, head_runs_, request_.judging).rows;
     return !std::all_of(rows.begin(), rows.end(), [&](const judge::Row& row) {
       return is_cleared_by_history(row) ||
@@ -100,8 +100,8 @@ class ChangeJudge {
         build_base(project_, head, request_.measuring,
                    {.worktree = {.commit = *base_.commit, .submodules = OtherSubmodules::left_out},
                     .name = "base",
-                    .reading = is_covered_ ? FirstReading::brief : FirstReading::full});
-    if (!base.built && is_covered_ && !head_.copy && has_only_exact_rows()) {
+                    .reading = can_reuse_base_ ? FirstReading::brief : FirstReading::full});
+    if (!base.built && can_reuse_base_ && !head_.copy && has_only_exact_rows()) {
       Comparison comparison = compare_with_stored(project_, stored_.runs, head, request_);
       comparison.notes.push_back(
           fmt::format("The base cannot be built, so its stored values decide: {}.", base.problem));
@@ -115,7 +115,7 @@ class ChangeJudge {
     };
     const std::optional<Run> first_reading = base.built ? std::optional(base.built->run()) : std::nullopt;
     Comparison comparison = compare_sides(project_, base, head, request);
-    if (!is_covered_ && !comparison.base.empty())
+    if (!can_reuse_base_ && !comparison.base.empty())
       store_base(*first_reading, base.is_as_committed, comparison.notes);
 
     CheckoutWatch& watch = *head_.checkout.measured.watch;
@@ -250,14 +250,14 @@ class ChangeJudge {
   std::vector<Run> head_runs_;  // The head's first reading, with one run for each hardware.
   CompareRequest request_;
   StoredBaseline stored_;
-  bool is_covered_ = false;  // The store has a good value of the base for every case that the head ran.
+  bool can_reuse_base_ = false;  // The store has a good value of the base for every case that the head ran.
 };
 
 }  // namespace
 
 judge::Verdict judge_change(const Project& project, OptionalStore& store, const Base& base, Head& head,
                             const MeasureOptions& options) {
-  return ChangeJudge(project, store, base, head, options).conclude();
+  return ChangeJudge(project, store, base, head, options).make_verdict();
 }
 
 }  // namespace pawl::flows

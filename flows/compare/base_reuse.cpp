@@ -32,10 +32,10 @@ bool measures_differently(const Project& project, const std::string& commit) {
   const Config& now = project.config;
   // A pawl.yml that git does not track is taken to have been the same at every commit.
   const Config before = project.config_at(commit).value_or(now);
-  const auto suite_changed = [&](const BenchmarkEntry& source) {
+  const auto suite_changed = [&](const BenchmarkEntry& entry) {
     const std::optional<std::string> text =
-        source.suite.empty() ? std::nullopt : project.file_at(commit, source.suite);
-    return text && fs::exists(project.root / source.suite) && *text != read_text(project.root / source.suite);
+        entry.suite.empty() ? std::nullopt : project.file_at(commit, entry.suite);
+    return text && fs::exists(project.root / entry.suite) && *text != read_text(project.root / entry.suite);
   };
   return before.build != now.build ||
          !std::equal(before.benchmarks.begin(), before.benchmarks.end(), now.benchmarks.begin(),

@@ -32,9 +32,9 @@ std::size_t cases_in_common(const BaseSide& base, const Run& head) {
 
 // Whether `one` has an entry that `other` does not run in the same way.
 bool has_other_entry(const Config& one, const Config& other) {
-  return std::any_of(one.benchmarks.begin(), one.benchmarks.end(), [&](const BenchmarkEntry& source) {
+  return std::any_of(one.benchmarks.begin(), one.benchmarks.end(), [&](const BenchmarkEntry& entry) {
     return std::none_of(other.benchmarks.begin(), other.benchmarks.end(),
-                        [&](const BenchmarkEntry& kept) { return kept.runs_like(source); });
+                        [&](const BenchmarkEntry& kept) { return kept.runs_like(entry); });
   });
 }
 
@@ -208,11 +208,11 @@ bool is_own_entry(const Project& project, const BaseSide& base, const std::strin
   if (!base.own_entries) return false;
   const std::vector<BenchmarkEntry>& entries = project.config.benchmarks;
   const auto at_head = std::find_if(entries.begin(), entries.end(),
-                                    [&](const BenchmarkEntry& source) { return source.name == name; });
+                                    [&](const BenchmarkEntry& entry) { return entry.name == name; });
   // An entry that the head's pawl.yml lacks is the base's own, or was named on the command line.
   return at_head == entries.end() ||
-         std::any_of(base.own_entries->begin(), base.own_entries->end(), [&](const BenchmarkEntry& source) {
-           return source.name == name || source.runs_like(*at_head);
+         std::any_of(base.own_entries->begin(), base.own_entries->end(), [&](const BenchmarkEntry& entry) {
+           return entry.name == name || entry.runs_like(*at_head);
          });
 }
 

@@ -23,8 +23,8 @@ struct StoredBaseline {
   std::vector<Run> runs;  // The runs of the base, or of the ancestors that stand in for it.
   judge::History history;
   std::vector<std::string> notes;  // For a hardware with no baseline, these name the hardware that has one.
-  std::optional<std::string>
-      moved_to;  // A hardware of the head that has no baseline, while a hardware that the head lacks has one.
+  // A hardware of the head that has no baseline, while a hardware that the head lacks has one.
+  std::optional<std::string> moved_to;
 };
 
 // Loads the baseline and the history for each hardware of `head`. `name` is the project's name in the store.

@@ -13,8 +13,8 @@ namespace {
 
 bool is_named_by_entry(const Config& config, const fs::path& file) {
   const std::string module = replaced(fs::path(file).replace_extension().string(), "/", ".");
-  return std::any_of(config.benchmarks.begin(), config.benchmarks.end(), [&](const BenchmarkEntry& source) {
-    std::string text = fmt::format(" {} {} {} ", source.suite, source.worker, source.command);
+  return std::any_of(config.benchmarks.begin(), config.benchmarks.end(), [&](const BenchmarkEntry& entry) {
+    std::string text = fmt::format(" {} {} {} ", entry.suite, entry.worker, entry.command);
     std::replace_if(
         text.begin(), text.end(),
         [](char letter) { return std::string_view("\n\t;&|()<>=\"'").find(letter) != npos; }, ' ');

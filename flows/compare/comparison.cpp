@@ -127,7 +127,7 @@ class SideComparer {
     std::mt19937_64 random = random_for(request_.measuring);
     judge::Verdict first = result_.verdict();
     Look look(project_, base, head_);
-    if (project_.config.look) result_.judging.likenesses = look.at_all(first.rows);
+    if (project_.config.look) result_.judging.likenesses = look.find_likenesses(first.rows);
     std::vector<Pairing> paired = pairings(std::move(first));
     for (const Pairing& pairing : paired) {
       for (const judge::Row& row : pairing.rows)
@@ -144,7 +144,7 @@ class SideComparer {
     std::vector<judge::Row> excused = result_.verdict().rows;
     std::erase_if(excused,
                   [](const judge::Row& row) { return !judge::is_placement(row) || row.metric != "time"; });
-    const std::set<CaseId> differing = look.again_at(excused);
+    const std::set<CaseId> differing = look.find_hidden_differences(excused);
     for (const CaseId& id : differing) result_.judging.likenesses.erase(id);
     std::erase_if(paired,
                   [&](const Pairing& pairing) { return !differing.contains(pairing.rows.front().id); });

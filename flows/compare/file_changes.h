@@ -14,8 +14,8 @@ struct FileChanges {
   // The programs and libraries that differ, by OwnFolders::place_of.
   std::map<fs::path, overhead::CodeChanges> native;
   bool has_python = false;
-  bool has_other =
-      false;  // Data differs, or the entry runs in another way, or some of its files are unknown.
+  // Data differs, or the entry runs in another way, or some of its files are unknown.
+  bool has_other = false;
 
   [[nodiscard]] bool are_none() const { return native.empty() && !has_python && !has_other; }
 };

@@ -60,7 +60,7 @@ Look::Look(const Project& project, const BuiltSide& base, const BuiltSide& head)
       base_folders_(project, base.measured.root),
       head_folders_(project, head.measured.root) {}
 
-judge::Likenesses Look::at_all(const std::vector<judge::Row>& rows) {
+judge::Likenesses Look::find_likenesses(const std::vector<judge::Row>& rows) {
   // The entries with an exact value that changed, which proves that they differ.
   std::set<std::string> moved;
   for (const judge::Row& row : rows) {
@@ -89,7 +89,7 @@ judge::Likenesses Look::at_all(const std::vector<judge::Row>& rows) {
   return found;
 }
 
-std::set<CaseId> Look::again_at(const std::vector<judge::Row>& rows) {
+std::set<CaseId> Look::find_hidden_differences(const std::vector<judge::Row>& rows) {
   std::vector<const judge::Row*> to_trace;
   for (const judge::Row& row : rows) {
     if (!changes_of(row.suite).are_none()) to_trace.push_back(&row);
@@ -175,7 +175,7 @@ judge::Likeness Look::likeness_of(const overhead::Trace& base, const overhead::T
   if (!base.digest.empty() || !head.digest.empty())
     return base.digest == head.digest ? judge::Likeness::same_code : judge::Likeness::unknown;
 
-  std::map<std::pair<fs::path, std::string>, double> moves;
+  std::map<std::pair<fs::path, std::string>, double> differences;
   double total = 0;
   double nameless = 0;
   for (const overhead::Trace* trace : {&base, &head}) {
@@ -183,20 +183,20 @@ judge::Likeness Look::likeness_of(const overhead::Trace& base, const overhead::T
       const auto cost = static_cast<double>(instructions);
       const fs::path place = (trace == &base ? base_folders_ : head_folders_).place_of(function.first);
       const bool has_name = !function.second.starts_with("0x");
-      moves[{place, has_name ? function.second : ""}] += trace == &base ? -cost : cost;
+      differences[{place, has_name ? function.second : ""}] += trace == &base ? -cost : cost;
       total += cost / 2;
       if (!has_name && (place == "???" || changes.native.contains(place))) nameless += cost / 2;
     }
   }
   double moved_in_libraries = 0;
-  for (const auto& [function, move] : moves) {
+  for (const auto& [function, difference] : differences) {
     const auto file = changes.native.find(function.first);
     if (file == changes.native.end()) {
-      moved_in_libraries += std::abs(move);
+      moved_in_libraries += std::abs(difference);
       continue;
     }
     const std::string& name = function.second;
-    if (move != 0 || (!name.empty() && !file->second.same_functions.contains(name)))
+    if (difference != 0 || (!name.empty() && !file->second.same_functions.contains(name)))
       return judge::Likeness::unknown;
     // A trace of one call shows no rare path, so none of its functions may be able to call changed code.
     if (depth == Depth::second && head.is_of_one_call && file->second.leading_to_changes.contains(name))

@@ -17,10 +17,10 @@ class Look {
   Look(const Project& project, const BuiltSide& base, const BuiltSide& head);
 
   // `rows` come from the verdict on the first readings. A case that the result lacks may differ.
-  [[nodiscard]] judge::Likenesses at_all(const std::vector<judge::Row>& rows);
+  [[nodiscard]] judge::Likenesses find_likenesses(const std::vector<judge::Row>& rows);
   // Looks again with more iterations, among which a rare path may show, and simulates the stalls that other
   // data may cause. Returns the cases that then differ.
-  [[nodiscard]] std::set<CaseId> again_at(const std::vector<judge::Row>& rows);
+  [[nodiscard]] std::set<CaseId> find_hidden_differences(const std::vector<judge::Row>& rows);
 
  private:
   enum class Depth { first, second };

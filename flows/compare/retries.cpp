@@ -51,9 +51,10 @@ void replace_failure(const CaseResult& failure, const std::vector<CaseResult>& r
 }
 
 Seconds hang_limit_by(const std::optional<Runnables>& other, const CaseResult& failure) {
-  const std::vector<Runnable> twins = other ? other->of_result(failure) : std::vector<Runnable>();
-  return twins.empty() || failure.status != Status::timeout ? kNoTimeLimit
-                                                            : hang_limit_for(twins.front().duration);
+  const std::vector<Runnable> counterparts = other ? other->of_result(failure) : std::vector<Runnable>();
+  return counterparts.empty() || failure.status != Status::timeout
+             ? kNoTimeLimit
+             : hang_limit_for(counterparts.front().duration);
 }
 
 }  // namespace

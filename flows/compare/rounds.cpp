@@ -38,12 +38,12 @@ class RoundTaker {
         budget_(budget),
         judging_(judging),
         rules_{judging.rules, judging.proof_margin, 1, &judging.likenesses},
-        entries_(pairings.size()) {
+        open_pairings_(pairings.size()) {
     for (std::size_t index = 0; index < pairings.size(); ++index) {
       for (const judge::Row& row : pairings[index].rows) {
         judge::PairedSeries& series = judging.pairs[row.series()];
         series.scrutiny = judge::scrutiny_of(row, policy_for(judging.rules, row.id, row.metric));
-        entries_[index].rows.push_back({&row, &series});
+        open_pairings_[index].rows.push_back({&row, &series});
       }
       states_.push_back({.rows = pairings[index].rows.size(),
                          .round_time = pairings[index].round_time,
@@ -63,7 +63,7 @@ class RoundTaker {
     runner::Progress progress(open);
     const auto report = [&](std::size_t index) {
       progress.begin(pairings_[index].label);
-      progress.end(outcome_of(index), !problem_of(index).empty());
+      progress.end(summary_of(index), !problem_of(index).empty());
     };
     while (const std::optional<std::size_t> index = next_to_pair(states_, budget_)) {
       progress.begin(pairings_[*index].label);
@@ -90,32 +90,32 @@ class RoundTaker {
     int misses = 0;
   };
 
-  struct Entry {
+  struct OpenPairing {
     std::vector<OpenRow> rows;
     bool wants_long_round = false;
     int misses_of_hangs = 0;
   };
 
   void review(std::size_t index) {
-    Entry& entry = entries_[index];
-    entry.wants_long_round = false;
+    OpenPairing& current = open_pairings_[index];
+    current.wants_long_round = false;
     states_[index].need = judge::Need::nothing;
-    for (OpenRow& open : entry.rows) {
+    for (OpenRow& open : current.rows) {
       const judge::RowNeed wanted = judge::need_of(*open.row, *open.series, rules_);
       open.need = wanted.need;
-      entry.wants_long_round = entry.wants_long_round || wanted.wants_long_round;
+      current.wants_long_round = current.wants_long_round || wanted.wants_long_round;
       states_[index].need = std::max(states_[index].need, wanted.need);
     }
   }
 
   void take_round(std::size_t index, std::mt19937_64& random) {
-    Entry& entry = entries_[index];
+    OpenPairing& current = open_pairings_[index];
     std::set<CaseId> open_cases;
-    for (const OpenRow& open : entry.rows) {
+    for (const OpenRow& open : current.rows) {
       if (open.need != judge::Need::nothing) open_cases.insert(open.row->id);
     }
-    Seconds long_round =
-        entry.wants_long_round ? long_round_limit(states_[index], states_.size(), budget_) : Seconds::zero();
+    Seconds long_round = current.wants_long_round ? long_round_limit(states_[index], states_.size(), budget_)
+                                                  : Seconds::zero();
     if (pairings_[index].is_of_harness)
       long_round =
           std::min(long_round, judging_.likenesses.contains(*open_cases.begin()) ? kLongRoundOfSameCode
@@ -127,10 +127,11 @@ class RoundTaker {
     states_[index].charged += round.shared_time;
 
     const std::string failure = note_failures(index, round);
-    for (OpenRow& open : entry.rows) {
+    for (OpenRow& open : current.rows) {
       if (add_round(round, open)) {
         open.misses = 0;
-      } else if (open.need != judge::Need::nothing && ++open.misses + entry.misses_of_hangs >= kMostMisses) {
+      } else if (open.need != judge::Need::nothing &&
+                 ++open.misses + current.misses_of_hangs >= kMostMisses) {
         open.series->problem = failure.empty() ? "a side no longer reports " + open.row->metric : failure;
       }
     }
@@ -163,10 +164,10 @@ class RoundTaker {
   // Blames or excuses the round's failures. Returns a clause that describes the last one that concerns the
   // pairing's rows.
   std::string note_failures(std::size_t index, const runner::RoundResult& round) {
-    Entry& entry = entries_[index];
+    OpenPairing& current = open_pairings_[index];
     const auto concerns = [&](const CaseResult& failure) {
       return is_command_failure(failure) ||
-             std::any_of(entry.rows.begin(), entry.rows.end(),
+             std::any_of(current.rows.begin(), current.rows.end(),
                          [&](const OpenRow& open) { return open.row->id == failure.id; });
     };
     std::string last;
@@ -175,7 +176,7 @@ class RoundTaker {
       for (const CaseResult& failure : *failures) {
         if (!concerns(failure)) continue;
         last = fmt::format("at the {}, {}", side, failure.reason);
-        if (failure.status == Status::timeout) entry.misses_of_hangs += kMissesOfHang;
+        if (failure.status == Status::timeout) current.misses_of_hangs += kMissesOfHang;
         if (!is_failure(failure.status)) continue;
         if (failures == &round.head_failures) {
           blame(index, failure);
@@ -207,19 +208,19 @@ class RoundTaker {
   }
 
   [[nodiscard]] std::string problem_of(std::size_t index) const {
-    for (const OpenRow& open : entries_[index].rows) {
+    for (const OpenRow& open : open_pairings_[index].rows) {
       if (!open.series->problem.empty()) return open.series->problem;
     }
     return {};
   }
 
-  [[nodiscard]] std::string outcome_of(std::size_t index) const {
+  [[nodiscard]] std::string summary_of(std::size_t index) const {
     const PairingState& state = states_[index];
     if (std::string problem = problem_of(index); !problem.empty()) return problem;
     if (state.rounds == 0) return "not reached";
     const std::string effort =
         fmt::format("{} in {}", count_of(state.rounds, "round"), format_duration(state.spent));
-    const std::vector<OpenRow>& rows = entries_[index].rows;
+    const std::vector<OpenRow>& rows = open_pairings_[index].rows;
     return rows.size() > 1
                ? effort
                : fmt::format("{}, {}",
@@ -231,9 +232,9 @@ class RoundTaker {
   [[nodiscard]] Seconds budget_needed() const {
     Seconds total{};
     bool is_short = false;
-    for (std::size_t index = 0; index < entries_.size(); ++index) {
+    for (std::size_t index = 0; index < open_pairings_.size(); ++index) {
       std::size_t rounds = 0;
-      for (const OpenRow& open : entries_[index].rows)
+      for (const OpenRow& open : open_pairings_[index].rows)
         rounds = std::max(rounds, judge::rounds_to_decide(*open.row, *open.series, rules_));
       is_short = is_short || rounds > 0;
       total += std::max(states_[index].spent, states_[index].round_time * static_cast<double>(rounds));
@@ -246,7 +247,7 @@ class RoundTaker {
   const TimeBudget& budget_;
   judge::JudgeOptions& judging_;
   judge::PairedRules rules_;
-  std::vector<Entry> entries_;  // This list and `states_` have an item for each pairing.
+  std::vector<OpenPairing> open_pairings_;  // This list and `states_` have an item for each pairing.
   std::vector<PairingState> states_;
 };
 

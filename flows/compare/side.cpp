@@ -19,12 +19,12 @@ BuiltSide build_side(const Project& project, const Config& config, const Measure
   measured.root = side.worktree->root;
   measured.span = side.worktree->span;
 
-  runner::CaseQuery cases = request_of(project.config, options);
-  cases.models.writes_profiles = false;
-  cases.reports_broken_workers = true;
-  if (request.reading == FirstReading::brief && !cases.settings.max_time)
-    cases.settings.max_time = kBriefReading;
-  measured.plan = runner::make_plan(cases, config.benchmarks,
+  runner::CaseQuery query = query_of(project.config, options);
+  query.models.writes_profiles = false;
+  query.reports_broken_workers = true;
+  if (request.reading == FirstReading::brief && !query.settings.max_time)
+    query.settings.max_time = kBriefReading;
+  measured.plan = runner::make_plan(query, config.benchmarks,
                                     {measured.root, request.suite_root.value_or(measured.root),
                                      request.on_unknown_name, side_environment(project, measured.root)});
   if (request.on_unknown_name == runner::OnUnknownName::refuse)

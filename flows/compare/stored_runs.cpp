@@ -73,20 +73,20 @@ std::vector<judge::Row> join_shards(RunFinder& finder, std::vector<Run>& head) {
   };
   if (!std::all_of(runs.begin(), runs.end(), is_of_base)) std::erase_if(runs, is_of_base);
 
-  const judge::MissingShards roll =
+  const judge::MissingShards missing =
       judge::find_missing_shards(runs, std::nullopt, judge::Repeats::any_whole_one_counts);
-  std::vector<judge::Row> absent = hardware ? std::vector<judge::Row>{} : roll.absent_machines;
+  std::vector<judge::Row> absent = hardware ? std::vector<judge::Row>{} : missing.absent_machines;
   std::set<std::string> joined;
-  for (const judge::MachineShards& machine_shards : roll.machines) {
+  for (const judge::MachineShards& shards : missing.machines) {
     const auto is_wanted = [&](const Run* job) {
       return !hardware || job->hardware.name == *hardware ||
              std::any_of(head.begin(), head.end(),
                          [&](const Run& run) { return whole_run_id(run) == job->id; });
     };
-    if (std::any_of(machine_shards.jobs.begin(), machine_shards.jobs.end(), is_wanted))
-      absent.insert(absent.end(), machine_shards.absent.begin(), machine_shards.absent.end());
-    if (!machine_shards.has_one_hardware()) continue;
-    for (const Run* job : machine_shards.jobs) joined.insert(job->id);
+    if (std::any_of(shards.jobs.begin(), shards.jobs.end(), is_wanted))
+      absent.insert(absent.end(), shards.absent.begin(), shards.absent.end());
+    if (!shards.has_one_hardware()) continue;
+    for (const Run* job : shards.jobs) joined.insert(job->id);
   }
   for (Run& run : head) {
     if (joined.contains(whole_run_id(run))) run.shard.reset();

@@ -17,7 +17,7 @@ std::vector<std::string> words_of(const std::string& text) {
   return {std::istream_iterator<std::string>(stream), {}};
 }
 
-void select_inputs(const Project& project, runner::CaseQuery& request) {
+void select_inputs(const Project& project, runner::CaseQuery& query) {
   const GitHubEvent& event = project.event;
   const std::vector<BenchmarkEntry>& configured = project.config.benchmarks;
   const std::vector<std::string> globs = words_of(event.filter);
@@ -25,12 +25,12 @@ void select_inputs(const Project& project, runner::CaseQuery& request) {
   if (!event.suite.empty()) {
     if (runner::entries_named(event.suite, configured).empty()) {
       std::vector<std::string> names = runner::builtin_suites();
-      for (const BenchmarkEntry& source : configured) add_once(names, source.name);
+      for (const BenchmarkEntry& entry : configured) add_once(names, entry.name);
       throw InputError("the input 'suite'", unknown_word("suite", event.suite, names));
     }
-    request.patterns.push_back(event.suite);
+    query.patterns.push_back(event.suite);
   }
-  request.patterns.insert(request.patterns.end(), globs.begin(), globs.end());
+  query.patterns.insert(query.patterns.end(), globs.begin(), globs.end());
 }
 
 std::optional<notify::PullState> ask_for_pull(const Project& project) {
@@ -82,9 +82,9 @@ std::optional<std::string> event_note(const Project& project) {
   return fmt::format("This dispatch measured only: {}.", chosen);
 }
 
-void select_for_event(const Project& project, runner::CaseQuery& request) {
-  if (project.event.is_schedule()) request.nightly = true;
-  select_inputs(project, request);
+void select_for_event(const Project& project, runner::CaseQuery& query) {
+  if (project.event.is_schedule()) query.nightly = true;
+  select_inputs(project, query);
 }
 
 }  // namespace pawl::flows

@@ -12,7 +12,7 @@ namespace pawl::flows {
 [[nodiscard]] std::optional<std::string> reason_to_skip(const Project& project);
 
 // Adds a dispatch's suite and filter, or asks for the nightly suite on a schedule.
-void select_for_event(const Project& project, runner::CaseQuery& request);
+void select_for_event(const Project& project, runner::CaseQuery& query);
 
 // Returns what a reader of the verdict must know of the event: a dispatch's inputs, or that a schedule ran on
 // the wrong branch.

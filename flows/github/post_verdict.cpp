@@ -38,19 +38,15 @@ std::string status_context(const std::string& event) {
   return event == "workflow_dispatch" ? "pawl (dispatch)" : "pawl";
 }
 
-void set_status(const PublishTarget& publish_target, notify::CommitState state,
-                const std::string& description) {
-  if (!is_full_hash(publish_target.commit)) return;
-  const notify::CommitStatus status{status_context(publish_target.event), state, description,
-                                    publish_target.url};
-  if (publish_target.dry_run) {
+void set_status(const PublishTarget& target, notify::CommitState state, const std::string& description) {
+  if (!is_full_hash(target.commit)) return;
+  const notify::CommitStatus status{status_context(target.event), state, description, target.url};
+  if (target.dry_run) {
     inform(fmt::format("would set the status '{}' of {} to {}: {}", status.context,
-                       short_commit(publish_target.commit), notify::kCommitStateWords.name(state),
-                       description));
+                       short_commit(target.commit), notify::kCommitStateWords.name(state), description));
   } else if (environment_variable("GITHUB_TOKEN")) {
-    succeeds(
-        [&] { notify::post_status(notify::github_target_from_environment(), publish_target.commit, status); },
-        publish_target.may_be_read_only ? inform : warn);
+    succeeds([&] { notify::post_status(notify::github_target_from_environment(), target.commit, status); },
+             target.may_be_read_only ? inform : warn);
   }
 }
 
@@ -69,9 +65,9 @@ notify::CommitState state_of(ExitStatus status) {
 }
 
 // A dispatch's comment replaces the comment of the commit's full run, so it must mention that run's failure.
-void note_failed_full_run(const PublishTarget& publish_target, judge::Verdict& verdict) {
-  if (publish_target.dry_run || !environment_variable("GITHUB_TOKEN")) return;
-  const std::optional<notify::CommitStatus> newest = full_runs_status(publish_target.commit);
+void note_failed_full_run(const PublishTarget& target, judge::Verdict& verdict) {
+  if (target.dry_run || !environment_variable("GITHUB_TOKEN")) return;
+  const std::optional<notify::CommitStatus> newest = full_runs_status(target.commit);
   if (!newest || newest->state == notify::CommitState::success) return;
   verdict.notes.insert(
       verdict.notes.begin(),
@@ -79,8 +75,8 @@ void note_failed_full_run(const PublishTarget& publish_target, judge::Verdict& v
                   newest->description));
 }
 
-bool comment_for(const PublishTarget& publish_target, const judge::Verdict& verdict, int pr) {
-  if (publish_target.dry_run) {
+bool comment_for(const PublishTarget& target, const judge::Verdict& verdict, int pr) {
+  if (target.dry_run) {
     inform(fmt::format("would comment on pull request {}:\n{}", pr, report::comment_body(verdict)));
     return true;
   }
@@ -89,8 +85,8 @@ bool comment_for(const PublishTarget& publish_target, const judge::Verdict& verd
     return true;
   }
   return succeeds([&] { post_comment(verdict, pr, LateVerdict::replaces_only_its_own); },
-                  publish_target.may_be_read_only ? inform : report_error) ||
-         publish_target.may_be_read_only;
+                  target.may_be_read_only ? inform : report_error) ||
+         target.may_be_read_only;
 }
 
 }  // namespace
@@ -144,15 +140,14 @@ PublishTarget publish_target_of(const GitHubEvent& event, bool dry_run) {
           .dry_run = dry_run};
 }
 
-bool publish_verdict(PublishTarget publish_target, judge::Verdict verdict, OnUndecided on_undecided) {
+bool publish_verdict(PublishTarget target, judge::Verdict verdict, OnUndecided on_undecided) {
   // A schedule's event names the default branch's tip, which need not be the commit that was measured.
-  if (publish_target.event == "schedule") publish_target.commit = verdict.head.commit;
-  if (publish_target.pr && publish_target.event == "workflow_dispatch")
-    note_failed_full_run(publish_target, verdict);
-  const bool commented = !publish_target.pr || comment_for(publish_target, verdict, *publish_target.pr);
+  if (target.event == "schedule") target.commit = verdict.head.commit;
+  if (target.pr && target.event == "workflow_dispatch") note_failed_full_run(target, verdict);
+  const bool commented = !target.pr || comment_for(target, verdict, *target.pr);
   // The status belongs to the measured commit, so it is set even if a newer commit's comment was left in
   // place.
-  set_status(publish_target, state_of(verdict.exit_status(on_undecided)),
+  set_status(target, state_of(verdict.exit_status(on_undecided)),
              report::headline(verdict, report::worst_first(verdict)));
   return commented;
 }
@@ -164,8 +159,8 @@ bool status_tells_of_failure(const std::string& commit) {
          any_glob_matches({kCouldNotFinish, "*: * failed*", "* broken_trunk*"}, status->description);
 }
 
-void publish_error(const PublishTarget& publish_target) {
-  set_status(publish_target, notify::CommitState::error, kCouldNotFinish);
+void publish_error(const PublishTarget& target) {
+  set_status(target, notify::CommitState::error, kCouldNotFinish);
 }
 
 bool try_to_deliver(const std::function<void()>& send) { return succeeds(send, report_error); }

@@ -37,9 +37,8 @@ struct PublishTarget {
 [[nodiscard]] PublishTarget publish_target_of(const GitHubEvent& event, bool dry_run);
 
 // Returns false if the comment could not be posted. A status that cannot be set only warns.
-[[nodiscard]] bool publish_verdict(PublishTarget publish_target, judge::Verdict verdict,
-                                   OnUndecided on_undecided);
-void publish_error(const PublishTarget& publish_target);
+[[nodiscard]] bool publish_verdict(PublishTarget target, judge::Verdict verdict, OnUndecided on_undecided);
+void publish_error(const PublishTarget& target);
 
 // Whether the commit's status says that its build, or one of its benchmarks, failed.
 [[nodiscard]] bool status_tells_of_failure(const std::string& commit);

@@ -23,7 +23,7 @@ namespace {
 
 runner::Plan plan_checkout(const Project& project, const MeasureOptions& options) {
   return runner::make_plan(
-      request_of(project.config, options), project.config.benchmarks,
+      query_of(project.config, options), project.config.benchmarks,
       {project.root, project.root, runner::OnUnknownName::refuse, side_environment(project, project.root)});
 }
 
@@ -37,9 +37,9 @@ std::string commit_to_name(const Project& project, const std::string& checked_ou
   return is_test_merge ? pull->head_commit : checked_out;
 }
 
-void check_split(const Project& project, const runner::CaseQuery& request) {
-  if (!request.shard || !request.shard->split) return;
-  const std::string& planned = request.shard->split->commit;
+void check_split(const Project& project, const runner::CaseQuery& query) {
+  if (!query.shard || !query.shard->split) return;
+  const std::string& planned = query.shard->split->commit;
   const std::string commit = commit_to_measure(project);
   if (planned == commit) return;
   throw InputError("--plan",
@@ -131,12 +131,12 @@ void check_against_commands(const runner::Plan& plan, const runner::PlanResult& 
 
 }  // namespace
 
-runner::CaseQuery request_of(const Config& config, const MeasureOptions& options) {
-  runner::CaseQuery request = options.request;
-  request.expectations = config.expectations;
-  request.hardware = options.hardware.value_or("");
-  request.hardware_aliases = config.hardware_aliases;
-  return request;
+runner::CaseQuery query_of(const Config& config, const MeasureOptions& options) {
+  runner::CaseQuery query = options.request;
+  query.expectations = config.expectations;
+  query.hardware = options.hardware.value_or("");
+  query.hardware_aliases = config.hardware_aliases;
+  return query;
 }
 
 std::string commit_to_measure(const Project& project) {
@@ -156,14 +156,14 @@ void build_checkout(const Project& project) {
 
 runner::Plan plan_for_listing(const Project& project, const MeasureOptions& options) {
   check_split(project, options.request);
-  const std::vector<BenchmarkEntry>& sources = project.config.benchmarks;
-  const auto is_missing = [&](const BenchmarkEntry& source) {
-    return !fs::exists(project.root / runner::worker_file(source, project.root)) ||
-           ((source.runs_python_harness() || runner::mentions_python(source.worker)) &&
+  const std::vector<BenchmarkEntry>& entries = project.config.benchmarks;
+  const auto is_missing = [&](const BenchmarkEntry& entry) {
+    return !fs::exists(project.root / runner::worker_file(entry, project.root)) ||
+           ((entry.runs_python_harness() || runner::mentions_python(entry.worker)) &&
             !runner::PythonPrefix(project.root).is_built());
   };
-  if (options.build && runner::uses_configured_entries(options.request, sources) &&
-      std::any_of(sources.begin(), sources.end(), is_missing)) {
+  if (options.build && runner::uses_configured_entries(options.request, entries) &&
+      std::any_of(entries.begin(), entries.end(), is_missing)) {
     build_checkout(project);
   }
   return plan_checkout(project, options);

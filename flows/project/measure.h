@@ -25,7 +25,7 @@ struct MeasureOptions {
 };
 
 // Returns the options' query, with the expectations and hardware aliases of pawl.yml added.
-[[nodiscard]] runner::CaseQuery request_of(const Config& config, const MeasureOptions& options);
+[[nodiscard]] runner::CaseQuery query_of(const Config& config, const MeasureOptions& options);
 
 // Returns the commit that a run of the checkout is stored under, or empty text outside git.
 [[nodiscard]] std::string commit_to_measure(const Project& project);

@@ -11,13 +11,13 @@
 namespace pawl::flows {
 
 // Drops the runs of other hardware. Throws InputError at `place` if that leaves none.
-template <typename Entry, typename HardwareOf>
-void keep_hardware(std::vector<Entry>& runs, const std::optional<std::string>& hardware,
+template <typename RunLike, typename HardwareOf>
+void keep_hardware(std::vector<RunLike>& runs, const std::optional<std::string>& hardware,
                    const std::string& place, HardwareOf hardware_of) {
   if (!hardware) return;
   std::vector<std::string> names;
-  for (const Entry& run : runs) add_once(names, hardware_of(run));
-  std::erase_if(runs, [&](const Entry& run) { return hardware_of(run) != *hardware; });
+  for (const RunLike& run : runs) add_once(names, hardware_of(run));
+  std::erase_if(runs, [&](const RunLike& run) { return hardware_of(run) != *hardware; });
   if (runs.empty()) throw InputError(place, unknown_word("hardware", *hardware, names));
 }
 

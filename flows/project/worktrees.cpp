@@ -16,14 +16,14 @@ namespace pawl::flows {
 namespace {
 
 // Worktree N is the folder N, with N.lock and N.built beside it.
-fs::path derived(const fs::path& root, const char* extension) {
+fs::path sibling_of(const fs::path& root, const char* extension) {
   return fs::path(root).replace_extension(extension);
 }
 
 // The first line of N.built says what was built, and the others name the tracked files that the build wrote.
 std::vector<std::string> record_of(const fs::path& top) {
-  const bool is_built = fs::exists(derived(top, "built")) && fs::exists(top / ".git");
-  return is_built ? non_empty_lines(read_text(derived(top, "built"))) : std::vector<std::string>();
+  const bool is_built = fs::exists(sibling_of(top, "built")) && fs::exists(top / ".git");
+  return is_built ? non_empty_lines(read_text(sibling_of(top, "built"))) : std::vector<std::string>();
 }
 
 std::string stamp_in(const fs::path& top) {
@@ -71,9 +71,9 @@ Worktree choose_worktree(const fs::path& folder, const std::string& stamp, const
   std::vector<Worktree> free;
   for (int number = 1;; ++number) {
     const fs::path top = folder / std::to_string(number);
-    const bool is_new = !fs::exists(derived(top, "lock"));
+    const bool is_new = !fs::exists(sibling_of(top, "lock"));
     if (is_new && !free.empty()) break;
-    Worktree worktree{.top = top, .lock = try_lock_file(derived(top, "lock"))};
+    Worktree worktree{.top = top, .lock = try_lock_file(sibling_of(top, "lock"))};
     if (!worktree.lock.is_open()) continue;
     const std::string held = stamp_in(top);
     if (is_new || held == stamp) return worktree;
@@ -126,7 +126,7 @@ void fill_worktree(const Project& project, const WorktreeRequest& request, const
 
 }  // namespace
 
-void Worktree::forget_build() const { fs::remove(derived(top, "built")); }
+void Worktree::forget_build() const { fs::remove(sibling_of(top, "built")); }
 
 std::vector<std::string> shared_inputs(const Project& project) {
   const Repository& checkout = *project.repository;
@@ -174,7 +174,7 @@ Worktree build_revision(const Project& project, const Config& config, const Work
   worktree.span = run_build(project, config, worktree.root, &files);
   worktree.read_by_build = files.files();
   worktree.rewritten = tracked.take_changes();
-  write_file(derived(top, "built"), fmt::format("{}\n{}\n", stamp, join(worktree.rewritten, "\n")));
+  write_file(sibling_of(top, "built"), fmt::format("{}\n{}\n", stamp, join(worktree.rewritten, "\n")));
   return worktree;
 }
 

@@ -10,8 +10,8 @@ struct CMakeProgram {
   std::optional<fs::path> project;
   fs::path path;
   std::string target;  // If only CMake itself could tell the target, this is empty and `path` is a guess.
-  std::vector<std::string>
-      settings;  // The options that the program needs to be built, such as -DBUILD_BENCHMARKS=ON.
+  // The options that the program needs to be built, such as -DBUILD_BENCHMARKS=ON.
+  std::vector<std::string> settings;
 };
 
 // Returns the program that a C++ or CUDA file is part of.

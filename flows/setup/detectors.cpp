@@ -119,31 +119,31 @@ class Finder {
     if (std::string_view(detector.manifest) == kCMake) return add_cmake_program(detector, file);
     if (key == "pytest") return pytest_files_.push_back(file);
     if (key == "asv") {
-      add_once(findings_.builds, python_build(tree_, file, {"asv_runner", "pympler"}));
+      add_once(benchmarks_.builds, python_build(tree_, file, {"asv_runner", "pympler"}));
       return add_entry(detector, file, "asv", worker_word(file));
     }
     if (file.extension() == ".py") {
-      add_once(findings_.builds, python_build(tree_, file, {}));
+      add_once(benchmarks_.builds, python_build(tree_, file, {}));
       return add_entry(detector, file, file.stem(), file);
     }
     const std::vector<fs::path> manifests = tree_.above(file, detector.manifest);
     const fs::path folder = manifests.empty() ? fs::path() : manifests.front().parent_path();
     const std::string word = replaced(lower(detector.tool), " ", "-");
-    add_once(findings_.builds, in_folder(folder, detector.build));
+    add_once(benchmarks_.builds, in_folder(folder, detector.build));
     add_entry(detector, file, folder.empty() ? word : word + "-" + folder.filename().string(),
               key == "go" ? worker_word("./" + (folder / "...").string()) : in_folder(folder, detector.text));
   }
 
   FoundBenchmarks finish() && {
     for (const auto& [project, programs] : cmake_programs_)
-      findings_.builds.push_back(in_folder(project, cmake_build(programs)));
+      benchmarks_.builds.push_back(in_folder(project, cmake_build(programs)));
     if (!pytest_files_.empty()) {
       const std::string harness = pytest_harness(tree_, pytest_files_);
-      add_once(findings_.builds, python_build(tree_, pytest_files_.front(), {"pytest", harness}));
-      findings_.add({harness, pytest_files_.front(), "pytest", "pytest", pytest_paths(pytest_files_)});
+      add_once(benchmarks_.builds, python_build(tree_, pytest_files_.front(), {"pytest", harness}));
+      benchmarks_.add({harness, pytest_files_.front(), "pytest", "pytest", pytest_paths(pytest_files_)});
     }
-    std::erase(findings_.builds, "");
-    return std::move(findings_);
+    std::erase(benchmarks_.builds, "");
+    return std::move(benchmarks_);
   }
 
  private:
@@ -152,17 +152,17 @@ class Finder {
     if (program.project) cmake_programs_[*program.project].push_back(program);
     const std::string word =
         std::string_view(detector.key) == "command" ? shell_word(program.path) : program.path.string();
-    findings_.add({detector.tool, file, program.path.filename(), detector.key,
-                   replaced(detector.text, "{}", word), program.target.empty()});
+    benchmarks_.add({detector.tool, file, program.path.filename(), detector.key,
+                     replaced(detector.text, "{}", word), program.target.empty()});
   }
 
   void add_entry(const Detector& detector, const fs::path& file, const std::string& name,
                  const std::string& text) {
-    findings_.add({detector.tool, file, name, detector.key, text});
+    benchmarks_.add({detector.tool, file, name, detector.key, text});
   }
 
   const SourceTree& tree_;
-  FoundBenchmarks findings_;
+  FoundBenchmarks benchmarks_;
   std::map<fs::path, std::vector<CMakeProgram>> cmake_programs_;
   std::vector<fs::path> pytest_files_;
 };

@@ -58,9 +58,9 @@ void add_group(const toml::table& manifest, const std::string& name, std::vector
   const toml::array* group = manifest["dependency-groups"][name].as_array();
   if (group == nullptr || contains(seen, name)) return;
   seen.push_back(name);
-  for (const toml::node& entry : *group) {
-    if (const auto package = entry.value<std::string>()) add_once(found.packages, *package);
-    if (const auto included = entry.at_path("include-group").value<std::string>())
+  for (const toml::node& item : *group) {
+    if (const auto package = item.value<std::string>()) add_once(found.packages, *package);
+    if (const auto included = item.at_path("include-group").value<std::string>())
       add_group(manifest, *included, seen, found);
   }
 }

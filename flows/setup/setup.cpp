@@ -37,13 +37,13 @@ std::string default_branch_of(const std::optional<Repository>& repository) {
   return repository->tips_of(usual).empty() && !current.empty() ? current : usual;
 }
 
-std::string entries_text(const FoundBenchmarks& findings) {
-  const std::string build = join(findings.builds, " &&\n");
+std::string entries_text(const FoundBenchmarks& benchmarks) {
+  const std::string build = join(benchmarks.builds, " &&\n");
   std::string text = build.empty() ? "# build: how to build a fresh checkout, if that takes a command"
                      : build.find('\n') == npos ? "build: " + yaml_text(build)
                                                 : "build: |\n  " + replaced(build, "\n", "\n  ");
   text += "\nbenchmarks:\n";
-  for (const FoundEntry& found : findings.entries) {
+  for (const FoundEntry& found : benchmarks.entries) {
     text += fmt::format("  # {}, in {}{}\n  - name: {}\n    {}: {}\n", found.tool, found.file.string(),
                         found.is_guessed ? ". The program's path is a guess: check it." : "",
                         yaml_text(found.name), found.key, yaml_text(found.text));
@@ -51,45 +51,45 @@ std::string entries_text(const FoundBenchmarks& findings) {
   return text;
 }
 
-std::string config_text(const std::optional<Repository>& repository, const FoundBenchmarks& findings) {
+std::string config_text(const std::optional<Repository>& repository, const FoundBenchmarks& benchmarks) {
   const std::optional<std::string> name = repository ? repository->origin_name() : std::nullopt;
   return fmt::format("pawl: 1\n{}baseline: {}\n{}{}", name ? "project: " + yaml_text(*name) + "\n" : "",
                      yaml_text(default_branch_of(repository)),
-                     findings.entries.empty() ? kExampleEntries : entries_text(findings), kExampleRules);
+                     benchmarks.entries.empty() ? kExampleEntries : entries_text(benchmarks), kExampleRules);
 }
 
 // Replaces the guessed paths of programs by those that a trial build really makes.
-void correct_guesses(FoundBenchmarks& findings) {
+void correct_guesses(FoundBenchmarks& benchmarks) {
   const auto is_guess = [](const FoundEntry& found) {
     return found.is_guessed && found.key == "google_benchmark";
   };
-  if (std::none_of(findings.entries.begin(), findings.entries.end(), is_guess)) return;
+  if (std::none_of(benchmarks.entries.begin(), benchmarks.entries.end(), is_guess)) return;
   const std::vector<fs::path> programs = built_benchmark_programs();
   if (programs.empty()) return;
-  const std::vector<FoundEntry> guesses = findings.entries;
-  std::erase_if(findings.entries, is_guess);
+  const std::vector<FoundEntry> guesses = benchmarks.entries;
+  std::erase_if(benchmarks.entries, is_guess);
   for (const fs::path& program : programs) {
     auto like = std::find_if(guesses.begin(), guesses.end(), [&](const FoundEntry& guess) {
       return is_guess(guess) && glob_match("*" + guess.name + "*", program.filename().native());
     });
     if (like == guesses.end()) like = std::find_if(guesses.begin(), guesses.end(), is_guess);
-    findings.add({like->tool, like->file, program.filename(), like->key, program});
+    benchmarks.add({like->tool, like->file, program.filename(), like->key, program});
   }
 }
 
 void write_config(const std::optional<Repository>& repository, const fs::path& file, bool tries) {
-  FoundBenchmarks findings = find_benchmarks({file.parent_path(), repository.has_value()});
-  for (const FoundEntry& found : findings.entries)
+  FoundBenchmarks benchmarks = find_benchmarks({file.parent_path(), repository.has_value()});
+  for (const FoundEntry& found : benchmarks.entries)
     inform(fmt::format("found {} in {}", found.tool, found.file.string()));
-  if (findings.entries.empty())
+  if (benchmarks.entries.empty())
     warn("found no benchmarks; pawl.yml shows what to add before you push the workflows");
-  write_file(file, config_text(repository, findings));
+  write_file(file, config_text(repository, benchmarks));
   inform("wrote " + shown_path(file));
   if (tries) {
-    correct_guesses(findings);
-    write_file(file, config_text(repository, findings));
+    correct_guesses(benchmarks);
+    write_file(file, config_text(repository, benchmarks));
   }
-  for (const FoundEntry& found : findings.entries) {
+  for (const FoundEntry& found : benchmarks.entries) {
     if (found.is_guessed)
       warn(fmt::format("cannot tell where {} is built; check '{}' in pawl.yml", found.file.string(),
                        found.name));

@@ -73,7 +73,7 @@ void check_name(const std::string& name, const char* what, const fs::path& file)
 }
 
 // The commit and the pull request, on which every file must agree.
-class JudgedSeries {
+class Claims {
  public:
   void claim_commit(const std::string& commit, const fs::path& file) {
     if (commit.size() > kLongestHash || commit.find_first_not_of("0123456789abcdef") != std::string::npos) {
@@ -107,31 +107,31 @@ class JudgedSeries {
   std::optional<std::pair<int, fs::path>> pr_;
 };
 
-judge::JobReport read_job(const fs::path& folder, JudgedSeries& subject) {
+judge::JobReport read_job(const fs::path& folder, Claims& claims) {
   const fs::path results = folder / kResultsFile;
   std::vector<Run> runs = read_result_file(read_json(results));
   if (runs.size() != 1)
     throw InputError(place_of(results), "it holds several runs; give what `pawl ci` wrote");
   judge::JobReport job{std::move(runs.front())};
-  subject.claim_commit(job.run.commit, results);
-  subject.claim_pull_request(job.run.pr, results);
+  claims.claim_commit(job.run.commit, results);
+  claims.claim_pull_request(job.run.pr, results);
   check_name(job.run.machine, "machine", results);
   check_name(job.run.hardware.name, "hardware", results);
   const fs::path verdict = folder / kVerdictFile;
   if (!fs::exists(verdict)) return job;
   job.verdict = report::read_verdict_file(read_json(verdict));
-  subject.claim_commit(job.verdict->head.commit, verdict);
+  claims.claim_commit(job.verdict->head.commit, verdict);
   for (const judge::Row& row : job.verdict->rows) check_name(row.hardware, "hardware", verdict);
   return job;
 }
 
 // There may be several plans, as running the whole workflow again makes another.
-std::optional<ShardPlan> read_newest_plan(const std::set<fs::path>& files, JudgedSeries& subject) {
+std::optional<ShardPlan> read_newest_plan(const std::set<fs::path>& files, Claims& claims) {
   std::optional<ShardPlan> newest;
   for (const fs::path& file : files) {
     ShardPlan plan = read_plan_file(read_json(file));
-    subject.claim_commit(plan.split.commit, file);
-    subject.claim_pull_request(plan.pr, file);
+    claims.claim_commit(plan.split.commit, file);
+    claims.claim_pull_request(plan.pr, file);
     if (!newest || plan.time >= newest->time) newest = std::move(plan);
   }
   return newest;
@@ -152,13 +152,13 @@ Merged merge_folder(const fs::path& folder) {
         place_of(folder),
         fmt::format("it holds no {} and no {}; put the jobs' output folders in it", kResultsFile, kPlanFile));
   }
-  JudgedSeries subject;
-  const std::optional<ShardPlan> plan = read_newest_plan(files.plans, subject);
+  Claims claims;
+  const std::optional<ShardPlan> plan = read_newest_plan(files.plans, claims);
   std::vector<judge::JobReport> jobs;
   jobs.reserve(files.job_folders.size());
-  for (const fs::path& job : files.job_folders) jobs.push_back(read_job(job, subject));
+  for (const fs::path& job : files.job_folders) jobs.push_back(read_job(job, claims));
   judge::MergedJobs merged = judge::merge_jobs(std::move(jobs), plan);
-  return {std::move(merged.verdict), std::move(merged.runs), subject.pr()};
+  return {std::move(merged.verdict), std::move(merged.runs), claims.pr()};
 }
 
 }  // namespace pawl::flows

@@ -55,10 +55,10 @@ runner::Durations stored_durations(const Project& project) {
 // for their cases, so they need no build.
 runner::Plan list_fresh_cases(const Project& project, MeasureOptions options) {
   select_for_event(project, options.request);
-  const std::vector<BenchmarkEntry>& sources = project.config.benchmarks;
-  const auto is_command = [](const BenchmarkEntry& source) { return !source.command.empty(); };
-  if (options.build && runner::uses_configured_entries(options.request, sources) &&
-      !std::all_of(sources.begin(), sources.end(), is_command)) {
+  const std::vector<BenchmarkEntry>& entries = project.config.benchmarks;
+  const auto is_command = [](const BenchmarkEntry& entry) { return !entry.command.empty(); };
+  if (options.build && runner::uses_configured_entries(options.request, entries) &&
+      !std::all_of(entries.begin(), entries.end(), is_command)) {
     build_checkout(project);
   }
   options.build = false;

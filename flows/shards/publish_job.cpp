@@ -56,11 +56,10 @@ class Publication {
   // Publishes as the last job of a matrix. That job is a check on the commit, so its exit status follows the
   // verdict.
   [[nodiscard]] ExitStatus in_own_workflow() const {
-    const PublishTarget publish_target = publish_target_of(project_.event, options_.dry_run);
+    const PublishTarget target = publish_target_of(project_.event, options_.dry_run);
     const judge::Verdict verdict =
-        merge_or_tell(publish_target, project_.event.is_schedule() ? "" : project_.event.head_commit())
-            .verdict;
-    const bool posted = post(publish_target, verdict);
+        merge_or_tell(target, project_.event.is_schedule() ? "" : project_.event.head_commit()).verdict;
+    const bool posted = post(target, verdict);
     if (const ExitStatus status = verdict.exit_status(project_.config.on_undecided);
         status != ExitStatus::passed)
       return status;
@@ -82,26 +81,26 @@ class Publication {
     if (is_for_pull && pulls.empty())
       return skip(fmt::format("{} is no longer the head of a pull request", short_commit(run.head_commit)));
 
-    PublishTarget publish_target{
+    PublishTarget target{
         .commit = run.head_commit, .event = run.event, .url = run.url, .dry_run = options_.dry_run};
-    const Merged merged = merge_or_tell(publish_target, run.head_commit);
+    const Merged merged = merge_or_tell(target, run.head_commit);
     // One branch can have a pull request to each of several bases.
     const bool is_claim_true = merged.pr && std::find(pulls.begin(), pulls.end(), *merged.pr) != pulls.end();
-    if (!pulls.empty()) publish_target.pr = is_claim_true ? merged.pr : pulls.front();
-    return post(publish_target, merged.verdict) ? ExitStatus::passed : ExitStatus::environment;
+    if (!pulls.empty()) target.pr = is_claim_true ? merged.pr : pulls.front();
+    return post(target, merged.verdict) ? ExitStatus::passed : ExitStatus::environment;
   }
 
  private:
-  [[nodiscard]] Merged merge_or_tell(const PublishTarget& publish_target, const std::string& commit) const {
+  [[nodiscard]] Merged merge_or_tell(const PublishTarget& target, const std::string& commit) const {
     try {
       return merged_for(commit, options_.artifacts);
     } catch (const InputError&) {
-      publish_error(publish_target);
+      publish_error(target);
       throw;
     }
   }
 
-  [[nodiscard]] bool post(const PublishTarget& publish_target, judge::Verdict verdict) const {
+  [[nodiscard]] bool post(const PublishTarget& target, judge::Verdict verdict) const {
     verdict.dashboard_url = project_.config.dashboard_url;
     show_(verdict);
     report_verdict_to_job(verdict);
@@ -110,7 +109,7 @@ class Publication {
       output.write_verdict(verdict);
       output.announce();
     }
-    return publish_verdict(publish_target, verdict, project_.config.on_undecided);
+    return publish_verdict(target, verdict, project_.config.on_undecided);
   }
 
   const Project& project_;

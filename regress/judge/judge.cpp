@@ -85,23 +85,23 @@ void judge_hardware(const Runs& base, const Runs& head, const JudgeOptions& opti
   std::vector<std::pair<const CaseResult*, const KnownCase*>> at_base_commit;
   for (const Run* run : base) {
     for (const CaseResult& result : run->results) {
-      KnownCase& entry = known[result.id];
-      entry.base.push_back({run, &result});
-      if (run->commit == base.front()->commit) at_base_commit.emplace_back(&result, &entry);
+      KnownCase& known_case = known[result.id];
+      known_case.base.push_back({run, &result});
+      if (run->commit == base.front()->commit) at_base_commit.emplace_back(&result, &known_case);
     }
   }
   if (verdict.rows.empty()) verdict.rows.reserve(cases_in(head));
   for (const Run* run : head) {
     for (const CaseResult& result : run->results) {
-      KnownCase& entry = known[result.id];
-      if (!std::exchange(entry.is_in_head, true))
-        judge_case({run->hardware.name, {run, &result}, entry.base}, options, verdict);
+      KnownCase& known_case = known[result.id];
+      if (!std::exchange(known_case.is_in_head, true))
+        judge_case({run->hardware.name, {run, &result}, known_case.base}, options, verdict);
     }
   }
   std::vector<const CaseResult*> absent;
-  for (const auto& [result, entry] : at_base_commit) {
+  for (const auto& [result, known_case] : at_base_commit) {
     // Only a command that fails has a case of its own, so that case is not missing when the command works.
-    if (!entry->is_in_head && !is_command_failure(*result)) absent.push_back(result);
+    if (!known_case->is_in_head && !is_command_failure(*result)) absent.push_back(result);
   }
   judge_missing(absent, head, known, options, verdict);
   drop_repeats(verdict.notes);
@@ -134,13 +134,14 @@ bool has_moved_hardware(const Verdict& verdict, const std::vector<Run>& base, co
 void add_doubts(Verdict& verdict, const std::vector<Run>& base, const std::vector<Run>& head,
                 const JudgeOptions& options) {
   verdict.doubts = options.doubts;
-  const bool is_whole = std::all_of(head.begin(), head.end(), [](const Run& run) { return run.jobs() == 1; });
+  const bool is_unsharded =
+      std::all_of(head.begin(), head.end(), [](const Run& run) { return run.jobs() == 1; });
   const bool is_side_by_side = verdict.has_baseline && hardware_of(head).size() == 1;
-  if (is_whole && verdict.doubts.empty() && !is_side_by_side && has_moved_hardware(verdict, base, head))
+  if (is_unsharded && verdict.doubts.empty() && !is_side_by_side && has_moved_hardware(verdict, base, head))
     verdict.doubts.push_back(doubt_of_hardware(hardware_of(base), hardware_of(head)));
   doubt_unlike_rows(verdict);
   if (options.stance == Stance::measuring) doubt_unproven_rows(verdict, options.proof_margin, options.budget);
-  if (is_whole) doubt_lost_cases(verdict);
+  if (is_unsharded) doubt_lost_cases(verdict);
   settle_doubts(verdict, options.offer_accept_lines);
 }
 
@@ -149,12 +150,13 @@ void add_doubts(Verdict& verdict, const std::vector<Run>& base, const std::vecto
 Verdict judge_runs(const std::vector<Run>& base, const std::vector<Run>& head, const JudgeOptions& options) {
   const std::vector<std::string> base_hardware = hardware_of(base);
   const std::vector<std::string> head_hardware = hardware_of(head);
-  const bool lone = options.compare_across_hardware && base_hardware.size() == 1 && head_hardware.size() == 1;
+  const bool is_across_hardware =
+      options.compare_across_hardware && base_hardware.size() == 1 && head_hardware.size() == 1;
   Verdict verdict{.has_baseline = false};
   for (const std::string& hardware : head_hardware) {
     const Runs own = runs_where(head, [&](const Run& run) { return run.hardware.name == hardware; });
     const Runs matching = runs_where(base, [&](const Run& run) {
-      return !run.results.empty() && (lone || same_hardware(run, *own.front()));
+      return !run.results.empty() && (is_across_hardware || same_hardware(run, *own.front()));
     });
     const std::size_t first_row = verdict.rows.size();
     judge_hardware(matching, own, options, verdict);

@@ -41,9 +41,9 @@ void Progress::begin(const std::string& label) {
   std::fputs(shorten(bar, terminal_columns() - 1).c_str(), stderr);
 }
 
-void Progress::end(const std::string& outcome, bool problem) {
+void Progress::end(const std::string& text, bool is_problem) {
   ++done_;
-  if (problem || !on_terminal_) remark(fmt::format("[{}/{}] {}: {}", done_, steps_, label_, outcome));
+  if (is_problem || !on_terminal_) remark(fmt::format("[{}/{}] {}: {}", done_, steps_, label_, text));
 }
 
 void Progress::remark(const std::string& text) const {

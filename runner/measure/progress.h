@@ -17,7 +17,7 @@ class Progress {
 
   void begin(const std::string& label);
   // Ends a step. A terminal shows `text` only if it tells of a problem, as the table at the end has the rest.
-  void end(const std::string& outcome, bool problem);
+  void end(const std::string& text, bool is_problem);
   // Prints a line that the bar does not overwrite.
   void remark(const std::string& text) const;
 

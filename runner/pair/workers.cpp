@@ -38,12 +38,12 @@ class PausedWorker {
         planned.profile.trace;
     iterations_ =
         calibrate([&](std::uint64_t count) { return worker_.run_batch(count); }, kWarmUpBudget).iterations;
-    has_room_for_twin_ = worker_.memory_fits_both();
+    memory_fits_both_ = worker_.memory_fits_both();
     worker_.pause();
   }
 
   [[nodiscard]] std::uint64_t iterations() const { return iterations_; }
-  [[nodiscard]] bool memory_fits_both() const { return has_room_for_twin_; }
+  [[nodiscard]] bool memory_fits_both() const { return memory_fits_both_; }
   [[nodiscard]] bool has_enough_for_mean() const { return calls_ >= kCallsForMean || total_ >= kLongestMean; }
   [[nodiscard]] double mean_nanoseconds() const { return total_.count() * 1e9 / static_cast<double>(calls_); }
 
@@ -83,7 +83,7 @@ class PausedWorker {
   Worker& worker_;
   bool has_operators_ = false;
   std::uint64_t iterations_ = 1;
-  bool has_room_for_twin_ = true;
+  bool memory_fits_both_ = true;
   std::uint64_t calls_ = 0;
   Seconds total_{0};
 };

@@ -66,13 +66,12 @@ PythonPrefix::PythonPrefix(const fs::path& root) : root_(root) {
   if (home) folder_ /= sha256_hex(root.string()).substr(0, 12);
 }
 
-bool PythonPrefix::is_wanted_by(const std::vector<BenchmarkEntry>& sources) const {
+bool PythonPrefix::is_wanted_by(const std::vector<BenchmarkEntry>& entries) const {
   // A package's benchmarks may well hide Python behind make or a script.
   const bool is_package = fs::exists(root_ / "pyproject.toml") || fs::exists(root_ / "setup.py");
-  return std::any_of(sources.begin(), sources.end(), [&](const BenchmarkEntry& source) {
-    return source.runs_python_harness() || mentions_python(source.worker) ||
-           mentions_python(source.command) ||
-           (is_package && (!source.command.empty() || source.worker.ends_with(".sh")));
+  return std::any_of(entries.begin(), entries.end(), [&](const BenchmarkEntry& entry) {
+    return entry.runs_python_harness() || mentions_python(entry.worker) || mentions_python(entry.command) ||
+           (is_package && (!entry.command.empty() || entry.worker.ends_with(".sh")));
   });
 }
 

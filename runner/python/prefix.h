@@ -26,7 +26,7 @@ class PythonPrefix {
   explicit PythonPrefix(const fs::path& root);
 
   // Whether any of the entries needs a prefix.
-  [[nodiscard]] bool is_wanted_by(const std::vector<BenchmarkEntry>& sources) const;
+  [[nodiscard]] bool is_wanted_by(const std::vector<BenchmarkEntry>& entries) const;
   // Whether the last build in the prefix succeeded, and the prefix has not been emptied since.
   [[nodiscard]] bool is_built() const;
   // Makes the prefix, or updates its view of the user's packages. Returns false if there is no Python, or

@@ -43,14 +43,13 @@ class Notes {
   static std::string names_of(const std::set<const Run*>& jobs, const std::vector<MachineShards>& machines) {
     std::vector<std::string> names;
     const auto is_meant = [&](const Run* job) { return jobs.contains(job); };
-    for (const MachineShards& machine_shards : machines) {
-      if (!machine_shards.machine.empty() &&
-          std::all_of(machine_shards.jobs.begin(), machine_shards.jobs.end(), is_meant)) {
-        names.push_back(machine_shards.machine);
+    for (const MachineShards& shards : machines) {
+      if (!shards.machine.empty() && std::all_of(shards.jobs.begin(), shards.jobs.end(), is_meant)) {
+        names.push_back(shards.machine);
         continue;
       }
-      for (const Run* job : machine_shards.jobs) {
-        if (is_meant(job)) names.push_back(machine_shards.job_name(index_of(*job)));
+      for (const Run* job : shards.jobs) {
+        if (is_meant(job)) names.push_back(shards.job_name(index_of(*job)));
       }
     }
     return join(names, ", ");
@@ -70,25 +69,25 @@ class Merger {
       const bool has_plan = job.run.shard && !job.run.shard->plan.empty();
       if (!plan || !has_plan || plan->is_followed_by(job.run)) runs.push_back(&job.run);
     }
-    roll_ = find_missing_shards(runs, plan, Repeats::newest_counts);
+    missing_ = find_missing_shards(runs, plan, Repeats::newest_counts);
     left_out_ = jobs.size();
-    for (const MachineShards& machine_shards : roll_.machines) left_out_ -= machine_shards.jobs.size();
+    for (const MachineShards& shards : missing_.machines) left_out_ -= shards.jobs.size();
     merged_.verdict.head.commit = plan ? plan->split.commit : jobs.at(0).run.commit;
   }
 
   MergedJobs merge() && {
     Verdict& verdict = merged_.verdict;
-    verdict.rows = roll_.absent_machines;
+    verdict.rows = missing_.absent_machines;
     name_sides();
-    for (const MachineShards& machine_shards : roll_.machines) {
-      verdict.rows.insert(verdict.rows.end(), machine_shards.absent.begin(), machine_shards.absent.end());
-      for (const Run* job : machine_shards.jobs) add_job(machine_shards, *job);
+    for (const MachineShards& shards : missing_.machines) {
+      verdict.rows.insert(verdict.rows.end(), shards.absent.begin(), shards.absent.end());
+      for (const Run* job : shards.jobs) add_job(shards, *job);
     }
     if (verdict.rows.empty() && merged_.runs.size() > 1)
       verdict.rows.push_back(absence_row({"every case"}, "no job measured one; check the selection"));
     check_across_shards();
-    tell_twins_apart();
-    verdict.notes = notes_.texts(roll_.machines, judged_);
+    name_jobs_of_repeated_series();
+    verdict.notes = notes_.texts(missing_.machines, judged_);
     doubt_lost_cases(verdict);
     settle_doubts(verdict, /*offer_lines=*/true);
     if (left_out_ > 0) {
@@ -113,8 +112,8 @@ class Merger {
     Verdict& verdict = merged_.verdict;
     std::map<std::string, std::size_t> votes;
     std::size_t most = 0;
-    for (const MachineShards& machine_shards : roll_.machines) {
-      for (const Run* job : machine_shards.jobs) {
+    for (const MachineShards& shards : missing_.machines) {
+      for (const Run* job : shards.jobs) {
         const Verdict* own = verdict_of(job);
         if (own == nullptr) continue;
         if (judged_++ == 0) {
@@ -130,45 +129,45 @@ class Merger {
     }
   }
 
-  void add_job(const MachineShards& machine_shards, const Run& job) {
+  void add_job(const MachineShards& shards, const Run& job) {
     merged_.runs.push_back(job);
     Verdict& verdict = merged_.verdict;
     const Verdict* own = verdict_of(&job);
     if (own == nullptr) {
       // find_missing_shards has already made a row for a shard that was stopped.
       if (job.interrupted && job.jobs() > 1) return;
-      return verdict.rows.push_back(machine_shards.absence({machine_shards.job_name(index_of(job))},
-                                                           "it left results, but no verdict; see its log"));
+      return verdict.rows.push_back(
+          shards.absence({shards.job_name(index_of(job))}, "it left results, but no verdict; see its log"));
     }
-    add_doubts(machine_shards, job, *own);
+    add_doubts(shards, job, *own);
     if (!own->rows.empty() && verdict.has_baseline && !own->has_baseline && own->doubts.empty())
       notes_.add("There is no baseline yet.", &job);
     if (own->has_baseline && own->base.commit != verdict.base.commit)
       notes_.add(fmt::format("The base is {}.", short_commit(own->base.commit)), &job);
     for (const std::string& note : own->notes) notes_.add(note, &job);
     for (const Row& row : own->rows) {
-      origins_[row.series()].push_back({verdict.rows.size(), &machine_shards, index_of(job)});
+      origins_[row.series()].push_back({verdict.rows.size(), &shards, index_of(job)});
       verdict.rows.push_back(row);
     }
-    add_absent_cases(machine_shards, job, *own);
+    add_absent_cases(shards, job, *own);
   }
 
-  void add_doubts(const MachineShards& machine_shards, const Run& job, const Verdict& own) {
+  void add_doubts(const MachineShards& shards, const Run& job, const Verdict& own) {
     Verdict& verdict = merged_.verdict;
     verdict.accepted_doubts.insert(own.accepted_doubts.begin(), own.accepted_doubts.end());
     for (Doubt doubt : own.doubts) {
       // The merged rows decide anew whether cases were lost.
       if (doubt.kind == DoubtKind::cases || !causes_.insert(doubt.cause).second) continue;
       if (job.jobs() > 1)
-        doubt.cause = fmt::format("From {}: {}", machine_shards.job_name(index_of(job)), doubt.cause);
+        doubt.cause = fmt::format("From {}: {}", shards.job_name(index_of(job)), doubt.cause);
       verdict.doubts.push_back(std::move(doubt));
     }
   }
 
-  void add_absent_cases(const MachineShards& machine_shards, const Run& job, const Verdict& own) {
+  void add_absent_cases(const MachineShards& shards, const Run& job, const Verdict& own) {
     const auto add = [&](const CaseId& id, const char* what) {
       if (++absent_cases_ > kMostAbsentCases) return;
-      Row row = absence_row(id, fmt::format("{} never {} it", machine_shards.job_name(index_of(job)), what));
+      Row row = absence_row(id, fmt::format("{} never {} it", shards.job_name(index_of(job)), what));
       row.hardware = job.hardware.name;
       merged_.verdict.rows.push_back(std::move(row));
     };
@@ -202,8 +201,7 @@ class Merger {
       for (std::size_t next = 1; next < origins.size(); ++next) {
         const Row& one = verdict.rows[origins[next - 1].row];
         const Row& other = verdict.rows[origins[next].row];
-        if (origins[next - 1].machine_shards != origins[next].machine_shards || one.suite == other.suite)
-          continue;
+        if (origins[next - 1].shards != origins[next].shards || one.suite == other.suite) continue;
         if (one.head && other.head) throw clash_of_entries(one.suite, other.suite, one.metric, one.id);
         if ((one.head || other.head) && (one.base || other.base) && !(one.base && one.head) &&
             !(other.base && other.head) && !std::exchange(has_moved, true)) {
@@ -217,25 +215,24 @@ class Merger {
   }
 
   // Adds the job's name to rows of one series from several jobs, as two machines may have the same hardware.
-  void tell_twins_apart() {
+  void name_jobs_of_repeated_series() {
     for (const auto& [series, origins] : origins_) {
-      if (origins.front().machine_shards == origins.back().machine_shards &&
-          origins.front().index == origins.back().index)
+      if (origins.front().shards == origins.back().shards && origins.front().index == origins.back().index)
         continue;
       for (const Origin& origin : origins)
-        add_note(merged_.verdict.rows[origin.row], "from " + origin.machine_shards->job_name(origin.index));
+        add_note(merged_.verdict.rows[origin.row], "from " + origin.shards->job_name(origin.index));
     }
   }
 
   struct Origin {
     std::size_t row = 0;
-    const MachineShards* machine_shards = nullptr;
+    const MachineShards* shards = nullptr;
     int index = 1;
   };
 
   const std::optional<ShardPlan>& plan_;
   std::map<const Run*, const Verdict*> verdicts_;
-  MissingShards roll_;
+  MissingShards missing_;
   MergedJobs merged_;
   Notes notes_;
   std::set<std::string> causes_;  // The causes of the doubts so far, as every shard may have the same doubt.

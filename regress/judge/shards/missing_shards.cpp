@@ -17,7 +17,7 @@ constexpr std::size_t kCasesNamed = 5;
 constexpr std::size_t kLabelBytes = 120;
 
 Shard shard_of(const Run& run) { return run.shard.value_or(Shard{}); }
-Shard shard_of(const MachineShards& machine_shards) { return shard_of(*machine_shards.jobs.front()); }
+Shard shard_of(const MachineShards& shards) { return shard_of(*shards.jobs.front()); }
 
 bool same_selection(const Run& a, const Run& b) {
   const auto fields = [](const Selection& s) { return std::tie(s.suites, s.globs, s.tags, s.params); };
@@ -44,20 +44,18 @@ bool are_on_several_machines(const Run& run, const Runs& runs) {
 }
 
 // The machine with the newest job comes first.
-std::vector<MachineShards> crews_of(const Runs& runs) {
+std::vector<MachineShards> group_by_machine(const Runs& runs) {
   std::vector<MachineShards> machines;
   for (const Run* run : runs) {
     const std::string machine =
         run->machine.empty() && are_on_several_machines(*run, runs) ? run->hardware.name : run->machine;
-    auto machine_shards = std::find_if(machines.begin(), machines.end(), [&](const MachineShards& known) {
+    auto shards = std::find_if(machines.begin(), machines.end(), [&](const MachineShards& known) {
       return known.machine == machine && same_split(*known.jobs.front(), *run);
     });
-    if (machine_shards == machines.end())
-      machine_shards = machines.insert(machine_shards, MachineShards{machine});
+    if (shards == machines.end()) shards = machines.insert(shards, MachineShards{machine});
     const auto precedes = [](const Run* a, const Run* b) { return shard_of(*a).index < shard_of(*b).index; };
-    const auto place =
-        std::lower_bound(machine_shards->jobs.begin(), machine_shards->jobs.end(), run, precedes);
-    if (place == machine_shards->jobs.end() || precedes(run, *place)) machine_shards->jobs.insert(place, run);
+    const auto place = std::lower_bound(shards->jobs.begin(), shards->jobs.end(), run, precedes);
+    if (place == shards->jobs.end() || precedes(run, *place)) shards->jobs.insert(place, run);
   }
   return machines;
 }
@@ -87,28 +85,25 @@ std::map<int, std::string> describe_shards(const Split& planned) {
   return texts;
 }
 
-void add_absent_shards(MachineShards& machine_shards, const std::map<int, std::string>& contents) {
+void add_absent_shards(MachineShards& shards, const std::map<int, std::string>& contents) {
   std::set<int> present;
-  for (const Run* job : machine_shards.jobs) {
+  for (const Run* job : shards.jobs) {
     const int index = shard_of(*job).index;
     present.insert(index);
     if (job->interrupted && job->jobs() > 1)
-      machine_shards.absent.push_back(
-          machine_shards.absence({machine_shards.job_name(index)}, "it was stopped before its end"));
+      shards.absent.push_back(shards.absence({shards.job_name(index)}, "it was stopped before its end"));
   }
-  const auto missing = static_cast<std::size_t>(shard_of(machine_shards).count) - present.size();
+  const auto missing = static_cast<std::size_t>(shard_of(shards).count) - present.size();
   const std::size_t named = std::min<std::size_t>(missing, kMostJobs);
   for (int index = 0, left = static_cast<int>(named); left > 0;) {
     if (present.contains(++index)) continue;
     const auto content = contents.find(index);
-    machine_shards.absent.push_back(
-        machine_shards.absence({machine_shards.job_name(index)},
-                               "it never reported" + (content == contents.end() ? "" : content->second)));
+    shards.absent.push_back(shards.absence(
+        {shards.job_name(index)}, "it never reported" + (content == contents.end() ? "" : content->second)));
     --left;
   }
   if (missing > named)
-    machine_shards.absent.push_back(
-        machine_shards.absence({count_of(missing - named, "more shard")}, "they never reported"));
+    shards.absent.push_back(shards.absence({count_of(missing - named, "more shard")}, "they never reported"));
 }
 
 void add_absent_machines(const std::vector<std::string>& present, int expected,
@@ -152,55 +147,52 @@ Row MachineShards::absence(CaseId id, std::string note) const {
 }
 
 MissingShards find_missing_shards(const Runs& runs, const std::optional<ShardPlan>& plan, Repeats repeats) {
-  const auto is_planned = [&](const MachineShards& machine_shards) {
-    return plan && plan->is_followed_by(*machine_shards.jobs.front());
+  const auto is_planned = [&](const MachineShards& shards) {
+    return plan && plan->is_followed_by(*shards.jobs.front());
   };
   const std::map<int, std::string> contents = describe_shards(plan ? plan->split : Split{});
-  std::vector<MachineShards> machines = crews_of(runs);
-  for (MachineShards& machine_shards : machines)
-    add_absent_shards(machine_shards, is_planned(machine_shards) ? contents : decltype(contents){});
+  std::vector<MachineShards> machines = group_by_machine(runs);
+  for (MachineShards& shards : machines)
+    add_absent_shards(shards, is_planned(shards) ? contents : decltype(contents){});
   if (repeats == Repeats::any_whole_one_counts)
     std::stable_partition(machines.begin(), machines.end(),
-                          [](const MachineShards& machine_shards) { return machine_shards.absent.empty(); });
+                          [](const MachineShards& shards) { return shards.absent.empty(); });
 
-  MissingShards roll;
+  MissingShards missing;
   Runs accounted_for;  // One job of each split whose machines have been counted, or were replaced.
-  for (const MachineShards& machine_shards : machines) {
-    const auto replaces_it = [&](const MachineShards& kept) {
-      return do_the_same_work(kept, machine_shards);
-    };
-    if (!is_planned(machine_shards) && std::any_of(roll.machines.begin(), roll.machines.end(), replaces_it)) {
-      accounted_for.push_back(machine_shards.jobs.front());
+  for (const MachineShards& shards : machines) {
+    const auto replaces_it = [&](const MachineShards& kept) { return do_the_same_work(kept, shards); };
+    if (!is_planned(shards) && std::any_of(missing.machines.begin(), missing.machines.end(), replaces_it)) {
+      accounted_for.push_back(shards.jobs.front());
     } else {
-      roll.machines.push_back(machine_shards);
+      missing.machines.push_back(shards);
     }
   }
   const auto machines_where = [&](const auto& wanted) {
     std::vector<std::string> names;
-    for (const MachineShards& machine_shards : roll.machines) {
-      if (wanted(machine_shards)) add_once(names, machine_shards.machine);
+    for (const MachineShards& shards : missing.machines) {
+      if (wanted(shards)) add_once(names, shards.machine);
     }
     return names;
   };
   if (plan)
     add_absent_machines(machines_where(is_planned), plan->machines, plan->machine_names,
-                        roll.absent_machines);
-  for (const MachineShards& machine_shards : roll.machines) {
-    const Run& job = *machine_shards.jobs.front();
+                        missing.absent_machines);
+  for (const MachineShards& shards : missing.machines) {
+    const Run& job = *shards.jobs.front();
     const auto shares_split = [&](const Run* other) { return same_split(job, *other); };
-    if (is_planned(machine_shards) || std::any_of(accounted_for.begin(), accounted_for.end(), shares_split))
-      continue;
+    if (is_planned(shards) || std::any_of(accounted_for.begin(), accounted_for.end(), shares_split)) continue;
     accounted_for.push_back(&job);
     const auto counts = [&](const MachineShards& other) {
       return shares_split(other.jobs.front()) ||
              (repeats == Repeats::any_whole_one_counts && shard_of(other).machines > 1 &&
               same_selection(job, *other.jobs.front()));
     };
-    add_absent_machines(machines_where(counts), shard_of(job).machines, {}, roll.absent_machines);
+    add_absent_machines(machines_where(counts), shard_of(job).machines, {}, missing.absent_machines);
   }
-  std::stable_sort(roll.machines.begin(), roll.machines.end(),
+  std::stable_sort(missing.machines.begin(), missing.machines.end(),
                    [](const MachineShards& a, const MachineShards& b) { return a.machine < b.machine; });
-  return roll;
+  return missing;
 }
 
 }  // namespace pawl::judge

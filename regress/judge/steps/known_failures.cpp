@@ -18,8 +18,8 @@ struct ExpectedCase {
   std::vector<std::size_t> rows;
 };
 
-bool tells_of_failure(RowVerdict outcome) {
-  return outcome == RowVerdict::failed || outcome == RowVerdict::flaky || outcome == RowVerdict::broken_trunk;
+bool tells_of_failure(RowVerdict verdict) {
+  return verdict == RowVerdict::failed || verdict == RowVerdict::flaky || verdict == RowVerdict::broken_trunk;
 }
 
 class Reviewer {
@@ -28,34 +28,34 @@ class Reviewer {
       : verdict_(verdict) {
     for (const Run& run : head) {
       for (const CaseResult& result : run.results) {
-        ExpectedCase subject{&result, expected_of(expectations, result.id, run.hardware.name)};
-        for (const auto& [metric, entry] : subject.expected.counts) {
-          if (result.metrics.contains(metric)) reported_.emplace(entry, metric);
+        ExpectedCase known{&result, expected_of(expectations, result.id, run.hardware.name)};
+        for (const auto& [metric, expectation] : known.expected.counts) {
+          if (result.metrics.contains(metric)) reported_.emplace(expectation, metric);
         }
-        subjects_.try_emplace({run.hardware.name, result.id}, std::move(subject));
+        cases_.try_emplace({run.hardware.name, result.id}, std::move(known));
       }
     }
     for (std::size_t row = 0; row < verdict.rows.size(); ++row) {
-      const auto found = subjects_.find({verdict.rows[row].hardware, verdict.rows[row].id});
-      if (found != subjects_.end()) found->second.rows.push_back(row);
+      const auto found = cases_.find({verdict.rows[row].hardware, verdict.rows[row].id});
+      if (found != cases_.end()) found->second.rows.push_back(row);
     }
   }
 
   void review() {
-    for (const auto& [key, subject] : subjects_) {
-      if (subject.expected.skip != nullptr) {
-        excuse_skipped(subject);
+    for (const auto& [key, known] : cases_) {
+      if (known.expected.skip != nullptr) {
+        excuse_skipped(known);
         continue;
       }
-      if (subject.expected.failure != nullptr) review_failure(key.first, subject);
-      if (subject.result->status != Status::ok) continue;
-      for (const auto& [metric, entry] : subject.expected.counts)
-        review_count(key.first, subject, metric, *entry);
+      if (known.expected.failure != nullptr) review_failure(key.first, known);
+      if (known.result->status != Status::ok) continue;
+      for (const auto& [metric, expectation] : known.expected.counts)
+        review_count(key.first, known, metric, *expectation);
     }
-    for (const auto& [entry, ids] : passes_) {
+    for (const auto& [place, ids] : passes_) {
       const std::string others = ids.size() == 1 ? "" : " and " + count_of(ids.size() - 1, "other case");
       verdict_.notes.push_back(fmt::format("Unexpected pass: {}{}. Remove or narrow 'fails' at {}.",
-                                           ids.front().label(), others, entry));
+                                           ids.front().label(), others, place));
     }
   }
 
@@ -68,29 +68,29 @@ class Reviewer {
   }
 
   // The results may come from a run that did not skip the case, so its rows are excused here.
-  void excuse_skipped(const ExpectedCase& subject) {
-    for (const std::size_t row : subject.rows) {
+  void excuse_skipped(const ExpectedCase& known) {
+    for (const std::size_t row : known.rows) {
       if (verdict_.rows[row].blocks || verdict_.rows[row].gap != Gap::none)
-        excuse(verdict_.rows[row], fmt::format("to be skipped ({})", subject.expected.skip->citation()));
+        excuse(verdict_.rows[row], fmt::format("to be skipped ({})", known.expected.skip->citation()));
     }
   }
 
-  Row& row_for(const std::string& hardware, const ExpectedCase& subject, const std::string& metric) {
-    for (const std::size_t row : subject.rows) {
+  Row& row_for(const std::string& hardware, const ExpectedCase& known, const std::string& metric) {
+    for (const std::size_t row : known.rows) {
       if (verdict_.rows[row].metric == metric) return verdict_.rows[row];
     }
-    return verdict_.rows.emplace_back(Row{.id = subject.result->id,
-                                          .suite = subject.result->suite,
+    return verdict_.rows.emplace_back(Row{.id = known.result->id,
+                                          .suite = known.result->suite,
                                           .hardware = hardware,
                                           .metric = metric,
                                           .evidence = Evidence::exact});
   }
 
-  void review_failure(const std::string& hardware, const ExpectedCase& subject) {
-    const Expectation& entry = *subject.expected.failure;
-    const Status status = subject.result->status;
+  void review_failure(const std::string& hardware, const ExpectedCase& known) {
+    const Expectation& expectation = *known.expected.failure;
+    const Status status = known.result->status;
     bool passed = status == Status::ok;
-    for (const std::size_t index : subject.rows) {
+    for (const std::size_t index : known.rows) {
       Row& row = verdict_.rows[index];
       if (!tells_of_failure(row.verdict)) continue;
       passed = false;
@@ -98,37 +98,37 @@ class Reviewer {
       const Status kind = status != Status::ok    ? status
                           : row.metric == "error" ? Status::inaccurate
                                                   : Status::failed;
-      if (subject.expected.allows(kind)) {
-        excuse(row, fmt::format("an expected failure ({})", entry.citation()));
+      if (known.expected.allows(kind)) {
+        excuse(row, fmt::format("an expected failure ({})", expectation.citation()));
       } else {
-        add_note(row, fmt::format("{} expects another kind of failure", entry.place));
+        add_note(row, fmt::format("{} expects another kind of failure", expectation.place));
       }
     }
     if (!passed) return;
-    Row& row = row_for(hardware, subject, "status");
+    Row& row = row_for(hardware, known, "status");
     row.verdict = RowVerdict::improved;
-    add_note(row, fmt::format("an unexpected pass ({})", entry.citation()));
-    passes_[entry.place].push_back(row.id);
+    add_note(row, fmt::format("an unexpected pass ({})", expectation.citation()));
+    passes_[expectation.place].push_back(row.id);
   }
 
-  void review_count(const std::string& hardware, const ExpectedCase& subject, const std::string& name,
-                    const Expectation& entry) {
-    const auto metric = subject.result->metrics.find(name);
-    const bool has_value = metric != subject.result->metrics.end() && std::isfinite(metric->second.value);
-    const bool has_row = std::any_of(subject.rows.begin(), subject.rows.end(),
+  void review_count(const std::string& hardware, const ExpectedCase& known, const std::string& name,
+                    const Expectation& expectation) {
+    const auto metric = known.result->metrics.find(name);
+    const bool has_value = metric != known.result->metrics.end() && std::isfinite(metric->second.value);
+    const bool has_row = std::any_of(known.rows.begin(), known.rows.end(),
                                      [&](std::size_t row) { return verdict_.rows[row].metric == name; });
     // The expectation's glob may match cases that have no such count, and this run may hold only those.
     if (!has_value && !has_row) {
-      if (reported_.contains({&entry, name})) return;
-      if (entry.match.find_first_of("*?") != std::string::npos) {
+      if (reported_.contains({&expectation, name})) return;
+      if (expectation.match.find_first_of("*?") != std::string::npos) {
         return add_once(verdict_.notes,
                         fmt::format("{} expects a count of '{}', which none of its cases in this run "
                                     "reports.",
-                                    entry.place, name));
+                                    expectation.place, name));
       }
     }
-    const double count = entry.counts.at(name);
-    Row& row = row_for(hardware, subject, name);
+    const double count = expectation.counts.at(name);
+    Row& row = row_for(hardware, known, name);
     row = {.id = row.id,
            .suite = row.suite,
            .hardware = hardware,
@@ -149,11 +149,11 @@ class Reviewer {
                           row.verdict == RowVerdict::improved ? "to lock the gain in" : "if that is intended",
                           name, *row.head)
             : "the case does not report it, so correct the name or remove the count";
-    add_note(row, fmt::format("{} expects {}; {}", entry.place, count, remedy));
+    add_note(row, fmt::format("{} expects {}; {}", expectation.place, count, remedy));
   }
 
   Verdict& verdict_;
-  std::map<std::pair<std::string, CaseId>, ExpectedCase> subjects_;  // The key is the hardware and the case.
+  std::map<std::pair<std::string, CaseId>, ExpectedCase> cases_;  // The key is the hardware and the case.
   std::set<std::pair<const Expectation*, std::string>> reported_;
   std::map<std::string, std::vector<CaseId>> passes_;  // The unexpected passes, by the expectation's place.
 };
