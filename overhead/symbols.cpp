@@ -73,7 +73,8 @@ SourceFile SourceNames::name(const std::string& path) const {
   if (file.is_relative()) return {file.string()};
   for (const fs::path& root : roots_) {
     const fs::path relative = file.lexically_relative(root);
-    if (!relative.empty() && *relative.begin() != "..") return {relative.string(), true};
+    if (!relative.empty() && *relative.begin() != "..")
+      return {.name = relative.string(), .in_project = true};
   }
   return {("…" / file.parent_path().filename() / file.filename()).string()};
 }

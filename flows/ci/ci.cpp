@@ -27,7 +27,7 @@ Base base_of_checkout(const Project& project) {
   const std::string branch = project.current_branch();
   const bool proposed =
       project.event.pull_request || (!branch.empty() && branch != project.baseline_branch());
-  return find_base(project, *commit, project.repository->is_dirty(), proposed);
+  return find_base(project, *commit, {.is_dirty = project.repository->is_dirty(), .is_proposed = proposed});
 }
 
 // pawl's own benchmarks say nothing about a project, so they run only where they are named.

@@ -37,7 +37,7 @@ Base chosen_base(const Repository& repository, const std::string& head, const st
   const std::vector<std::string> start_tips = repository.tips_of(start);
   if (start != name && !start_tips.empty()) {
     if (const auto commit = repository.resolve(start_tips.front() + name.substr(start.size())))
-      return {commit, name, true};
+      return {.commit = commit, .branch = name, .is_merge_base = true};
   }
   const std::vector<std::string> tips = repository.tips_of(name);
   std::optional<std::string> commit =
@@ -47,7 +47,7 @@ Base chosen_base(const Repository& repository, const std::string& head, const st
     throw InputError(fmt::format("the baseline '{}' is no branch, tag or commit of this repository; {}", name,
                                  suggestion_or(name, repository.branches(), "correct it, or leave it out")));
   }
-  return {commit, commit->starts_with(name) ? "" : name, true};
+  return {.commit = commit, .branch = commit->starts_with(name) ? "" : name, .is_merge_base = true};
 }
 
 // Returns the commit to compare a landed commit with. One push may bring several commits and gets one job, so
@@ -77,7 +77,7 @@ std::vector<store::SeriesKey> series_of(const std::vector<Run>& runs, const std:
 
 }  // namespace
 
-Base find_base(const Project& project, const std::string& commit, bool dirty, bool proposed) {
+Base find_base(const Project& project, const std::string& commit, HeadState head) {
   const std::optional<PullRequest>& pull = project.event.pull_request;
   Base base{.branch = project.base_branch()};
   if (!project.repository || !project.repository->resolve(commit)) return base;
@@ -86,7 +86,8 @@ Base find_base(const Project& project, const std::string& commit, bool dirty, bo
     return chosen_base(repository, commit, chosen);
   // A test merge's first parent is the base. The base commit in the event can lag behind it, which would
   // blame the branch's later changes on the head.
-  if (const std::optional<std::string> tip = project.merged_into(commit)) return {tip, base.branch, true};
+  if (const std::optional<std::string> tip = project.merged_into(commit))
+    return {.commit = tip, .branch = base.branch, .is_merge_base = true};
 
   std::vector<std::string> tips = repository.tips_of(base.branch);
   if (const auto tip = pull ? repository.resolve(pull->base_commit) : std::nullopt) add_once(tips, *tip);
@@ -101,8 +102,9 @@ Base find_base(const Project& project, const std::string& commit, bool dirty, bo
     throw EnvironmentError(fmt::format("this shallow clone lacks the history that joins {} to '{}'; {}",
                                        short_commit(commit), base.branch, kFetchRemedy));
   }
-  base.is_merge_base = base.commit && (base.commit != commit || (proposed && !dirty));
-  if (base.commit == commit && !dirty && !proposed) base.commit = commit_before(project, commit);
+  base.is_merge_base = base.commit && (base.commit != commit || (head.is_proposed && !head.is_dirty));
+  if (base.commit == commit && !head.is_dirty && !head.is_proposed)
+    base.commit = commit_before(project, commit);
   return base;
 }
 

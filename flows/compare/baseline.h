@@ -16,8 +16,13 @@ struct Base {
   bool is_merge_base = false;  // The head is proposed for the branch, and not yet on it.
 };
 
+struct HeadState {
+  bool is_dirty = false;
+  bool is_proposed = false;  // The head is on a branch of its own, even if that branch has no commits yet.
+};
+
 // `commit` is the head. Throws an error that says what to fetch if git lacks the history to find the base.
-[[nodiscard]] Base find_base(const Project& project, const std::string& commit, bool dirty, bool proposed);
+[[nodiscard]] Base find_base(const Project& project, const std::string& commit, HeadState head);
 
 struct StoredBaseline {
   std::vector<Run> runs;  // The runs of the base, or of the ancestors that stand in for it.

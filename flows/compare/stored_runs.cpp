@@ -226,7 +226,7 @@ judge::Verdict check(const Project& project, const std::string& revision,
                     "base: pawl compare BASE {0}",
                     short_commit(commit)));
   }
-  const Base base = find_base(project, commit, head.front().dirty, false);
+  const Base base = find_base(project, commit, {.is_dirty = head.front().dirty});
   StoredBaseline stored = stored_baseline(project, finder.project_name(), finder.store(), base, head);
   judge::Verdict verdict = judge_stored(project, finder, base, std::move(stored), head, options);
   verdict.rows.insert(verdict.rows.end(), absent.begin(), absent.end());

@@ -91,12 +91,12 @@ bool has_python_build(const Config& config, const fs::path& root) {
   return !needs_one || !prefix.prepare() || prefix.is_built();
 }
 
-void copy_over(const fs::path& from, const fs::path& to, bool is_new) {
+void copy_over(const fs::path& from, const fs::path& to) {
   // Of a changed submodule, only the tracked files are copied.
   if (const std::optional<Repository> inner =
           fs::exists(from / ".git") ? Repository::find(from) : std::nullopt) {
     fs::remove_all(to);
-    for (const std::string& file : inner->tracked_files()) copy_over(from / file, to / file, false);
+    for (const std::string& file : inner->tracked_files()) copy_over(from / file, to / file);
     return;
   }
   fs::remove_all(to);
@@ -104,9 +104,6 @@ void copy_over(const fs::path& from, const fs::path& to, bool is_new) {
   if (!fs::is_regular_file(status) && !fs::is_symlink(status)) return;
   fs::create_directories(to.parent_path());
   fs::copy(from, to, fs::copy_options::copy_symlinks);
-  // An untracked file may be what an earlier build made, so it must look older than every source.
-  if (is_new && fs::is_regular_file(status))
-    fs::last_write_time(to, fs::file_time_type::clock::now() - std::chrono::days(1));
 }
 
 void fill_worktree(const Project& project, const WorktreeRequest& request, const fs::path& top) {
@@ -119,8 +116,12 @@ void fill_worktree(const Project& project, const WorktreeRequest& request, const
   }
   for (const std::string& file : request.overlay.files) {
     // A file below an input is skipped, as writing through the input's link would change the user's own file.
-    if (is_below(fs::weakly_canonical((top / file).parent_path()), top))
-      copy_over(request.overlay.source / file, top / file, !fs::exists(top / file));
+    if (!is_below(fs::weakly_canonical((top / file).parent_path()), top)) continue;
+    const bool is_new = !fs::exists(top / file);
+    copy_over(request.overlay.source / file, top / file);
+    // An untracked file may be what an earlier build made, so it must look older than every source.
+    if (is_new && fs::is_regular_file(fs::symlink_status(top / file)))
+      fs::last_write_time(top / file, fs::file_time_type::clock::now() - std::chrono::days(1));
   }
 }
 

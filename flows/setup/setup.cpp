@@ -78,7 +78,8 @@ void correct_guesses(FoundBenchmarks& benchmarks) {
 }
 
 void write_config(const std::optional<Repository>& repository, const fs::path& file, bool tries) {
-  FoundBenchmarks benchmarks = find_benchmarks({file.parent_path(), repository.has_value()});
+  FoundBenchmarks benchmarks = find_benchmarks(
+      {file.parent_path(), repository ? SourceTree::Listing::by_git : SourceTree::Listing::from_disk});
   for (const FoundEntry& found : benchmarks.entries)
     inform(fmt::format("found {} in {}", found.tool, found.file.string()));
   if (benchmarks.entries.empty())

@@ -38,8 +38,8 @@ bool is_foreign(const fs::path& folder_name) {
   return name.starts_with('.') || contains(kNames, name);
 }
 
-SourceTree::SourceTree(fs::path root, bool is_repository) : root_(std::move(root)) {
-  for (const std::string& file : is_repository ? known_to_git(root_) : on_disk(root_)) {
+SourceTree::SourceTree(fs::path root, Listing listing) : root_(std::move(root)) {
+  for (const std::string& file : listing == Listing::by_git ? known_to_git(root_) : on_disk(root_)) {
     const fs::path folder = fs::path(file).parent_path();
     if (!file.empty() && printable(file) == file && std::none_of(folder.begin(), folder.end(), is_foreign))
       files_.insert(file);

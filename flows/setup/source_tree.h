@@ -15,7 +15,10 @@ namespace pawl::flows::setup {
 // The files that git ignores, and other projects' code that the project carries, are left out.
 class SourceTree {
  public:
-  SourceTree(fs::path root, bool is_repository);
+  // Git lists the files of a repository, and any other folder is walked.
+  enum class Listing { by_git, from_disk };
+
+  SourceTree(fs::path root, Listing listing);
 
   // Every path in this class is relative to the root.
   [[nodiscard]] const std::set<fs::path>& files() const { return files_; }

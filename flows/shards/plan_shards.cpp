@@ -66,7 +66,10 @@ runner::Plan list_fresh_cases(const Project& project, MeasureOptions options) {
 }
 
 report::Table load_table(const runner::Balance& balanced, bool with_seconds) {
-  report::Table table{{{"shard"}, {"cases", true}, {"commands", true}, {"seconds", true}}};
+  report::Table table{{{"shard"},
+                       report::numeric_column("cases"),
+                       report::numeric_column("commands"),
+                       report::numeric_column("seconds")}};
   for (const runner::ShardLoad& load : balanced.loads) {
     table.rows.push_back({fmt::format("{}/{}", table.rows.size() + 1, balanced.loads.size()),
                           std::to_string(load.cases), std::to_string(load.commands),

@@ -120,7 +120,7 @@ void doubt_lost_cases(Verdict& verdict) {
   }
 }
 
-void settle_doubts(Verdict& verdict, bool offer_lines) {
+void settle_doubts(Verdict& verdict) {
   // If the base gave no results, no case is known to be new.
   if (!verdict.has_baseline && !verdict.doubts.empty()) {
     for (Row& row : verdict.rows) {
@@ -134,9 +134,11 @@ void settle_doubts(Verdict& verdict, bool offer_lines) {
              fmt::format("{} This change accepts that, by {}.", doubt.cause, accepted->second));
     return true;
   });
+}
+
+void offer_lines_for_doubts(Verdict& verdict) {
   for (Doubt& doubt : verdict.doubts) {
-    if (offer_lines && can_be_accepted(doubt.kind))
-      doubt.accept_line = Acceptance{.undecided = doubt.kind}.line();
+    if (can_be_accepted(doubt.kind)) doubt.accept_line = Acceptance{.undecided = doubt.kind}.line();
   }
 }
 

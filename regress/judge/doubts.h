@@ -25,9 +25,10 @@ void doubt_unproven_rows(Verdict& verdict, double proof_margin, const BudgetNeed
 // Call this only for a whole run or for merged shards, as one shard sees only some of the cases.
 void doubt_lost_cases(Verdict& verdict);
 
-// Turns the doubts that the change accepts into notes. With `offer_lines`, the others get the line that would
-// accept them.
-void settle_doubts(Verdict& verdict, bool offer_lines);
+// Turns the doubts that the change accepts into notes.
+void settle_doubts(Verdict& verdict);
+// Gives each doubt that can be accepted the line of pawl-accepted.yml that would do so.
+void offer_lines_for_doubts(Verdict& verdict);
 
 // The largest slowdown that the rows leave possible.
 struct Proof {

@@ -142,7 +142,8 @@ void add_doubts(Verdict& verdict, const std::vector<Run>& base, const std::vecto
   doubt_unlike_rows(verdict);
   if (options.stance == Stance::measuring) doubt_unproven_rows(verdict, options.proof_margin, options.budget);
   if (is_unsharded) doubt_lost_cases(verdict);
-  settle_doubts(verdict, options.offer_accept_lines);
+  settle_doubts(verdict);
+  if (options.offer_accept_lines) offer_lines_for_doubts(verdict);
 }
 
 }  // namespace

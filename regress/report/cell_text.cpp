@@ -66,9 +66,10 @@ std::size_t display_width(const std::string& text) {
   return width;
 }
 
-std::string csv_cell(std::string_view text, bool numeric) {
+std::string csv_cell(std::string_view text, CellKind kind) {
   std::string cell = valid_utf8(text);
-  const bool is_figure = numeric && parse_number(cell.substr(0, cell.size() - (cell.ends_with('%') ? 1 : 0)));
+  const bool is_figure =
+      kind == CellKind::figure && parse_number(cell.substr(0, cell.size() - (cell.ends_with('%') ? 1 : 0)));
   if (!is_figure && starts_formula(cell)) cell.insert(0, "'");
   if (cell.find_first_of(",\"\r\n") == std::string::npos) return cell;
   std::string quoted = "\"";
@@ -86,9 +87,10 @@ std::string code_span(std::string_view text) {
   return padded ? fence + ' ' + content + ' ' + fence : fence + content + fence;
 }
 
-std::string markdown_cell(std::string_view text, bool numeric) {
+std::string markdown_cell(std::string_view text, CellKind kind) {
   const std::string content = inline_text(text);
-  return numeric && is_inert(content) ? content : join(split(code_span(content), '|'), "\\|");
+  return kind == CellKind::figure && is_inert(content) ? content
+                                                       : join(split(code_span(content), '|'), "\\|");
 }
 
 std::string markdown_row(const std::vector<std::string>& cells) { return "| " + join(cells, " | ") + " |\n"; }
@@ -97,7 +99,7 @@ std::string markdown_header(const std::vector<Column>& columns) {
   std::vector<std::string> titles;
   std::vector<std::string> rules;
   for (const Column& column : columns) {
-    titles.push_back(markdown_cell(column.title, true));
+    titles.push_back(markdown_cell(column.title, CellKind::figure));
     rules.emplace_back(column.numeric ? "--:" : "---");
   }
   return markdown_row(titles) + markdown_row(rules);

@@ -15,12 +15,15 @@ namespace pawl::report {
 // Returns how many terminal columns valid UTF-8 takes.
 [[nodiscard]] std::size_t display_width(const std::string& text);
 
-[[nodiscard]] std::string csv_cell(std::string_view text, bool numeric);
+// A cell of the kind `figure` may hold a number. If it holds anything else, it is escaped like text.
+enum class CellKind { text, figure };
+
+[[nodiscard]] std::string csv_cell(std::string_view text, CellKind kind);
 
 // Returns Markdown in which nothing is a mention, a link, markup or HTML. Blank text gives empty text.
 [[nodiscard]] std::string code_span(std::string_view text);
 // Returns a code span that is safe in a table. A figure such as "4.10 ms" stays bare.
-[[nodiscard]] std::string markdown_cell(std::string_view text, bool numeric);
+[[nodiscard]] std::string markdown_cell(std::string_view text, CellKind kind);
 // Returns a table's line, from cells that are already Markdown.
 [[nodiscard]] std::string markdown_row(const std::vector<std::string>& cells);
 [[nodiscard]] std::string markdown_header(const std::vector<Column>& columns);

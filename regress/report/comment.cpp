@@ -35,9 +35,15 @@ struct TableStyle {
 };
 
 std::string name_span(std::string_view text) { return code_span(shorten(text, kNameBytes)); }
-std::string text_cell(std::string_view text) { return markdown_cell(shorten(text, kTextBytes), false); }
-std::string name_cell(std::string_view text) { return markdown_cell(shorten(text, kNameBytes), false); }
-std::string figure_cell(std::string_view text) { return markdown_cell(shorten(text, kNameBytes), true); }
+std::string text_cell(std::string_view text) {
+  return markdown_cell(shorten(text, kTextBytes), CellKind::text);
+}
+std::string name_cell(std::string_view text) {
+  return markdown_cell(shorten(text, kNameBytes), CellKind::text);
+}
+std::string figure_cell(std::string_view text) {
+  return markdown_cell(shorten(text, kNameBytes), CellKind::figure);
+}
 
 const char* sign_of(bool blocks, bool warns) { return blocks ? "❌" : warns ? "⚠️" : "✅"; }
 
@@ -121,12 +127,12 @@ Table escaped_table(Rows rows, const TableStyle& style) {
                {"case"},
                {"hardware"},
                {"metric"},
-               {"base", true},
-               {"head", true},
-               {"change", true},
+               numeric_column("base"),
+               numeric_column("head"),
+               numeric_column("change"),
                {"trend"},
-               {"tolerance", true},
-               {"detects", true},
+               numeric_column("tolerance"),
+               numeric_column("detects"),
                {"evidence"},
                {"beside"},
                {"note"}}};
@@ -180,7 +186,7 @@ std::string function_table(const judge::Row& row, bool with_hardware) {
                        render_table(operator_table(row, kMostFunctions), Format::markdown));
   }
   std::string text = fmt::format("\nWhere the count of {} moved:\n\n", subject);
-  text += markdown_header({{"instructions", true}, {"function"}, {"costliest line"}});
+  text += markdown_header({numeric_column("instructions"), {"function"}, {"costliest line"}});
   for (const judge::FunctionChange& function :
        std::span(row.functions).first(std::min(kMostFunctions, row.functions.size()))) {
     text += markdown_row({figure_cell(move_text(function)), name_cell(brief_name(function.name, kNameBytes)),

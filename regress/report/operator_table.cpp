@@ -24,7 +24,11 @@ std::vector<std::string> cells_of(const judge::FunctionChange& times, const std:
 }  // namespace
 
 Table operator_table(const judge::Row& row, std::size_t most) {
-  Table table{{{"operator"}, {"base", true}, {"head", true}, {"move", true}, {"change", true}}};
+  Table table{{{"operator"},
+               numeric_column("base"),
+               numeric_column("head"),
+               numeric_column("move"),
+               numeric_column("change")}};
   const std::size_t shown = row.functions.size() <= most + 1 ? row.functions.size() : most;
   judge::FunctionChange others{fmt::format("({} more)", row.functions.size() - shown)};
   for (const judge::FunctionChange& times : row.functions) {

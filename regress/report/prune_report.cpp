@@ -15,10 +15,10 @@ std::string render_pruning(const std::vector<store::PrunedRun>& runs, Format for
                {"run"},
                {"time"},
                {"commit"},
-               {"pr", true},
+               numeric_column("pr"),
                {"drops"},
-               {"measurements", true},
-               {"samples", true}}};
+               numeric_column("measurements"),
+               numeric_column("samples")}};
   for (const store::PrunedRun& run : runs) {
     table.rows.push_back({run.project, is_for_programs ? run.id : short_run_id(run.id),
                           format_timestamp(std::chrono::floor<std::chrono::seconds>(run.time)),

@@ -19,21 +19,22 @@ constexpr std::size_t kWidestColumn = 120;
 template <typename Convert>
 Cells convert_cells(const Table& table, Cells row, Convert convert) {
   row.resize(table.columns.size());
-  for (std::size_t i = 0; i < row.size(); ++i) row[i] = convert(row[i], table.columns[i].numeric);
+  for (std::size_t i = 0; i < row.size(); ++i)
+    row[i] = convert(row[i], table.columns[i].numeric ? CellKind::figure : CellKind::text);
   return row;
 }
 
 template <typename Convert>
 std::vector<Cells> titles_and_rows(const Table& table, Convert convert) {
   std::vector<Cells> lines(1);
-  for (const Column& column : table.columns) lines[0].push_back(convert(column.title, false));
+  for (const Column& column : table.columns) lines[0].push_back(convert(column.title, CellKind::text));
   for (const Cells& row : table.rows) lines.push_back(convert_cells(table, row, convert));
   return lines;
 }
 
 std::string aligned(const Table& table) {
   const std::vector<Cells> lines =
-      titles_and_rows(table, [](const std::string& cell, bool) { return inline_text(cell); });
+      titles_and_rows(table, [](const std::string& cell, CellKind) { return inline_text(cell); });
   std::vector<std::size_t> widths(table.columns.size());
   for (const Cells& cells : lines) {
     for (std::size_t i = 0; i < cells.size(); ++i) {

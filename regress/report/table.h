@@ -15,6 +15,8 @@ struct Column {
   bool numeric = false;
 };
 
+[[nodiscard]] inline Column numeric_column(const char* title) { return {.title = title, .numeric = true}; }
+
 // Cells hold plain text. A short row ends in empty cells.
 struct Table {
   std::vector<Column> columns;

@@ -31,33 +31,35 @@ bool is_quiet(const judge::Row* row) {
          (row->verdict == judge::RowVerdict::unchanged || row->verdict == judge::RowVerdict::inconclusive);
 }
 
+enum class CaseLabels { in_rows, above_rows };
+
 // Returns the title line, and then a line for each row. The case comes last, as labels are long and uneven.
-std::vector<std::string> table_lines(const RowList& rows, bool with_hardware, bool with_case) {
+std::vector<std::string> table_lines(const RowList& rows, bool with_hardware, CaseLabels labels) {
   Table table{{{""},
                {"verdict"},
                {"metric"},
-               {"base", true},
-               {"head", true},
-               {"change", true},
-               {"tol", true},
-               {"detects", true},
+               numeric_column("base"),
+               numeric_column("head"),
+               numeric_column("change"),
+               numeric_column("tol"),
+               numeric_column("detects"),
                {"evidence"},
                {"hardware"},
                {"case"}}};
   for (const judge::Row* row : rows) {
     const char* mark = row->blocks ? "FAIL" : is_warning(*row) ? "warn" : "";
-    table.rows.push_back({mark, outcome_text(*row), row->metric,
-                          value_text(row->metric, row->base, row->unit),
-                          value_text(row->metric, row->head, row->unit), change_text(*row),
-                          tolerance_text(*row), detectable_text(*row), evidence_text(*row),
-                          with_hardware ? row->hardware : "", with_case ? case_text(row->id) : ""});
+    table.rows.push_back(
+        {mark, outcome_text(*row), row->metric, value_text(row->metric, row->base, row->unit),
+         value_text(row->metric, row->head, row->unit), change_text(*row), tolerance_text(*row),
+         detectable_text(*row), evidence_text(*row), with_hardware ? row->hardware : "",
+         labels == CaseLabels::in_rows ? case_text(row->id) : ""});
   }
   drop_empty_columns(table);
   return non_empty_lines(render_table(table, Format::table));
 }
 
 std::string function_lines(const judge::Row& row, std::size_t most, const std::string& indent) {
-  Table table{{{"move", true}, {"function"}, {"place"}}};
+  Table table{{numeric_column("move"), {"function"}, {"place"}}};
   for (const judge::FunctionChange& function :
        std::span(row.functions).first(std::min(most, row.functions.size()))) {
     table.rows.push_back(
@@ -79,12 +81,12 @@ std::string operator_lines(const judge::Row& row, std::size_t most, const std::s
 // Returns each row with its derived metrics, note and functions below it. If the labels make a line too long,
 // they go above their rows.
 std::string terminal_rows(const RowList& rows, bool with_hardware) {
-  std::vector<std::string> lines = table_lines(rows, with_hardware, true);
+  std::vector<std::string> lines = table_lines(rows, with_hardware, CaseLabels::in_rows);
   const bool stacked = std::any_of(lines.begin(), lines.end(), [](const std::string& line) {
     return display_width(line) > kTerminalColumns;
   });
   if (stacked) {
-    lines = table_lines(rows, with_hardware, false);
+    lines = table_lines(rows, with_hardware, CaseLabels::above_rows);
     for (std::string& line : lines) line.insert(0, "  ");
   }
   const std::string indent(lines[0].find("verdict") + 2, ' ');
@@ -152,23 +154,23 @@ std::string functions_text(const judge::Row& row) {
 Table raw_table(const judge::Verdict& verdict) {
   Table table{{{"name"},
                {"params"},
-               {"version", true},
+               numeric_column("version"),
                {"hardware"},
                {"metric"},
                {"unit"},
                {"better"},
-               {"base", true},
-               {"head", true},
-               {"change", true},
-               {"interval_low", true},
-               {"interval_high", true},
-               {"tolerance", true},
+               numeric_column("base"),
+               numeric_column("head"),
+               numeric_column("change"),
+               numeric_column("interval_low"),
+               numeric_column("interval_high"),
+               numeric_column("tolerance"),
                {"evidence"},
                {"verdict"},
                {"blocks"},
                {"ignored"},
                {"note"},
-               {"detectable", true},
+               numeric_column("detectable"),
                {"suite"},
                {"functions"}}};
   for (const judge::Row* row : worst_first(verdict)) {

@@ -187,10 +187,11 @@ std::vector<GoCase> build_and_list(const GoPackage& package, const Command& buil
 }  // namespace
 
 Catalog list_go(const Command& go) {
-  const auto go_command = [&](std::vector<std::string> words, bool with_packages) {
+  // Returns the command `words` with the user's flags, but without the user's packages.
+  const auto go_command = [&](std::vector<std::string> words) {
     Command command = go;
     for (const std::string& word : go.arguments) {
-      if (with_packages || word.starts_with('-')) words.push_back(word);
+      if (word.starts_with('-')) words.push_back(word);
     }
     command.arguments = std::move(words);
     return command;
@@ -198,7 +199,8 @@ Catalog list_go(const Command& go) {
   if (!find_program("go"))
     throw EnvironmentError("these benchmarks need go, which is not on the PATH; install it");
   const auto adapter = std::make_shared<GoTest>();
-  Catalog catalog{.command = go_command({"go", "test"}, true)};
+  Catalog catalog{.command = go};
+  catalog.command.arguments.insert(catalog.command.arguments.begin(), {"go", "test"});
   std::vector<std::pair<CaseId, std::string>> cases;
   make_ignored_folder(go.folder / ".pawl");
   for (const std::string& word : go.arguments) {
@@ -206,7 +208,7 @@ Catalog list_go(const Command& go) {
     // The packages may be of a module in a subfolder, which Go finds only from inside it.
     const fs::path folder = go.folder / (word.starts_with('.') ? replaced(word, "...", "") : "");
     if (!fs::is_directory(folder)) continue;
-    Command list = go_command({"go", "list", "-f={{.ImportPath}} {{.Dir}}"}, false);
+    Command list = go_command({"go", "list", "-f={{.ImportPath}} {{.Dir}}"});
     list.arguments.push_back(!word.starts_with('.') ? word : word.ends_with("...") ? "./..." : ".");
     list.folder = folder;
     for (const std::string& line : non_empty_lines(output_of(list))) {
@@ -217,7 +219,7 @@ Catalog list_go(const Command& go) {
       if (!has_benchmarks(package.program.folder)) continue;
       // With no folder and no commit recorded in it, the program is the same for the same source.
       Command build =
-          go_command({"go", "test", "-c", "-vet=off", "-trimpath", "-buildvcs=false", "-o", program}, false);
+          go_command({"go", "test", "-c", "-vet=off", "-trimpath", "-buildvcs=false", "-o", program});
       build.folder = package.program.folder;
       std::vector<GoCase> listed = build_and_list(package, build);
       // A benchmark may look for its data beside its source file, whose path -trimpath hides.

@@ -28,7 +28,7 @@ void ask_worker(const std::vector<const PlannedCase*>& cases, const overhead::Tr
   // Python's hashes decide the order of a set, and so the order of the calls.
   command.environment["PYTHONHASHSEED"] = "0";
   trace_in_one_process(command, cases, traces, [&](Worker& worker, const PlannedCase& planned) {
-    worker.prepare(planned.id_for_worker(), planned.key(), Measure::time, /*is_paired=*/true);
+    worker.prepare(planned.id_for_worker(), planned.key(), Measure::time, Purpose::paired_round);
     const JsonValue reply = worker.look(request.iterations);
     return overhead::Trace{.digest = reply.text_at("code"), .is_opaque = !reply.has("code")};
   });
@@ -45,7 +45,7 @@ void ask_callgrind(const std::vector<const PlannedCase*>& cases, const overhead:
                          // The case is prepared as if for timing, as it may take another path when told that
                          // it is counted.
                          worker.prepare(planned.id_for_worker(), planned.key(), Measure::time,
-                                        /*is_paired=*/true);
+                                        Purpose::paired_round);
                          worker.count(request.iterations);
                          return overhead::read_trace(callgrind.requested_profile(++dumps), request);
                        });

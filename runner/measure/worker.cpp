@@ -69,8 +69,8 @@ void Worker::restart_clock(Seconds timeout) {
 
 JsonValue Worker::list() { return ask("list", {}); }
 
-JsonValue Worker::prepare(const CaseId& id, const std::string& key, Measure measure, bool is_paired) {
-  Json request{{"measure", kMeasureWords.name(measure)}, {"paired", is_paired}};
+JsonValue Worker::prepare(const CaseId& id, const std::string& key, Measure measure, Purpose purpose) {
+  Json request{{"measure", kMeasureWords.name(measure)}, {"paired", purpose == Purpose::paired_round}};
   write_case_id(id, request);
   if (!key.empty()) request["key"] = key;
   return ask("prepare", std::move(request));

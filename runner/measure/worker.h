@@ -28,6 +28,10 @@ class CaseEnded : public std::runtime_error {
 // Returns `cause` and, on the same line, the end of what the process printed.
 [[nodiscard]] std::string with_last_output(const std::string& cause, const std::string& printed);
 
+// Why a case is prepared. A paired round wants only samples, so the worker may skip what serves other
+// metrics.
+enum class Purpose { whole_reading, paired_round };
+
 // One worker process. A request throws CaseEnded if the worker skips, fails, dies or runs out of time.
 class Worker {
  public:
@@ -38,8 +42,8 @@ class Worker {
   void restart_clock(Seconds timeout);
 
   JsonValue list();
-  // A paired round wants only samples, so the worker may leave out what serves other metrics.
-  JsonValue prepare(const CaseId& id, const std::string& key, Measure measure, bool is_paired = false);
+  JsonValue prepare(const CaseId& id, const std::string& key, Measure measure,
+                    Purpose purpose = Purpose::whole_reading);
   JsonValue check();
   Batch run_batch(std::uint64_t iterations);
   // Whether the free memory would hold a second worker like this one. A worker that cannot say counts as yes.

@@ -117,7 +117,7 @@ class TurnTaker {
       return Unsuited{"it sleeps"};
     if (has_escaped_) return Unsuited{"it starts a process group of its own"};
     if (idle_spell_ > kLongestIdleSpell || (is_over() && idle_ > kIdleShare * ran_))
-      return Unsuited{"it waits, is linked statically, or lacks a free core", true};
+      return Unsuited{.why = "it waits, is linked statically, or lacks a free core", .may_pass = true};
     return std::nullopt;
   }
 

@@ -33,7 +33,7 @@ class PausedWorker {
   explicit PausedWorker(const PlannedCase& planned)
       : id_(planned.empty_result.id), process_(planned), worker_(*process_.worker) {
     has_operators_ =
-        worker_.prepare(planned.id_for_worker(), planned.key(), Measure::time, /*is_paired=*/true)
+        worker_.prepare(planned.id_for_worker(), planned.key(), Measure::time, Purpose::paired_round)
             .flag_at("operators") ||
         planned.profile.trace;
     iterations_ =

@@ -89,7 +89,8 @@ class Merger {
     name_jobs_of_repeated_series();
     verdict.notes = notes_.texts(missing_.machines, judged_);
     doubt_lost_cases(verdict);
-    settle_doubts(verdict, /*offer_lines=*/true);
+    settle_doubts(verdict);
+    offer_lines_for_doubts(verdict);
     if (left_out_ > 0) {
       verdict.notes.push_back(fmt::format("Left out: {}, replaced by a re-run or made for another plan.",
                                           count_of(left_out_, "job")));
