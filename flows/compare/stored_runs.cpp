@@ -30,13 +30,17 @@ struct NamedSide {
       : word(name), text(RunFinder::is_file(name) ? std::optional(read_text(name)) : std::nullopt) {}
 
   // A file with several commits stands for its last. The call uses up `text`.
-  [[nodiscard]] std::vector<Run> take_runs(RunFinder& finder, bool is_head) {
-    if (!text) return finder.representative(finder.stored(word), is_head);
+  [[nodiscard]] std::vector<Run> take_runs(RunFinder& finder) {
+    if (!text) return finder.representative(finder.stored(word));
     std::vector<Run> found = finder.with_aliases(runner::read_some_runs(std::move(*text), word));
     std::reverse(found.begin(), found.end());
     const std::string commit = found.front().commit;
     std::erase_if(found, [&](const Run& run) { return run.commit != commit; });
     return found;
+  }
+
+  [[nodiscard]] std::vector<Run> take_runs_of_head(RunFinder& finder) {
+    return text ? take_runs(finder) : finder.representative_of_head(finder.stored(word));
   }
 
   [[nodiscard]] judge::SideName side(const Run& run) const {
@@ -59,8 +63,7 @@ std::vector<judge::Row> join_shards(RunFinder& finder, std::vector<Run>& head) {
   // loaded.
   const std::vector<Run> stored =
       hardware && !head.front().dirty
-          ? finder.representative(finder.store().runs_of(finder.project_name(), head.front().commit, {}),
-                                  false)
+          ? finder.representative(finder.store().runs_of(finder.project_name(), head.front().commit, {}))
           : head;
   std::vector<const Run*> runs;
   runs.reserve(stored.size());
@@ -179,14 +182,14 @@ judge::Verdict compare(const Project& project, const std::string& base, const st
   NamedSide base_side(base);
   if (base_side.text && runner::holds_expected_results(*base_side.text)) {
     NamedSide results(head);
-    std::vector<Run> runs = results.take_runs(finder, true);
+    std::vector<Run> runs = results.take_runs_of_head(finder);
     keep_hardware(runs, finder.hardware(), head, [](const Run& run) { return run.hardware.name; });
     judge::Verdict verdict = compare_with_expected(base, *base_side.text, runs, options, update);
     verdict.base.label = base;
     verdict.head = results.side(runs.front());
     return verdict;
   }
-  const std::vector<Run> base_runs = base_side.take_runs(finder, false);
+  const std::vector<Run> base_runs = base_side.take_runs(finder);
   if (update) {
     throw InputError("--update",
                      fmt::format("'{}' holds no expected results; name a CSV of name,metric,expected,margin "
@@ -194,7 +197,7 @@ judge::Verdict compare(const Project& project, const std::string& base, const st
                                  base));
   }
   NamedSide head_side(head);
-  const std::vector<Run> head_runs = head_side.take_runs(finder, true);
+  const std::vector<Run> head_runs = head_side.take_runs_of_head(finder);
   options.compare_across_hardware = true;
   judge::Verdict verdict = base_side.text || head_side.text
                                ? judge::judge_runs(base_runs, head_runs, options)
@@ -217,7 +220,7 @@ judge::Verdict compare(const Project& project, const std::string& base, const st
 judge::Verdict check(const Project& project, const std::string& revision,
                      const std::optional<std::string>& hardware, const judge::JudgeOptions& options) {
   RunFinder finder(project, hardware);
-  std::vector<Run> head = finder.representative(finder.stored(revision), true);
+  std::vector<Run> head = finder.representative_of_head(finder.stored(revision));
   const std::vector<judge::Row> absent = join_shards(finder, head);
   const std::string& commit = head.front().commit;
   if (commit != kNoCommit && (!project.repository || !project.repository->resolve(commit))) {

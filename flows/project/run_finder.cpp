@@ -109,16 +109,22 @@ std::vector<Run> RunFinder::stored(const std::string& revision) {
   return runs;
 }
 
-std::vector<Run> RunFinder::representative(std::vector<Run> runs, bool prefer_uncommitted) const {
+std::vector<Run> RunFinder::representative(std::vector<Run> runs) const {
   const auto is_dirty = [](const Run& run) { return run.dirty; };
-  const bool still_being_edited = prefer_uncommitted && runs.front().dirty && project_.repository &&
-                                  project_.repository->resolve("HEAD") == runs.front().commit &&
-                                  project_.repository->is_dirty();
-  if (still_being_edited || std::all_of(runs.begin(), runs.end(), is_dirty)) {
+  if (std::all_of(runs.begin(), runs.end(), is_dirty)) {
     keep_newest_with_its_shards(runs);
   } else {
     std::erase_if(runs, is_dirty);
   }
+  return runs;
+}
+
+std::vector<Run> RunFinder::representative_of_head(std::vector<Run> runs) const {
+  const bool is_being_edited = runs.front().dirty && project_.repository &&
+                               project_.repository->resolve("HEAD") == runs.front().commit &&
+                               project_.repository->is_dirty();
+  if (!is_being_edited) return representative(std::move(runs));
+  keep_newest_with_its_shards(runs);
   return runs;
 }
 

@@ -38,7 +38,9 @@ class RunFinder {
   [[nodiscard]] std::vector<Run> stored(const std::string& revision);
   // Keeps the runs that describe a revision: its clean runs or, if it has none, its newest dirty run with
   // that run's fellow shards.
-  [[nodiscard]] std::vector<Run> representative(std::vector<Run> runs, bool prefer_uncommitted) const;
+  [[nodiscard]] std::vector<Run> representative(std::vector<Run> runs) const;
+  // For a head that is still being edited in the checkout, the newest dirty run counts instead.
+  [[nodiscard]] std::vector<Run> representative_of_head(std::vector<Run> runs) const;
 
   // Returns the commit that the revision names in git or in the store.
   [[nodiscard]] std::optional<std::string> known_commit(const std::string& revision);
