@@ -1,11 +1,10 @@
 #include "flows/compare/expected_csv.h"
 
 #include <fmt/core.h>
-#include <fstream>
-#include <sstream>
 
 #include "core/io/files.h"
 #include "core/io/log.h"
+#include "core/io/read_file.h"
 #include "core/text/text.h"
 #include "regress/judge/row.h"
 #include "regress/judge/steps/expected_csv.h"
@@ -19,11 +18,9 @@ void rewrite(const std::string& file, const std::string& text, const std::map<st
   if (file == "-" || !fs::is_regular_file(file))
     throw InputError("--update",
                      fmt::format("'{}' cannot be rewritten; name the expected file itself", file));
-  std::ostringstream bytes;
-  bytes << std::ifstream(file, std::ios::binary).rdbuf();
-  if (decode_text(bytes.str()) != text)
-    throw InputError(file, "it changed while it was being compared; try again");
-  write_file(file, runner::with_expected_values(bytes.str(), file, values));
+  const std::string bytes = read_bytes(file);
+  if (decode_text(bytes) != text) throw InputError(file, "it changed while it was being compared; try again");
+  write_file(file, runner::with_expected_values(bytes, file, values));
 }
 
 }  // namespace

@@ -1,10 +1,8 @@
 #include "flows/compare/file_changes.h"
 
-#include <algorithm>
-#include <fstream>
-#include <sstream>
-
+#include "core/io/read_file.h"
 #include "core/text/text.h"
+#include "flows/project/file_stamps.h"
 
 namespace pawl::flows {
 namespace {
@@ -49,14 +47,11 @@ struct SideFiles {
   }
 
   [[nodiscard]] std::string content_of(const fs::path& file) const {
-    std::ostringstream bytes;
-    bytes << std::ifstream(file, std::ios::binary).rdbuf();
-    return without_folders(std::move(bytes).str());
+    return without_folders(read_bytes(file));
   }
 };
 
 void compare_file(const fs::path& place, const SideFiles& base, const SideFiles& head, FileChanges& changes) {
-  constexpr std::uintmax_t kLargestRead = std::uintmax_t{1} << 30;
   const auto in_base = base.files.find(place);
   const auto in_head = head.files.find(place);
   bool& differs = place.extension() == ".py" ? changes.has_python : changes.has_other;
@@ -68,8 +63,7 @@ void compare_file(const fs::path& place, const SideFiles& base, const SideFiles&
     return;
   }
   if (in_base->second == in_head->second) return;
-  std::error_code gone;
-  if (std::max(fs::file_size(in_base->second, gone), fs::file_size(in_head->second, gone)) > kLargestRead) {
+  if (!can_read_whole(in_base->second) || !can_read_whole(in_head->second)) {
     differs = true;
     return;
   }

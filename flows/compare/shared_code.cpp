@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <set>
-#include <sstream>
 
+#include "core/io/read_file.h"
 #include "core/process/environment.h"
 #include "core/text/text.h"
 #include "flows/compare/own_folders.h"
@@ -29,12 +28,7 @@ bool is_there(const fs::path& path) {
 }
 
 std::string digest_of(const fs::path& file) {
-  constexpr std::uintmax_t kLargestRead = std::uintmax_t{1} << 30;
-  std::error_code gone;
-  if (fs::file_size(file, gone) > kLargestRead) return stamp_of(file);
-  std::ostringstream bytes;
-  bytes << std::ifstream(file, std::ios::binary).rdbuf();
-  return sha256_hex(bytes.view());
+  return can_read_whole(file) ? sha256_hex(read_bytes(file)) : stamp_of(file);
 }
 
 bool is_pawls_own(const fs::path& file) {

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <utility>
 
+#include "core/io/limits.h"
 #include "core/text/text.h"
 
 namespace pawl::flows {
@@ -16,6 +18,12 @@ std::string stamp_of(const fs::path& file) {
   if (S_ISDIR(status.st_mode)) return "folder";
   return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
                      status.st_mtim.tv_nsec);
+}
+
+bool can_read_whole(const fs::path& file) {
+  std::error_code not_regular;
+  return fs::file_size(file, not_regular) <= limits::kFileBytes && !not_regular &&
+         access(file.c_str(), R_OK) == 0;
 }
 
 TrackedStamps::TrackedStamps(const Repository& checkout)

@@ -12,6 +12,9 @@ namespace pawl::flows {
 // file.
 [[nodiscard]] std::string stamp_of(const fs::path& file);
 
+// Whether `read_bytes` can read the file. If not, only its stamp can tell it from another.
+[[nodiscard]] bool can_read_whole(const fs::path& file);
+
 // Remembers the stamps of a checkout's tracked files.
 class TrackedStamps {
  public:

@@ -49,20 +49,15 @@ constexpr std::array kDetectors{
 };
 // clang-format on
 
-bool matches_any(const std::vector<std::string>& globs, const std::string& text) {
-  return std::any_of(globs.begin(), globs.end(),
-                     [&](const std::string& glob) { return glob_match(glob, text); });
-}
-
 const Detector* detector_of(const SourceTree& tree, const fs::path& file) {
   std::optional<std::string> text;
   for (const Detector& detector : kDetectors) {
-    if (!matches_any(split(detector.files, '|'), file.filename())) continue;
+    if (!any_glob_matches(split(detector.files, '|'), file.filename().native())) continue;
     if (!text) text = tree.text_of(file);
     if (text->find(detector.needs) == std::string::npos) continue;
     const std::vector<std::string> globs = split(detector.lines, '|');
     for (const std::string& line : split(*text, '\n')) {
-      if (matches_any(globs, trim(line))) return &detector;
+      if (any_glob_matches(globs, trim(line))) return &detector;
     }
   }
   return nullptr;

@@ -16,9 +16,11 @@ std::string yaml_text(const std::string& text) {
   return is_plain ? text : single_quoted(text);
 }
 
+std::string shell_quoted(const std::string& text) { return "'" + replaced(text, "'", "'\\''") + "'"; }
+
 std::string shell_word(const std::string& text) {
   const std::string word = text.starts_with('-') ? "./" + text : text;
-  return is_made_of(word, "_./+-") ? word : "'" + replaced(word, "'", "'\\''") + "'";
+  return is_made_of(word, "_./+-") ? word : shell_quoted(word);
 }
 
 bool is_made_of(const std::string& text, std::string_view others) {

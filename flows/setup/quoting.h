@@ -9,6 +9,8 @@ namespace pawl::flows::setup {
 [[nodiscard]] std::string single_quoted(const std::string& text);
 // Quotes the text only if YAML would read it as something else. The result is not safe inside [] or {}.
 [[nodiscard]] std::string yaml_text(const std::string& text);
+// Puts the text in single quotes, as a shell reads them.
+[[nodiscard]] std::string shell_quoted(const std::string& text);
 // Quotes the text only if a shell would read it as something else. A leading "-" gets "./" before it, so that
 // a path is not taken for an option.
 [[nodiscard]] std::string shell_word(const std::string& text);

@@ -76,9 +76,7 @@ std::string checkout_inputs(const WorkflowOptions& options) {
 
 bool is_hosted(const Runner& runner) {
   const std::vector<std::string> hosted{"ubuntu-latest", "ubuntu-slim", "ubuntu-??.04", "ubuntu-??.04-arm"};
-  return runner.size() == 1 && std::any_of(hosted.begin(), hosted.end(), [&](const std::string& pattern) {
-           return glob_match(pattern, runner.front());
-         });
+  return runner.size() == 1 && any_glob_matches(hosted, runner.front());
 }
 
 std::map<std::string, std::string> workflow_files(const WorkflowOptions& options) {
