@@ -24,8 +24,9 @@ std::vector<std::string> words_of(std::string_view line) {
 
 class ProfileReader {
  public:
-  explicit ProfileReader(std::string source_name, std::string event = "Ir")
-      : source_name_(std::move(source_name)), event_(std::move(event)) {}
+  // The totals are of the first of the `events`.
+  ProfileReader(std::string source_name, std::vector<std::string> events)
+      : source_name_(std::move(source_name)), events_(std::move(events)), self_costs_(events_.size()) {}
 
   void read_line(const std::string& line) {
     ++line_number_;
@@ -35,12 +36,9 @@ class ProfileReader {
       positions_ = words.size() - 1;
       has_lines_ = words.back() == "line";
     } else if (line.starts_with("events:")) {
-      const auto found = std::find(words.begin(), words.end(), event_);
-      if (found == words.end())
-        fail(fmt::format("the profile has no {} event, so it holds no instruction counts", event_));
-      column_ = found - words.begin() - 1;
+      find_columns(words);
     } else if (line.starts_with("totals:")) {
-      stated_total_ = sum(stated_total_.value_or(0), cost_in(words, 1));
+      stated_total_ = sum(stated_total_.value_or(0), cost_in(words, 1, 0));
     } else if (line.starts_with("calls=")) {
       next_is_inclusive_ = true;
     } else if (std::string_view("0123456789+-*").find(line.front()) != std::string_view::npos) {
@@ -50,10 +48,10 @@ class ProfileReader {
     }
   }
 
-  [[nodiscard]] const SelfCosts& self_costs() const { return self_costs_; }
+  [[nodiscard]] const std::vector<SelfCosts>& self_costs() const { return self_costs_; }
 
   [[nodiscard]] std::uint64_t total() const {
-    if (!column_) fail("there is no 'events:' line, so this is not a callgrind profile");
+    if (columns_.empty()) fail("there is no 'events:' line, so this is not a callgrind profile");
     if (stated_total_ && *stated_total_ != total_) {
       fail(fmt::format("the costs add up to {}, but the profile states {}; it is damaged", total_,
                        *stated_total_));
@@ -63,6 +61,16 @@ class ProfileReader {
 
  private:
   using Names = std::map<std::string, std::string>;
+
+  void find_columns(const std::vector<std::string>& words) {
+    columns_.clear();
+    for (const std::string& event : events_) {
+      const auto found = std::find(words.begin(), words.end(), event);
+      if (found == words.end())
+        fail(fmt::format("the profile has no {} event, so it holds no instruction counts", event));
+      columns_.push_back(static_cast<std::size_t>(found - words.begin() - 1));
+    }
+  }
 
   // "(12) name" defines an id, and "(12)" uses it. "(below main)" is a name.
   std::string expand(Names& names, const std::string& text) const {
@@ -95,11 +103,15 @@ class ProfileReader {
   }
 
   void read_cost_line(const std::vector<std::string>& words) {
-    const std::uint64_t cost = cost_in(words, positions_);
+    const std::uint64_t first = cost_in(words, positions_, 0);
     if (has_lines_ && words.size() >= positions_) move_to(words[positions_ - 1]);
-    if (std::exchange(next_is_inclusive_, false) || cost == 0) return;
-    total_ = sum(total_, cost);
-    self_costs_[{function_, function_file_, object_}][{line_file_, source_line_}] += cost;
+    if (std::exchange(next_is_inclusive_, false)) return;
+    total_ = sum(total_, first);
+    for (std::size_t event = 0; event < events_.size(); ++event) {
+      const std::uint64_t cost = event == 0 ? first : cost_in(words, positions_, event);
+      if (cost != 0)
+        self_costs_[event][{function_, function_file_, object_}][{line_file_, source_line_}] += cost;
+    }
   }
 
   [[nodiscard]] std::uint64_t sum(std::uint64_t total, std::uint64_t cost) const {
@@ -128,10 +140,11 @@ class ProfileReader {
   }
 
   // Columns that a line leaves out are zero.
-  [[nodiscard]] std::uint64_t cost_in(const std::vector<std::string>& words, std::size_t first_cost) const {
-    if (!column_) fail("a cost comes before the 'events:' line");
-    if (first_cost + *column_ >= words.size()) return 0;
-    return number_in(words[first_cost + *column_]);
+  [[nodiscard]] std::uint64_t cost_in(const std::vector<std::string>& words, std::size_t first_cost,
+                                      std::size_t event) const {
+    if (columns_.empty()) fail("a cost comes before the 'events:' line");
+    if (first_cost + columns_[event] >= words.size()) return 0;
+    return number_in(words[first_cost + columns_[event]]);
   }
 
   [[noreturn]] void fail(const std::string& message) const {
@@ -139,11 +152,11 @@ class ProfileReader {
   }
 
   std::string source_name_;
-  std::string event_;
+  std::vector<std::string> events_;
   std::size_t line_number_ = 0;
   std::size_t positions_ = 1;
-  std::optional<std::size_t> column_;
-  bool next_is_inclusive_ = false;  // The line after "calls=" holds the callee's cost, not this function's.
+  std::vector<std::size_t> columns_;  // This list and `self_costs_` have an item for each event.
+  bool next_is_inclusive_ = false;    // The line after "calls=" holds the callee's cost, not this function's.
   std::uint64_t total_ = 0;
   std::optional<std::uint64_t> stated_total_;
   bool has_lines_ = true;  // Whether the last position of a cost line is a source line.
@@ -151,23 +164,23 @@ class ProfileReader {
   std::string function_, function_file_, object_;
   std::string line_file_;  // In inlined code, this is not the function's own file.
   int source_line_ = 0;
-  SelfCosts self_costs_;
+  std::vector<SelfCosts> self_costs_;
 };
 
 }  // namespace
 
-SelfCosts read_self_costs(std::string_view profile, const std::string& event) {
-  ProfileReader reader("callgrind's profile", event);
+std::vector<SelfCosts> read_self_costs(std::string_view profile, const std::vector<std::string>& events) {
+  ProfileReader reader("callgrind's profile", events);
   for (const std::string& line : split(profile, '\n')) reader.read_line(line);
   return reader.self_costs();
 }
 
 Metric read_instructions(std::string_view profile, const std::string& source_name, const fs::path& root,
                          const std::vector<std::string>& left_out) {
-  ProfileReader reader(source_name);
+  ProfileReader reader(source_name, {"Ir"});
   for (const std::string& line : split(profile, '\n')) reader.read_line(line);
   std::uint64_t total = reader.total();
-  SelfCosts costs = reader.self_costs();
+  SelfCosts costs = reader.self_costs().front();
   for (const std::string& glob : left_out) {
     std::erase_if(costs, [&](const auto& entry) {
       if (!glob_match(glob, std::get<0>(entry.first))) return false;

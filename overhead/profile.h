@@ -17,7 +17,8 @@ namespace pawl::overhead {
 [[nodiscard]] Metric read_instructions(std::string_view profile, const std::string& source_name,
                                        const fs::path& root, const std::vector<std::string>& left_out = {});
 
-// The costs of one event, such as "Ir". Throws InputError.
-[[nodiscard]] SelfCosts read_self_costs(std::string_view profile, const std::string& event);
+// Returns the costs of each of the `events`, such as "Ir". There must be at least one. Throws InputError.
+[[nodiscard]] std::vector<SelfCosts> read_self_costs(std::string_view profile,
+                                                     const std::vector<std::string>& events);
 
 }  // namespace pawl::overhead
