@@ -10,9 +10,6 @@
 namespace pawl::flows::setup {
 namespace {
 
-// A CMake command: its name in lower case, and then its arguments.
-using Call = std::vector<std::string>;
-
 std::vector<std::string> words_in(std::string text) {
   for (const char* blank : {"\n", "\t", "\""}) text = replaced(std::move(text), blank, " ");
   std::vector<std::string> words = split(text, ' ');
@@ -20,14 +17,14 @@ std::vector<std::string> words_in(std::string text) {
   return words;
 }
 
-std::vector<Call> calls_in(const std::string& text) {
+std::vector<CMakeCall> calls_in(const std::string& text) {
   std::string code;
   for (const std::string& line : split(text, '\n')) code += line.substr(0, line.find('#')) + "\n";
-  std::vector<Call> calls;
+  std::vector<CMakeCall> calls;
   for (const std::string& statement : split(code, ')')) {
     const std::size_t open = statement.find('(');
     if (open == std::string::npos) continue;
-    Call call{lower(trim(statement.substr(0, open)))};
+    CMakeCall call{lower(trim(statement.substr(0, open)))};
     for (std::string& word : words_in(statement.substr(open + 1))) call.push_back(std::move(word));
     calls.push_back(std::move(call));
   }
@@ -43,8 +40,8 @@ bool names_file(const std::string& word, const fs::path& folder, const fs::path&
 }
 
 // Returns the folder, below the build folder, where the project puts all of its programs, if it sets one.
-std::optional<fs::path> program_folder_in(const std::vector<Call>& calls) {
-  for (const Call& call : calls) {
+std::optional<fs::path> program_folder_in(const std::vector<CMakeCall>& calls) {
+  for (const CMakeCall& call : calls) {
     if (call.size() < 3 || call[0] != "set" || call[1] != "CMAKE_RUNTIME_OUTPUT_DIRECTORY") continue;
     const std::string& value = call[2];
     if (glob_match("${*_BINARY_DIR}", value)) return fs::path();
@@ -53,28 +50,17 @@ std::optional<fs::path> program_folder_in(const std::vector<Call>& calls) {
   return std::nullopt;
 }
 
-std::set<std::string> options_in(const SourceTree& tree) {
-  std::set<std::string> options;
-  for (const fs::path& file : tree.files()) {
-    if (file.filename() != "CMakeLists.txt" && file.extension() != ".cmake") continue;
-    for (const Call& call : calls_in(tree.text_of(file))) {
-      if (call.size() > 1 && call[0].ends_with("option")) options.insert(call[1]);
-    }
-  }
-  return options;
-}
-
 // For each call that `is_wanted` accepts, adds the settings that make the `if`s around that call true.
 template <typename IsWanted>
-void add_settings(const std::vector<Call>& calls, const std::set<std::string>& options, IsWanted is_wanted,
-                  std::vector<std::string>& settings) {
-  std::vector<Call> conditions;
-  for (const Call& call : calls) {
+void add_settings(const std::vector<CMakeCall>& calls, const std::set<std::string>& options,
+                  IsWanted is_wanted, std::vector<std::string>& settings) {
+  std::vector<CMakeCall> conditions;
+  for (const CMakeCall& call : calls) {
     if (call[0] == "if") conditions.push_back(call);
     if (call[0].starts_with("else") && !conditions.empty()) conditions.back() = call;
     if (call[0] == "endif" && !conditions.empty()) conditions.pop_back();
     if (!is_wanted(call)) continue;
-    for (const Call& condition : conditions) {
+    for (const CMakeCall& condition : conditions) {
       const bool has_choice = contains(condition, "OR");
       for (std::size_t at = 1; at < condition.size(); ++at) {
         const std::string name = replaced(replaced(condition[at], "${", ""), "}", "");
@@ -87,12 +73,23 @@ void add_settings(const std::vector<Call>& calls, const std::set<std::string>& o
   }
 }
 
-std::vector<std::string> settings_for(const SourceTree& tree, const std::vector<fs::path>& lists,
-                                      const fs::path& source) {
-  const std::set<std::string> options = options_in(tree);
+}  // namespace
+
+CMakeFiles::CMakeFiles(const SourceTree& tree) : tree_(tree) {
+  for (const fs::path& file : tree.files()) {
+    if (file.filename() != "CMakeLists.txt" && file.extension() != ".cmake") continue;
+    calls_[file] = calls_in(tree.text_of(file));
+    for (const CMakeCall& call : calls_[file]) {
+      if (call.size() > 1 && call[0].ends_with("option")) options_.insert(call[1]);
+    }
+  }
+}
+
+std::vector<std::string> CMakeFiles::settings_for(const std::vector<fs::path>& lists,
+                                                  const fs::path& source) const {
   std::vector<std::string> settings;
   for (const fs::path& list : lists) {
-    const auto leads_to_source = [&](const Call& call) {
+    const auto leads_to_source = [&](const CMakeCall& call) {
       if (call.size() > 1 && call[0] == "add_subdirectory")
         return is_below(source,
                         (list.parent_path() /
@@ -103,26 +100,23 @@ std::vector<std::string> settings_for(const SourceTree& tree, const std::vector<
         return names_file(word, list.parent_path(), source);
       });
     };
-    add_settings(calls_in(tree.text_of(list)), options, leads_to_source, settings);
+    add_settings(calls_.at(list), options_, leads_to_source, settings);
   }
   return settings;
 }
 
-}  // namespace
-
-CMakeProgram program_of(const SourceTree& tree, const fs::path& source) {
-  const std::vector<fs::path> lists = tree.above(source, "CMakeLists.txt");
+CMakeProgram CMakeFiles::program_of(const fs::path& source) const {
+  const std::vector<fs::path> lists = tree_.above(source, "CMakeLists.txt");
   if (lists.empty()) return {.path = "build" / source.stem()};
-  CMakeProgram program{.project = lists.back().parent_path(), .settings = settings_for(tree, lists, source)};
-  const std::optional<fs::path> common = program_folder_in(calls_in(tree.text_of(lists.back())));
+  CMakeProgram program{.project = lists.back().parent_path(), .settings = settings_for(lists, source)};
+  const std::optional<fs::path> common = program_folder_in(calls_.at(lists.back()));
   const auto built_at = [&](const fs::path& list, const fs::path& name) {
     const fs::path folder = common.value_or(list.parent_path().lexically_relative(*program.project));
     return (*program.project / "build" / folder / name).lexically_normal();
   };
   program.path = built_at(lists.front(), source.stem());
   for (const fs::path& list : lists) {
-    const std::vector<Call> calls = calls_in(tree.text_of(list));
-    for (const Call& call : calls) {
+    for (const CMakeCall& call : calls_.at(list)) {
       if (call.size() < 3 || !contains({"add_executable", "target_sources"}, call[0]) ||
           std::none_of(call.begin() + 2, call.end(),
                        [&](const std::string& word) { return names_file(word, list.parent_path(), source); }))

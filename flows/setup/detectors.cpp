@@ -143,7 +143,8 @@ class Finder {
 
  private:
   void add_cmake_program(const Detector& detector, const fs::path& file) {
-    const CMakeProgram program = program_of(tree_, file);
+    if (!cmake_files_) cmake_files_.emplace(tree_);
+    const CMakeProgram program = cmake_files_->program_of(file);
     if (program.project) cmake_programs_[*program.project].push_back(program);
     const std::string word =
         std::string_view(detector.key) == "command" ? shell_word(program.path) : program.path.string();
@@ -158,6 +159,7 @@ class Finder {
 
   const SourceTree& tree_;
   FoundBenchmarks benchmarks_;
+  std::optional<CMakeFiles> cmake_files_;
   std::map<fs::path, std::vector<CMakeProgram>> cmake_programs_;
   std::vector<fs::path> pytest_files_;
 };
