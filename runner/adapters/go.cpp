@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/results/units.h"
 #include "core/text/text.h"
@@ -56,6 +57,10 @@ void log_files(const GoPackage& package, const fs::path& log, const FileWatch& f
   for (const std::string& line : non_empty_lines(read_text(log))) {
     if (line.starts_with("open ")) files.add(FileUse::read, folder / line.substr(5));
   }
+}
+
+// The test log begins only after the package's own start-up, which may read any of the package's data.
+void log_package_data(const fs::path& folder, const FileWatch& files) {
   for (const std::string& name : sibling_files({}, folder)) {
     if (!any_glob_matches({"*.go", "go.*", "*.md", ".*", "pawl*.yml"}, name))
       files.add(FileUse::read, folder / name);
@@ -112,6 +117,8 @@ class GoTest final : public Adapter {
     Command command = running(package.program, planned.key(), length, stretch.repetitions);
     const auto folder = planned.files ? std::make_shared<const TemporaryFolder>() : nullptr;
     if (folder) {
+      if (logged_packages_.emplace(package.name, planned.files).second)
+        log_package_data(package.program.folder, *planned.files);
       command = planned.files->watching(std::move(command));
       command.arguments.push_back("-test.testlogfile=" + (folder->path() / "log").string());
     }
@@ -131,6 +138,10 @@ class GoTest final : public Adapter {
                   {.results = {result_for(planned, found == results.end() ? nullptr : &*found, output)}}};
             }};
   }
+
+ private:
+  // A package's data goes into each log once, and not for every case.
+  mutable std::set<std::pair<std::string, std::shared_ptr<const FileWatch>>> logged_packages_;
 };
 
 std::string output_of(const Command& command) {
