@@ -27,7 +27,7 @@ Seconds iteration_of(const judge::Row& row) {
 // Tracing a slow case would take longer than timing it.
 bool is_worth_tracing(const judge::Row& row, const Runnable& runnable) {
   const runner::Catalog& catalog = *runnable.planned->catalog;
-  if (cuda_index(row.id) || (catalog.adapter && !catalog.adapter->can_trace())) return false;
+  if (cuda_index(row.id) || (catalog.adapter && runner::tracing_adapter_of(catalog) == nullptr)) return false;
   if (catalog.traces_itself) return iteration_of(row) <= Seconds(0.5);
   // The limit is lower for an adapter, as its set-up runs under Valgrind too.
   return iteration_of(row) <= Seconds(0.02) && runnable.duration <= Seconds(catalog.adapter ? 0.5 : 2);

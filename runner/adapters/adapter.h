@@ -31,13 +31,20 @@ class Adapter {
   [[nodiscard]] virtual bool may_take_turns() const { return false; }
   [[nodiscard]] virtual CaseResult count(const PlannedCase& planned,
                                          const std::optional<fs::path>& profile_folder) const;
-  [[nodiscard]] virtual bool can_trace() const { return false; }
-  // Leaves out the cases that cannot be traced.
-  [[nodiscard]] virtual overhead::Traces trace(const std::vector<const PlannedCase*>& /*cases*/,
-                                               const overhead::TraceRequest& /*request*/) const {
-    return {};
-  }
 };
+
+// An adapter whose cases the look can trace.
+class TracingAdapter : public Adapter {
+ public:
+  // Leaves out the cases that cannot be traced.
+  [[nodiscard]] virtual overhead::Traces trace(const std::vector<const PlannedCase*>& cases,
+                                               const overhead::TraceRequest& request) const = 0;
+};
+
+// Returns null if the catalog has no adapter, or one that cannot trace.
+[[nodiscard]] inline const TracingAdapter* tracing_adapter_of(const Catalog& catalog) {
+  return dynamic_cast<const TracingAdapter*>(catalog.adapter.get());
+}
 
 // These two throw UnlistedWorker. `program` is the benchmarks' program with its flags.
 [[nodiscard]] Catalog list_google_benchmark(const Command& program);

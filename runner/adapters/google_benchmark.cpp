@@ -61,12 +61,11 @@ std::size_t place_among_namesakes(const PlannedCase& planned) {
              : parse_integer(occurrence->second).value_or(1) - 1;
 }
 
-class GoogleBenchmark final : public Adapter {
+class GoogleBenchmark final : public TracingAdapter {
  public:
   explicit GoogleBenchmark(bool takes_iterations) : takes_iterations_(takes_iterations) {}
 
   [[nodiscard]] bool may_take_turns() const override { return true; }
-  [[nodiscard]] bool can_trace() const override { return true; }
 
   [[nodiscard]] Launch launch(const PlannedCase& planned, const Stretch& stretch) const override {
     const auto folder = std::make_shared<const TemporaryFolder>();

@@ -62,9 +62,9 @@ overhead::Traces trace_cases(const std::vector<const PlannedCase*>& cases,
       ask_worker(cases, request, traces);
     } else if (!find_program("valgrind")) {
       return {};
-    } else if (catalog.adapter) {
-      return catalog.adapter->trace(cases, request);
-    } else if (catalog.counts_all_threads) {
+    } else if (const TracingAdapter* adapter = tracing_adapter_of(catalog)) {
+      return adapter->trace(cases, request);
+    } else if (!catalog.adapter && catalog.counts_all_threads) {
       ask_callgrind(cases, request, traces);
     }
   } catch (const Interrupted&) {
