@@ -27,6 +27,8 @@ constexpr std::size_t kRoundsOfPlacement = 5;
 // nothing.
 constexpr double kLeastTailCost = 0.03;
 
+// is_placement knows a row by this note, as it must also know the rows that are read back from a verdict
+// file.
 constexpr const char* kPlacementNote =
     "the code and the data are the same, so this comes from where they lie in memory";
 
