@@ -3,6 +3,7 @@
 // neither allocate nor lock.
 #include "preload/watch.h"
 
+#include <alloca.h>
 #include <fcntl.h>
 #include <link.h>
 #include <spawn.h>
@@ -169,6 +170,23 @@ mode_t mode_of(int flags, va_list arguments) {
   return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0;
 }
 
+using Exec = int (*)(const char*, char* const*, char* const*);
+enum class EnvironmentFrom { process, end_of_list };
+
+// Calls `exec` with an execl function's list of arguments as an array, which is on the stack.
+int exec_list(Exec exec, const char* path, const char* first, va_list rest, EnvironmentFrom from) {
+  va_list counting;
+  va_copy(counting, rest);
+  std::size_t count = 1;
+  while (va_arg(counting, char*) != nullptr) ++count;
+  va_end(counting);
+  auto** arguments = static_cast<char**>(alloca((count + 1) * sizeof(char*)));
+  arguments[0] = const_cast<char*>(first);
+  for (std::size_t index = 1; index <= count; ++index) arguments[index] = va_arg(rest, char*);
+  char** environment = from == EnvironmentFrom::end_of_list ? va_arg(rest, char**) : environ;
+  return exec(path, arguments, environment);
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved ones.
@@ -217,6 +235,19 @@ int execvpe(const char* name, char* const* arguments, char* const* environment) 
   return PAWL_NEXT(execvpe)(name, arguments, environment);
 }
 int execvp(const char* name, char* const* arguments) { return execvpe(name, arguments, environ); }
+
+// The C library's own execl functions would not go through the wrappers above.
+#define PAWL_WRAP_EXECL(name, exec, from)                        \
+  int name(const char* path, const char* first, ...) {           \
+    va_list rest;                                                \
+    va_start(rest, first);                                       \
+    const int result = exec_list(exec, path, first, rest, from); \
+    va_end(rest);                                                \
+    return result;                                               \
+  }
+PAWL_WRAP_EXECL(execl, execve, EnvironmentFrom::process)
+PAWL_WRAP_EXECL(execlp, execvpe, EnvironmentFrom::process)
+PAWL_WRAP_EXECL(execle, execve, EnvironmentFrom::end_of_list)
 
 #define PAWL_WRAP_SPAWN(spawn)                                                                     \
   int spawn(pid_t* child, const char* name, const posix_spawn_file_actions_t* actions,             \
