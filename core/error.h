@@ -1,6 +1,7 @@
 // Defines pawl's exit statuses, and the exceptions that end a command.
 #pragma once
 
+#include <exception>
 #include <stdexcept>
 #include <string>
 
@@ -40,9 +41,10 @@ class EnvironmentError : public Error {
   explicit EnvironmentError(const std::string& message) : Error(ExitStatus::environment, message) {}
 };
 
-class Interrupted : public Error {
+// A signal asked pawl to stop. This is no Error, so that code which goes on after an Error lets it through.
+class Interrupted : public std::exception {
  public:
-  Interrupted() : Error(ExitStatus::interrupted, "interrupted") {}
+  [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }
 };
 
 }  // namespace pawl

@@ -119,8 +119,6 @@ void build_afresh_if_unlike(const Project& project, Head& head, const CheckoutFi
                                          base},
                             .reading = FirstReading::full,
                             .suite_root = watch.has_switched() ? std::nullopt : std::optional(project.root)});
-  } catch (const Interrupted&) {
-    throw;
   } catch (const Error& error) {
     head.doubt = doubt_of_copy(masked(split(error.what(), '\n').front()), files);
     return;

@@ -145,8 +145,6 @@ class BaseBuilder {
     BaseSide base{.commit = commit_, .own_entries = own_entries_at(project_, commit_)};
     try {
       base.built = build_side(project_, config, options_, request);
-    } catch (const Interrupted&) {
-      throw;
     } catch (const Error& error) {
       base.problem = masked(split(error.what(), '\n').front());
       warn(fmt::format("{} cannot be measured: {}", short_commit(commit_), error.what()));

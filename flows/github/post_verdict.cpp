@@ -24,8 +24,6 @@ bool succeeds(const std::function<void()>& send, void (*complain)(std::string_vi
   try {
     send();
     return true;
-  } catch (const Interrupted&) {
-    throw;
   } catch (const Error& error) {
     complain(error.what());
     return false;

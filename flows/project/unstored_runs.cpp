@@ -38,8 +38,6 @@ void store_kept_runs(const Project& project, store::Store& store) {
       stored += store.record(
           split_by_hardware(read_result_file(JsonValue::parse(read_text(file), shown_path(file)))));
       fs::remove(file);
-    } catch (const Interrupted&) {
-      throw;
     } catch (const Error& error) {
       // If the file is gone, another pawl process has stored the run meanwhile.
       if (fs::exists(file)) warn(fmt::format("{} stays unstored: {}", shown_path(file), error.what()));

@@ -72,8 +72,6 @@ template <typename Action>
 void warn_on_failure(Action action) {
   try {
     action();
-  } catch (const Interrupted&) {
-    throw;
   } catch (const Error& error) {
     warn(fmt::format(
         "pawl.yml does not work yet: {}\nMend its 'build' or 'benchmarks', and then try `pawl run`",

@@ -1,6 +1,7 @@
 #include "runner/measure/trace_cases.h"
 
-#include "core/error.h"
+#include <stdexcept>
+
 #include "overhead/callgrind.h"
 #include "runner/adapters/adapter.h"
 #include "runner/measure/worker.h"
@@ -67,8 +68,6 @@ overhead::Traces trace_cases(const std::vector<const PlannedCase*>& cases,
     } else if (!catalog.adapter && catalog.counts_all_threads) {
       ask_callgrind(cases, request, traces);
     }
-  } catch (const Interrupted&) {
-    throw;
   } catch (const std::runtime_error&) {
     // The look only saves time, so the cases that it cannot trace are timed in full.
     return traces;
