@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/io/log.h"
 #include "core/results/gpu_hardware.h"
 #include "core/results/result_file.h"
 #include "flows/ci/base_job.h"

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "regress/judge/environment.h"
-#include "runner/measure/run_case.h"
 
 namespace pawl::flows {
 namespace {

@@ -6,7 +6,6 @@
 #include "core/config/config.h"
 #include "core/io/log.h"
 #include "core/io/read_file.h"
-#include "core/process/process.h"
 #include "core/text/text.h"
 #include "flows/setup/detectors.h"
 #include "flows/setup/quoting.h"

@@ -10,7 +10,6 @@
 #include "overhead/callgrind.h"
 #include "runner/adapters/adapter.h"
 #include "runner/formats/formats.h"
-#include "runner/measure/process_watch.h"
 #include "runner/measure/results.h"
 #include "runner/measure/worker.h"
 

@@ -2,7 +2,6 @@
 
 #include <tuple>
 
-#include "core/error.h"
 #include "core/process/environment.h"
 
 namespace pawl::runner {
