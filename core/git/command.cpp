@@ -30,7 +30,7 @@ Output run(const fs::path& folder, Arguments arguments, Seconds limit, TextMap e
                   .folder = folder,
                   .environment = std::move(environment),
                   .with_secrets = true,
-                  // Killed, git and its background maintenance would leave locks in the user's repository.
+                  // git and its background maintenance leave locks in the repository if they are killed.
                   .daemons = Daemons::left_alone,
                   .may_tidy_up = true},
                  limit);
@@ -53,7 +53,8 @@ std::vector<std::string> fields(const fs::path& folder, const Arguments& argumen
 
 Arguments with_token(const std::string& trusted_server, const Arguments& arguments) {
   if (!environment_variable("GITHUB_TOKEN")) return arguments;
-  // The empty value drops other helpers, which would save the token. It is in no argument either.
+  // The empty value drops other helpers, which would save the token. The shell reads the token from its
+  // variable, so no argument shows it.
   const std::string helper = fmt::format("credential.{}.helper=", trusted_server);
   Arguments all{"-c", helper, "-c",
                 helper + R"(!f() { echo username=x-access-token; echo "password=$GITHUB_TOKEN"; }; f)"};

@@ -90,7 +90,7 @@ std::optional<std::string> repository_in_url(std::string url) {
   if (url.ends_with('/')) url.pop_back();
   if (url.ends_with(".git")) url.resize(url.size() - 4);
   const std::size_t scheme = url.find("://");
-  // Only the path: what comes before it may hold a password.
+  // Only the URL's path is used, because what comes before it may hold a password.
   const std::size_t host_end = scheme == std::string::npos ? url.find(':') : url.find('/', scheme + 3);
   if (host_end == std::string::npos) return std::nullopt;
   const std::vector<std::string> parts = split(url.substr(host_end + 1), '/');

@@ -1,3 +1,4 @@
+// What pawl asks of a git checkout.
 #pragma once
 
 #include <optional>
@@ -9,13 +10,13 @@
 
 namespace pawl {
 
-// SHA-1 or SHA-256, as git prints it.
+// Whether the text is a whole SHA-1 or SHA-256 hash, as git prints it.
 [[nodiscard]] bool is_full_hash(const std::string& text);
 
-// "main", of "main~2" or "main^".
+// Gives "main" for "main~2" or "main^".
 [[nodiscard]] std::string revision_start(const std::string& revision);
 
-// "owner/name", of a remote's URL. Empty for a local path.
+// Gives "owner/name" for a remote's URL, and nothing for a local path.
 [[nodiscard]] std::optional<std::string> repository_in_url(std::string url);
 
 // What `git status` lists, by paths from the checkout's root. An ignored folder is one entry, ending in a
@@ -37,47 +38,49 @@ enum class OtherSubmodules { left_out, fetched_if_possible };
 // A git checkout. A failure of git itself throws EnvironmentError.
 class Repository {
  public:
-  // The checkout that holds `folder`. Empty outside one, or where git is not installed.
+  // Finds the checkout that holds `folder`. Returns nothing outside a checkout, or where git is not
+  // installed.
   [[nodiscard]] static std::optional<Repository> find(const fs::path& folder);
 
   [[nodiscard]] const fs::path& root() const { return root_; }
   // The first checkout, which linked worktrees share.
   [[nodiscard]] const fs::path& main_root() const { return main_root_; }
 
-  // The full hash of the commit, if there is one. A revision is never taken for an option.
+  // Returns the full hash of the revision's commit, if there is one. A revision is never taken for an option.
   [[nodiscard]] std::optional<std::string> resolve(const std::string& revision) const;
-  // Empty when detached.
+  // The name is empty if HEAD is detached.
   [[nodiscard]] std::string current_branch() const;
   [[nodiscard]] std::vector<std::string> branches() const;
-  // Where origin's HEAD points; else main or master; else the only branch.
+  // Picks the branch that origin's HEAD points to, or else main or master, or else the only branch.
   [[nodiscard]] std::string default_branch() const;
-  // The commits of the local branch and of origin's, as far as they exist.
+  // Returns the commits of the local branch and of origin's, as far as they exist.
   [[nodiscard]] std::vector<std::string> tips_of(const std::string& branch) const;
   // Whether tracked files are modified.
   [[nodiscard]] bool is_dirty() const;
   [[nodiscard]] bool is_shallow() const;
-  // "owner/name", from origin's URL.
+  // Gives "owner/name", from origin's URL.
   [[nodiscard]] std::optional<std::string> origin_name() const;
 
-  // The nearest commit that `commit` shares with any of `others`.
+  // Returns the nearest commit that `commit` shares with any of `others`.
   [[nodiscard]] std::optional<std::string> merge_base(const std::string& commit,
                                                       const std::vector<std::string>& others) const;
-  // These two are known even where a shallow clone does not hold them.
+  // A commit's parents are known even where a shallow clone does not hold them.
   [[nodiscard]] std::vector<std::string> parents(const std::string& commit) const;
   [[nodiscard]] std::optional<std::string> first_parent(const std::string& commit) const;
-  // The commit and its line of first parents, nearest first.
+  // Returns the commit and its line of first parents, nearest first.
   [[nodiscard]] std::vector<std::string> mainline(const std::string& commit) const;
-  // A mainline, and then the commits merged into it.
+  // Returns `line`, which is a mainline(), and then the commits that were merged into it.
   [[nodiscard]] std::vector<std::string> ancestors(const std::vector<std::string>& line) const;
   [[nodiscard]] std::size_t commits_between(const std::string& older, const std::string& newer) const;
   [[nodiscard]] std::string subject(const std::string& commit) const;
-  // The newest commit of `commit`'s mainline that was committed by `time`.
+  // Returns the newest commit of `commit`'s mainline that was committed by `time`.
   [[nodiscard]] std::optional<std::string> last_commit_before(const std::string& commit,
                                                               Timestamp time) const;
   [[nodiscard]] std::optional<std::string> file_at(const std::string& commit, const fs::path& file) const;
 
-  // From origin, which gets GITHUB_TOKEN if it is at `trusted_server` and asks. A shallow clone is
-  // deepened to `depth` commits, or with none to all. Returns git's complaint, or nothing.
+  // Fetches from origin, which gets GITHUB_TOKEN if it is at `trusted_server` and asks. A shallow clone is
+  // deepened to `depth` commits, or to the whole history if `depth` is empty. Returns git's complaint, or
+  // nothing.
   [[nodiscard]] std::optional<std::string> fetch(const std::string& refspec, std::optional<int> depth,
                                                  const std::string& trusted_server) const;
 
@@ -90,7 +93,7 @@ class Repository {
   // Names the submodules and LFS files that the checkout has not filled in, which a worktree then lacks too.
   [[nodiscard]] std::string left_out_parts() const;
 
-  // These give paths from the root. Without `newer`, the changes lead to the working tree.
+  // The functions below give paths from the root. Without `newer`, the changes lead to the working tree.
   [[nodiscard]] std::vector<std::string> tracked_files() const;
   [[nodiscard]] WorkingFiles working_files() const;
   [[nodiscard]] std::vector<std::string> untracked_matching(const std::vector<std::string>& patterns) const;

@@ -58,7 +58,7 @@ class WorktreeFiller {
   }
 
   // A job's credentials are in the configuration of its checkout, which another repository does not read.
-  // They travel in variables, as anyone can see arguments.
+  // The credentials are passed in variables, because any user can see a process's arguments.
   [[nodiscard]] TextMap credentials() const {
     TextMap variables = without_smudging();
     int count = parse_integer(environment_variable("GIT_CONFIG_COUNT").value_or("")).value_or(0);

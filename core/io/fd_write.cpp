@@ -37,7 +37,7 @@ bool append_all_or_nothing(int descriptor, std::string_view content) {
   const int cause = errno;
   struct stat after {};
   const auto written = static_cast<off_t>(content.size() - rest.size());
-  // Not if another process has written meanwhile.
+  // The partial write stays if another process has written meanwhile, as cutting would lose its bytes.
   if (is_file && fstat(descriptor, &after) == 0 && after.st_size == before.st_size + written &&
       ftruncate(descriptor, before.st_size) == 0) {
     lseek(descriptor, before.st_size, SEEK_SET);
@@ -47,7 +47,7 @@ bool append_all_or_nothing(int descriptor, std::string_view content) {
 }
 
 std::optional<std::string> lack_of_space(const fs::path& folder) {
-  // A new PostgreSQL cluster and two segments of its log.
+  // This much holds a new PostgreSQL cluster and two segments of its log.
   constexpr std::uintmax_t kEnough = std::uintmax_t{64} << 20;
   std::error_code unknown;
   const std::uintmax_t available = fs::space(folder, unknown).available;

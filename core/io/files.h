@@ -1,3 +1,4 @@
+// Whole files, folders, paths and file descriptors.
 #pragma once
 
 #include <filesystem>
@@ -14,7 +15,7 @@ namespace fs = std::filesystem;
 // line ending) as UTF-8 with "\n".
 [[nodiscard]] std::string decode_text(std::string_view bytes);
 
-// The file through decode_text; "-" is standard input. Throws InputError.
+// Reads the file through decode_text(); "-" is standard input. Throws InputError.
 [[nodiscard]] std::string read_text(const fs::path& file);
 
 // Readers see the old file or the whole new one. Makes missing folders. Throws EnvironmentError.
@@ -23,19 +24,19 @@ void write_file(const fs::path& file, std::string_view content);
 // Makes a folder, with a .gitignore that hides all of it if it is new or empty. Throws EnvironmentError.
 void make_ignored_folder(const fs::path& folder);
 
-// The entries of the folder that `path` would be in, written as `path` is: relative to `root`.
+// Lists the folder that `path` would be in. Both `path` and the results are relative to `root`.
 [[nodiscard]] std::vector<std::string> sibling_files(const fs::path& path, const fs::path& root);
 
 // Whether `path` is `folder` or lies in it, by their names alone.
 [[nodiscard]] bool is_below(const fs::path& path, const fs::path& folder);
 
-// For messages: relative if it is below the current folder.
+// Spells a path for a message. A path below the current folder becomes relative.
 [[nodiscard]] std::string shown_path(const fs::path& path);
 
 // The folder of the running program.
 [[nodiscard]] fs::path program_folder();
 
-// What errno says now.
+// Describes the current errno.
 [[nodiscard]] std::string system_error_text();
 
 class FileDescriptor {
@@ -56,7 +57,7 @@ class FileDescriptor {
   int descriptor_;
 };
 
-// Holds the file while the result lives. Not open if another process holds it.
+// Locks the file while the result lives. The result is not open if another process holds the lock.
 [[nodiscard]] FileDescriptor try_lock_file(const fs::path& file);
 
 // A private folder, removed with its content.

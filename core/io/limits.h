@@ -15,20 +15,20 @@ inline constexpr std::size_t kFileBytes = 1024 * kMiB;
 inline constexpr std::size_t kPipeBytes = 256 * kMiB;
 inline constexpr std::size_t kYamlBytes = 512 * kKiB;
 inline constexpr std::size_t kNesting = 64;
-// These two count what an alias stands for each time that it is used.
+// kYamlValues and kYamlTextBytes count what an alias stands for each time that it is used.
 inline constexpr std::size_t kYamlValues = 100'000;
 inline constexpr std::size_t kYamlTextBytes = 16 * kMiB;
-// A case's name with its params, or any other name.
+// This limit is for a case's name with its params, and for any other name.
 inline constexpr std::size_t kNameBytes = 64 * kKiB;
 inline constexpr std::size_t kAllNamesBytes = 256 * kMiB;
 inline constexpr std::size_t kCases = 200'000;
-// At a second each, these would fill a job of six hours.
+// At a second each, this many cases would fill a job of six hours.
 inline constexpr std::size_t kModelCases = 20'000;
 
 // What to tell the user, if a limit is passed. The caller knows the place.
 using Excess = std::optional<std::string>;
 
-// "64 KiB", "1 GiB".
+// Gives "64 KiB" or "1 GiB".
 [[nodiscard]] std::string size_text(std::size_t bytes);
 
 [[nodiscard]] std::string too_deep();
@@ -36,7 +36,7 @@ using Excess = std::optional<std::string>;
 [[nodiscard]] Excess name_excess(const char* kind, std::size_t bytes);
 [[nodiscard]] Excess case_excess(double cases);
 
-// The length of the label that these would make.
+// Returns the length of a case's label without making the label.
 template <typename Params>
 [[nodiscard]] std::size_t label_bytes(const std::string& name, const Params& params) {
   std::size_t bytes = name.size() + (params.empty() ? 0 : 1);
@@ -47,7 +47,7 @@ template <typename Params>
 // Counts the cases of one run before they are made, as a short text can stand for very many.
 class CaseTally {
  public:
-  // `bytes_each` is what each holds of names and params.
+  // `bytes_each` is the size of one case's name and params.
   [[nodiscard]] Excess add(double cases, std::size_t bytes_each);
 
  private:

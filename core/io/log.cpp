@@ -15,7 +15,7 @@ void write_message(std::string_view prefix, std::string_view message) {
   std::fputs(text.c_str(), stderr);
 }
 
-// A message may quote input of any length. Its place is at its start, and its remedy at its end.
+// A message may quote input of any length. Both ends are kept, as they hold the place and the remedy.
 std::string abridged(std::string_view message) {
   constexpr std::size_t kKeptAtEachEnd = 8192;
   if (message.size() <= 2 * kKeptAtEachEnd) return std::string(message);

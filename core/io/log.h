@@ -1,4 +1,4 @@
-// Messages for people. They go to standard error, with control characters made harmless.
+// Prints messages for people on standard error, with control characters made harmless.
 #pragma once
 
 #include <string_view>

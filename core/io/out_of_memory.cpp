@@ -11,7 +11,7 @@ namespace pawl {
 namespace {
 
 thread_local std::string_view input_being_read;
-// A copy, as the name is gone by the time of the report.
+// The input's name is copied here, because the original is gone by the time of the report.
 thread_local std::array<char, 512> blamed_input{};
 std::terminate_handler earlier_terminate = nullptr;
 
@@ -41,7 +41,7 @@ void watch_for_lack_of_memory() {
 
 void throw_out_of_memory() {
   const std::string_view name = input_being_read.substr(0, blamed_input.size() - 1);
-  // Cruder than printable(), which needs memory.
+  // printable() needs memory, so a cruder filter makes the name safe.
   const auto is_unsafe = [](unsigned char byte) { return byte < ' ' || byte > '~' || byte == '#'; };
   *std::replace_copy_if(name.begin(), name.end(), blamed_input.begin(), is_unsafe, '?') = '\0';
   throw std::bad_alloc();

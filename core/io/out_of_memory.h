@@ -1,4 +1,4 @@
-// Running out of memory as an error like any other, which names the input that was being read.
+// Reports a lack of memory as an ordinary error, which names the input that was being read.
 #pragma once
 
 #include <string>
@@ -8,7 +8,8 @@
 
 namespace pawl {
 
-// While it lives, a lack of memory is put down to the input of that name, which must outlive it.
+// While a ReadingInput lives, a lack of memory is blamed on the input `name`. The name must outlive the
+// object.
 class ReadingInput {
  public:
   explicit ReadingInput(const std::string& name);
@@ -21,13 +22,14 @@ class ReadingInput {
   std::string_view outer_;
 };
 
-// Call it once, at the start. It also covers a destructor that needs memory, which no handler can.
+// Installs the handlers; call it once, at the start. They also cover a destructor that runs out of memory,
+// which no catch block can.
 void watch_for_lack_of_memory();
 
-// For a library that reports the lack with a code.
+// Throws as a failed `new` does, for a library that reports a lack of memory with a code.
 [[noreturn]] void throw_out_of_memory();
 
-// In the handler of a std::bad_alloc: prints the error, with no need of memory.
+// Prints the error for a std::bad_alloc that was caught, and needs no memory to do so.
 [[nodiscard]] ExitStatus report_out_of_memory();
 
 }  // namespace pawl

@@ -17,7 +17,8 @@ namespace {
 
 fs::path containing_folder(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 
-// The name to rename over, past any links. Empty for a pipe, a device, and an open file such as /dev/stdout.
+// Follows links to the name that the new file replaces. The result is empty for a pipe, a device, and an open
+// file such as /dev/stdout.
 fs::path name_to_replace(fs::path file) {
   constexpr int kMostLinks = 40;
   std::error_code ignored;
@@ -57,7 +58,7 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::open_replacement() {
-  // A file with no name leaves nothing behind a kill, but not every file system has such files.
+  // A file with no name leaves nothing behind if pawl is killed, but not every file system has such files.
   output_ =
       FileDescriptor(open(containing_folder(replaced_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
   if (!output_.is_open() || access("/proc/self/fd", F_OK) != 0) {

@@ -21,7 +21,7 @@ class OutputFile {
 
   void write(std::string_view bytes);
   void publish();
-  // Publishes it so that a power cut cannot bring the old file back, which takes a second wait for the disk.
+  // Publishes the file, and waits for the disk once more, so that a power cut cannot bring the old file back.
   void finish();
 
  private:
@@ -32,8 +32,8 @@ class OutputFile {
 
   std::string shown_;
   FileDescriptor output_;
-  fs::path replaced_;  // Empty if it is written in place.
-  fs::path part_;      // Its name meanwhile, once it has one.
+  fs::path replaced_;  // This path is empty if the file is written in place.
+  fs::path part_;      // The new file's temporary name, once it has one.
 };
 
 }  // namespace pawl

@@ -48,7 +48,8 @@ std::string read_within(const fs::path& file, const SizeLimit& file_limit, const
   const SizeLimit& limit = stated > 0 ? file_limit : pipe_limit;
   limit.check(stated, name);
 
-  // In pieces, as one growing text would be copied again and again, and need three times its size.
+  // The input is kept in pieces, because one growing string would be copied again and again, and need three
+  // times its size.
   constexpr std::size_t kPieceSize = 4 * limits::kMiB;
   std::vector<std::string> pieces(1);
   pieces.back().reserve(stated + 1);

@@ -6,12 +6,12 @@
 
 namespace pawl {
 
-// The bytes of a file; "-" is standard input. Throws InputError, also past a limit.
+// Reads a file's bytes; "-" is standard input. Throws InputError, also for a file that is too large.
 [[nodiscard]] std::string read_bytes(const std::filesystem::path& file);
 
-// As read_text, with the lower limit of a YAML file.
+// Works like read_text(), with the lower limit of a YAML file.
 [[nodiscard]] std::string read_yaml_text(const std::filesystem::path& file);
-// Throws InputError past that limit.
+// Throws InputError if `bytes` is above the limit of a YAML file.
 void check_yaml_size(std::size_t bytes, const std::string& source_name);
 
 }  // namespace pawl

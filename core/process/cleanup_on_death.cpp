@@ -22,7 +22,7 @@ CleanupOnDeath::CleanupOnDeath(const std::function<void()>& action, std::vector<
     try {
       if (read(life.read.get(), &nothing, 1) == 0) action();
     } catch (const std::exception&) {
-      // Nobody is left to tell.
+      // pawl is dead, so nobody is left to hear of the failure.
     }
     _exit(0);
   }

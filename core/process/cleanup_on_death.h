@@ -1,3 +1,4 @@
+// Cleans up after pawl when it is killed and cannot run its destructors.
 #pragma once
 
 #include <sys/types.h>
@@ -8,7 +9,7 @@
 
 namespace pawl {
 
-// What a forked copy of this process does if this one dies, even by SIGKILL, while the object lives.
+// If pawl dies while this object lives, even by SIGKILL, a forked copy of pawl runs an action.
 class CleanupOnDeath {
  public:
   // `action` sees memory as it is now, and only the descriptors in `needed`. Throws EnvironmentError.

@@ -11,7 +11,7 @@ namespace {
 
 void close_from_to(unsigned first, unsigned last) {
   if (close_range(first, last, 0) == 0) return;
-  // Before Linux 5.9, or behind an old seccomp profile.
+  // close_range() fails before Linux 5.9, and behind an old seccomp profile.
   constexpr unsigned kHighestLikely = 4095;
   for (unsigned number = first; number <= std::min(last, kHighestLikely); ++number) close(number);
 }

@@ -1,4 +1,4 @@
-// For a forked copy of pawl that must still act when pawl has been killed.
+// Cuts the ties of a forked copy of pawl that must still act when pawl has been killed.
 #pragma once
 
 #include <vector>

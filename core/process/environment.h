@@ -1,3 +1,4 @@
+// Reads pawl's own environment variables.
 #pragma once
 
 #include <map>

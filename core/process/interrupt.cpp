@@ -21,9 +21,9 @@ void catch_interrupts() {
   action.sa_handler = note_interrupt;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
-  // nohup's choice stands.
+  // SIGHUP stays ignored if pawl was started by nohup.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
-  // The write then fails, and can be explained.
+  // With these signals ignored, the write that raised one fails instead, and pawl can say why.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 }

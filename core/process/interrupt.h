@@ -9,7 +9,7 @@ void catch_interrupts();
 
 // Throws Interrupted once for each signal, so that the clean-up after it can still start processes.
 void throw_if_interrupted();
-// Whether that would throw. Any thread may ask.
+// Whether throw_if_interrupted() would throw. Any thread may ask.
 [[nodiscard]] bool is_interrupt_pending();
 
 void sleep_unless_interrupted(Seconds duration);

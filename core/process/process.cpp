@@ -29,7 +29,7 @@ namespace {
 constexpr std::size_t kMostOutput = std::size_t{256} << 20;
 constexpr std::size_t kTailBytes = 16384;
 constexpr std::size_t kLongestHeldLine = std::size_t{1} << 20;
-// Bounded, as a daemon may go on writing.
+// The reads after a child's end are limited, because a daemon may go on writing to its pipe.
 constexpr int kMostFinalReads = 64;
 
 std::vector<char*> pointers_to(std::vector<std::string>& texts) {
@@ -49,7 +49,8 @@ std::vector<std::string> environment_of(const Command& command) {
   return assignments;
 }
 
-// In the child. Sources move out of the way first, as one may sit on another's number.
+// Runs in the child. The source descriptors move out of the way first, as one may have another's target
+// number.
 bool arrange_descriptors(std::map<int, int>& descriptors) {
   for (auto& [number, source] : descriptors)
     source = fcntl(source, F_DUPFD_CLOEXEC, supervisor::kFirstSpareDescriptor);
@@ -69,18 +70,18 @@ bool prepare_child(const Command& command, std::map<int, int>& descriptors) {
          (!command.before_exec || command.before_exec()) && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
 }
 
-// Empty if the supervisor has been killed.
+// Returns nothing if the supervisor has been killed.
 std::optional<supervisor::Report> next_report(const FileDescriptor& channel) {
   supervisor::Report report;
   ssize_t count = 0;
-  // A supervisor that left an order unread resets the channel once, ahead of its last report.
+  // A supervisor that left a request unread resets the channel once, ahead of its last report.
   do {
     count = recv(channel.get(), &report, sizeof report, 0);
   } while (count < 0 && (errno == EINTR || errno == ECONNRESET));
   return count == sizeof report ? std::optional(report) : std::nullopt;
 }
 
-void give_order(const FileDescriptor& channel, supervisor::Request request) {
+void send_request(const FileDescriptor& channel, supervisor::Request request) {
   TEMP_FAILURE_RETRY(send(channel.get(), &request, sizeof request, MSG_NOSIGNAL));
 }
 
@@ -89,15 +90,15 @@ void stop_supervisor(pid_t supervisor, FileDescriptor channel) {
   TEMP_FAILURE_RETRY(waitpid(supervisor, nullptr, 0));
 }
 
-// Keepers that stay with daemons. pawl's exit waits until they have ended them.
-class LingeringKeepers {
+// Holds the supervisors that stay with a child's daemons. pawl's exit waits until the daemons have ended.
+class LingeringSupervisors {
  public:
   static void add(pid_t supervisor, FileDescriptor channel) {
-    static LingeringKeepers all;
+    static LingeringSupervisors all;
     all.channels_.emplace(supervisor, std::move(channel));
   }
 
-  ~LingeringKeepers() {
+  ~LingeringSupervisors() {
     for (const auto& [supervisor, channel] : channels_) shutdown(channel.get(), SHUT_WR);
     for (auto& [supervisor, channel] : channels_) stop_supervisor(supervisor, std::move(channel));
   }
@@ -174,7 +175,7 @@ Child::Child(const Command& command, const std::map<int, int>& descriptors) {
 
 Child::~Child() { finish(); }
 
-// Nothing but the last report comes unasked.
+// The supervisor sends only its last report unasked, so data on the channel means that the child has ended.
 bool Child::has_exited() const {
   pollfd watched{channel_.get(), POLLIN, 0};
   return exit_ || poll(&watched, 1, 0) > 0;
@@ -192,14 +193,14 @@ void Child::wait_for_activity(const std::vector<int>& descriptors, Seconds limit
 
 void Child::pause() {
   if (has_exited()) return;
-  give_order(channel_, supervisor::Request::pause);
+  send_request(channel_, supervisor::Request::pause);
   supervisor::Report report;
   const ssize_t count = TEMP_FAILURE_RETRY(recv(channel_.get(), &report, sizeof report, MSG_PEEK));
   if (count > 0 && report.kind == supervisor::Report::Kind::paused) next_report(channel_);
 }
 
 void Child::resume() const {
-  if (!exit_) give_order(channel_, supervisor::Request::resume);
+  if (!exit_) send_request(channel_, supervisor::Request::resume);
 }
 
 Exit Child::finish() {
@@ -213,7 +214,7 @@ Exit Child::finish() {
     warn(fmt::format("cannot end process {}, which may be another user's; end it yourself", report.survivor));
   }
   if (report.has_daemons) {
-    LingeringKeepers::add(supervisor_, std::move(channel_));
+    LingeringSupervisors::add(supervisor_, std::move(channel_));
   } else {
     stop_supervisor(supervisor_, std::move(channel_));
   }

@@ -1,4 +1,4 @@
-// Child processes. None goes through a shell unless asked, and none outlives pawl.
+// Runs child processes. None goes through a shell unless asked, and none outlives pawl.
 #pragma once
 
 #include <sys/types.h>
@@ -18,14 +18,15 @@ inline constexpr Seconds kNoTimeLimit = Seconds::max();
 // What becomes of descendants in a session of their own. All others end with the child.
 enum class Daemons {
   ended,
-  until_pawl_ends,  // If the child ends by itself. A build may start a compiler cache or a server.
+  // Daemons stay if the child ends by itself, because a build may start a compiler cache or a server.
+  until_pawl_ends,
   left_alone,
 };
 
 struct Command {
   std::vector<std::string> arguments;  // The first is the program; a bare name is looked up on the PATH.
-  fs::path folder;                     // Empty: the current one.
-  std::map<std::string, std::string> environment;  // Added to pawl's own.
+  fs::path folder;                     // An empty path means the current folder.
+  std::map<std::string, std::string> environment;  // These variables are added to pawl's own.
   bool with_secrets = false;
   // Runs in the child, after it has entered `folder`. It returns false, with errno set, to give up.
   std::function<bool()> before_exec;
@@ -43,10 +44,10 @@ struct Exit {
   int signal = 0;
   bool timed_out = false;
   bool printed_too_much = false;
-  Seconds elapsed{0};  // From its start to its end, without pawl's work around it.
+  Seconds elapsed{0};  // The child's whole life, without pawl's work around it.
 
   [[nodiscard]] bool ok() const { return code == 0 && signal == 0 && !timed_out && !printed_too_much; }
-  // "exited with status 3", "was killed by SIGSEGV (Segmentation fault)", "timed out".
+  // Gives "exited with status 3", "was killed by SIGSEGV (Segmentation fault)" or "timed out".
   [[nodiscard]] std::string describe() const;
 };
 
@@ -73,7 +74,7 @@ class Child {
   // Returns once the child has stopped, or has ended.
   void pause();
   void resume() const;
-  // Ends whatever is left of it and its descendants, and says how the child itself ended.
+  // Ends whatever is left of the child and its descendants, and says how the child itself ended.
   Exit finish();
 
  private:
@@ -83,18 +84,18 @@ class Child {
   std::optional<Exit> exit_;
 };
 
-// Appends what can be read without waiting, and closes `source` at its end. False if nothing came.
+// Appends what can be read without waiting, and closes `source` at its end. Returns false if nothing came.
 bool read_available(FileDescriptor& source, std::string& into);
 
 // Drops the start of `text`, so that a talkative child costs bounded memory.
 void keep_tail(std::string& text);
-// The last few lines, to explain a failure.
+// Returns the last lines of a program's output, with secrets masked, to explain a failure.
 [[nodiscard]] std::string last_lines(const std::string& text, std::size_t count);
 
 struct Output {
   Exit exit;
-  std::string out;  // All of it; or nothing, if the child was stopped for printing more than 256 MiB.
-  std::string err;  // Its tail.
+  std::string out;  // Standard output, which is dropped if the child printed more than 256 MiB.
+  std::string err;  // The tail of standard error.
 };
 
 enum class KeepOutput { all, tail };
@@ -105,9 +106,9 @@ class Capture {
   Capture(const Command& command, KeepOutput keep);
 
   [[nodiscard]] pid_t pid() const { return child_.pid(); }
-  // Whether it has ended, or has printed too much.
+  // Whether the child has ended, or has printed too much.
   [[nodiscard]] bool is_over() const;
-  // Reads what it prints within about `limit`, and may return sooner. Throws Interrupted.
+  // Reads what the child prints within about `limit`, and may return sooner. Throws Interrupted.
   void wait(Seconds limit);
   [[nodiscard]] Output finish(bool is_late);
 
@@ -121,14 +122,14 @@ class Capture {
   Output output_;
 };
 
-// Runs to the end, or to `limit`. Throws Interrupted.
+// Runs the command to its end, or for `limit`. Throws Interrupted.
 [[nodiscard]] Output capture(const Command& command, Seconds limit = kNoTimeLimit,
                              KeepOutput keep = KeepOutput::all);
-// The same, with both of the child's streams going to pawl's standard error. Only a terminal, which fills
-// no disk, takes more than 256 MiB.
+// Runs the command with both of its streams going to pawl's standard error. The command is stopped after 256
+// MiB of output, unless that goes to a terminal, which fills no disk.
 [[nodiscard]] Exit run_visibly(const Command& command);
 
-// The processor time of all the children that have ended, and of theirs.
+// Returns the processor time of all the children that have ended, with that of their descendants.
 [[nodiscard]] Seconds processor_time_of_children();
 
 }  // namespace pawl

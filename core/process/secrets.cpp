@@ -63,7 +63,8 @@ std::vector<std::string> passwords_in(const std::string& value) {
   return passwords;
 }
 
-// As a program prints it inside a JSON text, and inside a URL with or without its slashes.
+// Spells the secret as a program may print it: plainly, inside a JSON text, and inside a URL with or without
+// its slashes.
 std::vector<std::string> encodings_of(const std::string& secret) {
   std::string in_url;
   for (const unsigned char letter : secret) {

@@ -24,7 +24,8 @@ constexpr Seconds kTimeToPause{2};
 constexpr Seconds kTimeToDie{30};
 constexpr int kMillisecondsPerLook = 20;
 
-// The child among `which` that has reached one of `states`, or 0. Negative if there is no such child.
+// Returns a child among `which` that has reached one of `states`, without reaping it. Returns 0 if none has,
+// and a negative number if `which` names no child.
 pid_t peek(idtype_t kind, pid_t which, int states = WEXITED) {
   siginfo_t info{};
   return waitid(kind, which, &info, states | WNOHANG | WNOWAIT | __WALL) == 0 ? info.si_pid : -1;
@@ -42,9 +43,9 @@ std::vector<pid_t> own_children() {
   return children;
 }
 
-class Keeper {
+class Supervisor {
  public:
-  Keeper(int channel, const Command& command) : channel_(channel), command_(command) {}
+  Supervisor(int channel, const Command& command) : channel_(channel), command_(command) {}
 
   void serve(const std::function<void()>& execute) {
     if (!start(execute)) return;
@@ -91,7 +92,7 @@ class Keeper {
 
   void tell(const Report& report) const { send(channel_, &report, sizeof report, MSG_NOSIGNAL); }
 
-  // Waits for a child to change its state. True if `also` can be read.
+  // Waits for a child to change its state. Returns true if the descriptor `also` can be read.
   bool wait_for_change(int milliseconds, int also = -1) {
     std::array<pollfd, 2> watched{{{changes_.get(), POLLIN, 0}, {also, POLLIN, 0}}};
     poll(watched.data(), watched.size(), changes_.is_open() ? milliseconds : kMillisecondsPerLook);
@@ -102,7 +103,7 @@ class Keeper {
 
   void reap() {
     for (pid_t pid = 0; (pid = peek(P_ALL, 0)) > 0;) {
-      // While the group's number is still the child's.
+      // The group is killed before the child is reaped, as its number could be reused afterwards.
       if (pid == child_ && !status_ && !command_.may_tidy_up) kill(-child_, SIGKILL);
       int status = 0;
       waitpid(pid, &status, __WALL);
@@ -110,7 +111,7 @@ class Keeper {
     }
   }
 
-  // False if pawl has had enough, or is dead.
+  // Returns false if pawl closes the channel, or dies, before `is_done` holds.
   bool serve_until(const std::function<bool()>& is_done) {
     for (reap(); !is_done(); reap()) {
       if (!wait_for_change(-1, channel_)) continue;
@@ -123,7 +124,7 @@ class Keeper {
     return true;
   }
 
-  // Bounded, as a parent in vfork cannot stop before its stopped child goes on.
+  // The wait is limited, because a parent in vfork cannot stop until its stopped child goes on.
   void confirm_pause() {
     for (const Stopwatch watch;
          peek(P_PID, child_, WSTOPPED | WEXITED) == 0 && watch.elapsed() < kTimeToPause;)
@@ -131,14 +132,15 @@ class Keeper {
     tell({.kind = Report::Kind::paused});
   }
 
-  // Each death hands the next generation to this process. Returns one that would not end, or 0.
+  // Ends descendants a generation at a time, as the supervisor adopts the children of each that dies. Returns
+  // a process that would not end, or 0.
   pid_t end_descendants(bool spare_daemons) {
     std::set<pid_t> warned_groups;
     for (const Stopwatch watch;; wait_for_change(kMillisecondsPerLook)) {
       const bool is_time_up = !command_.may_tidy_up || watch.elapsed() > kTimeToTidyUp;
       reap();
       std::vector<pid_t> left = own_children();
-      if (left.empty() && !status_) left = {child_};  // There is no /proc.
+      if (left.empty() && !status_) left = {child_};  // Without /proc, only the child is known.
       if (spare_daemons) std::erase_if(left, [&](pid_t pid) { return getsid(pid) != child_; });
       if (left.empty()) return 0;
       bool is_any_in_reach = false;
@@ -170,7 +172,7 @@ class Keeper {
 void serve(int channel, const Command& command, const std::function<void()>& execute) {
   detach_as("pawl-supervisor");
   try {
-    Keeper(channel, command).serve(execute);
+    Supervisor(channel, command).serve(execute);
   } catch (const std::exception&) {
     // The child dies with its parent, and pawl sees the channel end.
   }

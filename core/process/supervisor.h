@@ -9,21 +9,22 @@
 
 namespace pawl::supervisor {
 
-// From pawl. The end of the channel means: end everything.
+// pawl sends these requests. When it closes the channel, the supervisor ends every descendant.
 enum class Request : char { pause, resume };
 
-// To pawl: one when the child has started or could not, one for each pause, and one at its end.
+// The supervisor sends one report when the child has started or could not, one for each pause, and one when
+// the child has ended.
 struct Report {
   enum class Kind { started, not_started, paused, ended };
   Kind kind = Kind::started;
   int number = 0;  // The child's pid, errno, or its wait status.
   Seconds elapsed{0};
   pid_t survivor = 0;        // A process that could not be ended.
-  bool has_daemons = false;  // The supervisor stays with them until the channel ends.
+  bool has_daemons = false;  // The supervisor stays with the daemons until the channel ends.
 };
 
-// The whole life of the forked process. `execute` runs in the child, and returns only on failure, with
-// errno set. It must leave descriptors from `kFirstSpareDescriptor` on open until its exec.
+// Runs the supervisor, in the forked process. `execute` runs in the child, and returns only on failure, with
+// errno set. `execute` must leave descriptors from `kFirstSpareDescriptor` on open until its exec.
 [[noreturn]] void serve(int channel, const Command& command, const std::function<void()>& execute);
 
 inline constexpr int kFirstSpareDescriptor = 16;

@@ -1,3 +1,4 @@
+// Finds the characters that a terminal obeys instead of showing.
 #pragma once
 
 #include <cstddef>
@@ -5,7 +6,7 @@
 
 namespace pawl {
 
-// The bytes of the text's first character if that steers a terminal, or else 0. The text is UTF-8.
+// Returns the length in bytes of the control character that starts the UTF-8 `text`, or 0 if none does.
 [[nodiscard]] inline std::size_t control_length(std::string_view text) {
   const auto byte = static_cast<unsigned char>(text.front());
   if (byte < 0x80) return byte < 0x20 || byte == 0x7F ? 1 : 0;

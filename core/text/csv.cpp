@@ -10,7 +10,7 @@
 namespace pawl {
 namespace {
 
-// To the end of a line, unless that is far off.
+// The separator is chosen from the start of the text. That sample runs on to a line's end, if one is near.
 constexpr std::size_t kSniffedBytes = 8192;
 constexpr std::size_t kMostSniffedBytes = 1 << 17;
 constexpr std::size_t kLongestQuoted = 60;
@@ -33,7 +33,7 @@ class Splitter {
   [[nodiscard]] bool done() const { return at_ >= text_.size(); }
   [[nodiscard]] int line() const { return line_; }
 
-  // Appends the next row's fields, which may be none. False if its quotes are wrong.
+  // Appends the next row's fields, which may be none. Returns false if the row's quotes are wrong.
   bool read_row(std::vector<std::string_view>& fields) {
     const std::size_t first = fields.size();
     bool sound = true;
@@ -98,8 +98,8 @@ bool has_number(std::span<const std::string_view> fields) {
   return std::any_of(fields.begin(), fields.end(), Csv::is_number);
 }
 
-// The separator that splits the most rows, best of all so that a number stands alone. A comma loses a
-// tie, as it is also found in numbers and names.
+// Picks the separator that splits the most rows. A row counts twice if the split leaves a number alone in a
+// field. The comma loses a tie, because numbers and names hold commas too.
 char sniff_separator(std::string_view text) {
   char best = ',';
   int best_score = 0;
@@ -125,7 +125,7 @@ std::string plain_name(std::string_view name) {
   return plain;
 }
 
-// The decimal marks of the numbers that can be read in only one way.
+// Collects the decimal marks of the numbers that can be read in only one way.
 std::string evident_marks(const std::vector<CsvRow>& rows, std::optional<std::size_t> only_column) {
   std::string marks;
   for (const CsvRow& row : rows) {
@@ -150,7 +150,7 @@ Csv::Csv(std::string text, std::string source_name)
                         std::string_view(",;\t|").find(start[hint + 4]) != npos;
   separator_ = has_hint ? start[hint + 4] : sniff_separator(text_);
 
-  // Reserved in full, so that the rows' spans stay valid.
+  // The fields are reserved in full, so that the rows' spans stay valid.
   const auto line_count = std::count(text_.begin(), text_.end(), '\n') + 1;
   fields_.reserve(std::count(text_.begin(), text_.end(), separator_) + line_count);
   std::size_t empty_columns = npos;

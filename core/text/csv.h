@@ -14,16 +14,16 @@ namespace pawl {
 
 struct CsvRow {
   int line = 0;
-  std::span<const std::string_view> fields;  // Without quotes, padding, or empty fields at the end.
+  std::span<const std::string_view> fields;  // Quotes, padding and empty last fields are dropped.
 
-  // Empty past the row's end.
+  // A column past the row's end reads as empty.
   [[nodiscard]] std::string_view operator[](std::size_t column) const {
     return column < fields.size() ? fields[column] : std::string_view{};
   }
 };
 
-// Its rows point into it, so it is neither copied nor moved. Every error is an InputError that names
-// the file and the line.
+// A parsed CSV text. The rows point into the Csv, so a Csv is neither copied nor moved. Every error is an
+// InputError that names the file and the line.
 class Csv {
  public:
   // `text` has been through decode_text.
@@ -34,29 +34,30 @@ class Csv {
   [[nodiscard]] const std::vector<CsvRow>& rows() const { return rows_; }
 
   // Looks above the data for a row that names every one of `columns`, each by one of its spellings, in
-  // any order and letter case. If there is one, it leaves rows(), as do its repetitions and the titles
-  // above it, and the result is each column's position.
+  // any order and letter case. Removes that header from rows(), with its repetitions and the titles above it,
+  // and returns each column's position.
   std::optional<std::vector<std::size_t>> take_header(const std::vector<std::vector<std::string>>& columns);
-  // The position of a further column in the header that was taken.
+  // Finds a further column in the header that was taken.
   [[nodiscard]] std::optional<std::size_t> column(const std::vector<std::string>& spellings) const;
-  // Likewise in any row. An earlier spelling wins.
+  // Finds a column's name in any row. An earlier spelling wins.
   [[nodiscard]] static std::optional<std::size_t> position_in(const CsvRow& row,
                                                               const std::vector<std::string>& spellings);
-  // The header that was taken, or a row with no fields.
+  // The header has no fields until take_header() has found one.
   [[nodiscard]] const CsvRow& header() const { return header_; }
 
   // Whether the text is a finite number in some locale, such as 1.5e3, 1,5, 1.234,5 or 1 234.
   [[nodiscard]] static bool is_number(std::string_view text);
   // `field` is all or part of the row's field at `column`. For 1,234 and 1.234, the column's other
-  // values decide, then the file's; where nothing does, it throws. Empty if the field is no number.
+  // values decide, then the file's; where nothing does, the call throws. Returns nothing if the field is no
+  // number.
   [[nodiscard]] std::optional<double> find_number(const CsvRow& row, std::size_t column,
                                                   std::string_view field) const;
   // Throws if the field is no number. `what` is such as "value".
   [[nodiscard]] double number(const CsvRow& row, std::size_t column, std::string_view what) const;
 
-  // Where a field that is not empty starts in the text.
+  // Returns where `field`, which must not be empty, starts in the text.
   [[nodiscard]] std::size_t offset_of(std::string_view field) const { return field.data() - text_.data(); }
-  // "results.csv:12".
+  // Gives a place such as "results.csv:12".
   [[nodiscard]] std::string place(const CsvRow& row) const;
   [[noreturn]] void fail(const CsvRow& row, const std::string& message) const;
 

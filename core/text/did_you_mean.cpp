@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kMostChoicesListed = 12;
 constexpr std::size_t kLongestWordCompared = 200;
 
-// Insertions, deletions, substitutions and swaps of neighbours.
+// Counts the insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`.
 std::size_t edit_distance(const std::string& a, const std::string& b) {
   std::vector<std::size_t> older(b.size() + 1);
   std::vector<std::size_t> previous(b.size() + 1);

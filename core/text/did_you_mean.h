@@ -1,3 +1,4 @@
+// Checks a word against the known ones, and suggests the nearest for a misspelt one.
 #pragma once
 
 #include <array>
@@ -10,22 +11,22 @@
 
 namespace pawl {
 
-// The candidate that needs the fewest edits, ignoring letter case.
+// Returns the candidate that needs the fewest edits, ignoring letter case.
 [[nodiscard]] std::optional<std::string> nearest_spelling(std::string_view word,
                                                           const std::vector<std::string>& candidates);
 
 // Whether `word` is so close to `known` that it can only be a slip of the hand.
 [[nodiscard]] bool is_near_miss(std::string_view word, std::string_view known);
 
-// "did you mean 'x'?" if a candidate is a near miss, and else `otherwise`.
+// Gives "did you mean 'x'?" if a candidate is a near miss, and else `otherwise`.
 [[nodiscard]] std::string suggestion_or(std::string_view word, const std::vector<std::string>& candidates,
                                         const std::string& otherwise);
 
-// "unknown key 'tolerence'; did you mean 'tolerance'? (choose from: …)"
+// Gives a message such as "unknown key 'tolerence'; did you mean 'tolerance'? (choose from: …)"
 [[nodiscard]] std::string unknown_word(std::string_view kind, std::string_view word,
                                        const std::vector<std::string>& candidates);
 
-// The position of `word` in `words`, in any letter case. Throws InputError at `place`.
+// Returns the position of `word` in `words`, in any letter case. Throws InputError at `place`.
 [[nodiscard]] std::size_t choose_word(std::string_view kind, std::string_view word,
                                       const std::vector<std::string>& words, const std::string& place);
 

@@ -52,7 +52,7 @@ json library_value(const JsonNode& node, const std::string& text) {
   return whole;
 }
 
-// "results[3].status".
+// Gives a path such as "results[3].status".
 std::string path_to(const JsonNode* wanted, const JsonNode* root, const std::string& text) {
   std::string path;
   std::string buffer;
@@ -190,7 +190,7 @@ std::string JsonValue::text() const {
 }
 
 double JsonValue::number() const {
-  // The index has refused those that are too large, so one out of range is too small.
+  // index_json() has refused numbers that are too large, so a number that is out of range is nearly zero.
   if (is_number()) return within_range<double>(node_->token_in(document_->text)).value_or(0);
   if (is_null()) return std::numeric_limits<double>::quiet_NaN();
   if (!is_text()) fail_as_not("a number");

@@ -1,4 +1,4 @@
-// JSON from outside pawl. Every accessor checks the type, and its error names the file, line and path.
+// Reads JSON from outside pawl. Every accessor checks the type, and its error names the file, line and path.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@
 
 namespace pawl {
 
-// Valid UTF-8 whatever the strings hold. A negative `indent` gives one line.
+// The result is valid UTF-8, whatever the strings hold. A negative `indent` gives one line.
 [[nodiscard]] std::string dump_json(const nlohmann::ordered_json& value, int indent = -1);
 
 // A whole number is written without a fraction, and one that is not finite as null.
@@ -39,15 +39,16 @@ class JsonValue {
 
   // Each look-up reads through the object, so visit the members of one that may be large.
   [[nodiscard]] bool has(std::string_view key) const;
-  // To these two, a member that is null is absent.
+  // find() and at() take a member that is null for absent.
   [[nodiscard]] std::optional<JsonValue> find(std::string_view key) const;
   [[nodiscard]] JsonValue at(std::string_view key) const;
-  // Sorted by key.
+  // Returns the members sorted by key.
   [[nodiscard]] std::vector<std::pair<std::string, JsonValue>> members() const;
-  // In the order of the text, and with no copies.
+  // Visits the members in the order of the text, and copies nothing.
   void visit_members(const std::function<void(std::string_view key, const JsonValue&)>& visit) const;
   [[nodiscard]] std::vector<JsonValue> items() const;
-  // Refuses a key that is a near miss of one of these. Others are left for a newer pawl.
+  // Refuses a key that is a near miss of one of `keys`. Other unknown keys pass, as a newer pawl may write
+  // them.
   void check_spelling(const std::vector<std::string>& keys) const;
 
   // Numbers and booleans read as they print.
@@ -57,7 +58,7 @@ class JsonValue {
   [[nodiscard]] std::int64_t integer() const;
   [[nodiscard]] bool boolean() const;
 
-  // Members that may be absent: these give empty text, false or an empty collection.
+  // The *_at functions read a member that may be absent, and then give an empty value or false.
   [[nodiscard]] std::string text_at(std::string_view key) const;
   [[nodiscard]] bool flag_at(std::string_view key) const;
   [[nodiscard]] std::optional<double> number_at(std::string_view key) const;
@@ -75,14 +76,15 @@ class JsonValue {
     }
   }
 
-  // The text as a value of an EnumWords.
+  // Reads the text as one of the words of an EnumWords.
   template <typename Words>
   [[nodiscard]] auto word(const Words& words) const {
     const std::string written = text();
     return located([&] { return words.parse(written); });
   }
 
-  // "results.json:12: results[3].status". It reads the text again, so it is for errors only.
+  // Gives a place such as "results.json:12: results[3].status". That takes a pass over the text, so use it
+  // for errors only.
   [[nodiscard]] std::string place() const;
   [[noreturn]] void fail(const std::string& message) const;
 

@@ -1,5 +1,5 @@
-// Where each value lies in a JSON text. A library's tree takes several times the time and memory of this
-// list, and cannot say on which line a value stood.
+// Lists where each value lies in a JSON text. A library's tree takes several times the time and memory of
+// this list, and cannot say on which line a value stood.
 #pragma once
 
 #include <cstdint>
@@ -15,13 +15,15 @@ enum class JsonKind : std::uint8_t { null, boolean, integer, real, text, escaped
 // turn.
 struct JsonNode {
   std::uint32_t offset = 0;
-  std::uint32_t extent = 0;  // Bytes, with any quotes; for a list or an object, its own node and all within.
+  // A list or an object counts its nodes, its own included. Any other value counts its bytes, with any
+  // quotes.
+  std::uint32_t extent = 0;
   JsonKind kind = JsonKind::null;
 
   [[nodiscard]] bool is_structured() const { return kind == JsonKind::array || kind == JsonKind::object; }
-  // The first node that is no part of this value.
+  // Returns the first node that is no part of this value.
   [[nodiscard]] const JsonNode* end() const { return this + (is_structured() ? extent : 1); }
-  // Not for a list or an object.
+  // Returns the value as it is written. The node must not be a list or an object.
   [[nodiscard]] std::string_view token_in(const std::string& text) const { return {&text[offset], extent}; }
 };
 
@@ -32,7 +34,7 @@ struct JsonNode {
 // `token` is a valid string, with its quotes.
 [[nodiscard]] std::string unescape_json(std::string_view token);
 
-// What a string says. The view is of `text`, or else of `buffer`.
+// Returns a string's content. The view is of `text`, or of `buffer` if the string has escapes.
 [[nodiscard]] inline std::string_view json_string(const JsonNode& node, const std::string& text,
                                                   std::string& buffer) {
   const std::string_view token = node.token_in(text);

@@ -11,7 +11,7 @@ std::string xml_text(std::string_view text) {
   std::string escaped;
   for (const char byte : printable(text)) {
     escaped += byte == '<' ? "&lt;" : byte == '>' ? "&gt;" : byte == '&' ? "&amp;" : std::string(1, byte);
-    // U+FFFE and U+FFFF are valid UTF-8, but not XML. This makes them U+FFFD.
+    // U+FFFE and U+FFFF are valid UTF-8, but not XML. They become U+FFFD.
     if (escaped.ends_with("\xEF\xBF\xBE") || escaped.ends_with("\xEF\xBF\xBF")) escaped.back() = '\xBD';
   }
   return escaped;

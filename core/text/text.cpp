@@ -177,11 +177,11 @@ std::string printable(std::string_view text) {
   std::string result;
   result.reserve(source.size());
   for (std::size_t i = 0; i < source.size(); ++i) {
-    const std::size_t steering = control_length(std::string_view(source).substr(i));
+    const std::size_t control = control_length(std::string_view(source).substr(i));
     // The Actions runner obeys "##[" anywhere in a line, and "::" at its start.
     if (source[i] == '[' && result.ends_with("##")) result += ' ';
-    result += steering > 0 ? ' ' : source[i];
-    if (steering > 0) i += steering - 1;
+    result += control > 0 ? ' ' : source[i];
+    if (control > 0) i += control - 1;
   }
   const std::size_t start = result.find_first_not_of(' ');
   if (start != std::string::npos && result.compare(start, 2, "::") == 0) result.insert(start, "\\");

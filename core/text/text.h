@@ -1,3 +1,4 @@
+// Small operations on strings, which every folder uses.
 #pragma once
 
 #include <cstddef>
@@ -22,10 +23,10 @@ inline constexpr std::string_view kNoBreakSpace = "\u00A0";
 [[nodiscard]] bool contains(const std::vector<std::string>& list, std::string_view item);
 void add_once(std::vector<std::string>& list, const std::string& item);
 
-// "1 case", "2 cases".
+// Gives "1 case" or "2 cases".
 [[nodiscard]] std::string count_of(std::size_t count, std::string_view noun);
 
-// The whole text as a finite number, in any locale.
+// Reads the whole text as a finite number. The process's locale has no effect.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);
 [[nodiscard]] std::optional<int> parse_integer(std::string_view text);
 
@@ -39,9 +40,9 @@ void add_once(std::vector<std::string>& list, const std::string& item);
 
 // Invalid bytes become U+FFFD.
 [[nodiscard]] std::string valid_utf8(std::string_view text);
-// At most `max_bytes`, cut between characters, ending in "…" if anything was cut.
+// Cuts the text between characters to at most `max_bytes`. The result ends in "…" if anything was cut.
 [[nodiscard]] std::string shorten(std::string_view text, std::size_t max_bytes);
-// One line that cannot steer a terminal or the GitHub Actions runner.
+// Makes the text one line that neither a terminal nor the GitHub Actions runner takes for a command.
 [[nodiscard]] std::string printable(std::string_view text);
 
 [[nodiscard]] std::string sha256_hex(std::string_view bytes);

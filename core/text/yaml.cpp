@@ -171,7 +171,7 @@ std::optional<Seconds> YamlValue::duration_at(const std::string& key) const {
 }
 
 std::string YamlValue::place() const {
-  // An absent value is marked at whatever follows it.
+  // yaml-cpp places an absent value at whatever follows it, which may be on a later line.
   if (node_->IsNull() || node_->Mark().is_null()) return key_place();
   return fmt::format("{}:{}", source_name_, node_->Mark().line + 1);
 }

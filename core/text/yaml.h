@@ -1,4 +1,4 @@
-// YAML that people write. Every accessor checks the kind, and its error names the file and line.
+// Reads YAML that people write. Every accessor checks the kind, and its error names the file and line.
 #pragma once
 
 #include <memory>
@@ -20,15 +20,15 @@ class YamlValue {
   // Empty text is a map with no keys. Throws InputError.
   [[nodiscard]] static YamlValue parse(const std::string& text, const std::string& source_name);
 
-  // A key as find() and allow_keys() read it.
+  // Spells a key as find() and allow_keys() compare it.
   [[nodiscard]] static std::string plain_key(const std::string& key);
 
   [[nodiscard]] bool is_map() const;
   [[nodiscard]] bool is_null() const;
 
-  // Keys as written, in order, with "<<" merged.
+  // Returns the members in order, with their keys as written and with "<<" merged.
   [[nodiscard]] std::vector<std::pair<std::string, YamlValue>> members() const;
-  // These two ignore letter case and take "-" for "_". A key with no value is absent.
+  // find() and allow_keys() ignore letter case and take "-" for "_". A key with no value is absent.
   [[nodiscard]] std::optional<YamlValue> find(const std::string& key) const;
   void allow_keys(const std::vector<std::string>& keys) const;
   // Refuses a "pawl" key above `newest`. A file without one has version 1.
@@ -49,9 +49,9 @@ class YamlValue {
     return value ? std::optional(words.parse(value->text(), value->place())) : std::nullopt;
   }
 
-  // "pawl.yml:12".
+  // Gives a place such as "pawl.yml:12".
   [[nodiscard]] std::string place() const;
-  // The place of the key that this value belongs to.
+  // Gives the place of the key that this value belongs to.
   [[nodiscard]] std::string key_place() const;
   [[noreturn]] void fail(const std::string& message) const;
 

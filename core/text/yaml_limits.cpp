@@ -15,7 +15,7 @@
 namespace pawl {
 namespace {
 
-// Of a value with its aliases written out.
+// The size that a value has once its aliases are written out.
 struct YamlSize {
   std::size_t values = 0;
   std::size_t bytes = 0;
@@ -60,7 +60,7 @@ class YamlSizeCheck : public YAML::EventHandler {
  private:
   struct Collection {
     YAML::anchor_t anchor;
-    YamlSize before;  // The totals where it starts.
+    YamlSize before;  // The totals at the collection's start.
     std::size_t inner_depth = 0;
   };
 
@@ -111,7 +111,7 @@ class YamlSizeCheck : public YAML::EventHandler {
   int document_start_ = -1;
   YamlSize total_;
   std::vector<Collection> open_;
-  std::map<YAML::anchor_t, YamlSize> anchored_;  // Only values that have ended.
+  std::map<YAML::anchor_t, YamlSize> anchored_;  // A value enters only once it has ended.
 };
 
 }  // namespace
@@ -119,7 +119,7 @@ class YamlSizeCheck : public YAML::EventHandler {
 void check_yaml_limits(const std::string& text, const std::string& source_name) {
   std::istringstream stream(text);
   YAML::Parser parser(stream);
-  for (YamlSizeCheck census(source_name); parser.HandleNextDocument(census);) {
+  for (YamlSizeCheck check(source_name); parser.HandleNextDocument(check);) {
   }
 }
 

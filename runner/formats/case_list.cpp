@@ -19,7 +19,8 @@ bool is_key(std::string_view text) {
   });
 }
 
-// A case's own cost stays even so, for the judge to say that it has stopped measuring.
+// Drops the metrics that are not numbers. A case's main metric stays, so that the judge can say that the case
+// has stopped measuring.
 void leave_out_non_finite(CaseResult& result, ResultText& source) {
   for (auto metric = result.metrics.begin(); metric != result.metrics.end();) {
     const std::string& name = metric->first;

@@ -1,4 +1,4 @@
-// From what another tool reports to cases, each with an identity of its own.
+// Turns what another tool reports into cases, each with an identity of its own.
 #pragma once
 
 #include <deque>
@@ -26,7 +26,7 @@ class CaseList {
   [[nodiscard]] Run finish(Run run = {});
 
  private:
-  // The positions of the cases that share an id, for each such id.
+  // Returns a group of positions for each id that several cases share.
   [[nodiscard]] std::vector<std::vector<std::size_t>> ties() const;
   void break_ties(const std::vector<std::size_t>& alike);
 
@@ -36,23 +36,23 @@ class CaseList {
   std::vector<TextMap> tie_breakers_;
 };
 
-// "sort/large/n=8" as "sort/large" with the param n. Only the last parts are taken, so that the name is
-// still a prefix that the tool's own filter knows.
+// Splits "sort/large/n=8" into "sort/large" and the param n. Only the last parts are taken, so that the name
+// is still a prefix that the tool's own filter knows.
 [[nodiscard]] CaseId split_parameters(std::string_view name, char separator);
 
 // "ns/op" and "ns/iter" become "ns".
 [[nodiscard]] Metric duration(double value, std::string_view unit);
 [[nodiscard]] Metric rate(double value, std::string unit);
-// For a metric that comes with nothing but its name: an instruction count is exact.
+// Makes a metric of which only the name is known. An instruction count is taken to be exact.
 [[nodiscard]] Metric bare_metric(std::string_view name, double value);
 
-// Adds one repetition, in the unit of the first. False if it measures something else.
+// Adds one repetition, in the unit of the first. Returns false if its unit cannot be converted.
 [[nodiscard]] bool add_sample(CaseResult& result, const std::string& name, const Metric& sample);
-// These set the value from the samples, where there are any.
+// A metric's value becomes the median of its samples, where it has any.
 void take_median(Metric& metric);
 void take_medians(CaseResult& result);
 
-// A failure outranks a skip, and the first reason stays.
+// Sets a case's status. A failure outranks a skip, and the first reason stays.
 void mark(CaseResult& result, Status status, const std::string& reason);
 
 }  // namespace pawl::runner

@@ -1,3 +1,4 @@
+// Separates a tool's JSON results from the log lines around them.
 #pragma once
 
 #include <string>
@@ -13,10 +14,11 @@ struct EmbeddedJson {
   std::string rest;
 };
 
-// Whether the text starts with JSON that soon shows one of `keys`. Usually it is then nothing else.
+// Whether the text starts with JSON that soon shows one of `keys`. Such a text usually holds nothing else.
 [[nodiscard]] bool starts_as_results(std::string_view text, const std::vector<std::string_view>& keys);
 
-// Takes out the JSON objects and lists that start a line and hold one of `keys`. Other JSON is a log's.
+// Takes out the JSON objects and lists that start a line and hold one of `keys`. Any other JSON counts as
+// part of the log.
 [[nodiscard]] EmbeddedJson separate_json(std::string_view text, const std::vector<std::string_view>& keys);
 
 }  // namespace pawl::runner

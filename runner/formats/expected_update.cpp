@@ -50,7 +50,7 @@ std::string number_text(double value, char decimal_mark) {
   const std::size_t point = text.find('.');
   if (point == std::string::npos) return text;
   text[point] = decimal_mark;
-  // Three decimals could be taken for a group of thousands.
+  // Three decimals could be taken for a group of thousands, so a fourth is added.
   return text.size() - point == 4 ? text + '0' : text;
 }
 

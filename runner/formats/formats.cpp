@@ -23,7 +23,7 @@ enum class Layout { json, log, table };
 struct ResultFormat {
   std::vector<Run> (*read)(ResultText& source);
   Layout layout;
-  std::string_view json_key;  // Tells its documents from a log's JSON, before either is parsed.
+  std::string_view json_key;  // This key tells the format's documents from a log's JSON before parsing.
 };
 
 bool is_result_file(const JsonValue& document) {
@@ -40,7 +40,7 @@ std::vector<Run> read_result_files(ResultText& source) {
   return runs;
 }
 
-// A document goes to the first that recognises it.
+// A document goes to the first format that recognises it.
 constexpr std::array kFormats{
     ResultFormat{read_result_files, Layout::json, "pawl"},
     ResultFormat{read_google_benchmark, Layout::json, "benchmarks"},
@@ -135,7 +135,7 @@ std::vector<Run> read_runs(const fs::path& file) { return read_some_runs(read_te
 
 bool holds_expected_results(const std::string& text) {
   if (!is_expected_results(text)) return false;
-  // Other tables have rows of four fields too, and a log may have anything.
+  // Other tables and logs can have rows of four fields too, so no other reader may find results in the text.
   try {
     ResultText source = source_of(text, "");
     if (!source.documents().empty()) return false;

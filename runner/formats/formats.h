@@ -9,17 +9,17 @@
 
 namespace pawl::runner {
 
-// One run, or several for a history. Log lines around the data are passed over, and a value that
+// Reads one run, or several from a history. Log lines around the data are passed over, and a value that
 // is no measurement draws a warning. Throws InputError.
 [[nodiscard]] std::vector<Run> read_runs(std::string text, const std::string& source_name);
-// These two also refuse a text with no results.
+// read_some_runs(), and read_runs() of a file, also refuse a text with no results.
 [[nodiscard]] std::vector<Run> read_some_runs(std::string text, const std::string& source_name);
 [[nodiscard]] std::vector<Run> read_runs(const fs::path& file);
 
 // Whether the text is expected_results.csv, which is a baseline and holds no run.
 [[nodiscard]] bool holds_expected_results(const std::string& text);
 
-// For a command's output: several runs become one, and a history stands for its last commit.
+// Reads a command's output. Several runs become one, and a history stands for its last commit.
 [[nodiscard]] Run read_one_run(const std::string& text, const std::string& source_name);
 
 }  // namespace pawl::runner

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kMostWarnings = 10;
 constexpr std::string_view kBlanks = " \t";
 
-// No format holds a raw escape character, so none of this is data.
+// No format holds a raw escape character, so removing escape sequences loses no data.
 std::string without_colour_codes(std::string whole) {
   if (whole.find('\x1B') == npos) return whole;
   std::string_view text = whole;
@@ -25,14 +25,15 @@ std::string without_colour_codes(std::string whole) {
   for (std::size_t start = text.find('\x1B'); start != npos; start = text.find('\x1B')) {
     plain += text.substr(0, start);
     const std::size_t last = text.find_first_not_of("[(0123456789;?", start + 1);
-    // What ends a code is ASCII. Anything else is a line break, or a part of a character.
+    // A printable ASCII byte ends the code. Any other byte stays, as it is a line break or part of a
+    // character.
     text.remove_prefix(last == npos ? text.size() : last + (text[last] >= ' ' && text[last] <= '~' ? 1 : 0));
   }
   plain += text;
   return plain;
 }
 
-// GitHub Actions starts each line of a saved log so.
+// GitHub Actions starts each line of a saved log with a time stamp.
 std::size_t time_stamp_length(std::string_view line) {
   constexpr std::string_view kPattern = "0000-00-00T00:00:00.0000000Z ";
   const auto fits = [](char wanted, char found) {

@@ -12,8 +12,8 @@ namespace pawl::runner {
 
 struct TextLine {
   std::size_t number = 0;
-  std::string_view text;  // Without padding.
-  bool is_cut = false;    // The text ends in it, with no line break.
+  std::string_view text;  // The line has no padding.
+  bool is_cut = false;    // The source ends in this line, with no line break.
 };
 
 class ResultText {
@@ -23,9 +23,9 @@ class ResultText {
   ResultText(std::string text, std::string name, const std::vector<std::string_view>& json_keys);
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  // What is not that JSON, with every line where it was.
+  // Returns the text around the JSON documents, with every line where it was.
   [[nodiscard]] const std::string& text() const { return text_; }
-  // Those lines of text() that are not blank.
+  // Returns the lines of text() that are not blank.
   [[nodiscard]] std::vector<TextLine> lines() const;
 
   // The documents that no reader has taken.
@@ -38,7 +38,8 @@ class ResultText {
   void count_unshown_warnings() const;
   [[noreturn]] void fail(std::size_t line, const std::string& message) const;
   [[noreturn]] void fail_as_cut(std::size_t line, std::string_view missing) const;
-  // For a line that looks like a result: an error if the text is cut in it, and else a warning.
+  // Warns of a line that looks like a result but cannot be read. Throws if the text is cut short in that
+  // line.
   void pass_over(const TextLine& line);
 
  private:
@@ -51,9 +52,9 @@ class ResultText {
   bool is_muted_ = false;
 };
 
-// Whether it is a list in which some object has all of these keys.
+// Whether `list` is a list in which some object has all of `keys`.
 [[nodiscard]] bool has_row_with(const JsonValue& list, const std::vector<std::string>& keys);
-// Likewise for the list at `key` of an object.
+// Whether `object` has such a list at `key`.
 [[nodiscard]] bool has_row_with(const JsonValue& object, const std::string& key,
                                 const std::vector<std::string>& keys);
 

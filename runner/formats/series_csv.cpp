@@ -41,7 +41,7 @@ SeriesColumns find_layout(Csv& csv, const std::string& source_name) {
   return {};
 }
 
-// As Python, R, SQL and spreadsheets write "no value".
+// Recognises the ways in which Python, R, SQL and spreadsheets write "no value".
 bool is_absent(std::string_view field) {
   static const std::vector<std::string> spellings{"nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-"};
   return field.empty() || (field.size() <= 4 && contains(spellings, lower(field)));

@@ -1,4 +1,4 @@
-// Histories as CSV: series,index,value.
+// Reads histories from CSV with the columns series,index,value.
 #pragma once
 
 #include <cstdint>
@@ -9,12 +9,12 @@ namespace pawl::runner {
 
 struct CsvSeries {
   std::string name;
-  std::vector<std::int64_t> indexes;  // Ascending, with the file's gaps.
-  std::vector<double> values;         // One for each index.
+  std::vector<std::int64_t> indexes;  // The indexes ascend, and keep the file's gaps.
+  std::vector<double> values;         // Each index has one value.
 };
 
-// In the order of their first rows. A row whose value is empty or NaN is left out, with a warning.
-// `text` has been through decode_text. Throws InputError.
+// Returns the series in the order of their first rows. A row whose value is empty or NaN is left out, with a
+// warning. `text` has been through decode_text. Throws InputError.
 [[nodiscard]] std::vector<CsvSeries> parse_series_csv(std::string text, const std::string& source_name);
 
 }  // namespace pawl::runner

@@ -24,7 +24,7 @@ bool is_header(std::string_view line, const std::vector<std::vector<std::string>
   }
 }
 
-// The last row lacks columns that all the others have, and the separators that would stand for them.
+// Whether the last row lacks columns that all the others have, and the separators that would stand for them.
 bool stops_short(const CsvRow& last, const std::vector<CsvRow>& others, std::string_view text) {
   const auto is_longer = [&](const CsvRow& row) { return row.fields.size() > last.fields.size(); };
   return !others.empty() && std::all_of(others.begin(), others.end(), is_longer) && !is_total(last[0]) &&
@@ -67,7 +67,7 @@ std::optional<ResultTable> ResultTable::find(const ResultText& source,
 
 std::vector<CsvRow> ResultTable::rows(ResultText& source) const {
   const std::size_t width = csv->header().fields.size();
-  // The line after the last line break.
+  // Only the line after the last line break can have been cut short.
   const std::size_t unfinished = line_at(source.text(), source.text().size());
   std::vector<CsvRow> found;
   for (const CsvRow& row : csv->rows()) {

@@ -13,22 +13,23 @@ namespace pawl::runner {
 
 struct ResultTable {
   std::unique_ptr<Csv> csv;
-  std::vector<std::size_t> columns;  // Of the wanted ones.
+  std::vector<std::size_t> columns;  // The positions of the wanted columns.
 
-  // Empty unless a line near the top names all of `wanted`, each by one of its spellings.
+  // Returns nothing unless a line near the top names all of `wanted`, each by one of its spellings.
   [[nodiscard]] static std::optional<ResultTable> find(const ResultText& source,
                                                        const std::vector<std::vector<std::string>>& wanted);
 
-  // Each has the first wanted column, and no more fields than the header. Throws InputError.
+  // Returns the rows of data. Each has the first wanted column, and no more fields than the header. Throws
+  // InputError.
   [[nodiscard]] std::vector<CsvRow> rows(ResultText& source) const;
 };
 
-// Whether it names a spreadsheet's last row.
+// Whether `name` is that of a spreadsheet's row of totals.
 [[nodiscard]] bool is_total(std::string_view name);
-// A logger's line that commas split, as in "10:00:05,456 INFO done" or "WARNING: a, b".
+// Whether the row is a logger's line that commas split, as in "10:00:05,456 INFO done" or "WARNING: a, b".
 [[nodiscard]] bool is_log_line(const CsvRow& row);
 
-// The field, or empty text where there is no such column.
+// Returns the field, or empty text where there is no such column.
 [[nodiscard]] std::string field_at(const CsvRow& row, std::optional<std::size_t> column);
 
 // Like Csv::number, but "nan", "inf" and the like give NaN.

@@ -9,32 +9,33 @@
 namespace pawl::runner {
 namespace {
 
-struct NearMiss {
-  std::string_view line;  // A glob.
+struct UnsupportedReport {
+  std::string_view line;  // This glob matches a line of the report.
   std::string_view what;
   std::string_view flag;
 };
 
-constexpr std::array kNearMisses{
-    NearMiss{"*time: *[* *s * *s * *s]", "Criterion's default text",
-             "cargo bench -- --output-format bencher"},
-    NearMiss{"Benchmark * Time * CPU *Iterations*", "Google Benchmark's table", "--benchmark_format=json"},
-    NearMiss{"name,iterations,real_time,*", "Google Benchmark's CSV", "--benchmark_format=json"},
-    NearMiss{"Time (mean *):*", "hyperfine's text", "--export-json FILE"},
-    NearMiss{"command,mean,stddev,*", "hyperfine's CSV", "--export-json FILE"},
-    NearMiss{"Name (time in *)*", "pytest-benchmark's table", "--benchmark-json=FILE"},
-    NearMiss{"benchmark name * samples * iterations*", "Catch2's console report", "--reporter xml"},
-    NearMiss{"Benchmark * Mode * Score *Units", "JMH's table", "-rf json -rff FILE"},
-    NearMiss{"\"Benchmark\",\"Mode\",*", "JMH's CSV", "-rf json -rff FILE"},
-    NearMiss{"# Benchmark Results", "nvbench's Markdown", "--json FILE"},
-    NearMiss{"{\"Time\":*\"Action\":*", "the event stream of go test -json",
-             "go test -bench . (and no -json)"},
+constexpr std::array kUnsupportedReports{
+    UnsupportedReport{"*time: *[* *s * *s * *s]", "Criterion's default text",
+                      "cargo bench -- --output-format bencher"},
+    UnsupportedReport{"Benchmark * Time * CPU *Iterations*", "Google Benchmark's table",
+                      "--benchmark_format=json"},
+    UnsupportedReport{"name,iterations,real_time,*", "Google Benchmark's CSV", "--benchmark_format=json"},
+    UnsupportedReport{"Time (mean *):*", "hyperfine's text", "--export-json FILE"},
+    UnsupportedReport{"command,mean,stddev,*", "hyperfine's CSV", "--export-json FILE"},
+    UnsupportedReport{"Name (time in *)*", "pytest-benchmark's table", "--benchmark-json=FILE"},
+    UnsupportedReport{"benchmark name * samples * iterations*", "Catch2's console report", "--reporter xml"},
+    UnsupportedReport{"Benchmark * Mode * Score *Units", "JMH's table", "-rf json -rff FILE"},
+    UnsupportedReport{"\"Benchmark\",\"Mode\",*", "JMH's CSV", "-rf json -rff FILE"},
+    UnsupportedReport{"# Benchmark Results", "nvbench's Markdown", "--json FILE"},
+    UnsupportedReport{"{\"Time\":*\"Action\":*", "the event stream of go test -json",
+                      "go test -bench . (and no -json)"},
 };
 
-std::pair<std::size_t, const NearMiss*> find_near_miss(const ResultText& source) {
+std::pair<std::size_t, const UnsupportedReport*> find_unsupported_report(const ResultText& source) {
   for (const TextLine& line : source.lines()) {
-    for (const NearMiss& near_miss : kNearMisses) {
-      if (glob_match(near_miss.line, line.text)) return {line.number, &near_miss};
+    for (const UnsupportedReport& report : kUnsupportedReports) {
+      if (glob_match(report.line, line.text)) return {line.number, &report};
     }
   }
   return {};
@@ -54,12 +55,14 @@ constexpr std::string_view kFormatsHint =
 
 }  // namespace
 
-bool is_unsupported_report(const ResultText& source) { return find_near_miss(source).second != nullptr; }
+bool is_unsupported_report(const ResultText& source) {
+  return find_unsupported_report(source).second != nullptr;
+}
 
 void refuse(const ResultText& source) {
-  if (const auto [line, near_miss] = find_near_miss(source); near_miss != nullptr) {
+  if (const auto [line, report] = find_unsupported_report(source); report != nullptr) {
     source.fail(line, fmt::format("this is {}, which pawl does not read; run the benchmarks with: {}",
-                                  near_miss->what, near_miss->flag));
+                                  report->what, report->flag));
   }
   if (!source.documents().empty()) refuse_json(source.documents().front());
   const std::vector<TextLine> lines = source.lines();

@@ -13,12 +13,12 @@
 namespace pawl::runner {
 namespace {
 
-// In pieces, as the parser copies what it is given, and more documents may follow this one. They grow, as it
-// reads an unfinished tag again with each.
+// Expat gets the text in pieces, because it copies what it is given, and more documents may follow this one.
+// The pieces grow, because Expat reads an unfinished tag again with each piece.
 constexpr std::size_t kFirstPieceBytes = limits::kKiB;
 constexpr std::size_t kLargestPieceBytes = 64 * limits::kMiB;
 
-// It starts at the root element, so no declaration of an encoding or of entities reaches it.
+// The parser starts at the root element, so no declaration of an encoding or of entities reaches it.
 class Parser {
  public:
   explicit Parser(std::size_t first_line) : first_line_(first_line) {
@@ -81,7 +81,7 @@ class Parser {
                                                                        XML_ParserFree};
   std::size_t first_line_;
   std::vector<XmlElement> open_;
-  std::size_t length_ = 0;  // Of the root, once it has ended.
+  std::size_t length_ = 0;  // The root element's length, once it has ended.
 };
 
 std::size_t find_root(std::string_view text, const std::vector<std::string>& roots) {

@@ -1,4 +1,4 @@
-// As much of XML as reports need.
+// Reads XML reports into a small tree of elements.
 #pragma once
 
 #include <string>
@@ -17,12 +17,13 @@ struct XmlElement {
   std::string text;
   std::vector<XmlElement> children;
 
-  // Empty, or null, if there is none.
+  // An absent attribute is empty, and an absent child is null.
   [[nodiscard]] std::string attribute(const std::string& key) const;
   [[nodiscard]] const XmlElement* child(std::string_view wanted) const;
 };
 
-// The outermost elements with one of these names, wherever they stand among a log's lines. Throws InputError.
+// Finds the outermost elements that are named in `roots`, wherever they stand among a log's lines. Throws
+// InputError.
 [[nodiscard]] std::vector<XmlElement> xml_documents_in(const ResultText& source,
                                                        const std::vector<std::string>& roots);
 

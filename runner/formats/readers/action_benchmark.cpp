@@ -33,7 +33,8 @@ Value value_of(const JsonValue& row) {
   return {name, "value", is_rate(unit) ? rate(value, unit) : Metric{.unit = unit, .value = value}};
 }
 
-// A result with several values is one row whose unit is the rest of Go's line, and a row for each value.
+// The action stores a Go result with several values twice: as one row whose unit is the rest of Go's line,
+// and as a row for each value.
 std::vector<Value> go_values(const std::vector<JsonValue>& rows) {
   std::vector<Value> values;
   std::set<std::string> whole;
@@ -90,7 +91,8 @@ Run read_entry(const JsonValue& entry, const std::string& suite, ResultText& sou
   std::erase_if(values, [&](const Value& value) {
     return tool == "googlecpp" && (value.case_name.ends_with("_stddev") || value.case_name.ends_with("_cv"));
   });
-  // The action goes by the tool alone, which is wrong for a rate from JMH or Go.
+  // The action takes the direction from the tool alone. That is wrong for a rate from JMH or Go, so the tool
+  // decides only where the unit does not.
   const bool is_higher = contains({"customBiggerIsBetter", "pytest", "benchmarkjs"}, tool);
   for (Value& value : values) {
     if (!value.metric.better && !tool.empty())

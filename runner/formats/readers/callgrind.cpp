@@ -16,7 +16,7 @@ struct Part {
   std::size_t first_line = 0;
   std::size_t last_line = 0;
   std::string text;
-  TextMap header;  // With `totals`, and each "desc: KEY: text" as its own key.
+  TextMap header;  // The header includes `totals`, and has a key for each "desc: KEY: text".
   bool has_costs = false;
 
   [[nodiscard]] bool is_closed() const { return has_costs && header.contains("totals"); }
@@ -38,7 +38,7 @@ bool is_profile(const std::vector<TextLine>& lines) {
   return any_starts(kFirstLine) || (any_starts("events:") && (any_starts("fn=") || any_starts("totals:")));
 }
 
-// What lies outside the parts is a log's.
+// Lines outside the parts belong to a log, and are passed over.
 std::vector<Part> parts_in(const std::vector<TextLine>& lines) {
   std::vector<Part> parts;
   for (const TextLine& line : lines) {
@@ -71,7 +71,7 @@ Metric instructions_of(const Part& part, const ResultText& source) {
   try {
     return overhead::read_instructions(part.text, source.name(), root);
   } catch (const InputError&) {
-    // Again where it stands in the file, for the error's line number.
+    // The part is read again at its place in the file, so that the error names the right line.
     return overhead::read_instructions(std::string(part.first_line - 1, '\n') + part.text, source.name(),
                                        root);
   }

@@ -31,7 +31,7 @@ class CargoReader {
     } else if (glob_match("running * test*", text)) {
       announced_ = parse_integer(words_in(text)[1]).value_or(0);
     } else if (text.starts_with("Running ")) {
-      // "Running benches/sort.rs (target/release/deps/sort-9f2c…)", whose hash changes.
+      // In "Running benches/sort.rs (target/release/deps/sort-9f2c…)", the hash changes from build to build.
       const std::string_view target = text.substr(text.find(' ') + 1);
       target_ = target.substr(0, target.ends_with(')') ? target.rfind(" (") : target.rfind('-'));
     } else if (text.starts_with(kStart) && text.find(kDots) != npos) {
@@ -85,7 +85,7 @@ class CargoReader {
     }
   }
 
-  // "944.35 ns/iter (+/- 257.81) = 69423 MB/s". Commas always group thousands.
+  // Reads "944.35 ns/iter (+/- 257.81) = 69423 MB/s". Commas always group thousands.
   void read_numbers(const std::vector<std::string_view>& words) {
     const bool has_spread = words.size() >= 4 && words[2] == "(+/-" && words[3].ends_with(')');
     const bool has_rate = has_spread && words.size() == 7 && words[4] == "=" && words[6] == "MB/s";

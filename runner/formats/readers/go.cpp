@@ -22,7 +22,7 @@ bool is_name(std::string_view word) {
          std::islower(static_cast<unsigned char>(word[kPrefix.size()])) == 0 && word[kPrefix.size()] != ':';
 }
 
-// The number of iterations, and then pairs of a value and a unit.
+// A measurement is the number of iterations, and then pairs of a value and a unit.
 bool is_measurement(Words words) {
   if (words.size() < 3 || words.size() % 2 == 0 || !is_digits(words[0])) return false;
   for (std::size_t at = 1; at < words.size(); at += 2) {
@@ -45,7 +45,7 @@ bool is_go_evidence(const TextLine& line) {
   return is_name(words[0]) && (is_measurement(Words(words).subspan(1)) || line.text.ends_with("/op"));
 }
 
-// "BenchmarkSort-4" as "BenchmarkSort" and "4".
+// Splits "BenchmarkSort-4" into "BenchmarkSort" and "4".
 std::pair<std::string, std::string> split_suffix(const std::string& name) {
   const std::size_t dash = name.rfind('-');
   // No machine has a thousand processors, and sizes such as 1024 are common.
@@ -69,7 +69,7 @@ class GoReader {
     if (outcome != npos) {
       const std::vector<std::string_view> parts = words_in(line.text.substr(outcome));
       if (open_ && open_->text.starts_with(parts[2])) open_.reset();
-      explained_ = &entry(parts[2]).result;
+      explained_ = &benchmark_named(parts[2]).result;
       explained_->status = parts[1] == "FAIL:" ? Status::failed : Status::skipped;
       if (explained_->reason.empty()) explained_->reason = std::exchange(logged_, "");
     } else if (is_name(words[0])) {
@@ -115,17 +115,17 @@ class GoReader {
   }
 
  private:
-  struct Entry {
-    std::string name;  // As printed.
+  struct GoBenchmark {
+    std::string name;  // The name is as Go printed it.
     TextMap configuration;
     CaseResult result;
-    TextMap units;  // As printed, by metric.
+    TextMap units;  // Each metric's unit is as Go printed it.
   };
 
-  Entry& entry(std::string_view name) {
-    Entry*& found = entries_by_key_[{std::string(name), configuration_hash_}];
+  GoBenchmark& benchmark_named(std::string_view name) {
+    GoBenchmark*& found = benchmarks_by_key_[{std::string(name), configuration_hash_}];
     if (found != nullptr) return *found;
-    found = &entries_.emplace_back(Entry{std::string(name), configuration_});
+    found = &benchmarks_.emplace_back(GoBenchmark{std::string(name), configuration_});
     if (const auto excess = limits::name_excess("case", name.size())) source_.fail(line_number_, *excess);
     if (const auto excess = tally_.add(1, limits::label_bytes(found->name, configuration_)))
       source_.fail(line_number_, *excess);
@@ -134,7 +134,7 @@ class GoReader {
 
   void measure(const TextLine& line, Words words) {
     if (line.is_cut && is_cut_unit(words.back())) source_.fail_as_cut(line.number, "this result does");
-    Entry& own = entry(words_in(open_.value_or(line).text)[0]);
+    GoBenchmark& own = benchmark_named(words_in(open_.value_or(line).text)[0]);
     open_.reset();
     // A benchmark that panics can still print its line, with nothing measured.
     if (words[0] == "0") {
@@ -166,12 +166,13 @@ class GoReader {
     }
   }
 
-  // A suffix is GOMAXPROCS if a function has it, whose own name cannot, or if everything has it.
+  // Finds the suffixes that are GOMAXPROCS. A suffix is one if a top-level benchmark has it, as a function's
+  // name holds no dash, or if every benchmark has it.
   [[nodiscard]] std::set<std::string> processor_counts() const {
     std::set<std::string> counts;
     std::set<std::string> stems;
     std::map<std::string, std::set<std::string>> holders;
-    for (const Entry& own : entries_) {
+    for (const GoBenchmark& own : benchmarks_) {
       const auto [stem, suffix] = split_suffix(own.name);
       if (stem.find('/') == npos) counts.insert(suffix);
       if (own.result.status != Status::ok) continue;
@@ -188,7 +189,7 @@ class GoReader {
   // A failure of a sub-benchmark is reported for its parents too.
   [[nodiscard]] std::set<std::string> parents_of_failures() const {
     std::set<std::string> parents;
-    for (const Entry& own : entries_) {
+    for (const GoBenchmark& own : benchmarks_) {
       if (own.result.status != Status::failed) continue;
       for (std::size_t slash = own.name.find('/'); slash != npos; slash = own.name.find('/', slash + 1))
         parents.insert(own.name.substr(0, slash));
@@ -197,16 +198,18 @@ class GoReader {
   }
 
   void end_package(const std::optional<std::string>& failure) {
-    const auto has_failed = [](const Entry& own) { return own.result.status == Status::failed; };
-    if (failure && (open_ || !panic_.empty() || std::none_of(entries_.begin(), entries_.end(), has_failed))) {
+    const auto has_failed = [](const GoBenchmark& own) { return own.result.status == Status::failed; };
+    if (failure &&
+        (open_ || !panic_.empty() || std::none_of(benchmarks_.begin(), benchmarks_.end(), has_failed))) {
       const std::string name = open_ ? std::string(words_in(open_->text)[0]) : package_;
-      mark(entry(name.empty() ? "go test" : name).result, Status::failed, panic_.empty() ? *failure : panic_);
+      mark(benchmark_named(name.empty() ? "go test" : name).result, Status::failed,
+           panic_.empty() ? *failure : panic_);
       open_.reset();
     }
     abandon_open_line();
     const std::set<std::string> counts = processor_counts();
     const std::set<std::string> parents = parents_of_failures();
-    for (Entry& own : entries_) {
+    for (GoBenchmark& own : benchmarks_) {
       if (own.result.metrics.empty() && parents.contains(own.name)) continue;
       const auto [stem, suffix] = split_suffix(own.name);
       const bool is_counted = counts.contains(suffix);
@@ -219,8 +222,8 @@ class GoReader {
       result = std::move(own.result);
       for (const auto& [name, unit] : own.units) by_unit_.emplace_back(unit, &result.metrics.at(name));
     }
-    entries_.clear();
-    entries_by_key_.clear();
+    benchmarks_.clear();
+    benchmarks_by_key_.clear();
     explained_ = nullptr;
     package_.clear();
     panic_.clear();
@@ -228,17 +231,17 @@ class GoReader {
 
   ResultText& source_;
   CaseList cases_{source_};
-  limits::CaseTally tally_;  // Of the entries, which come long before their cases.
+  limits::CaseTally tally_;  // Benchmarks are counted as they come, long before they become cases.
   std::size_t line_number_ = 0;
   TextMap configuration_;
-  std::size_t configuration_hash_ = 0;  // A log can hold thousands of lines that look like settings.
+  std::size_t configuration_hash_ = 0;  // A hash is the key, as a log can hold thousands of settings.
   std::set<std::pair<std::string, std::string>> unit_notes_;
   std::vector<std::pair<std::string, Metric*>> by_unit_;
 
-  // Of the package that is being read.
+  // The members below describe the package that is being read.
   std::string package_;
-  std::deque<Entry> entries_;
-  std::map<std::pair<std::string, std::size_t>, Entry*> entries_by_key_;
+  std::deque<GoBenchmark> benchmarks_;
+  std::map<std::pair<std::string, std::size_t>, GoBenchmark*> benchmarks_by_key_;
   std::optional<TextLine> open_;     // A name whose numbers are yet to come.
   CaseResult* explained_ = nullptr;  // A failure or skip whose reason may follow.
   std::string logged_;               // With -v, the reason comes first.

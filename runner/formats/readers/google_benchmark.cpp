@@ -23,14 +23,15 @@ bool is_google_benchmark(const JsonValue& document) {
 // One registered benchmark with one set of arguments.
 struct Instance {
   std::string name;
-  std::pair<std::int64_t, std::int64_t> position;  // Its family, and its place in that.
+  std::pair<std::int64_t, std::int64_t> position;  // The family's index, and the index within it.
   std::vector<JsonValue> repetitions;
   std::optional<JsonValue> median;
   std::optional<JsonValue> mean;
   std::optional<JsonValue> other_aggregate;
 };
 
-// The benchmark's name, and the aggregate's if the row is one. Old files have only a suffix to say so.
+// Returns the benchmark's name, and the aggregate's if the row is one. Old files have only a suffix to say
+// so.
 std::pair<std::string, std::string> names_of(const JsonValue& row, const std::set<std::string>& aggregated) {
   std::string name = row.at("name").text();
   const std::size_t suffix = name.rfind('_');
@@ -68,7 +69,7 @@ std::vector<Instance> instances_in(const JsonValue& document) {
   std::map<std::tuple<std::int64_t, std::int64_t, std::string>, std::size_t> latest;
   for (const JsonValue& row : rows) {
     auto [name, aggregate] = names_of(row, aggregated);
-    // These two fit a whole family.
+    // BigO and RMS describe a whole family, and belong to no one case.
     if (aggregate == "BigO" || aggregate == "RMS") continue;
     const std::pair position{integer_at(row, "family_index"), integer_at(row, "per_family_instance_index")};
     auto [found, is_new] = latest.try_emplace({position.first, position.second, name}, instances.size());
@@ -96,7 +97,8 @@ std::vector<Instance> instances_in(const JsonValue& document) {
   return instances;
 }
 
-// How long and how often a benchmark runs is no part of what it measures, so editing that renames nothing.
+// How long and how often a benchmark runs is no part of what it measures, so those settings stay out of the
+// case's id.
 CaseResult& add_case(std::string_view name, CaseList& cases) {
   TextMap params;
   TextMap settings{{"min_time", ""}, {"min_warmup_time", ""}, {"iterations", ""}, {"repeats", ""}};
@@ -117,7 +119,7 @@ CaseResult& add_case(std::string_view name, CaseList& cases) {
   }
   CaseId id = split_parameters(name, ':');
   id.params.merge(params);
-  // What is left has the name of one of the benchmark's own arguments.
+  // A param that merge() left behind clashes with one of the benchmark's own arguments, so it gets a prefix.
   for (const auto& [key, value] : params) id.params["benchmark_" + key] = value;
   return cases.add(std::move(id), std::move(settings));
 }
@@ -155,7 +157,7 @@ void add_values(const JsonValue& row, CaseResult& result) {
   add("time", duration(number_in(row, "real_time"), unit));
   if (const double cpu_time = row.number_at("cpu_time").value_or(0); cpu_time > 0)
     add("cpu_time", duration(cpu_time, unit));
-  std::map<std::string, Metric> flops;  // By key, which each keeps if there are several.
+  std::map<std::string, Metric> flops;  // If several counters are FLOP rates, each keeps its own key.
   row.visit_members([&](std::string_view key, const JsonValue& value) {
     const auto is_key = [&](std::string_view known) { return same_key(known, key); };
     if (std::ranges::any_of(kNotCounters, is_key) || !is_counter_value(value)) return;
@@ -183,7 +185,7 @@ void read_instance(const Instance& instance, CaseList& cases) {
   if (instance.repetitions.empty()) {
     for (auto& entry : result.metrics) entry.second.samples.clear();
   } else if (instance.median) {
-    // The tool's own figure, which can differ in its last digit.
+    // The tool's own median is used, as it can differ from pawl's in the last digit.
     Metric& time = result.metrics.at("time");
     const std::optional<double> stated = instance.median->number_at("real_time");
     if (stated && instance.median->text_at("time_unit") == time.unit) time.value = *stated;

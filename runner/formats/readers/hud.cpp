@@ -17,16 +17,16 @@ namespace {
 struct Record {
   CaseId id;
   std::string suite;
-  TextMap details;  // What else may tell it from a record with the same id and metric.
+  TextMap details;  // These may tell the record from another with the same id and metric.
   std::string name;
   Metric metric;
-  bool is_own = false;  // Written by pawl.
+  bool is_own = false;  // pawl wrote the record.
 };
 
 struct RecordedRun {
   Run header;
   std::deque<Record> records;
-  std::unordered_set<std::size_t> case_hashes;  // So that too many are refused before they are sorted out.
+  std::unordered_set<std::size_t> case_hashes;  // These let too many cases be refused early.
 };
 
 bool is_record(const JsonValue& object) {
@@ -39,7 +39,7 @@ bool is_hud(const JsonValue& document) {
   return std::any_of(items.begin(), items.end(), is_record);
 }
 
-// The members of record.part, with those of its extra_info.
+// Returns the members of record.part, together with those of its extra_info.
 TextMap fields_of(const JsonValue& record, const std::string& part) {
   const std::optional<JsonValue> object = record.find(part);
   if (!object) return {};
@@ -181,7 +181,7 @@ std::vector<Run> read_hud(ResultText& source) {
     for (const JsonValue& object : document.is_array() ? document.items() : std::vector{document}) {
       Run run;
       Record record = read_record(object, run);
-      // Other producers stamp each record by itself.
+      // Only pawl's timestamps tell runs apart, because other producers give each record its own.
       const auto [position, is_new] = positions.try_emplace(
           {run.project, run.commit, run.branch, run.hardware.name, object.text_at("workflow_id"),
            object.text_at("run_attempt"), record.is_own ? object.text_at("timestamp") : ""},

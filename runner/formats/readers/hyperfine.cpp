@@ -11,7 +11,7 @@ namespace {
 
 bool is_hyperfine(const JsonValue& document) {
   if (has_row_with(document, "results", {"command"})) return true;
-  // It starts by writing a file with no results.
+  // hyperfine starts by writing a file with no results.
   const std::optional<JsonValue> rows = document.is_object() ? document.find("results") : std::nullopt;
   return rows && rows->is_array() && rows->items().empty();
 }
@@ -28,7 +28,7 @@ std::vector<Run> read_hyperfine(ResultText& source) {
   const std::vector<JsonValue> documents = source.take_documents(is_hyperfine);
   if (documents.empty()) return {};
   CaseList cases(source);
-  // It writes its file again after each command, and a pipe keeps every version.
+  // hyperfine writes its file again after each command, and a pipe keeps every version.
   std::set<std::tuple<std::size_t, CaseId, std::string>> seen;
   for (const JsonValue& document : documents) {
     std::size_t position = 0;
@@ -37,7 +37,7 @@ std::vector<Run> read_hyperfine(ResultText& source) {
       if (!seen.emplace(position++, id, row.text_at("mean") + row.text_at("median")).second) continue;
       if (id.name.empty()) row.fail("the command has no name; give it one with --command-name");
       CaseResult& result = cases.add(id);
-      // With --ignore-failure, only this tells a failed run from a fast one.
+      // With --ignore-failure, only the exit codes tell a failed run from a fast one.
       for (const JsonValue& code : row.items_at("exit_codes")) {
         if (code.is_null()) {
           mark(result, Status::failed, "the command was ended by a signal");

@@ -11,7 +11,7 @@ namespace {
 
 bool is_jmh(const JsonValue& document) { return has_row_with(document, {"benchmark", "primaryMetric"}); }
 
-// Of pairs of a value and its count.
+// A histogram is a list of pairs of a value and its count.
 double histogram_median(const JsonValue& histogram) {
   std::vector<std::pair<double, double>> bins;
   double total = 0;

@@ -83,7 +83,8 @@ class PlainReader {
     Run run;
     CaseList cases;
     std::map<CaseId, CaseResult*> results;
-    std::map<std::tuple<const CaseResult*, std::string, std::string>, int> lines;  // By metric and sample.
+    std::map<std::tuple<const CaseResult*, std::string, std::string>, int>
+        lines;  // The first line of each sample.
   };
 
   Group& group_of(const CsvRow& row) {
@@ -108,7 +109,8 @@ class PlainReader {
     } else if (!params.empty()) {
       id.params["params"] = params;
     }
-    // Elsewhere, a column of this name is the version of what was measured.
+    // Only pawl's own export, which has params, means the case's version. In other files, `version` is that
+    // of the measured software.
     if (params_) id.version = std::max(1, parse_integer(field_at(row, version_)).value_or(1));
     return id;
   }
@@ -159,14 +161,14 @@ void check_spelling(const Csv& csv) {
   }
 }
 
-// A benchmark of that name would have a unit or a metric, as the row above it does.
+// A benchmark that is really named "total" would have a unit or a metric, as the row above it does.
 bool ends_with_total(const ResultTable& table, const std::vector<CsvRow>& rows) {
   if (rows.size() < 2 || !is_total(rows.back()[table.columns[0]])) return false;
   const Column kind = table.csv->column({"unit", "units", "metric"});
   return field_at(rows.back(), kind).empty() && !field_at(rows[rows.size() - 2], kind).empty();
 }
 
-// "m", with no line break, after a row in "ms".
+// Refuses a file that is cut short in its last unit, such as "m" with no line break after a row in "ms".
 void check_last_unit(const ResultTable& table, const std::vector<CsvRow>& rows, const ResultText& source) {
   const Column column = table.csv->column({"unit", "units"});
   if (rows.size() < 2 || !column) return;

@@ -31,8 +31,8 @@ std::vector<std::vector<std::string>> header_names(std::size_t count) {
   return names;
 }
 
-// The columns of the header, or else of most rows; zero if the text is neither file. Lines are read alone,
-// so that a fault in one is left for the reader to report.
+// Counts the columns of the header, or else of most rows. Returns zero if the text holds neither results nor
+// expected results. Each line is read alone, so that a fault in one is left for the reader to report.
 std::size_t width_of(std::string_view text) {
   int result_rows = 0;
   int expected_rows = 0;
@@ -58,7 +58,7 @@ std::size_t width_of(std::string_view text) {
   return result_rows > expected_rows ? kResultColumns : kExpectedColumns;
 }
 
-// The inverse of CaseId::label. Text that is no label is all name.
+// Undoes CaseId::label(). A text that is no label becomes the name as it is.
 CaseId id_from_label(const std::string& label) {
   const std::size_t open = label.find('[');
   if (open == 0 || open == std::string::npos || !label.ends_with(']')) return {label};
@@ -72,10 +72,10 @@ CaseId id_from_label(const std::string& label) {
   return id;
 }
 
-// What both files share: a name and a metric a row, each pair once.
+// Reads what results and expected results share: each row has a name and a metric, and no pair comes twice.
 class Sheet {
  public:
-  struct Entry {
+  struct Line {
     const CsvRow* row;
     CaseId id;
     std::string metric;
@@ -85,13 +85,13 @@ class Sheet {
       : csv_(text, source_name), columns_(width) {
     std::iota(columns_.begin(), columns_.end(), 0);
     columns_ = csv_.take_header(header_names(width)).value_or(columns_);
-    std::map<CaseId, std::map<std::string, int>> lines;
+    std::map<CaseId, std::map<std::string, int>> first_lines;
     const auto last_result = std::find_if(csv_.rows().rbegin(), csv_.rows().rend(),
                                           [](const CsvRow& row) { return Csv::is_number(row[kValue]); });
     if (last_result != csv_.rows().rend()) last_result_ = &*last_result;
     for (const CsvRow& row : csv_.rows()) {
       // Among results, log lines may come anywhere; an expected row must not be lost to a slip.
-      if ((row.fields.size() == 1 && (entries_.empty() || width == kResultColumns)) ||
+      if ((row.fields.size() == 1 && (lines_.empty() || width == kResultColumns)) ||
           (width == kResultColumns && (is_log_line(row) || is_title(row)))) {
         warn(fmt::format("{}: '{}' is not a row, and is passed over", csv_.place(row), shorten(row[0], 60)));
         continue;
@@ -102,27 +102,28 @@ class Sheet {
       if (const auto excess = limits::name_excess("metric", row[columns_[kMetric]].size()))
         csv_.fail(row, *excess);
       // A result's name is its own, and an expected row's may be the label of a case with params.
-      Entry entry{&row, width == kResultColumns ? CaseId{name} : id_from_label(name),
-                  std::string(row[columns_[kMetric]])};
-      const auto [first, is_new] = lines[entry.id].try_emplace(entry.metric, row.line);
-      if (const auto excess = limits::case_excess(static_cast<double>(lines.size()))) csv_.fail(row, *excess);
+      Line line{&row, width == kResultColumns ? CaseId{name} : id_from_label(name),
+                std::string(row[columns_[kMetric]])};
+      const auto [first, is_new] = first_lines[line.id].try_emplace(line.metric, row.line);
+      if (const auto excess = limits::case_excess(static_cast<double>(first_lines.size())))
+        csv_.fail(row, *excess);
       if (!is_new) {
-        csv_.fail(row, fmt::format("a duplicate: '{}' of '{}' is on line {} too; keep one", entry.metric,
-                                   entry.id.label(), first->second));
+        csv_.fail(row, fmt::format("a duplicate: '{}' of '{}' is on line {} too; keep one", line.metric,
+                                   line.id.label(), first->second));
       }
-      entries_.push_back(std::move(entry));
+      lines_.push_back(std::move(line));
     }
   }
 
   [[nodiscard]] const Csv& csv() const { return csv_; }
-  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] const std::vector<Line>& lines() const { return lines_; }
   [[nodiscard]] std::size_t position(Field column) const { return columns_[column]; }
 
  private:
-  // Such as "Nightly run, May 3, 2026": words above rows that are named in another style.
+  // A title, such as "Nightly run, May 3, 2026", has spaces and stands above rows whose names have none.
   [[nodiscard]] bool is_title(const CsvRow& row) const {
     const auto has_space = [](std::string_view text) { return text.find(' ') != std::string_view::npos; };
-    if (!entries_.empty() || !csv_.header().fields.empty() || !has_space(row[kName])) return false;
+    if (!lines_.empty() || !csv_.header().fields.empty() || !has_space(row[kName])) return false;
     return last_result_ != nullptr && !has_space((*last_result_)[kName]) &&
            !has_space((*last_result_)[kMetric]) && (has_space(row[kMetric]) || Csv::is_number(row[kMetric]));
   }
@@ -145,7 +146,7 @@ class Sheet {
 
   Csv csv_;
   std::vector<std::size_t> columns_;
-  std::vector<Entry> entries_;
+  std::vector<Line> lines_;
   const CsvRow* last_result_ = nullptr;
 };
 
@@ -182,11 +183,11 @@ std::vector<Run> read_pytorch_csv(ResultText& source) {
   const std::size_t column = sheet.position(kValue);
   Run run;
   std::map<CaseId, std::size_t> positions;
-  for (const Sheet::Entry& entry : sheet.entries()) {
-    const auto [position, is_new] = positions.try_emplace(entry.id, run.results.size());
-    if (is_new) run.results.push_back({.id = entry.id});
-    run.results[position->second].metrics[entry.metric] =
-        bare_metric(entry.metric, number_or_nan(sheet.csv(), *entry.row, column, "value"));
+  for (const Sheet::Line& line : sheet.lines()) {
+    const auto [position, is_new] = positions.try_emplace(line.id, run.results.size());
+    if (is_new) run.results.push_back({.id = line.id});
+    run.results[position->second].metrics[line.metric] =
+        bare_metric(line.metric, number_or_nan(sheet.csv(), *line.row, column, "value"));
   }
   return {std::move(run)};
 }
@@ -196,10 +197,10 @@ std::vector<ExpectedResult> read_expected_results(const std::string& text, const
   const Sheet sheet(text, source_name, kExpectedColumns);
   const Csv& csv = sheet.csv();
   std::vector<ExpectedResult> expected;
-  for (const Sheet::Entry& entry : sheet.entries()) {
-    const CsvRow& row = *entry.row;
+  for (const Sheet::Line& line : sheet.lines()) {
+    const CsvRow& row = *line.row;
     const std::string_view written = row[sheet.position(kValue)];
-    expected.push_back({entry.id, entry.metric, csv.number(row, sheet.position(kValue), "expected value"),
+    expected.push_back({line.id, line.metric, csv.number(row, sheet.position(kValue), "expected value"),
                         read_margin(csv, row, sheet.position(kMargin)), csv.place(row), std::string(written),
                         csv.offset_of(written)});
   }

@@ -1,4 +1,4 @@
-// The expected results of PyTorch's pr_time_benchmarks. Like its results, they need no header.
+// The expected results of PyTorch's pr_time_benchmarks. Like its results, these files need no header.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace pawl::runner {
 
-// Rows of name,metric,expected,margin.
+// Whether the text has rows of name,metric,expected,margin.
 [[nodiscard]] bool is_expected_results(const std::string& text);
 // Throws InputError.
 [[nodiscard]] std::vector<ExpectedResult> read_expected_results(const std::string& text,

@@ -1,4 +1,5 @@
-// Each reads what the source holds of its format, and gives no run if that is nothing. They throw InputError.
+// The readers, one for each format. A reader takes what the source holds of its format, and gives no run if
+// that is nothing. Readers throw InputError.
 #pragma once
 
 #include <string>
@@ -28,7 +29,7 @@ namespace pawl::runner {
 [[nodiscard]] std::vector<Run> read_pytest_benchmark(ResultText& source);
 [[nodiscard]] std::vector<Run> read_pytorch_csv(ResultText& source);
 
-// The name and the metric for one of Go's pairs of a value and a unit, which data.js holds too.
+// Makes a named metric from one of Go's pairs of a value and a unit. data.js holds such pairs too.
 [[nodiscard]] std::pair<std::string, Metric> go_metric(double value, std::string_view unit);
 
 }  // namespace pawl::runner
