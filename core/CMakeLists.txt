@@ -1,9 +1,14 @@
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(yaml-cpp REQUIRED)
 # The target gained its namespace in yaml-cpp 0.8.
 if(NOT TARGET yaml-cpp::yaml-cpp)
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
+# The name of utfcpp's target depends on its version.
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
-pawl_library(pawl_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp)
+pawl_library(pawl_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json
+             PRIVATE ICU::uc OpenSSL::Crypto yaml-cpp::yaml-cpp)
+target_include_directories(pawl_core SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 target_compile_definitions(pawl_core INTERFACE PAWL_VERSION="${PROJECT_VERSION}")

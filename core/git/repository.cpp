@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/git/command.h"
 #include "core/process/process.h"
+#include "core/text/encoding.h"
 #include "core/text/text.h"
 
 namespace pawl {

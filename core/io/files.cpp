@@ -2,63 +2,20 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <iconv.h>
 #include <sys/file.h>
 #include <unistd.h>
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
-#include <cstring>
 #include <system_error>
 
 #include "core/error.h"
 #include "core/io/out_of_memory.h"
 #include "core/io/output_file.h"
 #include "core/io/read_file.h"
-#include "core/text/text.h"
 
 namespace pawl {
 namespace {
-
-// Stops at the first sequence that `encoding` does not allow.
-std::string convert_to_utf8(std::string input, const char* encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return input;
-  std::string output(3 * input.size(), '\0');
-  char* from = input.data();
-  char* to = output.data();
-  std::size_t from_left = input.size();
-  std::size_t to_left = output.size();
-  iconv(converter, &from, &from_left, &to, &to_left);
-  iconv_close(converter);
-  output.resize(output.size() - to_left);
-  return output + valid_utf8({from, from_left});
-}
-
-std::string to_utf8(std::string_view bytes) {
-  const bool two_bytes = bytes.size() >= 2;
-  if (bytes.starts_with("\xFF\xFE") || (two_bytes && bytes[0] != '\0' && bytes[1] == '\0')) {
-    return convert_to_utf8(std::string(bytes), "UTF-16LE");
-  }
-  if (bytes.starts_with("\xFE\xFF") || (two_bytes && bytes[0] == '\0' && bytes[1] != '\0')) {
-    return convert_to_utf8(std::string(bytes), "UTF-16BE");
-  }
-  std::string text = valid_utf8(bytes);
-  return text == bytes ? text : convert_to_utf8(std::string(bytes), "WINDOWS-1252");
-}
-
-// True of nearly every file, which then needs no decoding.
-bool is_plain_ascii(std::string_view bytes) {
-  std::uint64_t bits = 0;
-  std::size_t at = 0;
-  for (std::uint64_t word = 0; at + sizeof word <= bytes.size(); at += sizeof word) {
-    std::memcpy(&word, &bytes[at], sizeof word);
-    bits |= word;
-  }
-  for (; at < bytes.size(); ++at) bits |= static_cast<unsigned char>(bytes[at]);
-  return (bits & 0x8080808080808080U) == 0 && bytes.find('\r') == std::string_view::npos &&
-         bytes.substr(0, 2).find('\0') == std::string_view::npos;
-}
 
 EnvironmentError cannot_write(const fs::path& path, const std::string& cause) {
   return EnvironmentError(
@@ -73,26 +30,9 @@ void make_folder(const fs::path& folder) {
 
 }  // namespace
 
-std::string decode_text(std::string_view bytes) {
-  constexpr std::string_view kByteOrderMark = "\uFEFF";
-  const std::string utf8 = to_utf8(bytes);
-  std::string text;
-  text.reserve(utf8.size());
-  for (std::size_t i = utf8.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0; i < utf8.size(); ++i) {
-    if (utf8[i] != '\r') {
-      text += utf8[i];
-    } else if (utf8[i + 1] != '\n') {
-      text += '\n';
-    }
-  }
-  return text;
-}
-
 std::string read_text(const fs::path& file) {
   const ReadingInput reading(file.native());
-  std::string text = read_bytes(file);
-  if (!is_plain_ascii(text)) text = decode_text(text);
-  return text;
+  return decode_text(read_bytes(file));
 }
 
 void write_file(const fs::path& file, std::string_view content) {

@@ -7,13 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include "core/text/encoding.h"
+
 namespace pawl {
 
 namespace fs = std::filesystem;
-
-// Text as editors and shells save it (UTF-8 or UTF-16, with or without a BOM, Windows-1252, any
-// line ending) as UTF-8 with "\n".
-[[nodiscard]] std::string decode_text(std::string_view bytes);
 
 // Reads the file through decode_text(); "-" is standard input. Throws InputError.
 [[nodiscard]] std::string read_text(const fs::path& file);

@@ -14,6 +14,7 @@
 #include "core/io/limits.h"
 #include "core/io/out_of_memory.h"
 #include "core/process/interrupt.h"
+#include "core/text/encoding.h"
 
 namespace pawl {
 namespace {

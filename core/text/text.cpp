@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <openssl/sha.h>
+#include <utf8.h>
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -15,20 +16,6 @@ namespace {
 constexpr std::string_view kEllipsis = "…";
 
 bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
-
-// The length of the well-formed character that starts `text`, or 0 (Unicode, table 3-7).
-std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (text.size() < length || !std::all_of(text.begin() + 1, text.begin() + length, is_continuation))
-    return 0;
-  const auto second = static_cast<unsigned char>(text[1]);
-  const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
-  const bool out_of_range = (lead == 0xED && second > 0x9F) || (lead == 0xF4 && second > 0x8F);
-  return overlong || out_of_range ? 0 : length;
-}
 
 template <typename Number>
 std::optional<Number> parse_whole(std::string_view text) {
@@ -149,18 +136,12 @@ std::string percent_decoded(std::string_view text) {
 
 std::string valid_utf8(std::string_view text) {
   std::string result;
-  result.reserve(text.size());
-  std::size_t copied = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t length =
-        static_cast<unsigned char>(text[at]) < 0x80 ? 1 : character_length(text.substr(at));
-    if (length == 0) {
-      result.append(text.substr(copied, at - copied)).append("\uFFFD");
-      copied = at + 1;
-    }
-    at += std::max<std::size_t>(length, 1);
+  // utf8::replace_invalid() would put one mark for several bytes.
+  for (std::size_t bad = utf8::find_invalid(text); bad != npos; bad = utf8::find_invalid(text)) {
+    result.append(text.substr(0, bad)).append("\uFFFD");
+    text.remove_prefix(bad + 1);
   }
-  result += text.substr(copied);
+  result += text;
   return result;
 }
 

@@ -38,7 +38,7 @@ void add_once(std::vector<std::string>& list, const std::string& item);
 // "a%2Fb" becomes "a/b". A "%" that two hexadecimal digits do not follow stays.
 [[nodiscard]] std::string percent_decoded(std::string_view text);
 
-// Invalid bytes become U+FFFD.
+// Each invalid byte becomes one U+FFFD. The store's escaping relies on that count.
 [[nodiscard]] std::string valid_utf8(std::string_view text);
 // Cuts the text between characters to at most `max_bytes`. The result ends in "…" if anything was cut.
 [[nodiscard]] std::string shorten(std::string_view text, std::size_t max_bytes);

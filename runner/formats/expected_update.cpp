@@ -4,45 +4,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/io/files.h"
+#include "core/error.h"
+#include "core/text/encoding.h"
 #include "runner/formats/readers/pytorch_csv.h"
 
 namespace pawl::runner {
 namespace {
-
-// Decoding keeps these characters, and their order, whatever it does to others.
-bool is_visible_ascii(char byte) { return byte > ' ' && byte <= '~'; }
-
-// Where a file keeps its visible ASCII characters: in one byte each, or in two for UTF-16.
-class Encoded {
- public:
-  explicit Encoded(const std::string& bytes) {
-    const std::string_view start = std::string_view(bytes).substr(0, 2);
-    if (start == "\xFF\xFE" || start.find('\0') == 1) unit_ = std::string_view("x\0", 2);
-    if (start == "\xFE\xFF" || start.find('\0') == 0) unit_ = std::string_view("\0x", 2);
-    for (std::size_t at = 0; at + unit_.size() <= bytes.size(); at += unit_.size()) {
-      const char letter = bytes[at + unit_.find('x')];
-      if (is_visible_ascii(letter) && bytes.compare(at, unit_.size(), encode({&letter, 1})) == 0)
-        starts_.push_back(at);
-    }
-  }
-
-  [[nodiscard]] std::ptrdiff_t visible_count() const { return std::ssize(starts_); }
-  [[nodiscard]] std::size_t start_of(std::size_t visible) const { return starts_.at(visible); }
-  [[nodiscard]] std::size_t end_of(std::size_t visible) const { return start_of(visible) + unit_.size(); }
-
-  [[nodiscard]] std::string encode(std::string_view ascii) const {
-    std::string bytes;
-    for (const char letter : ascii) {
-      for (const char byte : unit_) bytes += byte == 'x' ? letter : byte;
-    }
-    return bytes;
-  }
-
- private:
-  std::string_view unit_ = "x";  // The letter x, encoded.
-  std::vector<std::size_t> starts_;
-};
 
 std::string number_text(double value, char decimal_mark) {
   if (value == std::floor(value)) return fmt::format("{:.0f}", value);
@@ -54,24 +21,22 @@ std::string number_text(double value, char decimal_mark) {
   return text.size() - point == 4 ? text + '0' : text;
 }
 
-std::string with_values(const std::string& bytes, const std::string& text,
-                        const std::vector<ExpectedResult>& rows, const std::map<std::size_t, double>& values,
-                        char decimal_mark) {
-  const Encoded encoded(bytes);
+// `saved` is the file as UTF-8, still with its byte-order mark and its line endings. The rows' offsets are
+// into the decoded text, which has no mark and one byte for each "\r\n".
+std::string with_values(const std::string& saved, const std::vector<ExpectedResult>& rows,
+                        const std::map<std::size_t, double>& values, char decimal_mark) {
   std::string result;
   std::size_t copied = 0;
-  std::size_t counted = 0;
-  std::size_t visible = 0;
+  std::size_t at = saved.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  std::size_t decoded = 0;
   for (const auto& [index, value] : values) {
     const ExpectedResult& row = rows.at(index);
-    visible += std::count_if(text.begin() + counted, text.begin() + row.offset, is_visible_ascii);
-    counted = row.offset;
-    result.append(bytes, copied, encoded.start_of(visible) - copied) +=
-        encoded.encode(number_text(value, decimal_mark));
-    copied =
-        encoded.end_of(visible + std::count_if(row.written.begin(), row.written.end(), is_visible_ascii) - 1);
+    for (; decoded < row.offset; ++decoded) at += saved.compare(at, 2, "\r\n") == 0 ? 2 : 1;
+    result.append(saved, copied, at - copied).append(number_text(value, decimal_mark));
+    copied = at + row.written.size();
   }
-  return result.append(bytes, copied);
+  result.append(saved, copied);
+  return result;
 }
 
 bool reads_as(const std::string& bytes, const std::string& source_name,
@@ -93,13 +58,18 @@ std::string with_expected_values(const std::string& bytes, const std::string& so
                                  const std::map<std::size_t, double>& values) {
   const std::string text = decode_text(bytes);
   std::vector<ExpectedResult> rows = read_expected_results(text, source_name);
-  if (Encoded(bytes).visible_count() != std::count_if(text.begin(), text.end(), is_visible_ascii))
-    throw InputError(source_name, "it holds NUL bytes or broken UTF-16; save it as plain UTF-8");
+  const char* encoding = marked_encoding(bytes);
+  const std::string saved = recode(bytes, encoding, "UTF-8");
+  if (recode(saved, "UTF-8", encoding) != bytes) {
+    throw InputError(source_name, fmt::format("it holds bytes that are not {}, which an update would lose; "
+                                              "save it as UTF-8, and try again",
+                                              encoding));
+  }
   for (const auto& [index, value] : values) rows.at(index).value = value;
   // A comma after a semicolon and a digit, as in ";0,1", shows a file of decimal commas.
   const bool likes_commas = text.find(";0,") != std::string::npos || text.find("\t0,") != std::string::npos;
   for (const char decimal_mark : std::string_view(likes_commas ? ",." : ".,")) {
-    std::string result = with_values(bytes, text, rows, values, decimal_mark);
+    std::string result = recode(with_values(saved, rows, values, decimal_mark), "UTF-8", encoding);
     if (reads_as(result, source_name, rows)) return result;
   }
   throw InputError(

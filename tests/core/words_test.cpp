@@ -2,11 +2,11 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "core/io/files.h"
 #include "core/results/statistics.h"
 #include "core/results/units.h"
 #include "core/text/clock.h"
 #include "core/text/did_you_mean.h"
+#include "core/text/encoding.h"
 #include "core/text/text.h"
 #include "tests/input_errors.h"
 
@@ -50,8 +50,19 @@ TEST(DecodeText, ReadsWhatEditorsAndShellsSave) {
   EXPECT_EQ(decode_text("\xEF\xBB\xBFµ\r\nb\rc"), "µ\nb\nc");
   EXPECT_EQ(decode_text("\xFF\xFE\xB5\0\r\0\n\0"s), "µ\n");
   EXPECT_EQ(decode_text("\xFE\xFF\0\xB5"s), "µ");
-  EXPECT_EQ(decode_text("{\0}\0"s), "{}");
-  EXPECT_EQ(decode_text("\xB5s \x80"), "µs €");
+  EXPECT_EQ(decode_text("\xFF\xFE\0\0\xB5\0\0\0"s), "µ");
+  EXPECT_EQ(decode_text("\xFF\xFE\x22\x6F\x22\x6F\x22\x6F"s), "漢漢漢");
+}
+
+TEST(DecodeText, ReplacesBadBytesAndGuessesNothing) {
+  EXPECT_EQ(decode_text("{\0}\0"s), "{\0}\0"s);
+  EXPECT_EQ(decode_text("+/v8\r\n"), "+/v8\n");
+  EXPECT_EQ(decode_text("\xB5s µs \x80"), "\uFFFDs µs \uFFFD");
+  EXPECT_EQ(decode_text("\xFF\xFE\0\xDCx\0"s), "\uFFFDx");
+}
+
+TEST(ValidUtf8, ReplacesEachBadByte) {
+  EXPECT_EQ(valid_utf8("\xE2\x80x\xED\xA0\x80µ\xC3"), "\uFFFD\uFFFDx\uFFFD\uFFFD\uFFFDµ\uFFFD");
 }
 
 TEST(Spelling, SuggestsTheNearestWord) {

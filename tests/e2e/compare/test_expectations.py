@@ -44,9 +44,9 @@ def test_expected_results_block_in_either_direction(compare, tmp_path):
     [
         (b"", "utf-8", "\n"),
         (codecs.BOM_UTF8, "utf-8", "\r\n"),
-        (b"", "cp1252", "\r"),
+        (b"", "utf-8", "\r"),
         (codecs.BOM_UTF16_LE, "utf-16-le", "\r\n"),
-        (b"", "utf-16-be", "\n"),
+        (codecs.BOM_UTF16_BE, "utf-16-be", "\n"),
     ],
 )
 def test_an_update_changes_only_the_numbers_that_moved(compare, tmp_path, mark, encoding, ending):
@@ -59,6 +59,26 @@ def test_an_update_changes_only_the_numbers_that_moved(compare, tmp_path, mark, 
     assert file.read_bytes() == saved(EXPECTED.replace("2000", "1500").replace("50,", "60,"))
     assert file.stat().st_mode & 0o777 == 0o600
     compare(file.read_bytes(), RESULTS)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        f"# Zähler\n{EXPECTED}".encode("cp1252"),
+        f"# \udc00\n{EXPECTED}".encode("utf-16", "surrogatepass"),
+    ],
+    ids=["cp1252", "broken-utf-16"],
+)
+def test_an_update_that_would_lose_bytes_is_refused(compare, tmp_path, saved):
+    assert outcomes(compare(saved, RESULTS, status=1))["sum"] == "regressed!"
+    assert "save it as UTF-8" in compare(saved, RESULTS, "--update", status=2).stderr
+    assert (tmp_path / "expected.csv").read_bytes() == saved
+
+
+def test_utf16_without_a_mark_is_refused_and_left_alone(compare, tmp_path):
+    saved = EXPECTED.encode("utf-16-be")
+    assert "expected.csv" in compare(saved, RESULTS, "--update", status=2).stderr
+    assert (tmp_path / "expected.csv").read_bytes() == saved
 
 
 def test_an_update_of_a_spreadsheet_reads_back(compare, tmp_path):

@@ -40,12 +40,17 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(files, kind):
     for saved in (
         codecs.BOM_UTF8 + text.encode(),
         text.replace("\n", "\r\n").encode("utf-16"),
-        text.encode("cp1252"),
         f'[ 50%] Building, "please wait\n{{"level": "info"}}\n\n{text}\n\nDone in 3 s\n',
         "".join(f"\x1b[1;32m{line}\x1b(B\x1b[m\n" for line in lines),
         "".join(f"2026-03-01T09:00:00.1234567Z {line}\n" for line in lines),
     ):
         assert files.export(saved) == clean, saved
+
+
+@every_format
+def test_a_byte_that_is_not_utf8_is_replaced(files, kind):
+    replaced = files.export(timed("BenchmarkÜber", 5)[kind].replace("Ü", "\ufffd"))
+    assert files.export(timed("BenchmarkÜber", 5)[kind].encode("cp1252")) == replaced
 
 
 @every_format
