@@ -10,7 +10,6 @@
 
 #include "core/text/did_you_mean.h"
 #include "core/text/json_index.h"
-#include "core/text/json_text.h"
 #include "core/text/text.h"
 
 namespace pawl {
@@ -28,15 +27,16 @@ namespace {
 constexpr double kLargestExactInteger = 0x1p53;
 
 const char* kind_name(JsonKind kind) {
-  constexpr std::array kNames{"null", "boolean", "number", "number", "string", "string", "array", "object"};
+  constexpr std::array kNames{"null", "boolean", "number", "string", "string", "array", "object"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
+// Returns nothing unless the whole token is a value that a Number can hold.
 template <typename Number>
 std::optional<Number> within_range(std::string_view token) {
   Number value{};
-  const bool fits = std::from_chars(token.data(), token.data() + token.size(), value).ec == std::errc{};
-  return fits ? std::optional(value) : std::nullopt;
+  const auto [end, error] = std::from_chars(token.data(), token.data() + token.size(), value);
+  return error == std::errc{} && end == token.data() + token.size() ? std::optional(value) : std::nullopt;
 }
 
 json library_value(const JsonNode& node, const std::string& text) {
@@ -115,9 +115,7 @@ bool JsonValue::is_array() const { return node_->kind == JsonKind::array; }
 bool JsonValue::is_text() const {
   return node_->kind == JsonKind::text || node_->kind == JsonKind::escaped_text;
 }
-bool JsonValue::is_number() const {
-  return node_->kind == JsonKind::integer || node_->kind == JsonKind::real;
-}
+bool JsonValue::is_number() const { return node_->kind == JsonKind::number; }
 bool JsonValue::is_null() const { return node_->kind == JsonKind::null; }
 
 const JsonNode* JsonValue::member(std::string_view key) const {
@@ -184,8 +182,8 @@ std::string JsonValue::text() const {
   if (is_null() || node_->is_structured()) fail_as_not("text");
   if (std::string buffer; is_text()) return std::string(json_string(*node_, document_->text, buffer));
   const std::string_view token = node_->token_in(document_->text);
-  const bool is_exact = node_->kind == JsonKind::integer && token != "-0" &&
-                        (within_range<std::int64_t>(token) || within_range<std::uint64_t>(token));
+  const bool is_exact =
+      token != "-0" && (within_range<std::int64_t>(token) || within_range<std::uint64_t>(token));
   return is_exact || node_->kind == JsonKind::boolean ? std::string(token) : dump_json(json_number(number()));
 }
 
@@ -201,7 +199,7 @@ double JsonValue::number() const {
 }
 
 std::int64_t JsonValue::integer() const {
-  if (node_->kind == JsonKind::integer) {
+  if (is_number()) {
     if (const auto exact = within_range<std::int64_t>(node_->token_in(document_->text))) return *exact;
   }
   const double value = number();

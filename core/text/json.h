@@ -22,6 +22,11 @@ namespace pawl {
 // A whole number is written without a fraction, and one that is not finite as null.
 [[nodiscard]] nlohmann::ordered_json json_number(std::optional<double> value);
 
+// Gives the result of ==, but seldom calls memcmp for keys that differ.
+[[nodiscard]] inline bool same_key(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && (a.empty() || (a.front() == b.front() && a.back() == b.back() && a == b));
+}
+
 struct JsonNode;
 
 class JsonValue {

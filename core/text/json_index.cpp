@@ -1,39 +1,82 @@
 #include "core/text/json_index.h"
 
 #include <fmt/core.h>
+#include <rapidjson/reader.h>
+#include <utf8.h>
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstdlib>
-#include <cstring>
 #include <forward_list>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <span>
 
 #include "core/error.h"
 #include "core/io/limits.h"
 #include "core/io/out_of_memory.h"
-#include "core/text/json_text.h"
+#include "core/text/encoding.h"
+#include "core/text/json.h"
 #include "core/text/text.h"
+
+namespace pawl {
+
+// A stream for RapidJSON's in-place mode that writes nothing. The reader then hands each string and number to
+// the handler as it is written in the text, and copies none.
+struct UnwrittenJsonStream {
+  using Ch = char;
+  const char* start;
+  const char* at;
+
+  [[nodiscard]] char Peek() const { return *at; }
+  char Take() { return *at++; }
+  [[nodiscard]] std::size_t Tell() const { return at - start; }
+  [[nodiscard]] char* PutBegin() const { return const_cast<char*>(at); }
+  void Put(char /*decoded*/) const {}
+  [[nodiscard]] std::size_t PutEnd(const char* begin) const { return at - begin; }
+};
+
+}  // namespace pawl
+
+// The reader finds a number's start only if it reads the number from a copy of the stream.
+template <>
+struct rapidjson::StreamTraits<pawl::UnwrittenJsonStream> : rapidjson::StreamTraits<rapidjson::StringStream> {
+};
 
 namespace pawl {
 namespace {
 
-// Whether a byte ends a run of a string that needs no second look.
-constexpr auto kEndsPlainRun = [] {
-  std::array<bool, 256> ends{};
-  for (int byte = 0; byte < 256; ++byte)
-    ends[byte] = byte < ' ' || byte == '"' || byte == '\\' || byte > 0x7F;
-  return ends;
-}();
+constexpr std::string_view kJsonDelimiters{"\0,:\"{}[] \t\r\n", 12};
+constexpr const char* kBadJsonString =
+    "a string has a bad escape, or is not UTF-8; write a backslash as \\\\";
+
+std::string_view json_word_at(std::string_view text, std::size_t start) {
+  return text.substr(start, text.find_first_of(kJsonDelimiters, start) - start);
+}
+
+// RapidJSON knows Python's NaN and Infinity, but not printf's nan and inf. Digits of the same length keep
+// every offset. A word that is changed inside a string does no harm, as values are read from the original.
+std::string with_digits_for_non_finite(std::string text) {
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view word = json_word_at(text, at);
+    if (is_non_finite_word(word)) std::fill_n(&text[at], word.size(), '1');
+    at += word.size() + 1;
+  }
+  return text;
+}
+
+// A number of up to 200 characters is below 1e300, unless it has a positive exponent of three digits or more.
+bool may_overflow(std::string_view number) {
+  const auto mark =
+      std::find_if(number.rbegin(), number.rend(), [](char at) { return at < '0' || at > '9'; });
+  return number.size() > 200 ||
+         (mark - number.rbegin() > 2 && mark != number.rend() && *mark != '.' && *mark != '-');
+}
 
 struct JsonKey {
   std::string_view name;
-  const char* place;
+  std::size_t offset;
 };
 
-// The later of two equal keys, or nothing.
+// Returns the later of two equal keys, or null.
 const JsonKey* repeated_key(std::span<JsonKey> keys) {
   constexpr std::size_t kMostComparedInPairs = 32;
   if (keys.size() <= kMostComparedInPairs) {
@@ -51,168 +94,165 @@ const JsonKey* repeated_key(std::span<JsonKey> keys) {
   return first == keys.end() ? nullptr : &first[1];
 }
 
-// Every scan stops at the NUL that ends a std::string, so none checks the length.
-class JsonIndexer {
+// Receives the reader's events, and lists a node for each value and key.
+class JsonIndexer : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonIndexer> {
  public:
-  JsonIndexer(const std::string& text, const std::string& source_name)
-      : text_(text), source_name_(source_name), end_(text.data() + text.size()) {}
+  // The reader reads `parsed`, which is `text` or with_digits_for_non_finite(text).
+  JsonIndexer(const std::string& text, const std::string& parsed, const std::string& source_name)
+      : text_(text), source_name_(source_name), stream_{parsed.data(), parsed.data()} {}
 
-  std::vector<JsonNode> index() && {
-    // About what tools write, so that the list is seldom moved.
+  // Returns nothing if the reader stops at a spelling of NaN or infinity that it does not know.
+  std::optional<std::vector<JsonNode>> index() && {
+    // Tools write about this many bytes for each node, so the list is seldom moved.
     constexpr std::size_t kBytesPerNode = 12;
+    constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag |
+                                rapidjson::kParseTrailingCommasFlag | rapidjson::kParseNanAndInfFlag;
     nodes_.reserve(text_.size() / kBytesPerNode);
-    const char* rest =
-        past_blanks(value(past_blanks(text_.data() + (text_.starts_with("\uFEFF") ? 3 : 0)), 0));
-    if (rest != end_) unexpected(rest, "the end");
+    if (text_.starts_with(kByteOrderMark)) stream_.at += kByteOrderMark.size();
+    const rapidjson::ParseErrorCode error = rapidjson::Reader().Parse<kFlags>(stream_, *this).Code();
+    // The reader takes a NUL for the end of the text.
+    if (error != rapidjson::kParseErrorNone || stream_.Tell() != text_.size()) {
+      const std::string_view parsed(stream_.start, text_.size());
+      if (is_non_finite_word(json_word_at(parsed, word_start()))) return std::nullopt;
+      explain(error);
+    }
+    if (const std::size_t bad = is_ascii(text_) ? npos : utf8::find_invalid(text_); bad != npos)
+      refuse(bad, kBadJsonString);
     return std::move(nodes_);
   }
 
- private:
-  static const char* past_blanks(const char* at) {
-    while (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r') ++at;
-    return at;
-  }
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON's handlers have no virtual methods.
+  bool Null() { return add(stream_.Tell() - 4, 4, JsonKind::null); }
+  bool Bool(bool value) { return add(stream_.Tell() - (value ? 4 : 5), value ? 4 : 5, JsonKind::boolean); }
+  bool StartObject() { return open(JsonKind::object); }
+  bool StartArray() { return open(JsonKind::array); }
+  bool EndObject(rapidjson::SizeType /*members*/) { return close(); }
+  bool EndArray(rapidjson::SizeType /*items*/) { return close(); }
 
-  static const char* past_digits(const char* at) {
-    while (*at >= '0' && *at <= '9') ++at;
-    return at;
-  }
-
-  static bool is_delimiter(char letter) {
-    return letter == ',' || letter == '\n' || std::strchr(":\"{}[] \t\r", letter) != nullptr;
-  }
-
-  static std::string_view word_at(const char* start) {
-    const char* end = start;
-    while (!is_delimiter(*end)) ++end;
-    return {start, end};
-  }
-
-  // Each of these reads what starts at its argument, and returns the first byte after it.
-  const char* value(const char* at, std::size_t depth) {
-    if (*at == '"') return string(at);
-    if (*at == '{' || *at == '[') return structure(at, depth + 1);
-    const char* end = number(at);
-    return end != nullptr ? end : word(at);
-  }
-
-  const char* structure(const char* start, std::size_t depth) {
-    if (depth > limits::kNesting) fail(start, limits::too_deep());
-    const bool is_object = *start == '{';
-    const char closing = is_object ? '}' : ']';
-    const std::size_t own = nodes_.size();
-    const std::size_t first_key = keys_.size();
-    add(start, start, is_object ? JsonKind::object : JsonKind::array);
-    const char* at = past_blanks(start + 1);
-    while (*at != closing) {
-      at = past_blanks(value(is_object ? key(at) : at, depth));
-      if (*at == closing) break;
-      if (*at != ',') unexpected(at, is_object ? "',' or '}'" : "',' or ']'");
-      at = past_blanks(at + 1);
+  bool RawNumber(const char* start, rapidjson::SizeType size, bool /*copy*/) {
+    const std::size_t offset = start - stream_.start;
+    const std::string_view token(&text_[offset], size);
+    // Only NaN and infinity have a letter after their sign.
+    if (token[token[0] == '-' || token[0] == '+' ? 1 : 0] > '9') {
+      if (!is_non_finite_word(token)) unexpected(offset, "a value");
+      return add(offset, size, JsonKind::null);
     }
-    if (const JsonKey* again = repeated_key(std::span(keys_).subspan(first_key))) {
-      fail(again->place,
+    if (may_overflow(token) && !nlohmann::json::accept(token)) refuse_as_too_large(offset);
+    return add(offset, size, JsonKind::number);
+  }
+
+  bool String(const char* content, rapidjson::SizeType size, bool /*copy*/) {
+    const std::size_t offset = content - 1 - stream_.start;
+    const std::string_view token(&text_[offset], size + 2);
+    if (next_backslash_ >= offset + token.size()) return add(offset, token.size(), JsonKind::text);
+    next_backslash_ = text_.find('\\', offset + token.size());
+    // nlohmann/json will unescape the string, and unlike the reader it refuses half of a surrogate pair.
+    if (!nlohmann::json::accept(token)) refuse(offset, kBadJsonString);
+    return add(offset, token.size(), JsonKind::escaped_text);
+  }
+
+  bool Key(const char* content, rapidjson::SizeType size, bool copy) {
+    String(content, size, copy);
+    const JsonNode& node = nodes_.back();
+    std::string_view name(&text_[node.offset + 1], size);
+    if (node.kind == JsonKind::escaped_text) name = json_string(node, text_, decoded_keys_.emplace_front());
+    keys_.push_back({name, node.offset});
+    return true;
+  }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+ private:
+  struct OpenValue {
+    std::size_t node;
+    std::size_t first_key;
+  };
+
+  bool add(std::size_t offset, std::size_t size, JsonKind kind) {
+    nodes_.push_back({static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(size), kind});
+    return true;
+  }
+
+  bool open(JsonKind kind) {
+    if (open_.size() == limits::kNesting) fail(stream_.Tell(), limits::too_deep());
+    open_.push_back({nodes_.size(), keys_.size()});
+    return add(stream_.Tell() - 1, 0, kind);
+  }
+
+  bool close() {
+    const OpenValue closed = open_.back();
+    open_.pop_back();
+    if (const JsonKey* again = repeated_key(std::span(keys_).subspan(closed.first_key))) {
+      fail(again->offset,
            fmt::format("the key \"{}\" appears twice in one object; keep one", shorten(again->name, 80)));
     }
-    keys_.resize(first_key);
-    nodes_[own].extent = static_cast<std::uint32_t>(nodes_.size() - own);
-    return at + 1;
+    keys_.resize(closed.first_key);
+    nodes_[closed.node].extent = static_cast<std::uint32_t>(nodes_.size() - closed.node);
+    return true;
   }
 
-  const char* key(const char* start) {
-    if (*start != '"') unexpected(start, "a key in double quotes");
-    const char* end = string(start);
-    std::string_view name(start + 1, end - 1);
-    if (nodes_.back().kind == JsonKind::escaped_text)
-      name = json_string(nodes_.back(), text_, decoded_keys_.emplace_front());
-    keys_.push_back({name, start});
-    const char* colon = past_blanks(end);
-    if (*colon != ':') unexpected(colon, "':'");
-    return past_blanks(colon + 1);
+  // The reader may stop inside a word, or just after it.
+  [[nodiscard]] std::size_t word_start() const {
+    return std::string_view(text_).substr(0, stream_.Tell()).find_last_of(kJsonDelimiters) + 1;
   }
 
-  const char* string(const char* start) {
-    const char* at = start + 1;
-    while (!kEndsPlainRun[static_cast<unsigned char>(*at)]) ++at;
-    return *at == '"' ? add(start, at + 1, JsonKind::text) : unusual_string(start, at);
-  }
-
-  // The library knows the rules of escapes, surrogates and UTF-8.
-  const char* unusual_string(const char* start, const char* at) {
-    bool has_escapes = false;
-    for (; *at != '"'; ++at) {
-      if (*at == '\\') {
-        has_escapes = true;
-        ++at;
-      }
-      if (static_cast<unsigned char>(*at) < ' ')
-        refuse(at, "a string holds a line break or a control character; close it, or escape that");
+  [[noreturn]] void explain(rapidjson::ParseErrorCode error) const {
+    const std::size_t at = stream_.Tell();
+    switch (error) {
+      case rapidjson::kParseErrorNone:
+      case rapidjson::kParseErrorDocumentRootNotSingular:
+        unexpected(at, "the end");
+      case rapidjson::kParseErrorObjectMissName:
+        unexpected(at, "a key in double quotes");
+      case rapidjson::kParseErrorObjectMissColon:
+        unexpected(at, "':'");
+      case rapidjson::kParseErrorObjectMissCommaOrCurlyBracket:
+        unexpected(at, "',' or '}'");
+      case rapidjson::kParseErrorArrayMissCommaOrSquareBracket:
+        unexpected(at, "',' or ']'");
+      case rapidjson::kParseErrorNumberTooBig:
+        refuse_as_too_large(word_start());
+      case rapidjson::kParseErrorStringMissQuotationMark:
+      case rapidjson::kParseErrorStringEscapeInvalid:
+      case rapidjson::kParseErrorStringUnicodeEscapeInvalidHex:
+      case rapidjson::kParseErrorStringUnicodeSurrogateInvalid:
+        refuse(at, static_cast<unsigned char>(text_[at]) < ' '
+                       ? "a string holds a line break or a control character; close it, or escape that"
+                       : kBadJsonString);
+      default:
+        break;
     }
-    if (!nlohmann::json::accept(start, at + 1))
-      refuse(start, "a string has a bad escape, or is not UTF-8; write a backslash as \\\\");
-    return add(start, at + 1, has_escapes ? JsonKind::escaped_text : JsonKind::text);
+    // A bad word at the very end of a list or an object may be the start of a good one.
+    const bool is_cut = !open_.empty() && text_.find_first_of(kJsonDelimiters, at) == npos;
+    unexpected(is_cut ? text_.size() : word_start(), "a value");
   }
 
-  // Null if it is no number.
-  const char* number(const char* start) {
-    const char* digits = start + (*start == '-' ? 1 : 0);
-    const char* const whole_end = *digits == '0' ? digits + 1 : past_digits(digits);
-    const char* at = whole_end;
-    if (at == digits) return nullptr;
-    if (*at == '.') {
-      digits = at + 1;
-      at = past_digits(digits);
-      if (at == digits) return nullptr;
-    }
-    // With fewer digits than these, a number is below 1e300.
-    bool may_overflow = whole_end - start > 200;
-    if (*at == 'e' || *at == 'E') {
-      digits = at + (at[1] == '+' || at[1] == '-' ? 2 : 1);
-      at = past_digits(digits);
-      if (at == digits) return nullptr;
-      may_overflow = may_overflow || at - digits > 2;
-    }
-    if (!is_delimiter(*at)) return nullptr;
-    if (may_overflow && !nlohmann::json::accept(start, at))
-      refuse(start, fmt::format("the number {} is too large", shorten({start, at}, 40)));
-    return add(start, at, at == whole_end ? JsonKind::integer : JsonKind::real);
-  }
-
-  const char* word(const char* start) {
-    const std::string_view written = word_at(start);
-    const char* end = start + written.size();
-    if (written == "true" || written == "false") return add(start, end, JsonKind::boolean);
-    if (written == "null" || is_non_finite_word(written)) return add(start, end, JsonKind::null);
-    unexpected(end == end_ && !nodes_.empty() ? end : start, "a value");
-  }
-
-  const char* add(const char* start, const char* end, JsonKind kind) {
-    nodes_.push_back(
-        {static_cast<std::uint32_t>(start - text_.data()), static_cast<std::uint32_t>(end - start), kind});
-    return end;
-  }
-
-  [[noreturn]] void unexpected(const char* at, std::string_view expected) const {
-    const std::string_view written = word_at(at);
-    const std::string found = printable(shorten(written.empty() ? std::string_view(at, 1) : written, 40));
-    refuse(at, fmt::format("{} '{}'; expected {}", written.empty() ? "unexpected" : "invalid literal", found,
+  [[noreturn]] void unexpected(std::size_t at, std::string_view expected) const {
+    const std::string_view word = json_word_at(text_, at);
+    const std::string found = printable(shorten(word.empty() ? std::string_view(&text_[at], 1) : word, 40));
+    refuse(at, fmt::format("{} '{}'; expected {}", word.empty() ? "unexpected" : "invalid literal", found,
                            expected));
   }
 
-  [[noreturn]] void refuse(const char* at, const std::string& cause) const {
-    fail(at, at == end_ ? "the JSON ends early; the file is cut short, so write it again"
-                        : fmt::format("not valid JSON ({})", cause));
+  [[noreturn]] void refuse_as_too_large(std::size_t at) const {
+    refuse(at, fmt::format("the number {} is too large", shorten(json_word_at(text_, at), 40)));
   }
 
-  [[noreturn]] void fail(const char* at, const std::string& message) const {
-    throw InputError(fmt::format("{}:{}", source_name_, line_at(text_, at - text_.data())), message);
+  [[noreturn]] void refuse(std::size_t at, const std::string& cause) const {
+    fail(at, at == text_.size() ? "the JSON ends early; the file is cut short, so write it again"
+                                : fmt::format("not valid JSON ({})", cause));
+  }
+
+  [[noreturn]] void fail(std::size_t at, const std::string& message) const {
+    throw InputError(fmt::format("{}:{}", source_name_, line_at(text_, at)), message);
   }
 
   const std::string& text_;
   const std::string& source_name_;
-  const char* end_;
+  UnwrittenJsonStream stream_;
+  std::size_t next_backslash_ = text_.find('\\');  // Strings that end before it have no escapes.
   std::vector<JsonNode> nodes_;
-  std::vector<JsonKey> keys_;  // Of every open object.
+  std::vector<OpenValue> open_;
+  std::vector<JsonKey> keys_;  // The keys so far of every open object.
   std::forward_list<std::string> decoded_keys_;
 };
 
@@ -222,7 +262,9 @@ std::vector<JsonNode> index_json(const std::string& text, const std::string& sou
   if (text.size() > std::numeric_limits<std::uint32_t>::max())
     throw InputError(source_name, "its JSON is larger than 4 GiB; split it");
   const ReadingInput reading(source_name);
-  return JsonIndexer(text, source_name).index();
+  std::optional<std::vector<JsonNode>> nodes = JsonIndexer(text, text, source_name).index();
+  if (!nodes) nodes = JsonIndexer(text, with_digits_for_non_finite(text), source_name).index();
+  return std::move(nodes).value();
 }
 
 std::string unescape_json(std::string_view token) { return nlohmann::json::parse(token).get<std::string>(); }

@@ -9,7 +9,7 @@
 
 namespace pawl {
 
-enum class JsonKind : std::uint8_t { null, boolean, integer, real, text, escaped_text, array, object };
+enum class JsonKind : std::uint8_t { null, boolean, number, text, escaped_text, array, object };
 
 // Nodes are in the text's order: a list is followed by its items, and an object by its keys and values in
 // turn.

@@ -29,6 +29,11 @@ void add_once(std::vector<std::string>& list, const std::string& item);
 // Reads the whole text as a finite number. The process's locale has no effect.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);
 [[nodiscard]] std::optional<int> parse_integer(std::string_view text);
+// Whether the word is "NaN", "-inf", "Infinity" or the like.
+[[nodiscard]] bool is_non_finite_word(std::string_view word);
+
+// Returns the line, from 1, that holds the byte at `offset`.
+[[nodiscard]] std::size_t line_at(std::string_view text, std::size_t offset);
 
 // `*` is any text and `?` any byte. Brackets are literal, as case names hold them.
 [[nodiscard]] bool glob_match(std::string_view pattern, std::string_view text);

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/text/json_text.h"
 #include "core/text/text.h"
 
 namespace pawl::runner {

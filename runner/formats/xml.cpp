@@ -7,7 +7,6 @@
 
 #include "core/io/limits.h"
 #include "core/io/out_of_memory.h"
-#include "core/text/json_text.h"
 #include "core/text/text.h"
 
 namespace pawl::runner {

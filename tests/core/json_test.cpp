@@ -87,6 +87,23 @@ TEST(Json, ErrorsNameTheLineAndWhatWasExpected) {
   EXPECT_THAT(json_error(std::string("[1]\0[2]", 7)), Mentions("j:1", "not valid"));
 }
 
+TEST(Json, NonFiniteNumbersReadAsNullAndStringsKeepThem) {
+  for (const std::string word : {"NaN", "Infinity", "-Infinity", "nan", "-nan", "inf", "+inf", "INFINITY"}) {
+    const JsonValue root = JsonValue::parse(R"({"nan": " inf \nan", "a": )" + word + R"(, "b": 111})", "j");
+    EXPECT_EQ(root.at("nan").text(), " inf \nan") << word;
+    EXPECT_TRUE(root.has("a") && !root.find("a")) << word;
+    EXPECT_EQ(root.at("b").integer(), 111) << word;
+  }
+  EXPECT_THAT(json_error("[nan,\nnano]"), Mentions("j:2", "invalid literal 'nano'"));
+  EXPECT_THAT(json_error("[NaN.5]"), Mentions("j:1", "invalid literal 'NaN.5'"));
+}
+
+TEST(Json, RefusesWhatCouldNotBeReadLater) {
+  EXPECT_THAT(json_error("[18e307]"), Mentions("j:1", "too large"));
+  EXPECT_THAT(json_error(R"(["\udc00"])"), Mentions("j:1", "bad escape"));
+  EXPECT_THAT(json_error("[\n\"\xC3\"]"), Mentions("j:2", "not UTF-8"));
+}
+
 TEST(Json, RefusesARepeatedKeyHoweverItIsSpelt) {
   EXPECT_THAT(json_error("{\"a\": 1,\n\"\\u0061\": 2}"), Mentions("j:2", "\"a\" appears twice"));
   std::string large = "{";

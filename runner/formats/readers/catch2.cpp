@@ -1,7 +1,6 @@
 // Catch2's XML report, versions 2 and 3.
 #include <fmt/core.h>
 
-#include "core/text/json_text.h"
 #include "core/text/text.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "core/results/units.h"
-#include "core/text/json_text.h"
 #include "core/text/text.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/readers/readers.h"

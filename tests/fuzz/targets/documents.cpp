@@ -65,7 +65,8 @@ void read_json(const std::string& bytes) {
   } catch (const InputError& error) {
     const std::string_view refusal = error.what();
     const bool is_on_purpose = refusal.find("the key ") != npos || refusal.find("nested more") != npos;
-    require(!is_standard || is_on_purpose, "standard JSON is read");
+    // RapidJSON goes by a number's exponent or its length alone, and so refuses even 0e999.
+    require(!is_standard || is_on_purpose || refusal.find("is too large") != npos, "standard JSON is read");
     throw;
   }
   require(!peer.is_discarded() || may_be_lenient(bytes), "what is not JSON is refused");
