@@ -1,9 +1,6 @@
 #include "core/process/secrets.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cctype>
 #include <regex>
 
 #include "core/process/environment.h"
@@ -66,12 +63,7 @@ std::vector<std::string> passwords_in(const std::string& value) {
 // Spells the secret as a program may print it: plainly, inside a JSON text, and inside a URL with or without
 // its slashes.
 std::vector<std::string> encodings_of(const std::string& secret) {
-  std::string in_url;
-  for (const unsigned char letter : secret) {
-    const bool is_plain =
-        std::isalnum(letter) != 0 || std::string_view("-._~").find(static_cast<char>(letter)) != npos;
-    in_url += is_plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
-  }
+  const std::string in_url = percent_encoded(secret);
   return {secret, replaced(replaced(secret, "\\", "\\\\"), "\"", "\\\""), in_url,
           replaced(in_url, "%2F", "/")};
 }

@@ -1,9 +1,11 @@
 #include "core/text/clock.h"
 
+#include <date/date.h>
 #include <fmt/core.h>
 #include <cmath>
-#include <cstdio>
-#include <ctime>
+#include <initializer_list>
+#include <iterator>
+#include <sstream>
 
 #include "core/error.h"
 #include "core/results/units.h"
@@ -12,21 +14,36 @@
 namespace pawl {
 namespace {
 
-constexpr std::string_view kDigits = "0123456789";
+using TimeFields = date::fields<std::chrono::microseconds>;
 
-// "Z", "+01:00", "-0530", "+01" or nothing.
-std::optional<std::chrono::minutes> parse_zone(std::string zone) {
-  if (zone.empty() || lower(zone) == "z" || zone == "UTC") return std::chrono::minutes(0);
-  std::erase(zone, ':');
-  if (zone.size() == 3) zone += "00";
-  const std::optional<int> clock = parse_integer(zone);
-  if (!clock || zone.size() != 5 || (zone[0] != '+' && zone[0] != '-')) return std::nullopt;
-  return std::chrono::minutes(*clock / 100 * 60 + *clock % 100);
+// Reads the start of `text` in the first of `formats` that fits, and removes that part.
+std::optional<TimeFields> take_time(std::string& text, std::initializer_list<const char*> formats) {
+  std::istringstream stream(text);
+  for (const char* format : formats) {
+    stream.clear();
+    stream.seekg(0);
+    TimeFields fields;
+    // A leap second is 60, and so is a fraction that rounds up.
+    if (date::from_stream(stream, format, fields).fail() || fields.tod.hours().count() > 23 ||
+        fields.tod.minutes().count() > 59 || fields.tod.seconds().count() > 60)
+      continue;
+    text.assign(std::istreambuf_iterator<char>(stream), std::istreambuf_iterator<char>());
+    return fields;
+  }
+  return std::nullopt;
 }
 
-// Removes and returns the run of `characters` (or of anything else) that starts `text`.
-std::string take(std::string_view& text, std::string_view characters, bool wanted) {
-  const std::size_t end = wanted ? text.find_first_not_of(characters) : text.find_first_of(characters);
+// Reads "Z", "+01:00", "-0530", "+01" or empty text. The library's own %z would accept "+99:99".
+std::optional<std::chrono::microseconds> parse_zone(const std::string& zone) {
+  if (zone.empty() || lower(zone) == "z" || zone == "UTC") return std::chrono::microseconds(0);
+  std::string rest = zone.substr(1);
+  const std::optional<TimeFields> offset = take_time(rest, {"%H:%M", "%H%M", "%H"});
+  if (!offset || !rest.empty() || (zone[0] != '+' && zone[0] != '-')) return std::nullopt;
+  return zone[0] == '+' ? offset->tod.to_duration() : -offset->tod.to_duration();
+}
+
+// Removes and returns the part of `text` before `end`.
+std::string take_until(std::string_view& text, std::size_t end) {
   std::string taken(text.substr(0, end));
   text.remove_prefix(taken.size());
   return taken;
@@ -38,32 +55,25 @@ Timestamp now() { return std::chrono::floor<std::chrono::microseconds>(std::chro
 
 std::string format_timestamp(Timestamp time) {
   const auto midnight = std::chrono::floor<std::chrono::days>(time);
-  const std::chrono::year_month_day date(midnight);
+  const std::chrono::year_month_day day(midnight);
   const std::chrono::hh_mm_ss clock(time - midnight);
   const auto fraction = clock.subseconds().count();
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z", static_cast<int>(day.year()),
+                     static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()),
                      clock.hours().count(), clock.minutes().count(), clock.seconds().count(),
                      fraction == 0 ? "" : fmt::format(".{:06}", fraction));
 }
 
 std::optional<Timestamp> parse_timestamp(std::string_view text) {
-  const std::string source = trim(text);
-  std::tm parts{};
-  const char* rest = strptime(source.c_str(), "%Y-%m-%d", &parts);
-  if (rest != nullptr && (*rest == 'T' || *rest == ' ')) rest = strptime(rest + 1, "%H:%M:%S", &parts);
-  if (rest == nullptr) return std::nullopt;
-  const std::chrono::year_month_day date =
-      std::chrono::year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
-  std::string_view tail = std::string_view(source).substr(rest - source.c_str());
-  const std::string fraction = tail.starts_with('.') ? take(tail, ".0123456789", true) : "";
-  const std::optional<double> subsecond = parse_number("0" + fraction);
-  const std::optional<std::chrono::minutes> zone = parse_zone(trim(tail));
-  if (!date.ok() || !zone || !subsecond) return std::nullopt;
-  const Timestamp time = std::chrono::sys_days(date) + std::chrono::hours(parts.tm_hour) +
-                         std::chrono::minutes(parts.tm_min) + std::chrono::seconds(parts.tm_sec) +
-                         std::chrono::microseconds(std::llround(*subsecond * 1e6)) - *zone;
-  // Any other year could not be written in four digits.
+  std::string rest = trim(text);
+  // Seconds have up to 12 characters, which is enough for nanoseconds.
+  const std::optional<TimeFields> local =
+      take_time(rest, {"%FT%H:%M:%12S", "%F %H:%M:%12S", "%FT%H:%M", "%F %H:%M", "%F"});
+  if (!local || !local->ymd.ok()) return std::nullopt;
+  const std::optional<std::chrono::microseconds> zone = parse_zone(trim(rest));
+  if (!zone) return std::nullopt;
+  const Timestamp time = date::sys_days(local->ymd) + local->tod.to_duration() - *zone;
+  // format_timestamp() writes a year in four digits.
   const int year(std::chrono::year_month_day(std::chrono::floor<std::chrono::days>(time)).year());
   return year >= 0 && year <= 9999 ? std::optional(time) : std::nullopt;
 }
@@ -74,8 +84,9 @@ Seconds parse_duration(std::string_view text, const std::string& place) {
   double total = parse_number(rest).value_or(0);
   if (total != 0) rest = {};
   while (!rest.empty()) {
-    const std::optional<double> amount = parse_number(take(rest, ".0123456789", true));
-    const std::string unit = trim(take(rest, kDigits, false));
+    const std::optional<double> amount =
+        parse_number(take_until(rest, rest.find_first_not_of(".0123456789")));
+    const std::string unit = trim(take_until(rest, rest.find_first_of("0123456789")));
     const std::optional<double> scale = conversion_factor(unit == "m" ? "min" : unit, "s");
     if (!amount || !scale) {
       total = 0;

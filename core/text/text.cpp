@@ -1,5 +1,6 @@
 #include "core/text/text.h"
 
+#include <curl/curl.h>
 #include <fmt/core.h>
 #include <openssl/sha.h>
 #include <utf8.h>
@@ -7,13 +8,17 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <memory>
 
+#include "core/io/out_of_memory.h"
 #include "core/text/control_characters.h"
 
 namespace pawl {
 namespace {
 
 constexpr std::string_view kEllipsis = "…";
+
+using CurlText = std::unique_ptr<char, void (*)(void*)>;
 
 bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
 
@@ -51,6 +56,17 @@ std::vector<std::string> split(std::string_view text, char separator) {
   }
   parts.emplace_back(text);
   return parts;
+}
+
+std::vector<std::string_view> split_words(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\n";
+  std::vector<std::string_view> words;
+  for (std::size_t start = text.find_first_not_of(kBlanks); start != npos;) {
+    const std::size_t end = text.find_first_of(kBlanks, start);
+    words.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(kBlanks, end);
+  }
+  return words;
 }
 
 std::vector<std::string> non_empty_lines(std::string_view text) {
@@ -134,16 +150,21 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
   return text;
 }
 
+std::string percent_encoded(std::string_view text) {
+  // To libcurl, a length of zero means a C string.
+  if (text.empty()) return {};
+  const CurlText encoded(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
+  if (!encoded) throw_out_of_memory();
+  return encoded.get();
+}
+
 std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) {
-    unsigned char byte = 0;
-    const bool is_code = text.size() >= 3 && text[0] == '%' &&
-                         std::from_chars(text.data() + 1, text.data() + 3, byte, 16).ptr == text.data() + 3;
-    decoded += is_code ? static_cast<char>(byte) : text[0];
-    text.remove_prefix(is_code ? 3 : 1);
-  }
-  return decoded;
+  if (text.empty()) return {};
+  int size = 0;
+  const CurlText decoded(curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size),
+                         curl_free);
+  if (!decoded) throw_out_of_memory();
+  return {decoded.get(), static_cast<std::size_t>(size)};
 }
 
 std::string valid_utf8(std::string_view text) {

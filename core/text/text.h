@@ -17,6 +17,8 @@ inline constexpr std::string_view kNoBreakSpace = "\u00A0";
 [[nodiscard]] std::string lower(std::string_view text);
 // Empty text gives one empty part.
 [[nodiscard]] std::vector<std::string> split(std::string_view text, char separator);
+// Splits at runs of spaces, tabs and line feeds. The words point into `text`.
+[[nodiscard]] std::vector<std::string_view> split_words(std::string_view text);
 [[nodiscard]] std::vector<std::string> non_empty_lines(std::string_view text);
 [[nodiscard]] std::string join(const std::vector<std::string>& parts, std::string_view separator);
 [[nodiscard]] std::string replaced(std::string text, std::string_view from, std::string_view to);
@@ -40,6 +42,8 @@ void add_once(std::vector<std::string>& list, const std::string& item);
 
 [[nodiscard]] bool any_glob_matches(const std::vector<std::string>& patterns, std::string_view text);
 
+// Encodes every byte but letters, digits and "-._~", so that "a/b" becomes "a%2Fb".
+[[nodiscard]] std::string percent_encoded(std::string_view text);
 // "a%2Fb" becomes "a/b". A "%" that two hexadecimal digits do not follow stays.
 [[nodiscard]] std::string percent_decoded(std::string_view text);
 

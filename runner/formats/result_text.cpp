@@ -155,16 +155,6 @@ Timestamp time_since_1970(const JsonValue& ticks, int ticks_per_second) {
   return Timestamp(std::chrono::microseconds(std::llround(ticks.number() * (1e6 / ticks_per_second))));
 }
 
-std::vector<std::string_view> words_in(std::string_view text) {
-  std::vector<std::string_view> words;
-  for (std::size_t start = text.find_first_not_of(kBlanks); start != npos;) {
-    const std::size_t end = text.find_first_of(kBlanks, start);
-    words.push_back(text.substr(start, end - start));
-    start = text.find_first_not_of(kBlanks, end);
-  }
-  return words;
-}
-
 bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == npos;
 }

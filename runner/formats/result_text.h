@@ -62,8 +62,6 @@ class ResultText {
 [[nodiscard]] double number_in(const JsonValue& object, const std::string& key);
 [[nodiscard]] Timestamp time_since_1970(const JsonValue& ticks, int ticks_per_second);
 
-// Split at spaces and tabs.
-[[nodiscard]] std::vector<std::string_view> words_in(std::string_view text);
 [[nodiscard]] bool is_digits(std::string_view text);
 
 }  // namespace pawl::runner

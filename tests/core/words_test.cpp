@@ -23,6 +23,16 @@ TEST(Text, OnlyWholePercentCodesAreDecoded) {
     EXPECT_EQ(percent_decoded(text), text);
 }
 
+TEST(Text, OnlyUnreservedCharactersEscapePercentEncoding) {
+  EXPECT_EQ(percent_encoded("a-._~/é \0"s), "a-._~%2F%C3%A9%20%00");
+  EXPECT_EQ(percent_encoded(""), "");
+}
+
+TEST(Text, WordsAreSplitAtAnyRunOfWhitespace) {
+  EXPECT_THAT(split_words(" a\t\tb,c\nd "), testing::ElementsAre("a", "b,c", "d"));
+  EXPECT_THAT(split_words(" \n"), testing::IsEmpty());
+}
+
 TEST(Glob, StarsMatchAnyTextAndBracketsAreLiteral) {
   EXPECT_TRUE(glob_match("softmax_*", "softmax_forward"));
   EXPECT_TRUE(glob_match("*[*dtype=bf16*]", "mm[device=cpu,dtype=bf16,shape=1x1]"));
@@ -102,8 +112,17 @@ TEST(Timestamps, ReadZonesAndFractions) {
   EXPECT_EQ(normal("2026-12-25T03:00:00Z"), "2026-12-25T03:00:00Z");
   EXPECT_EQ(normal("2026-12-25 00:30:00.25-02:30"), "2026-12-25T03:00:00.250000Z");
   EXPECT_EQ(normal("2026-12-25"), "2026-12-25T00:00:00Z");
-  EXPECT_EQ(parse_timestamp("2026-02-30"), std::nullopt);
-  EXPECT_EQ(parse_timestamp("12/25/2026"), std::nullopt);
+  for (const char* text :
+       {"2026-12-25T03:00Z", "2026-12-25 03:00", "2026-12-25T04:00+01", "2026-12-25T08:30:00+0530",
+        " 2026-12-25 03:00:00 UTC ", "2026-12-25T02:59:59.999999999Z", "2026-12-24T22:00:00 -05:00"})
+    EXPECT_EQ(normal(text), "2026-12-25T03:00:00Z") << text;
+}
+
+TEST(Timestamps, RefuseWhatNoClockShows) {
+  for (const char* text : {"", "2026-02-30", "12/25/2026", "2026-12-25T", "2026-12-25T24:00Z",
+                           "2026-12-25T03:00:99Z", "2026-12-25T03:00:00+99:99", "2026-12-25T03:00:00+01:99",
+                           "2026-12-25T03:00:00 01:00", "2026-12-25T03:00:00Z tomorrow"})
+    EXPECT_EQ(parse_timestamp(text), std::nullopt) << text;
 }
 
 TEST(Durations, ReadAsPeopleTypeThem) {

@@ -39,7 +39,7 @@ std::vector<Value> go_values(const std::vector<JsonValue>& rows) {
   std::vector<Value> values;
   std::set<std::string> whole;
   for (const JsonValue& row : rows) {
-    if (words_in(row.text_at("unit")).size() > 1) whole.insert(row.at("name").text());
+    if (split_words(row.text_at("unit")).size() > 1) whole.insert(row.at("name").text());
   }
   for (const JsonValue& row : rows) {
     const std::string line = trim(row.at("unit").text());
@@ -48,7 +48,7 @@ std::vector<Value> go_values(const std::vector<JsonValue>& rows) {
       name.resize(name.size() - line.size() - 3);
       if (whole.contains(name)) continue;
     }
-    const std::vector<std::string_view> words = words_in(line);
+    const std::vector<std::string_view> words = split_words(line);
     for (std::size_t at = 0; at < words.size(); at += 2) {
       const double value =
           at == 0 ? number_in(row, "value") : parse_number(words[at - 1]).value_or(kNoNumber);

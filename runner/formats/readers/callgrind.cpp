@@ -81,8 +81,8 @@ Metric instructions_of(const Part& part, const ResultText& source) {
 void add_other_events(Part& part, CaseResult& result) {
   const std::string key = part.header.contains("totals") ? "totals" : "summary";
   if (!part.header.contains(key)) return;
-  const std::vector<std::string_view> events = words_in(part.header["events"]);
-  const std::vector<std::string_view> totals = words_in(part.header[key]);
+  const std::vector<std::string_view> events = split_words(part.header["events"]);
+  const std::vector<std::string_view> totals = split_words(part.header[key]);
   for (std::size_t column = 0; column < events.size(); ++column) {
     if (events[column] == "Ir") continue;
     const double total = column < totals.size() ? parse_number(totals[column]).value_or(kNoNumber) : 0;

@@ -29,7 +29,7 @@ class CargoReader {
       abandon_open_line();
       announced_ = 0;
     } else if (glob_match("running * test*", text)) {
-      announced_ = parse_integer(words_in(text)[1]).value_or(0);
+      announced_ = parse_integer(split_words(text)[1]).value_or(0);
     } else if (text.starts_with("Running ")) {
       // In "Running benches/sort.rs (target/release/deps/sort-9f2c…)", the hash changes from build to build.
       const std::string_view target = text.substr(text.find(' ') + 1);
@@ -81,7 +81,7 @@ class CargoReader {
     } else if (text == "ignored" || text.starts_with("ignored,")) {
       mark(add(), Status::skipped, std::string(text));
     } else if (text.find(kBench) != npos && !name_.empty()) {
-      read_numbers(words_in(text.substr(text.rfind(kBench) + kBench.size())));
+      read_numbers(split_words(text.substr(text.rfind(kBench) + kBench.size())));
     }
   }
 

@@ -40,7 +40,7 @@ bool is_cut_unit(std::string_view unit) {
 bool is_go_evidence(const TextLine& line) {
   if (line.text.starts_with("goos: ") || line.text.find("--- FAIL: Benchmark") != npos) return true;
   if (!line.text.starts_with("Benchmark") && !line.text.ends_with("/op")) return false;
-  const std::vector<std::string_view> words = words_in(line.text);
+  const std::vector<std::string_view> words = split_words(line.text);
   return is_name(words[0]) && (is_measurement(Words(words).subspan(1)) || line.text.ends_with("/op"));
 }
 
@@ -62,11 +62,11 @@ class GoReader {
 
   void read(const TextLine& line) {
     line_number_ = line.number;
-    const std::vector<std::string_view> words = words_in(line.text);
+    const std::vector<std::string_view> words = split_words(line.text);
     const std::size_t outcome =
         std::min(line.text.find("--- FAIL: Benchmark"), line.text.find("--- SKIP: Benchmark"));
     if (outcome != npos) {
-      const std::vector<std::string_view> parts = words_in(line.text.substr(outcome));
+      const std::vector<std::string_view> parts = split_words(line.text.substr(outcome));
       if (open_ && open_->text.starts_with(parts[2])) open_.reset();
       explained_ = &benchmark_named(parts[2]).result;
       explained_->status = parts[1] == "FAIL:" ? Status::failed : Status::skipped;
@@ -133,7 +133,7 @@ class GoReader {
 
   void measure(const TextLine& line, Words words) {
     if (line.is_cut && is_cut_unit(words.back())) source_.fail_as_cut(line.number, "this result does");
-    GoBenchmark& own = benchmark_named(words_in(open_.value_or(line).text)[0]);
+    GoBenchmark& own = benchmark_named(split_words(open_.value_or(line).text)[0]);
     open_.reset();
     // A benchmark that panics can still print its line, with nothing measured.
     if (words[0] == "0") {
@@ -149,7 +149,7 @@ class GoReader {
 
   // With -v, a name also stands alone on a line.
   void abandon_open_line() {
-    if (open_ && words_in(open_->text).size() > 1) source_.pass_over(*open_);
+    if (open_ && split_words(open_->text).size() > 1) source_.pass_over(*open_);
     open_.reset();
   }
 
@@ -157,7 +157,7 @@ class GoReader {
     if (key == "pkg") {
       if (!package_.empty()) end_package(std::nullopt);
       package_ = value;
-    } else if (!open_ || words_in(open_->text).size() == 1) {
+    } else if (!open_ || split_words(open_->text).size() == 1) {
       const auto [setting, is_new] = configuration_.try_emplace(std::string(key));
       if (!is_new) configuration_hash_ ^= setting_hash(setting->first, setting->second);
       setting->second = value;
@@ -200,7 +200,7 @@ class GoReader {
     const auto has_failed = [](const GoBenchmark& own) { return own.result.status == Status::failed; };
     if (failure &&
         (open_ || !panic_.empty() || std::none_of(benchmarks_.begin(), benchmarks_.end(), has_failed))) {
-      const std::string name = open_ ? std::string(words_in(open_->text)[0]) : package_;
+      const std::string name = open_ ? std::string(split_words(open_->text)[0]) : package_;
       mark(benchmark_named(name.empty() ? "go test" : name).result, Status::failed,
            panic_.empty() ? *failure : panic_);
       open_.reset();
