@@ -13,16 +13,20 @@ std::optional<std::string> environment_variable(const std::string& name) {
   return value;
 }
 
-std::map<std::string, std::string> inherited_environment(bool with_secrets) {
+std::map<std::string, std::string> whole_environment() {
   std::map<std::string, std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view assignment = *entry;
     const std::size_t equals = assignment.find('=');
     if (equals == std::string_view::npos) continue;
-    const std::string_view name = assignment.substr(0, equals);
-    const std::string_view value = assignment.substr(equals + 1);
-    if (with_secrets || !is_secret(name, value)) variables.emplace(name, value);
+    variables.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));
   }
+  return variables;
+}
+
+std::map<std::string, std::string> environment_without_secrets() {
+  std::map<std::string, std::string> variables = whole_environment();
+  std::erase_if(variables, [](const auto& variable) { return is_secret(variable.first, variable.second); });
   return variables;
 }
 

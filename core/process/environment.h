@@ -11,6 +11,7 @@ namespace pawl {
 // A variable that is empty counts as unset.
 [[nodiscard]] std::optional<std::string> environment_variable(const std::string& name);
 
-[[nodiscard]] std::map<std::string, std::string> inherited_environment(bool with_secrets);
+[[nodiscard]] std::map<std::string, std::string> whole_environment();
+[[nodiscard]] std::map<std::string, std::string> environment_without_secrets();
 
 }  // namespace pawl

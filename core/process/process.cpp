@@ -42,7 +42,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
 
 std::vector<std::string> environment_of(const Command& command) {
   std::map<std::string, std::string> variables = command.environment;
-  variables.merge(inherited_environment(command.with_secrets));
+  variables.merge(command.with_secrets ? whole_environment() : environment_without_secrets());
   std::vector<std::string> assignments;
   assignments.reserve(variables.size());
   for (const auto& [name, value] : variables) assignments.push_back(fmt::format("{}={}", name, value));

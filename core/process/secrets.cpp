@@ -154,7 +154,7 @@ void SecretMask::add(const std::string& secret) {
 }
 
 const SecretMask& SecretMask::own() {
-  static const SecretMask mask(inherited_environment(/*with_secrets=*/true));
+  static const SecretMask mask(whole_environment());
   return mask;
 }
 

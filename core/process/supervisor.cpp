@@ -24,6 +24,9 @@ constexpr Seconds kTimeToPause{2};
 constexpr Seconds kTimeToDie{30};
 constexpr int kMillisecondsPerLook = 20;
 
+// A daemon is a descendant in a session of its own.
+enum class Spare { nobody, daemons };
+
 // Returns a child among `which` that has reached one of `states`, without reaping it. Returns 0 if none has,
 // and a negative number if `which` names no child.
 pid_t peek(idtype_t kind, pid_t which, int states = WEXITED) {
@@ -52,13 +55,14 @@ class Supervisor {
     const bool has_ended = serve_until([&] { return status_.has_value(); });
     Report report{.kind = Report::Kind::ended, .elapsed = since_start_.elapsed()};
     const bool keeps_daemons = has_ended && command_.daemons == Daemons::until_pawl_ends;
-    report.survivor = end_descendants(keeps_daemons || command_.daemons == Daemons::left_alone);
+    const bool spares_daemons = keeps_daemons || command_.daemons == Daemons::left_alone;
+    report.survivor = end_descendants(spares_daemons ? Spare::daemons : Spare::nobody);
     report.number = status_.value_or(SIGKILL);
     report.has_daemons = keeps_daemons && peek(P_ALL, 0) >= 0;
     tell(report);
     if (!report.has_daemons) return;
     serve_until([] { return false; });
-    end_descendants(false);
+    end_descendants(Spare::nobody);
   }
 
  private:
@@ -134,14 +138,14 @@ class Supervisor {
 
   // Ends descendants a generation at a time, as the supervisor adopts the children of each that dies. Returns
   // a process that would not end, or 0.
-  pid_t end_descendants(bool spare_daemons) {
+  pid_t end_descendants(Spare spare) {
     std::set<pid_t> warned_groups;
     for (const Stopwatch watch;; wait_for_change(kMillisecondsPerLook)) {
       const bool is_time_up = !command_.may_tidy_up || watch.elapsed() > kTimeToTidyUp;
       reap();
       std::vector<pid_t> left = own_children();
       if (left.empty() && !status_) left = {child_};  // Without /proc, only the child is known.
-      if (spare_daemons) std::erase_if(left, [&](pid_t pid) { return getsid(pid) != child_; });
+      if (spare == Spare::daemons) std::erase_if(left, [&](pid_t pid) { return getsid(pid) != child_; });
       if (left.empty()) return 0;
       bool is_any_in_reach = false;
       for (const pid_t pid : left) {
