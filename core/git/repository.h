@@ -38,8 +38,7 @@ enum class OtherSubmodules { left_out, fetched_if_possible };
 // A git checkout. A failure of git itself throws EnvironmentError.
 class Repository {
  public:
-  // Finds the checkout that holds `folder`. Returns nothing outside a checkout, or where git is not
-  // installed.
+  // Finds the checkout that holds `folder`. Returns nothing outside a checkout, or without git.
   [[nodiscard]] static std::optional<Repository> find(const fs::path& folder);
 
   [[nodiscard]] const fs::path& root() const { return root_; }
@@ -79,8 +78,7 @@ class Repository {
   [[nodiscard]] std::optional<std::string> file_at(const std::string& commit, const fs::path& file) const;
 
   // Fetches from origin, which gets GITHUB_TOKEN if it is at `trusted_server` and asks. A shallow clone is
-  // deepened to `depth` commits, or to the whole history if `depth` is empty. Returns git's complaint, or
-  // nothing.
+  // deepened to `depth` commits, or fully if `depth` is empty. Returns git's complaint, or nothing.
   [[nodiscard]] std::optional<std::string> fetch(const std::string& refspec, std::optional<int> depth,
                                                  const std::string& trusted_server) const;
 

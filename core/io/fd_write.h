@@ -9,8 +9,7 @@
 
 namespace pawl {
 
-// Returns false, with errno set, on failure. Throws Interrupted if a signal comes while a full pipe blocks
-// it.
+// Returns false, with errno set, on failure. Throws Interrupted if a signal comes while a pipe is full.
 [[nodiscard]] bool write_all(int descriptor, std::string_view content);
 
 // Works like write_all(), but a failure also removes what reached the end of a regular file, because a part

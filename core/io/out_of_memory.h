@@ -8,8 +8,7 @@
 
 namespace pawl {
 
-// While a ReadingInput lives, a lack of memory is blamed on the input `name`. The name must outlive the
-// object.
+// While a ReadingInput lives, a lack of memory is blamed on the input `name`, which must outlive it.
 class ReadingInput {
  public:
   explicit ReadingInput(const std::string& name);

@@ -49,8 +49,7 @@ std::vector<std::string> environment_of(const Command& command) {
   return assignments;
 }
 
-// Runs in the child. The source descriptors move out of the way first, as one may have another's target
-// number.
+// Runs in the child. The sources move out of the way first, as one may have another's target number.
 bool arrange_descriptors(std::map<int, int>& descriptors) {
   for (auto& [number, source] : descriptors)
     source = fcntl(source, F_DUPFD_CLOEXEC, supervisor::kFirstSpareDescriptor);

@@ -48,8 +48,7 @@ class Csv {
   // Whether the text is a finite number in some locale, such as 1.5e3, 1,5, 1.234,5 or 1 234.
   [[nodiscard]] static bool is_number(std::string_view text);
   // `field` is all or part of the row's field at `column`. For 1,234 and 1.234, the column's other
-  // values decide, then the file's; where nothing does, the call throws. Returns nothing if the field is no
-  // number.
+  // values decide, then the file's; where nothing does, the call throws. A field of words gives nothing.
   [[nodiscard]] std::optional<double> find_number(const CsvRow& row, std::size_t column,
                                                   std::string_view field) const;
   // Throws if the field is no number. `what` is such as "value".

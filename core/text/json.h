@@ -52,8 +52,7 @@ class JsonValue {
   // Visits the members in the order of the text, and copies nothing.
   void visit_members(const std::function<void(std::string_view key, const JsonValue&)>& visit) const;
   [[nodiscard]] std::vector<JsonValue> items() const;
-  // Refuses a key that is a near miss of one of `keys`. Other unknown keys pass, as a newer pawl may write
-  // them.
+  // Refuses a key that is a near miss of one of `keys`. Other keys pass, as a newer pawl may write them.
   void check_spelling(const std::vector<std::string>& keys) const;
 
   // Numbers and booleans read as they print.

@@ -15,8 +15,7 @@ enum class JsonKind : std::uint8_t { null, boolean, number, text, escaped_text, 
 // turn.
 struct JsonNode {
   std::uint32_t offset = 0;
-  // A list or an object counts its nodes, its own included. Any other value counts its bytes, with any
-  // quotes.
+  // A list or an object counts its nodes, its own included. Any other value counts its bytes, quotes too.
   std::uint32_t extent = 0;
   JsonKind kind = JsonKind::null;
 

@@ -25,8 +25,7 @@ std::string without_colour_codes(std::string whole) {
   for (std::size_t start = text.find('\x1B'); start != npos; start = text.find('\x1B')) {
     plain += text.substr(0, start);
     const std::size_t last = text.find_first_not_of("[(0123456789;?", start + 1);
-    // A printable ASCII byte ends the code. Any other byte stays, as it is a line break or part of a
-    // character.
+    // A printable ASCII byte ends the code. Any other byte is a line break or part of a character.
     text.remove_prefix(last == npos ? text.size() : last + (text[last] >= ' ' && text[last] <= '~' ? 1 : 0));
   }
   plain += text;

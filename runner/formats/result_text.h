@@ -38,8 +38,7 @@ class ResultText {
   void count_unshown_warnings() const;
   [[noreturn]] void fail(std::size_t line, const std::string& message) const;
   [[noreturn]] void fail_as_cut(std::size_t line, std::string_view missing) const;
-  // Warns of a line that looks like a result but cannot be read. Throws if the text is cut short in that
-  // line.
+  // Warns of a line that looks like a result but cannot be read. Throws if the text is cut short there.
   void pass_over(const TextLine& line);
 
  private:

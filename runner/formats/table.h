@@ -19,8 +19,7 @@ struct ResultTable {
   [[nodiscard]] static std::optional<ResultTable> find(const ResultText& source,
                                                        const std::vector<std::vector<std::string>>& wanted);
 
-  // Returns the rows of data. Each has the first wanted column, and no more fields than the header. Throws
-  // InputError.
+  // Each row has the first wanted column, and no more fields than the header. Throws InputError.
   [[nodiscard]] std::vector<CsvRow> rows(ResultText& source) const;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 using testing::ElementsAre;
 
-// Such as "2:a|b", for each row.
+// Shows each row as its line and its fields, such as "2:a|b".
 std::vector<std::string> shown(const Csv& csv) {
   std::vector<std::string> rows;
   for (const CsvRow& row : csv.rows())

@@ -55,7 +55,7 @@ TEST(Json, AcceptsAndReadsWhatTheLibraryDoes) {
     const std::string error = json_error(text);
     std::string tight = text;
     std::erase_if(tight, [](char letter) { return letter == ' ' || letter == '\n' || letter == '\t'; });
-    // The two differ on purpose about trailing commas and repeated keys.
+    // pawl and the library differ on purpose about trailing commas and repeated keys.
     if (tight.find(",]") != std::string::npos || tight.find(",}") != std::string::npos ||
         error.find("twice") != std::string::npos)
       continue;

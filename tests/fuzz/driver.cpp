@@ -14,7 +14,7 @@
 namespace pawl::fuzz {
 namespace {
 
-// Of the processor. libFuzzer's own limit goes by the clock, and so finds hangs on any busy machine.
+// This limit is in processor time. libFuzzer's own goes by the clock, and finds hangs on any busy machine.
 constexpr int kSecondsForAnInput = 20;
 
 Target chosen_target() {

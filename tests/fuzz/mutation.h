@@ -1,3 +1,4 @@
+// Mutations that know of words and lines, to add to libFuzzer's own.
 #pragma once
 
 #include <random>

@@ -30,13 +30,13 @@ struct Target {
   std::string name;
   Parsers parsers;
 
-  // The refusal, or empty text if the input was accepted.
+  // Returns the refusal, or empty text if the input was accepted.
   [[nodiscard]] std::string run(std::string_view input) const;
 };
 
 [[nodiscard]] std::vector<Target> all_targets();
 
-// These throw std::logic_error.
+// require() and require_equal() throw std::logic_error, which is a finding.
 void require(bool holds, std::string_view property);
 void require_equal(const std::string& left, const std::string& right, std::string_view property);
 
@@ -50,7 +50,7 @@ auto read_back(const std::string& written, Read read) {
   }
 }
 
-// The first line, and the rest.
+// Splits the bytes into their first line and the rest.
 [[nodiscard]] std::pair<std::string, std::string> two_parts(const std::string& bytes);
 
 }  // namespace pawl::fuzz

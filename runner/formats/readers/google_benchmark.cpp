@@ -30,8 +30,7 @@ struct Instance {
   std::optional<JsonValue> other_aggregate;
 };
 
-// Returns the benchmark's name, and the aggregate's if the row is one. Old files have only a suffix to say
-// so.
+// Returns the benchmark's name, and the aggregate's if the row is one. Old files mark it only by a suffix.
 std::pair<std::string, std::string> names_of(const JsonValue& row, const std::set<std::string>& aggregated) {
   std::string name = row.at("name").text();
   const std::size_t suffix = name.rfind('_');

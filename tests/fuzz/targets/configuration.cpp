@@ -25,7 +25,7 @@ void read_config(const std::string& bytes) {
 void read_acceptances(const std::string& bytes) {
   const std::string text = decode_text(bytes);
   std::vector<Acceptance> none;
-  // This reads a broken file too.
+  // The call below must cope with a broken file too.
   mark_already_in_base(none, text);
   std::vector<Acceptance> acceptances = parse_acceptances(text, kInput);
   mark_already_in_base(acceptances, text);

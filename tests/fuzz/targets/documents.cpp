@@ -55,7 +55,7 @@ bool may_be_lenient(const std::string& text) {
          packed.find("inf") != npos;
 }
 
-// nlohmann/json is the reference, but for what pawl allows or refuses on purpose. It stops at a NUL.
+// nlohmann/json is the reference, except where pawl differs on purpose. The library stops at a NUL.
 void read_json(const std::string& bytes) {
   const json peer = json::parse(bytes, nullptr, false);
   const bool is_standard = !peer.is_discarded() && bytes.find('\0') == npos;
@@ -111,7 +111,7 @@ void read_issue(const std::string& body) {
   require_equal(again.json, issue.json, "a hidden line reads back the same");
 }
 
-// All of its rows.
+// Reads all the rows of a dump.
 std::string rows_of_dump(std::string_view bytes) {
   const auto source = [&](char* buffer, std::size_t size) {
     const std::size_t count = bytes.copy(buffer, size);
@@ -129,7 +129,7 @@ std::string rows_of_dump(std::string_view bytes) {
 
 void read_dump(const std::string& bytes) { static_cast<void>(rows_of_dump(bytes)); }
 
-// Apart, as no changed header of a whole dump would pass its checksum.
+// The header is read by itself, because no changed header of a whole dump would pass its checksum.
 void read_dump_header(const std::string& bytes) {
   const auto read = [](const std::string& text) { return store::parse_dump_header(text, kInput); };
   const store::DumpHeader header = read(bytes);

@@ -12,7 +12,7 @@
 #include "runner/machine/hardware.h"
 #include "tests/fuzz/target.h"
 
-// The program's own comes with all of its commands. Here, help is not wanted on the screen.
+// pawl's own definition would link all of its commands, and the fuzzer wants no help on the screen.
 void pawl::cli::print(std::string_view /*data*/) {}
 
 namespace pawl::fuzz {

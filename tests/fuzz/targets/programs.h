@@ -5,10 +5,10 @@
 
 namespace pawl::fuzz {
 
-// As /proc/cpuinfo, and as nvidia-smi's list.
+// Reads the bytes as /proc/cpuinfo, and as nvidia-smi's list.
 void read_machine(const std::string& bytes);
 void read_ptxas(const std::string& bytes);
-// As `pawl init` does. The first line is a source file, and the rest its CMakeLists.txt.
+// Reads a project as `pawl init` does. The first line is a source file, and the rest its CMakeLists.txt.
 void read_build_files(const std::string& bytes);
 // A line is an argument, of a command that does nothing.
 void read_arguments(const std::string& bytes);

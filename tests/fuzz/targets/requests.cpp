@@ -14,7 +14,7 @@
 namespace pawl::fuzz {
 namespace {
 
-// It reads a parameter of every kind, and ends a request for any number of iterations soon.
+// This benchmark reads every kind of parameter, and ends a request for any number of iterations soon.
 void fuzzed_case(sdk::State& state) {
   constexpr int kMostCalls = 50;
   state.bytes(static_cast<double>(state.integer("n")));
@@ -36,7 +36,7 @@ std::vector<std::string> messages_at(const FileDescriptor& socket) {
 
 }  // namespace
 
-// As packets, requests are read one at a time, as if each waited for its reply.
+// Requests are sent as packets, so they are read one at a time, as if each waited for its reply.
 void serve_requests(const std::string& bytes) {
   constexpr std::size_t kMostRequests = 16;
   constexpr std::size_t kLongestRequest = 4000;

@@ -26,7 +26,7 @@ void read_suite(const std::string& bytes) {
 }
 
 void read_model_file(const std::string& bytes) {
-  // More would only be slow.
+  // A higher limit would only slow the fuzzer.
   constexpr double kMostShapesMade = 600;
   for (const runner::ModelEntry& entry : runner::parse_model_file(decode_text(bytes), kInput).entries) {
     for (const runner::ShapeSet& set : entry.shapes) {

@@ -5,7 +5,6 @@
 #include <fstream>
 
 #include "core/text/text.h"
-#include "regress/notify/http.h"
 #include "runner/formats/formats.h"
 #include "runner/machine/hardware.h"
 #include "runner/python/pip_records.h"
@@ -50,10 +49,10 @@ void read_memory_limits(const std::string& bytes) {
   require(sdk::detail::available_memory(system) >= 0, "the available memory is a number from 0 up");
 }
 
-// As Python's urllib.parse.quote.
+// Encodes a path as Python's urllib.parse.quote does.
 std::string file_url(const fs::path& path) {
   std::vector<std::string> parts = split(path.string(), '/');
-  for (std::string& part : parts) part = notify::percent_encoded(part);
+  for (std::string& part : parts) part = percent_encoded(part);
   return "file://" + join(parts, "/");
 }
 

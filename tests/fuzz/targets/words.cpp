@@ -80,7 +80,7 @@ void read_shard(const std::string& text) {
   require(shard.holds({.id = {text}}) || shard.count > 1, "the only shard holds every case");
 }
 
-// The plain way: which starts of the text each start of the pattern matches.
+// Matches the plain way, with a table of which starts of the text each start of the pattern matches.
 bool matches_by_table(const std::string& pattern, const std::string& text) {
   std::vector<char> matched(text.size() + 1);
   matched[0] = 1;
@@ -112,7 +112,7 @@ void read_filter(const std::string& bytes) {
           "a script with no filter stays as it is");
 }
 
-// It only reads the URL, and connects to nothing.
+// The URL is only parsed, and nothing connects to it.
 void read_database_url(const std::string& url) {
   store::Address address;
   try {

@@ -16,7 +16,7 @@ void read_listing(const std::string& bytes) {
   try {
     catalog = runner::read_catalog(JsonValue::parse(bytes, kInput));
   } catch (const InputError& error) {
-    // As pawl adds the worker's name.
+    // pawl adds the worker's name to such an error, so the target adds the input's.
     throw InputError(kInput, error.what());
   }
   std::size_t cases = 0;
