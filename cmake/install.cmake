@@ -1,11 +1,11 @@
 # pawl finds its built-in worker and suites relative to itself, so the folders below the prefix are fixed.
 include(CMakePackageConfigHelpers)
 
-# lib/pawl holds the libraries that benchmarks preload, and those that a release brings along.
+# lib/pawl holds the libraries that benchmarks load or preload, and those that a release brings along.
 set_target_properties(pawl PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/pawl" INSTALL_RPATH_USE_LINK_PATH ON
                                       BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS pawl DESTINATION bin COMPONENT tracker)
-install(TARGETS pawl_watch pawl_turns DESTINATION lib/pawl COMPONENT tracker)
+install(TARGETS pawl_watch pawl_turns pawl_gpu DESTINATION lib/pawl COMPONENT tracker)
 # Chart.js is built into the program.
 install(FILES /usr/share/doc/libjs-chart.js/copyright DESTINATION share/pawl/licenses RENAME libjs-chart.js
         COMPONENT tracker OPTIONAL)

@@ -1,10 +1,11 @@
 # pawl finds the Python package and the PyTorch suites beside itself. The build needs no Python.
 file(GLOB_RECURSE python_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/sdk
-     ${PROJECT_SOURCE_DIR}/sdk/python/*.py ${PROJECT_SOURCE_DIR}/sdk/python/*.ptx
-     ${PROJECT_SOURCE_DIR}/sdk/python/py.typed)
+     ${PROJECT_SOURCE_DIR}/sdk/python/*.py ${PROJECT_SOURCE_DIR}/sdk/python/py.typed)
 foreach(file IN LISTS python_files)
   configure_file(${PROJECT_SOURCE_DIR}/sdk/${file} ${PROJECT_BINARY_DIR}/share/pawl/${file} COPYONLY)
 endforeach()
+# The package times GPU work with this library, which it finds in lib/pawl.
+add_dependencies(pawl pawl_gpu)
 
 file(GLOB PAWL_TORCH_SUITES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/benchmarks/suites/torch*.yml)
 foreach(suite IN LISTS PAWL_TORCH_SUITES)

@@ -46,6 +46,8 @@ def kernel(state):
             driver.cuCtxSynchronize()
         if trouble == "throws" and iterations == 3:
             raise RuntimeError("the third one fails")
+        if trouble == "skips" and iterations == 3:
+            state.skip("the third one skips")
 
     state.check(lambda: abs(iterations - 1), 0)
     try:

@@ -9,32 +9,13 @@
 #pragma once
 
 #include <pawl/benchmark.h>
+#include <pawl/cuda_types.h>
 #include <memory>
 
 struct CUstream_st;  // What cudaStream_t and CUstream point to.
 
 namespace pawl {
 inline namespace sdk {
-
-struct CudaProperties {
-  std::string model;           // "NVIDIA A100-SXM4-80GB"
-  std::string mig;             // The slice, such as "3g.40gb"; empty for a whole GPU.
-  std::uint64_t memory = 0;    // Bytes.
-  std::uint64_t l2_cache = 0;  // Bytes.
-  int compute_capability = 0;  // 80 for 8.0.
-};
-
-struct CudaTiming {
-  // Empties the L2 cache before each iteration. Otherwise iterations run back to back.
-  bool cold = true;
-  // Holds the stream until the iteration is queued. Turn it off where the cost of launching is part
-  // of what you measure, as in an eager model, or where the iteration waits for the device.
-  bool hide_launch = true;
-  // A sample is taken again if the clock fell below this share of its default rate; 0 keeps them all.
-  double throttle_threshold = 0.75;
-  // Runs unmeasured before each iteration.
-  std::function<void()> prepare;
-};
 
 // The GPU of a case whose `device` parameter is `cuda` or `cuda:N`. Make it before the first CUDA
 // call, and keep it until the last: it makes the device current, and waits for its turn on it.

@@ -4,14 +4,6 @@
 #include <cstdlib>
 #include <string_view>
 
-// Null unless the program links the CUDA runtime.
-extern "C" {
-[[gnu::weak]] int cudaGetLastError();
-[[gnu::weak]] const char* cudaGetErrorName(int);
-[[gnu::weak]] const char* cudaGetErrorString(int);
-[[gnu::weak]] int cudaRuntimeGetVersion(int*);
-}
-
 namespace pawl::sdk::detail {
 namespace {
 
@@ -46,7 +38,7 @@ std::string dotted(int version) {
 
 int linked_runtime() {
   int version = 0;
-  return cudaRuntimeGetVersion != nullptr && cudaRuntimeGetVersion(&version) == 0 ? version : 0;
+  return kRuntime.version != nullptr && kRuntime.version(&version) == 0 ? version : 0;
 }
 
 int supported_runtime() {
@@ -97,11 +89,21 @@ void check(int status, const char* action) {
 }
 
 void check_runtime(const char* during) {
-  if (cudaGetLastError == nullptr || cudaGetErrorName == nullptr || cudaGetErrorString == nullptr) return;
-  if (const int status = cudaGetLastError(); status != 0) {
+  if (kRuntime.last_error == nullptr || kRuntime.error_name == nullptr || kRuntime.error_text == nullptr)
+    return;
+  if (const int status = kRuntime.last_error(); status != 0) {
     throw std::runtime_error(std::string("a CUDA call failed during ") + during + ": " +
-                             explain(status, cudaGetErrorName(status), cudaGetErrorString(status)));
+                             explain(status, kRuntime.error_name(status), kRuntime.error_text(status)));
   }
+}
+
+void wait_for_gpu() { check(driver().synchronize(), "wait for the GPU"); }
+
+double free_memory() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(driver().memory_info(&free, &total), "read the GPU's free memory");
+  return static_cast<double>(free);
 }
 
 int count_gpus() {

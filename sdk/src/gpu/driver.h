@@ -2,8 +2,9 @@
 // without the toolkit; the tests' stand-in is compiled against the toolkit's own <cuda.h>.
 #pragma once
 
-#include <pawl/cuda.h>
+#include <pawl/cuda_types.h>
 #include <cstddef>
+#include <string>
 
 #include "sdk/src/gpu/library.h"
 
@@ -54,12 +55,27 @@ struct Driver {
 // Throws Unavailable if there is none.
 const Driver& driver();
 
+// The functions of the CUDA runtime that the program links. Each is null if the program links none.
+struct Runtime {
+  int (*last_error)() = nullptr;
+  const char* (*error_name)(int) = nullptr;
+  const char* (*error_text)(int) = nullptr;
+  int (*version)(int*) = nullptr;
+};
+
+// device.cpp defines this for a C++ worker, and c_library.cpp for Python.
+extern const Runtime kRuntime;
+
 // Throws "could not ACTION: ..." unless `status` is success.
 void check(int status, const char* action);
 
 // Throws if a call of the program's CUDA runtime has failed, such as a launch. The driver never hears
 // of a launch that the runtime refuses, so an empty stream would be timed.
 void check_runtime(const char* during);
+
+// Both need a current context.
+void wait_for_gpu();
+double free_memory();
 
 struct FoundGpu {
   CudaProperties properties;

@@ -4,12 +4,10 @@
 #include <array>
 #include <atomic>
 
+#include "sdk/src/gpu/hold_kernel.h"
+
 namespace pawl::sdk::detail {
 namespace {
-
-constexpr const char* kHoldKernel =
-#include "hold_ptx.inc"
-    ;
 
 constexpr std::chrono::seconds kLongestHold{10};
 // More could fill the driver's queue, and the host would then wait for the stream that it holds.
@@ -56,7 +54,7 @@ std::chrono::nanoseconds StreamStopwatch::time(Handle stream, const std::functio
     if (timing.prepare) {
       timing.prepare();
       // It may have used another stream, and must not refill the cache.
-      check(driver().synchronize(), "wait for the GPU");
+      wait_for_gpu();
     }
     if (timing.cold) check(driver().fill(*flush_buffer_, 0, flush_bytes_, stream), "flush the L2 cache");
     total += time_together(stream, iteration, timing.hide_launch, 1);
@@ -70,7 +68,7 @@ std::chrono::nanoseconds StreamStopwatch::time_together(Handle stream, const std
     std::atomic_thread_fence(std::memory_order_seq_cst);
     flags().released = 1;
   };
-  check(driver().synchronize(), "wait for the GPU");
+  wait_for_gpu();
   flags().released = 0;
   flags().expired = 0;
   try {
@@ -86,7 +84,7 @@ std::chrono::nanoseconds StreamStopwatch::time_together(Handle stream, const std
     throw;
   }
   release();
-  check(driver().synchronize(), "wait for the GPU");
+  wait_for_gpu();
   check_runtime("an iteration");
   if (flags().expired != 0) {
     throw std::runtime_error(

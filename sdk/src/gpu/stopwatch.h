@@ -1,6 +1,10 @@
 // Times work between two events on its stream.
 #pragma once
 
+#include <pawl/cuda_types.h>
+#include <chrono>
+#include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "sdk/src/gpu/driver.h"

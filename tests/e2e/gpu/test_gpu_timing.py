@@ -145,6 +145,26 @@ def test_an_error_that_only_the_runtime_knows_fails_the_case(start, trouble, rea
         assert reason in play(ask, 3, trouble=trouble)[1]["failed"]
 
 
+@pytest.mark.parametrize("worker", ["python"], indirect=True)
+def test_what_a_python_iteration_raises_passes_through_the_library(start):
+    with start() as ask:
+        failure = play(ask, 3, trouble="throws")[1]["failed"]
+        assert re.fullmatch(r"RuntimeError: the third one fails \(worker\.py:\d+\)", failure)
+        assert play(ask, 3, trouble="skips")[1]["skipped"] == "the third one skips"
+
+
+@pytest.mark.parametrize("worker", ["python"], indirect=True)
+def test_a_package_from_pip_is_told_where_the_library_is(start, pawl, tmp_path, environment):
+    # `python -m pawl` prefers this copy in its working folder to the one that pawl carries.
+    shutil.copytree(SOURCE / "sdk/python/pawl", tmp_path / "pawl")
+    assert value(run_cases(pawl, "kernel")["kernel device=cuda"], "time") == pytest.approx(KERNEL)
+    with start() as ask:
+        assert re.search("has no GPU library; .* set PAWL_GPU_LIBRARY", play(ask)[1]["skipped"])
+    environment["PAWL_GPU_LIBRARY"] = str(tmp_path / "gone.so")
+    with start() as ask:
+        assert re.search("does not load .*gone.so.* set PAWL_GPU_LIBRARY", ask("list")["cuda"]["problem"])
+
+
 def is_locked(folder):
     if not (folder / LOCK).exists():
         return False

@@ -10,8 +10,7 @@ def scale(state: pawl.State) -> None:
 """
 
 from pawl import _registry
-from pawl.cuda._device import Device, report_gpus
-from pawl.cuda._driver import Properties
+from pawl.cuda._device import Device, Properties, report_gpus
 
 __all__ = ["Device", "Properties"]
 

@@ -2,32 +2,48 @@
 
 import re
 import sys
-import time
-from contextlib import ExitStack
-from ctypes import c_void_p
+from ctypes import byref, c_double, c_int, c_int64, c_uint64, c_void_p
 from dataclasses import dataclass
 from typing import Any
 
 from pawl._state import Action, Body, State
-from pawl.cuda import _driver
-from pawl.cuda._driver import CudaError, FoundGpu, Properties, Unavailable, call, free_memory, synchronize
-from pawl.cuda._lock import GpuLock
-from pawl.cuda._nvml import ClockMonitor, driver_release
-from pawl.cuda._stopwatch import StreamStopwatch, Work
-from pawl.cuda._throttle import ThrottlePolicy
+from pawl.cuda._library import (
+    CALLBACK,
+    CProperties,
+    CudaError,
+    CWork,
+    Unavailable,
+    call,
+    read_bytes,
+    read_text,
+)
 
-# A generous guess at what a process takes of the device before it allocates anything.
-CONTEXT_BYTES = 1 << 30
+
+@dataclass(frozen=True)
+class Properties:
+    model: str
+    mig: str  # The slice, such as "3g.40gb"; empty for a whole GPU.
+    memory: int  # Bytes.
+    l2_cache: int  # Bytes.
+    compute_capability: int  # 80 for 8.0.
+
+
+def properties_of(index: int) -> Properties:
+    found = CProperties()
+    call("properties", index, byref(found))
+    model, mig = (name.decode(errors="replace") for name in (found.model, found.mig))
+    return Properties(model, mig, found.memory, found.l2_cache, found.compute_capability)
 
 
 def report_gpus() -> dict[str, Any]:
+    count = c_int()
     try:
-        found = [_driver.find_gpu(index).properties for index in range(_driver.count_gpus())]
+        call("count", byref(count))
         return {
-            "driver": driver_release() or f"for CUDA {_driver.supported_version()}",
+            "driver": read_text("driver_name"),
             "devices": [
                 {"model": gpu.model, "memory": gpu.memory} | ({"mig": gpu.mig} if gpu.mig else {})
-                for gpu in found
+                for gpu in map(properties_of, range(count.value))
             ],
         }
     except CudaError as error:
@@ -59,75 +75,73 @@ def handle_of(stream: Any) -> int:
 
 
 class HeldGpu:
-    """The session owns it, so the GPU stays locked until the benchmark has returned."""
+    """The library's HeldGpu. The session owns it, so the GPU is held until the benchmark has returned."""
 
-    def __init__(self, gpu: FoundGpu) -> None:
-        self.gpu = gpu
-        self.throttle: ThrottlePolicy | None = None
-        with ExitStack() as cleanup:
-            self._lock = GpuLock(gpu.uuid)
-            cleanup.callback(self._lock.close)
-            self._lock.acquire()
-            # The primary context is the one that the runtime uses. It lasts as long as the process.
-            self._context = _driver.fetch("open the GPU", c_void_p, "cuDevicePrimaryCtxRetain", gpu.handle)
-            call("open the GPU", "cuCtxSetCurrent", self._context)
-            self.stopwatch = StreamStopwatch(gpu.properties.l2_cache, cleanup.enter_context(ExitStack()))
-            self._free_at_start = self._least_free = free_memory()
-            self._cleanup = cleanup.pop_all()
+    def __init__(self, index: int) -> None:
+        self.properties = properties_of(index)
+        self._handle = c_void_p()
+        self._raised: list[BaseException] = []
+        self._warning = ""
+        call("open", index, byref(self._handle))
 
     def close(self) -> None:
-        # A failed case may have left work behind. Its own error is the one to report.
-        _driver.status_of("cuCtxSynchronize")
-        self._cleanup.close()
+        handle, self._handle = self._handle, c_void_p()
+        call("close", handle)
 
     def begin_turn(self) -> None:
-        self._lock.acquire()
-        call("open the GPU", "cuCtxSetCurrent", self._context)
+        call("begin_turn", self._handle)
 
     def end_turn(self) -> None:
-        synchronize()
-        self._lock.release()
+        call("end_turn", self._handle)
 
     def used_memory(self) -> float:
-        self._least_free = min(self._least_free, free_memory())
-        return self._free_at_start - self._least_free
+        return read_bytes("used_memory", self._handle)
 
     def room(self) -> tuple[float, float]:
-        return self.used_memory() + CONTEXT_BYTES, 0 if self.gpu.is_exclusive else free_memory()
+        return read_bytes("memory_of_process", self._handle), read_bytes("memory_for_others", self._handle)
+
+    def begin_measuring(self, throttle_threshold: float) -> None:
+        call("begin_measuring", self._handle, c_double(throttle_threshold))
+
+    def callback(self, action: Action | None) -> Any:
+        """Wraps `action` for the library. ctypes would drop an exception, so it is kept for sample()."""
+        if action is None:
+            return CALLBACK()
+
+        def run() -> int:
+            try:
+                action()
+            except BaseException as error:
+                self._raised.append(error)
+                return 0
+            return 1
+
+        return CALLBACK(run)
+
+    def sample(self, work: CWork, count: int) -> int:
+        nanoseconds = c_int64()
+        try:
+            call("sample", self._handle, byref(work), c_uint64(count), byref(nanoseconds))
+        except CudaError:
+            if not self._raised:
+                raise
+        if self._raised:
+            raise self._raised.pop()
+        # The worker asks for the warning, and names the case, only after close().
+        self._warning = read_text("warning", self._handle, b"{label}")
+        return nanoseconds.value
 
     def warning(self, label: str) -> str:
-        return self.throttle.warning(label) if self.throttle else ""
-
-
-class Sampler:
-    def __init__(self, held: HeldGpu, work: Work, throttle: ThrottlePolicy) -> None:
-        self._held, self._work, self._throttle = held, work, throttle
-        self._clock = ClockMonitor(held.gpu.uuid)
-        self._is_warm = False
-
-    def __call__(self, count: int) -> int:
-        # A kernel's first launch compiles or loads it, which can wait for the device, so the stream cannot
-        # be held.
-        if not self._is_warm:
-            if self._work.prepare:
-                self._work.prepare()
-            self._work.iteration()
-            self._is_warm = True
-        while True:
-            start = time.perf_counter()
-            total = self._held.stopwatch.time(self._work, count)
-            pause = self._throttle.judge(self._clock.read(), time.perf_counter() - start)
-            if pause is None:
-                return total
-            time.sleep(pause)
+        return self._warning.replace("{label}", label)
 
 
 @dataclass(frozen=True)
 class StreamBody(Body):
-    sample: Sampler
+    held: HeldGpu
+    work: CWork
 
     def time(self, iterations: int) -> int:
-        return self.sample(iterations)
+        return self.held.sample(self.work, iterations)
 
 
 class Device:
@@ -140,18 +154,18 @@ class Device:
         self._state, session = state, state._session
         if not isinstance(session.device, HeldGpu):
             try:
-                session.device = HeldGpu(_driver.find_gpu(index_in(state) if index is None else index))
+                session.device = HeldGpu(index_in(state) if index is None else index)
             except Unavailable as unavailable:
                 state.skip(f"no CUDA device: {unavailable}")
         self._held = session.device
 
     @property
     def properties(self) -> Properties:
-        return self._held.gpu.properties
+        return self._held.properties
 
     def require_memory(self, needed_bytes: float) -> None:
         """Skips the case if the device has less free. Call it before allocating."""
-        if needed_bytes > (free := free_memory()):
+        if needed_bytes > (free := read_bytes("free_memory")):
             self._state.skip(
                 f"needs {needed_bytes / 2**30:.1f} GiB of GPU memory, and {free / 2**30:.1f} GiB is free"
             )
@@ -185,10 +199,9 @@ class Device:
             throttle_threshold: A sample is taken again if the clock fell below this share of its default
                 rate; 0 keeps them all.
         """
-        if not 0 <= throttle_threshold <= 1:
-            raise ValueError("throttle_threshold is a share of the default clock; it must be from 0 to 1")
         held = self._held
-        work = Work(c_void_p(handle_of(stream)), iteration, prepare, cold, hide_launch)
-        held.throttle = ThrottlePolicy(held.gpu.default_megahertz, throttle_threshold)
-        held.used_memory()
-        self._state._serve(StreamBody(iteration, prepare, synchronize, Sampler(held, work, held.throttle)))
+        work = CWork(
+            handle_of(stream), held.callback(iteration), held.callback(prepare), bool(cold), bool(hide_launch)
+        )
+        held.begin_measuring(throttle_threshold)
+        self._state._serve(StreamBody(iteration, prepare, lambda: call("wait"), held, work))

@@ -1,5 +1,10 @@
-// Holds a stream: spins until the host sets flags[0], or else sets flags[1] after `patience` nanoseconds.
-// Both SDKs have the driver compile it for whichever GPU there is.
+// The kernel that holds a stream. It spins until the host sets flags[0], or else sets flags[1] after
+// `patience` nanoseconds. It is PTX, which the driver compiles for any GPU, so the SDK needs no toolkit.
+#pragma once
+
+namespace pawl::sdk::detail {
+
+inline constexpr const char* kHoldKernel = R"ptx(
 .version 7.0
 .target sm_60
 .address_size 64
@@ -23,3 +28,6 @@ spin:
 done:
   ret;
 }
+)ptx";
+
+}  // namespace pawl::sdk::detail
