@@ -12,13 +12,17 @@ constexpr double kHighPrecisionFloor = 35;
 
 Axis modes() { return {"mode", {"eager", "compiled"}}; }
 
-// Those that need PyTorch are no mistake, and are skipped.
 std::vector<Value> known_models() {
-#define PAWL_MODEL(name, tokens, function) name,
-  return {
+  std::vector<Value> names;
+  for (const kernels::NetworkDefinition& definition : kernels::network_definitions())
+    names.emplace_back(definition.name);
+#define PAWL_MODEL(name, tokens, function) names.emplace_back(name);
 #include "graph/models/models.def"
-      "hf:*", "*.py*"};
 #undef PAWL_MODEL
+  // Naming a model that needs PyTorch is no mistake: its case is skipped.
+  names.emplace_back("hf:*");
+  names.emplace_back("*.py*");
+  return names;
 }
 
 void run_or_skip(State& state, void (*run)(State&)) {

@@ -14,7 +14,8 @@ struct ModelCase {
   graph::ModelCost cost;
 };
 
-// Skips the case if this worker lacks its device or model, or if the model cannot take its shape.
+// Skips the case if this worker lacks its device or model. A shape that the model cannot take is skipped
+// here too, or by way of kernels::UnsupportedModel.
 ModelCase model_case_of(State& state);
 
 }  // namespace pawl::benchmarks

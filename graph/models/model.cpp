@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "graph/autograd.h"
+#include "graph/models/network_model.h"
 #include "graph/ops.h"
 #include "graph/ops/product_kernel.h"
 #include "graph/trace.h"
@@ -21,11 +22,15 @@ namespace pawl::graph {
 
 namespace {
 
-constexpr Model kModels[] = {
-#define PAWL_MODEL(name, tokens, function) {name, tokens, function},
+std::vector<Model> list_models() {
+  std::vector<Model> models;
+  for (const kernels::NetworkDefinition& definition : kernels::network_definitions())
+    models.push_back(network_model(definition));
+#define PAWL_MODEL(name, tokens, function) models.push_back({name, tokens, function});
 #include "graph/models/models.def"
 #undef PAWL_MODEL
-};
+  return models;
+}
 
 Shape input_shape(const Model& model, const ModelSizes& sizes) {
   return model.tokens == 0 ? Shape{sizes.m, sizes.k} : Shape{sizes.m, model.tokens, sizes.k};
@@ -43,11 +48,14 @@ Layer for_any_rank(Layer of_matrices) {
 
 }  // namespace
 
-std::span<const Model> all_models() { return kModels; }
+std::span<const Model> all_models() {
+  static const std::vector<Model> kModels = list_models();
+  return kModels;
+}
 
 const Model& find_model(std::string_view name) {
   std::vector<std::string_view> names;
-  for (const Model& model : kModels) {
+  for (const Model& model : all_models()) {
     if (model.name == name) return model;
     names.push_back(model.name);
   }

@@ -27,12 +27,12 @@ using Layer = std::function<Tensor(const Tensor&)>;
 // What a model's own file sees: a new layer from (..., inputs) to (..., outputs), with no bias.
 using NewLinear = std::function<Layer(std::int64_t inputs, std::int64_t outputs)>;
 
-// A line of models.def.
+// A network of kernels/models/network.cpp, or a line of models.def.
 struct Model {
   std::string_view name;
   std::int64_t tokens = 0;  // The input is (M, tokens, K), or (M, K) if this is 0.
-  // Throws Error for sizes that the model cannot take.
-  Layer (*build)(const ModelSizes& sizes, const NewLinear& new_linear) = nullptr;
+  // Throws Error or kernels::UnsupportedModel for sizes that the model cannot take.
+  std::function<Layer(const ModelSizes& sizes, const NewLinear& new_linear)> build;
 };
 
 std::span<const Model> all_models();
@@ -66,7 +66,7 @@ struct ModelCost {
   double activations = 0;  // The elements of the input and of every value computed from it.
 };
 
-// Allocates no tensor. Throws Error for sizes that the model cannot take.
+// Allocates no tensor. Throws as Model::build does.
 ModelCost model_cost(const Model& model, const ModelSizes& sizes);
 
 }  // namespace pawl::graph

@@ -8,51 +8,17 @@
 namespace pawl::kernels {
 namespace {
 
-// Each method appends a step, and returns the number of its result.
-class Builder {
- public:
-  Builder(std::size_t items, std::size_t inputs) : network{items}, inputs_(inputs) {}
+constexpr std::size_t kInput = NetworkBuilder::kInput;
 
-  std::size_t linear(std::size_t x, std::size_t outputs) {
-    return append({Operation::linear, x, width(x), outputs, 0, network.layers().size()});
-  }
-  std::size_t layer_norm(std::size_t x) { return append({Operation::layer_norm, x, width(x), width(x)}); }
-  std::size_t rms_norm(std::size_t x) { return append({Operation::rms_norm, x, width(x), width(x)}); }
-  std::size_t activate(Activation activation, std::size_t x) {
-    return append({Operation::activation, x, width(x), width(x), 0, 0, activation});
-  }
-  std::size_t attention(std::size_t qkv) {
-    network.tokens = kAttentionTokens;
-    return append({Operation::attention, qkv, width(qkv), width(qkv) / 3});
-  }
-  std::size_t add(std::size_t x, std::size_t addend) {
-    return append({Operation::add, x, width(x), width(x), addend});
-  }
-
-  Network network;
-
- private:
-  [[nodiscard]] std::size_t width(std::size_t value) const {
-    return value == 0 ? inputs_ : network.steps[value - 1].outputs;
-  }
-  std::size_t append(const Step& step) {
-    network.steps.push_back(step);
-    return network.steps.size();
-  }
-
-  std::size_t inputs_;
-};
-
-constexpr std::size_t kInput = 0;
-
-void linear(Builder& b, std::size_t /*k*/, std::size_t n) { b.linear(kInput, n); }
+void linear(NetworkBuilder& b, std::size_t /*k*/, std::size_t n) { b.linear(kInput, n); }
 
 template <Activation kActivation>
-void ln_linear(Builder& b, std::size_t /*k*/, std::size_t n) {
+void ln_linear(NetworkBuilder& b, std::size_t /*k*/, std::size_t n) {
   b.activate(kActivation, b.linear(b.layer_norm(kInput), n));
 }
 
-void transformer_block(Builder& b, std::size_t k, std::size_t /*n*/) {
+// Self-attention and then a feed-forward layer, each after an RMSNorm and added to its input.
+void transformer_block(NetworkBuilder& b, std::size_t k, std::size_t /*n*/) {
   if (k % kAttentionHeads != 0) {
     throw UnsupportedModel(fmt::format("transformer_block: K is {}, but must be a multiple of its {} heads",
                                        k, kAttentionHeads));
@@ -61,19 +27,18 @@ void transformer_block(Builder& b, std::size_t k, std::size_t /*n*/) {
   b.add(b.linear(b.activate(Activation::gelu, b.linear(b.rms_norm(attended), 4 * k)), k), attended);
 }
 
-constexpr struct {
-  std::string_view name;
-  void (*build)(Builder&, std::size_t k, std::size_t n);
-} kNetworks[] = {{"linear", linear},
-                 {"ln_linear", ln_linear<Activation::relu>},
-                 {"ln_linear_relu", ln_linear<Activation::relu>},
-                 {"ln_linear_sigmoid", ln_linear<Activation::sigmoid>},
-                 {"ln_linear_leakyrelu", ln_linear<Activation::leaky_relu>},
-                 {"ln_linear_relu6", ln_linear<Activation::relu6>},
-                 {"ln_linear_gelu", ln_linear<Activation::gelu>},
-                 {"ln_linear_silu", ln_linear<Activation::silu>},
-                 {"ln_linear_hardswish", ln_linear<Activation::hardswish>},
-                 {"transformer_block", transformer_block}};
+constexpr NetworkDefinition kNetworks[] = {
+    {"linear", linear},
+    {"ln_linear", ln_linear<Activation::relu>},
+    {"ln_linear_relu", ln_linear<Activation::relu>},
+    {"ln_linear_sigmoid", ln_linear<Activation::sigmoid>},
+    {"ln_linear_leakyrelu", ln_linear<Activation::leaky_relu>},
+    {"ln_linear_relu6", ln_linear<Activation::relu6>},
+    {"ln_linear_gelu", ln_linear<Activation::gelu>},
+    {"ln_linear_silu", ln_linear<Activation::silu>},
+    {"ln_linear_hardswish", ln_linear<Activation::hardswish>},
+    {"transformer_block", transformer_block, kAttentionTokens},
+};
 
 template <typename PerRow>
 double sum_over(const std::vector<Step>& steps, PerRow amount) {
@@ -106,18 +71,71 @@ double Network::activations() const {
          (static_cast<double>(inputs()) + sum_over(steps, [](const Step&) { return 1; }));
 }
 
+std::size_t NetworkBuilder::linear(std::size_t x, std::size_t outputs) {
+  return append({Operation::linear, x, width(x), outputs, 0, network_.layers().size()});
+}
+
+std::size_t NetworkBuilder::layer_norm(std::size_t x) {
+  return append({Operation::layer_norm, x, width(x), width(x)});
+}
+
+std::size_t NetworkBuilder::rms_norm(std::size_t x) {
+  return append({Operation::rms_norm, x, width(x), width(x)});
+}
+
+std::size_t NetworkBuilder::activate(Activation activation, std::size_t x) {
+  return append({Operation::activation, x, width(x), width(x), 0, 0, activation});
+}
+
+std::size_t NetworkBuilder::attention(std::size_t qkv) {
+  if (network_.tokens != kAttentionTokens || width(qkv) % (std::size_t{3} * kAttentionHeads) != 0) {
+    throw UnsupportedModel(
+        fmt::format("attention takes {} tokens of 3 x {} equal heads, not {} of {} columns", kAttentionTokens,
+                    kAttentionHeads, network_.tokens, width(qkv)));
+  }
+  return append({Operation::attention, qkv, width(qkv), width(qkv) / 3});
+}
+
+std::size_t NetworkBuilder::add(std::size_t x, std::size_t y) { return combine(Operation::add, x, y); }
+
+std::size_t NetworkBuilder::multiply(std::size_t x, std::size_t y) {
+  return combine(Operation::multiply, x, y);
+}
+
+std::size_t NetworkBuilder::width(std::size_t value) const {
+  return value == kInput ? inputs_ : network_.steps.at(value - 1).outputs;
+}
+
+std::size_t NetworkBuilder::append(const Step& step) {
+  network_.steps.push_back(step);
+  return network_.steps.size();
+}
+
+std::size_t NetworkBuilder::combine(Operation operation, std::size_t x, std::size_t y) {
+  if (width(x) != width(y)) {
+    throw UnsupportedModel(
+        fmt::format("values of {} and {} columns cannot be added or multiplied", width(x), width(y)));
+  }
+  return append({operation, x, width(x), width(x), y});
+}
+
+Network NetworkDefinition::network(std::size_t m, std::size_t k, std::size_t n) const {
+  NetworkBuilder builder(m, tokens, k);
+  build(builder, k, n);
+  return builder.network();
+}
+
+std::span<const NetworkDefinition> network_definitions() { return kNetworks; }
+
 Network find_network(std::string_view model, std::int64_t m, std::int64_t k, std::int64_t n) {
   if (std::min({m, k, n}) < 1 || std::max({m, k, n}) > INT32_MAX) {
     throw UnsupportedModel(
         fmt::format("the shape is {}x{}x{}; each size must be from 1 to 2^31 - 1", m, k, n));
   }
   std::vector<std::string_view> names;
-  for (const auto& [name, build] : kNetworks) {
-    names.push_back(name);
-    if (name != model) continue;
-    Builder builder(m, k);
-    build(builder, k, n);
-    return builder.network;
+  for (const NetworkDefinition& definition : kNetworks) {
+    if (definition.name == model) return definition.network(m, k, n);
+    names.push_back(definition.name);
   }
   throw UnsupportedModel(
       fmt::format("there is no model '{}' for this device; it has {}", model, fmt::join(names, ", ")));

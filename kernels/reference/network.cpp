@@ -150,6 +150,9 @@ std::vector<Doubles> reference_values(const Network& network, Doubles input, con
       case Operation::add:
         std::ranges::transform(x, values[step.addend], y.begin(), std::plus());
         break;
+      case Operation::multiply:
+        std::ranges::transform(x, values[step.addend], y.begin(), std::multiplies());
+        break;
     }
     values.push_back(std::move(y));
   }
@@ -184,6 +187,12 @@ std::vector<Doubles> reference_gradients(const Network& network, const std::vect
         break;
       case Operation::add:
         for (Doubles* sum : {&dx, &grads[step.addend]}) add_multiple(sum->data(), 1, dy.data(), dy.size());
+        break;
+      case Operation::multiply:
+        for (std::size_t i = 0; i < x.size(); ++i) {
+          dx[i] += dy[i] * values[step.addend][i];
+          grads[step.addend][i] += dy[i] * x[i];
+        }
         break;
     }
   }

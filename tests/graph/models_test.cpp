@@ -3,7 +3,9 @@
 #include <map>
 
 #include "graph/models/model.h"
+#include "graph/models/network_model.h"
 #include "kernels/quant/linear.h"
+#include "kernels/reference/network.h"
 #include "tests/graph/support.h"
 
 namespace pawl::graph {
@@ -193,9 +195,67 @@ TEST(Models, CostsAreCountedWithoutAllocating) {
   EXPECT_EQ(cost.activations, 3 * 5 + 3 * 7);
 }
 
+// The same gated feed-forward layer, in both of the ways that a model can be added.
+void swiglu_steps(kernels::NetworkBuilder& b, std::size_t k, std::size_t n) {
+  const std::size_t gate =
+      b.activate(kernels::Activation::silu, b.linear(kernels::NetworkBuilder::kInput, n));
+  const std::size_t up = b.linear(kernels::NetworkBuilder::kInput, n);
+  b.linear(b.multiply(gate, up), k);
+}
+
+Layer swiglu_ops(const ModelSizes& sizes, const NewLinear& new_linear) {
+  const Layer gate = new_linear(sizes.k, sizes.n);
+  const Layer up = new_linear(sizes.k, sizes.n);
+  const Layer down = new_linear(sizes.n, sizes.k);
+  return [=](const Tensor& x) { return down(silu(gate(x)) * up(x)); };
+}
+
+TEST(Models, ANewOneMatchesFp64AsStepsAndAsOps) {
+  const kernels::NetworkDefinition definition{"swiglu", swiglu_steps};
+  const kernels::Network network = definition.network(kSizes.m, kSizes.k, kSizes.n);
+  const auto doubles = [](const Tensor& tensor) {
+    const std::vector<float> numbers = tensor.values();
+    return kernels::Doubles(numbers.begin(), numbers.end());
+  };
+  for (const Model& model : {network_model(definition), Model{"swiglu", 0, swiglu_ops}}) {
+    Tensors leaves{seeded_input(model, kSizes, DType::fp32).set_requires_grad()};
+    const Layer forward = build_model(model, kSizes, [&](const LinearSpec& spec) -> Layer {
+      leaves.push_back(seeded_weight(spec, DType::fp32).set_requires_grad());
+      return [weight = leaves.back()](const Tensor& x) { return linear(x, weight); };
+    });
+    const Tensor output = forward(leaves.front());
+    const Tensor grad_output = Tensor::normal(output.shape(), 7);
+    const Tensors grads = gradients(output, leaves, grad_output);
+
+    const auto weight_of = [&](const kernels::Step& step) { return leaves.at(1 + step.layer).values(); };
+    const auto values = kernels::reference_values(network, doubles(leaves.front()), weight_of);
+    EXPECT_LT(kernels::noise_ratio(values.back(), output.values()), 1e-5);
+    const auto expected = kernels::reference_gradients(network, values, doubles(grad_output), weight_of);
+    ASSERT_EQ(expected.size(), grads.size());
+    for (std::size_t i = 0; i < grads.size(); ++i)
+      EXPECT_LT(kernels::noise_ratio(expected[i], grads[i].values()), 1e-5);
+  }
+}
+
+void expect_unsupported(const std::function<void()>& action, const std::string& text) {
+  EXPECT_THAT(action, testing::ThrowsMessage<kernels::UnsupportedModel>(testing::HasSubstr(text)));
+}
+
+TEST(Network, RefusesWhatItCannotBe) {
+  expect_unsupported([] { kernels::find_network("swiglu", 1, 8, 1); },
+                     "no model 'swiglu' for this device; it has linear, ");
+  expect_unsupported([] { kernels::find_network("transformer_block", 1, 12, 1); }, "multiple of its 8 heads");
+  expect_unsupported([] { kernels::find_network("transformer_block", 1, INT64_MAX - 7, 1); },
+                     "from 1 to 2^31 - 1");
+  kernels::NetworkBuilder builder(1, 1, 24);
+  expect_unsupported([&] { builder.attention(0); },
+                     "takes 16 tokens of 3 x 8 equal heads, not 1 of 24 columns");
+  expect_unsupported([&] { builder.multiply(builder.linear(0, 5), 0); }, "values of 5 and 24 columns");
+}
+
 TEST(Models, WhatCannotBeBuiltIsExplained) {
   expect_error([] { find_model("mlp"); }, "there is no 'mlp'; the native ones are linear, ln_linear");
-  expect_error(
+  expect_unsupported(
       [] {
         model_cost(find_model("transformer_block"), {1, 12, 1});
       },
