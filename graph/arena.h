@@ -11,7 +11,7 @@ namespace pawl::graph {
 
 class ArenaPlanner {
  public:
-  // The offset of the first gap that fits.
+  // Returns the offset of the first gap that fits.
   std::size_t reserve(std::size_t bytes) {
     bytes = aligned(std::max<std::size_t>(bytes, 1));
     std::size_t offset = 0;
@@ -28,7 +28,7 @@ class ArenaPlanner {
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
-  std::map<std::size_t, std::size_t> reserved_;  // From start to end.
+  std::map<std::size_t, std::size_t> reserved_;  // Maps each buffer's start to its end.
   std::size_t size_ = 0;
 };
 

@@ -40,7 +40,7 @@ void walk_tape(const Tensor& output, const Tensor& seed, const Visit& visit) {
     TapeNode* node = nullptr;
     Tensors grads;
   };
-  // Ordered by sequence, never by address, so that sums and instruction counts repeat exactly.
+  // Nodes are ordered by sequence, never by address, so that sums and instruction counts repeat exactly.
   std::map<std::uint64_t, Pending, std::greater<>> pending;
   const auto send = [&](const TapeEdge& edge, Tensor grad) {
     Pending& entry = pending[edge.node->sequence()];

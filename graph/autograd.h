@@ -1,4 +1,4 @@
-// Gradients, by the reverse of what was recorded. A gradient cannot itself be differentiated.
+// Computes gradients by reversing the recorded ops. A gradient cannot itself be differentiated.
 #pragma once
 
 #include "graph/tensor.h"
@@ -28,8 +28,8 @@ class GradModeScope {
 // `output` does, so this can be repeated.
 void backward(const Tensor& output, const Tensor& seed = {});
 
-// The same gradients for `inputs`, returned instead of accumulated; undefined where `output` does not
-// depend on one. They may be views of each other, or of `seed`.
+// Returns the gradients of `inputs` instead of accumulating them. A gradient is undefined where `output`
+// does not depend on that input. The gradients may be views of each other, or of `seed`.
 Tensors gradients(const Tensor& output, const Tensors& inputs, const Tensor& seed = {});
 
 }  // namespace pawl::graph

@@ -16,7 +16,7 @@ constexpr std::chrono::milliseconds kBudget(50);
 }  // namespace
 
 std::vector<VariantTime> time_variants(const Op& op, KernelRequest request) {
-  std::any packed;  // The losers' packed copies end with this function.
+  std::any packed;  // A trial's packed copy is freed when timing ends.
   request.packed = &packed;
   std::vector<std::unique_ptr<Kernel>> candidates;
   std::vector<VariantTime> times;
@@ -44,7 +44,7 @@ std::vector<VariantTime> time_variants(const Op& op, KernelRequest request) {
   for (const auto& kernel : candidates) kernel->run(operands, {&target, 1}, workspace.data());
   counters().bytes_replaced = replaced;
 
-  // They take turns, so that a slow spell of the machine slows them all.
+  // The variants take turns, so that a slow spell of the machine slows them all.
   const Clock::time_point deadline = Clock::now() + kBudget;
   for (int round = 0; round < kFewestRounds || (round < kMostRounds && Clock::now() < deadline); ++round) {
     for (std::size_t i = 0; i < candidates.size(); ++i) {

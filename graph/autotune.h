@@ -17,8 +17,8 @@ struct Tuning {
   std::vector<VariantTime> times;  // The first is the fastest, and the one that runs.
 };
 
-// The best time of each variant that applies, on made-up operands, fastest first. Packing is not timed.
-// If only one applies, nothing is timed and the result is empty.
+// Returns the best time of each variant that applies, on made-up operands, fastest first. Packing is not
+// timed. If only one variant applies, nothing is timed and the result is empty.
 std::vector<VariantTime> time_variants(const Op& op, KernelRequest request);
 
 }  // namespace pawl::graph

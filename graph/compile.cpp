@@ -79,7 +79,7 @@ class CallNode final : public TapeNode {
   }
 
  private:
-  // The gradient of a result that went unused.
+  // A result that went unused has a gradient of zeros.
   [[nodiscard]] Tensor zeros_like(const Value& result) const {
     Shape shape = result.shape;
     std::replace(shape.begin(), shape.end(), kBatch, batch_);
@@ -91,7 +91,7 @@ class CallNode final : public TapeNode {
   SavedTensors saved_;
 };
 
-// The size that the batched arguments share, or 0 if there are none.
+// Returns the size that the batched arguments share, or 0 if there are none.
 std::int64_t batch_size(const Tensors& arguments, const std::vector<std::size_t>& batched) {
   std::int64_t batch = 0;
   for (const std::size_t index : batched) {

@@ -29,7 +29,7 @@ class TracedFunction {
  public:
   Tensors operator()(const Tensors& arguments) const;
 
-  // What autotuning has measured so far.
+  // Returns what autotuning has measured so far.
   [[nodiscard]] std::vector<Tuning> tunings() const;
 
  private:
@@ -44,7 +44,8 @@ class TracedFunction {
 // Replays the ops one by one.
 TracedFunction jit(Function function);
 
-// Also fuses element-wise chains, plans and reuses buffers, and packs captured weights.
+// Replays as jit() does, and also fuses element-wise chains, plans and reuses buffers, and packs captured
+// weights.
 TracedFunction compile(Function function, CompileOptions options = {});
 
 }  // namespace pawl::graph

@@ -1,4 +1,4 @@
-// What the runtime has done on this thread, for tests and profiles.
+// Counts what the runtime has done on this thread, for tests and profiles.
 #pragma once
 
 #include <cstdint>
@@ -12,11 +12,11 @@ struct Counters {
   std::uint64_t kernels_run = 0;     // A fused chain is one kernel.
   std::uint64_t allocations = 0;     // Buffers taken from the allocator.
   std::uint64_t weights_packed = 0;  // Constants rewritten in a kernel's own layout.
-  std::uint64_t bytes_replaced = 0;  // The originals of those, except for autotuning's trial copies.
+  std::uint64_t bytes_replaced = 0;  // The unpacked size of those constants, without autotuning's trials.
   std::uint64_t variants_timed = 0;  // Kernels tried by autotuning.
 };
 
-// Assign {} to reset them.
+// Assign {} to reset the counters.
 inline Counters& counters() {
   thread_local Counters counters;
   return counters;

@@ -65,7 +65,7 @@ Tensors Executable::run(std::span<const Tensor> inputs, std::int64_t batch) {
     arena_ = {};
     arena_ = allocate(plan.arena_bytes);
   }
-  // Null for a value that is in the arena.
+  // A value that is in the arena has no storage of its own.
   std::vector<std::shared_ptr<Storage>> storages(program_.values.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) storages[program_.inputs[i]] = inputs[i].storage();
   if (kernels::current_observer() == nullptr) [[likely]] {

@@ -33,7 +33,7 @@ class Executable {
   // The program for one batch size and one set of input strides.
   struct Plan {
     std::int64_t batch = 0;
-    std::vector<Layout> layouts;  // For each value, as are the offsets into the arena.
+    std::vector<Layout> layouts;  // Each value has a layout, and an offset into the arena.
     std::vector<std::size_t> offsets;
     std::vector<PlannedStep> steps;
     std::size_t arena_bytes = 0;
@@ -61,7 +61,7 @@ class Executable {
   kernels::Buffer arena_;
   // For each returned value, its last buffer once the caller has let go of it.
   std::vector<std::shared_ptr<kernels::Buffer>> spares_;
-  // Members only so that a call does not allocate them.
+  // These two vectors are members only so that a call does not allocate them.
   std::vector<Operand> operands_;
   std::vector<std::byte*> targets_;
 };

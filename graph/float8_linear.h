@@ -6,8 +6,8 @@
 
 namespace pawl::graph {
 
-// x weightᵀ, for x of (rows, inputs) and weight of (outputs, inputs). They, the result and the gradients
-// stay in high precision: each product casts its own operands.
+// Returns x weightᵀ, for x of (rows, inputs) and weight of (outputs, inputs). The operands, the result and
+// the gradients stay in high precision: each product casts its own operands.
 Tensor float8_linear(const Tensor& x, const Tensor& weight, const kernels::TrainingRecipe& recipe);
 
 }  // namespace pawl::graph

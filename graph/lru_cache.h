@@ -12,7 +12,7 @@ class LruCache {
  public:
   static constexpr std::size_t kLimit = 32;
 
-  // The item that `matches`, or else a new one from `make`, which may push out the oldest.
+  // Returns the item that `matches`, or else a new one from `make`, which may push out the oldest.
   template <typename Matches, typename Make>
   const std::shared_ptr<T>& find_or_add(const Matches& matches, const Make& make) {
     auto found = std::find_if(items_.begin(), items_.end(), [&](const auto& item) { return matches(*item); });

@@ -17,13 +17,13 @@ struct Attributes {
   int batch_power = 0;
   std::size_t first_dimension = 0;
   std::size_t second_dimension = 0;
-  std::int64_t offset = 0;            // Along the first dimension.
-  std::shared_ptr<const void> state;  // What only the op's own kernel understands. A trace keeps it alive.
+  std::int64_t offset = 0;            // The offset counts along `first_dimension`.
+  std::shared_ptr<const void> state;  // Only the op itself reads this. A trace keeps it alive.
 };
 
 struct Operand {
   const std::byte* data = nullptr;
-  std::uint64_t version = 0;  // Of a constant's storage.
+  std::uint64_t version = 0;  // For a constant, this is Storage::version.
 };
 
 // An op prepared for fixed layouts. Its outputs are row-major.
@@ -48,9 +48,9 @@ struct KernelInput {
 struct KernelRequest {
   DType dtype = DType::fp32;
   std::vector<KernelInput> inputs;
-  Shape shape;  // Of the output.
+  Shape shape;  // The output has this shape.
   Attributes attributes;
-  // With constant inputs: a place for packed copies, shared by the kernels for all batch sizes.
+  // The kernels for all batch sizes share this place for packed copies of constant inputs.
   std::any* packed = nullptr;
 };
 
@@ -71,16 +71,16 @@ using PointwiseLoop = void (*)(const float* x, const float* y, float scalar, flo
 struct Op {
   std::string_view name;
   Saves saves = Saves::nothing;
-  // The gradient of one input, written with other ops so that it can be traced. It may have the
-  // broadcast shape. Null for an op that no gradient passes through.
+  // Returns the gradient of one input, which may have the broadcast shape. The function is written with
+  // other ops so that it can be traced, and is null for an op that no gradient passes through.
   Tensor (*gradient)(const Backward& backward, std::size_t input) = nullptr;
 
-  // An op has exactly one of the next three.
+  // An op has exactly one of `view`, `pointwise` and `kernel`.
   Layout (*view)(const Layout& input, const Shape& shape, const Attributes& attributes) = nullptr;
   PointwiseLoop pointwise = nullptr;
-  // Null if the variant does not apply. The first that applies is used, unless they are autotuned.
+  // Returns null if the variant does not apply. Without autotuning, the first variant that applies is used.
   std::unique_ptr<Kernel> (*kernel)(const KernelRequest& request, std::size_t variant) = nullptr;
-  std::span<const std::string_view> variants;  // Their names, if there are several.
+  std::span<const std::string_view> variants;  // The variants are named if there are several.
 };
 
 // Runs `op`, and records it on the tape; or adds it to the trace in progress. `shape` is the output's.

@@ -17,8 +17,8 @@ Tensor addmm(const Tensor& addend, const Tensor& a, const Tensor& b);
 // x Wᵀ, from (..., inputs) to (..., outputs). `weight` is (outputs, inputs).
 Tensor linear(const Tensor& x, const Tensor& weight);
 
-// The same for weights that a recipe has packed, in the dtype that they had: ops/packed_linear.cpp.
-// No gradient passes through it.
+// A weight that a recipe has packed, and the dtype that the weight had before: ops/packed_linear.cpp.
+// No gradient passes through a layer with such a weight.
 struct PackedWeight {
   std::shared_ptr<const kernels::PackedLinear> layer;
   DType dtype = DType::bf16;
@@ -31,7 +31,7 @@ Tensor linear(const Tensor& x, const PackedWeight& weight);
 Tensor transpose(const Tensor& x, int first = -2, int second = -1);
 Tensor expand(const Tensor& x, const Shape& shape);
 Tensor unsqueeze(const Tensor& x, int dimension);
-Tensor squeeze(const Tensor& x, int dimension);  // Its size must be 1.
+Tensor squeeze(const Tensor& x, int dimension);  // The dimension's size must be 1.
 Tensor detach(const Tensor& x);
 // Copies unless `x` is known to be row-major, which a traced function's argument never is.
 Tensor reshape(const Tensor& x, const Shape& shape);

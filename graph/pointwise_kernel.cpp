@@ -35,7 +35,8 @@ class FusedKernel final : public Kernel {
   }
 
  private:
-  // A tile for each register and one for rounding, then a pointer to each register's values.
+  // A thread's workspace holds a tile for each register, one for rounding, and then a pointer to each
+  // register's values.
   [[nodiscard]] std::size_t tile_bytes() const { return aligned((registers_ + 1) * tile_ * sizeof(float)); }
   [[nodiscard]] std::size_t bytes_per_thread() const {
     return tile_bytes() + aligned(registers_ * sizeof(const float*));

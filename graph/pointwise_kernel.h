@@ -19,7 +19,7 @@ struct Instruction {
 // Each result is rounded to the dtype, so a chain gives the same bits as its ops do one by one.
 std::unique_ptr<Kernel> fused_kernel(std::vector<Instruction> instructions, const KernelRequest& request);
 
-// A chain of one.
+// Returns the kernel of a single element-wise op.
 std::unique_ptr<Kernel> pointwise_kernel(PointwiseLoop loop, const KernelRequest& request);
 
 // Makes a row-major tensor of `shape` from one that broadcasts to it.

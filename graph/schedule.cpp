@@ -74,7 +74,7 @@ Schedule make_schedule(const Program& program, bool fuse) {
   for (const ValueId id : program.outputs) schedule.returned[schedule.base[id]] = true;
   schedule.steps = group(values, schedule.computed, fuse);
 
-  // Backwards, the first step to read a value is the last to need it.
+  // The steps are visited in reverse, so the first one that reads a value is the last that needs it.
   std::vector<bool> read_later = schedule.returned;
   for (auto step = schedule.steps.rbegin(); step != schedule.steps.rend(); ++step) {
     for (const ValueId id : step->ops) {

@@ -6,7 +6,7 @@
 namespace pawl::graph {
 
 struct Step {
-  std::vector<ValueId> ops;  // More than one only in a fused element-wise chain.
+  std::vector<ValueId> ops;  // Only a fused element-wise chain has several ops.
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
   std::vector<ValueId> released;  // Intermediate values that no later step reads.

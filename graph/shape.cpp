@@ -77,7 +77,7 @@ void check_shape(std::string_view operation, const Shape& shape) {
   if (shape.size() > kMaxRank) {
     throw Error(operation, fmt::format("{} has more than {} dimensions", to_string(shape), kMaxRank));
   }
-  // Far beyond any memory, and low enough that byte counts cannot overflow.
+  // The limit is far beyond any memory, and low enough that byte counts cannot overflow.
   std::int64_t room = std::int64_t{1} << 56;
   for (const std::int64_t size : shape) {
     if (size < 1) throw Error(operation, fmt::format("every size must be positive, but one is {}", size));

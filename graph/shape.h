@@ -37,19 +37,19 @@ struct Layout {
 Layout row_major(const Shape& shape);
 std::int64_t element_count(const Shape& shape);
 
-// The common shape under NumPy's rules.
+// Returns the common shape under NumPy's rules.
 Shape broadcast(std::string_view operation, const Shape& left, const Shape& right);
 bool broadcasts_to(const Shape& from, const Shape& to);
-// `layout` repeated to fill `shape`, which it must broadcast to.
+// Returns `layout` repeated to fill `shape`. The layout must broadcast to that shape.
 Layout broadcast_to(const Layout& layout, const Shape& shape);
 
-// The index of `dimension`, which counts from the end if it is negative.
+// Returns the index of `dimension`, which counts from the end if it is negative.
 std::size_t dimension_index(std::string_view operation, int dimension, std::size_t rank);
 
 // Throws unless `shape` can be a tensor's.
 void check_shape(std::string_view operation, const Shape& shape);
 
-// Such as "[batch, 4]".
+// Returns text such as "[batch, 4]".
 std::string to_string(const Shape& shape);
 
 }  // namespace pawl::graph

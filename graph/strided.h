@@ -11,7 +11,7 @@ namespace pawl::graph {
 // Kernels work on this many elements at a time, so that their intermediate values stay in the L1 cache.
 constexpr std::size_t kTile = 512;
 
-// The threads worth starting for a pass over `elements`.
+// Returns how many threads are worth starting for a pass over `elements`.
 int threads_for(std::size_t elements);
 
 class StridedReader {
@@ -20,7 +20,7 @@ class StridedReader {
 
   void copy(const std::byte* data, std::size_t first, std::size_t count, float* to) const;
 
-  // The same elements: in place if they already are contiguous floats, and otherwise in `scratch`.
+  // Returns the elements where they are if they are contiguous floats, and otherwise a copy in `scratch`.
   const float* read(const std::byte* data, std::size_t first, std::size_t count, float* scratch) const {
     if (in_place_) return reinterpret_cast<const float*>(data) + first;
     copy(data, first, count, scratch);
@@ -28,7 +28,7 @@ class StridedReader {
   }
 
  private:
-  Layout runs_;  // With neighbouring dimensions merged where they can be.
+  Layout runs_;  // Neighbouring dimensions are merged here where they can be.
   kernels::DType dtype_;
   bool in_place_;
 };

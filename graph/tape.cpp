@@ -25,7 +25,7 @@ TapeNode::TapeNode(std::span<const Tensor> inputs, std::size_t output_count) : o
     edges_.push_back(input.requires_grad() ? input.state().edge : TapeEdge{});
 }
 
-// A loop, because a long tape would overflow the stack if each node destroyed the next.
+// The nodes are freed in a loop, because a long tape would overflow the stack if each destroyed the next.
 TapeNode::~TapeNode() {
   while (!edges_.empty()) {
     const std::shared_ptr<TapeNode> node = std::move(edges_.back().node);

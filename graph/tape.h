@@ -12,10 +12,10 @@ class TapeNode {
   TapeNode& operator=(const TapeNode&) = delete;
   virtual ~TapeNode();
 
-  // From the outputs' gradients, some of which may be undefined, to one for each edge that has a node.
+  // Takes the outputs' gradients, of which some may be undefined. Returns one for each edge that has a node.
   virtual Tensors backward(Tensors grads) = 0;
 
-  // Greater than that of every node that this one depends on.
+  // A node's sequence number is greater than that of every node that it depends on.
   [[nodiscard]] std::uint64_t sequence() const { return sequence_; }
   [[nodiscard]] const std::vector<TapeEdge>& edges() const { return edges_; }
   [[nodiscard]] std::size_t output_count() const { return output_count_; }
@@ -50,7 +50,7 @@ class SavedTensors {
 // Marks `tensor` as an output of `node`.
 void attach(const Tensor& tensor, std::shared_ptr<TapeNode> node, std::size_t output);
 
-// The gradient of one input of `op`, summed over the dimensions along which that input was broadcast.
+// Returns the gradient of one input of `op`, summed over the dimensions in which the input was broadcast.
 Tensor input_gradient(const Op& op, const Backward& backward, std::size_t input);
 
 // total += term, where `total` may be undefined.

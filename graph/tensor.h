@@ -14,12 +14,12 @@ namespace pawl::graph {
 
 using kernels::DType;
 
-// A counted buffer; see Counters::allocations.
+// Allocates a buffer, and counts it in Counters::allocations.
 kernels::Buffer allocate(std::size_t bytes);
 
 // The memory behind a tensor and its views.
 struct Storage {
-  // With a `spare`, the buffer is taken from there if it fits, and is put back when this is destroyed.
+  // The buffer is taken from `spare` if that one fits, and goes back there when the storage is destroyed.
   explicit Storage(std::size_t bytes, const std::shared_ptr<kernels::Buffer>& spare = nullptr);
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
@@ -69,21 +69,22 @@ class Tensor {
   [[nodiscard]] const Layout& layout() const { return state().layout; }
   [[nodiscard]] DType dtype() const { return state().dtype; }
 
-  // These throw while a function is traced, since a replay would not repeat what they do.
+  // These methods throw while a function is traced, since a replay would not repeat what they do.
   [[nodiscard]] const std::byte* data() const;
-  [[nodiscard]] std::byte* mutable_data();          // Counts as a change; ask again for each one.
+  [[nodiscard]] std::byte* mutable_data();          // Each call counts as one change to the numbers.
   [[nodiscard]] std::vector<float> values() const;  // In row-major order.
   [[nodiscard]] float item() const;
   void assign(const std::vector<float>& values);  // In place, for a row-major tensor.
 
   [[nodiscard]] bool requires_grad() const { return state().requires_grad; }
-  // Only for a tensor that the tape did not produce.
+  // The tensor must not be the result of a recorded op.
   Tensor& set_requires_grad(bool wanted = true);
-  // What backward() has accumulated. Undefined before that, and for results of recorded ops.
+  // Returns what backward() has accumulated. The result of a recorded op has an undefined gradient, as has
+  // any tensor before backward().
   [[nodiscard]] Tensor grad() const;
   void clear_grad();
 
-  // The same numbers, with no gradient. To do this inside a traced function, use detach() of ops.h.
+  // Returns a handle to the same numbers, with no gradient. In a traced function, use detach() of ops.h.
   [[nodiscard]] Tensor alias() const;
   [[nodiscard]] bool is(const Tensor& other) const { return state_ == other.state_; }
   // Whether no other handle or view can see these numbers.

@@ -13,8 +13,8 @@ namespace {
 thread_local Tracer* active_tracer = nullptr;
 std::atomic<std::uint64_t> last_trace{0};
 
-// The values below `forward_size` that the backward pass reads. A view costs nothing to take again,
-// so its base is saved instead.
+// Returns the values below `forward_size` that the backward pass reads. A view costs nothing to take
+// again, so its base is saved instead.
 std::vector<ValueId> saved_values(const Program& backward, std::size_t forward_size) {
   std::vector<bool> available(backward.values.size());
   for (ValueId id = 0; id < forward_size; ++id) {
@@ -30,7 +30,7 @@ std::vector<ValueId> saved_values(const Program& backward, std::size_t forward_s
 }
 
 bool stays_row_major(const Value& base, const Value& view) {
-  // Any batch size but 1 shows what all of them do.
+  // Every batch size but 1 gives the same answer, so 2 stands for the batch.
   const auto fixed = [](Shape shape) {
     std::replace(shape.begin(), shape.end(), kBatch, std::int64_t{2});
     return shape;
@@ -151,7 +151,7 @@ Tensors Tracer::differentiate(const std::vector<ValueId>& results, std::vector<V
   }
   for (ValueId id = grads.size(); id-- > 0;) {
     if (!grads[id].defined()) continue;
-    const Value value = values_[id];  // A copy, because recording moves the values.
+    const Value value = values_[id];  // The value is copied, because recording moves values_.
     const Tensor output = placeholder(id);
     Tensors inputs;
     for (const ValueId input : value.inputs) inputs.push_back(placeholder(input));

@@ -17,7 +17,7 @@ struct Value {
   DType dtype = DType::fp32;
   bool requires_grad = false;
   bool constant = false;   // A captured tensor, or a view of one.
-  bool row_major = false;  // On every call, whatever the strides of the arguments.
+  bool row_major = false;  // The value is row-major on every call, whatever the arguments' strides.
 };
 
 // Each value comes after those that it is computed from. Only what the outputs need is ever run.
@@ -28,18 +28,19 @@ struct Program {
 };
 
 struct Trace {
-  // From the arguments and then the captured tensors, to the results and then the saved values.
+  // `forward` takes the arguments and then the captured tensors, and gives the results and then the saved
+  // values.
   Program forward;
   Tensors captured;
   std::size_t result_count = 0;
 
-  // Present if a result requires a gradient. From the saved values and then the gradients of the
-  // results that require one, to the gradients of `differentiated`.
+  // `backward` exists if a result requires a gradient. It takes the saved values and then the gradients of
+  // such results, and gives the gradients of `differentiated`.
   std::optional<Program> backward;
   std::vector<std::size_t> differentiated;  // Indices into forward.inputs.
 };
 
-// While one exists, ops on its thread are recorded instead of run.
+// While a Tracer exists, ops on its thread are recorded instead of run.
 class Tracer {
  public:
   Tracer();
@@ -49,7 +50,7 @@ class Tracer {
 
   static Tracer* active();
 
-  // A placeholder for the function's next argument.
+  // Returns a placeholder for the function's next argument.
   Tensor argument(Shape shape, DType dtype, bool requires_grad);
   Tensor record(const Op& op, std::span<const Tensor> inputs, Shape shape, const Attributes& attributes,
                 bool requires_grad);
@@ -71,7 +72,7 @@ class Tracer {
   Tensors captured_;
 };
 
-// Whether each value is needed for `outputs`, if those marked in `given` need nothing.
+// Returns whether each value is needed for `outputs`. A value that is marked in `given` needs no other.
 std::vector<bool> needed_values(const std::vector<Value>& values, const std::vector<ValueId>& outputs,
                                 const std::vector<bool>& given);
 

@@ -7,7 +7,7 @@
 namespace pawl::benchmarks {
 namespace {
 
-// In dB. Above anything that float8 reaches, so that a stray cast fails.
+// This floor, in dB, is above anything that float8 reaches, so that a stray cast fails.
 constexpr double kHighPrecisionFloor = 35;
 
 Axis modes() { return {"mode", {"eager", "compiled"}}; }
@@ -90,7 +90,7 @@ bool add_model_training(const ModelWorker& worker) {
                             .option("scaling_type_input", "dynamic")
                             .option("scaling_type_weight", "dynamic")
                             .option("scaling_type_grad_output", "dynamic")
-                            // It concerns a GPU's tensor cores. A CPU always sums in fp32.
+                            // This option concerns a GPU's tensor cores. A CPU always sums in fp32.
                             .option("use_fast_accum", true)
                             .choices("use_fast_accum", {true, false});
   add_cases(benchmark, worker,

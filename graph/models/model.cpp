@@ -80,7 +80,7 @@ Tensor seeded_weight(const LinearSpec& spec, DType dtype) {
 }
 
 ModelCost model_cost(const Model& model, const ModelSizes& sizes) {
-  // Both are checked first, so that a model's own multiples of them cannot overflow.
+  // The input and N are checked first, so that a model's own multiples of them cannot overflow.
   check_shape(model.name, input_shape(model, sizes));
   check_shape(model.name, {sizes.n});
   ModelCost cost;

@@ -24,7 +24,7 @@ struct ModelSizes {
 
 using Layer = std::function<Tensor(const Tensor&)>;
 
-// What a model's own file sees: a new layer from (..., inputs) to (..., outputs), with no bias.
+// A model calls this for each new linear layer, from (..., inputs) to (..., outputs), with no bias.
 using NewLinear = std::function<Layer(std::int64_t inputs, std::int64_t outputs)>;
 
 // A network of kernels/models/network.cpp, or a line of models.def.
@@ -45,22 +45,22 @@ struct LinearSpec {
   std::int64_t outputs = 0;
 };
 
-// Makes a layer from (rows, inputs) to (rows, outputs). It is only ever given matrices.
+// Makes a layer from (rows, inputs) to (rows, outputs). The layer is only ever given matrices.
 using LinearFactory = std::function<Layer(const LinearSpec& spec)>;
 
 // `factory` is not used after this returns.
 Layer build_model(const Model& model, const ModelSizes& sizes, const LinearFactory& factory);
 
-// Any engine can repeat these numbers from kernels/random.cpp; docs/native-models.md has the steps.
+// Any engine can repeat these numbers from kernels/random.cpp, and the manual has the steps.
 // The input is fill_normal() with seed 0. A weight is (outputs, inputs), and is fill_uniform() with
 // seed index + 1 between -b and b, where b = float(1 / sqrt(inputs)) as in torch.nn.Linear.
 Tensor seeded_input(const Model& model, const ModelSizes& sizes, DType dtype);
 Tensor seeded_weight(const LinearSpec& spec, DType dtype);
 
-// What one forward pass takes. Doubles, so that absurd sizes do not wrap around.
+// What one forward pass takes. The counts are doubles, so that absurd sizes do not wrap around.
 struct ModelCost {
   std::vector<LinearSpec> layers;
-  double flops = 0;  // Of its matrix products.
+  double flops = 0;  // Only matrix products are counted.
   double weights = 0;
   double largest_weight = 0;
   double activations = 0;  // The elements of the input and of every value computed from it.

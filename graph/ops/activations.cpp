@@ -7,7 +7,8 @@
 namespace pawl::graph {
 namespace {
 
-// An op from the loops of x -> y and of (y's gradient, x or y as `kSaves` says) -> x's gradient.
+// Makes an op from two loops. The first takes x to y. The second takes y's gradient, and x or y as `kSaves`
+// says, to x's gradient.
 template <Saves kSaves, PointwiseLoop kFunction, PointwiseLoop kGradientLoop>
 Tensor activation(std::string_view name, const Tensor& x) {
   static const Op kGradient{.name = name, .pointwise = kGradientLoop};
@@ -28,7 +29,7 @@ struct Unary {
   float operator()(float value, float /*unused*/) const { return Function{}(value); }
 };
 
-// The same, from two functions of single numbers.
+// Makes an op from a function of single numbers and from that function's gradient.
 template <Saves kSaves, typename Function, typename Gradient>
 Tensor activation(std::string_view name, const Tensor& x, Function /*unused*/, Gradient /*unused*/) {
   return activation<kSaves, pointwise_loop<Unary<Function>>, pointwise_loop<Gradient>>(name, x);

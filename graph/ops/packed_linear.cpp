@@ -39,7 +39,7 @@ Tensor linear(const Tensor& x, const PackedWeight& weight) {
                 fmt::format("the input is {} {}, but the packed weights take {} [..., {}]", name(x.dtype()),
                             to_string(x.shape()), name(weight.dtype), weight.inputs));
   }
-  // Or the layers before this one would silently get no gradient.
+  // Without this check, the layers before this one would silently get no gradient.
   if (x.requires_grad() && grad_mode() == GradMode::enabled) {
     throw Error("linear", "packed weights pass no gradient back; detach() the input, or turn gradients off");
   }

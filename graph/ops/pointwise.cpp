@@ -16,7 +16,7 @@ Tensor pass_through(const Backward& backward, std::size_t /*input*/) { return ba
 
 constexpr Op kClone = pointwise("clone", Identity(), Saves::nothing, pass_through);
 
-// With two inputs, or with one and a scalar.
+// These ops take two inputs, or one input and a scalar.
 constexpr Op kAdd = pointwise("add", std::plus<float>(), Saves::nothing, pass_through);
 
 constexpr Op kSub = pointwise(

@@ -13,7 +13,7 @@ namespace {
 
 using kernels::GemmAddend;
 
-// In the order of kProductVariants, after the first.
+// The methods follow the order of kProductVariants, without the first variant, gemv.
 constexpr kernels::GemmMethod kMethods[] = {
     {.packed = true}, {}, {.packed = true, .via_fp32 = true}, {.via_fp32 = true}};
 
@@ -22,7 +22,7 @@ struct Pack {
   std::uint64_t version = 0;
 };
 
-// One for each layout that oneDNN has asked for, which can depend on the batch size.
+// A constant is packed once for each layout that oneDNN asks for, which can depend on the batch size.
 using Packs = std::vector<std::shared_ptr<Pack>>;
 
 class ProductKernel final : public Kernel {
@@ -97,7 +97,7 @@ class ProductKernel final : public Kernel {
   const std::byte* packed(const Operand& weights) {
     if (!pack_) pack_ = shared_pack();
     if (!pack_->weights.packed_by || pack_->version != weights.version) {
-      pack_->weights = {};  // Freed first, so that the two copies never add up.
+      pack_->weights = {};  // The old copy is freed first, so that the two never add up.
       *pack_ = {gemm_->pack(weights.data), weights.version};
       ++counters().weights_packed;
       counters().bytes_replaced += weight_bytes_;
@@ -146,7 +146,7 @@ class GemvKernel final : public Kernel {
   }
 
  private:
-  // With fewer, summing the lanes of each output takes longer than its products.
+  // With fewer inputs, summing the lanes of each output takes longer than its products.
   static constexpr std::int64_t kFewestInputs = 256;
 
   kernels::Gemv gemv_;

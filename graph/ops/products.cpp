@@ -6,7 +6,7 @@
 namespace pawl::graph {
 namespace {
 
-// Its inputs are a, b and, optionally, an addend.
+// A product's inputs are a, b and, optionally, an addend.
 Tensor product_gradient(const Backward& backward, std::size_t input) {
   if (input == 0) return matmul(backward.grad, transpose(backward.inputs[1]));
   return input == 1 ? matmul(transpose(backward.inputs[0]), backward.grad) : backward.grad;

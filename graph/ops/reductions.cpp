@@ -12,7 +12,7 @@ namespace pawl::graph {
 namespace {
 
 // Sums over the dimensions that the output lacks or has as 1, and divides by the scalar. Each sum is
-// taken in order by one thread, so the result does not depend on their number.
+// taken in order by one thread, so the result does not depend on the number of threads.
 class SumKernel final : public Kernel {
  public:
   explicit SumKernel(const KernelRequest& request)
@@ -35,7 +35,7 @@ class SumKernel final : public Kernel {
   }
 
  private:
-  // The input as [terms, sums] or as [sums, terms], whichever keeps its last dimension last.
+  // The input is read as [terms, sums] or as [sums, terms], whichever keeps its last dimension last.
   [[nodiscard]] Layout arrange(const KernelRequest& request) const {
     const Layout& input = request.inputs[0].layout;
     const Shape kept = broadcast_to(row_major(request.shape), input.shape).strides;
@@ -91,7 +91,7 @@ constexpr Op kSum{.name = "sum",
 
 constexpr Op kDivideByCount{.name = "mean", .pointwise = pointwise_loop<std::divides<float>>};
 
-// Not sum() and then a division, because the sum alone may overflow fp16.
+// The mean is one op, not sum() and then a division, because the sum alone may overflow fp16.
 constexpr Op kMean{.name = "mean",
                    .gradient =
                        [](const Backward& backward, std::size_t) {

@@ -5,7 +5,8 @@
 
 namespace pawl::graph {
 
-// `kernel` itself if every input is row-major; otherwise one that first copies the others to its workspace.
+// Returns `kernel` if every input is row-major, and otherwise wraps it in a kernel that first copies the
+// other inputs to its workspace.
 std::unique_ptr<Kernel> with_row_major_inputs(const KernelRequest& request, std::unique_ptr<Kernel> kernel);
 
 }  // namespace pawl::graph

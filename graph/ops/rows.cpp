@@ -6,7 +6,7 @@
 namespace pawl::graph {
 namespace {
 
-// Its inputs are x and, for a backward pass, the output's gradient.
+// The kernel's inputs are x and, for a backward pass, the output's gradient.
 class RowKernel final : public Kernel {
  public:
   RowKernel(const kernels::Kernel& kernel, const kernels::Problem& problem)

@@ -52,7 +52,7 @@ Tensor reshape_back(const Backward& backward, std::size_t /*input*/) {
 
 constexpr Op kSqueeze{.name = "reshape", .gradient = reshape_back, .view = squeezed};
 
-// Its input must be row-major.
+// This view needs a row-major input.
 constexpr Op kReshape{
     .name = "reshape",
     .gradient = reshape_back,

@@ -8,7 +8,7 @@ namespace pawl::kernels {
 
 enum class Activation { relu, sigmoid, leaky_relu, relu6, gelu, silu, hardswish };
 
-// The sigmoid is this, and the others but for ReLU and ReLU6 are x times this.
+// The sigmoid equals its gate. Every other activation but ReLU and ReLU6 is x times its gate.
 template <typename Real>
 constexpr Real gate(Activation activation, Real x) {
   if (activation == Activation::leaky_relu) return x > 0 ? 1 : Real(0.01);

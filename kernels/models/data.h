@@ -8,7 +8,8 @@
 
 namespace pawl::kernels {
 
-// For fill_normal(). A training pass multiplies the output by the second to get the output's gradient.
+// These are seeds for fill_normal(). In training, the output's gradient is the output times the numbers of
+// kGradientSeed.
 inline constexpr std::uint64_t kInputSeed = 0;
 inline constexpr std::uint64_t kGradientSeed = 1000;
 

@@ -10,13 +10,13 @@
 namespace pawl::kernels {
 
 using Doubles = std::vector<double>;
-// Makes a layer's (outputs, inputs) weight. It is made again for each use, so only one exists at a time.
+// Makes a layer's (outputs, inputs) weight. A weight is made for each use, so one exists at a time.
 using WeightMaker = std::function<std::vector<float>(const Step& layer)>;
 
-// Every value, from the input to the output.
+// Returns every value, from the input to the output.
 std::vector<Doubles> reference_values(const Network& network, Doubles input, const WeightMaker& weight_of);
 
-// The gradient of the input, and then that of each layer's weight.
+// Returns the gradient of the input, and then that of each layer's weight.
 std::vector<Doubles> reference_gradients(const Network& network, const std::vector<Doubles>& values,
                                          Doubles grad_output, const WeightMaker& weight_of);
 

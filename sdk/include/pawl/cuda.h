@@ -1,7 +1,7 @@
-// Time CUDA work on its stream. It needs no CUDA header or library: the driver is loaded at run time.
+// Time CUDA work on its stream. No CUDA header or library is needed: the driver is loaded at run time.
 //
 //   void scale(pawl::State& state) {
-//     pawl::CudaDevice gpu(state);  // Skips the case, with the reason, where there is none.
+//     pawl::CudaDevice gpu(state);  // Skips the case, with the reason, if there is no GPU.
 //     ... allocate ...
 //     gpu.measure(stream, [&] { scale_kernel<<<blocks, threads, 0, stream>>>(values); });
 //   }
@@ -28,11 +28,11 @@ class CudaDevice {
 
   [[nodiscard]] const CudaProperties& properties() const;
 
-  // Each skips the case if the device falls short. Call them before allocating.
+  // These two methods skip the case if the device falls short. Call them before allocating.
   void require_memory(double needed_bytes) const;
   void require_compute_capability(int least) const;
 
-  // In place of State::measure(). `iteration` queues its work on `stream`, and need not wait for it.
+  // Use this in place of State::measure(). `iteration` queues its work on `stream`, and need not wait.
   // State::check() and State::peak_memory() are read once the device is idle. Without the latter,
   // `peak_memory` is how far the device's free memory has fallen since this object was made.
   void measure(CUstream_st* stream, const std::function<void()>& iteration, const CudaTiming& timing = {});

@@ -7,7 +7,7 @@
 namespace pawl::sdk::detail {
 namespace {
 
-// The runtime numbers these as the driver does.
+// The runtime and the driver give these errors the same numbers.
 constexpr int kOutOfMemory = 2;
 constexpr int kNoDevice = 100;
 
@@ -26,7 +26,7 @@ std::string explain(int status, const char* name, const char* text) {
 std::string explain(int status) {
   const char* name = nullptr;
   const char* text = nullptr;
-  // Each leaves null for a status that it does not know.
+  // Both calls leave null for a status that the driver does not know.
   driver().error_name(status, &name);
   driver().error_text(status, &text);
   return explain(status, name, text);
@@ -64,7 +64,7 @@ std::string uuid_of(int device) {
   return text;
 }
 
-CudaProperties named(int device) {
+CudaProperties model_and_slice(int device) {
   constexpr std::string_view kBeforeSlice = " MIG ";
   std::array<char, 256> buffer{};
   check(driver().device_name(buffer.data(), buffer.size() - 1, device), "read the GPU's name");
@@ -83,7 +83,7 @@ const Driver& driver() {
 
 void check(int status, const char* action) {
   if (status == 0) return;
-  // A fault is reported by whichever call comes next.
+  // Whichever call follows a kernel's fault reports the fault, so that call's action is not named.
   throw std::runtime_error(is_fault(status) ? explain(status)
                                             : std::string("could not ") + action + ": " + explain(status));
 }
@@ -136,7 +136,7 @@ FoundGpu find_gpu(int index) {
   };
   std::size_t memory = 0;
   check(driver().device_memory(&memory, gpu.handle), "read the size of the GPU's memory");
-  gpu.properties = named(gpu.handle);
+  gpu.properties = model_and_slice(gpu.handle);
   gpu.properties.memory = memory;
   gpu.properties.l2_cache = attribute(kL2CacheSize);
   gpu.properties.compute_capability = 10 * attribute(kMajor) + attribute(kMinor);

@@ -52,7 +52,7 @@ struct Driver {
                 void**) = library["cuLaunchKernel"];
 };
 
-// Throws Unavailable if there is none.
+// Loads the driver on the first call. Throws Unavailable if no driver is installed.
 const Driver& driver();
 
 // The functions of the CUDA runtime that the program links. Each is null if the program links none.
@@ -73,7 +73,7 @@ void check(int status, const char* action);
 // of a launch that the runtime refuses, so an empty stream would be timed.
 void check_runtime(const char* during);
 
-// Both need a current context.
+// These two functions need a current context.
 void wait_for_gpu();
 double free_memory();
 
@@ -82,17 +82,17 @@ struct FoundGpu {
   int handle = 0;
   std::string uuid;
   double default_megahertz = 0;
-  bool is_exclusive = false;  // It takes one process at a time.
+  bool is_exclusive = false;  // The GPU admits one process at a time.
 };
 
-// These make no context, and throw Unavailable where there is no GPU that the program can use.
+// These two functions make no context, and throw Unavailable if the program can use no GPU.
 int count_gpus();
 FoundGpu find_gpu(int index);
 
-// The newest CUDA that the driver supports, such as "12.4".
+// Returns the newest CUDA that the driver supports, such as "12.4".
 std::string supported_version();
 
-// That of the runtime which the program links, such as "13.0"; empty if it links none.
+// Returns the version of the runtime that the program links, such as "13.0", or "" if it links none.
 std::string runtime_version();
 
 }  // namespace pawl::sdk::detail

@@ -7,12 +7,12 @@
 
 namespace pawl::sdk::detail {
 
-// Why this machine cannot run a case on a GPU.
+// This machine cannot run a case on a GPU. The message says why.
 struct Unavailable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// It stays loaded: a driver's threads outlive any owner.
+// The library is never unloaded, because a driver's threads outlive any owner.
 class Library {
  public:
   struct Symbol {

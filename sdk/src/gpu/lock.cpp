@@ -14,7 +14,7 @@
 namespace pawl::sdk::detail {
 namespace {
 
-// Not TMPDIR, which each job has for itself.
+// TMPDIR would not do, because each job may have its own.
 std::string lock_folder() {
   const char* folder = std::getenv("PAWL_GPU_LOCK_DIR");
   return folder != nullptr && *folder != '\0' ? folder : "/tmp";
@@ -32,7 +32,7 @@ int open_for_everyone(const std::string& path) {
   // In /tmp, Linux refuses a plain O_CREAT on a file that another user has made.
   int descriptor = open(path.c_str(), kFlags | O_CREAT | O_EXCL, kReadable);
   if (descriptor >= 0) {
-    fchmod(descriptor, kReadable);  // Whatever the umask.
+    fchmod(descriptor, kReadable);  // The umask must not keep other users out.
   } else if (errno == EEXIST) {
     descriptor = open(path.c_str(), kFlags);
   }
@@ -46,13 +46,13 @@ GpuLock::GpuLock(const std::string& uuid)
     : path_(lock_folder() + "/pawl-gpu-" + uuid + ".lock"), descriptor_(open_for_everyone(path_)) {}
 
 GpuLock::~GpuLock() {
-  release();  // A forked child may still have the descriptor.
+  release();  // Closing alone would keep the lock if a forked child has the descriptor.
   close(descriptor_);
 }
 
 void GpuLock::acquire() {
   if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
-  // If the case times out, pawl quotes this.
+  // pawl quotes this line if the case times out.
   if (!std::exchange(has_waited_, true))
     std::fprintf(stderr, "waiting for the GPU: another measurement holds %s\n", path_.c_str());
   if (TEMP_FAILURE_RETRY(flock(descriptor_, LOCK_EX)) != 0) cannot_lock(path_);

@@ -1,11 +1,11 @@
-// One process at a time on a GPU, among all of a machine's users.
+// A file lock that admits one process at a time to a GPU, among all of a machine's users.
 #pragma once
 
 #include <string>
 
 namespace pawl::sdk::detail {
 
-// The kernel releases it when its holder dies.
+// Linux releases the lock if the process that holds it dies.
 class GpuLock {
  public:
   explicit GpuLock(const std::string& uuid);

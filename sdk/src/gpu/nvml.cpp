@@ -23,7 +23,8 @@ struct Nvml {
     try {
       return library["nvmlDeviceGetCurrentClocksEventReasons"];
     } catch (const Unavailable&) {
-      return library["nvmlDeviceGetCurrentClocksThrottleReasons"];  // Its name in older drivers.
+      // Older drivers have the same function under this name.
+      return library["nvmlDeviceGetCurrentClocksThrottleReasons"];
     }
   }
 };

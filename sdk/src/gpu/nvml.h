@@ -1,4 +1,4 @@
-// What NVML knows and CUDA does not: the driver's release, and the clock as it is now.
+// Asks NVML for what CUDA does not know: the driver's release, and the GPU's present clock.
 #pragma once
 
 #include <optional>
@@ -8,15 +8,15 @@
 
 namespace pawl::sdk::detail {
 
-// Such as "580.65.06"; empty without NVML.
+// Returns a release such as "580.65.06", or "" without NVML.
 std::string driver_release();
 
-// NVML numbers the GPUs in its own order and ignores CUDA_VISIBLE_DEVICES, so the UUID finds this one.
+// NVML numbers the GPUs in its own order and ignores CUDA_VISIBLE_DEVICES, so a GPU is found by UUID.
 class ClockMonitor {
  public:
   explicit ClockMonitor(const std::string& uuid);
 
-  // Empty without NVML, or where it may not read this GPU.
+  // Returns nothing without NVML, or where NVML may not read this GPU.
   [[nodiscard]] std::optional<ClockReading> read() const;
 
  private:

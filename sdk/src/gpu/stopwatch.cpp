@@ -10,7 +10,7 @@ namespace pawl::sdk::detail {
 namespace {
 
 constexpr std::chrono::seconds kLongestHold{10};
-// More could fill the driver's queue, and the host would then wait for the stream that it holds.
+// Holding more iterations could fill the driver's queue, and the host would then wait for the held stream.
 constexpr std::uint64_t kMostHeldIterations = 2;
 constexpr unsigned kMappedIntoDevice = 2;
 
@@ -38,7 +38,7 @@ std::shared_ptr<const Address> allocate(std::size_t bytes) {
 }  // namespace
 
 StreamStopwatch::StreamStopwatch(std::uint64_t l2_cache_bytes)
-    // Twice its size, as the cache does not promise to evict its oldest lines first.
+    // The buffer is twice the cache's size, as the cache need not evict its oldest lines first.
     : flush_bytes_(std::max<std::size_t>(2 * l2_cache_bytes, 1)),
       flush_buffer_(allocate(flush_bytes_)),
       start_(make_event()),
@@ -48,22 +48,22 @@ StreamStopwatch::StreamStopwatch(std::uint64_t l2_cache_bytes)
 
 std::chrono::nanoseconds StreamStopwatch::time(Handle stream, const std::function<void()>& iteration,
                                                const CudaTiming& timing, std::uint64_t count) {
-  if (!timing.cold && !timing.prepare) return time_together(stream, iteration, timing.hide_launch, count);
+  if (!timing.cold && !timing.prepare) return time_together(stream, iteration, timing, count);
   std::chrono::nanoseconds total{0};
   for (; count > 0; --count) {
     if (timing.prepare) {
       timing.prepare();
-      // It may have used another stream, and must not refill the cache.
+      // prepare() may have used another stream, and must not refill the cache after the flush.
       wait_for_gpu();
     }
     if (timing.cold) check(driver().fill(*flush_buffer_, 0, flush_bytes_, stream), "flush the L2 cache");
-    total += time_together(stream, iteration, timing.hide_launch, 1);
+    total += time_together(stream, iteration, timing, 1);
   }
   return total;
 }
 
 std::chrono::nanoseconds StreamStopwatch::time_together(Handle stream, const std::function<void()>& iteration,
-                                                        bool hide_launch, std::uint64_t count) {
+                                                        const CudaTiming& timing, std::uint64_t count) {
   const auto release = [&] {
     std::atomic_thread_fence(std::memory_order_seq_cst);
     flags().released = 1;
@@ -72,7 +72,7 @@ std::chrono::nanoseconds StreamStopwatch::time_together(Handle stream, const std
   flags().released = 0;
   flags().expired = 0;
   try {
-    if (hide_launch) hold(stream);
+    if (timing.hide_launch) hold(stream);
     check(driver().record_event(start_.get(), stream), "record an event");
     for (std::uint64_t queued = 0; queued < count; ++queued) {
       if (queued == kMostHeldIterations) release();

@@ -11,17 +11,17 @@
 
 namespace pawl::sdk::detail {
 
-// Needs a current context.
+// A stopwatch needs a current context from its construction to its destruction.
 class StreamStopwatch {
  public:
   explicit StreamStopwatch(std::uint64_t l2_cache_bytes);
 
-  // The total of `count` iterations. The device is idle before and after.
+  // Returns the total time of `count` iterations. The GPU is idle before and after.
   std::chrono::nanoseconds time(Handle stream, const std::function<void()>& iteration,
                                 const CudaTiming& timing, std::uint64_t count);
 
  private:
-  // In host memory that the holding kernel sees.
+  // The flags are in host memory that the holding kernel also sees.
   struct Flags {
     volatile std::uint32_t released;
     volatile std::uint32_t expired;
@@ -29,7 +29,7 @@ class StreamStopwatch {
   using Owned = std::unique_ptr<void, int (*)(void*)>;
 
   std::chrono::nanoseconds time_together(Handle stream, const std::function<void()>& iteration,
-                                         bool hide_launch, std::uint64_t count);
+                                         const CudaTiming& timing, std::uint64_t count);
   void hold(Handle stream);
   [[nodiscard]] Flags& flags() const { return *static_cast<Flags*>(flags_.get()); }
 

@@ -7,17 +7,18 @@
 namespace pawl::sdk::detail {
 namespace {
 
-// The power cap, a hardware slowdown, heat (in software and in hardware), and the power brake. A clock
-// that its owner has locked low is steady, and has none of these.
+// These are NVML's bits for the power cap, a hardware slowdown, heat (in software and in hardware), and the
+// power brake. A clock that its owner has locked low is steady, and has none of them.
 constexpr std::uint64_t kThrottling = 0x4 | 0x8 | 0x20 | 0x40 | 0x80;
-// For pauses and discarded samples together. Some GPUs never run a large product at full speed.
+// Pauses and discarded samples together may take this long. Some GPUs never run a large product at full
+// speed.
 constexpr std::chrono::seconds kPatience{2};
 
 }  // namespace
 
 std::optional<ThrottlePolicy::Duration> ThrottlePolicy::judge(const std::optional<ClockReading>& clock,
                                                               Duration cost) {
-  was_blind_ = was_blind_ || (!clock && threshold_ > 0);
+  missed_a_reading_ = missed_a_reading_ || (!clock && threshold_ > 0);
   if (!clock || clock->megahertz >= threshold_ * default_megahertz_ ||
       (clock->reasons.value_or(kThrottling) & kThrottling) == 0) {
     pause_ = kFirstPause;
@@ -34,7 +35,8 @@ std::optional<ThrottlePolicy::Duration> ThrottlePolicy::judge(const std::optiona
 }
 
 std::string ThrottlePolicy::warning(const std::string& label) const {
-  if (!slowest_) return was_blind_ ? "NVML cannot read the GPU's clock, so throttled samples are kept" : "";
+  if (!slowest_)
+    return missed_a_reading_ ? "NVML cannot read the GPU's clock, so throttled samples are kept" : "";
   return label + ": the GPU throttled to " + std::to_string(*slowest_) + " of " +
          std::to_string(std::lround(default_megahertz_)) +
          " MHz; samples discarded: " + std::to_string(discarded_) +

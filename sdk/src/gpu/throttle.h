@@ -1,4 +1,4 @@
-// Which samples to take again because the GPU slowed its clock. No input or output.
+// Decides which samples to take again because the GPU slowed its clock. The policy does no input or output.
 #pragma once
 
 #include <chrono>
@@ -10,7 +10,7 @@ namespace pawl::sdk::detail {
 
 struct ClockReading {
   unsigned megahertz = 0;
-  std::optional<std::uint64_t> reasons;  // NVML's bits.
+  std::optional<std::uint64_t> reasons;  // NVML's bits say why the clock is slow.
 };
 
 class ThrottlePolicy {
@@ -20,10 +20,10 @@ class ThrottlePolicy {
   ThrottlePolicy(double default_megahertz, double threshold)
       : default_megahertz_(default_megahertz), threshold_(threshold) {}
 
-  // For a sample that took `cost`: how long to pause before taking it again, or empty to keep it.
+  // Returns the pause before a sample that took `cost` is taken again, or nothing if the sample is kept.
   [[nodiscard]] std::optional<Duration> judge(const std::optional<ClockReading>& clock, Duration cost);
 
-  // Empty if every sample of the case `label` ran at full speed.
+  // Returns "" if every sample of the case `label` ran at full speed.
   [[nodiscard]] std::string warning(const std::string& label) const;
 
  private:
@@ -36,7 +36,7 @@ class ThrottlePolicy {
   int discarded_ = 0;
   int kept_ = 0;
   std::optional<unsigned> slowest_;
-  bool was_blind_ = false;
+  bool missed_a_reading_ = false;
 };
 
 }  // namespace pawl::sdk::detail

@@ -4,7 +4,7 @@ import pawl.cuda
 
 @pawl.benchmark(grid={"device": ["cuda"]})
 def scale(state: pawl.State) -> None:
-    gpu = pawl.cuda.Device(state)  # Skips the case, with the reason, where there is none.
+    gpu = pawl.cuda.Device(state)  # Skips the case, with the reason, if there is no GPU.
     values = torch.randn(1 << 24, device="cuda")
     gpu.measure(lambda: scale_kernel[blocks](values))
 """

@@ -188,7 +188,7 @@ class Device:
         hide_launch: bool = True,
         throttle_threshold: float = 0.75,
     ) -> None:
-        """In place of State.measure(). `iteration` queues its work on `stream`, and need not wait for it.
+        """Replaces State.measure(). `iteration` queues its work on `stream`, and need not wait for it.
 
         Args:
             stream: A stream or its handle. By default PyTorch's current one, or else CUDA's default stream.

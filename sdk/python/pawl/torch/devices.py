@@ -11,14 +11,14 @@ DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 def gpu_of(state: State, device: torch.device) -> cuda.Device | None:
-    """Waits for this case's turn on it. PyTorch for ROCm calls AMD's GPUs cuda too."""
+    """Waits for the case's turn on an NVIDIA GPU. PyTorch for ROCm calls AMD's GPUs cuda too."""
     if device.type != "cuda" or torch.version.hip:
         return None
     return cuda.Device(state, device.index or 0)
 
 
 def device_of(state: State) -> torch.device:
-    """Skips the case if the machine lacks it."""
+    """Returns the case's device, or skips the case if the machine lacks that device."""
     device = torch.device(state.params.get("device", "cpu"))
     if device.type == "cuda" and not torch.cuda.is_available():
         state.skip("PyTorch finds no CUDA device")
@@ -36,7 +36,7 @@ def measure(state: State, device: torch.device, iteration: Callable[[], object],
 
 
 def synchronizer(device: torch.device) -> Callable[[], None] | None:
-    """For State.measure(), which would otherwise time only the launches."""
+    """Returns a function that waits for the device, without which State.measure() times only launches."""
     return (lambda: torch.cuda.synchronize(device)) if device.type == "cuda" else None
 
 
@@ -48,7 +48,7 @@ def require_memory(state: State, device: torch.device, needed_bytes: float) -> N
 
 
 def stored_bytes(tensor: torch.Tensor) -> dict[int, int]:
-    """The sizes of its buffers, by address, so that views of one buffer count once."""
+    """Returns the sizes of the tensor's buffers by address, so that views of one buffer count once."""
     if hasattr(tensor, "__tensor_flatten__"):  # A subclass, such as a quantised weight.
         parts = [getattr(tensor, name) for name in tensor.__tensor_flatten__()[0]]
     elif tensor.is_sparse:
@@ -88,6 +88,6 @@ def autotunes(state: State) -> bool:
 def report_peak_memory(
     state: State, device: torch.device, iteration: Callable[[], object], operands: Iterable[torch.Tensor]
 ) -> None:
-    # Timing picks an autotuned variant, so its count would not be exact.
+    # Autotuning picks a variant by timing, so the count could differ between runs.
     if not state.counting and not autotunes(state):
         state.peak_memory(lambda: peak_bytes(device, iteration, operands))
