@@ -50,7 +50,7 @@ std::vector<Instruction> instructions_of(const Step& step, const Program& progra
 Executable::Executable(Program program, Optimisation optimisation)
     : program_(std::move(program)),
       optimisation_(optimisation),
-      schedule_(make_schedule(program_, optimised())),
+      schedule_(make_schedule(program_, optimised() ? Fusion::on : Fusion::off)),
       memories_(schedule_.steps.size()),
       spares_(program_.values.size()) {
   for (const ValueId id : schedule_.computed) {

@@ -74,11 +74,12 @@ Tensor softmax(const Tensor& x);
 Tensor layer_norm(const Tensor& x, double epsilon = 1e-5);
 Tensor rms_norm(const Tensor& x, double epsilon = 1e-5);
 
-// Reductions, summed in fp64: ops/reductions.cpp.
+// Reductions, summed in fp64: ops/reductions.cpp. A dimension that is kept has a size of 1.
+enum class ReducedDimension { dropped, kept };
 Tensor sum(const Tensor& x);
 Tensor mean(const Tensor& x);
-Tensor sum(const Tensor& x, int dimension, bool keep_dimension = false);
-Tensor mean(const Tensor& x, int dimension, bool keep_dimension = false);
+Tensor sum(const Tensor& x, int dimension, ReducedDimension reduced = ReducedDimension::dropped);
+Tensor mean(const Tensor& x, int dimension, ReducedDimension reduced = ReducedDimension::dropped);
 Tensor sum_to(const Tensor& x, const Shape& shape);  // The reverse of expand().
 
 }  // namespace pawl::graph

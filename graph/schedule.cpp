@@ -14,12 +14,13 @@ bool contains(const std::vector<ValueId>& ids, ValueId id) {
 
 // A chain stays open, and grows, until an op that cannot join it reads one of its values. So an open
 // chain depends only on finished steps, and any two open chains can be merged.
-std::vector<Step> group(const std::vector<Value>& values, const std::vector<ValueId>& computed, bool fuse) {
+std::vector<Step> group(const std::vector<Value>& values, const std::vector<ValueId>& computed,
+                        Fusion fusion) {
   std::vector<Step> steps;
   std::vector<Chain> open;
   for (const ValueId id : computed) {
     const Value& value = values[id];
-    const bool fusible = fuse && value.op->pointwise != nullptr;
+    const bool fusible = fusion == Fusion::on && value.op->pointwise != nullptr;
     Chain chain{id};
     for (const ValueId input : value.inputs) {
       const auto source =
@@ -57,7 +58,7 @@ std::vector<ValueId> inputs_of(const Step& step, const std::vector<Value>& value
 
 }  // namespace
 
-Schedule make_schedule(const Program& program, bool fuse) {
+Schedule make_schedule(const Program& program, Fusion fusion) {
   const std::vector<Value>& values = program.values;
   std::vector<bool> given(values.size());
   for (const ValueId id : program.inputs) given[id] = true;
@@ -72,7 +73,7 @@ Schedule make_schedule(const Program& program, bool fuse) {
     if (values[id].op->view != nullptr) schedule.base[id] = schedule.base[values[id].inputs.front()];
   }
   for (const ValueId id : program.outputs) schedule.returned[schedule.base[id]] = true;
-  schedule.steps = group(values, schedule.computed, fuse);
+  schedule.steps = group(values, schedule.computed, fusion);
 
   // The steps are visited in reverse, so the first one that reads a value is the last that needs it.
   std::vector<bool> read_later = schedule.returned;

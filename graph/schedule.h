@@ -19,7 +19,9 @@ struct Schedule {
   std::vector<bool> returned;     // For each value, whether its memory outlives the call.
 };
 
-// With `fuse`, connected element-wise ops of one shape share a step.
-Schedule make_schedule(const Program& program, bool fuse);
+// With fusion, connected element-wise ops of one shape share a step.
+enum class Fusion { off, on };
+
+Schedule make_schedule(const Program& program, Fusion fusion);
 
 }  // namespace pawl::graph

@@ -51,7 +51,7 @@ class Tracer {
   static Tracer* active();
 
   // Returns a placeholder for the function's next argument.
-  Tensor argument(Shape shape, DType dtype, bool requires_grad);
+  Tensor argument(Shape shape, DType dtype, bool requires_grad = false);
   Tensor record(const Op& op, std::span<const Tensor> inputs, Shape shape, const Attributes& attributes,
                 bool requires_grad);
   [[nodiscard]] bool is_always_row_major(const Tensor& tensor) { return values_[value_of(tensor)].row_major; }

@@ -70,7 +70,7 @@ bool add_model_inference(const ModelWorker& worker) {
   for (const kernels::RecipeName& recipe : kernels::recipe_names()) {
     if (recipe.sparsity != "none" && !worker.has_sparsity) continue;
     add_cases(benchmark, worker,
-              {{"linear", {"16x1024x1024"}, true},
+              {{.model = "linear", .shapes = {"16x1024x1024"}, .is_short = true},
                // One token from weights beyond the cache, and then a prompt, where arithmetic is the limit.
                {"linear", {"1x8192x8192", "512x4096x4096"}},
                {"ln_linear_gelu", {"128x1024x4096"}},
@@ -94,7 +94,7 @@ bool add_model_training(const ModelWorker& worker) {
                             .option("use_fast_accum", true)
                             .choices("use_fast_accum", {true, false});
   add_cases(benchmark, worker,
-            {{"linear", {"256x256x256"}, true},
+            {{.model = "linear", .shapes = {"256x256x256"}, .is_short = true},
              {"linear", {"2048x4096x1024"}},
              {"transformer_block", {"16x512x512"}}},
             {recipes, passes});

@@ -97,9 +97,9 @@ ModelCost model_cost(const Model& model, const ModelSizes& sizes) {
 
   const GradModeScope unrecorded(GradMode::no_grad);
   Tracer tracer;
-  const Tensor input = tracer.argument(input_shape(model, sizes), DType::fp32, false);
+  const Tensor input = tracer.argument(input_shape(model, sizes), DType::fp32);
   for (const LinearSpec& spec : cost.layers)
-    weights.push_back(tracer.argument({spec.outputs, spec.inputs}, DType::fp32, false));
+    weights.push_back(tracer.argument({spec.outputs, spec.inputs}, DType::fp32));
   const std::vector<Value> values = tracer.finish({forward(input)}).forward.values;
 
   cost.activations = static_cast<double>(element_count(input.shape()));

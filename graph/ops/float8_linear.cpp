@@ -18,9 +18,12 @@ struct Role {
   bool b_summed_along_rows;
 };
 
-constexpr Role kOutput{&TrainingRecipe::output, true, true};
-constexpr Role kGradInput{&TrainingRecipe::grad_input, true, false};
-constexpr Role kGradWeight{&TrainingRecipe::grad_weight, false, false};
+constexpr Role kOutput{
+    .casts = &TrainingRecipe::output, .a_summed_along_rows = true, .b_summed_along_rows = true};
+constexpr Role kGradInput{
+    .casts = &TrainingRecipe::grad_input, .a_summed_along_rows = true, .b_summed_along_rows = false};
+constexpr Role kGradWeight{
+    .casts = &TrainingRecipe::grad_weight, .a_summed_along_rows = false, .b_summed_along_rows = false};
 
 constexpr std::string_view kVariants[] = {"via bf16", "via fp32"};
 

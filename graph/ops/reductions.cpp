@@ -108,11 +108,11 @@ Attributes count_of(const Shape& sizes) {
           .batch_power = static_cast<int>(std::count(sizes.begin(), sizes.end(), kBatch))};
 }
 
-Tensor reduce(const Op& op, const Tensor& x, int dimension, bool keep_dimension) {
+Tensor reduce(const Op& op, const Tensor& x, int dimension, ReducedDimension reduced) {
   Shape shape = x.shape();
   const std::int64_t size = std::exchange(shape[dimension_index(op.name, dimension, x.rank())], 1);
   const Tensor kept = dispatch(op, {x}, std::move(shape), &op == &kMean ? count_of({size}) : undivided());
-  return keep_dimension ? kept : squeeze(kept, dimension);
+  return reduced == ReducedDimension::kept ? kept : squeeze(kept, dimension);
 }
 
 }  // namespace
@@ -120,12 +120,12 @@ Tensor reduce(const Op& op, const Tensor& x, int dimension, bool keep_dimension)
 Tensor sum(const Tensor& x) { return dispatch(kSum, {x}, {}, undivided()); }
 Tensor mean(const Tensor& x) { return dispatch(kMean, {x}, {}, count_of(x.shape())); }
 
-Tensor sum(const Tensor& x, int dimension, bool keep_dimension) {
-  return reduce(kSum, x, dimension, keep_dimension);
+Tensor sum(const Tensor& x, int dimension, ReducedDimension reduced) {
+  return reduce(kSum, x, dimension, reduced);
 }
 
-Tensor mean(const Tensor& x, int dimension, bool keep_dimension) {
-  return reduce(kMean, x, dimension, keep_dimension);
+Tensor mean(const Tensor& x, int dimension, ReducedDimension reduced) {
+  return reduce(kMean, x, dimension, reduced);
 }
 
 Tensor sum_to(const Tensor& x, const Shape& shape) {

@@ -9,8 +9,11 @@ namespace {
 
 Tensors chain(X x) { return {relu(x[0] * x[1] + 1) - sigmoid(x[0]) / 2}; }
 
-// Its first argument is [rows, 6], and so is every value. Bounded factors keep the values moderate.
-Function random_function(unsigned seed, const Tensor& weight, const Tensor& bias, bool with_products) {
+enum class Products { excluded, included };
+
+// The function's first argument is [rows, 6], and so is every value. Bounded factors keep the values
+// moderate.
+Function random_function(unsigned seed, const Tensor& weight, const Tensor& bias, Products products) {
   return [=](X arguments) {
     std::mt19937 random(seed);
     Tensors values = arguments;
@@ -27,12 +30,12 @@ Function random_function(unsigned seed, const Tensor& weight, const Tensor& bias
                                              [&] { return gelu(x) * 0.5; },
                                              [&] { return 1 - silu(x); },
                                              [&] { return x - mean(y, 0) / 2; },
-                                             [&] { return x * sigmoid(sum(y, 1, true)); },
+                                             [&] { return x * sigmoid(sum(y, 1, ReducedDimension::kept)); },
                                              [&] { return transpose(transpose(x) + mean(y)); },
                                              [&] { return addmm(bias, x, weight) / 2; },
                                              [&] { return addmm(y, x, transpose(weight)) / 2; },
                                              [&] { return mm(tanh(mm(x, transpose(y)) / 8), y) / 4; }};
-      values.push_back(ops[random() % (with_products ? 12 : 9)]());
+      values.push_back(ops[random() % (products == Products::included ? 12 : 9)]());
     }
     return Tensors{values.back(), any()};
   };
@@ -50,11 +53,11 @@ Tensors results_and_gradients(const Function& run, X arguments, Tensors leaves) 
 }
 
 // Calls compare(actual, eager) for each result and gradient of a random graph, in each traced mode.
-void compare_modes(unsigned seed, DType dtype, bool with_products,
+void compare_modes(unsigned seed, DType dtype, Products products,
                    void (*compare)(const Tensor&, const Tensor&)) {
   SCOPED_TRACE(seed);
   const Tensors weights{leaf({6, 6}, 1, dtype), leaf({6}, 2, dtype)};
-  const Function function = random_function(seed, weights[0], weights[1], with_products);
+  const Function function = random_function(seed, weights[0], weights[1], products);
   const Function traced[] = {jit(function), compile(function), compile(function, {.dynamic_batch = {0}})};
   for (const std::int64_t rows : {5, 1, 100, 5}) {
     const Tensors arguments{leaf({rows, 6}, seed + rows, dtype)};
@@ -69,15 +72,15 @@ void compare_modes(unsigned seed, DType dtype, bool with_products,
 
 TEST(Modes, GiveTheSameBitsOnRandomGraphsWithoutProducts) {
   for (unsigned seed = 0; seed < 90; ++seed) {
-    compare_modes(seed, kernels::kDTypes[seed % 3], false, [](const Tensor& actual, const Tensor& eager) {
-      EXPECT_EQ(actual.values(), eager.values());
-    });
+    compare_modes(
+        seed, kernels::kDTypes[seed % 3], Products::excluded,
+        [](const Tensor& actual, const Tensor& eager) { EXPECT_EQ(actual.values(), eager.values()); });
   }
 }
 
 TEST(Modes, AgreeOnRandomGraphsWithProducts) {
   for (unsigned seed = 0; seed < 60; ++seed)
-    compare_modes(seed, kernels::kDTypes[seed % 3], true, expect_close);
+    compare_modes(seed, kernels::kDTypes[seed % 3], Products::included, expect_close);
 }
 
 TEST(Jit, TracesOnceAndReplaysEachOp) {
@@ -170,13 +173,13 @@ TEST(Compile, PacksACapturedWeightOnceAndAgainWhenItChanges) {
 
 TEST(Compile, TrainingMatchesEagerAsTheWeightsChange) {
   const Tensors x{Tensor::normal({16, 8}, 1)};
-  const auto train = [&](bool compiled) {
+  const auto train = [&](Function (*in_mode)(const Function&)) {
     Tensors weights{leaf({8, 8}, 2), leaf({8, 1}, 3)};
     Function loss = function_of([&](X given) {
       const Tensor miss = mm(tanh(mm(given[0], weights[0])), weights[1]) - 1;
       return mean(miss * miss);
     });
-    if (compiled) loss = compile(loss);
+    loss = in_mode(loss);
     std::vector<float> losses;
     for (int step = 0; step < 20; ++step) {
       const Tensor value = loss(x)[0];
@@ -187,9 +190,10 @@ TEST(Compile, TrainingMatchesEagerAsTheWeightsChange) {
     }
     return losses;
   };
-  const std::vector<float> eager = train(false);
+  const std::vector<float> eager = train([](const Function& loss) { return loss; });
   EXPECT_LT(eager.back(), eager.front() / 2);
-  EXPECT_THAT(train(true), testing::Pointwise(testing::FloatNear(1e-4), eager));
+  const auto compiled = train([](const Function& loss) -> Function { return compile(loss); });
+  EXPECT_THAT(compiled, testing::Pointwise(testing::FloatNear(1e-4), eager));
 }
 
 TEST(Guards, AMissTracesAgainAndBothTracesAreKept) {

@@ -36,8 +36,9 @@ Row times(const Rows& weight, const Row& x) {
   return y;
 }
 
-Row normalised(Row x, bool centred) {
+Row normalised(Row x, kernels::Operation norm) {
   const auto size = static_cast<double>(x.size());
+  const bool centred = norm == kernels::Operation::layer_norm;
   const double mean = centred ? dot(x.data(), Row(x.size(), 1).data(), x.size()) / size : 0;
   for (double& value : x) value -= mean;
   const double deviation = std::sqrt(dot(x.data(), x.data(), x.size()) / size + 1e-5);
@@ -85,17 +86,20 @@ Rows by_definition(const std::string& name, Rows x, const std::vector<Rows>& wei
   if (name != "transformer_block") {
     const std::string activation = name.starts_with("ln_linear_") ? name.substr(10) : "relu";
     for (Row& row : x) {
-      row = name == "linear" ? times(weights[0], row)
-                             : activated(times(weights[0], normalised(row, true)), activation);
+      row = name == "linear"
+                ? times(weights[0], row)
+                : activated(times(weights[0], normalised(row, kernels::Operation::layer_norm)), activation);
     }
     return x;
   }
   Rows qkv;
-  for (const Row& row : x) qkv.push_back(times(weights[0], normalised(row, false)));
+  for (const Row& row : x) qkv.push_back(times(weights[0], normalised(row, kernels::Operation::rms_norm)));
   for (std::size_t token = 0; token < x.size(); ++token) {
     const Row middle = added(x[token], times(weights[1], attended(qkv, token)));
     x[token] =
-        added(middle, times(weights[3], activated(times(weights[2], normalised(middle, false)), "gelu")));
+        added(middle,
+              times(weights[3],
+                    activated(times(weights[2], normalised(middle, kernels::Operation::rms_norm)), "gelu")));
   }
   return x;
 }

@@ -86,7 +86,7 @@ TEST(Ops, ViewsAndReductions) {
   expect_result([](X x) { return sum(x[0]); }, inputs, {}, {21});
   expect_result([](X x) { return mean(x[0]); }, inputs, {}, {3.5});
   expect_result([](X x) { return sum(x[0], 0); }, inputs, {3}, {5, 7, 9});
-  expect_result([](X x) { return mean(x[0], -1, true); }, inputs, {2, 1}, {2, 5});
+  expect_result([](X x) { return mean(x[0], -1, ReducedDimension::kept); }, inputs, {2, 1}, {2, 5});
   expect_result([](X x) { return sum(transpose(x[0]), 0); }, inputs, {2}, {6, 15});
   expect_result([](X x) { return sum_to(x[0], {2, 1}); }, {counting({2, 2, 2})}, {2, 1}, {14, 22});
 }
@@ -231,6 +231,7 @@ std::vector<GradientCase> gradient_cases() {
   const std::vector<Shape> crossed{{2, 1, 3}, {4, 1}};
   const Formula product = [](X x) { return matmul(x[0], x[1]); };
   const Formula added = [](X x) { return addmm(x[0], x[1], x[2]); };
+  const Formula softmax_of_ops = [](X x) { return exp(x[0]) / sum(exp(x[0]), 1, ReducedDimension::kept); };
   return {{"mm", {{2, 3}, {3, 4}}, [](X x) { return mm(x[0], x[1]); }},
           {"mm_transposed", {{3, 2}, {4, 3}}, [](X x) { return mm(transpose(x[0]), transpose(x[1])); }},
           {"mm_square", {{3, 3}}, [](X x) { return mm(x[0], x[0]); }},
@@ -272,7 +273,7 @@ std::vector<GradientCase> gradient_cases() {
           {"sum", one, [](X x) { return sum(x[0]); }},
           {"mean", one, [](X x) { return mean(x[0]); }},
           {"sum_dimension", {{2, 3, 2}}, [](X x) { return sum(x[0], 1); }},
-          {"mean_dimension", one, [](X x) { return mean(x[0], 0, true); }},
+          {"mean_dimension", one, [](X x) { return mean(x[0], 0, ReducedDimension::kept); }},
           {"sum_to",
            {{2, 3, 2}},
            [](X x) {
@@ -290,7 +291,7 @@ std::vector<GradientCase> gradient_cases() {
           {"softmax", {{3, 5}}, [](X x) { return transpose(softmax(transpose(x[0]))); }},
           {"layer_norm", {{2, 5}}, [](X x) { return layer_norm(x[0], 0.5); }},
           {"rms_norm", {{2, 5}}, [](X x) { return rms_norm(x[0], 0.5); }},
-          {"composed_softmax", one, [](X x) { return exp(x[0]) / sum(exp(x[0]), 1, true); }}};
+          {"composed_softmax", one, softmax_of_ops}};
 }
 
 // Between 0.5 and 1.5 in size, away from poles and from relu's kink, with both signs.
