@@ -116,9 +116,9 @@ Bisection bisect(const Project& project, const BisectRequest& request) {
   Rows asked;
   asked.reserve(request.series.size());
   for (const SeriesId& series : request.series) asked.push_back({.id = series.id, .metric = series.metric});
-  ComparisonCache bench(project, request, bisection.good, bisection.bad);
-  bench.focus_on(asked);
-  const judge::Verdict ends = bench.compare(bisection.good, bisection.bad, asked).value_or(judge::Verdict{});
+  ComparisonCache cache(project, request, bisection.good, bisection.bad);
+  cache.focus_on(asked);
+  const judge::Verdict ends = cache.compare(bisection.good, bisection.bad, asked).value_or(judge::Verdict{});
   bisection.notes = ends.notes;
   if (project.config_at(bisection.good).value_or(project.config).build !=
       project.config_at(bisection.bad).value_or(project.config).build)
@@ -128,11 +128,11 @@ Bisection bisect(const Project& project, const BisectRequest& request) {
   if (bisection.rows.empty()) {
     bisection.rows = sorted(ends.rows);
   } else {
-    bench.focus_on(bisection.rows);
-    find_culprits(repository, bench, bisection);
+    cache.focus_on(bisection.rows);
+    find_culprits(repository, cache, bisection);
     conclude(repository, bisection);
   }
-  bench.forget_comparisons();
+  cache.forget_comparisons();
 
   const auto has_both_sides = [](const judge::Row& row) {
     return (row.base && row.head) || row.verdict == judge::RowVerdict::broken_trunk;
@@ -143,7 +143,7 @@ Bisection bisect(const Project& project, const BisectRequest& request) {
         "a commit that has the benchmark",
         short_commit(bisection.good), short_commit(bisection.bad)));
   }
-  std::vector<std::string> unbuilt = bench.unbuilt();
+  std::vector<std::string> unbuilt = cache.unbuilt();
   std::transform(unbuilt.begin(), unbuilt.end(), unbuilt.begin(), short_commit);
   if (!unbuilt.empty())
     bisection.notes.push_back(fmt::format("Skipped, as the build failed: {}.", join(unbuilt, ", ")));

@@ -70,14 +70,14 @@ void keep_cases_of(const std::vector<judge::Row>& targets, runner::Plan& plan) {
 }
 
 void drop_idle_commands(const std::vector<judge::Row>& targets, runner::Plan& plan) {
-  const auto is_a_workers = [&](const judge::Row& target) {
+  const auto comes_from_worker = [&](const judge::Row& target) {
     return std::any_of(plan.cases.begin(), plan.cases.end(), [&](const runner::PlannedCase& planned) {
       return planned.empty_result.id == target.id;
     });
   };
   std::erase_if(plan.commands, [&](const runner::PlannedCommand& command) {
     return std::none_of(targets.begin(), targets.end(), [&](const judge::Row& target) {
-      return target.suite.empty() ? !is_a_workers(target) : target.suite == command.name;
+      return target.suite.empty() ? !comes_from_worker(target) : target.suite == command.name;
     });
   });
 }

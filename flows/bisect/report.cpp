@@ -34,9 +34,9 @@ std::string range_text(const Culprit& culprit) {
 }
 
 std::string no_change_text(const Bisection& bisection) {
-  const auto any = [&](judge::RowVerdict outcome) {
+  const auto any = [&](judge::RowVerdict verdict) {
     return std::any_of(bisection.rows.begin(), bisection.rows.end(),
-                       [&](const judge::Row& row) { return row.verdict == outcome; });
+                       [&](const judge::Row& row) { return row.verdict == verdict; });
   };
   return fmt::format("The change does not reproduce here between {} and {}{}.", short_commit(bisection.good),
                      short_commit(bisection.bad),

@@ -24,7 +24,7 @@ bool is_clearly_worse(const judge::Row& row) {
 }
 
 // What a comparison says of one target.
-struct Finding {
+struct TargetResult {
   bool is_measured = false;
   std::optional<judge::Row> row;
   bool has_change = false;
@@ -47,8 +47,8 @@ std::optional<std::size_t> next_probe(Line line, const std::vector<std::string>&
 
 class Search {
  public:
-  Search(const Repository& repository, ComparisonCache& bench, Bisection& bisection)
-      : repository_(repository), bench_(bench), bisection_(bisection) {}
+  Search(const Repository& repository, ComparisonCache& cache, Bisection& bisection)
+      : repository_(repository), cache_(cache), bisection_(bisection) {}
 
   // `rows` compare the line's two ends.
   void narrow(Line line, const Rows& rows, std::vector<std::string> skipped) {
@@ -58,7 +58,7 @@ class Search {
     if (!probe) return blame(line, rows, BisectOutcome::candidates);
     const std::string& middle = line[*probe];
     inform(fmt::format("{} left; trying {}", count_of(line.size() - 1, "commit"), short_commit(middle)));
-    bench_.keep_only({line.front(), line.back()});
+    cache_.keep_only({line.front(), line.back()});
     const Halves halves = divide(line, middle, rows);
     blame(line, halves.spread, BisectOutcome::several);
     blame(line, halves.unclear, BisectOutcome::inconclusive);
@@ -77,16 +77,17 @@ class Search {
     Rows unmeasured;
   };
 
-  [[nodiscard]] Finding find(const std::optional<judge::Verdict>& verdict, const judge::Row& target) const {
+  [[nodiscard]] TargetResult find(const std::optional<judge::Verdict>& verdict,
+                                  const judge::Row& target) const {
     if (!verdict) return {};
     // A command that works has no row of its own, so no row means no failure.
     const bool seeks_failure = target.verdict == judge::RowVerdict::failed;
-    Finding finding{.is_measured = seeks_failure};
+    TargetResult result{.is_measured = seeks_failure};
     for (const judge::Row& row : verdict->rows) {
       if (!concerns(row, target)) continue;
       if (seeks_failure) {
         if (row.verdict == judge::RowVerdict::failed) return {true, row, true};
-        if (row.verdict == judge::RowVerdict::missing) finding.is_measured = false;
+        if (row.verdict == judge::RowVerdict::missing) result.is_measured = false;
       } else if (row.metric == target.metric && row.verdict != judge::RowVerdict::failed && row.base &&
                  row.head) {
         const double share = share_of(row, bisection_.rows);
@@ -95,15 +96,15 @@ class Search {
                                                             : is_clearly_worse(row) && share >= kMostOfIt};
       }
     }
-    return finding;
+    return result;
   }
 
   Halves divide(Line line, const std::string& middle, const Rows& rows) {
     Halves halves;
-    const std::optional<judge::Verdict> first = bench_.compare(line.front(), middle, rows);
+    const std::optional<judge::Verdict> first = cache_.compare(line.front(), middle, rows);
     Rows open;
     for (const judge::Row& row : rows) {
-      const Finding earlier = find(first, row);
+      const TargetResult earlier = find(first, row);
       if (earlier.has_change) halves.earlier.push_back(*earlier.row);
       if (!earlier.is_measured) {
         halves.unmeasured.push_back(row);
@@ -113,10 +114,10 @@ class Search {
       }
     }
     if (open.empty()) return halves;
-    const std::optional<judge::Verdict> second = bench_.compare(middle, line.back(), open);
+    const std::optional<judge::Verdict> second = cache_.compare(middle, line.back(), open);
     for (const judge::Row& row : open) {
-      const Finding earlier = find(first, row);
-      const Finding later = find(second, row);
+      const TargetResult earlier = find(first, row);
+      const TargetResult later = find(second, row);
       if (later.has_change) halves.later.push_back(*later.row);
       if (earlier.has_change || later.has_change) continue;
       const bool is_spread =
@@ -133,13 +134,13 @@ class Search {
       const std::optional<std::string> fork = repository_.merge_base(step.front(), {tip});
       if (!fork || *fork == tip) continue;
       inform(fmt::format("{} is a merge; trying what it brought in", short_commit(step.back())));
-      bench_.keep_only({*fork, tip});
-      const std::optional<judge::Verdict> verdict = bench_.compare(*fork, tip, rows);
+      cache_.keep_only({*fork, tip});
+      const std::optional<judge::Verdict> verdict = cache_.compare(*fork, tip, rows);
       Rows in_branch;
       std::erase_if(rows, [&](const judge::Row& row) {
-        const Finding finding = find(verdict, row);
-        if (finding.has_change) in_branch.push_back(*finding.row);
-        return finding.has_change;
+        const TargetResult result = find(verdict, row);
+        if (result.has_change) in_branch.push_back(*result.row);
+        return result.has_change;
       });
       if (in_branch.empty()) continue;
       add_once(bisection_.notes, fmt::format("It came in with the merge {}.", short_commit(step.back())));
@@ -162,7 +163,7 @@ class Search {
   }
 
   const Repository& repository_;
-  ComparisonCache& bench_;
+  ComparisonCache& cache_;
   Bisection& bisection_;
 };
 
@@ -205,8 +206,8 @@ double share_of(const judge::Row& row, const std::vector<judge::Row>& whole) {
   return row.verdict == judge::RowVerdict::regressed || row.verdict == judge::RowVerdict::failed ? 1 : 0;
 }
 
-void find_culprits(const Repository& repository, ComparisonCache& bench, Bisection& bisection) {
-  Search(repository, bench, bisection)
+void find_culprits(const Repository& repository, ComparisonCache& cache, Bisection& bisection) {
+  Search(repository, cache, bisection)
       .narrow(line_between(repository, bisection.good, bisection.bad), bisection.rows, {});
 }
 

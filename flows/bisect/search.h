@@ -20,6 +20,6 @@ namespace pawl::flows {
 [[nodiscard]] double share_of(const judge::Row& row, const std::vector<judge::Row>& whole);
 
 // Adds culprits, and notes, for the bisection's rows.
-void find_culprits(const Repository& repository, ComparisonCache& bench, Bisection& bisection);
+void find_culprits(const Repository& repository, ComparisonCache& cache, Bisection& bisection);
 
 }  // namespace pawl::flows

@@ -112,11 +112,11 @@ std::string replay_summary(const std::vector<Replay>& replays) {
   const std::size_t judged =
       std::count_if(replays.begin(), replays.end(), [](const Replay& replay) { return replay.result; });
   std::string text = count_of(judged, "point") + " judged";
-  for (const judge::RowVerdict outcome : {judge::RowVerdict::regressed, judge::RowVerdict::improved}) {
+  for (const judge::RowVerdict verdict : {judge::RowVerdict::regressed, judge::RowVerdict::improved}) {
     const auto count = std::count_if(replays.begin(), replays.end(),
-                                     [outcome](const Replay& replay) { return replay.verdict == outcome; });
+                                     [verdict](const Replay& replay) { return replay.verdict == verdict; });
     if (judged == 0) break;
-    text += fmt::format(", {} {} ({:.1f}%)", count, judge::kRowVerdictWords.name(outcome),
+    text += fmt::format(", {} {} ({:.1f}%)", count, judge::kRowVerdictWords.name(verdict),
                         100 * static_cast<double>(count) / static_cast<double>(judged));
   }
   if (judged < replays.size()) {

@@ -59,8 +59,8 @@ std::vector<judge::Alert> list_alerts(const Project& project, const std::optiona
   }
   if (!project.store_location().url) add_alerts_of_issues(project, alerts);
   std::erase_if(alerts, [&](const judge::Alert& alert) {
-    const auto is_wanted = [&](const judge::LevelChange& move) {
-      return !hardware || move.series.hardware == name;
+    const auto is_wanted = [&](const judge::LevelChange& change) {
+      return !hardware || change.series.hardware == name;
     };
     return (alert.is_closed() && !with_closed) ||
            std::none_of(alert.moves.begin(), alert.moves.end(), is_wanted);
@@ -91,9 +91,9 @@ void settle_alert(const Project& project, const std::string& id, judge::AlertSta
 Bisection bisect_alert(Project project, const judge::Alert& alert, BisectRequest request) {
   request.good = alert.good;
   request.bad = alert.bad;
-  for (const judge::LevelChange& move : alert.moves) request.series.push_back(move.series);
+  for (const judge::LevelChange& change : alert.moves) request.series.push_back(change.series);
   // An alert may be about an entry of either kind of run.
-  for (BenchmarkEntry& source : project.config.benchmarks) source.only.reset();
+  for (BenchmarkEntry& entry : project.config.benchmarks) entry.only.reset();
   if (project.repository && !project.repository->resolve(alert.good)) fetch_whole_history(project);
   return bisect(project, request);
 }

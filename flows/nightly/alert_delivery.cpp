@@ -31,7 +31,7 @@ notify::Notice notice_of(const Project& project, const judge::Alert& alert, noti
       .lines = {fmt::format("Alert {} of {}, on {}.", alert.id, project.name, project.baseline_branch()),
                 alert.commit.empty() ? fmt::format("It came after {}, and by {}.", alert.good, alert.bad)
                                      : fmt::format("It came with {}.", alert.commit)},
-      .series = report::moves_table(alert.moves, true),
+      .series = report::level_change_table(alert.moves, true),
       .json = report::alert_text(alert)};
   for (std::string& line : report::alert_details(alert)) notice.lines.push_back(std::move(line));
   if (!alert.is_closed() && alert.commit.empty() && alert.bisection.empty())
@@ -122,17 +122,17 @@ void Announcer::announce(store::AlertStore& store, std::vector<judge::Alert>& al
   for (judge::Alert& alert : alerts) {
     const std::vector<std::string> names = receivers_for(alert);
     for (const Receiver& receiver : receivers_) {
-      const judge::Told& told = deliveries[{alert.id, receiver.name}];
+      const judge::DeliveryRecord& record = deliveries[{alert.id, receiver.name}];
       // Whoever heard of it hears of its end, whatever the rules say now.
-      if (!judge::is_due(alert, told) || !(alert.is_closed() || contains(names, receiver.name))) continue;
-      const auto attempt = [&](judge::Alert current, const judge::Told& so_far) {
+      if (!judge::is_due(alert, record) || !(alert.is_closed() || contains(names, receiver.name))) continue;
+      const auto attempt = [&](judge::Alert current, const judge::DeliveryRecord& so_far) {
         if (current.url.empty()) current.url = alert.url;
         const bool arrived = send(receiver, current, event_for(current, so_far.revision > 0));
         if (current.url != alert.url) new_urls[alert.id] = alert.url = current.url;
         return arrived;
       };
       if (dry_run_) {
-        attempt(alert, told);
+        attempt(alert, record);
       } else {
         store.deliver_if_due(alert.id, receiver.name, attempt);
       }

@@ -23,27 +23,27 @@ namespace {
 using Range = std::pair<std::string, std::string>;
 
 // The row may be of other hardware: it was measured here.
-const judge::Row* row_for(const judge::LevelChange& move, const std::optional<judge::Verdict>& verdict) {
+const judge::Row* row_for(const judge::LevelChange& change, const std::optional<judge::Verdict>& verdict) {
   if (!verdict) return nullptr;
   const auto found = std::find_if(verdict->rows.begin(), verdict->rows.end(), [&](const judge::Row& row) {
-    return row.id == move.series.id && row.metric == move.series.metric;
+    return row.id == change.series.id && row.metric == change.series.metric;
   });
   return found == verdict->rows.end() ? nullptr : &*found;
 }
 
 // The range with the largest loss first, as the budget may not reach the last.
 std::vector<std::pair<Range, std::vector<judge::LevelChange>>> by_range(
-    std::vector<judge::LevelChange> moves) {
-  std::stable_sort(moves.begin(), moves.end(),
+    std::vector<judge::LevelChange> changes) {
+  std::stable_sort(changes.begin(), changes.end(),
                    [](const judge::LevelChange& one, const judge::LevelChange& other) {
                      return one.loss(one.after) > other.loss(other.after);
                    });
   std::vector<std::pair<Range, std::vector<judge::LevelChange>>> groups;
   std::map<Range, std::size_t> places;
-  for (judge::LevelChange& move : moves) {
-    const auto [entry, is_new] = places.emplace(Range{move.good, move.bad}, groups.size());
+  for (judge::LevelChange& change : changes) {
+    const auto [entry, is_new] = places.emplace(Range{change.good, change.bad}, groups.size());
     if (is_new) groups.emplace_back(entry->first, std::vector<judge::LevelChange>{});
-    groups[entry->second].second.push_back(std::move(move));
+    groups[entry->second].second.push_back(std::move(change));
   }
   return groups;
 }
@@ -84,7 +84,7 @@ Remeasurer::Remeasurer(const Project& project, MeasureOptions options, std::vect
                                   : measured_hardware_) {
   options_.request.shard.reset();
   options_.request.nightly = true;
-  for (BenchmarkEntry& source : project_.config.benchmarks) source.only.reset();
+  for (BenchmarkEntry& entry : project_.config.benchmarks) entry.only.reset();
 }
 
 bool Remeasurer::is_possible() const { return project_.repository && !project_.config.benchmarks.empty(); }
@@ -94,7 +94,7 @@ judge::Verdict Remeasurer::compare(const std::string& base, const std::string& h
 }
 
 std::optional<judge::Verdict> Remeasurer::compare_cases(const std::string& base, const std::string& head,
-                                                        const std::vector<judge::LevelChange>& moves) {
+                                                        const std::vector<judge::LevelChange>& changes) {
   if (!is_possible()) return std::nullopt;
   if (!project_.repository->resolve(base)) fetch_whole_history(project_);
   if (!project_.repository->resolve(base) || !project_.repository->resolve(head)) return std::nullopt;
@@ -104,7 +104,8 @@ std::optional<judge::Verdict> Remeasurer::compare_cases(const std::string& base,
   }
   MeasureOptions options = options_;
   options.request.patterns.clear();
-  for (const judge::LevelChange& move : moves) add_once(options.request.patterns, move.series.id.label());
+  for (const judge::LevelChange& change : changes)
+    add_once(options.request.patterns, change.series.id.label());
   const Stopwatch watch;
   std::optional<judge::Verdict> verdict;
   note_failure(fmt::format("The paired run of {} and {}", short_commit(base), short_commit(head)), notes_,
@@ -113,32 +114,32 @@ std::optional<judge::Verdict> Remeasurer::compare_cases(const std::string& base,
   return verdict;
 }
 
-bool Remeasurer::reproduces(const judge::LevelChange& move,
+bool Remeasurer::reproduces(const judge::LevelChange& change,
                             const std::optional<judge::Verdict>& verdict) const {
-  const judge::Row* row = row_for(move, verdict);
+  const judge::Row* row = row_for(change, verdict);
   if (row == nullptr || !verdict) return false;
   const std::optional<judge::LevelChange> seen =
-      judge::move_in(*row, *verdict, judge::alert_threshold(project_.config, move.series));
+      judge::level_change_in(*row, *verdict, judge::alert_threshold(project_.config, change.series));
   return seen && seen->loss(seen->after) > 0;
 }
 
 std::vector<judge::LevelChange> Remeasurer::confirm(std::vector<judge::LevelChange>& suspects) {
   // Which GPU this is, only a worker can say.
-  const auto may_be_here = [&](const judge::LevelChange& move) {
-    return move.series.hardware == hardware_ || (cuda_index(move.series.id) && runner::has_gpu());
+  const auto may_be_here = [&](const judge::LevelChange& change) {
+    return change.series.hardware == hardware_ || (cuda_index(change.series.id) && runner::has_gpu());
   };
   const auto elsewhere = std::stable_partition(suspects.begin(), suspects.end(), std::not_fn(may_be_here));
   const std::vector<judge::LevelChange> here(elsewhere, suspects.end());
   suspects.erase(elsewhere, suspects.end());
   std::vector<judge::LevelChange> confirmed;
-  for (auto& [range, moves] : by_range(here)) {
-    const std::optional<judge::Verdict> verdict = compare_cases(range.first, range.second, moves);
-    for (judge::LevelChange& move : moves) {
+  for (auto& [range, changes] : by_range(here)) {
+    const std::optional<judge::Verdict> verdict = compare_cases(range.first, range.second, changes);
+    for (judge::LevelChange& change : changes) {
       const bool is_proved =
-          reproduces(move, verdict) && row_for(move, verdict)->hardware == move.series.hardware;
+          reproduces(change, verdict) && row_for(change, verdict)->hardware == change.series.hardware;
       // The levels stay the stored ones, which later runs are held against.
-      if (is_proved) move.evidence = row_for(move, verdict)->evidence;
-      (is_proved ? confirmed : suspects).push_back(std::move(move));
+      if (is_proved) change.evidence = row_for(change, verdict)->evidence;
+      (is_proved ? confirmed : suspects).push_back(std::move(change));
     }
   }
   return confirmed;
@@ -146,23 +147,23 @@ std::vector<judge::LevelChange> Remeasurer::confirm(std::vector<judge::LevelChan
 
 void Remeasurer::check_recovery(judge::Alert& alert, const std::string& tip) {
   std::vector<judge::LevelChange> standing = alert.moves;
-  std::erase_if(standing, [](const judge::LevelChange& move) { return !move.recovered_at.empty(); });
+  std::erase_if(standing, [](const judge::LevelChange& change) { return !change.recovered_at.empty(); });
   if (standing.empty() || tip == alert.bad) return;
-  for (const auto& [range, moves] : by_range(standing)) {
-    const std::optional<judge::Verdict> verdict = compare_cases(range.first, tip, moves);
+  for (const auto& [range, changes] : by_range(standing)) {
+    const std::optional<judge::Verdict> verdict = compare_cases(range.first, tip, changes);
     std::optional<judge::Verdict> at_the_time;
     bool has_looked_back = false;
-    for (judge::LevelChange& move : alert.moves) {
-      const judge::Row* row = Range{move.good, move.bad} == range ? row_for(move, verdict) : nullptr;
-      if (row == nullptr || !move.recovered_at.empty() ||
-          !judge::proves_recovery(*row, move, judge::alert_threshold(project_.config, move.series)))
+    for (judge::LevelChange& change : alert.moves) {
+      const judge::Row* row = Range{change.good, change.bad} == range ? row_for(change, verdict) : nullptr;
+      if (row == nullptr || !change.recovered_at.empty() ||
+          !judge::proves_recovery(*row, change, judge::alert_threshold(project_.config, change.series)))
         continue;
       // Another machine can vouch for a fix only if it sees the regression too.
-      const bool is_on_gpu = cuda_index(move.series.id) && !options_.hardware;
-      const bool is_foreign = move.series.hardware != (is_on_gpu ? row->hardware : measured_hardware_);
+      const bool is_on_gpu = cuda_index(change.series.id) && !options_.hardware;
+      const bool is_foreign = change.series.hardware != (is_on_gpu ? row->hardware : measured_hardware_);
       if (is_foreign && !std::exchange(has_looked_back, true))
-        at_the_time = compare_cases(range.first, range.second, moves);
-      if (!is_foreign || reproduces(move, at_the_time)) move.recovered_at = tip;
+        at_the_time = compare_cases(range.first, range.second, changes);
+      if (!is_foreign || reproduces(change, at_the_time)) change.recovered_at = tip;
     }
   }
 }
@@ -183,10 +184,10 @@ bool Remeasurer::bisect(judge::Alert& alert) {
 std::vector<judge::LevelChange> take_accepted(const Project& project,
                                               std::vector<judge::LevelChange>& regressions) {
   std::vector<judge::LevelChange> accepted;
-  for (auto& [range, moves] : by_range(std::exchange(regressions, {}))) {
+  for (auto& [range, changes] : by_range(std::exchange(regressions, {}))) {
     judge::Verdict verdict;
-    for (const judge::LevelChange& move : moves) {
-      verdict.rows.push_back(move.row());
+    for (const judge::LevelChange& change : changes) {
+      verdict.rows.push_back(change.row());
       verdict.rows.back().blocks = true;
     }
     try {
@@ -195,8 +196,8 @@ std::vector<judge::LevelChange> take_accepted(const Project& project,
     } catch (const InputError& error) {
       warn(fmt::format("nothing counts as accepted at {}: {}", short_commit(range.second), error.what()));
     }
-    for (std::size_t i = 0; i < moves.size(); ++i)
-      (verdict.rows[i].blocks ? regressions : accepted).push_back(std::move(moves[i]));
+    for (std::size_t i = 0; i < changes.size(); ++i)
+      (verdict.rows[i].blocks ? regressions : accepted).push_back(std::move(changes[i]));
   }
   return accepted;
 }

@@ -31,8 +31,8 @@ class Remeasurer {
 
  private:
   [[nodiscard]] std::optional<judge::Verdict> compare_cases(const std::string& base, const std::string& head,
-                                                            const std::vector<judge::LevelChange>& moves);
-  [[nodiscard]] bool reproduces(const judge::LevelChange& move,
+                                                            const std::vector<judge::LevelChange>& changes);
+  [[nodiscard]] bool reproduces(const judge::LevelChange& change,
                                 const std::optional<judge::Verdict>& verdict) const;
 
   // Its entries of `benchmarks` all run, as an alert may be about any.

@@ -45,8 +45,9 @@ class PairedNight {
     for (judge::Alert& alert : alerts) {
       if (!alert.is_closed() && marked != tip_) remeasurer_.check_recovery(alert, tip_);
     }
-    std::erase_if(night_.improvements,
-                  [&](const judge::LevelChange& move) { return judge::is_recovery(move, alerts, line_); });
+    std::erase_if(night_.improvements, [&](const judge::LevelChange& change) {
+      return judge::is_recovery(change, alerts, line_);
+    });
     judge::close_recovered(alerts, now());
     judge::raise_alerts(alerts, regressions_, line_, now());
     // Otherwise the next night pairs these commits again, and so tries again.
@@ -55,7 +56,8 @@ class PairedNight {
     // Hosted runners differ from night to night, and an alert must not drop out of sight.
     for (const std::vector<judge::Alert>* list : {&night_.opened, &night_.still_open, &night_.recovered}) {
       for (const judge::Alert& alert : *list) {
-        for (const judge::LevelChange& move : alert.moves) night_.commits.emplace(move.series.hardware, tip_);
+        for (const judge::LevelChange& change : alert.moves)
+          night_.commits.emplace(change.series.hardware, tip_);
       }
     }
     return night_;
@@ -133,9 +135,9 @@ class PairedNight {
         night_.health.failing.push_back({whole_case, row.note});
       if (row.verdict == judge::RowVerdict::missing)
         night_.health.stopped.push_back({row.series(), "it is missing", previous});
-      if (const auto move =
-              judge::move_in(row, verdict, judge::alert_threshold(project_.config, row.series())))
-        (move->loss(move->after) > 0 ? regressions_ : night_.improvements).push_back(*move);
+      if (const auto change =
+              judge::level_change_in(row, verdict, judge::alert_threshold(project_.config, row.series())))
+        (change->loss(change->after) > 0 ? regressions_ : night_.improvements).push_back(*change);
     }
     night_.accepted = take_accepted(project_, regressions_);
   }

@@ -26,7 +26,7 @@ Timestamp read_time(const JsonValue& value) {
   return *time;
 }
 
-judge::LevelChange read_move(const JsonValue& object) {
+judge::LevelChange read_level_change(const JsonValue& object) {
   return {{object.text_at("hardware"), read_case_id(object), object.at("metric").text()},
           object.text_at("unit"),
           object.at("better").word(kBetterWords),
@@ -50,20 +50,20 @@ Json series_json(const SeriesId& series) {
   return object;
 }
 
-Json move_json(const judge::LevelChange& move) {
-  Json object = series_json(move.series);
-  object["metric"] = move.series.metric;  // Even an empty one, as the reader requires it.
-  object["unit"] = move.unit;
-  object["better"] = kBetterWords.name(move.better);
-  object["before"] = json_number(move.before);
-  object["after"] = json_number(move.after);
-  object["change"] = json_number(move.row().change);
-  object["evidence"] = judge::kEvidenceWords.name(move.evidence);
-  object["good"] = move.good;
-  object["bad"] = move.bad;
-  if (!move.toolchain.empty()) object["toolchain"] = move.toolchain;
-  if (move.scale != 1) object["scale"] = move.scale;
-  if (!move.recovered_at.empty()) object["recovered_at"] = move.recovered_at;
+Json level_change_json(const judge::LevelChange& change) {
+  Json object = series_json(change.series);
+  object["metric"] = change.series.metric;  // Even an empty one, as the reader requires it.
+  object["unit"] = change.unit;
+  object["better"] = kBetterWords.name(change.better);
+  object["before"] = json_number(change.before);
+  object["after"] = json_number(change.after);
+  object["change"] = json_number(change.row().change);
+  object["evidence"] = judge::kEvidenceWords.name(change.evidence);
+  object["good"] = change.good;
+  object["bad"] = change.bad;
+  if (!change.toolchain.empty()) object["toolchain"] = change.toolchain;
+  if (change.scale != 1) object["scale"] = change.scale;
+  if (!change.recovered_at.empty()) object["recovered_at"] = change.recovered_at;
   return object;
 }
 
@@ -82,7 +82,7 @@ Json alert_json(const judge::Alert& alert) {
               {"reason", text_or_null(alert.reason)},
               {"url", text_or_null(alert.url)},
               {"series", Json::array()}};
-  for (const judge::LevelChange& move : alert.moves) object["series"].push_back(move_json(move));
+  for (const judge::LevelChange& change : alert.moves) object["series"].push_back(level_change_json(change));
   if (!alert.undelivered.empty()) object["undelivered"] = alert.undelivered;
   return object;
 }
@@ -105,7 +105,7 @@ judge::Alert parse_alert(const std::string& text, const std::string& source_name
                      .undelivered = object.texts_at("undelivered")};
   if (const auto closed = object.find("closed")) alert.closed = read_time(*closed);
   if (const auto commits = object.find("commits")) alert.commits = commits->integer();
-  for (const JsonValue& move : object.items_at("series")) alert.moves.push_back(read_move(move));
+  for (const JsonValue& change : object.items_at("series")) alert.moves.push_back(read_level_change(change));
   if (alert.id.empty() || alert.moves.empty()) object.fail("an alert needs an id and a series");
   return alert;
 }

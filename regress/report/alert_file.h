@@ -9,7 +9,7 @@
 namespace pawl::report {
 
 [[nodiscard]] nlohmann::ordered_json series_json(const SeriesId& series);
-[[nodiscard]] nlohmann::ordered_json move_json(const judge::LevelChange& move);
+[[nodiscard]] nlohmann::ordered_json level_change_json(const judge::LevelChange& change);
 [[nodiscard]] nlohmann::ordered_json alert_json(const judge::Alert& alert);
 
 // On one line.

@@ -15,7 +15,7 @@ std::string range_text(const std::string& good, const std::string& bad) {
 
 std::string hardware_text(const judge::Alert& alert) {
   std::vector<std::string> names;
-  for (const judge::LevelChange& move : alert.moves) add_once(names, move.series.hardware);
+  for (const judge::LevelChange& change : alert.moves) add_once(names, change.series.hardware);
   return join(names, ", ");
 }
 
@@ -43,13 +43,13 @@ std::vector<std::string> alert_details(const judge::Alert& alert) {
   if (alert.state == judge::AlertState::acknowledged) lines.push_back("Acknowledged" + reason);
   if (!alert.is_closed()) return lines;
   std::vector<std::string> commits;
-  for (const judge::LevelChange& move : alert.moves) add_once(commits, short_commit(move.recovered_at));
+  for (const judge::LevelChange& change : alert.moves) add_once(commits, short_commit(change.recovered_at));
   lines.push_back(alert.has_recovered() ? fmt::format("Recovered at {}.", join(commits, ", "))
                                         : "Closed by hand" + reason);
   return lines;
 }
 
-Table moves_table(const std::vector<judge::LevelChange>& moves, bool with_hardware) {
+Table level_change_table(const std::vector<judge::LevelChange>& changes, bool with_hardware) {
   Table table{{{"case"},
                {"metric"},
                {"hardware"},
@@ -59,13 +59,13 @@ Table moves_table(const std::vector<judge::LevelChange>& moves, bool with_hardwa
                {"evidence"},
                {"range"},
                {"recovered at"}}};
-  for (const judge::LevelChange& move : moves) {
-    const SeriesId& series = move.series;
+  for (const judge::LevelChange& change : changes) {
+    const SeriesId& series = change.series;
     table.rows.push_back({case_text(series.id), series.metric, with_hardware ? series.hardware : "",
-                          value_text(series.metric, move.before, move.unit),
-                          value_text(series.metric, move.after, move.unit), change_text(move.row()),
-                          judge::kEvidenceWords.name(move.evidence), range_text(move.good, move.bad),
-                          short_commit(move.recovered_at)});
+                          value_text(series.metric, change.before, change.unit),
+                          value_text(series.metric, change.after, change.unit), change_text(change.row()),
+                          judge::kEvidenceWords.name(change.evidence), range_text(change.good, change.bad),
+                          short_commit(change.recovered_at)});
   }
   drop_empty_columns(table);
   return table;

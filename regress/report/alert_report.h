@@ -17,7 +17,7 @@ namespace pawl::report {
 [[nodiscard]] std::vector<std::string> alert_details(const judge::Alert& alert);
 
 // Without the columns that no move fills.
-[[nodiscard]] Table moves_table(const std::vector<judge::LevelChange>& moves, bool with_hardware);
+[[nodiscard]] Table level_change_table(const std::vector<judge::LevelChange>& changes, bool with_hardware);
 
 // A line or a row for each.
 [[nodiscard]] std::string render_alerts(const std::vector<judge::Alert>& alerts, Format format);

@@ -25,10 +25,10 @@ struct Section {
   std::string key;
   std::string title;
   std::vector<judge::Alert> alerts;
-  std::vector<judge::LevelChange> moves;
+  std::vector<judge::LevelChange> changes;
   std::vector<judge::Remark> remarks;
 
-  [[nodiscard]] std::size_t size() const { return alerts.size() + moves.size() + remarks.size(); }
+  [[nodiscard]] std::size_t size() const { return alerts.size() + changes.size() + remarks.size(); }
 };
 
 std::vector<Section> sections_of(const NightlyReport& night, const std::string& hardware) {
@@ -50,7 +50,7 @@ std::vector<Section> sections_of(const NightlyReport& night, const std::string& 
   for (Section& section : sections) {
     for (judge::Alert& alert : section.alerts) std::erase_if(alert.moves, is_elsewhere);
     std::erase_if(section.alerts, [](const judge::Alert& alert) { return alert.moves.empty(); });
-    std::erase_if(section.moves, is_elsewhere);
+    std::erase_if(section.changes, is_elsewhere);
     std::erase_if(section.remarks, is_elsewhere);
   }
   return sections;
@@ -128,10 +128,10 @@ class Page {
       heading("#### ", fmt::format("Alert {}: {}", quote(alert.id), quote(alert_title(alert))));
       add_link(alert.url);
       add_lines(alert_details(alert));
-      add_table(moves_table(alert.moves, false));
+      add_table(level_change_table(alert.moves, false));
     }
     add_rest(section.alerts.size(), kMostAlerts);
-    if (!section.moves.empty()) add_table(moves_table(section.moves, false));
+    if (!section.changes.empty()) add_table(level_change_table(section.changes, false));
     if (!section.remarks.empty()) add_table(remarks_table(section.remarks));
   }
 
@@ -154,7 +154,7 @@ Json report_json(const NightlyReport& night, const std::string& hardware) {
   for (const Section& section : sections_of(night, hardware)) {
     Json entries = Json::array();
     for (const judge::Alert& alert : section.alerts) entries.push_back(alert_json(alert));
-    for (const judge::LevelChange& move : section.moves) entries.push_back(move_json(move));
+    for (const judge::LevelChange& change : section.changes) entries.push_back(level_change_json(change));
     for (const judge::Remark& remark : section.remarks) entries.push_back(remark_json(remark));
     report[section.key] = std::move(entries);
   }
@@ -169,16 +169,16 @@ void add_csv_rows(const Section& section, Table& table) {
     row.insert(row.end(), rest.begin(), rest.end());
     table.rows.push_back(std::move(row));
   };
-  const auto add_move = [&](const judge::Alert& alert, const judge::LevelChange& move) {
-    add(alert.id, move.series,
-        {raw_number(move.row().change), alert.commit, join(alert_details(alert), " "), move.unit,
-         raw_number(move.before), raw_number(move.after), judge::kEvidenceWords.name(move.evidence),
-         move.good, move.bad});
+  const auto add_change = [&](const judge::Alert& alert, const judge::LevelChange& change) {
+    add(alert.id, change.series,
+        {raw_number(change.row().change), alert.commit, join(alert_details(alert), " "), change.unit,
+         raw_number(change.before), raw_number(change.after), judge::kEvidenceWords.name(change.evidence),
+         change.good, change.bad});
   };
   for (const judge::Alert& alert : section.alerts) {
-    for (const judge::LevelChange& move : alert.moves) add_move(alert, move);
+    for (const judge::LevelChange& change : alert.moves) add_change(alert, change);
   }
-  for (const judge::LevelChange& move : section.moves) add_move({}, move);
+  for (const judge::LevelChange& change : section.changes) add_change({}, change);
   for (const judge::Remark& remark : section.remarks)
     add("", remark.series, {raw_number(remark.change), remark.commit, remark.text});
 }

@@ -11,22 +11,22 @@ namespace pawl::judge {
 namespace {
 
 // A run that reports only part of a toolchain joins the newest stretch that it does not contradict.
-std::vector<ToolchainSegment> stretches_of(const Readings& readings, const Timeline& timeline) {
+std::vector<ToolchainSegment> segments_of(const Readings& readings, const Timeline& timeline) {
   std::vector<ToolchainSegment> segments;
-  std::map<std::size_t, std::size_t> stretch_of_toolchain;
+  std::map<std::size_t, std::size_t> segment_of_toolchain;
   for (auto run = readings.runs.rbegin(); run != readings.runs.rend(); ++run) {
     const std::size_t index = timeline.runs[*run].toolchain;
-    if (stretch_of_toolchain.contains(index)) continue;
+    if (segment_of_toolchain.contains(index)) continue;
     const TextMap& toolchain = timeline.toolchains.at(index);
     std::size_t place = 0;
     while (place < segments.size() && !toolchain_difference(segments[place].toolchain, toolchain).empty())
       ++place;
     if (place == segments.size()) segments.emplace_back();
     segments[place].toolchain.insert(toolchain.begin(), toolchain.end());
-    stretch_of_toolchain[index] = place;
+    segment_of_toolchain[index] = place;
   }
   for (std::size_t i = 0; i < readings.runs.size(); ++i) {
-    ToolchainSegment& segment = segments[stretch_of_toolchain.at(timeline.runs[readings.runs[i]].toolchain)];
+    ToolchainSegment& segment = segments[segment_of_toolchain.at(timeline.runs[readings.runs[i]].toolchain)];
     segment.runs.push_back(readings.runs[i]);
     segment.values.push_back(readings.values[i]);
   }
@@ -57,7 +57,7 @@ std::vector<AlertSeries> watch(const Timeline& timeline, const Config& config) {
       continue;
     all.push_back({&track, policy.better.value_or(direction_of(metric, track.kind).value_or(Better::lower)),
                    is_exact(metric, track.kind), alert_threshold(config, track.id),
-                   stretches_of(track.readings, timeline)});
+                   segments_of(track.readings, timeline)});
   }
   return all;
 }

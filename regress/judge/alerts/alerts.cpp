@@ -12,20 +12,20 @@ constexpr std::size_t kIdDigits = 8;
 
 // Whether some commit is after both `good` ones and at or before both `bad` ones.
 template <typename Range>
-bool shares_commit(const Range& range, const LevelChange& move, const OrderedCommits& line) {
-  return range.bad == move.bad || std::max(line.place(range.good), line.place(move.good)) <
-                                      std::min(line.place(range.bad), line.place(move.bad));
+bool shares_commit(const Range& range, const LevelChange& change, const OrderedCommits& line) {
+  return range.bad == change.bad || std::max(line.place(range.good), line.place(change.good)) <
+                                        std::min(line.place(range.bad), line.place(change.bad));
 }
 
-bool is_same(const LevelChange& known, const LevelChange& move, const OrderedCommits& line) {
-  if (known.series != move.series) return false;
-  if (shares_commit(known, move, line)) return true;
-  if (move.evidence != Evidence::history) return false;
-  if (!known.recovered_at.empty() && line.place(move.bad) >= line.place(known.recovered_at)) return false;
+bool is_same(const LevelChange& known, const LevelChange& change, const OrderedCommits& line) {
+  if (known.series != change.series) return false;
+  if (shares_commit(known, change, line)) return true;
+  if (change.evidence != Evidence::history) return false;
+  if (!known.recovered_at.empty() && line.place(change.bad) >= line.place(known.recovered_at)) return false;
   // More runs can move a noisy series' change point, but it still crosses the same gap.
-  const double factor = conversion_factor(move.unit, known.unit).value_or(1) / known.scale;
+  const double factor = conversion_factor(change.unit, known.unit).value_or(1) / known.scale;
   const double middle = (known.before + known.after) / 2;
-  return (move.before * factor < middle) != (move.after * factor < middle);
+  return (change.before * factor < middle) != (change.after * factor < middle);
 }
 
 void set_range(Alert& alert, const std::string& good, const std::string& bad, const OrderedCommits& line) {
@@ -35,26 +35,26 @@ void set_range(Alert& alert, const std::string& good, const std::string& bad, co
   if (alert.commits == 1) alert.commit = bad;
 }
 
-bool takes(const Alert& alert, const LevelChange& move, const OrderedCommits& line) {
-  if (alert.is_closed() || !shares_commit(alert, move, line)) return false;
+bool takes(const Alert& alert, const LevelChange& change, const OrderedCommits& line) {
+  if (alert.is_closed() || !shares_commit(alert, change, line)) return false;
   const std::ptrdiff_t blamed = line.place(alert.commit);
-  return blamed < 0 || (line.place(move.good) < blamed && blamed <= line.place(move.bad));
+  return blamed < 0 || (line.place(change.good) < blamed && blamed <= line.place(change.bad));
 }
 
-void add_move(Alert& alert, const LevelChange& move, const OrderedCommits& line) {
-  const std::string good = line.place(move.good) > line.place(alert.good) ? move.good : alert.good;
-  const std::string bad = line.place(move.bad) < line.place(alert.bad) ? move.bad : alert.bad;
+void add_change(Alert& alert, const LevelChange& change, const OrderedCommits& line) {
+  const std::string good = line.place(change.good) > line.place(alert.good) ? change.good : alert.good;
+  const std::string bad = line.place(change.bad) < line.place(alert.bad) ? change.bad : alert.bad;
   set_range(alert, good, bad, line);
   const auto is_worse = [&](const LevelChange& other) {
-    return other.loss(other.after) >= move.loss(move.after);
+    return other.loss(other.after) >= change.loss(change.after);
   };
-  alert.moves.insert(std::partition_point(alert.moves.begin(), alert.moves.end(), is_worse), move);
+  alert.moves.insert(std::partition_point(alert.moves.begin(), alert.moves.end(), is_worse), change);
 }
 
 // Two jobs that see the same regression give it the same name.
-std::string new_id(const LevelChange& move, const std::vector<Alert>& alerts) {
+std::string new_id(const LevelChange& change, const std::vector<Alert>& alerts) {
   std::string hash =
-      move.good + move.bad + move.series.hardware + move.series.id.label() + move.series.metric;
+      change.good + change.bad + change.series.hardware + change.series.id.label() + change.series.metric;
   const auto is_taken = [&](const Alert& alert) { return hash.starts_with(alert.id); };
   do {
     hash = sha256_hex(hash);
@@ -66,31 +66,32 @@ std::string new_id(const LevelChange& move, const std::vector<Alert>& alerts) {
 
 bool Alert::has_recovered() const {
   return std::none_of(moves.begin(), moves.end(),
-                      [](const LevelChange& move) { return move.recovered_at.empty(); });
+                      [](const LevelChange& change) { return change.recovered_at.empty(); });
 }
 
-bool is_known(const LevelChange& move, const std::vector<Alert>& alerts, const OrderedCommits& line) {
+bool is_known(const LevelChange& change, const std::vector<Alert>& alerts, const OrderedCommits& line) {
   return std::any_of(alerts.begin(), alerts.end(), [&](const Alert& alert) {
     return std::any_of(alert.moves.begin(), alert.moves.end(),
-                       [&](const LevelChange& known) { return is_same(known, move, line); });
+                       [&](const LevelChange& known) { return is_same(known, change, line); });
   });
 }
 
 void raise_alerts(std::vector<Alert>& alerts, std::vector<LevelChange> regressions,
                   const OrderedCommits& line, Timestamp time) {
-  std::erase_if(regressions, [&](const LevelChange& move) { return is_known(move, alerts, line); });
+  std::erase_if(regressions, [&](const LevelChange& change) { return is_known(change, alerts, line); });
   // Taking the range that ends first makes the fewest alerts.
   std::stable_sort(regressions.begin(), regressions.end(),
                    [&](const LevelChange& one, const LevelChange& other) {
                      return line.place(one.bad) < line.place(other.bad);
                    });
   std::vector<bool> has_grown(alerts.size());
-  for (const LevelChange& move : regressions) {
+  for (const LevelChange& change : regressions) {
     std::size_t place = 0;
-    while (place < alerts.size() && !takes(alerts[place], move, line)) ++place;
+    while (place < alerts.size() && !takes(alerts[place], change, line)) ++place;
     if (place == alerts.size())
-      alerts.push_back({.id = new_id(move, alerts), .opened = time, .good = move.good, .bad = move.bad});
-    add_move(alerts[place], move, line);
+      alerts.push_back(
+          {.id = new_id(change, alerts), .opened = time, .good = change.good, .bad = change.bad});
+    add_change(alerts[place], change, line);
     if (place < has_grown.size()) has_grown[place] = true;
   }
   for (std::size_t i = 0; i < has_grown.size(); ++i) alerts[i].revision += has_grown[i] ? 1 : 0;
@@ -133,8 +134,8 @@ void close_alert(Alert& alert, Timestamp time) {
 std::vector<std::string> receivers_of(const Alert& alert, const std::vector<AlertRule>& rules,
                                       const std::vector<Receiver>& all) {
   std::vector<std::string> names;
-  for (const LevelChange& move : alert.moves) {
-    const std::optional<std::vector<std::string>> ruled = alert_rule_for(rules, move.series).receivers;
+  for (const LevelChange& change : alert.moves) {
+    const std::optional<std::vector<std::string>> ruled = alert_rule_for(rules, change.series).receivers;
     for (const Receiver& receiver : all) {
       if (!ruled || contains(*ruled, receiver.name)) add_once(names, receiver.name);
     }
@@ -142,9 +143,9 @@ std::vector<std::string> receivers_of(const Alert& alert, const std::vector<Aler
   return names;
 }
 
-bool is_due(const Alert& alert, const Told& told) {
-  if (told.revision >= alert.revision) return false;
-  return alert.is_closed() ? told.revision > 0 || told.attempts > 0 : alert.state == AlertState::open;
+bool is_due(const Alert& alert, const DeliveryRecord& record) {
+  if (record.revision >= alert.revision) return false;
+  return alert.is_closed() ? record.revision > 0 || record.attempts > 0 : alert.state == AlertState::open;
 }
 
 }  // namespace pawl::judge

@@ -35,7 +35,7 @@ struct Alert {
 };
 
 // Whether an alert, open or closed, already stands for this regression.
-[[nodiscard]] bool is_known(const LevelChange& move, const std::vector<Alert>& alerts,
+[[nodiscard]] bool is_known(const LevelChange& change, const std::vector<Alert>& alerts,
                             const OrderedCommits& line);
 
 // Each regression that is not known joins the alert whose range it shares, or opens one.
@@ -59,11 +59,11 @@ void close_alert(Alert& alert, Timestamp time);
                                                     const std::vector<Receiver>& all);
 
 // What a receiver has had of an alert.
-struct Told {
+struct DeliveryRecord {
   int revision = 0;
   int attempts = 0;  // One that failed may have arrived even so.
 };
 
-[[nodiscard]] bool is_due(const Alert& alert, const Told& told);
+[[nodiscard]] bool is_due(const Alert& alert, const DeliveryRecord& record);
 
 }  // namespace pawl::judge

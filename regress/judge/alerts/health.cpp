@@ -35,16 +35,16 @@ void add_drift(const AlertSeries& series, const Timeline& timeline, Health& heal
                           since, drift->change});
 }
 
-void add_failure(const FailingCase& track, const Timeline& timeline, Health& health) {
-  CaseHistory history{.statuses = track.statuses};
+void add_failure(const FailingCase& failing, const Timeline& timeline, Health& health) {
+  CaseHistory history{.statuses = failing.statuses};
   bool fails_now = false;
-  for (const PastStatus& past : track.statuses) {
+  for (const PastStatus& past : failing.statuses) {
     if (is_failure(past.status)) history.head = past.status;
     fails_now = is_failure(past.status);
   }
   Row row{.verdict = fails_now ? RowVerdict::broken_trunk : RowVerdict::unchanged, .passed_too = true};
   explain_failure(row, history, timeline.line.commits());
-  const SeriesId series{track.hardware, track.id};
+  const SeriesId series{failing.hardware, failing.id};
   if (row.verdict == RowVerdict::flaky) health.flaky.push_back({series, row.note});
   if (row.verdict == RowVerdict::broken_trunk)
     health.failing.push_back({series, fmt::format("{}: {}", kStatusWords.name(history.head), row.note)});
@@ -57,9 +57,9 @@ class LastReports {
     std::map<std::string, std::size_t> last_commit;
     for (const TimelineRun& run : timeline.runs) {
       const auto [last, is_first] = last_commit.emplace(run.hardware, run.commit);
-      if (is_first || last->second != run.commit) ++turns_[run.hardware];
+      if (is_first || last->second != run.commit) ++commit_counts_[run.hardware];
       last->second = run.commit;
-      turn_of_run_.push_back(turns_[run.hardware]);
+      ordinal_of_run_.push_back(commit_counts_[run.hardware]);
       present_ = std::max(present_, run.time);
     }
   }
@@ -69,13 +69,13 @@ class LastReports {
     std::size_t most_skipped = 0;
     Timestamp::duration longest_wait{};
     for (std::size_t i = 1; i < runs.size(); ++i) {
-      const std::size_t step = turn_of_run_[runs[i]] - turn_of_run_[runs[i - 1]];
+      const std::size_t step = ordinal_of_run_[runs[i]] - ordinal_of_run_[runs[i - 1]];
       most_skipped = std::max(most_skipped, step > 0 ? step - 1 : 0);
       longest_wait = std::max(longest_wait, timeline_.runs[runs[i]].time - timeline_.runs[runs[i - 1]].time);
     }
     const TimelineRun& last = timeline_.runs[runs.back()];
     const bool is_late = present_ - last.time > 2 * longest_wait;
-    const std::size_t missed = turns_.at(track.id.hardware) - turn_of_run_[runs.back()];
+    const std::size_t missed = commit_counts_.at(track.id.hardware) - ordinal_of_run_[runs.back()];
     if (missed > 2 * most_skipped && (most_skipped == 0 || is_late)) return true;
     return is_late && present_ - last.time > kLongestRest && last.commit < timeline_.runs.back().commit;
   }
@@ -86,16 +86,16 @@ class LastReports {
 
  private:
   const Timeline& timeline_;
-  std::map<std::string, std::size_t> turns_;  // How many commits each hardware has measured.
-  std::vector<std::size_t> turn_of_run_;
+  std::map<std::string, std::size_t> commit_counts_;  // How many commits each hardware has measured.
+  std::vector<std::size_t> ordinal_of_run_;
   Timestamp present_ = Timestamp::min();
 };
 
 // The cases whose silence has a known cause: they fail, or have a newer version.
 std::set<SeriesId> excused_cases(const Timeline& timeline) {
   std::set<SeriesId> excused;
-  for (const FailingCase& track : timeline.failures) {
-    if (is_failure(track.statuses.back().status)) excused.insert({track.hardware, track.id});
+  for (const FailingCase& failing : timeline.failures) {
+    if (is_failure(failing.statuses.back().status)) excused.insert({failing.hardware, failing.id});
   }
   for (std::size_t i = 1; i < timeline.tracks.size(); ++i) {
     const SeriesId& older = timeline.tracks[i - 1].id;
@@ -133,7 +133,7 @@ Health check_health(const Timeline& timeline, const std::vector<AlertSeries>& wa
   Health health;
   const LastReports last_reports(timeline);
   const std::set<SeriesId> excused = excused_cases(timeline);
-  for (const FailingCase& track : timeline.failures) add_failure(track, timeline, health);
+  for (const FailingCase& failing : timeline.failures) add_failure(failing, timeline, health);
   for (const AlertSeries& series : watched) {
     const SeriesValues& track = *series.track;
     add_toolchain_changes(series, timeline, health);

@@ -24,18 +24,18 @@ constexpr std::size_t kMostRecoveryRuns = 8;
 using Values = std::span<const double>;
 
 // Half of the way too, so that a series that hovers at its threshold does not come and go.
-bool is_back(const LevelChange& move, double value, double threshold) {
-  return move.loss(value) <= std::min(threshold, move.loss(move.after) / 2) + kRoundingSlack;
+bool is_back(const LevelChange& change, double value, double threshold) {
+  return change.loss(value) <= std::min(threshold, change.loss(change.after) / 2) + kRoundingSlack;
 }
 
-bool is_nearer_old(const LevelChange& move, double value) {
-  return std::abs(value - move.before) < std::abs(value - move.after);
+bool is_nearer_old(const LevelChange& change, double value) {
+  return std::abs(value - change.before) < std::abs(value - change.after);
 }
 
-std::size_t runs_to_recover(const LevelChange& move, Values earlier) {
+std::size_t runs_to_recover(const LevelChange& change, Values earlier) {
   earlier = earlier.first(std::min(earlier.size(), kStrayRuns));
-  const auto strays =
-      std::count_if(earlier.begin(), earlier.end(), [&](double value) { return is_nearer_old(move, value); });
+  const auto strays = std::count_if(earlier.begin(), earlier.end(),
+                                    [&](double value) { return is_nearer_old(change, value); });
   const double share = static_cast<double>(strays) / static_cast<double>(earlier.size() + 1);
   std::size_t runs = kLevelRuns;
   while (runs < kMostRecoveryRuns && std::pow(share, runs) > kStrayChance) ++runs;
@@ -43,14 +43,14 @@ std::size_t runs_to_recover(const LevelChange& move, Values earlier) {
 }
 
 // Where `values`, which begin at the new level, first come back for good; their size if they do not.
-std::size_t recovery_in(Values values, const LevelChange& move, const AlertSeries& series) {
+std::size_t recovery_in(Values values, const LevelChange& change, const AlertSeries& series) {
   for (std::size_t first = 0; first < values.size(); ++first) {
-    if (!is_nearer_old(move, values[first])) continue;
-    const std::size_t runs = series.is_exact ? 1 : runs_to_recover(move, values.first(first));
+    if (!is_nearer_old(change, values[first])) continue;
+    const std::size_t runs = series.is_exact ? 1 : runs_to_recover(change, values.first(first));
     if (first + runs > values.size()) continue;
     const Values level = values.subspan(first, runs);
-    if (std::all_of(level.begin(), level.end(), [&](double value) { return is_nearer_old(move, value); }) &&
-        is_back(move, median_of(level), series.threshold))
+    if (std::all_of(level.begin(), level.end(), [&](double value) { return is_nearer_old(change, value); }) &&
+        is_back(change, median_of(level), series.threshold))
       return first;
   }
   return values.size();
@@ -58,9 +58,9 @@ std::size_t recovery_in(Values values, const LevelChange& move, const AlertSerie
 
 Values newest(Values values, std::size_t count) { return values.last(std::min(values.size(), count)); }
 
-class MoveFinder {
+class LevelChangeFinder {
  public:
-  MoveFinder(const Timeline& timeline, std::size_t noisy_series)
+  LevelChangeFinder(const Timeline& timeline, std::size_t noisy_series)
       : timeline_(timeline), noisy_series_(noisy_series) {
     for (const TimelineRun& run : timeline.runs) present_ = std::max(present_, run.time);
   }
@@ -70,7 +70,7 @@ class MoveFinder {
       const double size = is_in_decibels(series.track->id.metric) ? std::abs(median_of(segment.values)) : 1;
       for (const LevelShift& shift :
            find_level_shifts(segment.values, series.threshold / size, noisy_series_))
-        sort(series, segment, segment, shift);
+        classify(series, segment, segment, shift);
       return;
     }
     const Readings commits = by_commit(segment, timeline_);
@@ -78,56 +78,56 @@ class MoveFinder {
     for (std::size_t i = 1; i < commits.values.size(); ++i) {
       step.before = commits.values[i - 1];
       if (std::abs(step.loss(commits.values[i])) > series.threshold + kRoundingSlack)
-        sort(series, segment, commits, {i - 1, i, step.before, commits.values[i], true});
+        classify(series, segment, commits, {i - 1, i, step.before, commits.values[i], true});
     }
   }
 
   LevelChanges findings;
 
  private:
-  void sort(const AlertSeries& series, const ToolchainSegment& segment, const Readings& readings,
-            const LevelShift& shift) {
-    const LevelChange move{series.track->id,
-                           series.track->kind.unit,
-                           series.better,
-                           shift.before,
-                           shift.after,
-                           series.is_exact ? Evidence::exact : Evidence::history,
-                           timeline_.commit_of(readings.runs[shift.last_old]),
-                           timeline_.commit_of(readings.runs[shift.first_new]),
-                           segment.toolchain};
-    const double loss = move.loss(move.after);
+  void classify(const AlertSeries& series, const ToolchainSegment& segment, const Readings& readings,
+                const LevelShift& shift) {
+    const LevelChange change{series.track->id,
+                             series.track->kind.unit,
+                             series.better,
+                             shift.before,
+                             shift.after,
+                             series.is_exact ? Evidence::exact : Evidence::history,
+                             timeline_.commit_of(readings.runs[shift.last_old]),
+                             timeline_.commit_of(readings.runs[shift.first_new]),
+                             segment.toolchain};
+    const double loss = change.loss(change.after);
     if (std::abs(loss) <= series.threshold) return;
     const TimelineRun& first = timeline_.runs[readings.runs[shift.first_new]];
     const bool is_recent = first.is_news || present_ - first.time <= kRecent;
-    const bool is_unblamed = move.good == move.bad;
+    const bool is_unblamed = change.good == change.bad;
     if ((is_unblamed || loss < 0) && shift.is_proved && is_recent)
-      (is_unblamed ? findings.unblamed : findings.improvements).push_back(move);
+      (is_unblamed ? findings.unblamed : findings.improvements).push_back(change);
     if (loss < 0 || (is_unblamed && !is_recent)) return;
     const Values since = Values(readings.values).subspan(shift.first_new);
-    if (recovery_in(since, move, series) < since.size()) return;
+    if (recovery_in(since, change, series) < since.size()) return;
     // A series that may be on its way back can wait for its next run.
-    if (!series.is_exact && is_back(move, since.back(), series.threshold)) return;
+    if (!series.is_exact && is_back(change, since.back(), series.threshold)) return;
     const bool is_current = &segment == &series.segments.front();
     if (is_unblamed) {
-      if (LevelChange wider = widened(move, readings, shift); is_current && wider.good != wider.bad)
+      if (LevelChange wider = widened(change, readings, shift); is_current && wider.good != wider.bad)
         findings.possibly_misplaced.push_back(std::move(wider));
     } else if (shift.is_proved) {
-      findings.regressions.push_back(move);
+      findings.regressions.push_back(change);
     } else if (is_current) {
-      findings.suspects.push_back(move);
+      findings.suspects.push_back(change);
     }
   }
 
   // From the measured commit before the move's one commit to the one after, where there are such.
-  [[nodiscard]] LevelChange widened(LevelChange move, const Readings& readings,
+  [[nodiscard]] LevelChange widened(LevelChange change, const Readings& readings,
                                     const LevelShift& shift) const {
-    const std::string commit = move.good;
-    for (std::size_t i = shift.last_old; i > 0 && move.good == commit; --i)
-      move.good = timeline_.commit_of(readings.runs[i - 1]);
-    for (std::size_t i = shift.first_new; i < readings.runs.size() && move.bad == commit; ++i)
-      move.bad = timeline_.commit_of(readings.runs[i]);
-    return move;
+    const std::string commit = change.good;
+    for (std::size_t i = shift.last_old; i > 0 && change.good == commit; --i)
+      change.good = timeline_.commit_of(readings.runs[i - 1]);
+    for (std::size_t i = shift.first_new; i < readings.runs.size() && change.bad == commit; ++i)
+      change.bad = timeline_.commit_of(readings.runs[i]);
+    return change;
   }
 
   const Timeline& timeline_;
@@ -136,21 +136,21 @@ class MoveFinder {
 };
 
 // The runs of the move's bad commit and later, on the scale of its levels.
-Readings readings_since(const LevelChange& move, const AlertSeries& series, const ToolchainSegment& segment,
+Readings readings_since(const LevelChange& change, const AlertSeries& series, const ToolchainSegment& segment,
                         double factor, const Timeline& timeline) {
   const Readings all = series.is_exact ? by_commit(segment, timeline) : Readings(segment);
-  const std::ptrdiff_t bad = timeline.line.place(move.bad);
+  const std::ptrdiff_t bad = timeline.line.place(change.bad);
   Readings since;
   for (std::size_t i = 0; i < all.runs.size(); ++i) {
     if (std::cmp_less(timeline.runs[all.runs[i]].commit, bad)) continue;
     since.runs.push_back(all.runs[i]);
-    since.values.push_back(all.values[i] * factor / move.scale);
+    since.values.push_back(all.values[i] * factor / change.scale);
   }
   return since;
 }
 
 // Whatever the series did as the toolchain changed is the toolchain's doing. False until that is known.
-bool carry_over(LevelChange& move, const AlertSeries& series, const ToolchainSegment& from,
+bool carry_over(LevelChange& change, const AlertSeries& series, const ToolchainSegment& from,
                 const ToolchainSegment& to) {
   const std::size_t first =
       std::upper_bound(to.runs.begin(), to.runs.end(), from.runs.back()) - to.runs.begin();
@@ -159,8 +159,8 @@ bool carry_over(LevelChange& move, const AlertSeries& series, const ToolchainSeg
   const std::size_t runs = series.is_exact ? 1 : kLevelRuns;
   const double jump =
       median_of(Values(to.values).subspan(first, runs)) / median_of(newest(from.values, runs));
-  if (std::isfinite(jump) && jump > 0) move.scale *= jump;
-  move.toolchain = to.toolchain;
+  if (std::isfinite(jump) && jump > 0) change.scale *= jump;
+  change.toolchain = to.toolchain;
   return true;
 }
 
@@ -184,54 +184,56 @@ Row LevelChange::row() const {
 }
 
 LevelChanges find_level_changes(const Timeline& timeline, const std::vector<AlertSeries>& watched) {
-  MoveFinder finder(timeline, std::count_if(watched.begin(), watched.end(),
-                                            [](const AlertSeries& series) { return !series.is_exact; }));
+  LevelChangeFinder finder(timeline,
+                           std::count_if(watched.begin(), watched.end(),
+                                         [](const AlertSeries& series) { return !series.is_exact; }));
   for (const AlertSeries& series : watched) {
     for (const ToolchainSegment& segment : series.segments) finder.search(series, segment);
   }
   return std::move(finder.findings);
 }
 
-bool follow(LevelChange& move, const Timeline& timeline, const std::vector<AlertSeries>& watched) {
+bool follow(LevelChange& change, const Timeline& timeline, const std::vector<AlertSeries>& watched) {
   const auto series = std::partition_point(watched.begin(), watched.end(), [&](const AlertSeries& other) {
-    return other.track->id < move.series;
+    return other.track->id < change.series;
   });
-  if (!move.recovered_at.empty() || series == watched.end() || series->track->id != move.series) return false;
-  const std::optional<double> factor = conversion_factor(series->track->kind.unit, move.unit);
+  if (!change.recovered_at.empty() || series == watched.end() || series->track->id != change.series)
+    return false;
+  const std::optional<double> factor = conversion_factor(series->track->kind.unit, change.unit);
   if (!factor) return false;
   const std::vector<ToolchainSegment>& segments = series->segments;
   auto segment = std::find_if(segments.begin(), segments.end(), [&](const ToolchainSegment& candidate) {
-    return toolchain_difference(move.toolchain, candidate.toolchain).empty();
+    return toolchain_difference(change.toolchain, candidate.toolchain).empty();
   });
   if (segment == segments.end()) return false;
   for (;; --segment) {
-    const Readings since = readings_since(move, *series, *segment, *factor, timeline);
-    if (const std::size_t back = recovery_in(since.values, move, *series); back < since.values.size()) {
-      move.recovered_at = timeline.commit_of(since.runs[back]);
+    const Readings since = readings_since(change, *series, *segment, *factor, timeline);
+    if (const std::size_t back = recovery_in(since.values, change, *series); back < since.values.size()) {
+      change.recovered_at = timeline.commit_of(since.runs[back]);
       return false;
     }
     if (segment == segments.begin())
-      return !series->is_exact && !since.values.empty() && is_nearer_old(move, since.values.back());
-    if (!carry_over(move, *series, *segment, *(segment - 1))) return false;
+      return !series->is_exact && !since.values.empty() && is_nearer_old(change, since.values.back());
+    if (!carry_over(change, *series, *segment, *(segment - 1))) return false;
   }
 }
 
-std::optional<LevelChange> move_in(const Row& row, const Verdict& verdict, double threshold) {
+std::optional<LevelChange> level_change_in(const Row& row, const Verdict& verdict, double threshold) {
   if (!row.base || !row.head || row.ignored || row.metric == "error") return std::nullopt;
-  const LevelChange move{row.series(), row.unit,     row.better,          *row.base,
-                         *row.head,    row.evidence, verdict.base.commit, verdict.head.commit};
+  const LevelChange change{row.series(), row.unit,     row.better,          *row.base,
+                           *row.head,    row.evidence, verdict.base.commit, verdict.head.commit};
   const bool is_sure =
       row.evidence == Evidence::paired
           ? row.interval && (row.interval->low > 0 || row.interval->high < 0)
           : row.evidence == Evidence::exact || (row.blocks && !is_timing(row.metric, {row.unit}));
-  return is_sure && std::abs(move.loss(move.after)) > threshold + kRoundingSlack ? std::optional(move)
-                                                                                 : std::nullopt;
+  return is_sure && std::abs(change.loss(change.after)) > threshold + kRoundingSlack ? std::optional(change)
+                                                                                     : std::nullopt;
 }
 
-bool proves_recovery(const Row& row, const LevelChange& move, double threshold) {
+bool proves_recovery(const Row& row, const LevelChange& change, double threshold) {
   if (!row.base || !row.head) return false;
   const LevelChange fresh{row.series(), row.unit, row.better, *row.base};
-  const double halfway = move.loss(move.after) / 2;
+  const double halfway = change.loss(change.after) / 2;
   if (fresh.loss(*row.head) > std::min(threshold, halfway) + kRoundingSlack) return false;
   if (row.evidence != Evidence::paired)
     return row.evidence == Evidence::exact || row.evidence == Evidence::same_code ||

@@ -42,11 +42,12 @@ struct LevelChanges {
 
 // Sets `recovered_at` if the stored runs show the recovery, and follows the series to a new toolchain.
 // Returns whether it still stands although its newest run is nearer the old level.
-bool follow(LevelChange& move, const Timeline& timeline, const std::vector<AlertSeries>& watched);
+bool follow(LevelChange& change, const Timeline& timeline, const std::vector<AlertSeries>& watched);
 
 // From a row that compares two commits here and now, if it proves a move past the threshold.
-[[nodiscard]] std::optional<LevelChange> move_in(const Row& row, const Verdict& verdict, double threshold);
+[[nodiscard]] std::optional<LevelChange> level_change_in(const Row& row, const Verdict& verdict,
+                                                         double threshold);
 // Whether a row that compares the move's good commit with a later one proves it undone.
-[[nodiscard]] bool proves_recovery(const Row& row, const LevelChange& move, double threshold);
+[[nodiscard]] bool proves_recovery(const Row& row, const LevelChange& change, double threshold);
 
 }  // namespace pawl::judge

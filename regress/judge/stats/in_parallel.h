@@ -16,17 +16,17 @@ void for_each_in_parallel(std::size_t count, Work work) {
   constexpr std::size_t kMostThreads = 4;
   constexpr std::size_t kFewestPerThread = 250;
   std::atomic<std::size_t> next = 0;
-  const auto take_turns = [&] {
+  const auto work_through = [&] {
     for (std::size_t i = next++; i < count; i = next++) work(i);
   };
   const auto threads =
       std::min<std::size_t>({std::thread::hardware_concurrency(), kMostThreads, count / kFewestPerThread});
-  std::vector<std::future<void>> helpers;
+  std::vector<std::future<void>> others;
   // Deferred where no thread can be started.
-  while (helpers.size() + 1 < threads)
-    helpers.push_back(std::async(std::launch::async | std::launch::deferred, take_turns));
-  take_turns();
-  for (std::future<void>& helper : helpers) helper.get();
+  while (others.size() + 1 < threads)
+    others.push_back(std::async(std::launch::async | std::launch::deferred, work_through));
+  work_through();
+  for (std::future<void>& other : others) other.get();
 }
 
 }  // namespace pawl::judge

@@ -25,7 +25,7 @@ constexpr double kRunsPower = 0.35;
 // A tail that falls with the sixth power gives any number of series the same rate of false alerts.
 constexpr double kTailPower = 6;
 // A noise that is learnt from this many runs is doubled.
-constexpr double kDoubtRuns = 10;
+constexpr double kCautionRuns = 10;
 // An unproved shift is worth a paired run from this many units of noise.
 constexpr double kSuspectMargin = 1.5;
 // A cliff is this many times the moves from run to run that kUsualShare of the runs stay within.
@@ -117,8 +117,8 @@ double noise_before(std::size_t end, Points points, const std::vector<Level>& le
     const double middle = median_of(level.of(points));
     for (const double point : level.of(points)) distances.push_back(std::abs(point - middle));
   }
-  const double doubt = 1 + kDoubtRuns / static_cast<double>(distances.size());
-  return std::max(quantile(distances, kNoiseShare), kLeastNoise) * doubt;
+  const double caution = 1 + kCautionRuns / static_cast<double>(distances.size());
+  return std::max(quantile(distances, kNoiseShare), kLeastNoise) * caution;
 }
 
 // How far most of the new level's runs are from the old level, in units of what chance does.

@@ -66,23 +66,23 @@ std::optional<Candidate> candidate_of(Row& row, const History& history) {
   return factor ? std::optional(Candidate{&row, &found->second, *factor}) : std::nullopt;
 }
 
-JudgedSeries subject_of(const Candidate& candidate, const std::vector<Rule>& rules) {
+JudgedSeries judged_series_of(const Candidate& candidate, const std::vector<Rule>& rules) {
   Row& row = *candidate.row;
   const SeriesHistory& past = *candidate.past;
-  JudgedSeries subject{&row, row.base.value_or(0), row.head.value_or(0),
-                       tolerance_of(row, policy_for(rules, row.id, row.metric)), past.values};
-  for (double& value : subject.values) value *= candidate.factor;
-  subject.by_commit = group_by_commit(subject.values, past.commits);
-  return subject;
+  JudgedSeries series{&row, row.base.value_or(0), row.head.value_or(0),
+                      tolerance_of(row, policy_for(rules, row.id, row.metric)), past.values};
+  for (double& value : series.values) value *= candidate.factor;
+  series.by_commit = group_by_commit(series.values, past.commits);
+  return series;
 }
 
-std::optional<Drift> drift_of(const JudgedSeries& subject) {
-  const Row& row = *subject.row;
+std::optional<Drift> drift_of(const JudgedSeries& series) {
+  const Row& row = *series.row;
   if (row.ignored || !row.has_direction) return std::nullopt;
-  std::vector<double> values = subject.by_commit.medians;
+  std::vector<double> values = series.by_commit.medians;
   // A paired head was timed under other conditions than the stored runs, so only its ratio carries over.
-  values.push_back(row.is_paired() ? values.back() * subject.head / subject.base : subject.head);
-  return find_drift(values, subject.tolerance, row.better, row.evidence == Evidence::exact);
+  values.push_back(row.is_paired() ? values.back() * series.head / series.base : series.head);
+  return find_drift(values, series.tolerance, row.better, row.evidence == Evidence::exact);
 }
 
 bool can_be_gated(const Candidate& candidate) {
@@ -93,42 +93,42 @@ bool can_be_gated(const Candidate& candidate) {
                      [&](double value) { return value * candidate.factor > 0; });
 }
 
-bool is_change(RowVerdict outcome) {
-  return outcome == RowVerdict::regressed || outcome == RowVerdict::improved;
+bool is_change(RowVerdict verdict) {
+  return verdict == RowVerdict::regressed || verdict == RowVerdict::improved;
 }
 
 // A level takes a few runs to learn. Until then, a move that the base had already made is not the head's.
-bool base_had_moved(const JudgedSeries& subject, const GateResult& gated, bool drifts) {
-  const double base = subject.by_commit.medians.back();
+bool base_had_moved(const JudgedSeries& series, const GateResult& gated, bool drifts) {
+  const double base = series.by_commit.medians.back();
   const double direction = gated.change > 0 ? 1 : -1;
-  const bool own_step = direction * (subject.head / base - 1) > subject.tolerance;
+  const bool own_step = direction * (series.head / base - 1) > series.tolerance;
   return !own_step && (drifts || direction * (base / gated.level - 1) > gated.detectable / 2);
 }
 
-void judge_by_noise(const JudgedSeries& subject, const GateResult& gated, bool drifts,
+void judge_by_noise(const JudgedSeries& series, const GateResult& gated, bool drifts,
                     const std::vector<Rule>& rules) {
-  Row& row = *subject.row;
+  Row& row = *series.row;
   const RowVerdict by_tolerance = row.verdict;
   const auto judge_against = [&](double base) {
     const double scale = gated.level / base;
-    const double change = subject.head / base - 1;
+    const double change = series.head / base - 1;
     const Interval interval{(1 + gated.interval.low) * scale - 1, (1 + gated.interval.high) * scale - 1};
     row.base = base;
     row.change = change;
     row.interval = interval;
-    row.verdict = outcome_within(change, interval, subject.tolerance, row.better);
+    row.verdict = outcome_within(change, interval, series.tolerance, row.better);
   };
   judge_against(gated.level);
-  if (is_change(row.verdict) && base_had_moved(subject, gated, drifts)) {
-    judge_against(subject.by_commit.medians.back());
+  if (is_change(row.verdict) && base_had_moved(series, gated, drifts)) {
+    judge_against(series.by_commit.medians.back());
     // The head lies between the level and the base, and either may be the truth.
     if (is_change(row.verdict)) row.verdict = RowVerdict::inconclusive;
     if (!drifts)
       add_note(row, "the base had already left the earlier level of " + format_value(gated.level, row.unit));
-  } else if (std::abs(subject.base / gated.level - 1) > subject.tolerance ||
+  } else if (std::abs(series.base / gated.level - 1) > series.tolerance ||
              (row.verdict != by_tolerance && is_change(row.verdict))) {
     add_note(row, fmt::format("the base is the level of the last {}; its own run gave {}",
-                              count_of(gated.runs, "run"), format_value(subject.base, row.unit)));
+                              count_of(gated.runs, "run"), format_value(series.base, row.unit)));
   }
   row.evidence = Evidence::history;
   row.detectable = gated.detectable;
@@ -140,14 +140,13 @@ struct DriftNote {
   std::string text;
 };
 
-DriftNote note_drift(const JudgedSeries& subject, const Drift& drift, const History& history) {
-  Row& row = *subject.row;
-  const std::string text =
-      fmt::format("{} over {} since {}, where it was {}, in steps that were each within the tolerance of {}",
-                  format_change(drift.change),
-                  count_of(subject.by_commit.commits.size() - drift.since, "measured commit"),
-                  short_commit(history.commits.at(subject.by_commit.commits.at(drift.since))),
-                  format_value(drift.accepted, row.unit), format_percent(subject.tolerance));
+DriftNote note_drift(const JudgedSeries& series, const Drift& drift, const History& history) {
+  Row& row = *series.row;
+  const std::string text = fmt::format(
+      "{} over {} since {}, where it was {}, in steps that were each within the tolerance of {}",
+      format_change(drift.change), count_of(series.by_commit.commits.size() - drift.since, "measured commit"),
+      short_commit(history.commits.at(series.by_commit.commits.at(drift.since))),
+      format_value(drift.accepted, row.unit), format_percent(series.tolerance));
   add_note(row, "drift: " + text);
   return {std::abs(drift.change),
           fmt::format("Slow drift in {} of {} on {}: {}.", row.metric, row.id.label(), row.hardware, text)};
@@ -183,12 +182,12 @@ void apply_history(Verdict& verdict, const History& history, const std::vector<R
   std::vector<DriftNote> drifts(candidates.size());
   for_each_in_parallel(candidates.size(), [&](std::size_t i) {
     const Candidate& candidate = candidates[i];
-    const JudgedSeries subject = subject_of(candidate, rules);
-    const std::optional<Drift> drift = drift_of(subject);
+    const JudgedSeries series = judged_series_of(candidate, rules);
+    const std::optional<Drift> drift = drift_of(series);
     if (const auto gated =
-            can_be_gated(candidate) ? gate(subject.values, subject.head, gated_rows) : std::nullopt)
-      judge_by_noise(subject, *gated, drift.has_value(), rules);
-    if (drift) drifts[i] = note_drift(subject, *drift, history);
+            can_be_gated(candidate) ? gate(series.values, series.head, gated_rows) : std::nullopt)
+      judge_by_noise(series, *gated, drift.has_value(), rules);
+    if (drift) drifts[i] = note_drift(series, *drift, history);
   });
   std::erase_if(drifts, [](const DriftNote& note) { return note.text.empty(); });
   add_drift_notes(std::move(drifts), verdict);

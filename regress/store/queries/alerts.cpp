@@ -23,8 +23,8 @@ std::vector<judge::Alert> select_alerts(Transaction& transaction, int project) {
 }
 
 // Holds the delivery's row to the end of the transaction. Returns its alert's id, and what it says.
-std::pair<int, judge::Told> claim(Transaction& transaction, const std::string& project,
-                                  const std::string& alert, const std::string& receiver) {
+std::pair<int, judge::DeliveryRecord> claim(Transaction& transaction, const std::string& project,
+                                            const std::string& alert, const std::string& receiver) {
   constexpr const char* kSql = R"(
       INSERT INTO pawl.deliveries (alert_id, receiver)
       SELECT id, $3::text FROM pawl.alerts WHERE project_id = $1::integer AND name = $2::text
@@ -32,7 +32,7 @@ std::pair<int, judge::Told> claim(Transaction& transaction, const std::string& p
       RETURNING alert_id, revision, attempts)";
   ResultRow row = transaction.query(kSql, find_project(transaction, project), alert, receiver).at(0);
   const int id = row.integer();
-  return {id, judge::Told{row.integer(), row.integer()}};
+  return {id, judge::DeliveryRecord{row.integer(), row.integer()}};
 }
 
 void record_attempt(Transaction& transaction, int alert, const std::string& receiver, int arrived_revision) {
@@ -73,12 +73,12 @@ std::vector<judge::Alert> AlertStore::update(const std::function<void(std::vecto
   return alerts;
 }
 
-std::map<std::pair<std::string, std::string>, judge::Told> AlertStore::deliveries() {
+std::map<std::pair<std::string, std::string>, judge::DeliveryRecord> AlertStore::deliveries() {
   Transaction transaction(store_.database(), Access::read);
   constexpr const char* kSql = R"(
       SELECT name, receiver, revision, attempts FROM pawl.alerts JOIN pawl.deliveries ON alert_id = id
       WHERE project_id = $1::integer)";
-  std::map<std::pair<std::string, std::string>, judge::Told> all;
+  std::map<std::pair<std::string, std::string>, judge::DeliveryRecord> all;
   for (ResultRow& row : transaction.query(kSql, find_project(transaction, project_))) {
     const std::pair<std::string, std::string> key{row.text(), row.text()};
     all[key] = {row.integer(), row.integer()};
@@ -86,18 +86,19 @@ std::map<std::pair<std::string, std::string>, judge::Told> AlertStore::deliverie
   return all;
 }
 
-void AlertStore::deliver_if_due(const std::string& alert, const std::string& receiver,
-                                const std::function<bool(const judge::Alert&, const judge::Told&)>& attempt) {
+void AlertStore::deliver_if_due(
+    const std::string& alert, const std::string& receiver,
+    const std::function<bool(const judge::Alert&, const judge::DeliveryRecord&)>& attempt) {
   Transaction transaction(store_.database(), Access::write);
   // A receiver may make us wait for minutes. A lock, unlike a lease, ends with a job that is killed.
   transaction.query(
       "SET LOCAL idle_in_transaction_session_timeout = '20min'; SET LOCAL lock_timeout = '20min'");
-  const auto [id, told] = claim(transaction, project_, alert, receiver);
+  const auto [id, record] = claim(transaction, project_, alert, receiver);
   const judge::Alert current = report::parse_alert(
       transaction.query("SELECT document FROM pawl.alerts WHERE id = $1::integer", id).at(0).text(),
       "a stored alert");
-  if (!judge::is_due(current, told)) return;
-  record_attempt(transaction, id, receiver, attempt(current, told) ? current.revision : 0);
+  if (!judge::is_due(current, record)) return;
+  record_attempt(transaction, id, receiver, attempt(current, record) ? current.revision : 0);
 }
 
 void AlertStore::mark_delivered(const judge::Alert& alert, const std::string& receiver) {

@@ -22,11 +22,11 @@ class AlertStore {
   std::vector<judge::Alert> update(const std::function<void(std::vector<judge::Alert>&)>& change);
 
   // By alert and receiver.
-  [[nodiscard]] std::map<std::pair<std::string, std::string>, judge::Told> deliveries();
+  [[nodiscard]] std::map<std::pair<std::string, std::string>, judge::DeliveryRecord> deliveries();
   // Calls `attempt` with the alert as it is now, if a notice is due, and records whether it arrived.
   // Another job waits meanwhile, and then finds nothing due.
   void deliver_if_due(const std::string& alert, const std::string& receiver,
-                      const std::function<bool(const judge::Alert&, const judge::Told&)>& attempt);
+                      const std::function<bool(const judge::Alert&, const judge::DeliveryRecord&)>& attempt);
   // For what a job without the database has sent.
   void mark_delivered(const judge::Alert& alert, const std::string& receiver);
 

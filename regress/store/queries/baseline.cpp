@@ -10,7 +10,7 @@
 namespace pawl::store {
 namespace {
 
-std::vector<int> next_batch(Candidates& candidates) {
+std::vector<int> next_batch(BaselineCandidates& candidates) {
   constexpr std::size_t kBatchRuns = 16;
   std::vector<int> batch;
   while (batch.size() < kBatchRuns) {
@@ -22,12 +22,12 @@ std::vector<int> next_batch(Candidates& candidates) {
 }
 
 // The first and last run, in order of recording, in which a series has a value that may be a baseline.
-struct Span {
+struct RunSpan {
   int first = 0;
   int last = 0;
   int wanted = 0;  // The same for the series that an alias joins.
 };
-using OpenSeries = std::map<int, Span>;
+using OpenSeries = std::map<int, RunSpan>;
 
 // The wanted series that `runs` do not settle, less those that no run can.
 OpenSeries open_series(Transaction& transaction, const BaselineQuery& query,
@@ -58,7 +58,7 @@ OpenSeries open_series(Transaction& transaction, const BaselineQuery& query,
                     ORDER BY series_id DESC, run_id DESC LIMIT 1) AS newest)";
   OpenSeries open;
   for (ResultRow& row : transaction.query(kSql, digests, static_cast<int>(hardware_keys.size()))) {
-    Span& span = open[row.integer()];
+    RunSpan& span = open[row.integer()];
     span = {.first = row.integer(), .last = row.integer(), .wanted = row.integer()};
   }
   return open;
@@ -95,7 +95,8 @@ void settle(Transaction& transaction, const std::vector<int>& batch, OpenSeries&
 
 std::vector<Run> find_baseline_runs(Transaction& transaction, const BaselineQuery& query,
                                     const std::vector<std::string>& hardware_keys) {
-  Candidates candidates(transaction, query.project, hardware_keys, query.ancestors, query.excluded_runs);
+  BaselineCandidates candidates(transaction, query.project, hardware_keys, query.ancestors,
+                                query.excluded_runs);
   std::vector<Pick> picks;
   for (const int run : candidates.next_commit()) picks.push_back({.run = run});
   std::vector<Run> runs = load_runs(transaction, picks);

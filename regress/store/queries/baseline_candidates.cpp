@@ -7,9 +7,10 @@
 
 namespace pawl::store {
 
-Candidates::Candidates(Transaction& transaction, const std::string& project,
-                       const std::vector<std::string>& hardware_keys, std::span<const std::string> ancestors,
-                       const std::vector<std::string>& excluded_runs)
+BaselineCandidates::BaselineCandidates(Transaction& transaction, const std::string& project,
+                                       const std::vector<std::string>& hardware_keys,
+                                       std::span<const std::string> ancestors,
+                                       const std::vector<std::string>& excluded_runs)
     : transaction_(transaction),
       ancestors_(ancestors),
       excluded_runs_(SqlType::text, excluded_runs),
@@ -18,13 +19,13 @@ Candidates::Candidates(Transaction& transaction, const std::string& project,
   std::erase(hardware_, 0);
 }
 
-std::vector<int> Candidates::next_commit() {
+std::vector<int> BaselineCandidates::next_commit() {
   while (commits_.empty() && !hardware_.empty() && read_ < ancestors_.size()) read_page();
   if (commits_.empty()) return {};
   return std::move(commits_.extract(commits_.begin()).mapped());
 }
 
-void Candidates::read_page() {
+void BaselineCandidates::read_page() {
   ArrayParameter commits(SqlType::text);
   for (const std::size_t end = std::min(ancestors_.size(), 4 * read_ + 16); read_ < end; ++read_) {
     if (seen_.insert(ancestors_[read_]).second) commits.add(ancestors_[read_]);

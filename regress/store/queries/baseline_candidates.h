@@ -11,12 +11,12 @@
 namespace pawl::store {
 
 // The runs that may be a baseline, best first, read from the store only as far as they are asked for.
-class Candidates {
+class BaselineCandidates {
  public:
   // `ancestors` are nearest first, and must outlive this.
-  Candidates(Transaction& transaction, const std::string& project,
-             const std::vector<std::string>& hardware_keys, std::span<const std::string> ancestors,
-             const std::vector<std::string>& excluded_runs);
+  BaselineCandidates(Transaction& transaction, const std::string& project,
+                     const std::vector<std::string>& hardware_keys, std::span<const std::string> ancestors,
+                     const std::vector<std::string>& excluded_runs);
 
   // All the runs of the next commit that has any, newest first; none at the end.
   [[nodiscard]] std::vector<int> next_commit();

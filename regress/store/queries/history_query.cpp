@@ -19,7 +19,8 @@ std::vector<int> window_of(Transaction& transaction, const PastQuery& query,
                            const std::vector<std::string>& hardware_keys) {
   // A branch that stands still is measured again every night.
   constexpr std::size_t kMostRuns = 2000;
-  Candidates candidates(transaction, query.project, hardware_keys, query.ancestors, query.excluded_runs);
+  BaselineCandidates candidates(transaction, query.project, hardware_keys, query.ancestors,
+                                query.excluded_runs);
   std::vector<int> window;
   for (std::size_t commits = 0; commits < query.commits && window.size() < kMostRuns; ++commits) {
     const std::vector<int> runs = candidates.next_commit();

@@ -24,30 +24,30 @@ constexpr std::size_t kMostWindowRuns = 2000;
 constexpr std::size_t kFewestValues = 60;
 constexpr std::size_t kFailureCommits = 30;
 
-struct Header {
+struct RunHeader {
   judge::TimelineRun run;
   std::string commit;
   std::string branch;
 };
 
 // Oldest first.
-std::vector<Header> read_branch_headers(Transaction& transaction, int project, const HardwareAliases& aliases,
-                                        std::vector<TextMap>& toolchains) {
+std::vector<RunHeader> read_branch_headers(Transaction& transaction, int project,
+                                           const HardwareAliases& aliases, std::vector<TextMap>& toolchains) {
   constexpr const char* kSql = R"(
       SELECT run.id, hardware.name, timestamptz_send(run.time), run.id > coalesce(last_reported_run, 0),
              run.commit, run.branch, (SELECT toolchain FROM pawl.runs WHERE id = run.id)
       FROM pawl.hardware, LATERAL (SELECT * FROM pawl.baseline_runs WHERE hardware_id = hardware.id
                                    ORDER BY time DESC, id DESC LIMIT $2::integer) AS run
       WHERE hardware.project_id = $1::integer ORDER BY run.time, run.id)";
-  std::vector<Header> headers;
+  std::vector<RunHeader> headers;
   std::map<TextMap, std::size_t> places;
   for (ResultRow& row : transaction.query(kSql, project, kMostRuns)) {
-    Header header{{.id = row.integer(),
-                   .hardware = aliases.name_of(row.text()),
-                   .time = row.time(),
-                   .is_news = row.boolean()},
-                  row.text(),
-                  row.text()};
+    RunHeader header{{.id = row.integer(),
+                      .hardware = aliases.name_of(row.text()),
+                      .time = row.time(),
+                      .is_news = row.boolean()},
+                     row.text(),
+                     row.text()};
     const auto [entry, is_new] = places.emplace(row.text_map(), toolchains.size());
     if (is_new) toolchains.push_back(entry->first);
     header.run.toolchain = entry->second;
@@ -56,10 +56,10 @@ std::vector<Header> read_branch_headers(Transaction& transaction, int project, c
   return headers;
 }
 
-std::vector<MeasuredCommit> commits_of(const std::vector<Header>& headers) {
+std::vector<MeasuredCommit> commits_of(const std::vector<RunHeader>& headers) {
   std::vector<MeasuredCommit> commits;
   std::unordered_map<std::string, std::size_t> places;
-  for (const Header& header : headers) {
+  for (const RunHeader& header : headers) {
     const auto [entry, is_new] = places.emplace(header.commit, commits.size());
     if (is_new) commits.push_back({header.commit});
     if (!header.branch.empty()) add_once(commits[entry->second].branches, header.branch);
@@ -68,9 +68,9 @@ std::vector<MeasuredCommit> commits_of(const std::vector<Header>& headers) {
 }
 
 // Fills in the tracks of one hardware.
-class TrackReader {
+class SeriesReader {
  public:
-  TrackReader(Transaction& transaction, judge::Timeline& timeline, std::string hardware)
+  SeriesReader(Transaction& transaction, judge::Timeline& timeline, std::string hardware)
       : transaction_(transaction), timeline_(timeline), hardware_(std::move(hardware)) {
     for (std::size_t i = timeline.runs.size(); i-- > 0;) {
       if (timeline.runs[i].hardware != hardware_) continue;
@@ -180,10 +180,10 @@ class TrackReader {
       statuses[run] = read_status(row);
     }
     for (const auto& [id, statuses] : cases) {
-      judge::FailingCase track{hardware_, id};
+      judge::FailingCase failing{hardware_, id};
       for (const auto& [run, status] : statuses)
-        track.statuses.push_back({timeline_.runs[run].commit, status});
-      timeline_.failures.push_back(std::move(track));
+        failing.statuses.push_back({timeline_.runs[run].commit, status});
+      timeline_.failures.push_back(std::move(failing));
     }
   }
 
@@ -202,7 +202,7 @@ judge::Timeline read_timeline(Store& store, const std::string& project,
                               const std::optional<std::string>& hardware, const LayOutCommits& lay_out) {
   const HardwareAliases& aliases = store.aliases();
   judge::Timeline timeline;
-  std::vector<Header> headers;
+  std::vector<RunHeader> headers;
   {
     Transaction transaction(store.database(), Access::read);
     headers =
@@ -210,7 +210,7 @@ judge::Timeline read_timeline(Store& store, const std::string& project,
   }
   timeline.line = lay_out(commits_of(headers));
   std::vector<std::string> names;
-  for (Header& header : headers) {
+  for (RunHeader& header : headers) {
     const std::ptrdiff_t place = timeline.line.place(header.commit);
     if (place < 0 || (hardware && header.run.hardware != aliases.name_of(*hardware))) continue;
     header.run.commit = place;
@@ -224,7 +224,8 @@ judge::Timeline read_timeline(Store& store, const std::string& project,
   std::sort(names.begin(), names.end());
   for (const std::string& name : names) {
     Transaction transaction(store.database(), Access::read);
-    TrackReader(transaction, timeline, name).read(find_hardware(transaction, project, aliases.keys_of(name)));
+    SeriesReader(transaction, timeline, name)
+        .read(find_hardware(transaction, project, aliases.keys_of(name)));
   }
   return timeline;
 }

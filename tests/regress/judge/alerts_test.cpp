@@ -60,7 +60,7 @@ class Nights : public testing::Test {
     const std::vector<AlertSeries> watched = watch(seen, config);
     for (Alert& alert : alerts) {
       alert = report::parse_alert(report::alert_text(alert), "alert");
-      for (LevelChange& move : alert.moves) follow(move, seen, watched);
+      for (LevelChange& change : alert.moves) follow(change, seen, watched);
     }
     close_recovered(alerts, {});
     findings = find_level_changes(seen, watched);
