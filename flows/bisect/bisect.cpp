@@ -42,7 +42,7 @@ Rows sorted(const Rows& rows) {
 
 Rows worth_narrowing(const Rows& rows, bool were_asked_for) {
   Rows bad;
-  // One look at a noisy value, such as resident memory, is no ground for a search.
+  // A single reading of a noisy value, such as resident memory, is no ground for a search.
   std::copy_if(rows.begin(), rows.end(), std::back_inserter(bad), [&](const judge::Row& row) {
     return (row.verdict == judge::RowVerdict::regressed || row.verdict == judge::RowVerdict::failed) &&
            (were_asked_for || row.blocks || (!row.ignored && row.evidence != judge::Evidence::tolerance));
@@ -59,7 +59,8 @@ Rows worth_narrowing(const Rows& rows, bool were_asked_for) {
   return kept;
 }
 
-// A noisy series that stopped at a range around another's culprit adds nothing to it.
+// If noise stopped one series' search at a range that holds another series' culprit, the range becomes a
+// note.
 void drop_vague_ranges(Bisection& bisection) {
   std::vector<std::string> found;
   for (const Culprit& culprit : bisection.culprits) {

@@ -20,7 +20,7 @@ std::string digest(const std::vector<std::string>& parts) {
   return sha256_hex(join(parts, "\n")).substr(0, 16);
 }
 
-// All that would make an earlier attempt's comparisons answer another question.
+// The name depends on every setting that affects a comparison, so that only the same bisection is resumed.
 std::string journal_name(const Project& project, const BisectRequest& asked, const std::string& range) {
   const runner::CaseQuery& request = asked.measuring.request;
   std::vector<std::string> parts{
@@ -48,7 +48,7 @@ std::optional<judge::Verdict> read_comparison(const fs::path& file) {
   }
 }
 
-// Each target's case, measured in the way that gives its metric.
+// Cuts the plan down to the targets' cases, each measured in the way that gives the target's metric.
 void keep_cases_of(const std::vector<judge::Row>& targets, runner::Plan& plan) {
   std::vector<runner::PlannedCase> kept;
   const auto add_once = [&](runner::PlannedCase planned, Measure measure) {
@@ -129,7 +129,7 @@ BaseSide ComparisonCache::build(const std::string& commit, const std::string& ot
     };
   }
   if (commit != bad_) return build_base(project_, *built(bad_, commit)->built, options_, std::move(request));
-  // A misspelt name is refused once, where everything must exist.
+  // A misspelt name is refused only at the bad end, and only before the search has a focus.
   if (!focus_.empty()) request.on_unknown_name = runner::OnUnknownName::leave_out;
   try {
     return {.commit = commit, .built = build_side(project_, project_.config, options_, request)};

@@ -21,11 +21,12 @@ class ComparisonCache {
 
   // From now on, only these rows' cases are measured.
   void focus_on(std::vector<judge::Row> targets) { focus_ = std::move(targets); }
-  // The rows that concern `targets`, or with none all. Empty if a side other than an end does not build.
+  // Returns the rows that concern `targets`, or all rows if there is no target. Returns nothing if a commit
+  // other than an end does not build.
   // Throws an Error with the status `undecided` if the two sides share code.
   [[nodiscard]] std::optional<judge::Verdict> compare(const std::string& base, const std::string& head,
                                                       const std::vector<judge::Row>& targets);
-  // Frees the worktrees of all other commits but the bad end for the next build.
+  // Frees every worktree for the next build, except those of `commits` and of the bad end.
   void keep_only(const std::vector<std::string>& commits);
 
   [[nodiscard]] const std::vector<std::string>& unbuilt() const { return unbuilt_; }
@@ -43,7 +44,8 @@ class ComparisonCache {
   fs::path journal_;
   FileDescriptor lock_;
   std::vector<judge::Row> focus_;
-  std::map<std::string, BaseSide> built_;  // The bad end is always among them, as the others must fit it.
+  // The bad end stays built, as every other commit is built as a base for it.
+  std::map<std::string, BaseSide> built_;
   std::vector<std::string> unbuilt_;
 };
 

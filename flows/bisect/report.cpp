@@ -1,3 +1,4 @@
+// A bisection's result, in each output format.
 #include <fmt/core.h>
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -133,7 +134,7 @@ std::string json_text(const Bisection& bisection) {
          '\n';
 }
 
-// A line for each series of each culprit, or with no culprit for each series of the whole range.
+// The CSV has a line for each series of each culprit. With no culprit, the lines are about the whole range.
 std::string csv_text(const Bisection& bisection) {
   report::Table table{{{"outcome"},
                        {"parent"},

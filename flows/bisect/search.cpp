@@ -30,7 +30,7 @@ struct TargetResult {
   bool has_change = false;
 };
 
-// The commit furthest from the ends and from those that could not be measured.
+// Picks the commit that is furthest from the ends and from the commits that could not be measured.
 std::optional<std::size_t> next_probe(Line line, const std::vector<std::string>& skipped) {
   std::optional<std::size_t> probe;
   std::size_t widest = 1;
@@ -72,8 +72,8 @@ class Search {
   struct Halves {
     Rows earlier;
     Rows later;
-    Rows spread;   // Each half has a little.
-    Rows unclear;  // Neither half could be shown to have it.
+    Rows spread;   // Each half has a little of the change.
+    Rows unclear;  // Neither half could be shown to have the change.
     Rows unmeasured;
   };
 

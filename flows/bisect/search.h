@@ -1,5 +1,5 @@
-// Which commits to compare next. Every range that the search enters has had its two ends compared
-// directly, so a wrong turn cannot end in a culprit.
+// The search that picks which commits to compare next. Every range that it enters has had its two ends
+// compared directly, so a wrong turn cannot end in a culprit.
 #pragma once
 
 #include <string>
@@ -9,14 +9,14 @@
 
 namespace pawl::flows {
 
-// From `older` to `newer`, each commit a parent of the next, by first parents where they lead there.
+// Returns the commits from `older` to `newer`, each a parent of the next. First parents are preferred.
 [[nodiscard]] std::vector<std::string> line_between(const Repository& repository, const std::string& older,
                                                     const std::string& newer);
 
-// How much worse the head is, as the logarithm of a ratio. Empty where there is no ratio.
+// Returns how much worse the head is, as the logarithm of a ratio, or nothing where there is no ratio.
 [[nodiscard]] std::optional<double> worsening(const judge::Row& row);
 
-// The part of what its series lost between the ends, `whole`, that `row` accounts for.
+// Returns the share of its series' loss that `row` accounts for. `whole` compares the bisection's two ends.
 [[nodiscard]] double share_of(const judge::Row& row, const std::vector<judge::Row>& whole);
 
 // Adds culprits, and notes, for the bisection's rows.

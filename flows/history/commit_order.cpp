@@ -21,7 +21,7 @@ judge::OrderedCommits baseline_commit_order(const Project& project,
   };
   const auto first = std::find_if(measured.begin(), measured.end(), is_on_mainline);
   const auto end = std::find_if(measured.rbegin(), measured.rend(), is_on_mainline).base();
-  // Imported runs may have another name for it.
+  // Imported runs may call the baseline branch by another name, and then every branch counts.
   const bool branch_is_known =
       first != measured.end() || std::any_of(measured.begin(), measured.end(), names_branch);
   const auto may_belong = [&](const store::MeasuredCommit& entry) {
@@ -35,8 +35,8 @@ judge::OrderedCommits baseline_commit_order(const Project& project,
     }
   }
   add_mainline(line, mainline);
-  // The checkout may be behind. But a commit that git has, and not on the mainline, is off the branch.
-  // Asking takes a process, so only the newest are asked about.
+  // Later commits are added, as the checkout may be behind, unless git has them off the mainline. Each
+  // question to git starts a process, so only the newest commits are asked about.
   constexpr std::ptrdiff_t kMostAsked = 200;
   for (auto entry = end; entry != measured.end(); ++entry) {
     const bool asks = !mainline.empty() && measured.end() - entry <= kMostAsked;

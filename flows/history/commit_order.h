@@ -8,11 +8,11 @@
 
 namespace pawl::flows {
 
-// Git's order where it knows the commits, and the order of their first runs where it does not.
+// Commits that git knows are in git's order. The others are in the order of their first runs.
 [[nodiscard]] judge::OrderedCommits baseline_commit_order(const Project& project,
                                                           const std::vector<store::MeasuredCommit>& measured);
 
-// From commits that are newest first, each the parent of the one before it.
+// Appends `mainline`, which is newest first: each of its commits is the parent of the one before.
 void add_mainline(judge::OrderedCommits& line, const std::vector<std::string>& mainline);
 
 }  // namespace pawl::flows

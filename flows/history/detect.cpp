@@ -14,7 +14,7 @@ namespace {
 
 constexpr double kFileTolerance = 0.01;
 
-// A case's name may hold slashes and dots, so those prove nothing.
+// A case's name may hold slashes and dots too, so neither marks a file.
 bool names_file(const std::string& source) {
   std::error_code ignored;
   const std::string name = lower(source);

@@ -17,7 +17,7 @@ struct SeriesRequest {
   std::vector<std::string> sources;  // One CSV file, or globs on the store.
   std::optional<std::string> hardware;
   std::optional<std::string> metric;
-  std::optional<Better> better;  // For a file, whose values are otherwise costs.
+  std::optional<Better> better;  // Only a file takes a direction. By default, lower is better.
 };
 
 // A file's series has no hardware, metric, unit or commits.
@@ -42,12 +42,12 @@ struct Shift {
 struct Replay {
   const Series* series;
   std::size_t position;
-  std::optional<judge::GateResult>
-      result;  // Empty where the gate cannot judge; the verdict is then inconclusive.
+  // Where the gate cannot judge, the result is empty and the verdict is inconclusive.
+  std::optional<judge::GateResult> result;
   judge::RowVerdict verdict;
 };
 
-// `tolerance` replaces each series' own.
+// If `tolerance` is given, it replaces each series' own.
 [[nodiscard]] std::vector<Replay> replay_gate(const std::vector<Series>& all, std::optional<double> tolerance,
                                               bool only_last);
 

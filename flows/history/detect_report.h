@@ -15,7 +15,7 @@ namespace pawl::flows {
 [[nodiscard]] std::string render_replays(const std::vector<Replay>& replays, Format format,
                                          bool only_flagged);
 
-// "140 points judged: 2 regressed (1.4%), 1 improved (0.7%); 10 could not be judged…"
+// Returns a line such as "140 points judged, 2 regressed (1.4%), 1 improved (0.7%)".
 [[nodiscard]] std::string replay_summary(const std::vector<Replay>& replays);
 
 }  // namespace pawl::flows

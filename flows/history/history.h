@@ -1,3 +1,4 @@
+// Reading stored runs for `pawl history`, `detect` and `backtest`.
 #pragma once
 
 #include <vector>
@@ -6,8 +7,8 @@
 
 namespace pawl::flows {
 
-// The project's runs that fit the query, oldest first. Where there are none it says why, and throws
-// InputError for a name that is misspelt.
+// Returns the project's runs that fit the query, oldest first. If no run fits, the log says why, and a
+// misspelt name throws InputError.
 [[nodiscard]] std::vector<Run> read_history(const Project& project, store::HistoryQuery query);
 
 }  // namespace pawl::flows

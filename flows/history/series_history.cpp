@@ -23,8 +23,8 @@ bool is_judged(const CaseResult& result, const std::string& name, const Metric& 
          !(result.metrics.contains("time") && judge::is_derived_from_time(name, metric));
 }
 
-// Which past runs share the head's toolchain. A part that the head does not report is taken from the
-// newest run that does, so that a change of it is still not crossed.
+// Says for each past run whether it shares the head's toolchain. A part of the toolchain that the head does
+// not report is taken from the newest run that does, so that a change of that part still ends the history.
 std::vector<bool> alike_to_head(const Run& head, const std::vector<store::PastRun>& past) {
   Run known{.toolchain = head.toolchain};
   std::vector<bool> alike(past.size());
@@ -35,13 +35,13 @@ std::vector<bool> alike_to_head(const Run& head, const std::vector<store::PastRu
   return alike;
 }
 
-// The history of one hardware.
+// Loads the history of one hardware.
 class HistoryLoader {
  public:
   HistoryLoader(store::PastQuery query, judge::History& history)
       : query_(std::move(query)), history_(history) {}
 
-  // As for the judge, the first run to hold a case stands for it.
+  // If several runs hold a case, the first of them counts, as it does for the judge.
   void want(const Run& run) {
     heads_.push_back(&run);
     for (const CaseResult& result : run.results) {
@@ -105,11 +105,12 @@ class HistoryLoader {
   store::PastQuery query_;
   judge::History& history_;
   std::vector<const Run*> heads_;
-  std::vector<Wanted> series_;              // As query_.series.
-  std::vector<judge::CaseHistory*> cases_;  // As query_.cases.
+  std::vector<Wanted> series_;              // In the order of query_.series.
+  std::vector<judge::CaseHistory*> cases_;  // In the order of query_.cases.
 };
 
-// `runs` come in order of time.
+// Keeps the baseline branch's runs. They come in order of time, and leave in git's order where git knows
+// them.
 void keep_baseline_branch(const Project& project, std::vector<Run>& runs) {
   std::erase_if(runs, [](const Run& run) { return run.pr || run.dirty; });
   std::map<std::string, std::size_t> distance;

@@ -10,14 +10,14 @@
 
 namespace pawl::flows {
 
-// What the nearest measured commits of `ancestors` (the base first) hold for the series and the
-// failing cases of `head`. The head's own runs, and values from other toolchains, are left out.
+// Loads the series and the failing cases of `head` from the nearest measured commits of `ancestors`, which
+// begin with the base. The head's own runs, and values from other toolchains, are left out.
 [[nodiscard]] judge::History load_history(store::Store& store, const std::string& project,
                                           const std::vector<std::string>& ancestors,
                                           const std::vector<Run>& head);
 
-// The baseline branch's mainline, newest first. Of the local branch, origin's and a detached checkout of
-// it, this is the one that has got furthest.
+// Returns the baseline branch's mainline, newest first. The tip is the local branch's, origin's or a detached
+// checkout's, whichever is furthest ahead.
 [[nodiscard]] std::vector<std::string> baseline_commits(const Project& project);
 
 struct StoredSeries {

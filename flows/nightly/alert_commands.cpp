@@ -92,7 +92,7 @@ Bisection bisect_alert(Project project, const judge::Alert& alert, BisectRequest
   request.good = alert.good;
   request.bad = alert.bad;
   for (const judge::LevelChange& change : alert.moves) request.series.push_back(change.series);
-  // An alert may be about an entry of either kind of run.
+  // Every entry runs, whatever its `only`, as the alert may be about any entry.
   for (BenchmarkEntry& entry : project.config.benchmarks) entry.only.reset();
   if (project.repository && !project.repository->resolve(alert.good)) fetch_whole_history(project);
   return bisect(project, request);

@@ -24,7 +24,8 @@ void write_reports(const report::NightlyReport& night, const fs::path& folder) {
 }  // namespace
 
 NightlyOutcome run_nightly(const Project& project, const NightlyOptions& options) {
-  // First, so that a folder that cannot be made costs no alert its night as a new one.
+  // The folder is made first. If that failed after an alert was stored, no report would list the alert as
+  // new.
   const fs::path folder = options.output_folder ? fs::path(*options.output_folder) : project.folder("out");
   make_ignored_folder(folder);
   fetch_history(project);

@@ -22,7 +22,7 @@ namespace {
 
 using Range = std::pair<std::string, std::string>;
 
-// The row may be of other hardware: it was measured here.
+// Hardware is not compared, as the verdict was measured here and the series may be another machine's.
 const judge::Row* row_for(const judge::LevelChange& change, const std::optional<judge::Verdict>& verdict) {
   if (!verdict) return nullptr;
   const auto found = std::find_if(verdict->rows.begin(), verdict->rows.end(), [&](const judge::Row& row) {
@@ -31,7 +31,7 @@ const judge::Row* row_for(const judge::LevelChange& change, const std::optional<
   return found == verdict->rows.end() ? nullptr : &*found;
 }
 
-// The range with the largest loss first, as the budget may not reach the last.
+// Groups the changes by range. The largest loss comes first, as the budget may run out before the last group.
 std::vector<std::pair<Range, std::vector<judge::LevelChange>>> by_range(
     std::vector<judge::LevelChange> changes) {
   std::stable_sort(changes.begin(), changes.end(),
@@ -124,7 +124,7 @@ bool Remeasurer::reproduces(const judge::LevelChange& change,
 }
 
 std::vector<judge::LevelChange> Remeasurer::confirm(std::vector<judge::LevelChange>& suspects) {
-  // Which GPU this is, only a worker can say.
+  // Only a worker can name this machine's GPU, so any GPU's series may be this machine's.
   const auto may_be_here = [&](const judge::LevelChange& change) {
     return change.series.hardware == hardware_ || (cuda_index(change.series.id) && runner::has_gpu());
   };
@@ -137,7 +137,7 @@ std::vector<judge::LevelChange> Remeasurer::confirm(std::vector<judge::LevelChan
     for (judge::LevelChange& change : changes) {
       const bool is_proved =
           reproduces(change, verdict) && row_for(change, verdict)->hardware == change.series.hardware;
-      // The levels stay the stored ones, which later runs are held against.
+      // The change keeps its stored levels, as later stored runs are compared with them.
       if (is_proved) change.evidence = row_for(change, verdict)->evidence;
       (is_proved ? confirmed : suspects).push_back(std::move(change));
     }

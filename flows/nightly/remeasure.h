@@ -10,7 +10,8 @@
 
 namespace pawl::flows {
 
-// Its paired runs share one `budget`. What cannot be built or measured gets a note, and proves nothing.
+// The paired runs of one Remeasurer share one `budget`. A commit that cannot be built or measured gets a
+// note, and proves nothing.
 class Remeasurer {
  public:
   Remeasurer(const Project& project, MeasureOptions options, std::vector<std::string>& notes);
@@ -20,13 +21,14 @@ class Remeasurer {
   // The name that this machine's results go under.
   [[nodiscard]] const std::string& hardware() const { return hardware_; }
 
-  // The whole suite. Throws.
+  // Compares the two commits on every selected case. Throws EnvironmentError if that cannot be done.
   [[nodiscard]] judge::Verdict compare(const std::string& base, const std::string& head) const;
-  // Takes out of `suspects` those of this hardware that a paired run proves.
+  // Removes from `suspects`, and returns, the regressions that a paired run on this hardware proves.
   [[nodiscard]] std::vector<judge::LevelChange> confirm(std::vector<judge::LevelChange>& suspects);
   // Sets `recovered_at` where `tip` is as good as the alert's good commit.
   void check_recovery(judge::Alert& alert, const std::string& tip);
-  // Returns whether there is news.
+  // Bisects an open alert that has neither a commit nor a bisection yet. Returns whether the alert gained a
+  // bisection.
   bool bisect(judge::Alert& alert);
 
  private:
@@ -35,7 +37,7 @@ class Remeasurer {
   [[nodiscard]] bool reproduces(const judge::LevelChange& change,
                                 const std::optional<judge::Verdict>& verdict) const;
 
-  // Its entries of `benchmarks` all run, as an alert may be about any.
+  // In this copy of the project every entry runs, whatever its `only`, as an alert may be about any entry.
   Project project_;
   const Project& original_;
   MeasureOptions options_;
@@ -44,7 +46,7 @@ class Remeasurer {
   std::string hardware_;
 };
 
-// Takes out of `regressions` those that a line of pawl-accepted.yml, added in their range, accepts.
+// Removes and returns each regression that a line of pawl-accepted.yml, added in its range, accepts.
 [[nodiscard]] std::vector<judge::LevelChange> take_accepted(const Project& project,
                                                             std::vector<judge::LevelChange>& regressions);
 

@@ -52,7 +52,7 @@ Json series_json(const SeriesId& series) {
 
 Json level_change_json(const judge::LevelChange& change) {
   Json object = series_json(change.series);
-  object["metric"] = change.series.metric;  // Even an empty one, as the reader requires it.
+  object["metric"] = change.series.metric;  // The reader requires even an empty metric.
   object["unit"] = change.unit;
   object["better"] = kBetterWords.name(change.better);
   object["before"] = json_number(change.before);

@@ -12,7 +12,7 @@ namespace pawl::report {
 [[nodiscard]] nlohmann::ordered_json level_change_json(const judge::LevelChange& change);
 [[nodiscard]] nlohmann::ordered_json alert_json(const judge::Alert& alert);
 
-// On one line.
+// Returns the alert's JSON on one line.
 [[nodiscard]] std::string alert_text(const judge::Alert& alert);
 // Throws InputError.
 [[nodiscard]] judge::Alert parse_alert(const std::string& text, const std::string& source_name);

@@ -87,7 +87,7 @@ std::string render_alerts(const std::vector<judge::Alert>& alerts, Format format
   if (alerts.empty()) return {};
   drop_empty_columns(table);
   const std::string text = render_table(table, format);
-  // With no titles, `wc -l` counts the alerts.
+  // The column titles are dropped, so that `wc -l` counts the alerts.
   return format == Format::table ? text.substr(text.find('\n') + 1) : text;
 }
 

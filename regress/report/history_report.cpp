@@ -50,7 +50,7 @@ std::string history_json(const std::vector<Run>& runs) {
   return dump_json(list, 1) + "\n";
 }
 
-// A line for each series that has several values, in the unit of its newest.
+// Renders a line for each series that has several values, in the unit of the newest value.
 std::string trends(const std::vector<Run>& runs, const std::vector<Rule>& rules, Format format) {
   std::map<SeriesId, std::vector<std::pair<double, std::string>>> all;
   for_each_value(

@@ -1,3 +1,4 @@
+// What `pawl history` and `pawl withdraw --list` print.
 #pragma once
 
 #include <string>
@@ -10,10 +11,11 @@
 
 namespace pawl::report {
 
-// The first eight digits of an id that is a hash; any other id as it is.
+// An id that is a hash is cut to eight digits. Any other id is left whole.
 [[nodiscard]] std::string short_run_id(const std::string& id);
 
-// A row for each run, case and metric, in the runs' order. For people, each series' sparkline follows.
+// Renders a row for each run, case and metric, in the runs' order. For people, each series' sparkline
+// follows.
 [[nodiscard]] std::string render_history(const std::vector<Run>& runs, const std::vector<Rule>& rules,
                                          Format format);
 

@@ -16,11 +16,11 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kNightlyVersion = 1;
-// For people; JSON and CSV have all.
+// These limits apply to the formats for people. JSON and CSV hold everything.
 constexpr std::size_t kMostRows = 25;
 constexpr std::size_t kMostAlerts = 25;
 
-// Holds one kind of entry.
+// A section fills only one of its three lists.
 struct Section {
   std::string key;
   std::string title;
@@ -67,7 +67,7 @@ Table remarks_table(const std::vector<judge::Remark>& remarks) {
   return table;
 }
 
-// The same page for a terminal and in Markdown.
+// Builds the report for people, for a terminal or in Markdown.
 class Page {
  public:
   explicit Page(Format format) : format_(format) {}

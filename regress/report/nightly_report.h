@@ -13,7 +13,7 @@ namespace pawl::report {
 // What one night found, on all hardware.
 struct NightlyReport {
   std::string project;
-  TextMap commits;  // The newest that was measured, for each hardware that gets a report.
+  TextMap commits;  // The newest measured commit of each hardware that gets a report.
   bool has_history = true;
   std::vector<std::string> notes;
   std::vector<judge::Alert> opened;
@@ -25,14 +25,14 @@ struct NightlyReport {
   std::vector<judge::LevelChange> unblamed;
   judge::Health health;
 
-  // Sorts the alerts into the three lists, by how they were when the night began.
+  // Fills `opened`, `still_open` and `recovered` from the alerts as they were before and after the night.
   void sort_alerts(const std::vector<judge::Alert>& before, const std::vector<judge::Alert>& after);
 };
 
 [[nodiscard]] std::string nightly_markdown(const NightlyReport& night, const std::string& hardware);
 [[nodiscard]] std::string nightly_json(const NightlyReport& night, const std::string& hardware);
 
-// Every hardware's.
+// Renders the reports of all hardware together.
 [[nodiscard]] std::string render_nightly_report(const NightlyReport& night, Format format);
 
 }  // namespace pawl::report

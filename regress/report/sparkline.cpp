@@ -30,7 +30,7 @@ std::string sparkline(std::vector<double> values, const std::string& metric, dou
   if (values.size() < 2) return {};
   values = condensed(values);
   const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
-  // In halves, which cannot overflow.
+  // The values are halved first, so that their sum cannot overflow.
   const double middle = *lowest / 2 + *highest / 2;
   const double reach =
       std::max(*highest / 2 - *lowest / 2, is_in_decibels(metric) ? tolerance : tolerance * std::abs(middle));

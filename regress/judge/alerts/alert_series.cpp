@@ -10,7 +10,7 @@
 namespace pawl::judge {
 namespace {
 
-// A run that reports only part of a toolchain joins the newest stretch that it does not contradict.
+// A run that reports only part of a toolchain joins the newest segment that it does not contradict.
 std::vector<ToolchainSegment> segments_of(const Readings& readings, const Timeline& timeline) {
   std::vector<ToolchainSegment> segments;
   std::map<std::size_t, std::size_t> segment_of_toolchain;

@@ -8,30 +8,31 @@
 
 namespace pawl::judge {
 
-// A series' runs under one toolchain. Nothing is compared across two, so no commit is blamed for the change.
+// A series' runs under one toolchain. Two segments are never compared, so that no commit is blamed for a
+// change of toolchain.
 struct ToolchainSegment : Readings {
   TextMap toolchain;
 };
 
 struct AlertSeries {
-  const SeriesValues* track = nullptr;
+  const SeriesValues* track = nullptr;  // One of Timeline::tracks.
   Better better = Better::lower;
   bool is_exact = false;
   double threshold = 0;
-  std::vector<ToolchainSegment> segments;  // The one that ends last comes first.
+  std::vector<ToolchainSegment> segments;  // The segment that ends last comes first.
 };
 
-// The rule's under `alerts`, or else the tolerance.
+// Returns the threshold that a rule under `alerts` sets, or else the series' tolerance.
 [[nodiscard]] double alert_threshold(const Config& config, const SeriesId& series);
 
-// By id. Leaves out what a rule ignores, what is derived from a time beside it, and `error`, which is
-// held to its bound.
+// Returns the series that may raise an alert, sorted by id. That leaves out a series that a rule ignores, a
+// series that is derived from its case's time, and `error`, which is held to its bound.
 [[nodiscard]] std::vector<AlertSeries> watch(const Timeline& timeline, const Config& config);
 
-// The median of each commit's runs, under the first of them.
+// Replaces the runs of each commit by their median, which is placed at the first of those runs.
 [[nodiscard]] Readings by_commit(const Readings& readings, const Timeline& timeline);
 
-// As `toolchain_change`.
+// Describes how two toolchains differ, as `toolchain_change` does for two runs.
 [[nodiscard]] std::string toolchain_difference(const TextMap& before, const TextMap& after);
 
 }  // namespace pawl::judge

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kIdDigits = 8;
 
-// Whether some commit is after both `good` ones and at or before both `bad` ones.
+// Whether the two ranges overlap. A range holds the commits after `good`, up to and including `bad`.
 template <typename Range>
 bool shares_commit(const Range& range, const LevelChange& change, const OrderedCommits& line) {
   return range.bad == change.bad || std::max(line.place(range.good), line.place(change.good)) <
@@ -51,7 +51,7 @@ void add_change(Alert& alert, const LevelChange& change, const OrderedCommits& l
   alert.moves.insert(std::partition_point(alert.moves.begin(), alert.moves.end(), is_worse), change);
 }
 
-// Two jobs that see the same regression give it the same name.
+// The id is a hash, so that two jobs that see the same regression give its alert the same id.
 std::string new_id(const LevelChange& change, const std::vector<Alert>& alerts) {
   std::string hash =
       change.good + change.bad + change.series.hardware + change.series.id.label() + change.series.metric;

@@ -16,12 +16,12 @@ namespace {
 
 // A whole machine may rest for a weekend.
 constexpr std::chrono::days kLongestRest{3};
-// After this, a series counts as removed.
+// A series that has been silent for this long counts as removed.
 constexpr std::chrono::days kForgotten{30};
 
 void add_drift(const AlertSeries& series, const Timeline& timeline, Health& health) {
   const SeriesValues& track = *series.track;
-  // Decibels are no ratio.
+  // Drift is a ratio, which means nothing for decibels.
   if (is_in_decibels(track.id.metric)) return;
   const Readings commits = by_commit(series.segments.front(), timeline);
   const std::optional<Drift> drift =
@@ -87,11 +87,11 @@ class LastReports {
  private:
   const Timeline& timeline_;
   std::map<std::string, std::size_t> commit_counts_;  // How many commits each hardware has measured.
-  std::vector<std::size_t> ordinal_of_run_;
+  std::vector<std::size_t> ordinal_of_run_;           // What that count was at each run.
   Timestamp present_ = Timestamp::min();
 };
 
-// The cases whose silence has a known cause: they fail, or have a newer version.
+// Finds the cases whose silence has a known cause: they fail, or have a newer version.
 std::set<SeriesId> excused_cases(const Timeline& timeline) {
   std::set<SeriesId> excused;
   for (const FailingCase& failing : timeline.failures) {

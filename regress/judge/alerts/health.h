@@ -10,7 +10,7 @@
 namespace pawl::judge {
 
 struct Remark {
-  SeriesId series;  // With no metric, it is about the case; with no case either, about the hardware.
+  SeriesId series;  // A remark on a case has no metric, and a remark on hardware has no case either.
   std::string text;
   std::string commit;  // Where drift began, the toolchain changed, or a series last reported.
   std::optional<double> change;
@@ -21,7 +21,7 @@ struct Health {
   std::vector<Remark> flaky;
   std::vector<Remark> failing;
   std::vector<Remark> stopped;
-  std::vector<Remark> toolchains;  // Changes that no earlier nightly has seen.
+  std::vector<Remark> toolchains;  // The changes of toolchain that no earlier nightly has seen.
 };
 
 [[nodiscard]] Health check_health(const Timeline& timeline, const std::vector<AlertSeries>& watched);

@@ -14,16 +14,18 @@ namespace pawl::judge {
 namespace {
 
 constexpr std::chrono::days kRecent{7};
-// The chance that a series at its new level strays to the old one for long enough to pass as recovered,
+// A recovery needs so many runs that a series at its new level strays to the old one for that long with at
+// most this chance.
 constexpr double kStrayChance = 0.001;
-// as learnt from its first runs there,
+// How often a series strays is learnt from this many of its first runs at the new level.
 constexpr std::size_t kStrayRuns = 12;
-// and the most runs that this may ask for.
+// No recovery needs more runs than this.
 constexpr std::size_t kMostRecoveryRuns = 8;
 
 using Values = std::span<const double>;
 
-// Half of the way too, so that a series that hovers at its threshold does not come and go.
+// A value must be within the threshold of the old level, and also have won back half of the loss. Otherwise a
+// series that hovers at its threshold would open and close alerts again and again.
 bool is_back(const LevelChange& change, double value, double threshold) {
   return change.loss(value) <= std::min(threshold, change.loss(change.after) / 2) + kRoundingSlack;
 }
@@ -42,7 +44,8 @@ std::size_t runs_to_recover(const LevelChange& change, Values earlier) {
   return runs;
 }
 
-// Where `values`, which begin at the new level, first come back for good; their size if they do not.
+// `values` begin at the new level. Returns where they first settle at the old one, or their size if they
+// never do.
 std::size_t recovery_in(Values values, const LevelChange& change, const AlertSeries& series) {
   for (std::size_t first = 0; first < values.size(); ++first) {
     if (!is_nearer_old(change, values[first])) continue;
@@ -119,7 +122,7 @@ class LevelChangeFinder {
     }
   }
 
-  // From the measured commit before the move's one commit to the one after, where there are such.
+  // Widens a range of one commit to the measured commits on either side of it, where there are any.
   [[nodiscard]] LevelChange widened(LevelChange change, const Readings& readings,
                                     const LevelShift& shift) const {
     const std::string commit = change.good;
@@ -135,7 +138,7 @@ class LevelChangeFinder {
   Timestamp present_ = Timestamp::min();
 };
 
-// The runs of the move's bad commit and later, on the scale of its levels.
+// Returns the readings from the change's bad commit on, converted to the scale of the change's levels.
 Readings readings_since(const LevelChange& change, const AlertSeries& series, const ToolchainSegment& segment,
                         double factor, const Timeline& timeline) {
   const Readings all = series.is_exact ? by_commit(segment, timeline) : Readings(segment);
@@ -149,12 +152,13 @@ Readings readings_since(const LevelChange& change, const AlertSeries& series, co
   return since;
 }
 
-// Whatever the series did as the toolchain changed is the toolchain's doing. False until that is known.
+// Scales the change's levels by the series' jump between two toolchains, as that jump is no commit's doing.
+// Returns false until there are enough runs to measure the jump.
 bool carry_over(LevelChange& change, const AlertSeries& series, const ToolchainSegment& from,
                 const ToolchainSegment& to) {
   const std::size_t first =
       std::upper_bound(to.runs.begin(), to.runs.end(), from.runs.back()) - to.runs.begin();
-  // Two toolchains that take turns are followed apart.
+  // Two toolchains whose runs alternate are followed separately.
   if (to.runs.size() - first < (series.is_exact && first == 0 ? 1 : kLevelRuns)) return false;
   const std::size_t runs = series.is_exact ? 1 : kLevelRuns;
   const double jump =

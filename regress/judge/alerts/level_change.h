@@ -1,4 +1,4 @@
-// A series' change of level between two commits, and its way back.
+// Finding where a series changed its level between two commits, and where it recovered.
 #pragma once
 
 #include <optional>
@@ -16,24 +16,26 @@ struct LevelChange {
   double before = 0;
   double after = 0;
   Evidence evidence = Evidence::history;
-  std::string good;  // The last commit at the old level,
-  std::string bad;   // and the first at the new one.
-  // What the series is followed under. Times `scale`, the two levels hold for that toolchain.
+  std::string good;  // The last commit at the old level.
+  std::string bad;   // The first commit at the new level.
+  // The series is followed under this toolchain, for which `before` and `after` are multiplied by `scale`.
   TextMap toolchain;
   double scale = 1;
-  std::string recovered_at;  // A commit; empty while the move stands.
+  std::string recovered_at;  // The commit at which the series recovered, or empty if it has not.
 
-  // How much worse than `before`: a fraction, or for `sqnr` decibels.
+  // Returns how much worse `value` is than `before`: a fraction, or a difference for a series in decibels.
   [[nodiscard]] double loss(double value) const;
   [[nodiscard]] Row row() const;
 };
 
 struct LevelChanges {
-  std::vector<LevelChange> regressions;   // Proved, and still there.
-  std::vector<LevelChange> suspects;      // Timings that need a paired run, or more runs.
-  std::vector<LevelChange> improvements;  // Recent ones.
-  std::vector<LevelChange> unblamed;      // Between two runs of one commit, so the machine's doing,
-  // unless noise misplaced the step. These are the losses among them, over the commits on either side.
+  std::vector<LevelChange> regressions;   // These losses are proved, and have not recovered.
+  std::vector<LevelChange> suspects;      // These losses need a paired run, or more runs.
+  std::vector<LevelChange> improvements;  // Only recent improvements are listed.
+  // These changes lie between two runs of one commit, so the machine is the likely cause.
+  std::vector<LevelChange> unblamed;
+  // Noise can misplace a commit's loss between two runs of a neighbouring commit. So each loss between two
+  // such runs is listed here, with its range widened to the commits on either side, for a paired run to test.
   std::vector<LevelChange> possibly_misplaced;
 };
 
@@ -41,13 +43,14 @@ struct LevelChanges {
                                               const std::vector<AlertSeries>& watched);
 
 // Sets `recovered_at` if the stored runs show the recovery, and follows the series to a new toolchain.
-// Returns whether it still stands although its newest run is nearer the old level.
+// Returns whether the series may be recovering: that is not proved, but its newest run is nearer the old
+// level.
 bool follow(LevelChange& change, const Timeline& timeline, const std::vector<AlertSeries>& watched);
 
-// From a row that compares two commits here and now, if it proves a move past the threshold.
+// Returns the level change past the threshold that a row proves, if any. The row compares two built commits.
 [[nodiscard]] std::optional<LevelChange> level_change_in(const Row& row, const Verdict& verdict,
                                                          double threshold);
-// Whether a row that compares the move's good commit with a later one proves it undone.
+// Whether a row that compares the change's good commit with a later commit proves the change undone.
 [[nodiscard]] bool proves_recovery(const Row& row, const LevelChange& change, double threshold);
 
 }  // namespace pawl::judge

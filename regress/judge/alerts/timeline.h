@@ -10,16 +10,16 @@
 
 namespace pawl::judge {
 
-// The baseline branch's commits, oldest first.
+// The baseline branch's commits, oldest first: the "line" on which runs and alerts are placed.
 class OrderedCommits {
  public:
   // `follows_parent` says that git knows of no commit between this one and the last.
   void add(const std::string& commit, bool follows_parent);
 
   [[nodiscard]] const std::vector<std::string>& commits() const { return commits_; }
-  // -1 for a commit that is not here, which so counts as older than all that are.
+  // Returns -1 for a commit that is not here, so that it counts as older than every commit that is.
   [[nodiscard]] std::ptrdiff_t place(const std::string& commit) const;
-  // How many commits there are after `good` up to `bad`; 0 if git cannot tell.
+  // Counts the commits after `good`, up to and including `bad`. Returns 0 if git cannot tell.
   [[nodiscard]] std::size_t count(const std::string& good, const std::string& bad) const;
 
  private:
@@ -29,12 +29,12 @@ class OrderedCommits {
 };
 
 struct TimelineRun {
-  int id = 0;  // Larger for a run that was recorded later.
+  int id = 0;  // A run that was recorded later has a larger id.
   std::string hardware;
   std::size_t commit = 0;     // A place in the line.
   std::size_t toolchain = 0;  // A place in Timeline::toolchains.
   Timestamp time;
-  bool is_news = true;  // No earlier nightly has seen it.
+  bool is_news = true;  // No earlier nightly has seen the run.
 };
 
 // Valid values, oldest first.
@@ -59,8 +59,8 @@ struct FailingCase {
 struct Timeline {
   OrderedCommits line;
   std::vector<TextMap> toolchains;
-  std::vector<TimelineRun> runs;     // By commit, and then by time.
-  std::vector<SeriesValues> tracks;  // By id. Each has a value.
+  std::vector<TimelineRun> runs;     // The runs are sorted by commit, and then by time.
+  std::vector<SeriesValues> tracks;  // Each series that has a value has a track. They are sorted by id.
   std::vector<FailingCase> failures;
 
   [[nodiscard]] const std::string& commit_of(std::uint32_t run) const {

@@ -10,8 +10,8 @@
 namespace pawl::judge {
 namespace {
 
-// Prices of a change, in log-likelihood per ln(points). The draft errs towards too many changes, as one
-// that it misses would be learnt as a second mode of the noise.
+// Each change has a price, in log-likelihood per ln(points). A draft partition, from which the noise is
+// learnt, errs towards too many changes, as a missed change would be learnt as a second mode of the noise.
 constexpr double kDraftPrice = 1.5;
 constexpr double kFinalPrice = 2;
 // A change must also show as a jump within this many points on each side, which slow wander does not.
@@ -43,10 +43,10 @@ Scaled scale(Points values, double min_change) {
   }
   std::vector<double> sizes;
   for (const double value : values) sizes.push_back(std::abs(value));
-  // The upper quartile, as half of such a series may well be zero.
+  // The upper quartile gives the unit, as half of such a series may well be zero.
   const double typical = quantile(sizes, 0.75);
   const double unit = typical > 0 ? typical : std::max(-*lowest, *highest);
-  constexpr double kLargest = 1e100;  // Its square is finite.
+  constexpr double kLargest = 1e100;  // The square of this limit is still finite.
   for (double& point : scaled.points) point = std::clamp(point / unit, -kLargest, kLargest);
   return scaled;
 }
@@ -66,7 +66,7 @@ struct LevelGrid {
   std::size_t size = 0;
 };
 
-// Places in `points`, the lowest point's first.
+// Returns the places in `points`, from the lowest point to the highest.
 std::vector<std::size_t> rising_order(Points points) {
   std::vector<std::size_t> order(points.size());
   std::iota(order.begin(), order.end(), 0);
@@ -91,8 +91,8 @@ class LevelScores {
  public:
   explicit LevelScores(std::size_t levels) : scores_(levels), begins_(levels) {}
 
-  // Gives the levels from `first` on their `gains` from a point. One whose score is below `after_change`
-  // takes that instead, and begins a segment at the point. Returns the highest new score.
+  // Adds a point's `gains` to the levels from `first` on. A level whose score is below `after_change` starts
+  // from that score instead, and begins a segment at the point. Returns the highest new score.
   double add_point(std::size_t point, std::size_t first, Points gains, double after_change) {
     const Step step{&scores_[first], &begins_[first], gains.data(), after_change, static_cast<double>(point)};
     TwoLevels highest{};
@@ -111,7 +111,7 @@ class LevelScores {
   }
 
  private:
-  // The noise decides each comparison, so a branch would often be mispredicted. Vectors have none.
+  // The noise decides each comparison, so a branch would often be mispredicted. Vectors need no branch.
   using TwoLevels [[gnu::vector_size(2 * sizeof(double))]] = double;
 
   struct Step {
@@ -137,18 +137,18 @@ class LevelScores {
   };
 
   std::vector<double> scores_;
-  std::vector<double>
-      begins_;  // Of the last segment; whole numbers, in the scores' type to share their lanes.
+  // Where each level's last segment begins. These whole numbers are doubles, to share the scores' lanes.
+  std::vector<double> begins_;
 };
 
-// The segments with the most gain after paying `price` for each change, by dynamic programming over
+// Finds the segments with the most gain after paying `price` for each change, by dynamic programming over
 // the levels. The best score never falls, so a level out of a point's reach needs no update, and the
 // time is linear in the points.
 std::vector<Segment> best_partition(Points points, const std::vector<std::size_t>& order,
                                     const NoiseShape& noise, double price) {
   const LevelGrid grid = level_grid(points, order, noise);
   LevelScores scores(grid.size);
-  std::vector<Segment> last_segments;  // Of the best partition of each prefix.
+  std::vector<Segment> last_segments;  // How the best partition of each prefix ends.
   last_segments.reserve(points.size());
   double best = 0;
   Segment last{.level = points[0]};
@@ -198,7 +198,7 @@ void centre_boundary(Points points, const NoiseShape& noise, Segment& left, Segm
   left.end = right.begin = left.begin + 1 + (middle - weights.begin());
 }
 
-// The log-likelihood ratio, near the boundary, of any two levels against two within `min_shift`.
+// Returns the log-likelihood ratio, near the boundary, of any two levels against two within `min_shift`.
 double jump_evidence(const Scaled& series, const NoiseShape& noise, const Segment& left,
                      const Segment& right) {
   const std::size_t count_before = std::min(left.end - left.begin, kJumpWindow);

@@ -1,4 +1,4 @@
-// Where a series moved to a new level and stayed there. docs/detection.md has the method.
+// Finding where a series moved to a new level and stayed there. docs/detection.md has the method.
 #pragma once
 
 #include <cstddef>
@@ -9,15 +9,15 @@ namespace pawl::judge {
 
 struct ChangePoint {
   std::size_t index = 0;  // The first point of the new level.
-  double before = 0;      // The medians of the two segments.
+  double before = 0;      // `before` and `after` are the medians of the two levels.
   double after = 0;
 
-  // As a fraction of the size of `before`, so that a rise is positive. Infinite from zero.
+  // The change is a fraction of the size of `before`, so a rise is positive. A change from zero is infinite.
   [[nodiscard]] double change() const;
 };
 
-// In order. Values are finite, and may be zero, negative or constant. A shift under `min_change`, a
-// fraction, is not reported.
+// Returns the change points in order. Values are finite, and may be zero, negative or constant. A change
+// under `min_change`, a fraction, is not reported.
 [[nodiscard]] std::vector<ChangePoint> detect_changes(std::span<const double> values,
                                                       double min_change = 0.01);
 

@@ -21,14 +21,15 @@ constexpr std::size_t kPresentCommits = 5;
 constexpr double kClearRatio = 3;
 
 struct Plateau {
-  std::size_t last = 0;  // Its last commit.
+  std::size_t last = 0;  // The last commit of the plateau.
   double value = 0;
-  bool accepted = false;  // It began with one step beyond the tolerance, which was reported then.
+  bool accepted = false;  // The plateau began with one step beyond the tolerance, which was reported then.
 };
 
 double size_of(double from, double to) { return std::abs(to / from - 1); }
 
-// A steady trend moves every step alike, so it adds nothing to this.
+// Measures the noise of the steps between commits. A steady trend moves every step alike, so it adds no
+// noise.
 double step_noise(std::span<const double> values) {
   std::vector<double> steps;
   for (std::size_t i = 1; i < values.size(); ++i) steps.push_back(std::log(values[i] / values[i - 1]));
@@ -54,7 +55,7 @@ std::vector<Plateau> smoothed_levels(std::span<const double> values, double limi
   std::vector<double> smooth;
   smooth.reserve(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) smooth.push_back(median_around(values, i));
-  // Tukey's rule for the ends, which a plain median would flatten.
+  // The ends follow Tukey's rule, as a plain median would flatten them.
   const auto end = [](double own, double next, double after) {
     const double extended = 3 * next - 2 * after;
     return std::clamp(own, std::min(next, extended), std::max(next, extended));
@@ -94,8 +95,8 @@ std::vector<Plateau> detected_levels(std::span<const double> values, double limi
   return levels;
 }
 
-// How far the last few commits are from the best before them. It spares most series the search for change
-// points.
+// Returns how far the last few commits are from the best value before them. This cheap bound spares most
+// series the search for change points.
 double largest_drift(std::span<const double> values, double worse) {
   double best = median_around(values, 0);
   double largest = 0;
@@ -110,7 +111,7 @@ double largest_drift(std::span<const double> values, double worse) {
 }  // namespace
 
 std::optional<Drift> find_drift(std::span<const double> values, double tolerance, Better better, bool exact) {
-  // No ratio reaches across a zero.
+  // Drift is a ratio, so the search starts after the last value that is not positive.
   const auto unusable = std::find_if(values.rbegin(), values.rend(), [](double x) { return !(x > 0); });
   const std::size_t skipped = values.rend() - unusable;
   values = values.subspan(skipped);
@@ -122,7 +123,7 @@ std::optional<Drift> find_drift(std::span<const double> values, double tolerance
   const double needed = quiet ? limit + noise : std::max(limit, kClearRatio * noise);
   const double worse = better == Better::lower ? 1 : -1;
   if (!quiet && largest_drift(values, worse) <= needed) return std::nullopt;
-  // Doubt goes to silence: a step that noise may have shrunk counts as accepted.
+  // A step that noise may have shrunk counts as accepted, so that an unclear case reports no drift.
   const std::vector<Plateau> levels = exact ? commit_levels(values, limit)
                                       : quiet
                                           ? smoothed_levels(values, std::max(limit - 2 * noise, 0.6 * limit))

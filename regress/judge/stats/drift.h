@@ -1,4 +1,4 @@
-// Many small steps that add up to more than the tolerance. docs/history.md has the method.
+// Finding many small steps that add up to more than the tolerance. docs/history.md has the method.
 #pragma once
 
 #include <cstddef>
@@ -16,8 +16,8 @@ struct Drift {
 };
 
 // `values` has one for each commit, oldest first, and ends with the head's. The accepted level is the
-// best one since the last single step beyond the tolerance. Empty unless the present is worse than
-// that by more than the tolerance.
+// best one since the last single step beyond the tolerance. Returns nothing unless the present is
+// worse than the accepted level by more than the tolerance.
 [[nodiscard]] std::optional<Drift> find_drift(std::span<const double> values, double tolerance, Better better,
                                               bool exact);
 

@@ -1,3 +1,4 @@
+// A loop whose steps are shared among a few threads.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 
 namespace pawl::judge {
 
-// Calls `work` once with each number below `count`, in any order, on several threads if there are many.
+// Calls `work` once with each number below `count`, in any order, on several threads if `count` is large.
 template <typename Work>
 void for_each_in_parallel(std::size_t count, Work work) {
   // Each thread reserves 72 MB of address space, for its stack and its heap.
@@ -22,7 +23,7 @@ void for_each_in_parallel(std::size_t count, Work work) {
   const auto threads =
       std::min<std::size_t>({std::thread::hardware_concurrency(), kMostThreads, count / kFewestPerThread});
   std::vector<std::future<void>> others;
-  // Deferred where no thread can be started.
+  // Where no thread can be started, the work is deferred to this thread.
   while (others.size() + 1 < threads)
     others.push_back(std::async(std::launch::async | std::launch::deferred, work_through));
   work_through();

@@ -10,7 +10,7 @@
 namespace pawl::judge {
 namespace {
 
-constexpr double kMedianSize = 0.6745;  // Of a normal variable, in deviations.
+constexpr double kMedianSize = 0.6745;  // The median size of a normal variable, in deviations.
 
 std::vector<double> sizes_of(std::span<const double> values) {
   std::vector<double> sizes(values.size());
@@ -18,8 +18,8 @@ std::vector<double> sizes_of(std::span<const double> values) {
   return sizes;
 }
 
-// The deviation of the bulk. Where a second mode lies far away, the median sees one mode only, so the
-// deviation is widened until a `share` of the sizes is within `deviations` of it.
+// Estimates the deviation of the bulk. Where a second mode lies far away, the median sees one mode only, so
+// the deviation is widened until a `share` of the sizes is within `deviations` of it.
 double deviation_from(const std::vector<double>& sizes, double share, double deviations) {
   return std::max(quantile(sizes, 0.5) / kMedianSize, quantile(sizes, share) / deviations);
 }
@@ -68,7 +68,7 @@ NoiseShape learn_noise(std::span<const double> residuals, double floor) {
   constexpr double kOutlierDensity = 0.2;
 
   const double deviation = std::max(deviation_from(sizes_of(residuals), 0.8, 6), floor);
-  // The normal reference rule.
+  // The bandwidth follows the normal reference rule.
   const double bandwidth = 1.06 * deviation * std::pow(static_cast<double>(residuals.size()), -0.2);
   NoiseShape shape{.cell = bandwidth / kCellsPerBandwidth};
 
@@ -93,9 +93,9 @@ NoiseShape learn_noise(std::span<const double> residuals, double floor) {
 }
 
 double redundancy(std::span<const double> residuals) {
-  // Beyond this the series is a trend, and must not hide the steps on top of it.
+  // A higher correlation comes from a trend, which must not hide the steps on top of it.
   constexpr double kMaxCorrelation = 0.5;
-  // Clipped, so that outliers neither make nor mask a correlation.
+  // The residuals are clipped, so that outliers neither make nor mask a correlation.
   const double limit = 2 * quantile(sizes_of(residuals), 0.5) / kMedianSize;
   std::vector<double> clipped;
   clipped.reserve(residuals.size());
@@ -105,7 +105,7 @@ double redundancy(std::span<const double> residuals) {
   const double variance = std::inner_product(clipped.begin(), clipped.end(), clipped.begin(), 0.0);
   const double covariance = std::inner_product(clipped.begin() + 1, clipped.end(), clipped.begin(), 0.0);
   const double correlation = variance > 0 ? std::clamp(covariance / variance, 0.0, kMaxCorrelation) : 0;
-  // How much a first-order autoregression inflates the variance of a mean.
+  // A first-order autoregression inflates the variance of a mean by this factor.
   return (1 + correlation) / (1 - correlation);
 }
 

@@ -7,7 +7,7 @@
 
 namespace pawl::judge {
 
-// The value that a `share` of them do not exceed. There is at least one.
+// Returns the value that a `share` of `values` do not exceed. `values` must not be empty.
 [[nodiscard]] double quantile(std::vector<double> values, double share);
 [[nodiscard]] double median_of(std::span<const double> values);
 
@@ -17,23 +17,23 @@ struct NoiseShape {
   static constexpr int kMaxReach = 64;
 
   double cell = 0;            // The distance between two levels that are tried.
-  std::vector<double> gains;  // For each level from reach() cells below a point to reach() above it.
+  std::vector<double> gains;  // One for each level from reach() cells below a point to reach() above it.
 
   [[nodiscard]] int reach() const { return static_cast<int>(gains.size() / 2); }
   [[nodiscard]] double gain(double residual) const;
 };
 
-// A normal bell, as wide as the differences between neighbours say, which level shifts barely touch.
-// There are at least two points. Noise counts as at least `floor`, which is positive.
+// Fits a normal bell to the differences between neighbours, which changes of level barely affect. There must
+// be at least two points. The noise counts as at least `floor`, which is positive.
 [[nodiscard]] NoiseShape guess_noise(std::span<const double> points, double floor);
 
-// A kernel density estimate. Real noise is skewed, and has a sharp mode for each kind of machine.
+// Makes a kernel density estimate, as real noise is skewed, and has a sharp mode for each kind of machine.
 [[nodiscard]] NoiseShape learn_noise(std::span<const double> residuals, double floor);
 
-// How many of these residuals are worth one independent point: from 1 to 3.
+// Returns how many of these residuals are worth one independent point: from 1 to 3.
 [[nodiscard]] double redundancy(std::span<const double> residuals);
 
-// The differences between neighbours, without their signs.
+// Returns the differences between neighbours, without their signs.
 [[nodiscard]] std::vector<double> step_sizes(std::span<const double> points);
 
 }  // namespace pawl::judge

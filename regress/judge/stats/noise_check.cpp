@@ -17,15 +17,15 @@ namespace {
 constexpr double kFalseAlarmBudget = 0.01;
 // Beyond the residuals seen, the tail is taken to fall off as Student's t with this many degrees.
 constexpr double kTailDegrees = 4;
-// The tail's scale in robust deviations, at least. With the above, no margin is under 2.3 deviations.
+// The tail's scale is at least this many robust deviations, so no margin is under 2.3 deviations.
 constexpr double kLeastScale = 0.6;
 // In a larger suite, what a series did once in its window happens to some series in most runs.
 constexpr std::size_t kSmallSuite = 5;
 // A last segment shorter than this borrows residuals from earlier ones.
 constexpr std::size_t kNoiseRuns = 50;
-// A shift this recent may be too short for detect_changes.
+// A level of up to this many runs may be too short for detect_changes.
 constexpr std::size_t kFreshRuns = 9;
-// Newest runs that are all among this share of the farthest may be such a shift.
+// The newest runs may be such a level if they are all among this share of the farthest runs.
 constexpr double kSuspectShare = 0.1;
 // Outliers come in pairs too often for two runs to establish a level.
 constexpr std::size_t kSettledRuns = 3;
@@ -42,10 +42,11 @@ double t_above(double chance, double degrees) {
 // The newest runs that all lie far out on one side: a new level, or outliers.
 struct Streak {
   std::size_t runs = 0;
-  double chance = 1;  // That independent noise does this, by the ranks of the earlier residuals.
+  double chance = 1;  // The chance of such a streak in independent noise, by the earlier residuals' ranks.
 };
 
-// A past, as the runs of its last level and each run's logarithmic distance from its own level.
+// Splits past runs into levels. Keeps the last level's runs, and each run's logarithmic distance from its
+// level.
 class Levels {
  public:
   explicit Levels(Points past) : past_(past), current_(past), residuals_(past.size()) {
@@ -61,7 +62,7 @@ class Levels {
   [[nodiscard]] Points current() const { return current_; }
   [[nodiscard]] Points residuals() const { return residuals_; }
 
-  // The shortest first.
+  // Returns the streaks that may be a new level, the shortest first.
   [[nodiscard]] std::vector<Streak> suspect_streaks() const {
     const double side = residuals_.back() < 0 ? -1 : 1;
     double nearest = std::abs(residuals_.back());
@@ -97,7 +98,7 @@ class Levels {
   std::vector<double> residuals_;
 };
 
-// How far below (negative) and above its level an innocent logarithm may lie. On each side, the tail is
+// Returns how far below (negative) and above its level noise may take a logarithm. On each side, the tail is
 // fitted through the second farthest residual: a series that has had outliers will have more, but one
 // alone must not blind the gate.
 Interval noise_margins(Points residuals, std::size_t rows) {
@@ -119,7 +120,7 @@ Interval noise_margins(Points residuals, std::size_t rows) {
   return {-margin(-sorted[0], -sorted[1]), margin(sorted.back(), sorted[sorted.size() - 2])};
 }
 
-// The change from the level of `runs`, whose median has a variance of pi / 2 over their number.
+// Judges `value` against the level of `runs`, whose median has a variance of pi / 2 over their number.
 GateResult against(Points runs, double value, const Interval& margins) {
   const double widening = std::sqrt(1 + std::numbers::pi / 2 / static_cast<double>(runs.size()));
   const double level = median_of(runs);
@@ -131,7 +132,8 @@ GateResult against(Points runs, double value, const Interval& margins) {
           .runs = runs.size()};
 }
 
-// Either may be the true level. The change is from the nearer, and the interval allows for both.
+// Joins two results, either of which may have the true level. The change is from the nearer level, and the
+// interval allows for both.
 GateResult either(const GateResult& one, const GateResult& other) {
   GateResult result = std::abs(std::log1p(other.change)) < std::abs(std::log1p(one.change)) ? other : one;
   result.interval = {std::min(one.interval.low, other.interval.low),

@@ -24,9 +24,9 @@ constexpr double kMargin = 2.5;
 constexpr double kRunsPower = 0.35;
 // A tail that falls with the sixth power gives any number of series the same rate of false alerts.
 constexpr double kTailPower = 6;
-// A noise that is learnt from this many runs is doubled.
+// Noise that is learnt from few runs is enlarged. With this many runs, it is doubled.
 constexpr double kCautionRuns = 10;
-// An unproved shift is worth a paired run from this many units of noise.
+// An unproved change is worth a paired run from this many units of noise.
 constexpr double kSuspectMargin = 1.5;
 // A cliff is this many times the moves from run to run that kUsualShare of the runs stay within.
 constexpr double kCliff = 20;
@@ -37,7 +37,7 @@ constexpr double kFinestChange = 0.01;
 
 using Points = std::span<const double>;
 
-// On a scale where the noise does not depend on the level.
+// Puts the values on a scale where the noise does not depend on the level.
 std::vector<double> scaled(Points values) {
   const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
   const double size = std::max({-*lowest, *highest, kLeastNoise});
@@ -47,7 +47,8 @@ std::vector<double> scaled(Points values) {
   return points;
 }
 
-// Where the newest runs may have left the level of `points`; its size if they have not.
+// Returns where the newest runs may have left the level of `points`, or the number of points if they have
+// not.
 std::size_t fresh_start(Points points) {
   std::size_t best = points.size();
   double most = 0;
@@ -62,8 +63,9 @@ std::size_t fresh_start(Points points) {
   return best;
 }
 
-// Where all of the runs just before lie far from all of those just after. detect_changes takes a short
-// level for outliers however far off it is, and would leave it to pass for noise ever after.
+// Finds the cliffs: places where all of the runs just before lie far from all of the runs just after.
+// detect_changes takes a short level for outliers however far off it is, so it would pass for noise ever
+// after.
 std::set<std::size_t> cliffs_in(Points points, double threshold) {
   std::vector<double> moves;
   for (std::size_t run = 1; run < points.size(); ++run)
@@ -92,7 +94,8 @@ bool differ(Points values, const Level& old, const Level& next, double threshold
          threshold;
 }
 
-// Only the last may be short. Any other short one is an outlier, or the way from one level to the next.
+// Only the last level may be short. Any other short level is an outlier, or the way from one level to the
+// next.
 std::vector<Level> levels_of(Points values, Points points, double threshold, std::set<std::size_t> starts) {
   std::vector<Level> levels{{0, values.size()}};
   const auto split_at = [&](std::size_t run) {
@@ -109,7 +112,7 @@ std::vector<Level> levels_of(Points values, Points points, double threshold, std
   return levels;
 }
 
-// From the runs before `end`, each by its distance from its own level.
+// Learns the noise from the runs before `end`, each by its distance from its own level.
 double noise_before(std::size_t end, Points points, const std::vector<Level>& levels) {
   std::vector<double> distances;
   for (const Level& level : levels) {
@@ -121,7 +124,7 @@ double noise_before(std::size_t end, Points points, const std::vector<Level>& le
   return std::max(quantile(distances, kNoiseShare), kLeastNoise) * caution;
 }
 
-// How far most of the new level's runs are from the old level, in units of what chance does.
+// Returns how far most of the new level's runs are from the old level, in units of what chance does.
 double strength_of(Points points, const std::vector<Level>& levels, const Level& old, const Level& next) {
   const double before = median_of(old.of(points));
   const double side = median_of(next.of(points)) > before ? 1 : -1;
@@ -134,7 +137,7 @@ double strength_of(Points points, const std::vector<Level>& levels, const Level&
   return quantile(moves, kStragglers) / (noise * chance);
 }
 
-// A run between the two levels could be either's, so the range takes it in.
+// A run between the two levels could belong to either, so the range is widened to include that run.
 void widen(LevelShift& shift, Points points, const Level& old, const Level& next) {
   constexpr double kClear = 1.0 / 3;
   const double before = median_of(old.of(points));

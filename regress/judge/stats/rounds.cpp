@@ -14,7 +14,7 @@ namespace {
 constexpr double kPriorPrecision = 0.1;
 // This share of the rounds is trimmed at each end, as a disturbed machine makes a few of them wild.
 constexpr double kTrimmedShare = 0.15;
-// Fewer rounds than this have none to spare.
+// With fewer rounds than this, no round is trimmed.
 constexpr std::size_t kLeastRoundsToTrim = 10;
 
 // The half-width, over the root of the mean squared deviation, of Lai's confidence sequence for the

@@ -8,14 +8,15 @@
 
 namespace pawl::judge {
 
-// What one fresh process a side gave. Samples of one process share its luck, so only rounds are independent.
+// A round holds what one fresh process on each side measured. All samples of a process share its memory
+// layout and its place on the machine, so only rounds are independent.
 struct Round {
   double base = 0;
   double head = 0;
   // The logarithm of head over base. Where a value is not positive, it is the difference over the mean size,
   // which has the same sign and is as symmetric.
   double log_ratio = 0;
-  bool is_mean = false;  // It is a long round too, and so says nothing of the median call.
+  bool is_mean = false;  // The samples are means of many calls, so they say nothing of the median call.
 };
 
 // The samples were taken in pairs, so both lists have the same length.
@@ -23,7 +24,7 @@ struct Round {
 
 struct PairedEstimate {
   double change = 0;
-  std::optional<Interval> interval;  // It is absent while there are too few rounds.
+  std::optional<Interval> interval;  // There is no interval while there are too few rounds.
 };
 
 // The chance that any interval of a run ever misses its true change.
@@ -35,7 +36,7 @@ inline constexpr double kMissesPerRun = 0.01;
 // The interval holds for all of `rows` series at once.
 [[nodiscard]] PairedEstimate estimate_change(const std::vector<Round>& rounds, std::size_t rows);
 
-// How many rounds like these would narrow the interval to this half-width, as a logarithm.
+// Returns how many rounds like these would narrow the interval to this half-width, as a logarithm.
 [[nodiscard]] std::size_t rounds_for_width(const std::vector<Round>& rounds, double half_width, double risk);
 
 }  // namespace pawl::judge

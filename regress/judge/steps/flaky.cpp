@@ -26,7 +26,7 @@ bool fails_alike(Status one, Status other) {
   return is_failure(one) && (one == Status::inaccurate) == (other == Status::inaccurate);
 }
 
-// Newest first.
+// Counts each commit's passes and failures, the newest commit first.
 std::vector<Tally> tally_commits(const CaseHistory& history) {
   std::vector<Tally> tallies;
   for (auto past = history.statuses.rbegin(); past != history.statuses.rend(); ++past) {
@@ -42,8 +42,8 @@ std::size_t leading_failures(std::span<const Tally> tallies) {
          tallies.begin();
 }
 
-// One short spell of failure is what a bad commit and its revert look like, so it takes two; or one
-// commit that both passed and failed.
+// A case flips if one commit both passed and failed, or if it has two short spells of failure. One spell is
+// not enough, as a bad commit and its revert look the same.
 bool flips(std::span<const Tally> tallies) {
   if (leading_failures(tallies) > kLongestFlip) return false;
   std::size_t spells = 0;

@@ -1,3 +1,4 @@
+// What a failing case's history says: whether the case is flaky, or since when it has been broken.
 #pragma once
 
 #include <string>
@@ -7,8 +8,8 @@
 
 namespace pawl::judge {
 
-// For the row of a case that failed: makes it `flaky` if the case flips and has also passed at the head, and
-// otherwise says since when a broken trunk has been broken.
+// Makes a failed row `flaky` if its case flips between passing and failing, and has also passed at the head.
+// A row that fails at the base too gets a note that says since when.
 void explain_failure(Row& row, const CaseHistory& history, const std::vector<std::string>& commits);
 
 }  // namespace pawl::judge

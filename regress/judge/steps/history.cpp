@@ -25,7 +25,7 @@ constexpr std::size_t kRecentCommits = 15;
 struct Candidate {
   Row* row = nullptr;
   const SeriesHistory* past = nullptr;
-  double factor = 1;  // From the series' unit to the row's.
+  double factor = 1;  // Converts the series' unit to the row's.
 };
 
 struct CommitValues {
@@ -46,19 +46,19 @@ CommitValues group_by_commit(std::span<const double> values, std::span<const std
   return grouped;
 }
 
-// A candidate with its series in the row's unit. It is made when needed, as thousands would not stay in the
-// cache.
+// A candidate with its series in the row's unit. Each is made only when it is judged, as thousands would not
+// stay in the processor's cache.
 struct JudgedSeries {
   Row* row = nullptr;
   double base = 0;
   double head = 0;
-  double tolerance = 0;  // Not the paired one: history is no finer for the head having been paired.
+  double tolerance = 0;  // This is never the paired tolerance, as pairing the head makes history no finer.
   std::vector<double> values;
   CommitValues by_commit;
 };
 
 std::optional<Candidate> candidate_of(Row& row, const History& history) {
-  // `error` is held to its bound, and decibels are no ratio.
+  // `error` is held to its bound, and a ratio of decibels means nothing.
   if (!row.base || !row.head || row.metric == "error" || is_in_decibels(row.metric)) return std::nullopt;
   const auto found = history.series.find(row.series());
   if (found == history.series.end() || found->second.values.empty()) return std::nullopt;

@@ -29,15 +29,15 @@ struct CaseHistory {
 };
 
 struct History {
-  std::vector<std::string> notes;  // For the verdict: what was left out.
+  std::vector<std::string> notes;  // These notes tell the verdict's reader which runs were left out.
   std::vector<std::string> commits;
   std::map<SeriesId, SeriesHistory> series;
-  std::map<std::pair<std::string, CaseId>, CaseHistory>
-      cases;  // By hardware, for those that fail at the head.
+  // The cases that fail at the head, by hardware and id.
+  std::map<std::pair<std::string, CaseId>, CaseHistory> cases;
 };
 
 // Judges each noisy row again where its series' noise can be learnt, unless it was paired; notes
-// drift; and excuses the failures of flaky cases. `jobs` like this one share the budget of false alarms.
+// drift; and excuses the failures of flaky cases. `jobs` is how many jobs share the budget of false alarms.
 void apply_history(Verdict& verdict, const History& history, const std::vector<Rule>& rules,
                    std::size_t jobs = 1);
 

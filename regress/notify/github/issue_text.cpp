@@ -20,7 +20,7 @@ constexpr std::size_t kBodyBytes = 65'000;
 constexpr std::size_t kHiddenBytes = 44'000;
 constexpr std::size_t kIssueTitleBytes = 256;
 
-// The list with the most items, at any depth.
+// Finds the list with the most items, at any depth.
 Json* longest_list(Json& value) {
   if (!value.is_structured()) return nullptr;
   Json* longest = value.is_array() && !value.empty() ? &value : nullptr;
@@ -37,7 +37,7 @@ std::string hidden_line(const Notice& notice, std::size_t room) {
              {"whole", true},
              {"data", notice.json.empty() ? Json::object() : Json::parse(notice.json)}};
   while (true) {
-    // Without a '>', no text can end the comment.
+    // Each '>' is escaped, so that no text can end the HTML comment.
     std::string line = fmt::format("{}{} {}{}", kOpening, notice.alert,
                                    join(split(dump_json(state), '>'), "\\u003e"), kClosing);
     if (line.size() <= room || state["data"].empty()) return line;
@@ -94,7 +94,7 @@ bool read_hidden_line(const std::string& body, AlertIssue& issue) {
   const std::string line = body.substr(0, body.find(kClosing));
   try {
     const std::string text = line.substr(std::min(line.find('{'), line.size()));
-    // This refuses what nests so deeply that writing it would overflow the stack.
+    // JsonValue refuses JSON that nests so deeply that writing it would overflow the stack.
     static_cast<void>(JsonValue::parse(text, "the issue"));
     const Json state = Json::parse(text);
     if (state.at("pawl") != kHiddenLineVersion) return false;

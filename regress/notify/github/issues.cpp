@@ -37,7 +37,8 @@ bool is_own(GitHubApi& api, const JsonValue& item) {
   return author && author->text_at("login") == api.login();
 }
 
-// Oldest first. Not by label, as people remove labels; not by search, whose index lags.
+// Lists the alerts' issues by their author, oldest first. Labels would not do, as people remove them, and nor
+// would a search, whose index lags.
 std::vector<Issue> own_issues(GitHubApi& api) {
   std::vector<Issue> issues;
   api.list(api.repository_url("/issues?state=all&creator=" + percent_encoded(api.login())),
@@ -46,7 +47,7 @@ std::vector<Issue> own_issues(GitHubApi& api) {
            });
   std::erase_if(issues, [](const Issue& issue) { return issue.alert.empty(); });
   std::sort(issues.begin(), issues.end(), [](const Issue& a, const Issue& b) { return a.number < b.number; });
-  // An issue that is opened between two pages pushes another onto both.
+  // An issue that is opened between two pages pushes another issue onto both pages.
   const auto same = [](const Issue& a, const Issue& b) { return a.number == b.number; };
   issues.erase(std::unique(issues.begin(), issues.end(), same), issues.end());
   return issues;
@@ -102,7 +103,7 @@ class IssueWriter {
     std::ignore = api_.expect(api_.call("PATCH", url_of(issue), dump_json(fields)), 200);
   }
 
-  // Two jobs that raced leave two issues. The API deletes none, so the later one is closed.
+  // Two jobs that raced leave two issues. The API cannot delete an issue, so the later one is closed.
   std::optional<Issue> find() {
     std::optional<Issue> first;
     for (const Issue& issue : own_issues(api_)) {

@@ -7,7 +7,7 @@
 namespace pawl::store {
 namespace {
 
-// Far more than the commits that a nightly looks back over can have raised.
+// The commits that a nightly looks back over cannot have raised nearly this many alerts.
 constexpr int kRememberedAlerts = 1000;
 
 std::vector<judge::Alert> select_alerts(Transaction& transaction, int project) {
@@ -22,7 +22,7 @@ std::vector<judge::Alert> select_alerts(Transaction& transaction, int project) {
   return alerts;
 }
 
-// Holds the delivery's row to the end of the transaction. Returns its alert's id, and what it says.
+// Locks the delivery's row until the transaction ends. Returns the alert's row id, and the delivery record.
 std::pair<int, judge::DeliveryRecord> claim(Transaction& transaction, const std::string& project,
                                             const std::string& alert, const std::string& receiver) {
   constexpr const char* kSql = R"(

@@ -1,4 +1,4 @@
-// A project's alerts, and their deliveries. Any number of jobs may use them at once.
+// A project's alerts, and their deliveries. Any number of jobs may use the store at once.
 #pragma once
 
 #include <functional>
@@ -16,18 +16,18 @@ class AlertStore {
  public:
   AlertStore(Store& store, std::string project) : store_(store), project_(std::move(project)) {}
 
-  // All that are not closed, and the newest that are; oldest first.
+  // Returns every alert that is not closed, and the newest closed alerts, oldest first.
   [[nodiscard]] std::vector<judge::Alert> read();
-  // `change` may edit and append, while other jobs wait. Returns what it left.
+  // `change` may edit and append alerts, while other jobs wait. Returns the alerts as they were stored.
   std::vector<judge::Alert> update(const std::function<void(std::vector<judge::Alert>&)>& change);
 
-  // By alert and receiver.
+  // Returns every delivery record, by the alert's id and the receiver's name.
   [[nodiscard]] std::map<std::pair<std::string, std::string>, judge::DeliveryRecord> deliveries();
-  // Calls `attempt` with the alert as it is now, if a notice is due, and records whether it arrived.
+  // Calls `attempt` with the alert as it is now, if a notice is due, and records whether the notice arrived.
   // Another job waits meanwhile, and then finds nothing due.
   void deliver_if_due(const std::string& alert, const std::string& receiver,
                       const std::function<bool(const judge::Alert&, const judge::DeliveryRecord&)>& attempt);
-  // For what a job without the database has sent.
+  // Records a notice that a job without the database has already sent.
   void mark_delivered(const judge::Alert& alert, const std::string& receiver);
 
  private:

@@ -25,11 +25,11 @@ std::vector<int> next_batch(BaselineCandidates& candidates) {
 struct RunSpan {
   int first = 0;
   int last = 0;
-  int wanted = 0;  // The same for the series that an alias joins.
+  int wanted = 0;  // Stored series that a hardware alias joins share this number.
 };
 using OpenSeries = std::map<int, RunSpan>;
 
-// The wanted series that `runs` do not settle, less those that no run can.
+// Finds the wanted series that have no valid value in `runs`, but have one in some other run.
 OpenSeries open_series(Transaction& transaction, const BaselineQuery& query,
                        const std::vector<std::string>& hardware_keys, const std::vector<Run>& runs) {
   std::set<std::pair<CaseId, std::string>> settled;

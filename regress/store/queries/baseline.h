@@ -1,3 +1,4 @@
+// The query that finds the stored runs which a head is compared with.
 #pragma once
 
 #include <vector>
@@ -7,8 +8,8 @@
 
 namespace pawl::store {
 
-// As Store::baseline_runs. It walks away from the base and stops once every series is settled, so
-// its cost follows the distance to the answer and not the length of the history.
+// Implements Store::baseline_runs. The search walks away from the base and stops once every series is
+// settled, so its cost follows the distance to the answer and not the length of the history.
 [[nodiscard]] std::vector<Run> find_baseline_runs(Transaction& transaction, const BaselineQuery& query,
                                                   const std::vector<std::string>& hardware_keys);
 

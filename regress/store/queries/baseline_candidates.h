@@ -1,3 +1,4 @@
+// Walking back from the base through the runs that may be a baseline.
 #pragma once
 
 #include <map>
@@ -10,15 +11,15 @@
 
 namespace pawl::store {
 
-// The runs that may be a baseline, best first, read from the store only as far as they are asked for.
+// The best runs come first, and the store is read only as far as runs are asked for.
 class BaselineCandidates {
  public:
-  // `ancestors` are nearest first, and must outlive this.
+  // `ancestors` are nearest first, and must outlive this object.
   BaselineCandidates(Transaction& transaction, const std::string& project,
                      const std::vector<std::string>& hardware_keys, std::span<const std::string> ancestors,
                      const std::vector<std::string>& excluded_runs);
 
-  // All the runs of the next commit that has any, newest first; none at the end.
+  // Returns the runs of the next commit that has any, newest first. Returns no run after the last commit.
   [[nodiscard]] std::vector<int> next_commit();
 
  private:
@@ -31,7 +32,7 @@ class BaselineCandidates {
   std::vector<int> hardware_;
   std::size_t read_ = 0;
   std::set<std::string_view> seen_;
-  std::map<int, std::vector<int>> commits_;  // By distance.
+  std::map<int, std::vector<int>> commits_;  // Each commit's runs, by its distance from the base.
 };
 
 }  // namespace pawl::store

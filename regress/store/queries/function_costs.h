@@ -15,7 +15,7 @@ class FunctionPacker {
   explicit FunctionPacker(const Run& run);
 
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
-  // The metric is one of the run's.
+  // `metric` must belong to the run that was given to the constructor.
   [[nodiscard]] std::vector<double> pack(const Metric& metric) const;
 
  private:

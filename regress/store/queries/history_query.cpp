@@ -11,13 +11,13 @@
 namespace pawl::store {
 namespace {
 
-// From a row's id to its place in the query.
+// Maps a stored row's id to its place in the query.
 using Places = std::unordered_map<int, std::size_t>;
 
-// Oldest first.
+// Returns the ids of the runs to read, oldest first.
 std::vector<int> window_of(Transaction& transaction, const PastQuery& query,
                            const std::vector<std::string>& hardware_keys) {
-  // A branch that stands still is measured again every night.
+  // The runs are limited too, as a branch that stands still is measured again every night.
   constexpr std::size_t kMostRuns = 2000;
   BaselineCandidates candidates(transaction, query.project, hardware_keys, query.ancestors,
                                 query.excluded_runs);

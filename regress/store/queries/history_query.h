@@ -1,3 +1,4 @@
+// The query that reads the runs just before a base, from which the judge learns noise, drift and flaky cases.
 #pragma once
 
 #include <vector>
@@ -7,7 +8,7 @@
 
 namespace pawl::store {
 
-// As Store::past_runs.
+// Implements Store::past_runs.
 [[nodiscard]] std::vector<PastRun> find_past_runs(Transaction& transaction, const PastQuery& query,
                                                   const std::vector<std::string>& hardware_keys);
 

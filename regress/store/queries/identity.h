@@ -17,15 +17,16 @@ namespace pawl::store {
 [[nodiscard]] Digest series_digest(const Digest& of_case, const std::string& hardware,
                                    const std::string& metric);
 
-// The id of each row of `table`, in order; 0, which no row has, for one that is not there.
+// Returns the id of the row of `table` that has each digest, in order. A missing row gets 0, which no row
+// has.
 [[nodiscard]] std::vector<int> find_ids(Transaction& transaction, std::string_view table,
                                         const std::vector<Digest>& digests);
 [[nodiscard]] int find_project(Transaction& transaction, const std::string& project);
-// An id for each key, as find_ids gives them.
+// Returns an id for each key, as find_ids does.
 [[nodiscard]] std::vector<int> find_hardware(Transaction& transaction, const std::string& project,
                                              const std::vector<std::string>& keys);
 
-// SQL for "this run's commit is `commit`", in the form that the index on commits serves.
+// Returns SQL for "this run's commit is `commit`", in the form that the index on commits serves.
 [[nodiscard]] std::string commit_is(std::string_view commit);
 
 }  // namespace pawl::store

@@ -8,7 +8,8 @@
 namespace pawl::store {
 
 void read_run_values(Transaction& transaction, std::span<const int> runs, const RunValuesSink& sink) {
-  // A reply is held whole, and several times. Small runs share one, as a round trip may be long.
+  // Replies are kept small, as each is held in memory several times over. But small runs share a reply, as a
+  // round trip may be long.
   constexpr std::size_t kValuesPerReply = 50'000;
   constexpr std::size_t kFirstRuns = 8;
   constexpr std::size_t kMostRunsPerReply = 100;

@@ -14,10 +14,11 @@
 namespace pawl::store {
 namespace {
 
-// For each hardware: how many runs are placed on the line, and how many commits of them are read whole.
+// At most this many runs of each hardware are placed on the line.
 constexpr int kMostRuns = 10000;
+// The window, whose runs are read whole, holds this many of each hardware's newest commits.
 constexpr std::size_t kWindowCommits = 150;
-// A branch that stands still is measured again every night.
+// Values and runs are limited too, as a branch that stands still is measured again every night.
 constexpr std::size_t kMostValues = 200;
 constexpr std::size_t kMostWindowRuns = 2000;
 // A series that the window gives fewer values, such as one of the nightly suite, is read further back.
@@ -30,7 +31,7 @@ struct RunHeader {
   std::string branch;
 };
 
-// Oldest first.
+// Reads each hardware's newest runs, without their results, oldest first.
 std::vector<RunHeader> read_branch_headers(Transaction& transaction, int project,
                                            const HardwareAliases& aliases, std::vector<TextMap>& toolchains) {
   constexpr const char* kSql = R"(
@@ -96,7 +97,7 @@ class SeriesReader {
     std::vector<std::pair<std::uint32_t, double>> values;
   };
 
-  // How many of the newest runs cover that many commits.
+  // Returns how many of the newest runs belong to the newest `commits` commits.
   [[nodiscard]] std::size_t runs_within(std::size_t commits) const {
     const auto commit_at = [&](std::size_t i) { return timeline_.runs[places_.at(runs_[i])].commit; };
     std::size_t count = 1;
@@ -120,7 +121,7 @@ class SeriesReader {
     }
   }
 
-  // The newest comes first.
+  // The newest value is added first, so it gives the series its unit.
   static void add_value(Found& found, const Metric& kind, std::uint32_t run, double value) {
     if (found.values.empty()) found.kind = kind;
     const auto factor = kind.unit == found.kind.unit ? 1 : conversion_factor(kind.unit, found.kind.unit);
@@ -193,7 +194,7 @@ class SeriesReader {
   std::vector<int> runs_;  // Newest first.
   std::unordered_map<int, std::uint32_t> places_;
   std::map<SeriesId, Found> found_;
-  std::unordered_map<int, Found*> by_id_;  // Under an alias, several rows are one series.
+  std::unordered_map<int, Found*> by_id_;  // A hardware alias joins several ids into one series.
 };
 
 }  // namespace

@@ -17,15 +17,16 @@ struct MeasuredCommit {
   std::vector<std::string> branches;
 };
 
-// Given those, in the order of their first runs: the baseline branch's line. Runs off it are left out.
+// Takes the measured commits in the order of their first runs, and returns the baseline branch's line. The
+// timeline leaves out the runs of any other commit.
 using LayOutCommits = std::function<judge::OrderedCommits(const std::vector<MeasuredCommit>&)>;
 
-// The line does not depend on `hardware`.
+// `hardware` selects the runs and the series, but not the commits of the line.
 [[nodiscard]] judge::Timeline read_timeline(Store& store, const std::string& project,
                                             const std::optional<std::string>& hardware,
                                             const LayOutCommits& lay_out);
 
-// Its runs are no news from now on.
+// Records that a nightly has reported the timeline's runs, so that later timelines do not mark them as news.
 void mark_reported(Store& store, const judge::Timeline& timeline);
 
 }  // namespace pawl::store
