@@ -40,12 +40,12 @@ Rows sorted(const Rows& rows) {
   return ordered;
 }
 
-Rows worth_narrowing(const Rows& rows, bool were_asked_for) {
+Rows worth_narrowing(const Rows& rows, const Rows& asked) {
   Rows bad;
   // A single reading of a noisy value, such as resident memory, is no ground for a search.
   std::copy_if(rows.begin(), rows.end(), std::back_inserter(bad), [&](const judge::Row& row) {
     return (row.verdict == judge::RowVerdict::regressed || row.verdict == judge::RowVerdict::failed) &&
-           (were_asked_for || row.blocks || (!row.ignored && row.evidence != judge::Evidence::tolerance));
+           (!asked.empty() || row.blocks || (!row.ignored && row.evidence != judge::Evidence::tolerance));
   });
   // Counting is quicker and surer than timing, where the count explains the time.
   Rows kept;
@@ -125,7 +125,7 @@ Bisection bisect(const Project& project, const BisectRequest& request) {
       project.config_at(bisection.bad).value_or(project.config).build)
     bisection.notes.emplace_back(
         "'build' differs between the ends, and what that edit costs is not measured.");
-  bisection.rows = sorted(worth_narrowing(ends.rows, !asked.empty()));
+  bisection.rows = sorted(worth_narrowing(ends.rows, asked));
   if (bisection.rows.empty()) {
     bisection.rows = sorted(ends.rows);
   } else {

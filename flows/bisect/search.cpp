@@ -86,14 +86,16 @@ class Search {
     for (const judge::Row& row : verdict->rows) {
       if (!concerns(row, target)) continue;
       if (seeks_failure) {
-        if (row.verdict == judge::RowVerdict::failed) return {true, row, true};
+        if (row.verdict == judge::RowVerdict::failed)
+          return {.is_measured = true, .row = row, .has_change = true};
         if (row.verdict == judge::RowVerdict::missing) result.is_measured = false;
       } else if (row.metric == target.metric && row.verdict != judge::RowVerdict::failed && row.base &&
                  row.head) {
         const double share = share_of(row, bisection_.rows);
-        return {true, row,
-                row.verdict == judge::RowVerdict::regressed ? share >= kLeastShare
-                                                            : is_clearly_worse(row) && share >= kMostOfIt};
+        const bool has_change = row.verdict == judge::RowVerdict::regressed
+                                    ? share >= kLeastShare
+                                    : is_clearly_worse(row) && share >= kMostOfIt;
+        return {.is_measured = true, .row = row, .has_change = has_change};
       }
     }
     return result;

@@ -31,7 +31,7 @@ judge::OrderedCommits baseline_commit_order(const Project& project,
   judge::OrderedCommits line;
   if (first != measured.end() && project.repository->is_shallow()) {
     for (auto entry = measured.begin(); entry != first; ++entry) {
-      if (may_belong(*entry)) line.add(entry->commit, false);
+      if (may_belong(*entry)) line.add(entry->commit);
     }
   }
   add_mainline(line, mainline);
@@ -40,15 +40,15 @@ judge::OrderedCommits baseline_commit_order(const Project& project,
   constexpr std::ptrdiff_t kMostAsked = 200;
   for (auto entry = end; entry != measured.end(); ++entry) {
     const bool asks = !mainline.empty() && measured.end() - entry <= kMostAsked;
-    if (may_belong(*entry) && !(asks && project.repository->resolve(entry->commit)))
-      line.add(entry->commit, false);
+    if (may_belong(*entry) && !(asks && project.repository->resolve(entry->commit))) line.add(entry->commit);
   }
   return line;
 }
 
 void add_mainline(judge::OrderedCommits& line, const std::vector<std::string>& mainline) {
-  for (auto commit = mainline.rbegin(); commit != mainline.rend(); ++commit)
-    line.add(*commit, commit != mainline.rbegin());
+  if (mainline.empty()) return;
+  line.add(mainline.back());
+  for (auto commit = mainline.rbegin() + 1; commit != mainline.rend(); ++commit) line.add_child(*commit);
 }
 
 }  // namespace pawl::flows

@@ -43,21 +43,28 @@ void add_alerts_of_issues(const Project& project, std::vector<judge::Alert>& ale
   }
 }
 
-}  // namespace
-
-std::vector<judge::Alert> list_alerts(const Project& project, const std::optional<std::string>& hardware,
-                                      bool with_closed) {
+// Throws InputError if the store does not know `hardware`.
+std::vector<judge::Alert> all_alerts(const Project& project,
+                                     const std::optional<std::string>& hardware = std::nullopt) {
   std::vector<judge::Alert> alerts;
-  const std::string name = project.config.hardware_aliases.name_of(hardware.value_or(""));
   if (project.has_store()) {
     store::Store store(project.store_location());
     const std::string project_name = project.name_in(store);
     if (const auto names = store.hardware_names(project_name);
-        hardware && !names.empty() && !contains(names, name))
+        hardware && !names.empty() && !contains(names, project.config.hardware_aliases.name_of(*hardware)))
       throw InputError("--hardware", unknown_word("hardware", *hardware, names));
     alerts = store::AlertStore(store, project_name).read();
   }
   if (!project.store_location().url) add_alerts_of_issues(project, alerts);
+  return alerts;
+}
+
+}  // namespace
+
+std::vector<judge::Alert> list_alerts(const Project& project, const std::optional<std::string>& hardware,
+                                      bool with_closed) {
+  std::vector<judge::Alert> alerts = all_alerts(project, hardware);
+  const std::string name = project.config.hardware_aliases.name_of(hardware.value_or(""));
   std::erase_if(alerts, [&](const judge::Alert& alert) {
     const auto is_wanted = [&](const judge::LevelChange& change) {
       return !hardware || change.series.hardware == name;
@@ -71,7 +78,7 @@ std::vector<judge::Alert> list_alerts(const Project& project, const std::optiona
 void settle_alert(const Project& project, const std::string& id, judge::AlertState state,
                   const std::string& reason) {
   if (!project.has_store()) {
-    std::vector<judge::Alert> alerts = list_alerts(project, std::nullopt, true);
+    std::vector<judge::Alert> alerts = all_alerts(project);
     throw InputError(fmt::format("with no database, an alert is acknowledged by closing its issue: {}",
                                  pick(alerts, id).url));
   }
@@ -99,7 +106,7 @@ Bisection bisect_alert(Project project, const judge::Alert& alert, BisectRequest
 }
 
 Bisection bisect_stored_alert(const Project& project, const std::string& id, const BisectRequest& request) {
-  std::vector<judge::Alert> alerts = list_alerts(project, std::nullopt, true);
+  std::vector<judge::Alert> alerts = all_alerts(project);
   const judge::Alert& alert =
       pick(alerts, id, "`pawl alerts` lists them, and a range is two revisions: GOOD BAD");
   Bisection bisection = bisect_alert(project, alert, request);

@@ -31,7 +31,7 @@ notify::Notice notice_of(const Project& project, const judge::Alert& alert, noti
       .lines = {fmt::format("Alert {} of {}, on {}.", alert.id, project.name, project.baseline_branch()),
                 alert.commit.empty() ? fmt::format("It came after {}, and by {}.", alert.good, alert.bad)
                                      : fmt::format("It came with {}.", alert.commit)},
-      .series = report::level_change_table(alert.moves, true),
+      .series = report::level_change_table(alert.moves, report::HardwareColumn::shown),
       .json = report::alert_text(alert)};
   for (std::string& line : report::alert_details(alert)) notice.lines.push_back(std::move(line));
   if (!alert.is_closed() && alert.commit.empty() && alert.bisection.empty())

@@ -49,7 +49,7 @@ std::vector<std::string> alert_details(const judge::Alert& alert) {
   return lines;
 }
 
-Table level_change_table(const std::vector<judge::LevelChange>& changes, bool with_hardware) {
+Table level_change_table(const std::vector<judge::LevelChange>& changes, HardwareColumn hardware) {
   Table table{{{"case"},
                {"metric"},
                {"hardware"},
@@ -61,7 +61,8 @@ Table level_change_table(const std::vector<judge::LevelChange>& changes, bool wi
                {"recovered at"}}};
   for (const judge::LevelChange& change : changes) {
     const SeriesId& series = change.series;
-    table.rows.push_back({case_text(series.id), series.metric, with_hardware ? series.hardware : "",
+    table.rows.push_back({case_text(series.id), series.metric,
+                          hardware == HardwareColumn::shown ? series.hardware : "",
                           value_text(series.metric, change.before, change.unit),
                           value_text(series.metric, change.after, change.unit), change_text(change.row()),
                           judge::kEvidenceWords.name(change.evidence), range_text(change.good, change.bad),

@@ -16,8 +16,10 @@ namespace pawl::report {
 // Returns lines that say what a bisection found, what a person said, and where the alert recovered.
 [[nodiscard]] std::vector<std::string> alert_details(const judge::Alert& alert);
 
+enum class HardwareColumn { shown, hidden };
 // The table leaves out any column that no level change fills.
-[[nodiscard]] Table level_change_table(const std::vector<judge::LevelChange>& changes, bool with_hardware);
+[[nodiscard]] Table level_change_table(const std::vector<judge::LevelChange>& changes,
+                                       HardwareColumn hardware);
 
 // Each alert gets one line, or one row.
 [[nodiscard]] std::string render_alerts(const std::vector<judge::Alert>& alerts, Format format);

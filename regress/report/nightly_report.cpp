@@ -128,10 +128,10 @@ class Page {
       heading("#### ", fmt::format("Alert {}: {}", quote(alert.id), quote(alert_title(alert))));
       add_link(alert.url);
       add_lines(alert_details(alert));
-      add_table(level_change_table(alert.moves, false));
+      add_table(level_change_table(alert.moves, HardwareColumn::hidden));
     }
     add_rest(section.alerts.size(), kMostAlerts);
-    if (!section.changes.empty()) add_table(level_change_table(section.changes, false));
+    if (!section.changes.empty()) add_table(level_change_table(section.changes, HardwareColumn::hidden));
     if (!section.remarks.empty()) add_table(remarks_table(section.remarks));
   }
 

@@ -25,7 +25,7 @@ void add_drift(const AlertSeries& series, const Timeline& timeline, Health& heal
   if (is_in_decibels(track.id.metric)) return;
   const Readings commits = by_commit(series.segments.front(), timeline);
   const std::optional<Drift> drift =
-      find_drift(commits.values, series.threshold, series.better, series.is_exact);
+      find_drift(commits.values, {series.threshold, series.better, series.is_exact});
   if (!drift) return;
   const std::string& since = timeline.commit_of(commits.runs.at(drift->since));
   health.drift.push_back({track.id,

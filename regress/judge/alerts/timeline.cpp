@@ -4,10 +4,15 @@
 
 namespace pawl::judge {
 
-void OrderedCommits::add(const std::string& commit, bool follows_parent) {
-  if (!places_.emplace(commit, std::ssize(commits_)).second) return;
+bool OrderedCommits::add(const std::string& commit) {
+  if (!places_.emplace(commit, std::ssize(commits_)).second) return false;
   commits_.push_back(commit);
-  follows_parent_.push_back(follows_parent);
+  follows_parent_.push_back(false);
+  return true;
+}
+
+void OrderedCommits::add_child(const std::string& commit) {
+  if (add(commit)) follows_parent_.back() = true;
 }
 
 std::ptrdiff_t OrderedCommits::place(const std::string& commit) const {

@@ -13,8 +13,10 @@ namespace pawl::judge {
 // The baseline branch's commits, oldest first: the "line" on which runs and alerts are placed.
 class OrderedCommits {
  public:
-  // `follows_parent` says that git knows of no commit between this one and the last.
-  void add(const std::string& commit, bool follows_parent);
+  // Appends a commit that may lie any distance after the last one. Returns false if it is here already.
+  bool add(const std::string& commit);
+  // Appends a commit whose parent is the last one.
+  void add_child(const std::string& commit);
 
   [[nodiscard]] const std::vector<std::string>& commits() const { return commits_; }
   // Returns -1 for a commit that is not here, so that it counts as older than every commit that is.

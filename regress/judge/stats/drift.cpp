@@ -77,11 +77,12 @@ std::vector<Plateau> detected_levels(std::span<const double> values, double limi
   const std::size_t last = values.size() - 1;
   std::vector<Plateau> levels;
   for (const ChangePoint& point : detect_changes(values)) {
-    if (levels.empty()) levels.push_back({0, point.before, true});
+    if (levels.empty()) levels.push_back({.value = point.before, .accepted = true});
     levels.back().last = point.index - 1;
     levels.push_back({last, point.after, is_abrupt(values, point.index, std::abs(point.change()), limit)});
   }
-  if (levels.empty()) levels.push_back({last, median({values.begin(), values.end()}), true});
+  if (levels.empty())
+    levels.push_back({.last = last, .value = median({values.begin(), values.end()}), .accepted = true});
 
   // A slope that is still going on is ahead of its last segment's median.
   const std::size_t first = values.size() - kPresentCommits;
@@ -110,18 +111,19 @@ double largest_drift(std::span<const double> values, double worse) {
 
 }  // namespace
 
-std::optional<Drift> find_drift(std::span<const double> values, double tolerance, Better better, bool exact) {
+std::optional<Drift> find_drift(std::span<const double> values, const DriftOptions& options) {
+  const bool exact = options.is_exact;
   // Drift is a ratio, so the search starts after the last value that is not positive.
   const auto unusable = std::find_if(values.rbegin(), values.rend(), [](double x) { return !(x > 0); });
   const std::size_t skipped = values.rend() - unusable;
   values = values.subspan(skipped);
   if (values.size() < (exact ? 3 : kFewestNoisyCommits)) return std::nullopt;
 
-  const double limit = tolerance + kRoundingSlack;
+  const double limit = options.tolerance + kRoundingSlack;
   const double noise = exact ? 0 : step_noise(values);
   const bool quiet = kQuietRatio * noise <= limit;
   const double needed = quiet ? limit + noise : std::max(limit, kClearRatio * noise);
-  const double worse = better == Better::lower ? 1 : -1;
+  const double worse = options.better == Better::lower ? 1 : -1;
   if (!quiet && largest_drift(values, worse) <= needed) return std::nullopt;
   // A step that noise may have shrunk counts as accepted, so that an unclear case reports no drift.
   const std::vector<Plateau> levels = exact ? commit_levels(values, limit)

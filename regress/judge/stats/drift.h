@@ -15,10 +15,15 @@ struct Drift {
   double change = 0;  // The present level / accepted - 1.
 };
 
+struct DriftOptions {
+  double tolerance = 0;
+  Better better = Better::lower;
+  bool is_exact = false;
+};
+
 // `values` has one for each commit, oldest first, and ends with the head's. The accepted level is the
 // best one since the last single step beyond the tolerance. Returns nothing unless the present is
 // worse than the accepted level by more than the tolerance.
-[[nodiscard]] std::optional<Drift> find_drift(std::span<const double> values, double tolerance, Better better,
-                                              bool exact);
+[[nodiscard]] std::optional<Drift> find_drift(std::span<const double> values, const DriftOptions& options);
 
 }  // namespace pawl::judge

@@ -82,7 +82,9 @@ std::optional<Drift> drift_of(const JudgedSeries& series) {
   std::vector<double> values = series.by_commit.medians;
   // A paired head was timed under other conditions than the stored runs, so only its ratio carries over.
   values.push_back(row.is_paired() ? values.back() * series.head / series.base : series.head);
-  return find_drift(values, series.tolerance, row.better, row.evidence == Evidence::exact);
+  return find_drift(
+      values,
+      {.tolerance = series.tolerance, .better = row.better, .is_exact = row.evidence == Evidence::exact});
 }
 
 bool can_be_gated(const Candidate& candidate) {

@@ -39,7 +39,7 @@ class Nights : public testing::Test {
   [[nodiscard]] Timeline timeline(std::size_t nights) const {
     Timeline made{.toolchains = {{{"compiler", "one"}}, {{"compiler", "two"}}}};
     for (std::size_t i = 0; i < nights; ++i) {
-      made.line.add("c" + std::to_string(i), true);
+      made.line.add_child("c" + std::to_string(i));
       made.runs.push_back({0, "box", i, i >= new_compiler_at ? 1U : 0U, Timestamp(std::chrono::days(i))});
     }
     for (const auto& [id, values] : series_) {

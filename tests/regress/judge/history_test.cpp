@@ -168,7 +168,8 @@ TEST(Drift, IsFoundUnderNoiseAndIsNotMadeOfNoiseOrSteps) {
 }
 
 std::optional<double> accepted_level(const Values& values, Better better = Better::lower) {
-  const std::optional<Drift> drift = find_drift(values, 0.01, better, true);
+  const std::optional<Drift> drift =
+      find_drift(values, {.tolerance = 0.01, .better = better, .is_exact = true});
   return drift ? std::optional(drift->accepted) : std::nullopt;
 }
 
@@ -179,7 +180,7 @@ TEST(Drift, ALargeStepIsAcceptedAndAnImprovementRatchets) {
   EXPECT_EQ(accepted_level({100, 99.2, 98.5, 99.2, 100}), 98.5);
   EXPECT_EQ(accepted_level(slope({100}, 10, -0.008)), std::nullopt);
   EXPECT_EQ(accepted_level(slope({100}, 10, -0.008), Better::higher), 100);
-  EXPECT_EQ(find_drift(slope({5, 0, 100}, 2), 0.01, Better::lower, true).value().since, 2U);
+  EXPECT_EQ(find_drift(slope({5, 0, 100}, 2), {.tolerance = 0.01, .is_exact = true}).value().since, 2U);
 }
 
 // A letter for each commit, oldest first: ok (.), failed, inaccurate, skipped, or both ok and failed.
