@@ -4,9 +4,24 @@
 #include <set>
 
 #include "core/text/text.h"
-#include "flows/history/series_history.h"
 
 namespace pawl::flows {
+
+std::vector<std::string> baseline_commits(const Project& project) {
+  if (!project.repository) return {};
+  std::vector<std::string> tips = project.repository->tips_of(project.baseline_branch());
+  if (const auto head = project.repository->resolve("HEAD");
+      head && !project.event.pull_request && project.current_branch() == project.baseline_branch())
+    add_once(tips, *head);
+  if (tips.empty()) return {};
+  std::string furthest = tips.front();
+  for (const std::string& tip : tips) {
+    if (project.repository->commits_between(furthest, tip) >
+        project.repository->commits_between(tip, furthest))
+      furthest = tip;
+  }
+  return project.repository->mainline(furthest);
+}
 
 judge::OrderedCommits baseline_commit_order(const Project& project,
                                             const std::vector<store::MeasuredCommit>& measured) {

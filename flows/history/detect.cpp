@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 #include <algorithm>
-#include <numeric>
+#include <cmath>
 
 #include "core/io/files.h"
 #include "core/text/text.h"
+#include "flows/history/series_history.h"
+#include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
 #include "runner/formats/series_csv.h"
 
@@ -35,7 +37,7 @@ std::vector<Series> from_file(const SeriesRequest& request, const std::string& f
     Series& series = all.emplace_back();
     series.id.id.name = std::move(read.name);
     series.better = request.better.value_or(Better::lower);
-    series.values = std::move(read.values);
+    series.readings.values = std::move(read.values);
     series.indexes = std::move(read.indexes);
     series.tolerance = kFileTolerance;
   }
@@ -47,12 +49,19 @@ std::vector<Series> from_store(const SeriesRequest& request, const Project& proj
     throw InputError("--better",
                      "it is for a file; give a stored metric its direction by a rule in pawl.yml");
   std::vector<Series> all;
-  for (StoredSeries& stored : baseline_series(project, request.sources, request.hardware, request.metric)) {
+  judge::History history = load_whole_history(
+      project, {.globs = request.sources, .hardware = request.hardware, .metric = request.metric});
+  for (auto& [id, stored] : history.series) {
     Series series{std::move(stored)};
-    series.indexes.resize(series.values.size());
-    std::iota(series.indexes.begin(), series.indexes.end(), 0);
-    series.tolerance = policy_for(project.config.rules, series.id.id, series.id.metric).tolerance;
-    if (is_in_decibels(series.id.metric)) series.tolerance /= std::abs(series.values.back());
+    for (const std::uint32_t run : series.readings.runs) {
+      series.indexes.push_back(std::ssize(series.commits));
+      series.commits.push_back(history.commits[run]);
+    }
+    const Policy policy = policy_for(project.config.rules, id.id, id.metric);
+    series.better =
+        policy.better.value_or(judge::direction_of(id.metric, series.kind).value_or(Better::lower));
+    series.tolerance = policy.tolerance;
+    if (is_in_decibels(series.id.metric)) series.tolerance /= std::abs(series.readings.values.back());
     all.push_back(std::move(series));
   }
   return all;
@@ -68,7 +77,7 @@ std::vector<Series> load_series(const SeriesRequest& request, const std::functio
 std::vector<Shift> find_shifts(const std::vector<Series>& all, double min_change) {
   std::vector<Shift> shifts;
   for (const Series& series : all) {
-    for (const judge::ChangePoint& point : judge::detect_changes(series.values, min_change)) {
+    for (const judge::ChangePoint& point : judge::detect_changes(series.readings.values, min_change)) {
       const bool worse = (point.after > point.before) == (series.better == Better::lower);
       shifts.push_back({&series, point, worse ? judge::RowVerdict::regressed : judge::RowVerdict::improved});
     }
@@ -81,9 +90,9 @@ std::vector<Replay> replay_gate(const std::vector<Series>& all, std::optional<do
   std::vector<Replay> replays;
   for (const Series& series : all) {
     std::vector<double> past;
-    for (std::size_t position = 0; position < series.values.size(); ++position) {
-      const double value = series.values[position];
-      if (!only_last || position + 1 == series.values.size()) {
+    for (std::size_t position = 0; position < series.readings.values.size(); ++position) {
+      const double value = series.readings.values[position];
+      if (!only_last || position + 1 == series.readings.values.size()) {
         const std::optional<judge::GateResult> result = judge::gate(past, value, 1);
         const judge::RowVerdict verdict =
             result ? judge::outcome_within(result->change, result->interval,

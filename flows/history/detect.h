@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "flows/history/series_history.h"
+#include "flows/project/project.h"
+#include "regress/judge/series_values.h"
 #include "regress/judge/stats/change_points.h"
 #include "regress/judge/stats/noise_check.h"
 
@@ -20,10 +21,12 @@ struct SeriesRequest {
   std::optional<Better> better;  // Only a file takes a direction. By default, lower is better.
 };
 
-// A file's series has no hardware, metric, unit or commits.
-struct Series : StoredSeries {
-  std::vector<std::int64_t> indexes;  // One for each value.
-  double tolerance = 0;               // For a stored series, what the project's rules say.
+// A series' values, with how to judge and label them. A file's series has no hardware, metric, unit or runs.
+struct Series : judge::SeriesValues {
+  Better better = Better::lower;
+  double tolerance = 0;
+  std::vector<std::int64_t> indexes;  // Each value has an index.
+  std::vector<std::string> commits;   // Each stored value has a commit.
 };
 
 // The project is opened only for the store. Throws InputError.

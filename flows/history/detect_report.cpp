@@ -33,7 +33,7 @@ class PointTable {
     return for_people() ? fmt::format("{:.1f}%", 100 * fraction) : report::raw_number(fraction);
   }
   [[nodiscard]] std::string value(const Series& series, double number) const {
-    return for_people() ? report::value_text(series.id.metric, number, series.unit)
+    return for_people() ? report::value_text(series.id.metric, number, series.kind.unit)
                         : report::raw_number(number);
   }
   [[nodiscard]] std::string commit(const Series& series, std::size_t position) const {
@@ -45,7 +45,7 @@ class PointTable {
     Cells& row = table_.rows.emplace_back(
         Cells{report::case_text(series.id.id), std::to_string(series.indexes[position])});
     row.insert(row.end(), own.begin(), own.end());
-    row.insert(row.end(), {series.id.metric, for_people() ? "" : series.unit, series.id.hardware,
+    row.insert(row.end(), {series.id.metric, for_people() ? "" : series.kind.unit, series.id.hardware,
                            commit(series, position)});
   }
 
@@ -92,7 +92,7 @@ std::string render_replays(const std::vector<Replay>& replays, Format format, bo
   for (const Replay& replay : replays) {
     if (only_flagged && table.for_people() && !is_flagged(replay)) continue;
     const Series& series = *replay.series;
-    const double value = series.values[replay.position];
+    const double value = series.readings.values[replay.position];
     Cells cells{judge::kRowVerdictWords.name(replay.verdict), table.value(series, value)};
     if (const std::optional<judge::GateResult>& result = replay.result) {
       cells.insert(cells.end(), {table.value(series, result->level), table.change(result->change),

@@ -7,8 +7,8 @@
 
 #include "core/error.h"
 #include "core/io/log.h"
-#include "core/results/units.h"
 #include "core/text/text.h"
+#include "flows/history/commit_order.h"
 #include "flows/history/history.h"
 #include "regress/judge/environment.h"
 #include "regress/judge/metrics.h"
@@ -58,8 +58,8 @@ class HistoryLoader {
     alike.reserve(heads_.size());
     for (const Run* head : heads_) alike.push_back(alike_to_head(*head, past));
     for (const Wanted& wanted : series_) {
-      wanted.history->values.reserve(std::min(past.size(), judge::kGateWindow));
-      wanted.history->commits.reserve(std::min(past.size(), judge::kGateWindow));
+      wanted.series->readings.values.reserve(std::min(past.size(), judge::kGateWindow));
+      wanted.series->readings.runs.reserve(std::min(past.size(), judge::kGateWindow));
     }
     for (std::size_t i = 0; i < past.size(); ++i) {
       if (i == 0 || past[i].commit != past[i - 1].commit) history_.commits.push_back(past[i].commit);
@@ -68,7 +68,7 @@ class HistoryLoader {
         cases_[place]->statuses.push_back({commit, status});
       for (const auto& [unit, values] : past[i].values) {
         for (const auto& [place, value] : values) {
-          if (alike[series_[place].head][i]) add_value(*series_[place].history, commit, value, unit);
+          if (alike[series_[place].head][i]) series_[place].series->add(commit, value, unit);
         }
       }
     }
@@ -76,17 +76,9 @@ class HistoryLoader {
 
  private:
   struct Wanted {
-    judge::SeriesHistory* history = nullptr;
+    judge::SeriesValues* series = nullptr;
     std::size_t head = 0;
   };
-
-  static void add_value(judge::SeriesHistory& series, std::size_t commit, double value,
-                        const std::string& unit) {
-    const std::optional<double> factor = unit == series.unit ? 1 : conversion_factor(unit, series.unit);
-    if (!factor) return;
-    series.values.push_back(value * *factor);
-    series.commits.push_back(commit);
-  }
 
   void want_statuses(const CaseResult& result) {
     const auto [entry, added] = history_.cases.insert({{query_.hardware, result.id}, {result.status}});
@@ -96,8 +88,9 @@ class HistoryLoader {
   }
 
   void want_values(const CaseId& id, const std::string& name, const Metric& metric) {
-    const auto [entry, added] = history_.series.insert({{query_.hardware, id, name}, {.unit = metric.unit}});
+    const auto [entry, added] = history_.series.try_emplace(SeriesId{query_.hardware, id, name});
     if (!added) return;
+    entry->second = {entry->first, {.unit = metric.unit}};
     query_.series.push_back({id, name});
     series_.push_back({&entry->second, heads_.size() - 1});
   }
@@ -131,22 +124,6 @@ void keep_baseline_branch(const Project& project, std::vector<Run>& runs) {
 
 }  // namespace
 
-std::vector<std::string> baseline_commits(const Project& project) {
-  if (!project.repository) return {};
-  std::vector<std::string> tips = project.repository->tips_of(project.baseline_branch());
-  if (const auto head = project.repository->resolve("HEAD");
-      head && !project.event.pull_request && project.current_branch() == project.baseline_branch())
-    add_once(tips, *head);
-  if (tips.empty()) return {};
-  std::string furthest = tips.front();
-  for (const std::string& tip : tips) {
-    if (project.repository->commits_between(furthest, tip) >
-        project.repository->commits_between(tip, furthest))
-      furthest = tip;
-  }
-  return project.repository->mainline(furthest);
-}
-
 judge::History load_history(store::Store& store, const std::string& project,
                             const std::vector<std::string>& ancestors, const std::vector<Run>& head) {
   store::PastQuery query{.project = project, .ancestors = ancestors, .commits = judge::kGateWindow};
@@ -175,38 +152,12 @@ judge::History load_history(store::Store& store, const std::string& project,
   return history;
 }
 
-std::vector<StoredSeries> baseline_series(const Project& project, const std::vector<std::string>& globs,
-                                          const std::optional<std::string>& hardware,
-                                          const std::optional<std::string>& metric) {
-  std::vector<Run> runs = read_history(project, {.globs = globs, .hardware = hardware, .metric = metric});
+judge::History load_whole_history(const Project& project, const store::HistoryQuery& query) {
+  std::vector<Run> runs = read_history(project, query);
   keep_baseline_branch(project, runs);
-  // From the newest, which gives a series its unit and direction.
-  std::map<SeriesId, StoredSeries> found;
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    for (const CaseResult& result : run->results) {
-      for (const auto& [name, measured] : result.metrics) {
-        if (!is_judged(result, name, measured)) continue;
-        const SeriesId id{run->hardware.name, result.id, name};
-        StoredSeries& series = found[id];
-        if (series.values.empty()) {
-          const std::optional<Better> ruled = policy_for(project.config.rules, result.id, name).better;
-          series = {id, measured.unit,
-                    ruled.value_or(judge::direction_of(name, measured).value_or(Better::lower))};
-        }
-        const std::optional<double> factor = conversion_factor(measured.unit, series.unit);
-        if (!factor) continue;
-        series.commits.push_back(run->commit);
-        series.values.push_back(measured.value * *factor);
-      }
-    }
-  }
-  std::vector<StoredSeries> all;
-  for (auto& [id, series] : found) {
-    std::reverse(series.commits.begin(), series.commits.end());
-    std::reverse(series.values.begin(), series.values.end());
-    all.push_back(std::move(series));
-  }
-  return all;
+  judge::History history{.series = judge::series_in(runs, is_judged)};
+  for (const Run& run : runs) history.commits.push_back(run.commit);
+  return history;
 }
 
 }  // namespace pawl::flows

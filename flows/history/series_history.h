@@ -1,7 +1,6 @@
-// Each series' stored values along the baseline branch.
+// Loading each series' stored values along the baseline branch.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,23 +15,9 @@ namespace pawl::flows {
                                           const std::vector<std::string>& ancestors,
                                           const std::vector<Run>& head);
 
-// Returns the baseline branch's mainline, newest first. The tip is the local branch's, origin's or a detached
-// checkout's, whichever is furthest ahead.
-[[nodiscard]] std::vector<std::string> baseline_commits(const Project& project);
-
-struct StoredSeries {
-  SeriesId id;
-  std::string unit;
-  Better better = Better::lower;
-  std::vector<std::string> commits;  // One for each value.
-  std::vector<double> values;
-};
-
-// The valid values on the baseline branch, oldest first: in git's order, or by time where git knows
-// none of the commits. Metrics derived from time are left out. Throws InputError for a misspelt name.
-[[nodiscard]] std::vector<StoredSeries> baseline_series(const Project& project,
-                                                        const std::vector<std::string>& globs,
-                                                        const std::optional<std::string>& hardware,
-                                                        const std::optional<std::string>& metric);
+// Loads every value of the matching series on the baseline branch, oldest first: in git's order, or by time
+// where git knows none of the commits. The result lists a commit once for each of its runs. Metrics derived
+// from time are left out. Throws InputError for a misspelt name.
+[[nodiscard]] judge::History load_whole_history(const Project& project, const store::HistoryQuery& query);
 
 }  // namespace pawl::flows

@@ -1,11 +1,10 @@
 #include "regress/report/history_report.h"
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "core/results/result_file.h"
-#include "core/results/units.h"
+#include "regress/judge/series_values.h"
 #include "regress/report/run_report.h"
 #include "regress/report/sparkline.h"
 #include "regress/report/table.h"
@@ -52,12 +51,9 @@ std::string history_json(const std::vector<Run>& runs) {
 
 // Renders a line for each series that has several values, in the unit of the newest value.
 std::string trends(const std::vector<Run>& runs, const std::vector<Rule>& rules, Format format) {
-  std::map<SeriesId, std::vector<std::pair<double, std::string>>> all;
-  for_each_value(
-      runs, [&](const Run& run, const CaseResult& result, const std::string& name, const Metric& metric) {
-        if (result.status == Status::ok && is_valid(name, metric))
-          all[{run.hardware.name, result.id, name}].emplace_back(metric.value, metric.unit);
-      });
+  const auto is_shown = [](const CaseResult& result, const std::string& name, const Metric& metric) {
+    return result.status == Status::ok && is_valid(name, metric);
+  };
   Table table{{{"hardware"},
                {"case"},
                {"metric"},
@@ -66,14 +62,10 @@ std::string trends(const std::vector<Run>& runs, const std::vector<Rule>& rules,
                {"lowest", true},
                {"highest", true},
                {"last", true}}};
-  for (const auto& [series, points] : all) {
+  for (const auto& [series, found] : judge::series_in(runs, is_shown)) {
     const std::string& metric = series.metric;
-    const std::string& unit = points.back().second;
-    std::vector<double> values;
-    for (const auto& [value, own_unit] : points) {
-      if (const std::optional<double> factor = conversion_factor(own_unit, unit))
-        values.push_back(value * *factor);
-    }
+    const std::string& unit = found.kind.unit;
+    const std::vector<double>& values = found.readings.values;
     if (values.size() < 2) continue;
     const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
     table.rows.push_back({series.hardware, case_text(series.id), metric, std::to_string(values.size()),

@@ -5,7 +5,6 @@
 
 #include "regress/judge/environment.h"
 #include "regress/judge/metrics.h"
-#include "regress/judge/stats/noise.h"
 
 namespace pawl::judge {
 namespace {
@@ -63,16 +62,7 @@ std::vector<AlertSeries> watch(const Timeline& timeline, const Config& config) {
 }
 
 Readings by_commit(const Readings& readings, const Timeline& timeline) {
-  const auto commit_at = [&](std::size_t i) { return timeline.runs[readings.runs[i]].commit; };
-  const std::span<const double> values = readings.values;
-  Readings commits;
-  for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
-    while (end < values.size() && commit_at(end) == commit_at(first)) ++end;
-    commits.runs.push_back(readings.runs[first]);
-    commits.values.push_back(end - first == 1 ? values[first]
-                                              : median_of(values.subspan(first, end - first)));
-  }
-  return commits;
+  return commit_medians(readings, [&](std::uint32_t run) { return timeline.runs[run].commit; });
 }
 
 std::string toolchain_difference(const TextMap& before, const TextMap& after) {

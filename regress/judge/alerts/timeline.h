@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "regress/judge/series_values.h"
 #include "regress/judge/steps/history.h"
 
 namespace pawl::judge {
@@ -37,18 +38,6 @@ struct TimelineRun {
   std::size_t toolchain = 0;  // A place in Timeline::toolchains.
   Timestamp time;
   bool is_news = true;  // No earlier nightly has seen the run.
-};
-
-// Valid values, oldest first.
-struct Readings {
-  std::vector<std::uint32_t> runs;  // Places in Timeline::runs.
-  std::vector<double> values;
-};
-
-struct SeriesValues {
-  SeriesId id;
-  Metric kind;  // The unit of the values, and what the newest says of direction and exactness.
-  Readings readings;
 };
 
 // A case that has failed lately.

@@ -4,14 +4,12 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <span>
 
 #include "core/results/units.h"
 #include "core/text/text.h"
 #include "regress/judge/row.h"
 #include "regress/judge/stats/drift.h"
 #include "regress/judge/stats/in_parallel.h"
-#include "regress/judge/stats/noise.h"
 #include "regress/judge/stats/noise_check.h"
 #include "regress/judge/steps/flaky.h"
 
@@ -24,27 +22,9 @@ constexpr std::size_t kRecentCommits = 15;
 // A row that was decided from two values, and its series.
 struct Candidate {
   Row* row = nullptr;
-  const SeriesHistory* past = nullptr;
+  const SeriesValues* past = nullptr;
   double factor = 1;  // Converts the series' unit to the row's.
 };
-
-struct CommitValues {
-  std::vector<double> medians;  // Of each commit's runs.
-  std::vector<std::size_t> commits;
-};
-
-CommitValues group_by_commit(std::span<const double> values, std::span<const std::size_t> commits) {
-  CommitValues grouped;
-  grouped.medians.reserve(values.size());
-  grouped.commits.reserve(values.size());
-  for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
-    while (end < values.size() && commits[end] == commits[first]) ++end;
-    grouped.medians.push_back(end - first == 1 ? values[first]
-                                               : median_of(values.subspan(first, end - first)));
-    grouped.commits.push_back(commits[first]);
-  }
-  return grouped;
-}
 
 // A candidate with its series in the row's unit. Each is made only when it is judged, as thousands would not
 // stay in the processor's cache.
@@ -53,33 +33,32 @@ struct JudgedSeries {
   double base = 0;
   double head = 0;
   double tolerance = 0;  // This is never the paired tolerance, as pairing the head makes history no finer.
-  std::vector<double> values;
-  CommitValues by_commit;
+  Readings readings;
+  Readings by_commit;
 };
 
 std::optional<Candidate> candidate_of(Row& row, const History& history) {
   // `error` is held to its bound, and a ratio of decibels means nothing.
   if (!row.base || !row.head || row.metric == "error" || is_in_decibels(row.metric)) return std::nullopt;
   const auto found = history.series.find(row.series());
-  if (found == history.series.end() || found->second.values.empty()) return std::nullopt;
-  const std::optional<double> factor = conversion_factor(found->second.unit, row.unit);
+  if (found == history.series.end() || found->second.readings.values.empty()) return std::nullopt;
+  const std::optional<double> factor = conversion_factor(found->second.kind.unit, row.unit);
   return factor ? std::optional(Candidate{&row, &found->second, *factor}) : std::nullopt;
 }
 
 JudgedSeries judged_series_of(const Candidate& candidate, const std::vector<Rule>& rules) {
   Row& row = *candidate.row;
-  const SeriesHistory& past = *candidate.past;
   JudgedSeries series{&row, row.base.value_or(0), row.head.value_or(0),
-                      tolerance_of(row, policy_for(rules, row.id, row.metric)), past.values};
-  for (double& value : series.values) value *= candidate.factor;
-  series.by_commit = group_by_commit(series.values, past.commits);
+                      tolerance_of(row, policy_for(rules, row.id, row.metric)), candidate.past->readings};
+  for (double& value : series.readings.values) value *= candidate.factor;
+  series.by_commit = commit_medians(series.readings);
   return series;
 }
 
 std::optional<Drift> drift_of(const JudgedSeries& series) {
   const Row& row = *series.row;
   if (row.ignored || !row.has_direction) return std::nullopt;
-  std::vector<double> values = series.by_commit.medians;
+  std::vector<double> values = series.by_commit.values;
   // A paired head was timed under other conditions than the stored runs, so only its ratio carries over.
   values.push_back(row.is_paired() ? values.back() * series.head / series.base : series.head);
   return find_drift(
@@ -88,7 +67,7 @@ std::optional<Drift> drift_of(const JudgedSeries& series) {
 }
 
 bool can_be_gated(const Candidate& candidate) {
-  const std::vector<double>& values = candidate.past->values;
+  const std::vector<double>& values = candidate.past->readings.values;
   return candidate.row->is_noisy && candidate.row->base > 0.0 && candidate.row->head > 0.0 &&
          !candidate.row->is_paired() && values.size() >= kGateMinimumRuns &&
          std::all_of(values.end() - std::min(values.size(), kGateWindow), values.end(),
@@ -101,7 +80,7 @@ bool is_change(RowVerdict verdict) {
 
 // A level takes a few runs to learn. Until then, a move that the base had already made is not the head's.
 bool base_had_moved(const JudgedSeries& series, const GateResult& gated, bool drifts) {
-  const double base = series.by_commit.medians.back();
+  const double base = series.by_commit.values.back();
   const double direction = gated.change > 0 ? 1 : -1;
   const bool own_step = direction * (series.head / base - 1) > series.tolerance;
   return !own_step && (drifts || direction * (base / gated.level - 1) > gated.detectable / 2);
@@ -122,7 +101,7 @@ void judge_by_noise(const JudgedSeries& series, const GateResult& gated, bool dr
   };
   judge_against(gated.level);
   if (is_change(row.verdict) && base_had_moved(series, gated, drifts)) {
-    judge_against(series.by_commit.medians.back());
+    judge_against(series.by_commit.values.back());
     // The head lies between the level and the base, and either may be the truth.
     if (is_change(row.verdict)) row.verdict = RowVerdict::inconclusive;
     if (!drifts)
@@ -146,8 +125,8 @@ DriftNote note_drift(const JudgedSeries& series, const Drift& drift, const Histo
   Row& row = *series.row;
   const std::string text = fmt::format(
       "{} over {} since {}, where it was {}, in steps that were each within the tolerance of {}",
-      format_change(drift.change), count_of(series.by_commit.commits.size() - drift.since, "measured commit"),
-      short_commit(history.commits.at(series.by_commit.commits.at(drift.since))),
+      format_change(drift.change), count_of(series.by_commit.runs.size() - drift.since, "measured commit"),
+      short_commit(history.commits.at(series.by_commit.runs.at(drift.since))),
       format_value(drift.accepted, row.unit), format_percent(series.tolerance));
   add_note(row, "drift: " + text);
   return {std::abs(drift.change),
@@ -187,7 +166,7 @@ void apply_history(Verdict& verdict, const History& history, const std::vector<R
     const JudgedSeries series = judged_series_of(candidate, rules);
     const std::optional<Drift> drift = drift_of(series);
     if (const auto gated =
-            can_be_gated(candidate) ? gate(series.values, series.head, gated_rows) : std::nullopt)
+            can_be_gated(candidate) ? gate(series.readings.values, series.head, gated_rows) : std::nullopt)
       judge_by_noise(series, *gated, drift.has_value(), rules);
     if (drift) drifts[i] = note_drift(series, *drift, history);
   });
@@ -195,13 +174,13 @@ void apply_history(Verdict& verdict, const History& history, const std::vector<R
   add_drift_notes(std::move(drifts), verdict);
 }
 
-void add_recent_values(Verdict& verdict, const std::map<SeriesId, SeriesHistory>& series) {
+void add_recent_values(Verdict& verdict, const std::map<SeriesId, SeriesValues>& series) {
   for (Row& row : verdict.rows) {
     const auto found = series.find(row.series());
     const std::optional<double> factor =
-        found == series.end() ? std::nullopt : conversion_factor(found->second.unit, row.unit);
+        found == series.end() ? std::nullopt : conversion_factor(found->second.kind.unit, row.unit);
     if (!factor) continue;
-    const std::vector<double> values = group_by_commit(found->second.values, found->second.commits).medians;
+    const std::vector<double> values = commit_medians(found->second.readings).values;
     row.recent.assign(values.end() - std::min(values.size(), kRecentCommits), values.end());
     for (double& value : row.recent) value *= *factor;
   }

@@ -7,16 +7,10 @@
 #include <vector>
 
 #include "core/config/tolerances.h"
+#include "regress/judge/series_values.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl::judge {
-
-// Valid values from one toolchain, oldest first. The runs of a commit are next to each other.
-struct SeriesHistory {
-  std::string unit;
-  std::vector<double> values;
-  std::vector<std::size_t> commits;  // For each value, a place in History::commits.
-};
 
 struct PastStatus {
   std::size_t commit = 0;  // A place in History::commits.
@@ -31,7 +25,7 @@ struct CaseHistory {
 struct History {
   std::vector<std::string> notes;  // These notes tell the verdict's reader which runs were left out.
   std::vector<std::string> commits;
-  std::map<SeriesId, SeriesHistory> series;
+  std::map<SeriesId, SeriesValues> series;  // Their readings hold places in `commits`.
   // The cases that fail at the head, by hardware and id.
   std::map<std::pair<std::string, CaseId>, CaseHistory> cases;
 };
@@ -42,6 +36,6 @@ void apply_history(Verdict& verdict, const History& history, const std::vector<R
                    std::size_t jobs = 1);
 
 // Gives each row the last values of its series, one for each commit, for its sparkline.
-void add_recent_values(Verdict& verdict, const std::map<SeriesId, SeriesHistory>& series);
+void add_recent_values(Verdict& verdict, const std::map<SeriesId, SeriesValues>& series);
 
 }  // namespace pawl::judge

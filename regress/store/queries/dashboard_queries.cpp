@@ -49,13 +49,7 @@ std::vector<judge::Readings> read_whole_tracks(Store& store, const std::string& 
     }
   }
   std::vector<judge::Readings> all(found.size());
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    std::sort(found[i].begin(), found[i].end());
-    for (const auto& [run, value] : found[i]) {
-      all[i].runs.push_back(run);
-      all[i].values.push_back(value);
-    }
-  }
+  for (std::size_t i = 0; i < found.size(); ++i) all[i] = judge::sorted_readings(std::move(found[i]));
   return all;
 }
 

@@ -86,7 +86,8 @@ class SeriesReader {
     read_runs(std::span(runs_).first(window));
     if (window < runs_.size()) read_short_series(run_ids(window, runs_.size()));
     for (auto& [id, found] : found_) {
-      if (!found.values.empty()) timeline_.tracks.push_back(finish(id, found));
+      if (found.values.empty()) continue;
+      timeline_.tracks.push_back({id, found.kind, judge::sorted_readings(std::move(found.values))});
     }
     read_failures(run_ids(0, runs_within(kFailureCommits)));
   }
@@ -155,16 +156,6 @@ class SeriesReader {
       const Metric kind = read_kind(row);
       for (const auto& [run, value] : row.keyed_numbers()) add_value(found, kind, places_.at(run), value);
     }
-  }
-
-  static judge::SeriesValues finish(const SeriesId& id, Found& found) {
-    std::sort(found.values.begin(), found.values.end());
-    judge::SeriesValues track{id, found.kind};
-    for (const auto& [run, value] : std::exchange(found.values, {})) {
-      track.readings.runs.push_back(run);
-      track.readings.values.push_back(value);
-    }
-    return track;
   }
 
   void read_failures(const ArrayParameter& ids) {

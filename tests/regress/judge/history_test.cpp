@@ -52,10 +52,11 @@ struct Story {
                                     .metrics = {{metric, {.unit = unit, .value = value, .exact = exact}}}}}};
     };
     History history;
-    SeriesHistory& series = history.series[{"", {"case"}, metric}] = {past_unit, past, {}};
+    SeriesValues& series = history.series[{"", {"case"}, metric}];
+    series.kind.unit = past_unit;
     for (std::size_t i = 0; i < past.size(); ++i) {
       history.commits.push_back(fmt::format("c{}", i));
-      series.commits.push_back(i);
+      series.add(i, past[i], past_unit);
     }
     Verdict verdict = judge_runs({run(past.back(), past_unit)}, {run(head, "ns")}, {.rules = rules});
     if (paired) verdict.rows.at(0).evidence = Evidence::paired;
@@ -101,8 +102,9 @@ TEST(History, EachRowOfALargeSuiteIsJudgedAsItWouldBeAlone) {
   for (unsigned i = 0; i < kRows; ++i) {
     const CaseId id{std::to_string(i)};
     const Values past = noisy(i % 7 == 0 ? slope({100}, 29) : flat(30, 100), 0.001 * (1 + i % 9), i);
-    SeriesHistory& series = history.series[{"", id, "time"}] = {"ns", past};
-    for (std::size_t commit = 0; commit < past.size(); ++commit) series.commits.push_back(commit);
+    SeriesValues& series = history.series[{"", id, "time"}];
+    series.kind.unit = "ns";
+    for (std::size_t commit = 0; commit < past.size(); ++commit) series.add(commit, past[commit], "ns");
     base.results.push_back({.id = id, .metrics = {{"time", {"ns", past.back()}}}});
     head.results.push_back({.id = id, .metrics = {{"time", {"ns", past.back() * (i % 5 == 0 ? 3 : 1)}}}});
   }
@@ -126,6 +128,21 @@ TEST(History, UnitsAreConverted) {
   const Row row = Story{.past = noisy(flat(30, 1), 0.003), .head = 1200, .past_unit = "us"}.row();
   EXPECT_EQ(row.evidence, Evidence::history);
   EXPECT_NEAR(row.change.value(), 0.2, 0.01);
+}
+
+TEST(History, ASeriesIsGatheredFromRunsInItsNewestUnit) {
+  const auto run = [](const std::string& unit, double value) {
+    return pawl::Run{.results = {{.id = {"case"}, .metrics = {{"time", {.unit = unit, .value = value}}}}}};
+  };
+  const auto found = series_in({run("us", 2), run("bytes", 7), run("ns", 0), run("ns", 3000)},
+                               [](const CaseResult&, const std::string& name, const Metric& metric) {
+                                 return is_valid(name, metric);
+                               });
+  ASSERT_EQ(found.size(), 1U);
+  const SeriesValues& series = found.begin()->second;
+  EXPECT_EQ(series.kind.unit, "ns");
+  EXPECT_THAT(series.readings.runs, ElementsAre(0U, 3U));
+  EXPECT_THAT(series.readings.values, ElementsAre(testing::DoubleNear(2000, 1e-6), 3000.0));
 }
 
 TEST(History, LeavesAloneWhatItCannotImprove) {
