@@ -7,8 +7,8 @@
 #include "core/results/units.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
+#include "regress/judge/stats/change_point_check.h"
 #include "regress/judge/stats/noise.h"
-#include "regress/judge/stats/proven_shifts.h"
 
 namespace pawl::judge {
 namespace {
@@ -71,17 +71,21 @@ class LevelChangeFinder {
   void search(const AlertSeries& series, const ToolchainSegment& segment) {
     if (!series.is_exact) {
       const double size = is_in_decibels(series.track->id.metric) ? std::abs(median_of(segment.values)) : 1;
-      for (const LevelShift& shift :
-           find_level_shifts(segment.values, series.threshold / size, noisy_series_))
-        classify(series, segment, segment, shift);
+      for (const CheckedChangePoint& point :
+           check_change_points(segment.values, series.threshold / size, noisy_series_))
+        classify(series, segment, segment, point);
       return;
     }
     const Readings commits = by_commit(segment, timeline_);
     LevelChange step{.series = {.metric = series.track->id.metric}};
     for (std::size_t i = 1; i < commits.values.size(); ++i) {
       step.before = commits.values[i - 1];
-      if (std::abs(step.loss(commits.values[i])) > series.threshold + kRoundingSlack)
-        classify(series, segment, commits, {i - 1, i, step.before, commits.values[i], true});
+      if (std::abs(step.loss(commits.values[i])) > series.threshold + kRoundingSlack) {
+        // An exact series has no noise, so one step proves a change.
+        CheckedChangePoint point{{i, step.before, commits.values[i]}, i - 1};
+        point.is_proved = true;
+        classify(series, segment, commits, point);
+      }
     }
   }
 
@@ -89,33 +93,33 @@ class LevelChangeFinder {
 
  private:
   void classify(const AlertSeries& series, const ToolchainSegment& segment, const Readings& readings,
-                const LevelShift& shift) {
+                const CheckedChangePoint& point) {
     const LevelChange change{series.track->id,
                              series.track->kind.unit,
                              series.better,
-                             shift.before,
-                             shift.after,
+                             point.before,
+                             point.after,
                              series.is_exact ? Evidence::exact : Evidence::history,
-                             timeline_.commit_of(readings.runs[shift.last_old]),
-                             timeline_.commit_of(readings.runs[shift.first_new]),
+                             timeline_.commit_of(readings.runs[point.last_old]),
+                             timeline_.commit_of(readings.runs[point.index]),
                              segment.toolchain};
     const double loss = change.loss(change.after);
     if (std::abs(loss) <= series.threshold) return;
-    const TimelineRun& first = timeline_.runs[readings.runs[shift.first_new]];
+    const TimelineRun& first = timeline_.runs[readings.runs[point.index]];
     const bool is_recent = first.is_news || present_ - first.time <= kRecent;
     const bool is_unblamed = change.good == change.bad;
-    if ((is_unblamed || loss < 0) && shift.is_proved && is_recent)
+    if ((is_unblamed || loss < 0) && point.is_proved && is_recent)
       (is_unblamed ? findings.unblamed : findings.improvements).push_back(change);
     if (loss < 0 || (is_unblamed && !is_recent)) return;
-    const Values since = Values(readings.values).subspan(shift.first_new);
+    const Values since = Values(readings.values).subspan(point.index);
     if (recovery_in(since, change, series) < since.size()) return;
     // A series that may be on its way back can wait for its next run.
     if (!series.is_exact && is_back(change, since.back(), series.threshold)) return;
     const bool is_current = &segment == &series.segments.front();
     if (is_unblamed) {
-      if (LevelChange wider = widened(change, readings, shift); is_current && wider.good != wider.bad)
+      if (LevelChange wider = widened(change, readings, point); is_current && wider.good != wider.bad)
         findings.possibly_misplaced.push_back(std::move(wider));
-    } else if (shift.is_proved) {
+    } else if (point.is_proved) {
       findings.regressions.push_back(change);
     } else if (is_current) {
       findings.suspects.push_back(change);
@@ -124,11 +128,11 @@ class LevelChangeFinder {
 
   // Widens a range of one commit to the measured commits on either side of it, where there are any.
   [[nodiscard]] LevelChange widened(LevelChange change, const Readings& readings,
-                                    const LevelShift& shift) const {
+                                    const CheckedChangePoint& point) const {
     const std::string commit = change.good;
-    for (std::size_t i = shift.last_old; i > 0 && change.good == commit; --i)
+    for (std::size_t i = point.last_old; i > 0 && change.good == commit; --i)
       change.good = timeline_.commit_of(readings.runs[i - 1]);
-    for (std::size_t i = shift.first_new; i < readings.runs.size() && change.bad == commit; ++i)
+    for (std::size_t i = point.index; i < readings.runs.size() && change.bad == commit; ++i)
       change.bad = timeline_.commit_of(readings.runs[i]);
     return change;
   }

@@ -1,10 +1,9 @@
-#include "regress/judge/stats/proven_shifts.h"
+#include "regress/judge/stats/change_point_check.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "regress/judge/stats/change_points.h"
 #include "regress/judge/stats/noise.h"
 
 namespace pawl::judge {
@@ -138,19 +137,19 @@ double strength_of(Points points, const std::vector<Level>& levels, const Level&
 }
 
 // A run between the two levels could belong to either, so the range is widened to include that run.
-void widen(LevelShift& shift, Points points, const Level& old, const Level& next) {
+void widen(CheckedChangePoint& change, Points points, const Level& old, const Level& next) {
   constexpr double kClear = 1.0 / 3;
   const double before = median_of(old.of(points));
   const double after = median_of(next.of(points));
   const auto progress = [&](std::size_t run) { return (points[run] - before) / (after - before); };
-  while (shift.last_old > old.begin && progress(shift.last_old) > kClear) --shift.last_old;
-  while (shift.first_new + 1 < next.end && progress(shift.first_new) < 1 - kClear) ++shift.first_new;
+  while (change.last_old > old.begin && progress(change.last_old) > kClear) --change.last_old;
+  while (change.index + 1 < next.end && progress(change.index) < 1 - kClear) ++change.index;
 }
 
 }  // namespace
 
-std::vector<LevelShift> find_level_shifts(std::span<const double> values, double threshold,
-                                          std::size_t series) {
+std::vector<CheckedChangePoint> check_change_points(std::span<const double> values, double threshold,
+                                                    std::size_t series) {
   if (values.size() <= kLevelRuns) return {};
   const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
   if (*highest - *lowest <= threshold * *lowest) return {};
@@ -160,7 +159,7 @@ std::vector<LevelShift> find_level_shifts(std::span<const double> values, double
   const double margin =
       kMargin * std::pow(static_cast<double>(std::max<std::size_t>(series, 1)), 1 / kTailPower);
 
-  std::vector<LevelShift> shifts;
+  std::vector<CheckedChangePoint> changes;
   for (std::size_t i = 1; i < levels.size(); ++i) {
     const Level& old = levels[i - 1];
     const Level& next = levels[i];
@@ -168,16 +167,17 @@ std::vector<LevelShift> find_level_shifts(std::span<const double> values, double
     const double strength = strength_of(points, levels, old, next);
     const bool knows_noise =
         next.begin >= kFewestEarlierRuns || next.size() > kShortLevelRuns || cliffs.contains(next.begin);
-    LevelShift shift{old.end - 1, next.begin, median_of(old.of(values)), median_of(next.of(values)),
-                     knows_noise && next.size() >= kLevelRuns && strength >= margin};
+    CheckedChangePoint change{{next.begin, median_of(old.of(values)), median_of(next.of(values))},
+                              old.end - 1,
+                              knows_noise && next.size() >= kLevelRuns && strength >= margin};
     // The newest few runs may yet prove to be outliers of the level before them.
     const bool is_present =
         i + 1 == levels.size() || (i + 2 == levels.size() && levels.back().size() <= kShortLevelRuns);
-    if (!shift.is_proved && (!is_present || strength < kSuspectMargin)) continue;
-    widen(shift, points, old, next);
-    shifts.push_back(shift);
+    if (!change.is_proved && (!is_present || strength < kSuspectMargin)) continue;
+    widen(change, points, old, next);
+    changes.push_back(change);
   }
-  return shifts;
+  return changes;
 }
 
 }  // namespace pawl::judge
