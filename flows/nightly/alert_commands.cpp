@@ -7,6 +7,8 @@
 #include "core/text/text.h"
 #include "flows/github/fetch.h"
 #include "flows/nightly/alert_delivery.h"
+#include "flows/nightly/issue_memory.h"
+#include "regress/store/queries/alerts.h"
 
 namespace pawl::flows {
 namespace {

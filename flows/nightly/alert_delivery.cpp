@@ -8,20 +8,12 @@
 #include "core/text/text.h"
 #include "flows/github/runner_env.h"
 #include "regress/notify/deliver.h"
-#include "regress/notify/github/issues.h"
 #include "regress/report/alert_file.h"
 #include "regress/report/alert_report.h"
 #include "regress/report/dashboard_links.h"
 
 namespace pawl::flows {
 namespace {
-
-bool is_github(const Receiver& receiver) { return receiver.type == ReceiverType::github; }
-
-notify::NoticeEvent event_for(const judge::Alert& alert, bool has_heard) {
-  if (alert.is_closed()) return notify::NoticeEvent::closed;
-  return has_heard ? notify::NoticeEvent::updated : notify::NoticeEvent::opened;
-}
 
 notify::Notice notice_of(const Project& project, const judge::Alert& alert, notify::NoticeEvent event) {
   notify::Notice notice{
@@ -56,23 +48,11 @@ bool has_github_token() {
   return environment_variable("GITHUB_TOKEN") && environment_variable("GITHUB_REPOSITORY");
 }
 
-std::vector<judge::Alert> alerts_from_issues() {
-  std::vector<judge::Alert> alerts;
-  for (const notify::AlertIssue& issue : notify::alert_issues(notify::github_target_from_environment())) {
-    try {
-      judge::Alert alert = report::parse_alert(issue.json, issue.url);
-      alert.id = issue.alert;
-      alert.url = issue.url;
-      if (!issue.is_open && alert.state == judge::AlertState::open) {
-        alert.state = judge::AlertState::acknowledged;
-        alert.reason = "its issue was closed";
-      }
-      alerts.push_back(std::move(alert));
-    } catch (const InputError& error) {
-      if (issue.is_open) warn(fmt::format("{}; restore the issue's first line, or close it", error.what()));
-    }
-  }
-  return alerts;
+bool keeps_issues(const Receiver& receiver) { return receiver.type == ReceiverType::github; }
+
+notify::NoticeEvent event_for(const judge::Alert& alert, int heard_revision) {
+  if (alert.is_closed()) return notify::NoticeEvent::closed;
+  return heard_revision > 0 ? notify::NoticeEvent::updated : notify::NoticeEvent::opened;
 }
 
 Announcer::Announcer(const Project& project, bool dry_run)
@@ -81,11 +61,7 @@ Announcer::Announcer(const Project& project, bool dry_run)
 }
 
 bool Announcer::uses_issues() const {
-  return has_github_token() && std::any_of(receivers_.begin(), receivers_.end(), is_github);
-}
-
-bool Announcer::is_issue(const std::string& receiver) const {
-  return is_github(receiver_named(receivers_, receiver, {}));
+  return has_github_token() && std::any_of(receivers_.begin(), receivers_.end(), keeps_issues);
 }
 
 void Announcer::fail(const std::string& message) {
@@ -114,61 +90,6 @@ bool Announcer::send(const Receiver& receiver, judge::Alert& alert, notify::Noti
     fail(fmt::format("alert {}: {}; the next run tries again", alert.id, error.what()));
     return false;
   }
-}
-
-void Announcer::announce(store::AlertStore& store, std::vector<judge::Alert>& alerts) {
-  auto deliveries = store.deliveries();
-  TextMap new_urls;
-  for (judge::Alert& alert : alerts) {
-    const std::vector<std::string> names = receivers_for(alert);
-    for (const Receiver& receiver : receivers_) {
-      const judge::DeliveryRecord& record = deliveries[{alert.id, receiver.name}];
-      // Whoever heard of it hears of its end, whatever the rules say now.
-      if (!judge::is_due(alert, record) || !(alert.is_closed() || contains(names, receiver.name))) continue;
-      const auto attempt = [&](judge::Alert current, const judge::DeliveryRecord& so_far) {
-        if (current.url.empty()) current.url = alert.url;
-        const bool arrived = send(receiver, current, event_for(current, so_far.revision > 0));
-        if (current.url != alert.url) new_urls[alert.id] = alert.url = current.url;
-        return arrived;
-      };
-      if (dry_run_) {
-        attempt(alert, record);
-      } else {
-        store.deliver_if_due(alert.id, receiver.name, attempt);
-      }
-    }
-  }
-  if (new_urls.empty()) return;
-  store.update([&](std::vector<judge::Alert>& stored) {
-    for (judge::Alert& alert : stored) {
-      if (new_urls.contains(alert.id)) alert.url = new_urls.at(alert.id);
-    }
-  });
-}
-
-bool Announcer::announce_by_issue(judge::Alert& alert) {
-  const std::vector<std::string> names = receivers_for(alert);
-  const auto issue = std::find_if(receivers_.begin(), receivers_.end(), [&](const Receiver& receiver) {
-    return is_github(receiver) && (contains(names, receiver.name) || !alert.url.empty());
-  });
-  std::vector<Receiver> others = receivers_;
-  std::erase_if(others, [&](const Receiver& receiver) {
-    return is_github(receiver) || !contains(alert.undelivered, receiver.name);
-  });
-  alert.undelivered.clear();
-  for (const Receiver& receiver : others) alert.undelivered.push_back(receiver.name);
-  // First, so that nothing is sent that the next run could not know of.
-  const bool is_new = issue != receivers_.end() && alert.url.empty();
-  if (is_new && !send(*issue, alert, notify::NoticeEvent::opened)) return false;
-  for (const Receiver& receiver : others) {
-    if (send(receiver, alert, event_for(alert, alert.revision > 1)))
-      std::erase(alert.undelivered, receiver.name);
-  }
-  if (issue == receivers_.end()) return alert.undelivered.empty();
-  if (is_new && (others.empty() || dry_run_)) return true;
-  // A closed issue takes no more edits.
-  return send(*issue, alert,
-              alert.undelivered.empty() ? event_for(alert, true) : notify::NoticeEvent::updated);
 }
 
 }  // namespace pawl::flows

@@ -1,45 +1,41 @@
-// Telling receivers of alerts, and reading alerts back from their GitHub issues.
+// Sending an alert's notice to a receiver. An AlertMemory decides which notices are due.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "flows/project/project.h"
+#include "regress/judge/alerts/alerts.h"
 #include "regress/notify/notice.h"
-#include "regress/store/queries/alerts.h"
 
 namespace pawl::flows {
 
 [[nodiscard]] bool has_github_token();
+[[nodiscard]] bool keeps_issues(const Receiver& receiver);
+// `heard_revision` is the last revision of the alert that the receiver got, or 0 if it got none.
+[[nodiscard]] notify::NoticeEvent event_for(const judge::Alert& alert, int heard_revision);
 
-// Oldest first. One whose issue a person has closed is acknowledged. Throws.
-[[nodiscard]] std::vector<judge::Alert> alerts_from_issues();
-
-// A failed delivery is reported, and does not stop the next.
 class Announcer {
  public:
   Announcer(const Project& project, bool dry_run);
 
-  // Whether some receiver keeps issues, and they can be asked for.
+  [[nodiscard]] bool is_dry_run() const { return dry_run_; }
+  // Whether some receiver keeps issues, and there is a token to read them with.
   [[nodiscard]] bool uses_issues() const;
-  [[nodiscard]] bool is_issue(const std::string& receiver) const;
+  [[nodiscard]] const std::vector<Receiver>& receivers() const { return receivers_; }
   [[nodiscard]] std::vector<std::string> receivers_for(const judge::Alert& alert) const;
 
-  // Sends what is due, and gives `alerts` the addresses of their new issues.
-  void announce(store::AlertStore& store, std::vector<judge::Alert>& alerts);
-  // Without a database: sends to `alert.undelivered`, and keeps in the issue who is left. Returns false
-  // if something is left that no issue remembers.
-  bool announce_by_issue(judge::Alert& alert);
+  // Returns whether the notice arrived; a failure is reported, and not thrown. If the receiver keeps issues,
+  // the alert gets its issue's address.
+  bool send(const Receiver& receiver, judge::Alert& alert, notify::NoticeEvent event);
 
-  // For anything else that keeps an alert from its receivers.
+  // Reports anything else that keeps an alert from its receivers.
   void fail(const std::string& message);
   [[nodiscard]] bool has_failed() const { return has_failed_; }
-  // What a dry run would have sent.
+  // Returns what a dry run would have sent.
   [[nodiscard]] const std::string& preview() const { return preview_; }
 
  private:
-  bool send(const Receiver& receiver, judge::Alert& alert, notify::NoticeEvent event);
-
   const Project& project_;
   std::vector<Receiver> receivers_;
   bool dry_run_;

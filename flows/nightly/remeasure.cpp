@@ -145,17 +145,26 @@ std::vector<judge::LevelChange> Remeasurer::confirm(std::vector<judge::LevelChan
   return confirmed;
 }
 
-void Remeasurer::check_recovery(judge::Alert& alert, const std::string& tip) {
+std::vector<judge::LevelChange> Remeasurer::prove_recoveries(const std::vector<judge::Alert>& alerts,
+                                                             const std::string& tip) {
+  std::vector<judge::LevelChange> recoveries;
+  for (const judge::Alert& alert : alerts) {
+    if (!alert.is_closed() && tip != alert.bad) add_recoveries(alert, tip, recoveries);
+  }
+  return recoveries;
+}
+
+void Remeasurer::add_recoveries(const judge::Alert& alert, const std::string& tip,
+                                std::vector<judge::LevelChange>& recoveries) {
   std::vector<judge::LevelChange> standing = alert.moves;
   std::erase_if(standing, [](const judge::LevelChange& change) { return !change.recovered_at.empty(); });
-  if (standing.empty() || tip == alert.bad) return;
   for (const auto& [range, changes] : by_range(standing)) {
     const std::optional<judge::Verdict> verdict = compare_cases(range.first, tip, changes);
     std::optional<judge::Verdict> at_the_time;
     bool has_looked_back = false;
-    for (judge::LevelChange& change : alert.moves) {
-      const judge::Row* row = Range{change.good, change.bad} == range ? row_for(change, verdict) : nullptr;
-      if (row == nullptr || !change.recovered_at.empty() ||
+    for (const judge::LevelChange& change : changes) {
+      const judge::Row* row = row_for(change, verdict);
+      if (row == nullptr ||
           !judge::proves_recovery(*row, change, judge::alert_threshold(project_.config, change.series)))
         continue;
       // Another machine can vouch for a fix only if it sees the regression too.
@@ -163,7 +172,7 @@ void Remeasurer::check_recovery(judge::Alert& alert, const std::string& tip) {
       const bool is_foreign = change.series.hardware != (is_on_gpu ? row->hardware : measured_hardware_);
       if (is_foreign && !std::exchange(has_looked_back, true))
         at_the_time = compare_cases(range.first, range.second, changes);
-      if (!is_foreign || reproduces(change, at_the_time)) change.recovered_at = tip;
+      if (!is_foreign || reproduces(change, at_the_time)) recoveries.emplace_back(change).recovered_at = tip;
     }
   }
 }

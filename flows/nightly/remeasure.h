@@ -25,13 +25,17 @@ class Remeasurer {
   [[nodiscard]] judge::Verdict compare(const std::string& base, const std::string& head) const;
   // Removes from `suspects`, and returns, the regressions that a paired run on this hardware proves.
   [[nodiscard]] std::vector<judge::LevelChange> confirm(std::vector<judge::LevelChange>& suspects);
-  // Sets `recovered_at` where `tip` is as good as the alert's good commit.
-  void check_recovery(judge::Alert& alert, const std::string& tip);
+  // Returns the open alerts' level changes for which `tip` is as good as their good commit, with
+  // `recovered_at`.
+  [[nodiscard]] std::vector<judge::LevelChange> prove_recoveries(const std::vector<judge::Alert>& alerts,
+                                                                 const std::string& tip);
   // Bisects an open alert that has neither a commit nor a bisection yet. Returns whether the alert gained a
   // bisection.
   bool bisect(judge::Alert& alert);
 
  private:
+  void add_recoveries(const judge::Alert& alert, const std::string& tip,
+                      std::vector<judge::LevelChange>& recoveries);
   [[nodiscard]] std::optional<judge::Verdict> compare_cases(const std::string& base, const std::string& head,
                                                             const std::vector<judge::LevelChange>& changes);
   [[nodiscard]] bool reproduces(const judge::LevelChange& change,

@@ -3,43 +3,34 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "core/io/log.h"
 #include "core/text/text.h"
 #include "flows/history/commit_order.h"
-#include "flows/nightly/remeasure.h"
+#include "flows/nightly/life_cycle.h"
+#include "flows/nightly/store_memory.h"
 
 namespace pawl::flows {
 namespace {
 
 constexpr std::chrono::days kStale{2};
 
-judge::Alert* find_alert(std::vector<judge::Alert>& alerts, const std::string& id) {
-  const auto found =
-      std::find_if(alerts.begin(), alerts.end(), [&](const judge::Alert& alert) { return alert.id == id; });
-  return found == alerts.end() ? nullptr : &*found;
-}
-
 class StoredNight {
  public:
-  StoredNight(const Project& project, const NightlyOptions& options, OptionalStore& history,
-              Announcer& announcer)
+  StoredNight(const Project& project, const NightlyOptions& options, OptionalStore& history)
       : project_(project),
         options_(options),
         history_(history),
-        announcer_(announcer),
         remeasurer_(project, options.measuring, night_.notes) {}
 
-  std::optional<report::NightlyReport> run() {
+  std::optional<report::NightlyReport> run(Announcer& announcer) {
     if (!history_.use([&](store::Store& store) { read(store); })) return std::nullopt;
     if (timeline_.runs.empty()) return night_;
     watched_ = judge::watch(timeline_, project_.config);
     night_.health = judge::check_health(timeline_, watched_);
-    read_issues();
-    investigate();
-    if (!change_alerts([&](std::vector<judge::Alert>& alerts) { advance(alerts); })) return std::nullopt;
-    if (options_.bisect) bisect();
-    history_.use([&](store::Store& store) { announce(store); });
-    night_.sort_alerts(before_, alerts_);
+    StoreMemory memory(history_, night_.project, timeline_, announcer);
+    if (!memory.load()) return std::nullopt;
+    const NightFindings findings = investigate(memory.alerts());
+    if (!advance_alerts(memory, findings, timeline_.line, options_.bisect ? &remeasurer_ : nullptr, night_))
+      return std::nullopt;
     return night_;
   }
 
@@ -54,7 +45,6 @@ class StoredNight {
     timeline_ = store::read_timeline(store, night_.project, options_.hardware, [&](const auto& measured) {
       return baseline_commit_order(project_, measured);
     });
-    alerts_ = store::AlertStore(store, night_.project).read();
     Timestamp newest = Timestamp::min();
     for (const judge::TimelineRun& run : timeline_.runs) {
       night_.commits[run.hardware] = timeline_.line.commits().at(run.commit);
@@ -64,164 +54,70 @@ class StoredNight {
       night_.notes.push_back(fmt::format("Nothing has been measured since {}.", format_timestamp(newest)));
   }
 
-  // They tell what people did, and what a night without the database did.
-  void read_issues() {
-    if (!announcer_.uses_issues()) return;
-    try {
-      issues_ = alerts_from_issues();
-    } catch (const Interrupted&) {
-      throw;
-    } catch (const Error& error) {
-      warn(error.what());
-    }
-  }
-
-  // Returns those that it took whole.
-  std::vector<judge::Alert> adopt_issues(std::vector<judge::Alert>& alerts) const {
-    std::vector<judge::Alert> adopted;
-    for (const judge::Alert& issue : issues_) {
-      judge::Alert* stored = find_alert(alerts, issue.id);
-      if (stored == nullptr
-              ? !issue.is_closed()
-              : !stored->is_closed() && (issue.is_closed() || issue.revision > stored->revision)) {
-        const int revision = std::max(issue.revision, stored == nullptr ? 0 : stored->revision + 1);
-        if (stored == nullptr) stored = &alerts.emplace_back();
-        *stored = issue;
-        stored->revision = revision;
-        adopted.push_back(*stored);
-        stored->undelivered.clear();
-      } else if (stored != nullptr && stored->state == judge::AlertState::open &&
-                 issue.state == judge::AlertState::acknowledged) {
-        stored->state = issue.state;
-        stored->reason = issue.reason;
-      }
-    }
-    return adopted;
-  }
-
-  // All that takes long, before any other job is made to wait.
-  void investigate() {
-    std::vector<judge::Alert> alerts = alerts_;
-    std::ignore = adopt_issues(alerts);
+  // Follows the alerts' series through the stored runs. Returns the open alerts, cut down to the series that
+  // may be recovering and that this machine can pair.
+  std::vector<judge::Alert> follow_alerts(std::vector<judge::Alert>& alerts) const {
     std::vector<judge::Alert> nearly_back;
     for (judge::Alert& alert : alerts) {
       judge::Alert part = alert;
       part.moves.clear();
-      for (judge::LevelChange& move : alert.moves) {
-        if (judge::follow(move, timeline_, watched_) && move.series.hardware == remeasurer_.hardware())
-          part.moves.push_back(move);
+      for (judge::LevelChange& change : alert.moves) {
+        if (judge::follow(change, timeline_, watched_) && change.series.hardware == remeasurer_.hardware())
+          part.moves.push_back(change);
       }
       if (!alert.is_closed() && !part.moves.empty()) nearly_back.push_back(std::move(part));
     }
-    judge::LevelChanges findings = judge::find_level_changes(timeline_, watched_);
-    const auto blame = [&](const judge::LevelChange& move) {
-      std::erase_if(findings.unblamed,
-                    [&](const judge::LevelChange& other) { return other.series == move.series; });
+    return nearly_back;
+  }
+
+  // Paired runs take long, so they are made here, on a copy of the alerts, before any other job has to wait.
+  NightFindings investigate(std::vector<judge::Alert> alerts) {
+    const std::vector<judge::Alert> nearly_back = follow_alerts(alerts);
+    judge::LevelChanges found = judge::find_level_changes(timeline_, watched_);
+    const auto has_alert = [&](const judge::LevelChange& change) {
+      return judge::is_known(change, alerts, timeline_.line);
     };
-    for (const judge::LevelChange& move : findings.possibly_misplaced) {
-      if (judge::is_known(move, alerts, timeline_.line)) blame(move);
+    const auto drop_unblamed = [&](const judge::LevelChange& change) {
+      std::erase_if(found.unblamed,
+                    [&](const judge::LevelChange& other) { return other.series == change.series; });
+    };
+    for (const judge::LevelChange& change : found.possibly_misplaced) {
+      if (has_alert(change)) drop_unblamed(change);
     }
-    for (std::vector<judge::LevelChange>* moves :
-         {&findings.regressions, &findings.suspects, &findings.possibly_misplaced}) {
-      std::erase_if(*moves, [&](const judge::LevelChange& move) {
-        return judge::is_known(move, alerts, timeline_.line);
-      });
-      for (judge::LevelChange& move : take_accepted(project_, *moves))
-        night_.accepted.push_back(std::move(move));
+    for (std::vector<judge::LevelChange>* changes :
+         {&found.regressions, &found.suspects, &found.possibly_misplaced}) {
+      std::erase_if(*changes, has_alert);
+      for (judge::LevelChange& change : take_accepted(project_, *changes))
+        night_.accepted.push_back(std::move(change));
     }
-    regressions_ = std::move(findings.regressions);
+    NightFindings findings{.regressions = std::move(found.regressions)};
+    findings.follow = [this](judge::LevelChange& change) { judge::follow(change, timeline_, watched_); };
     if (remeasurer_.is_possible() &&
-        (!findings.suspects.empty() || !findings.possibly_misplaced.empty() || !nearly_back.empty())) {
+        (!found.suspects.empty() || !found.possibly_misplaced.empty() || !nearly_back.empty())) {
       history_.close();
-      for (judge::LevelChange& move : remeasurer_.confirm(findings.suspects))
-        regressions_.push_back(std::move(move));
-      for (judge::LevelChange& move : remeasurer_.confirm(findings.possibly_misplaced)) {
-        blame(move);
-        regressions_.push_back(std::move(move));
+      for (judge::LevelChange& change : remeasurer_.confirm(found.suspects))
+        findings.regressions.push_back(std::move(change));
+      for (judge::LevelChange& change : remeasurer_.confirm(found.possibly_misplaced)) {
+        drop_unblamed(change);
+        findings.regressions.push_back(std::move(change));
       }
-      for (judge::Alert& alert : nearly_back)
-        remeasurer_.check_recovery(alert, night_.commits.at(remeasurer_.hardware()));
-      paired_recoveries_ = std::move(nearly_back);
+      if (!nearly_back.empty())
+        findings.recoveries =
+            remeasurer_.prove_recoveries(nearly_back, night_.commits.at(remeasurer_.hardware()));
     }
-    night_.unconfirmed = std::move(findings.suspects);
-    night_.unblamed = std::move(findings.unblamed);
-    night_.improvements = std::move(findings.improvements);
-    std::erase_if(night_.improvements, [&](const judge::LevelChange& move) {
-      return judge::is_recovery(move, alerts, timeline_.line);
-    });
-  }
-
-  void advance(std::vector<judge::Alert>& alerts) {
-    adopted_ = adopt_issues(alerts);
-    before_ = alerts;
-    for (judge::Alert& alert : alerts) {
-      const judge::Alert* paired = find_alert(paired_recoveries_, alert.id);
-      for (judge::LevelChange& move : alert.moves) {
-        judge::follow(move, timeline_, watched_);
-        if (paired == nullptr || !move.recovered_at.empty()) continue;
-        for (const judge::LevelChange& checked : paired->moves) {
-          if (checked.series == move.series) move.recovered_at = checked.recovered_at;
-        }
-      }
-    }
-    judge::close_recovered(alerts, now());
-    judge::raise_alerts(alerts, regressions_, timeline_.line, now());
-  }
-
-  bool change_alerts(const std::function<void(std::vector<judge::Alert>&)>& change) {
-    if (options_.dry_run) {
-      change(alerts_);
-      return true;
-    }
-    return history_.use([&](store::Store& store) {
-      store::AlertStore stored(store, night_.project);
-      alerts_ = stored.update(change);
-      for (const judge::Alert& alert : std::exchange(adopted_, {})) {
-        for (const std::string& receiver : announcer_.receivers_for(alert)) {
-          // An issue that is still open on a closed alert has yet to be closed.
-          const bool is_owed =
-              contains(alert.undelivered, receiver) ||
-              (alert.is_closed() && !alert.undelivered.empty() && announcer_.is_issue(receiver));
-          if (!is_owed) stored.mark_delivered(alert, receiver);
-        }
-      }
-    });
-  }
-
-  void bisect() {
-    for (judge::Alert alert : std::vector(alerts_)) {
-      const auto is_reported = [&](const judge::LevelChange& move) {
-        return night_.commits.contains(move.series.hardware);
-      };
-      if (std::none_of(alert.moves.begin(), alert.moves.end(), is_reported)) continue;
-      history_.close();
-      if (remeasurer_.bisect(alert))
-        change_alerts([&](std::vector<judge::Alert>& alerts) {
-          blame(alerts, alert.id, alert.commit, alert.bisection);
-        });
-    }
-  }
-
-  void announce(store::Store& store) {
-    store::AlertStore stored(store, night_.project);
-    announcer_.announce(stored, alerts_);
-    if (!options_.dry_run) store::mark_reported(store, timeline_);
+    night_.unconfirmed = std::move(found.suspects);
+    night_.unblamed = std::move(found.unblamed);
+    night_.improvements = std::move(found.improvements);
+    return findings;
   }
 
   const Project& project_;
   const NightlyOptions& options_;
   OptionalStore& history_;
-  Announcer& announcer_;
   report::NightlyReport night_;
   Remeasurer remeasurer_;
   judge::Timeline timeline_;
   std::vector<judge::AlertSeries> watched_;
-  std::vector<judge::Alert> issues_;
-  std::vector<judge::Alert> adopted_;
-  std::vector<judge::Alert> paired_recoveries_;
-  std::vector<judge::LevelChange> regressions_;
-  std::vector<judge::Alert> before_;
-  std::vector<judge::Alert> alerts_;
 };
 
 }  // namespace
@@ -229,7 +125,7 @@ class StoredNight {
 std::optional<report::NightlyReport> nightly_with_history(const Project& project,
                                                           const NightlyOptions& options,
                                                           OptionalStore& history, Announcer& announcer) {
-  return StoredNight(project, options, history, announcer).run();
+  return StoredNight(project, options, history).run(announcer);
 }
 
 }  // namespace pawl::flows

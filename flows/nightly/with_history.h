@@ -1,4 +1,4 @@
-// The nightly of a project that has history.
+// The nightly of a project that has history, which finds level changes in the stored runs.
 #pragma once
 
 #include "flows/nightly/alert_delivery.h"
@@ -8,7 +8,7 @@
 
 namespace pawl::flows {
 
-// Empty if history is off, or goes off before any alert has changed.
+// Returns nothing if history is off, or goes off before any alert has changed.
 [[nodiscard]] std::optional<report::NightlyReport> nightly_with_history(const Project& project,
                                                                         const NightlyOptions& options,
                                                                         OptionalStore& history,

@@ -1,21 +1,15 @@
 #include "flows/nightly/without_history.h"
 
 #include <fmt/core.h>
-#include <algorithm>
+#include <tuple>
 
-#include "core/io/log.h"
 #include "core/text/text.h"
-#include "flows/github/runner_env.h"
 #include "flows/history/commit_order.h"
-#include "flows/nightly/remeasure.h"
-#include "regress/notify/github/status.h"
+#include "flows/nightly/issue_memory.h"
+#include "flows/nightly/life_cycle.h"
 
 namespace pawl::flows {
 namespace {
-
-constexpr std::string_view kContext = "pawl/night/";
-// Each takes a request, of the 1,000 an hour that a workflow's token has.
-constexpr std::size_t kMostCommitsAsked = 150;
 
 class PairedNight {
  public:
@@ -23,8 +17,7 @@ class PairedNight {
       : project_(project),
         options_(options),
         announcer_(announcer),
-        remeasurer_(project, options.measuring, night_.notes),
-        context_(std::string(kContext) + shorten(printable(remeasurer_.hardware()), 100)) {}
+        remeasurer_(project, options.measuring, night_.notes) {}
 
   report::NightlyReport run(const std::string& why) {
     night_ = {.project = project_.name, .has_history = false, .notes = {why}};
@@ -35,70 +28,30 @@ class PairedNight {
           "Nothing could be paired: that takes a git checkout, and 'benchmarks' in pawl.yml.");
       return night_;
     }
-    mainline_ = project_.repository->mainline(tip_);
-    add_mainline(line_, mainline_);
-    const std::vector<judge::Alert> before = open_memory();
-    std::vector<judge::Alert> alerts = before;
-    std::optional<std::string> marked;
-    ask_github([&] { marked = marked_commit(); });
+    const std::vector<std::string> mainline = project_.repository->mainline(tip_);
+    IssueMemory memory(remeasurer_.hardware(), announcer_, night_.notes);
+    const std::optional<std::string> marked = memory.marked_commit(mainline);
     const bool may_mark = pair_with_previous(marked);
-    for (judge::Alert& alert : alerts) {
-      if (!alert.is_closed() && marked != tip_) remeasurer_.check_recovery(alert, tip_);
+    if (marked != tip_) {
+      if (may_mark) memory.mark_once_announced(tip_);
+      findings_.recoveries = remeasurer_.prove_recoveries(memory.alerts(), tip_);
     }
-    std::erase_if(night_.improvements, [&](const judge::LevelChange& change) {
-      return judge::is_recovery(change, alerts, line_);
-    });
-    judge::close_recovered(alerts, now());
-    judge::raise_alerts(alerts, regressions_, line_, now());
-    // Otherwise the next night pairs these commits again, and so tries again.
-    if (announce(before, alerts) && may_mark && !options_.dry_run && marked != tip_) mark_tip();
-    night_.sort_alerts(before, alerts);
-    // Hosted runners differ from night to night, and an alert must not drop out of sight.
-    for (const std::vector<judge::Alert>* list : {&night_.opened, &night_.still_open, &night_.recovered}) {
-      for (const judge::Alert& alert : *list) {
-        for (const judge::LevelChange& change : alert.moves)
-          night_.commits.emplace(change.series.hardware, tip_);
-      }
+    // Hosted runners differ from night to night, so each open alert's hardware gets a report too.
+    for (const judge::Alert& alert : memory.alerts()) {
+      if (alert.is_closed()) continue;
+      for (const judge::LevelChange& change : alert.moves)
+        night_.commits.emplace(change.series.hardware, tip_);
     }
+    judge::OrderedCommits line;
+    add_mainline(line, mainline);
+    // An IssueMemory takes every update.
+    std::ignore = advance_alerts(memory, findings_, line, options_.bisect ? &remeasurer_ : nullptr, night_);
     return night_;
   }
 
  private:
-  template <typename Ask>
-  void ask_github(Ask ask) {
-    try {
-      if (has_github_token()) ask();
-    } catch (const EnvironmentError& error) {
-      night_.notes.push_back(fmt::format("{}.", error.what()));
-      warn(error.what());
-    }
-  }
-
-  std::vector<judge::Alert> open_memory() {
-    std::vector<judge::Alert> alerts;
-    if (announcer_.uses_issues()) {
-      ask_github([&] { alerts = alerts_from_issues(); });
-    } else {
-      night_.notes.emplace_back(
-          "With no GitHub issue to remember it, an alert is raised once and never closed.");
-    }
-    return alerts;
-  }
-
-  // Another machine's mark on the tip is tonight's. On an older commit, it will do.
-  std::optional<std::string> marked_commit() {
-    const notify::GitHubTarget target = notify::github_target_from_environment();
-    for (std::size_t i = 0; i < std::min(mainline_.size(), kMostCommitsAsked); ++i) {
-      for (const notify::CommitStatus& status : notify::statuses_of(target, mainline_[i])) {
-        const std::string context = lower(status.context);
-        if (i == 0 ? context == lower(context_) : context.starts_with(kContext)) return mainline_[i];
-      }
-    }
-    return std::nullopt;
-  }
-
-  // False if no paired run could be made. A marked commit that no longer builds must not stop every later
-  // night, so the one a day old is tried next.
+  // Returns false if every paired run failed. A marked commit that no longer builds must not stop every later
+  // night, so the last commit that is a day old is tried next.
   bool pair_with_previous(const std::optional<std::string>& marked) {
     std::vector<std::string> candidates;
     if (marked) candidates.push_back(*marked);
@@ -137,33 +90,9 @@ class PairedNight {
         night_.health.stopped.push_back({row.series(), "it is missing", previous});
       if (const auto change =
               judge::level_change_in(row, verdict, judge::alert_threshold(project_.config, row.series())))
-        (change->loss(change->after) > 0 ? regressions_ : night_.improvements).push_back(*change);
+        (change->loss(change->after) > 0 ? findings_.regressions : night_.improvements).push_back(*change);
     }
-    night_.accepted = take_accepted(project_, regressions_);
-  }
-
-  bool announce(const std::vector<judge::Alert>& before, std::vector<judge::Alert>& alerts) {
-    bool is_remembered = true;
-    for (std::size_t i = 0; i < alerts.size(); ++i) {
-      judge::Alert& alert = alerts[i];
-      const bool is_new = i >= before.size();
-      if (options_.bisect && remeasurer_.bisect(alert)) ++alert.revision;
-      if (is_new) alert.revision = 1;
-      const bool has_news = is_new || alert.revision > before[i].revision;
-      if (has_news && alert.state != judge::AlertState::acknowledged)
-        alert.undelivered = announcer_.receivers_for(alert);
-      if (has_news || !alert.undelivered.empty())
-        is_remembered = announcer_.announce_by_issue(alert) && is_remembered;
-    }
-    return is_remembered;
-  }
-
-  void mark_tip() {
-    ask_github([&] {
-      notify::post_status(notify::github_target_from_environment(), tip_,
-                          {context_, notify::CommitState::success,
-                           "The next nightly run is compared with this commit", workflow_run_url()});
-    });
+    night_.accepted = take_accepted(project_, findings_.regressions);
   }
 
   const Project& project_;
@@ -171,11 +100,8 @@ class PairedNight {
   Announcer& announcer_;
   report::NightlyReport night_;
   Remeasurer remeasurer_;
-  std::string context_;
   std::string tip_;
-  std::vector<std::string> mainline_;
-  judge::OrderedCommits line_;
-  std::vector<judge::LevelChange> regressions_;
+  NightFindings findings_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The nightly of a project that has no history: its memory is a commit status and the alerts' issues.
+// The nightly of a project that has no history, which finds level changes by one paired run.
 #pragma once
 
 #include "flows/nightly/alert_delivery.h"
