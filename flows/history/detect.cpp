@@ -74,15 +74,13 @@ std::vector<Series> load_series(const SeriesRequest& request, const std::functio
   return file != request.sources.end() ? from_file(request, *file) : from_store(request, open());
 }
 
-std::vector<Shift> find_shifts(const std::vector<Series>& all, double min_change) {
-  std::vector<Shift> shifts;
+std::vector<SeriesChangePoint> find_change_points(const std::vector<Series>& all, double min_change) {
+  std::vector<SeriesChangePoint> points;
   for (const Series& series : all) {
-    for (const judge::ChangePoint& point : judge::detect_changes(series.readings.values, min_change)) {
-      const bool worse = (point.after > point.before) == (series.better == Better::lower);
-      shifts.push_back({&series, point, worse ? judge::RowVerdict::regressed : judge::RowVerdict::improved});
-    }
+    for (const judge::ChangePoint& point : judge::detect_changes(series.readings.values, min_change))
+      points.push_back({&series, point});
   }
-  return shifts;
+  return points;
 }
 
 std::vector<Replay> replay_gate(const std::vector<Series>& all, std::optional<double> tolerance,

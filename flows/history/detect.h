@@ -33,13 +33,13 @@ struct Series : judge::SeriesValues {
 [[nodiscard]] std::vector<Series> load_series(const SeriesRequest& request,
                                               const std::function<Project()>& open);
 
-struct Shift {
+struct SeriesChangePoint {
   const Series* series;
   judge::ChangePoint point;
-  judge::RowVerdict verdict;
 };
 
-[[nodiscard]] std::vector<Shift> find_shifts(const std::vector<Series>& all, double min_change);
+[[nodiscard]] std::vector<SeriesChangePoint> find_change_points(const std::vector<Series>& all,
+                                                                double min_change);
 
 // One value, judged by the values before it.
 struct Replay {

@@ -66,10 +66,12 @@ bool is_flagged(const Replay& replay) {
 
 }  // namespace
 
-std::string render_shifts(const std::vector<Shift>& shifts, Format format) {
+std::string render_change_points(const std::vector<SeriesChangePoint>& points, Format format) {
   PointTable table({{"change", true}, {"before", true}, {"after", true}, {"verdict"}, {"previous_commit"}},
                    format);
-  for (const auto& [series, point, verdict] : shifts) {
+  for (const auto& [series, point] : points) {
+    const bool is_worse = (point.after > point.before) == (series->better == Better::lower);
+    const judge::RowVerdict verdict = is_worse ? judge::RowVerdict::regressed : judge::RowVerdict::improved;
     table.add(
         *series, point.index,
         {table.change(point.change()), table.value(*series, point.before), table.value(*series, point.after),

@@ -9,7 +9,7 @@
 
 namespace pawl::flows {
 
-[[nodiscard]] std::string render_shifts(const std::vector<Shift>& shifts, Format format);
+[[nodiscard]] std::string render_change_points(const std::vector<SeriesChangePoint>& points, Format format);
 
 // CSV and JSON hold every point. For people, `only_flagged` keeps those that regressed or improved.
 [[nodiscard]] std::string render_replays(const std::vector<Replay>& replays, Format format,
