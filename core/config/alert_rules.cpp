@@ -1,6 +1,5 @@
 #include "core/config/alert_rules.h"
 
-#include "core/config/tolerances.h"
 #include "core/text/text.h"
 #include "core/text/yaml.h"
 
@@ -14,7 +13,7 @@ AlertRule AlertRule::read(const YamlValue& entry, const std::vector<Receiver>& k
                  .metric = entry.text_at("metric").value_or("*"),
                  .hardware = entry.text_at("hardware").value_or("*")};
   if (const auto value = entry.find("threshold"))
-    rule.threshold = parse_tolerance(value->text(), rule.metric, value->place());
+    rule.threshold = Tolerance::parse(value->text(), value->place());
   if (const auto list = entry.find("receivers")) {
     std::vector<std::string> names;
     for (const YamlValue& name : list->items())
@@ -26,15 +25,15 @@ AlertRule AlertRule::read(const YamlValue& entry, const std::vector<Receiver>& k
   return rule;
 }
 
-AlertRule alert_rule_for(const std::vector<AlertRule>& rules, const SeriesId& series) {
-  AlertRule merged;
+AlertPolicy alert_rule_for(const std::vector<AlertRule>& rules, const SeriesId& series,
+                           std::string_view unit) {
+  AlertPolicy merged;
   for (const AlertRule& rule : rules) {
     if (!glob_match(rule.metric, series.metric) || !glob_match(rule.hardware, series.hardware) ||
         !series.id.matches(rule.match))
       continue;
-    // A percentage meant for every metric is not a number of decibels.
-    if (rule.threshold && is_in_decibels(rule.metric) == is_in_decibels(series.metric))
-      merged.threshold = rule.threshold;
+    if (rule.threshold && rule.threshold->fits(rule.metric, series.metric, unit))
+      merged.threshold = rule.threshold->amount;
     if (rule.receivers) merged.receivers = rule.receivers;
   }
   return merged;

@@ -64,10 +64,10 @@ Rule read_rule(const YamlValue& entry) {
             .action = entry.word_at("action", kActionWords),
             .better = entry.word_at("better", kBetterWords),
             .place = entry.place()};
-  const auto tolerance_at = [&](const std::string& key) -> std::optional<double> {
+  const auto tolerance_at = [&](const std::string& key) -> std::optional<Tolerance> {
     const std::optional<YamlValue> value = entry.find(key);
     if (!value) return std::nullopt;
-    return parse_tolerance(value->text(), rule.metric, value->place());
+    return Tolerance::parse(value->text(), value->place());
   };
   rule.tolerance = tolerance_at("tolerance");
   rule.paired_tolerance = tolerance_at("paired_tolerance");
@@ -190,7 +190,7 @@ Config parse_config(const std::string& text, const std::string& source_name) {
   for (const YamlValue& entry : file.items_at("pass_env"))
     config.pass_env.push_back(read_variable_name(entry));
   if (const auto margin = file.find("proof_margin"))
-    config.proof_margin = parse_tolerance(margin->text(), "time", margin->place());
+    config.proof_margin = parse_tolerance(margin->text(), "", margin->place());
   config.on_undecided = file.word_at("on_undecided", kOnUndecidedWords).value_or(config.on_undecided);
   config.case_budget = file.duration_at("case_budget").value_or(config.case_budget);
   config.harness_case_budget = file.duration_at("case_budget").value_or(config.harness_case_budget);

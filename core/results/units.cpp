@@ -116,6 +116,7 @@ bool is_duration(std::string_view unit) { return parse_unit(unit).dimension == "
 bool is_rate(std::string_view unit) { return parse_unit(unit).dimension.ends_with("/s"); }
 bool is_size(std::string_view unit) { return parse_unit(unit).dimension == "bytes"; }
 bool is_count(std::string_view unit) { return parse_unit(unit).dimension == "count"; }
+bool is_decibels(std::string_view unit) { return lower(trim(unit)) == "db"; }
 
 std::string format_value(double value, std::string_view unit) {
   if (!std::isfinite(value)) return "n/a";

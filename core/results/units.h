@@ -16,6 +16,8 @@ namespace pawl {
 [[nodiscard]] bool is_rate(std::string_view unit);
 [[nodiscard]] bool is_size(std::string_view unit);
 [[nodiscard]] bool is_count(std::string_view unit);
+// Decibels are logarithms, so their changes and tolerances are differences and not ratios.
+[[nodiscard]] bool is_decibels(std::string_view unit);
 
 // For people: "4.10 ms", "64.0 MiB", "35.2 GB/s", "1,234". An unknown unit is appended as it is.
 [[nodiscard]] std::string format_value(double value, std::string_view unit);

@@ -87,7 +87,7 @@ class CaseJudge {
     const double before = base->value * conversion_factor(base->unit, "s").value_or(NAN);
     const double after = head.value * conversion_factor(head.unit, "s").value_or(NAN);
     if (options_.stance == Stance::measuring && after > before)
-      return after <= before * (1 + policy_for(options_.rules, subject_.id, kCompileTime).tolerance);
+      return after <= before * (1 + policy_for(options_.rules, subject_.id, kCompileTime, head).tolerance);
     return std::max(before, after) <= kFactor * std::min(before, after) ||
            std::abs(after - before) <= kSeconds;
   }
@@ -248,7 +248,7 @@ class CaseJudge {
   }
 
   void add_metric_row(const std::string& name, const Metric& head) {
-    const Policy policy = policy_for(options_.rules, subject_.id, name);
+    const Policy policy = policy_for(options_.rules, subject_.id, name, head);
     const BaseValue base = base_value(name);
     Row row = blank_row(name);
     row.unit = head.unit;

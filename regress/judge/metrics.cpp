@@ -1,6 +1,5 @@
 #include "regress/judge/metrics.h"
 
-#include "core/config/tolerances.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
 
@@ -16,7 +15,7 @@ bool is_derived_from_time(const std::string& name, const Metric& metric) {
 
 bool is_exact(const std::string& name, const Metric& metric) {
   return metric.exact.value_or(name == "instructions" || (name == "error" && metric.bound) ||
-                               is_in_decibels(name));
+                               is_decibels(metric.unit));
 }
 
 bool is_timing(const std::string& name, const Metric& metric) {
@@ -32,7 +31,7 @@ std::optional<Better> direction_of(const std::string& name, const Metric& metric
   if (metric.better) return metric.better;
   if (is_rate(metric.unit)) return Better::higher;
   if (is_duration(metric.unit) || is_size(metric.unit)) return Better::lower;
-  if (is_derived_from_time(name, metric) || is_rate(name) || is_in_decibels(lower(name)) ||
+  if (is_derived_from_time(name, metric) || is_rate(name) ||
       contains({"accuracy", "throughput", "bandwidth"}, lower(name)))
     return Better::higher;
   static const std::vector<std::string> kCosts{
@@ -42,6 +41,7 @@ std::optional<Better> direction_of(const std::string& name, const Metric& metric
       "*mispredict*", "code_size", "binary_size",  "file_size",     "spill*"};
   if (any_glob_matches(kCosts, lower(name)) || any_glob_matches(kCosts, lower(metric.unit)))
     return Better::lower;
+  if (is_decibels(metric.unit)) return Better::higher;
   return std::nullopt;
 }
 

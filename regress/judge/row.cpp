@@ -42,7 +42,7 @@ void compare_values(Row& row, double base, double head, double tolerance) {
     row.interval = {*row.change, *row.change};
   }
   // Any move from zero is past every tolerance. The sign comes from the values, as the base may be negative.
-  const double size = std::abs(is_in_decibels(row.metric) ? head - base : change);
+  const double size = std::abs(is_decibels(row.unit) ? head - base : change);
   if (size <= tolerance + kRoundingSlack) {
     row.verdict = RowVerdict::unchanged;
   } else {
@@ -59,7 +59,7 @@ RowVerdict outcome_within(double change, const Interval& interval, double tolera
 }
 
 void set_blocking(Row& row, const std::vector<Rule>& rules) {
-  const std::optional<Action> action = policy_for(rules, row.id, row.metric).action;
+  const std::optional<Action> action = row.policy(rules).action;
   if (!row.has_direction && (row.verdict == RowVerdict::regressed || row.verdict == RowVerdict::improved))
     row.verdict = RowVerdict::inconclusive;
   const bool bad = row.verdict == RowVerdict::regressed || row.verdict == RowVerdict::failed;

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "core/config/tolerances.h"
+#include "core/results/units.h"
 
 namespace pawl::judge {
 namespace {
@@ -20,7 +20,7 @@ bool has_ratio(const Row& row) {
 std::vector<SuiteSummary> summarise_suites(const std::vector<Row>& rows) {
   std::map<std::tuple<std::string, std::string, std::string>, std::vector<double>> log_ratios;
   for (const Row& row : rows) {
-    if (!has_ratio(row) || row.metric == "error" || is_in_decibels(row.metric)) continue;
+    if (!has_ratio(row) || row.metric == "error" || is_decibels(row.unit)) continue;
     log_ratios[{row.suite, row.hardware, row.metric}].push_back(std::log1p(*row.change));
   }
   std::vector<SuiteSummary> summaries;

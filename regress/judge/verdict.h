@@ -78,7 +78,7 @@ struct Row {
   std::optional<double> head;
   std::optional<double> change;  // head / base - 1; absent if a side is, or the base alone is zero.
   std::optional<Interval> interval;
-  std::optional<double> tolerance;  // A fraction; for `sqnr`, decibels.
+  std::optional<double> tolerance;  // A fraction; for a metric in dB, decibels.
   Evidence evidence = Evidence::tolerance;
   RowVerdict verdict = RowVerdict::unchanged;
   bool blocks = false;   // A row that regressed or failed and does not block is a warning.
@@ -105,6 +105,11 @@ struct Row {
     return evidence == Evidence::paired || evidence == Evidence::same_code;
   }
   [[nodiscard]] SeriesId series() const { return {hardware, id, metric}; }
+  // What the row knows of its metric, apart from values.
+  [[nodiscard]] Metric kind() const { return {.unit = unit}; }
+  [[nodiscard]] Policy policy(const std::vector<Rule>& rules) const {
+    return policy_for(rules, id, metric, kind());
+  }
 };
 
 struct SideName {

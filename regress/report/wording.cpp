@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
-#include "core/config/tolerances.h"
 #include "core/results/units.h"
 #include "core/text/json.h"
 #include "core/text/text.h"
@@ -41,7 +40,7 @@ double relative_rise(const judge::Row& row) {
 double harm(const judge::Row& row) { return judge::harm_of(relative_rise(row), row.better); }
 
 bool exceeds_tolerance(const judge::Row& row) {
-  const double size = is_in_decibels(row.metric) ? difference(row).value_or(0) : relative_rise(row);
+  const double size = is_decibels(row.unit) ? difference(row).value_or(0) : relative_rise(row);
   return row.tolerance && std::abs(size) > *row.tolerance;
 }
 
@@ -141,7 +140,7 @@ std::string change_text(const judge::Row& row) {
   const bool has_ratio = row.change && std::isfinite(*row.change * 100);
   // Where a ratio exists and the judge gave none, a value is invalid and a difference would mislead.
   if (const auto rise = difference(row);
-      rise && (is_in_decibels(row.metric) || (*rise != 0 && !std::isfinite(*rise / *row.base * 100)))) {
+      rise && (is_decibels(row.unit) || (*rise != 0 && !std::isfinite(*rise / *row.base * 100)))) {
     return with_sign(*rise, value_text(row.metric, rise, row.unit));
   }
   if (!has_ratio) return {};
@@ -150,7 +149,7 @@ std::string change_text(const judge::Row& row) {
 
 std::string tolerance_text(const judge::Row& row) {
   if (!row.tolerance || !std::isfinite(*row.tolerance * 100)) return {};
-  return is_in_decibels(row.metric) ? format_value(*row.tolerance, "dB") : format_percent(*row.tolerance);
+  return is_decibels(row.unit) ? format_value(*row.tolerance, "dB") : format_percent(*row.tolerance);
 }
 
 std::string detectable_text(const judge::Row& row) {

@@ -143,10 +143,11 @@ json summary(const Session& session, const json& request) {
   const std::string warning = session.device ? session.device->warning(label_of(request)) : "";
   if (!warning.empty()) reply["warning"] = warning;
   for (const CustomMetric& metric : session.metrics) {
-    reply["metrics"][metric.name] = {{"unit", metric.unit},
-                                     {"better", metric.higher_is_better ? "higher" : "lower"},
-                                     {"value", metric.value},
-                                     {"exact", metric.exact}};
+    reply["metrics"][metric.name] = {
+        {"unit", metric.unit},
+        {"better", metric.higher_is_better.value_or(metric.unit == "dB") ? "higher" : "lower"},
+        {"value", metric.value},
+        {"exact", metric.exact}};
   }
   return reply;
 }

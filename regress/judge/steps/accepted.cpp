@@ -21,7 +21,6 @@ bool is_acceptable(const Row& row) {
 }
 
 std::string unit_of(const Row& row) {
-  if (is_in_decibels(row.metric)) return "dB";
   // "%" is taken by relative bounds.
   return row.unit.empty() ? "count" : row.unit == "%" ? "percent" : row.unit;
 }
@@ -44,7 +43,7 @@ double up_to_two_digits(double value) {
 }
 
 Bound bound_to_offer(const Row& row) {
-  if (!row.change || is_in_decibels(row.metric)) {
+  if (!row.change || is_decibels(row.unit)) {
     const double loss = std::abs(*row.head - *row.base);
     const bool is_whole = row.evidence == Evidence::exact && is_count(row.unit) && loss == std::floor(loss);
     return {up_to_two_digits(is_whole ? loss : loss * kHeadroom), unit_of(row)};

@@ -11,9 +11,9 @@
 namespace pawl::judge {
 namespace {
 
-std::vector<std::string> loosenings(const Policy& base, const Policy& head, const std::string& metric) {
+std::vector<std::string> loosenings(const Policy& base, const Policy& head, const std::string& unit) {
   const auto amount = [&](double tolerance) {
-    return is_in_decibels(metric) ? fmt::format("{} dB", tolerance) : format_percent(tolerance);
+    return is_decibels(unit) ? fmt::format("{} dB", tolerance) : format_percent(tolerance);
   };
   std::vector<std::string> found;
   if (head.tolerance > base.tolerance) {
@@ -138,14 +138,26 @@ std::optional<std::string> intended_word(const std::string& glob, const std::set
   return std::nullopt;
 }
 
+// Returns a row of the metric that the rule names, if the rule's tolerance fits no such row.
+const Row* row_in_other_scale(const Rule& rule, const std::vector<Row>& rows) {
+  if (!rule.tolerance) return nullptr;
+  const Row* found = nullptr;
+  for (const Row& row : rows) {
+    if (row.metric != rule.metric || !row.head || !row.id.matches(rule.match)) continue;
+    if (rule.tolerance->fits(rule.metric, row.metric, row.unit)) return nullptr;
+    found = &row;
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<std::string> loosened_rules(const Config& base, const Config& head,
                                         const std::vector<Row>& rows) {
   std::map<std::string, std::set<CaseId>> affected;
   for (const Row& row : rows) {
-    const std::vector<std::string> changes = loosenings(
-        policy_for(base.rules, row.id, row.metric), policy_for(head.rules, row.id, row.metric), row.metric);
+    const std::vector<std::string> changes =
+        loosenings(row.policy(base.rules), row.policy(head.rules), row.unit);
     if (!changes.empty()) affected[fmt::format("{} ({})", row.metric, join(changes, ", "))].insert(row.id);
   }
   std::vector<std::string> notes;
@@ -178,6 +190,10 @@ std::vector<std::string> misspelt_rules(const std::vector<Rule>& rules, const st
     };
     if (rule.match.find('[') == std::string::npos) check("benchmark", rule.match, names);
     check("metric", rule.metric, metrics);
+    if (const Row* row = row_in_other_scale(rule, rows)) {
+      warnings.push_back(fmt::format("{}: this rule's tolerance does not fit '{}'; write it {}", rule.place,
+                                     rule.metric, is_decibels(row->unit) ? "in dB" : "as a percentage"));
+    }
   }
   return warnings;
 }

@@ -13,8 +13,9 @@ namespace pawl::judge {
 [[nodiscard]] std::vector<std::string> loosened_rules(const Config& base, const Config& head,
                                                       const std::vector<Row>& rows);
 
-// A warning for each rule that matches no row, but would with one letter changed. It is no error,
-// as the rule may be for a case that this run did not select.
+// Returns a warning for each rule that matches no row but would with one letter changed, and for each
+// tolerance in the wrong unit for its metric. Neither is an error, as the rule may be for a case that this
+// run did not select.
 [[nodiscard]] std::vector<std::string> misspelt_rules(const std::vector<Rule>& rules,
                                                       const std::vector<Row>& rows);
 

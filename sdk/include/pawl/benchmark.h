@@ -12,6 +12,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -55,8 +56,8 @@ struct CustomMetric {
   std::string name;
   double value = 0;
   std::string unit = "count";
-  bool higher_is_better = false;
-  bool exact = false;  // The same code always gives the same value.
+  std::optional<bool> higher_is_better = std::nullopt;  // By default, true only for the unit "dB".
+  bool exact = false;                                   // The same code always gives the same value.
 };
 
 namespace detail {

@@ -146,10 +146,17 @@ class State:
         value: SupportsFloat,
         unit: str = "count",
         *,
-        higher_is_better: bool = False,
+        higher_is_better: bool | None = None,
         exact: bool = False,
     ) -> None:
-        """A metric of your own. It is `exact` if the same code always gives the same value."""
+        """Reports a metric of your own.
+
+        Args:
+            higher_is_better: By default, true only for the unit "dB".
+            exact: The same code always gives the same value.
+        """
+        if higher_is_better is None:
+            higher_is_better = unit == "dB"
         better = "higher" if higher_is_better else "lower"
         self._session.metrics[name] = {"unit": unit, "better": better, "value": float(value), "exact": exact}
 

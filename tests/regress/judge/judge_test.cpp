@@ -182,6 +182,31 @@ TEST(Judge, TheSqnrAgainstDenseWeightsHasItsToleranceInDecibels) {
   EXPECT_EQ(outcome("sqnr_dense", 40, 38.5, "dB"), "regressed!");
 }
 
+TEST(Judge, AUsersMetricInDecibelsIsJudgedByItsDifference) {
+  EXPECT_EQ(outcome("psnr", 40, 39.1, "dB"), "unchanged");
+  EXPECT_EQ(outcome("psnr", 40, 38.9, "dB"), "regressed!");
+  EXPECT_EQ(outcome("psnr", 40, 41.1, "dB"), "improved");
+  EXPECT_EQ(outcome("insertion_loss", 3, 4.1, "dB"), "regressed!");
+  EXPECT_EQ(outcome("psnr", 40, 39.1, "dB", with_rules("{metric: psnr, tolerance: 0.5 dB}")), "regressed!");
+  EXPECT_EQ(outcome("psnr", 40, 39.1, "dB", with_rules("{metric: psnr, tolerance: 0.5}")), "regressed!");
+  JudgeOptions options;
+  options.acceptances = parse_acceptances("- {case: case, metric: psnr, bound: 2 dB, reason: r}", "f");
+  EXPECT_EQ(outcome("psnr", 40, 38.5, "dB", options), "regressed");
+  EXPECT_EQ(outcome("psnr", 40, 37.5, "dB", options), "regressed!");
+}
+
+TEST(Judge, ARuleAppliesOnlyToMetricsOfItsScale) {
+  const JudgeOptions both = with_rules("[{tolerance: 3 dB}, {tolerance: 10%}, {tolerance: 0.2}]");
+  EXPECT_EQ(only_row(run_with("psnr", 40, "dB"), run_with("psnr", 40, "dB"), both).tolerance, 3);
+  EXPECT_EQ(outcome("time", 100, 110, "ns", with_rules("{tolerance: 3 dB}")), "regressed!");
+  const Config config = parse_config("alerts: [{threshold: 0.5 dB}, {threshold: 10%}]", "pawl.yml");
+  EXPECT_EQ(alert_rule_for(config.alerts, {"xeon", {"case"}, "psnr"}, "dB").threshold, 0.5);
+  EXPECT_EQ(alert_rule_for(config.alerts, {"xeon", {"case"}, "time"}, "ns").threshold, 0.1);
+  const std::vector<Row> rows{{.id = {"case"}, .metric = "psnr", .unit = "dB", .head = 40}};
+  EXPECT_THAT(misspelt_rules(with_rules("{metric: psnr, tolerance: 5%}").rules, rows),
+              ElementsAre(Mentions("pawl.yml:1", "in dB")));
+}
+
 TEST(Judge, WhatBlocksOnOneReadingDependsOnWhetherMoreCanBeMeasured) {
   const auto doubled = [](const std::string& metric, const std::string& unit, Stance stance) {
     return outcome(metric, 100, 200, unit, {.stance = stance});
