@@ -12,8 +12,9 @@ namespace {
 constexpr double kDefaultPairedTolerance = 0.02;
 
 double default_tolerance(const std::string& name, const Metric& metric) {
+  if (metric.tolerance) return *metric.tolerance;
   if (is_decibels(metric.unit)) return 1;
-  if (name == "instructions" || name == "perplexity") return 0.01;
+  if (name == "instructions") return 0.01;
   if (name.find("memory") != std::string::npos) return 0.02;
   return 0.05;
 }
@@ -47,6 +48,7 @@ Policy policy_for(const std::vector<Rule>& rules, const CaseId& id, const std::s
       tolerance = rule.tolerance->amount;
     if (rule.paired_tolerance && rule.paired_tolerance->fits(rule.metric, name, metric.unit))
       paired_tolerance = rule.paired_tolerance->amount;
+    if (rule.metric == name) policy.has_own_rule = true;
     if (rule.action) policy.action = rule.action;
     if (rule.better) policy.better = rule.better;
   }

@@ -38,12 +38,13 @@ struct Rule {
   std::string place;
 };
 
-// What the rules and the defaults say about one metric of one case.
+// What the rules, the worker's declarations and pawl's defaults say about one metric of one case.
 struct Policy {
   double tolerance = 0;  // A fraction; for a metric in dB, decibels.
   double paired_tolerance = 0;
   std::optional<Action> action;  // Absent where no rule says.
   std::optional<Better> better;
+  bool has_own_rule = false;  // A rule names the metric exactly, so it is judged even if it is derived.
 };
 
 // For each field, the last matching rule that sets it wins. The value of `metric` is not read.

@@ -122,6 +122,8 @@ Json metric_json(const Metric& metric) {
   if (metric.better) object["better"] = kBetterWords.name(*metric.better);
   object["value"] = json_number(metric.value);
   if (metric.exact) object["exact"] = *metric.exact;
+  if (metric.tolerance) object["tolerance"] = json_number(metric.tolerance);
+  if (metric.derived) object["derived"] = true;
   if (metric.bound) object["bound"] = json_number(metric.bound);
   for (const double sample : metric.samples) object["samples"].push_back(json_number(sample));
   for (const FunctionCost& function : metric.functions) {
@@ -223,10 +225,17 @@ double read_cost(const JsonValue& value) {
 }
 
 Metric read_metric(const JsonValue& object) {
-  static const std::vector<std::string> keys{"unit",  "better", "value",    "samples",
-                                             "exact", "bound",  "functions"};
+  static const std::vector<std::string> keys{"unit",  "better",    "value",     "samples", "exact",
+                                             "bound", "functions", "tolerance", "derived"};
   object.check_spelling(keys);
-  Metric metric{.unit = object.text_at("unit"), .bound = object.number_at("bound")};
+  Metric metric{.unit = object.text_at("unit"),
+                .bound = object.number_at("bound"),
+                .derived = object.flag_at("derived")};
+  if (const auto tolerance = object.find("tolerance")) {
+    metric.tolerance = tolerance->number();
+    if (!std::isfinite(tolerance->number()) || tolerance->number() < 0)
+      tolerance->fail("expected a fraction from 0 up, such as 0.05, or decibels for a metric in dB");
+  }
   if (const auto better = object.find("better")) metric.better = better->word(kBetterWords);
   if (const auto exact = object.find("exact")) metric.exact = exact->boolean();
   for (const JsonValue& sample : object.items_at("samples")) metric.samples.push_back(sample.number());

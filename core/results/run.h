@@ -44,6 +44,9 @@ struct Metric {
   std::optional<bool> exact;            // Whether the same code always gives the same value, if known.
   std::optional<double> bound;          // For `error`: the largest that is still accurate.
   std::vector<FunctionCost> functions;  // For `instructions` and `time`, the costliest first.
+  // The tolerance where no rule gives one: a fraction, or decibels for a metric in dB.
+  std::optional<double> tolerance;
+  bool derived = false;  // The value follows from the case's other metrics, so it is shown and not judged.
 };
 
 // Whether the value can be judged or be a baseline: finite, and above zero for a time or an

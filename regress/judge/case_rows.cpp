@@ -34,6 +34,15 @@ const Metric* counterpart(const CaseResult& side, const CaseResult& other, const
   return metric_in(side, name == "time" ? "value" : "time");
 }
 
+// Returns the metric whose row shows the derived ones: `time`, or else the first that is not derived.
+std::string main_metric(const CaseResult& result) {
+  if (result.metrics.contains("time")) return "time";
+  for (const auto& [name, metric] : result.metrics) {
+    if (!metric.derived) return name;
+  }
+  return result.metrics.empty() ? "" : result.metrics.begin()->first;
+}
+
 std::string invalid_text(const std::string& side, const Metric& metric) {
   return fmt::format("invalid: the {}'s value is {}", side,
                      std::isfinite(metric.value) ? fmt::format("{}", metric.value) : "not a number");
@@ -52,7 +61,7 @@ class CaseJudge {
     if (subject_.status != Status::ok) return add_status_row();
     const std::size_t rows_before = verdict_.rows.size();
     for (const auto& [name, metric] : subject_.metrics) {
-      if (!is_companion(subject_, name, metric)) add_metric_row(name, metric);
+      if (!is_derived(subject_, name, metric)) add_metric_row(name, metric);
     }
     add_missing_metrics();
     if (verdict_.rows.size() == rows_before)
@@ -87,24 +96,22 @@ class CaseJudge {
     const double before = base->value * conversion_factor(base->unit, "s").value_or(NAN);
     const double after = head.value * conversion_factor(head.unit, "s").value_or(NAN);
     if (options_.stance == Stance::measuring && after > before)
-      return after <= before * (1 + policy_for(options_.rules, subject_.id, kCompileTime, head).tolerance);
+      return after <= before * (1 + policy_of(kCompileTime, head).tolerance);
     return std::max(before, after) <= kFactor * std::min(before, after) ||
            std::abs(after - before) <= kSeconds;
   }
 
-  [[nodiscard]] bool has_own_rule(const std::string& name) const {
-    return std::any_of(options_.rules.begin(), options_.rules.end(), [&](const Rule& rule) {
-      return rule.metric == name && subject_.id.matches(rule.match);
-    });
+  [[nodiscard]] Policy policy_of(const std::string& name, const Metric& metric) const {
+    return policy_for(options_.rules, subject_.id, name, metric);
   }
 
-  [[nodiscard]] bool is_companion(const CaseResult& result, const std::string& name,
-                                  const Metric& metric) const {
+  // Returns whether the metric is shown beside the case's main row, in place of having a row of its own.
+  [[nodiscard]] bool is_derived(const CaseResult& result, const std::string& name,
+                                const Metric& metric) const {
+    if (metric.derived && name != main_metric(result) && !policy_of(name, metric).has_own_rule) return true;
     if (!result.metrics.contains("time")) return false;
     if (name == kCompileTime && is_timing(name, metric))
-      return !has_own_rule(name) && is_within_cold_noise(metric);
-    // Near zero it moves by many times itself, so `perplexity` is judged in its place.
-    if (name == "perplexity_change" && result.metrics.contains("perplexity")) return !has_own_rule(name);
+      return !policy_of(name, metric).has_own_rule && is_within_cold_noise(metric);
     return is_derived_from_time(name, metric);
   }
 
@@ -135,7 +142,7 @@ class CaseJudge {
     const std::size_t rows_before = verdict_.rows.size();
     if (subject_.status == Status::ok) {
       for (const auto& [name, metric] : subject_.metrics) {
-        if (!is_companion(subject_, name, metric)) add_missing_row(name, metric, "");
+        if (!is_derived(subject_, name, metric)) add_missing_row(name, metric, "");
       }
     }
     if (verdict_.rows.size() == rows_before)
@@ -146,7 +153,7 @@ class CaseJudge {
     const CaseResult* base = nearest_base();
     if (base == nullptr || base->status != Status::ok) return;
     for (const auto& [name, metric] : base->metrics) {
-      if (counterpart(subject_, *base, name) == nullptr && !is_companion(*base, name, metric)) {
+      if (counterpart(subject_, *base, name) == nullptr && !is_derived(*base, name, metric)) {
         add_missing_row(name, metric, "the case ran, but did not report this metric");
       }
     }
@@ -203,12 +210,14 @@ class CaseJudge {
                     row.metric));
   }
 
-  void add_companions(Row& row) const {
+  void add_derived_metrics(Row& row) const {
     for (const auto& [name, metric] : subject_.metrics) {
-      if (!is_companion(subject_, name, metric)) continue;
+      if (!is_derived(subject_, name, metric)) continue;
       DerivedMetric& derived_metric = row.derived[name] = {metric.unit, std::nullopt, finite(metric.value)};
       const Metric* base = base_value(name).metric;
       if (base == nullptr) continue;
+      if (metric.derived && !base->derived)
+        add_verdict_note(fmt::format("'{}' is now declared derived, so it is shown and not judged.", name));
       if (const auto factor = conversion_factor(base->unit, metric.unit))
         derived_metric.base = finite(base->value * *factor);
     }
@@ -248,18 +257,19 @@ class CaseJudge {
   }
 
   void add_metric_row(const std::string& name, const Metric& head) {
-    const Policy policy = policy_for(options_.rules, subject_.id, name, head);
+    const Policy policy = policy_of(name, head);
     const BaseValue base = base_value(name);
     Row row = blank_row(name);
     row.unit = head.unit;
     row.head = finite(head.value);
     row.tolerance = policy.tolerance;
+    row.declared_tolerance = head.tolerance;
     const bool exact = is_exact(name, head) && (base.metric == nullptr || is_exact(name, *base.metric));
     row.evidence = exact ? Evidence::exact : Evidence::tolerance;
     row.is_resident_size =
         is_resident_size(name, head) || (base.metric != nullptr && is_resident_size(name, *base.metric));
     set_direction(row, head, base.metric, policy);
-    if (name == "time") add_companions(row);
+    if (name == main_metric(subject_)) add_derived_metrics(row);
     const auto factor =
         base.metric != nullptr ? conversion_factor(base.metric->unit, head.unit) : std::nullopt;
     if (factor) row.base = finite(base.metric->value * *factor);
@@ -292,6 +302,11 @@ class CaseJudge {
                                    base.metric->unit, head.unit));
       return add(std::move(row));
     }
+    // A change may edit its own benchmarks, so a reviewer must hear when it loosens their declarations.
+    if (head.tolerance != base.metric->tolerance &&
+        policy.tolerance > policy_of(name, *base.metric).tolerance)
+      add_verdict_note(
+          fmt::format("The benchmark declares a wider tolerance for '{}' than at the base.", name));
     compare_values(row, *row.base, head.value, tolerance_of(row, policy));
     const bool is_bounded = name == "error" && head.bound;
     row.is_noisy = discount_environment(row, *base.run) && !exact && !is_bounded;

@@ -35,10 +35,10 @@ std::optional<Better> direction_of(const std::string& name, const Metric& metric
       contains({"accuracy", "throughput", "bandwidth"}, lower(name)))
     return Better::higher;
   static const std::vector<std::string> kCosts{
-      "time",         "*_time",    "*latency*",    "*instruction*", "error",       "*_error", "errors",
-      "*memory*",     "rss",       "*_rss",        "maxrss",        "allocations", "allocs*", "*cycles*",
-      "*misses*",     "*faults*",  "graph_breaks", "recompiles",    "perplexity",  "loss",    "*_loss",
-      "*mispredict*", "code_size", "binary_size",  "file_size",     "spill*"};
+      "time",      "*_time",      "*latency*",    "*instruction*", "error",       "*_error", "errors",
+      "*memory*",  "rss",         "*_rss",        "maxrss",        "allocations", "allocs*", "*cycles*",
+      "*misses*",  "*faults*",    "graph_breaks", "recompiles",    "loss",        "*_loss",  "*mispredict*",
+      "code_size", "binary_size", "file_size",    "spill*"};
   if (any_glob_matches(kCosts, lower(name)) || any_glob_matches(kCosts, lower(metric.unit)))
     return Better::lower;
   if (is_decibels(metric.unit)) return Better::higher;

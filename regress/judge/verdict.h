@@ -51,7 +51,7 @@ struct Interval {
   double high = 0;
 };
 
-// A metric derived from a row's time, shown beside it and not judged again.
+// A metric that follows from others of its case. It is shown beside a row and not judged.
 struct DerivedMetric {
   std::string unit;
   std::optional<double> base;
@@ -99,6 +99,7 @@ struct Row {
   bool is_resident_size = false;
   bool has_direction = true;  // Without one, `better` is only assumed, and the row cannot regress or improve.
   bool passed_too = false;    // The row is a failure of a case that also passed at the head.
+  std::optional<double> declared_tolerance;  // The head's Metric::tolerance.
 
   // Whether both sides were measured, or looked at, together.
   [[nodiscard]] bool is_paired() const {
@@ -106,7 +107,7 @@ struct Row {
   }
   [[nodiscard]] SeriesId series() const { return {hardware, id, metric}; }
   // What the row knows of its metric, apart from values.
-  [[nodiscard]] Metric kind() const { return {.unit = unit}; }
+  [[nodiscard]] Metric kind() const { return {.unit = unit, .tolerance = declared_tolerance}; }
   [[nodiscard]] Policy policy(const std::vector<Rule>& rules) const {
     return policy_for(rules, id, metric, kind());
   }

@@ -148,6 +148,8 @@ json summary(const Session& session, const json& request) {
         {"better", metric.higher_is_better.value_or(metric.unit == "dB") ? "higher" : "lower"},
         {"value", metric.value},
         {"exact", metric.exact}};
+    if (metric.tolerance) reply["metrics"][metric.name]["tolerance"] = *metric.tolerance;
+    if (metric.derived) reply["metrics"][metric.name]["derived"] = true;
   }
   return reply;
 }

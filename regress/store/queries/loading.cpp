@@ -92,11 +92,18 @@ CaseIndices load_results(Transaction& transaction, const Ranges& ranges, std::ma
   return indices;
 }
 
+// Reads the fields tolerance and derived.
+void read_declaration(ResultRow& row, Metric& metric) {
+  metric.tolerance = row.optional(&ResultRow::number);
+  metric.derived = row.optional(&ResultRow::boolean).value_or(false);
+}
+
 void load_measurements(Transaction& transaction, const Ranges& ranges, const CaseIndices& indices,
                        const FunctionNames& names, std::map<int, Run>& runs) {
   constexpr const char* kSql = R"(
       SELECT run_id, position, (SELECT metric FROM pawl.series WHERE id = series_id), unit, better, exact,
-             float8send(value), array_send(samples), float8send(bound), array_send(functions)
+             float8send(value), array_send(samples), float8send(bound), array_send(functions),
+             float8send(tolerance), derived
       FROM unnest($1::integer[], $2::integer[], $3::integer[]) AS pick (run, first, last),
            LATERAL (SELECT * FROM pawl.measurements
                     WHERE run_id = run AND position BETWEEN first AND last OFFSET 0) AS m)";
@@ -111,6 +118,7 @@ void load_measurements(Transaction& transaction, const Ranges& ranges, const Cas
     metric.bound = row.optional(&ResultRow::number);
     if (const auto numbers = row.optional(&ResultRow::numbers))
       metric.functions = unpack_functions(*numbers, names.at(run));
+    read_declaration(row, metric);
   }
 }
 
@@ -127,6 +135,23 @@ Metric read_kind(ResultRow& row) {
   kind.better = known_word(kBetterWords, row.optional(&ResultRow::text));
   kind.exact = row.optional(&ResultRow::boolean);
   return kind;
+}
+
+void load_declarations(Transaction& transaction, const std::map<std::pair<int, int>, Metric*>& metrics) {
+  constexpr const char* kSql = R"(
+      SELECT run_id, series_id, float8send(tolerance), derived FROM unnest($1::integer[]) AS given (run),
+           LATERAL (SELECT run_id, series_id, tolerance, derived FROM pawl.measurements
+                    WHERE run_id = given.run AND (tolerance IS NOT NULL OR derived) OFFSET 0) AS m)";
+  std::vector<int> runs;
+  for (const auto& [key, metric] : metrics) {
+    if (runs.empty() || runs.back() != key.first) runs.push_back(key.first);
+  }
+  if (runs.empty()) return;
+  for (ResultRow& row : transaction.query(kSql, ArrayParameter(SqlType::integer, runs))) {
+    const int run = row.integer();
+    const auto found = metrics.find({run, row.integer()});
+    if (found != metrics.end()) read_declaration(row, *found->second);
+  }
 }
 
 std::vector<Run> load_runs(Transaction& transaction, const std::vector<Pick>& picks) {

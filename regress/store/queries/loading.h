@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/results/run.h"
@@ -17,6 +19,10 @@ struct Pick {
 
 // Runs come in the order of their first picks, and cases in their run's order. Picks must not overlap.
 [[nodiscard]] std::vector<Run> load_runs(Transaction& transaction, const std::vector<Pick>& picks);
+
+// Sets `tolerance` and `derived` of each metric from one stored measurement. A key is the ids of that
+// measurement's run and series.
+void load_declarations(Transaction& transaction, const std::map<std::pair<int, int>, Metric*>& metrics);
 
 // From the fields name, params and version.
 [[nodiscard]] CaseId read_case(ResultRow& row);

@@ -183,12 +183,13 @@ class RunWriter {
             !run_.pr && !run_.dirty && result.status == Status::ok && is_valid(name, metric);
         rows.add(run_id_, static_cast<int>(i), *series++, metric.value, may_be_baseline, metric.exact,
                  metric.unit, metric.better ? std::optional(kBetterWords.name(*metric.better)) : std::nullopt,
-                 metric.bound, array_of(metric.samples), array_of(functions_.pack(metric)));
+                 metric.bound, array_of(metric.samples), array_of(functions_.pack(metric)), metric.tolerance,
+                 metric.derived ? std::optional(true) : std::nullopt);
       }
     };
     copy_rows(transaction_,
               "pawl.measurements (run_id, position, series_id, value, may_be_baseline, exact, unit, better, "
-              "bound, samples, functions)",
+              "bound, samples, functions, tolerance, derived)",
               run_.results.size(), add);
   }
 

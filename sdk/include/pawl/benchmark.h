@@ -58,6 +58,9 @@ struct CustomMetric {
   std::string unit = "count";
   std::optional<bool> higher_is_better = std::nullopt;  // By default, true only for the unit "dB".
   bool exact = false;                                   // The same code always gives the same value.
+  // The tolerance where pawl.yml has no rule: a fraction such as 0.01, or decibels for the unit "dB".
+  std::optional<double> tolerance = std::nullopt;
+  bool derived = false;  // The value follows from the case's other metrics, so it is shown and not judged.
 };
 
 namespace detail {

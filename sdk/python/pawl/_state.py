@@ -148,17 +148,25 @@ class State:
         *,
         higher_is_better: bool | None = None,
         exact: bool = False,
+        tolerance: float | None = None,
+        derived: bool = False,
     ) -> None:
         """Reports a metric of your own.
 
         Args:
             higher_is_better: By default, true only for the unit "dB".
             exact: The same code always gives the same value.
+            tolerance: Applies where pawl.yml has no rule: a fraction such as 0.01, or decibels for "dB".
+            derived: The value follows from the case's other metrics, so it is shown and not judged.
         """
         if higher_is_better is None:
             higher_is_better = unit == "dB"
         better = "higher" if higher_is_better else "lower"
         self._session.metrics[name] = {"unit": unit, "better": better, "value": float(value), "exact": exact}
+        if tolerance is not None:
+            self._session.metrics[name]["tolerance"] = float(tolerance)
+        if derived:
+            self._session.metrics[name]["derived"] = True
 
     def check(self, error: Callable[[], SupportsFloat], bound: float) -> None:
         """`error` is called after the first iteration. Past `bound`, or NaN, the case is inaccurate."""

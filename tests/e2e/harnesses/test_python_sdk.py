@@ -262,3 +262,21 @@ def size(state):
     project(tmp_path, {"bench.py": script})
     exact, inexact = data(pawl("run", "--no-store", "--format", "json", status=1))["results"]
     assert (exact["status"], list(exact["metrics"]), inexact["status"]) == ("ok", ["size"], "failed")
+
+
+def test_what_a_metric_declares_reaches_the_judge(pawl, tmp_path):
+    script = """import os, pawl
+
+@pawl.benchmark
+def codec(state):
+    loss = float(os.environ["LOSS"])
+    state.metric("psnr", 40 - loss, "dB", exact=True, tolerance=0.25)
+    state.metric("shortfall", 0.1 + loss, exact=True, derived=True)
+"""
+    project(tmp_path, {"bench.py": script})
+    for name, loss in {"base": "0", "head": "0.5"}.items():
+        measured = pawl("run", "--no-store", "--format", "json", env={"LOSS": loss})
+        write(tmp_path, {f"{name}.json": measured.stdout})
+    (row,) = data(pawl("compare", "base.json", "head.json", "--format", "json", status=1))["rows"]
+    assert (row["metric"], row["better"], row["tolerance"]) == ("psnr", "higher", 0.25)
+    assert (row["verdict"], list(row["beside"])) == ("regressed", ["shortfall"])

@@ -167,14 +167,36 @@ TEST(Judge, CompileTimeStandsBesideTheTimeUnlessItMovesGreatlyOrARuleNamesIt) {
 TEST(Judge, PerplexityIsJudgedInPlaceOfItsChange) {
   const auto passes = [](double perplexity, double change) {
     std::vector<pawl::Run> runs(2, run_with("time", 100));
-    runs[0].results[0].metrics["perplexity"] = {"", 50};
-    runs[0].results[0].metrics["perplexity_change"] = {"%", 0.01};
-    runs[1].results[0].metrics["perplexity"] = {"", perplexity};
-    runs[1].results[0].metrics["perplexity_change"] = {"%", change};
+    runs[0].results[0].metrics["perplexity"] = {.value = 50, .better = Better::lower, .tolerance = 0.01};
+    runs[0].results[0].metrics["perplexity_change"] = {
+        .unit = "%", .value = 0.01, .better = Better::lower, .derived = true};
+    runs[1].results[0].metrics["perplexity"] = {
+        .value = perplexity, .better = Better::lower, .tolerance = 0.01};
+    runs[1].results[0].metrics["perplexity_change"] = {
+        .unit = "%", .value = change, .better = Better::lower, .derived = true};
     return judge_runs({runs[0]}, {runs[1]}, {}).passed();
   };
   EXPECT_TRUE(passes(50.05, 0.11));
   EXPECT_FALSE(passes(51, 2.01));
+}
+
+TEST(Judge, ARuleOutranksADeclaredToleranceAndAWiderOneIsNoted) {
+  const pawl::Run base = run_with("size", 100, "bytes");
+  pawl::Run head = run_with("size", 120, "bytes");
+  head.results[0].metrics["size"].tolerance = 0.3;
+  EXPECT_EQ(outcome(only_row(base, head)), "unchanged");
+  EXPECT_THAT(judge_runs({base}, {head}, {}).notes, ElementsAre(Mentions("wider tolerance", "'size'")));
+  EXPECT_EQ(outcome(only_row(base, head, with_rules("{tolerance: 10%}"))), "regressed!");
+}
+
+TEST(Judge, ADerivedMetricIsJudgedOnlyIfARuleNamesIt) {
+  pawl::Run base = run_with("size", 100, "bytes");
+  pawl::Run head = base;
+  base.results[0].metrics["excess"] = {"bytes", 1};
+  head.results[0].metrics["excess"] = {.unit = "bytes", .value = 2, .derived = true};
+  EXPECT_EQ(only_row(base, head).derived.at("excess").head, 2);
+  EXPECT_THAT(judge_runs({base}, {head}, {}).notes, ElementsAre(HasSubstr("now declared derived")));
+  EXPECT_FALSE(judge_runs({base}, {head}, with_rules("{metric: excess, tolerance: 50%}")).passed());
 }
 
 TEST(Judge, TheSqnrAgainstDenseWeightsHasItsToleranceInDecibels) {

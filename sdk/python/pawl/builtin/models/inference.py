@@ -52,8 +52,9 @@ def measure_tokens(request: Request, subject: Subject, call: Callable[[], object
 
 
 def report_perplexity(state: State, dense: float, converted: float) -> None:
-    state.metric("perplexity", converted, "ratio", exact=True)
-    state.metric("perplexity_change", 100 * (converted / dense - 1), "%", exact=True)
+    state.metric("perplexity", converted, "ratio", exact=True, tolerance=0.01)
+    # Near zero the change moves by many times itself, so `perplexity` is judged in its place.
+    state.metric("perplexity_change", 100 * (converted / dense - 1), "%", exact=True, derived=True)
 
 
 def run(state: State) -> None:
