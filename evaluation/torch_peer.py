@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 
 import pawl
-from pawl.builtin import catalog, operators
+from pawl_benchmarks import catalog, operators
 
 
 def afresh(run: Callable[[pawl.State], None]) -> Callable[[pawl.State], None]:

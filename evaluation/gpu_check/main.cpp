@@ -161,7 +161,7 @@ class Check {
   // Eager only, as compiling each case would take longer than all the rest.
   void time_pytorch() {
     // Its profiler logs lines for every case.
-    Worker torch({options_.python, "-m", "pawl", "-m", "pawl.builtin"}, /*is_silenced=*/true);
+    Worker torch({options_.python, "-m", "pawl", "-m", "pawl_benchmarks"}, /*is_silenced=*/true);
     for (Row& row : rows_) {
       Case same = row.timed;
       same.params.insert({{"backend", "torch"}, {"mode", "eager"}});

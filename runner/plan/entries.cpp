@@ -95,7 +95,7 @@ bool is_builtin(const BenchmarkEntry& source) {
 }
 
 Command torch_worker(const fs::path& root, const TextMap& environment) {
-  return in_prefix({"python3", "-m", "pawl", "-m", "pawl.builtin"}, root, environment);
+  return in_prefix({"python3", "-m", "pawl", "-m", "pawl_benchmarks"}, root, environment);
 }
 
 std::string worker_file(const BenchmarkEntry& source, const fs::path& root) {

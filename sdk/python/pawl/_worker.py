@@ -17,7 +17,8 @@ from pawl._memory import available_memory, peak_resident_memory
 from pawl._state import Body, Session, Skipped, State
 
 PROTOCOL_VERSION = 1
-SDK_FOLDER = Path(__file__).parent
+# A failure names the user's own line, so it passes over frames in these folders.
+LIBRARY_FOLDERS = [Path(__file__).parent]
 
 Message = dict[str, Any]
 
@@ -158,7 +159,8 @@ def describe_failure(error: BaseException) -> str:
     places = [
         f" ({Path(frame.filename).name}:{frame.lineno})"
         for frame in traceback.extract_tb(error.__traceback__)
-        if not Path(frame.filename).is_relative_to(SDK_FOLDER) and "-packages/" not in frame.filename
+        if not any(map(Path(frame.filename).is_relative_to, LIBRARY_FOLDERS))
+        and "-packages/" not in frame.filename
     ]
     return f"{type(error).__name__}: {' '.join(str(error).split())[:1000]}{places[-1] if places else ''}"
 

@@ -14,7 +14,7 @@ KERNELS = [f"{layer}_{direction}" for layer in LAYERS for direction in ("forward
 OPERATORS = ["mm", "addmm", "matmul", "bmm"]
 
 # Every kernel and operator is wrong by 5% in its result, and so in its gradients.
-SPOILED = """from pawl.builtin import catalog, kernels, operators
+SPOILED = """from pawl_benchmarks import catalog, kernels, operators
 for table in (kernels.LAYERS, operators.OPERATORS):
     for name, function in table.items():
         table[name] = lambda *operands, function=function: function(*operands) * 1.05
@@ -75,7 +75,7 @@ def small_cases(dtypes, modes):
 
 
 def test_every_kernel_and_operator_agrees_with_fp64_eagerly_and_traced(checked):
-    results = checked(["-m", "pawl.builtin"], small_cases(["fp32", "bf16", "fp16"], ["eager", "jit"]))
+    results = checked(["-m", "pawl_benchmarks"], small_cases(["fp32", "bf16", "fp16"], ["eager", "jit"]))
     assert len(results) == 96
     assert [result for result in results if not is_accurate(result)] == []
     first = {result["name"]: result for result in reversed(results)}

@@ -19,7 +19,7 @@ TEXT = "The sun rises in the east and sets in the west.\nWater boils at one hund
 
 # Many cases share this process, and collecting PyTorch's objects would take longer than any of them.
 WORKER = """import gc
-from pawl.builtin import catalog
+from pawl_benchmarks import catalog
 catalog.declare_models()
 gc.collect = lambda *_: 0
 """
@@ -62,7 +62,7 @@ def nothing():
 
 # torchao's quantize_ refuses float8dq on a CPU, though its tensors run there.
 RECIPES = """import dataclasses, torch
-from pawl.builtin.models import recipes
+from pawl_benchmarks.models import recipes
 from torchao.core.config import AOBaseConfig
 from torchao.float8.inference import Float8MMConfig
 from torchao.quantization import *

@@ -4,8 +4,8 @@ import dataclasses
 from typing import Any
 
 from pawl import State
-from pawl.builtin.models.recipes import torchao
-from pawl.builtin.models.subject import Unsupported
+from pawl_benchmarks.models.recipes import torchao
+from pawl_benchmarks.models.subject import Unsupported
 
 NAMED = ["tensorwise", "rowwise", "rowwise_with_gw_hp"]
 # What the keys can say, under names of their own.

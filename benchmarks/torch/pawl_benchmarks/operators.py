@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import torch
 
 from pawl import State
-from pawl.builtin import support
 from pawl.torch import accuracy, devices
+from pawl_benchmarks import support
 
 OPERATORS: dict[str, Callable[..., torch.Tensor]] = {
     "mm": lambda a, b: torch.mm(a, b),

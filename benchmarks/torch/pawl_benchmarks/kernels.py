@@ -7,9 +7,9 @@ import torch
 from torch.nn import functional
 
 from pawl import State
-from pawl.builtin import references, support
-from pawl.builtin.references import EPSILON
 from pawl.torch import accuracy, devices
+from pawl_benchmarks import references, support
+from pawl_benchmarks.references import EPSILON
 
 
 def cross_entropy(x: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:

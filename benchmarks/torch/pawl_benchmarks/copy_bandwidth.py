@@ -5,8 +5,8 @@ from pathlib import Path
 import torch
 
 from pawl import State
-from pawl.builtin import support
 from pawl.torch import devices
+from pawl_benchmarks import support
 
 
 def last_level_cache_bytes() -> int:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 import torch
 
 from pawl import State
-from pawl.builtin.models.subject import Subject
 from pawl.torch import accuracy
+from pawl_benchmarks.models.subject import Subject
 
 # No noise at all counts as fp64's own rounding, since a metric must be finite.
 LEAST_NOISE = 2**-53

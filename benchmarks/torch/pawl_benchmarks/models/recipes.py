@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from pawl.builtin.models import user_files
-from pawl.builtin.models.subject import Subject, Unsupported
+from pawl_benchmarks.models import user_files
+from pawl_benchmarks.models.subject import Subject, Unsupported
 
 # What torchao's tests ask of its least exact recipe.
 USER_RECIPE_FLOOR = 15

@@ -9,8 +9,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from pawl.builtin.models import seeded
-from pawl.builtin.models.subject import Request, Subject, Unsupported
+from pawl_benchmarks.models import seeded
+from pawl_benchmarks.models.subject import Request, Subject, Unsupported
 
 ACTIVATIONS = {
     "relu": nn.ReLU,

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from pawl.builtin.models.user_files import existing_file
+from pawl_benchmarks.models.user_files import existing_file
 
 # Read where no text is given. Random tokens would give activations that no real use does.
 SAMPLE = (

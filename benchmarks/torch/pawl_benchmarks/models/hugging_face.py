@@ -12,8 +12,8 @@ from torch import nn
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 from transformers.pytorch_utils import Conv1D
 
-from pawl.builtin.models import seeded, texts
-from pawl.builtin.models.subject import Request, Subject, Unsupported
+from pawl_benchmarks.models import seeded, texts
+from pawl_benchmarks.models.subject import Request, Subject, Unsupported
 
 LOG_IN = "run `hf auth login` as the user who runs pawl (workers do not inherit HF_TOKEN)"
 

@@ -12,8 +12,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from pawl.builtin.models import seeded
-from pawl.builtin.models.subject import Request, Subject
+from pawl_benchmarks.models import seeded
+from pawl_benchmarks.models.subject import Request, Subject
 
 NAMED_FILE = re.compile(r"(?P<path>.+\.py)(:(?P<name>\w+))?")
 

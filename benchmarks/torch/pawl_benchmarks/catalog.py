@@ -35,7 +35,7 @@ def runs(module: str, *arguments: object, needs: Sequence[str] = ("torch",)) -> 
         for package in needs:
             if importlib.util.find_spec(package) is None:
                 state.skip(f"{package} is not installed; run `python3 -m pip install {package}`")
-        importlib.import_module(f"pawl.builtin.{module}").run(state, *arguments)
+        importlib.import_module(f"pawl_benchmarks.{module}").run(state, *arguments)
 
     return run
 

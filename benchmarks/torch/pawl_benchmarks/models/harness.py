@@ -10,11 +10,11 @@ from typing import Any
 import torch
 
 from pawl import State
-from pawl.builtin import support
-from pawl.builtin.models import architectures, user_files
-from pawl.builtin.models.subject import Request, Subject, Unsupported
 from pawl.torch import devices, modes
 from pawl.torch.module import start_cold, tensors_in
+from pawl_benchmarks import support
+from pawl_benchmarks.models import architectures, user_files
+from pawl_benchmarks.models.subject import Request, Subject, Unsupported
 
 HUB_PREFIX = "hf:"
 
@@ -45,7 +45,7 @@ def load(request: Request) -> Subject:
     if name.startswith(HUB_PREFIX):
         if importlib.util.find_spec("transformers") is None:
             raise Unsupported("transformers is not installed; run `python3 -m pip install transformers`")
-        from pawl.builtin.models import hugging_face
+        from pawl_benchmarks.models import hugging_face
 
         subject = hugging_face.load(name.removeprefix(HUB_PREFIX), request)
     elif request.state.params.get("text"):

@@ -8,9 +8,9 @@ import torch
 
 import pawl
 from pawl import State
-from pawl.builtin.models import fidelity, harness, pruning, recipes, seeded
-from pawl.builtin.models.subject import Request, Subject
 from pawl.torch import accuracy
+from pawl_benchmarks.models import fidelity, harness, pruning, recipes, seeded
+from pawl_benchmarks.models.subject import Request, Subject
 
 PROBE_ROWS = 64
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import nn
 
-from pawl.builtin.models.subject import Unsupported
+from pawl_benchmarks.models.subject import Unsupported
 
 BLOCK = 64
 

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 
 from pawl import State
-from pawl.builtin.models import fidelity, harness, pruning, recipes, seeded, training_recipes
-from pawl.builtin.models.subject import Request, Subject, Unsupported
 from pawl.torch import accuracy, modes
+from pawl_benchmarks.models import fidelity, harness, pruning, recipes, seeded, training_recipes
+from pawl_benchmarks.models.subject import Request, Subject, Unsupported
 
 # In dB: what torchao's tests ask of one float8 layer.
 OUTPUT_FLOOR = 18
