@@ -8,7 +8,6 @@
 #include "core/io/read_file.h"
 #include "core/text/text.h"
 #include "runner/torchao/keys.h"
-#include "runner/torchao/shapes/generators.h"
 
 namespace pawl::runner {
 namespace {
@@ -152,7 +151,7 @@ ModelEntry read_entry(const YamlValue& map, bool is_training, ModelEntry entry) 
   // Such a model may have sizes of its own. A language model reads M tokens.
   if (entry.shapes.empty() && needs_torch(entry.model.text))
     entry.shapes = {
-        shapes::listed({end_of_script(entry.model.text) > 0 ? Shape{16, 1024, 1024} : Shape{128, 1, 1}})};
+        ShapeSet::of({end_of_script(entry.model.text) > 0 ? Shape{16, 1024, 1024} : Shape{128, 1, 1}})};
   if (entry.shapes.empty()) {
     map.fail(
         "this model has no shapes; add a line such as "

@@ -26,6 +26,8 @@ struct Shape {
 struct ShapeSet {
   double size = 0;
   std::function<std::vector<Shape>()> make;  // Throws InputError.
+
+  [[nodiscard]] static ShapeSet of(const std::vector<Shape>& shapes);
 };
 
 // Throws InputError.
