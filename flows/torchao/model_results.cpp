@@ -1,4 +1,4 @@
-#include "flows/output/model_results.h"
+#include "flows/torchao/model_results.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 
 #include "core/io/log.h"
 #include "flows/github/runner_env.h"
-#include "flows/output/torchao_csv.h"
+#include "flows/torchao/torchao_csv.h"
 #include "regress/report/cell_text.h"
 #include "regress/report/recipe_report.h"
 

@@ -1,4 +1,4 @@
-#include "flows/output/torchao_csv.h"
+#include "flows/torchao/torchao_csv.h"
 
 #include <fmt/core.h>
 #include <algorithm>
