@@ -11,6 +11,7 @@
 #include "core/text/text.h"
 #include "overhead/profile.h"
 #include "runner/measure/worker.h"
+#include "runner/torchao/conventions.h"
 
 namespace pawl::runner {
 
@@ -31,11 +32,7 @@ void check_accuracy(CaseResult& result, std::optional<double> bound, double mult
   result.reason = std::isnan(error.value)
                       ? "the error is not a finite number"
                       : fmt::format("the error {:.3g} is past its bound {:.3g}", error.value, *error.bound);
-  // A model's error is the ratio of noise to signal, which its users think of in decibels.
-  if (contains(result.tags, "model") && result.metrics.contains("sqnr") && std::isfinite(error.value)) {
-    result.reason = fmt::format("an SQNR of {:.1f} dB is below the floor of {:.1f} dB",
-                                20 * std::log10(1 / error.value), 20 * std::log10(1 / *error.bound));
-  }
+  result.reason = sqnr_failure(result, error.value, *error.bound).value_or(result.reason);
 }
 
 CaseResult skipped(const CaseResult& result, const std::string& reason) {

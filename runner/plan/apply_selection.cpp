@@ -7,6 +7,7 @@
 
 #include "core/text/text.h"
 #include "runner/plan/entries.h"
+#include "runner/torchao/conventions.h"
 
 namespace pawl::runner {
 namespace {
@@ -29,12 +30,7 @@ std::optional<CaseId> with_forced(const PlannedCase& planned, const TextMap& for
     if (!planned.benchmark->accepts(name, value)) return std::nullopt;
     params[name] = value;
   }
-  // How a case is compiled says nothing about one that is not.
-  if (params.contains("compile_mode") && params.contains("mode") && params["mode"] != "compiled") {
-    const auto option = planned.benchmark->options.find("compile_mode");
-    params["compile_mode"] =
-        option != planned.benchmark->options.end() ? option->second : before.at("compile_mode");
-  }
+  reset_unused_compile_mode(params, before, *planned.benchmark);
   return planned.benchmark->variant_of(planned.empty_result.id, std::move(params));
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/results/statistics.h"
+#include "runner/torchao/conventions.h"
 
 namespace pawl::runner {
 namespace {
@@ -23,10 +24,7 @@ std::vector<Parcel> parcels_of(const Plan& plan) {
   for (const PlannedCase& planned : plan.cases) {
     const CaseId& id = planned.empty_result.id;
     const CaseId baseline = planned.benchmark->baseline_of(id);
-    // A row of a model file's CSV joins several modes or passes of one shape.
-    const CaseId key = planned.model            ? CaseId{id.name, {{"shape", id.params.at("shape")}}}
-                       : ids.contains(baseline) ? baseline
-                                                : id;
+    const CaseId key = planned.model ? model_shard_group(id) : ids.contains(baseline) ? baseline : id;
     by_baseline[key].insert(id);
   }
   std::set<std::string> commands;
