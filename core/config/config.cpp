@@ -17,44 +17,42 @@ namespace {
 
 constexpr int kConfigVersion = 1;
 
-BenchmarkEntry read_source(const YamlValue& entry) {
-  if (!entry.is_map())
-    entry.fail(
-        "start each entry of 'benchmarks' with its kind, such as 'suite: ', 'worker: ' or 'command: '");
-  const CaseSettings settings = CaseSettings::read(
-      entry,
-      {"suite", "worker", "google_benchmark", "pytest", "asv", "go", "command", "program", "name", "only"});
-  BenchmarkEntry source{.suite = entry.text_at("suite").value_or(""),
-                        .settings = settings,
-                        .place = entry.place(),
-                        .only = entry.word_at("only", kRunKindWords)};
+BenchmarkEntry read_benchmark_entry(const YamlValue& item) {
+  if (!item.is_map())
+    item.fail("start each entry of 'benchmarks' with its kind, such as 'suite: ', 'worker: ' or 'command: '");
+  const CaseSettings settings = CaseSettings::read(item, {"suite", "worker", "google_benchmark", "pytest",
+                                                          "asv", "go", "command", "program", "name", "only"});
+  BenchmarkEntry entry{.suite = item.text_at("suite").value_or(""),
+                       .settings = settings,
+                       .place = item.place(),
+                       .only = item.word_at("only", kRunKindWords)};
   std::string kind;
   for (const std::string key : {"worker", "google_benchmark", "pytest", "asv", "go", "command", "program"}) {
-    const std::string text = entry.text_at(key).value_or("");
+    const std::string text = item.text_at(key).value_or("");
     if (text.empty()) continue;
-    if (!kind.empty()) entry.fail(fmt::format("a {} takes no {}; start another entry with '- '", key, kind));
+    if (!kind.empty()) item.fail(fmt::format("a {} takes no {}; start another entry with '- '", key, kind));
     kind = key;
-    source.is_program = key == "program";
-    (key == "command" || source.is_program ? source.command : source.worker) = text;
-    if (!source.worker.empty()) source.harness = kHarnessWords.parse(key, entry.place());
+    entry.is_program = key == "program";
+    (key == "command" || entry.is_program ? entry.command : entry.worker) = text;
+    if (!entry.worker.empty()) entry.harness = kHarnessWords.parse(key, item.place());
   }
-  if (kind.empty() && source.suite.empty())
-    entry.fail(
+  if (kind.empty() && entry.suite.empty())
+    item.fail(
         "this entry runs nothing; give it a suite, a worker, a command or a harness, such as 'pytest: .'");
-  if (!source.command.empty() && !source.suite.empty())
-    entry.fail("a command takes no suite or worker; start another entry with '- '");
+  if (!entry.command.empty() && !entry.suite.empty())
+    item.fail("a command takes no suite or worker; start another entry with '- '");
   if (kind == "command" && (settings.measure == Measure::time || settings.max_time)) {
-    entry.fail(
+    item.fail(
         "a command times itself; remove 'max_time' and 'measure', or write 'program:' to have pawl time it");
   }
-  const bool is_named_by_kind = source.harness > Harness::google_benchmark;
-  source.name = SecretMask::own().name(
-      entry.text_at("name").value_or(!source.suite.empty() ? suite_name(source.suite)
-                                     : is_named_by_kind    ? kind
-                                                           : source.worker + source.command));
-  if (const auto excess = limits::name_excess("benchmark", source.name.size()))
-    entry.fail(*excess + " in 'name:'");
-  return source;
+  const bool is_named_by_kind = entry.harness > Harness::google_benchmark;
+  entry.name = SecretMask::own().name(
+      item.text_at("name").value_or(!entry.suite.empty() ? suite_name(entry.suite)
+                                    : is_named_by_kind   ? kind
+                                                         : entry.worker + entry.command));
+  if (const auto excess = limits::name_excess("benchmark", entry.name.size()))
+    item.fail(*excess + " in 'name:'");
+  return entry;
 }
 
 Rule read_rule(const YamlValue& entry) {
@@ -96,15 +94,15 @@ std::string read_variable_name(const YamlValue& entry) {
 }
 
 // A run records only the names of its entries, and those tell what it was meant to measure.
-void add_source(const YamlValue& entry, std::vector<BenchmarkEntry>& sources) {
-  BenchmarkEntry source = read_source(entry);
-  for (const BenchmarkEntry& earlier : sources) {
-    if (earlier.name != source.name || earlier.only == source.only) continue;
-    entry.fail(fmt::format(
+void add_benchmark_entry(const YamlValue& item, std::vector<BenchmarkEntry>& entries) {
+  BenchmarkEntry entry = read_benchmark_entry(item);
+  for (const BenchmarkEntry& earlier : entries) {
+    if (earlier.name != entry.name || earlier.only == entry.only) continue;
+    item.fail(fmt::format(
         "this entry and the one at {} are both named '{}' but differ in 'only'; give one a 'name:'",
-        earlier.place, source.name));
+        earlier.place, entry.name));
   }
-  sources.push_back(std::move(source));
+  entries.push_back(std::move(entry));
 }
 
 // What is expected on one key is expected on all that an alias joins it to.
@@ -197,7 +195,7 @@ Config parse_config(const std::string& text, const std::string& source_name) {
   config.budget = file.duration_at("budget").value_or(config.budget);
   if (const auto required = file.find("require_baseline")) config.require_baseline = required->boolean();
   if (const auto look = file.find("look")) config.look = look->boolean();
-  for (const YamlValue& entry : file.items_at("benchmarks")) add_source(entry, config.benchmarks);
+  for (const YamlValue& entry : file.items_at("benchmarks")) add_benchmark_entry(entry, config.benchmarks);
   for (const YamlValue& entry : file.items_at("tolerances")) config.rules.push_back(read_rule(entry));
   config.label = file.text_at("label").value_or(config.label);
   if (const auto aliases = file.find("hardware_aliases"))

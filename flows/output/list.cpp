@@ -11,11 +11,11 @@ namespace pawl::flows {
 std::string render_plan(const runner::Plan& plan, Format format) {
   nlohmann::ordered_json list = nlohmann::ordered_json::array();
   report::Table table{{{"case"}, {"measure"}, {"suite"}, {"tags"}}};
-  const auto add = [&](const CaseResult& blank, const std::string& measure) {
-    table.rows.push_back({blank.id.label(), measure, blank.suite, join(blank.tags, " ")});
-    nlohmann::ordered_json& entry = list.emplace_back();
-    write_case_id(blank.id, entry);
-    entry.update({{"measure", measure}, {"suite", blank.suite}, {"tags", blank.tags}});
+  const auto add = [&](const CaseResult& result, const std::string& measure) {
+    table.rows.push_back({result.id.label(), measure, result.suite, join(result.tags, " ")});
+    nlohmann::ordered_json& item = list.emplace_back();
+    write_case_id(result.id, item);
+    item.update({{"measure", measure}, {"suite", result.suite}, {"tags", result.tags}});
   };
   for (const runner::PlannedCase& planned : plan.cases)
     add(planned.empty_result, kMeasureWords.name(planned.measure));

@@ -72,16 +72,16 @@ std::string outcome_of(const CaseResult& result) {
 // To the microsecond, as more digits only swell the files.
 Seconds rounded(Seconds duration) { return Seconds(std::round(duration.count() * 1e6) / 1e6); }
 
-class Executor {
+class PlanRunner {
  public:
-  Executor(const Plan& plan, const AccuracyOptions& accuracy, const std::optional<fs::path>& profile_folder,
-           PlanResult& execution)
+  PlanRunner(const Plan& plan, const AccuracyOptions& accuracy, const std::optional<fs::path>& profile_folder,
+             PlanResult& measured)
       : plan_(plan),
         accuracy_(accuracy),
         profile_folder_(profile_folder),
-        run_(execution.run),
-        unselected_(execution.unselected),
-        reports_(execution.commands),
+        run_(measured.run),
+        unselected_(measured.unselected),
+        reports_(measured.commands),
         progress_(plan.cases.size() + plan.commands.size()) {
     for (const PlannedCase& planned : plan.cases) {
       if (std::find(catalogs_.begin(), catalogs_.end(), planned.catalog) == catalogs_.end())
@@ -98,7 +98,7 @@ class Executor {
     }
     release_workers();
     return std::all_of(plan_.commands.begin(), plan_.commands.end(),
-                       [&](const auto& planned) { return run_script(planned); });
+                       [&](const auto& planned) { return run_and_report_command(planned); });
   }
 
   void add_bandwidth_shares() {
@@ -245,7 +245,7 @@ class Executor {
     return run_command(planned, accuracy_.bound, profile_folder_, kEveryCase);
   }
 
-  bool run_script(const PlannedCommand& planned) {
+  bool run_and_report_command(const PlannedCommand& planned) {
     progress_.begin(planned.name);
     const Stopwatch watch;
     const Seconds used_before = processor_time_of_children();
@@ -294,26 +294,26 @@ class Executor {
 PlanResult run_plan(const Plan& plan, const AccuracyOptions& accuracy,
                     const std::optional<fs::path>& profile_folder) {
   require_gpu(plan);
-  PlanResult execution{{.time = now(),
-                        .hardware = this_hardware(),
-                        .toolchain = toolchain_of(plan),
-                        .shard = plan.shard,
-                        .selection = plan.selection}};
-  note_gpus(plan, execution.run);
-  announce(execution.run);
-  Executor executor(plan, accuracy, profile_folder, execution);
+  PlanResult measured{{.time = now(),
+                       .hardware = this_hardware(),
+                       .toolchain = toolchain_of(plan),
+                       .shard = plan.shard,
+                       .selection = plan.selection}};
+  note_gpus(plan, measured.run);
+  announce(measured.run);
+  PlanRunner plan_runner(plan, accuracy, profile_folder, measured);
   try {
-    execution.run.interrupted = !executor.run_all();
+    measured.run.interrupted = !plan_runner.run_all();
   } catch (const Interrupted&) {
-    execution.run.interrupted = true;
-    execution.stopped_by_signal = true;
+    measured.run.interrupted = true;
+    measured.stopped_by_signal = true;
   }
-  if (!plan.commands.empty()) note_printed_gpus(execution.run);
-  SecretMask::own().apply(execution.run);
-  executor.add_bandwidth_shares();
-  executor.add_speedups();
+  if (!plan.commands.empty()) note_printed_gpus(measured.run);
+  SecretMask::own().apply(measured.run);
+  plan_runner.add_bandwidth_shares();
+  plan_runner.add_speedups();
   announce_profiles(plan);
-  return execution;
+  return measured;
 }
 
 }  // namespace pawl::runner

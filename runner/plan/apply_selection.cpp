@@ -48,7 +48,7 @@ void check_glob(const std::string& glob, const Plan& plan, const std::vector<Ben
   }
   for (const PlannedCase& planned : plan.cases) add_once(known, planned.empty_result.id.name);
   for (const std::string& suite : builtin_suites()) add_once(known, suite);
-  for (const BenchmarkEntry& source : configured) add_once(known, source.name);
+  for (const BenchmarkEntry& entry : configured) add_once(known, entry.name);
   throw InputError(unknown_word("benchmark or suite", glob, known));
 }
 

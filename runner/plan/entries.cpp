@@ -26,13 +26,13 @@ std::vector<std::string> yaml_neighbours_of(const fs::path& file, const fs::path
 }
 
 // A path with spaces needs no quotes; anything else is words, which quotes hold together.
-std::vector<std::string> words_of(const BenchmarkEntry& source, const fs::path& root) {
+std::vector<std::string> words_of(const BenchmarkEntry& entry, const fs::path& root) {
   std::error_code too_long;
-  if (fs::exists(root / source.worker, too_long)) return {source.worker};
+  if (fs::exists(root / entry.worker, too_long)) return {entry.worker};
   std::vector<std::string> words;
   bool is_in_word = false;
   char quote = 0;
-  for (const char letter : source.worker) {
+  for (const char letter : entry.worker) {
     if (quote == 0 && std::string_view(" \t\n").find(letter) != std::string_view::npos) {
       is_in_word = false;
       continue;
@@ -46,7 +46,7 @@ std::vector<std::string> words_of(const BenchmarkEntry& source, const fs::path& 
       words.back() += letter;
     }
   }
-  if (quote != 0 || words.empty()) return {source.worker};
+  if (quote != 0 || words.empty()) return {entry.worker};
   return words;
 }
 
@@ -90,17 +90,17 @@ fs::path builtin_worker() { return program_folder() / "pawl-benchmarks"; }
 
 BenchmarkEntry builtin_entry() { return {.name = "built-in"}; }
 
-bool is_builtin(const BenchmarkEntry& source) {
-  return source.worker.empty() || fs::path(source.worker).filename() == builtin_worker().filename();
+bool is_builtin(const BenchmarkEntry& entry) {
+  return entry.worker.empty() || fs::path(entry.worker).filename() == builtin_worker().filename();
 }
 
 Command torch_worker(const fs::path& root, const TextMap& environment) {
   return in_prefix({"python3", "-m", "pawl", "-m", "pawl_benchmarks"}, root, environment);
 }
 
-std::string worker_file(const BenchmarkEntry& source, const fs::path& root) {
-  if (source.worker.empty() || source.harness == Harness::pytest || source.harness == Harness::go) return {};
-  std::vector<std::string> words = words_of(source, root);
+std::string worker_file(const BenchmarkEntry& entry, const fs::path& root) {
+  if (entry.worker.empty() || entry.harness == Harness::pytest || entry.harness == Harness::go) return {};
+  std::vector<std::string> words = words_of(entry, root);
   if (is_python(words[0])) {
     const auto target = target_in(words);
     if (target != words.end() && !target->starts_with("-m")) return *target;
@@ -111,13 +111,13 @@ std::string worker_file(const BenchmarkEntry& source, const fs::path& root) {
   return script == words.end() ? "" : *script;
 }
 
-Command worker_command(const BenchmarkEntry& source, const fs::path& root, const TextMap& environment) {
-  std::vector<std::string> words = words_of(source, root);
-  if (source.harness == Harness::go)
+Command worker_command(const BenchmarkEntry& entry, const fs::path& root, const TextMap& environment) {
+  std::vector<std::string> words = words_of(entry, root);
+  if (entry.harness == Harness::go)
     return {.arguments = std::move(words), .folder = root, .environment = environment};
-  if (source.runs_python_harness()) {
+  if (entry.runs_python_harness()) {
     words.insert(words.begin(),
-                 {"python3", "-m", "pawl._adapters." + kHarnessWords.name(source.harness) + "_worker"});
+                 {"python3", "-m", "pawl._adapters." + kHarnessWords.name(entry.harness) + "_worker"});
     return in_prefix(std::move(words), root, environment);
   }
   if (words[0].ends_with(".py")) {
@@ -130,43 +130,43 @@ Command worker_command(const BenchmarkEntry& source, const fs::path& root, const
   return in_prefix(std::move(words), root, environment);
 }
 
-fs::path suite_file(const BenchmarkEntry& source, const fs::path& root) {
+fs::path suite_file(const BenchmarkEntry& entry, const fs::path& root) {
   std::vector<std::string> known = builtin_suites();
-  if (contains(known, source.suite)) return builtin_suite_folder() / (source.suite + ".yml");
-  fs::path file = root / source.suite;
+  if (contains(known, entry.suite)) return builtin_suite_folder() / (entry.suite + ".yml");
+  fs::path file = root / entry.suite;
   if (fs::exists(file)) return file;
   // pawl.yml may name a built-in suite by its path in pawl's own repository.
-  const std::string name = suite_name(source.suite);
-  if (contains(known, name) && source.suite == fmt::format("benchmarks/suites/{}.yml", name)) {
+  const std::string name = suite_name(entry.suite);
+  if (contains(known, name) && entry.suite == fmt::format("benchmarks/suites/{}.yml", name)) {
     return builtin_suite_folder() / (name + ".yml");
   }
-  for (std::string& neighbour : yaml_neighbours_of(source.suite, root)) known.push_back(std::move(neighbour));
-  throw InputError(source.place, unknown_word("suite", source.suite, known));
+  for (std::string& neighbour : yaml_neighbours_of(entry.suite, root)) known.push_back(std::move(neighbour));
+  throw InputError(entry.place, unknown_word("suite", entry.suite, known));
 }
 
 std::vector<BenchmarkEntry> entries_named(const std::string& word,
                                           const std::vector<BenchmarkEntry>& configured) {
   std::vector<BenchmarkEntry> found;
   std::copy_if(configured.begin(), configured.end(), std::back_inserter(found),
-               [&](const BenchmarkEntry& source) {
-                 return source.name == word || (!word.empty() && source.suite == word);
+               [&](const BenchmarkEntry& entry) {
+                 return entry.name == word || (!word.empty() && entry.suite == word);
                });
   if (!found.empty()) return found;
   const bool is_pawls = contains(builtin_suites(), word);
   if (!is_pawls && !is_yaml(word)) return {};
-  BenchmarkEntry source{.suite = is_pawls ? word : fs::absolute(word).lexically_normal().string(),
-                        .name = suite_name(word)};
+  BenchmarkEntry entry{.suite = is_pawls ? word : fs::absolute(word).lexically_normal().string(),
+                       .name = suite_name(word)};
   // A suite file is for the project's first worker, and a built-in suite or a model file for its own
   // build of pawl's.
-  const bool needs_builtin = is_pawls || is_model_file(source.suite);
-  const auto fitting = std::find_if(configured.begin(), configured.end(), [&](const BenchmarkEntry& entry) {
-    return !entry.worker.empty() && (!needs_builtin || is_builtin(entry));
+  const bool needs_builtin = is_pawls || is_model_file(entry.suite);
+  const auto fitting = std::find_if(configured.begin(), configured.end(), [&](const BenchmarkEntry& own) {
+    return !own.worker.empty() && (!needs_builtin || is_builtin(own));
   });
   if (fitting != configured.end()) {
-    source.worker = fitting->worker;
-    source.place = fitting->place;
+    entry.worker = fitting->worker;
+    entry.place = fitting->place;
   }
-  return {source};
+  return {entry};
 }
 
 }  // namespace pawl::runner

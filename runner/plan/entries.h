@@ -18,21 +18,21 @@ namespace pawl::runner {
 
 // The tag of the built-in PyTorch cases. Their worker starts only for those who ask for them.
 inline constexpr const char* kTorchTag = "torch";
-// Whether the source's worker is pawl's own, or the project's build of it.
-[[nodiscard]] bool is_builtin(const BenchmarkEntry& source);
+// Whether the entry's worker is pawl's own, or the project's build of it.
+[[nodiscard]] bool is_builtin(const BenchmarkEntry& entry);
 // The worker of the built-in PyTorch cases. Throws EnvironmentError if there is no Python.
 [[nodiscard]] Command torch_worker(const fs::path& root, const TextMap& environment);
 
 // The program or script that a `worker:` needs in the checkout; empty if it needs none.
-[[nodiscard]] std::string worker_file(const BenchmarkEntry& source, const fs::path& root);
+[[nodiscard]] std::string worker_file(const BenchmarkEntry& entry, const fs::path& root);
 // How to start a `worker:`, in the checkout's Python prefix if it has one. Throws EnvironmentError.
-[[nodiscard]] Command worker_command(const BenchmarkEntry& source, const fs::path& root,
+[[nodiscard]] Command worker_command(const BenchmarkEntry& entry, const fs::path& root,
                                      const TextMap& environment);
 
-// The file of a source's suite: a built-in one by name, or a path from `root`. Throws InputError.
-[[nodiscard]] fs::path suite_file(const BenchmarkEntry& source, const fs::path& root);
+// The file of an entry's suite: a built-in one by name, or a path from `root`. Throws InputError.
+[[nodiscard]] fs::path suite_file(const BenchmarkEntry& entry, const fs::path& root);
 
-// The sources that a word on the command line names: entries of pawl.yml, a built-in suite or a
+// The entries that a word on the command line names: entries of pawl.yml, a built-in suite or a
 // suite file. Empty if it names none, and so is a glob.
 [[nodiscard]] std::vector<BenchmarkEntry> entries_named(const std::string& word,
                                                         const std::vector<BenchmarkEntry>& configured);

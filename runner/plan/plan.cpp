@@ -29,25 +29,25 @@ constexpr Seconds kDefaultCaseTimeout{300};
 constexpr Seconds kDefaultCommandTimeout{3600};
 constexpr const char* kTorchSuite = "built-in-torch";
 
-struct Words {
-  std::vector<BenchmarkEntry> sources;
+struct Patterns {
+  std::vector<BenchmarkEntry> entries;
   std::vector<std::string> globs;
 };
 
-Words sort_words(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured) {
-  Words words;
-  for (const std::string& word : request.patterns) {
+Patterns sort_patterns(const CaseQuery& query, const std::vector<BenchmarkEntry>& configured) {
+  Patterns patterns;
+  for (const std::string& word : query.patterns) {
     const std::vector<BenchmarkEntry> named = entries_named(word, configured);
-    if (named.empty()) words.globs.push_back(word);
-    words.sources.insert(words.sources.end(), named.begin(), named.end());
+    if (named.empty()) patterns.globs.push_back(word);
+    patterns.entries.insert(patterns.entries.end(), named.begin(), named.end());
   }
-  return words;
+  return patterns;
 }
 
-std::vector<BenchmarkEntry> sources_by_default(const CaseQuery& request,
+std::vector<BenchmarkEntry> entries_by_default(const CaseQuery& query,
                                                std::vector<BenchmarkEntry> configured) {
-  const RunKind kind = request.nightly ? RunKind::nightly : RunKind::changes;
-  std::erase_if(configured, [&](const BenchmarkEntry& source) { return source.only.value_or(kind) != kind; });
+  const RunKind kind = query.nightly ? RunKind::nightly : RunKind::changes;
+  std::erase_if(configured, [&](const BenchmarkEntry& entry) { return entry.only.value_or(kind) != kind; });
   return configured;
 }
 
@@ -66,58 +66,57 @@ std::vector<std::string> gpus_in(const std::vector<std::string>& globs) {
 }
 
 // A flag's `--measure` applies to a program, but not to a command that prints its results.
-CommandKind kind_of(const BenchmarkEntry& source, const CaseSettings& settings) {
-  if ((source.is_program ? settings : source.settings).measure == Measure::instructions)
+CommandKind kind_of(const BenchmarkEntry& entry, const CaseSettings& settings) {
+  if ((entry.is_program ? settings : entry.settings).measure == Measure::instructions)
     return CommandKind::counted;
-  return source.is_program ? CommandKind::timed : CommandKind::printing;
+  return entry.is_program ? CommandKind::timed : CommandKind::printing;
 }
 
-// Gathers every case of some sources.
+// Gathers every case of some entries.
 class CaseCollector {
  public:
-  CaseCollector(const CaseQuery& request, const Checkout& checkout)
-      : request_(request), checkout_(checkout) {}
+  CaseCollector(const CaseQuery& query, const Checkout& checkout) : query_(query), checkout_(checkout) {}
 
-  void add(const BenchmarkEntry& source, bool whole_catalog) {
-    add_once(plan_.selection.suites, source.name);
-    const CaseSettings settings = request_.settings.over(source.settings);
-    if (!source.command.empty()) return add_command(source, settings);
-    if (!source.suite.empty() && is_model_file(suite_file(source, checkout_.suite_root)))
-      return add_models(source, settings);
-    const std::optional<Suite> suite = read_suite(source);
-    if (suite) add_suite(*suite, source, settings);
+  void add(const BenchmarkEntry& entry, bool whole_catalog) {
+    add_once(plan_.selection.suites, entry.name);
+    const CaseSettings settings = query_.settings.over(entry.settings);
+    if (!entry.command.empty()) return add_command(entry, settings);
+    if (!entry.suite.empty() && is_model_file(suite_file(entry, checkout_.suite_root)))
+      return add_models(entry, settings);
+    const std::optional<Suite> suite = read_suite(entry);
+    if (suite) add_suite(*suite, entry, settings);
     if (suite && !whole_catalog) return;
-    if (const std::shared_ptr<const Catalog> catalog = catalog_of(source))
-      add_all(catalog, source.name, settings);
+    if (const std::shared_ptr<const Catalog> catalog = catalog_of(entry))
+      add_all(catalog, entry.name, settings);
   }
 
-  void add_torch() { add_all(torch_catalog(), kTorchSuite, request_.settings); }
+  void add_torch() { add_all(torch_catalog(), kTorchSuite, query_.settings); }
 
   [[nodiscard]] Plan& plan() { return plan_; }
 
  private:
-  [[nodiscard]] std::optional<Suite> read_suite(const BenchmarkEntry& source) const {
-    if (source.suite.empty()) return std::nullopt;
-    const fs::path file = suite_file(source, checkout_.suite_root);
+  [[nodiscard]] std::optional<Suite> read_suite(const BenchmarkEntry& entry) const {
+    if (entry.suite.empty()) return std::nullopt;
+    const fs::path file = suite_file(entry, checkout_.suite_root);
     return parse_suite(read_yaml_text(file), shown_path(file));
   }
 
-  void add_suite(const Suite& suite, const BenchmarkEntry& source, const CaseSettings& settings) {
-    const auto catalog_for = [&](const SuiteEntry& entry) {
+  void add_suite(const Suite& suite, const BenchmarkEntry& entry, const CaseSettings& settings) {
+    const auto catalog_for = [&](const SuiteEntry& item) {
       const bool is_torch =
-          is_builtin(source) && std::any_of(entry.tags.begin(), entry.tags.end(),
-                                            [](const Located& tag) { return tag.text == kTorchTag; });
-      return is_torch ? torch_catalog() : catalog_of(source);
+          is_builtin(entry) && std::any_of(item.tags.begin(), item.tags.end(),
+                                           [](const Located& tag) { return tag.text == kTorchTag; });
+      return is_torch ? torch_catalog() : catalog_of(entry);
     };
-    for (const SuiteEntry& entry : suite) {
-      if (const auto catalog = catalog_for(entry))
-        tally_entry(entry, *catalog, checkout_.on_unknown_name, tally_);
+    for (const SuiteEntry& item : suite) {
+      if (const auto catalog = catalog_for(item))
+        tally_entry(item, *catalog, checkout_.on_unknown_name, tally_);
     }
-    for (const SuiteEntry& entry : suite) {
-      const std::shared_ptr<const Catalog> catalog = catalog_for(entry);
+    for (const SuiteEntry& item : suite) {
+      const std::shared_ptr<const Catalog> catalog = catalog_for(item);
       if (!catalog) continue;
-      for (const SuiteCase& found : expand_suite({entry}, *catalog, checkout_.on_unknown_name))
-        add_case(catalog, *found.benchmark, found.id, source.name, settings.over(found.settings));
+      for (const SuiteCase& found : expand_suite({item}, *catalog, checkout_.on_unknown_name))
+        add_case(catalog, *found.benchmark, found.id, entry.name, settings.over(found.settings));
     }
   }
 
@@ -126,17 +125,17 @@ class CaseCollector {
       throw InputError(suite, *excess);
   }
 
-  void add_models(const BenchmarkEntry& source, const CaseSettings& settings) {
+  void add_models(const BenchmarkEntry& entry, const CaseSettings& settings) {
     // Only a file from the command line has an absolute path.
     const fs::path output_root =
-        fs::path(source.suite).is_absolute() ? fs::current_path() : checkout_.suite_root;
+        fs::path(entry.suite).is_absolute() ? fs::current_path() : checkout_.suite_root;
     const auto catalog = [&](Engine engine) {
-      return engine == Engine::torch ? torch_catalog() : catalog_of(source);
+      return engine == Engine::torch ? torch_catalog() : catalog_of(entry);
     };
     for (ModelCase& made :
-         model_cases(suite_file(source, checkout_.suite_root), output_root, request_, checkout_, catalog)) {
-      count_case(made.found.id, source.name);
-      add_case(made.catalog, *made.found.benchmark, made.found.id, source.name,
+         model_cases(suite_file(entry, checkout_.suite_root), output_root, query_, checkout_, catalog)) {
+      count_case(made.found.id, entry.name);
+      add_case(made.catalog, *made.found.benchmark, made.found.id, entry.name,
                settings.over(made.found.settings));
       PlannedCase& planned = plan_.cases.back();
       planned.skip_reason = std::move(made.skip_reason);
@@ -145,9 +144,9 @@ class CaseCollector {
     }
   }
 
-  void add_command(const BenchmarkEntry& source, const CaseSettings& settings) {
-    PlannedCommand planned{source.name, shell_command(source.command, checkout_.root),
-                           settings.timeout.value_or(kDefaultCommandTimeout), kind_of(source, settings),
+  void add_command(const BenchmarkEntry& entry, const CaseSettings& settings) {
+    PlannedCommand planned{entry.name, shell_command(entry.command, checkout_.root),
+                           settings.timeout.value_or(kDefaultCommandTimeout), kind_of(entry, settings),
                            settings.max_time.value_or(kDefaultMaxTime)};
     planned.command.environment = PythonPrefix(checkout_.root).activate(checkout_.environment);
     plan_.commands.push_back(std::move(planned));
@@ -169,46 +168,46 @@ class CaseCollector {
     return catalog_from(torch_worker(checkout_.root, checkout_.environment));
   }
 
-  std::shared_ptr<const Catalog> own_catalog(const BenchmarkEntry& source) {
-    const auto is_of_source = [&](const CaseResult& failure) { return failure.suite == source.name; };
-    if (std::any_of(plan_.broken_workers.begin(), plan_.broken_workers.end(), is_of_source)) return nullptr;
+  std::shared_ptr<const Catalog> own_catalog(const BenchmarkEntry& entry) {
+    const auto is_of_entry = [&](const CaseResult& failure) { return failure.suite == entry.name; };
+    if (std::any_of(plan_.broken_workers.begin(), plan_.broken_workers.end(), is_of_entry)) return nullptr;
     try {
-      return catalog_from(worker_command(source, checkout_.root, checkout_.environment), source.harness);
+      return catalog_from(worker_command(entry, checkout_.root, checkout_.environment), entry.harness);
     } catch (const UnlistedWorker& failure) {
-      if (!request_.reports_broken_workers) throw;
+      if (!query_.reports_broken_workers) throw;
       warn(failure.what());
       plan_.broken_workers.push_back(
-          {{source.name}, Status::failed, failure.reason, source.name, {kWholeCommandTag}});
+          {{entry.name}, Status::failed, failure.reason, entry.name, {kWholeCommandTag}});
       return nullptr;
     }
   }
 
   // Null if an older revision lacks the worker, or if it is broken.
-  std::shared_ptr<const Catalog> catalog_of(const BenchmarkEntry& source) {
-    if (source.worker.empty()) {
+  std::shared_ptr<const Catalog> catalog_of(const BenchmarkEntry& entry) {
+    if (entry.worker.empty()) {
       if (fs::exists(builtin_worker()))
         return catalog_from({.arguments = {builtin_worker()},
                              .folder = checkout_.root,
                              .environment = checkout_.environment});
       throw InputError(
-          source.place,
+          entry.place,
           "this pawl was built without its built-in benchmarks; name a worker or a command in pawl.yml");
     }
-    const std::string file = worker_file(source, checkout_.root);
+    const std::string file = worker_file(entry, checkout_.root);
     std::string problem;
     if (fs::exists(checkout_.root / file)) {
-      std::shared_ptr<const Catalog> catalog = own_catalog(source);
+      std::shared_ptr<const Catalog> catalog = own_catalog(entry);
       if (!catalog || catalog->missing.empty()) return catalog;
       problem = "has no benchmarks: " + catalog->missing;
     } else {
       problem = "does not exist; " + suggestion_or(file, sibling_files(file, checkout_.root),
                                                    "correct the path, or add a 'build:' that makes it");
     }
-    problem = fmt::format("the worker '{}' {}", source.worker, problem);
-    if (checkout_.on_unknown_name == OnUnknownName::refuse) throw InputError(source.place, problem);
+    problem = fmt::format("the worker '{}' {}", entry.worker, problem);
+    if (checkout_.on_unknown_name == OnUnknownName::refuse) throw InputError(entry.place, problem);
     std::vector<CaseResult>& absent = plan_.absent_workers;
-    if (absent.empty() || absent.back().suite != source.name)
-      absent.push_back({{source.name}, Status::failed, problem, source.name, {kWholeCommandTag}});
+    if (absent.empty() || absent.back().suite != entry.name)
+      absent.push_back({{entry.name}, Status::failed, problem, entry.name, {kWholeCommandTag}});
     return nullptr;
   }
 
@@ -219,7 +218,7 @@ class CaseCollector {
     }
     for (const Benchmark& benchmark : catalog->benchmarks) {
       for (const CaseId& id : benchmark.cases) add_case(catalog, benchmark, id, suite, settings);
-      for (const std::string& device : gpus_in(request_.patterns)) {
+      for (const std::string& device : gpus_in(query_.patterns)) {
         if (!benchmark.choices.contains("device") || !benchmark.accepts("device", device)) continue;
         for (CaseId id : benchmark.cases) {
           id.params["device"] = device;
@@ -240,7 +239,7 @@ class CaseCollector {
          settings.timeout.value_or(kDefaultCaseTimeout)});
   }
 
-  const CaseQuery& request_;
+  const CaseQuery& query_;
   const Checkout& checkout_;
   std::map<std::vector<std::string>, std::shared_ptr<const Catalog>> catalogs_;
   limits::CaseTally tally_;
@@ -248,7 +247,7 @@ class CaseCollector {
 };
 
 // A project's own benchmarks do not hide the built-in ones from a user who names one.
-void add_builtins_named(const std::vector<std::string>& globs, const CaseQuery& request,
+void add_builtins_named(const std::vector<std::string>& globs, const CaseQuery& query,
                         const Checkout& checkout, Plan& plan) {
   const auto names = [](const std::string& glob, const Plan& in) {
     return std::any_of(in.cases.begin(), in.cases.end(),
@@ -259,7 +258,7 @@ void add_builtins_named(const std::vector<std::string>& globs, const CaseQuery& 
     return names(glob, plan) || (!plan.commands.empty() && glob.find_first_of("*?") != std::string::npos);
   });
   if (unmatched.empty() || !fs::exists(builtin_worker())) return;
-  CaseCollector builtins(request, checkout);
+  CaseCollector builtins(query, checkout);
   builtins.add(builtin_entry(), true);
   std::erase_if(unmatched, [&](const std::string& glob) { return !names(glob, builtins.plan()); });
   if (unmatched.empty()) return;
@@ -270,36 +269,36 @@ void add_builtins_named(const std::vector<std::string>& globs, const CaseQuery& 
   }
 }
 
-bool forces_torch_backend(const CaseQuery& request) {
-  const auto backend = request.params.find("backend");
-  return backend != request.params.end() && backend->second == kTorchTag;
+bool forces_torch_backend(const CaseQuery& query) {
+  const auto backend = query.params.find("backend");
+  return backend != query.params.end() && backend->second == kTorchTag;
 }
 
-bool asks_for_torch(const CaseQuery& request) {
-  return contains(request.tags, kTorchTag) ||
-         request.models.engine.value_or(Engine::native) != Engine::native || forces_torch_backend(request);
+bool asks_for_torch(const CaseQuery& query) {
+  return contains(query.tags, kTorchTag) || query.models.engine.value_or(Engine::native) != Engine::native ||
+         forces_torch_backend(query);
 }
 
 // Native models and operators have no `backend` to force, so `backend=torch` chooses the engine instead,
 // unless the project's own benchmarks may give that value a meaning.
-Engine engine_asked_for(const CaseQuery& request, const Plan& plan) {
+Engine engine_asked_for(const CaseQuery& query, const Plan& plan) {
   const auto has_own_torch_backend = [](const PlannedCase& planned) {
     return !contains(planned.empty_result.tags, kTorchTag) &&
            contains(planned.benchmark->parameters(), "backend") &&
            planned.benchmark->accepts("backend", kTorchTag);
   };
-  const bool means_engine = forces_torch_backend(request) && plan.commands.empty() &&
+  const bool means_engine = forces_torch_backend(query) && plan.commands.empty() &&
                             std::none_of(plan.cases.begin(), plan.cases.end(), has_own_torch_backend);
-  return request.models.engine.value_or(means_engine ? Engine::torch : Engine::both);
+  return query.models.engine.value_or(means_engine ? Engine::torch : Engine::both);
 }
 
 // PyTorch's built-in cases join a search that asks for them, or that names what nothing else has.
-void add_torch_cases(const std::vector<std::string>& globs, const CaseQuery& request,
-                     const Checkout& checkout, Plan& plan) {
+void add_torch_cases(const std::vector<std::string>& globs, const CaseQuery& query, const Checkout& checkout,
+                     Plan& plan) {
   const auto has_case = [&](const auto& fits) {
     return std::any_of(plan.cases.begin(), plan.cases.end(), fits);
   };
-  const bool wants_all = asks_for_torch(request) && !has_case([](const PlannedCase& planned) {
+  const bool wants_all = asks_for_torch(query) && !has_case([](const PlannedCase& planned) {
                            return contains(planned.empty_result.tags, kTorchTag) ||
                                   (planned.empty_result.id.params.contains("backend") &&
                                    planned.empty_result.id.params.at("backend") == kTorchTag);
@@ -310,7 +309,7 @@ void add_torch_cases(const std::vector<std::string>& globs, const CaseQuery& req
            has_case([&](const PlannedCase& planned) { return planned.empty_result.id.matches(glob); });
   });
   if (!wants_all && unmatched.empty()) return;
-  CaseCollector torch(request, checkout);
+  CaseCollector torch(query, checkout);
   try {
     torch.add_torch();
   } catch (const EnvironmentError&) {
@@ -333,14 +332,14 @@ void mask_secrets(Plan& plan) {
 }
 
 // After narrowing, as a forced parameter changes which entries match a case.
-void follow_expectations(const CaseQuery& request, Plan& plan) {
-  if (request.expectations.empty()) return;
-  const std::string hardware = request.hardware.empty() ? this_hardware().name : request.hardware;
+void follow_expectations(const CaseQuery& query, Plan& plan) {
+  if (query.expectations.empty()) return;
+  const std::string hardware = query.hardware.empty() ? this_hardware().name : query.hardware;
   const auto follow = [&](auto& planned, const CaseId& id, const GpuIdentity* gpu = nullptr) {
-    const bool is_gpus = gpu != nullptr && request.hardware.empty();
-    Expected expected = expected_of(request.expectations, id, is_gpus ? gpu->key() : hardware);
+    const bool is_gpus = gpu != nullptr && query.hardware.empty();
+    Expected expected = expected_of(query.expectations, id, is_gpus ? gpu->key() : hardware);
     if (expected.skip != nullptr) planned.skip_reason = expected.skip->citation();
-    if (expected.timeout && !request.settings.timeout) planned.timeout = *expected.timeout;
+    if (expected.timeout && !query.settings.timeout) planned.timeout = *expected.timeout;
     return expected;
   };
   for (PlannedCase& planned : plan.cases)
@@ -348,62 +347,62 @@ void follow_expectations(const CaseQuery& request, Plan& plan) {
         follow(planned, planned.empty_result.id, gpu_of(planned)).accuracy_multiplier;
   for (PlannedCommand& planned : plan.commands) {
     follow(planned, {planned.name});
-    planned.expectations = request.expectations;
+    planned.expectations = query.expectations;
     planned.hardware = hardware;
   }
 }
 
 }  // namespace
 
-bool uses_configured_entries(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured) {
-  const std::vector<BenchmarkEntry> named = sort_words(request, configured).sources;
+bool uses_configured_entries(const CaseQuery& query, const std::vector<BenchmarkEntry>& configured) {
+  const std::vector<BenchmarkEntry> named = sort_patterns(query, configured).entries;
   if (named.empty()) return !configured.empty();
   return std::any_of(named.begin(), named.end(),
-                     [](const BenchmarkEntry& source) { return !source.place.empty(); });
+                     [](const BenchmarkEntry& entry) { return !entry.place.empty(); });
 }
 
-Plan make_plan(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured,
+Plan make_plan(const CaseQuery& query, const std::vector<BenchmarkEntry>& configured,
                const Checkout& checkout) {
-  Words words = sort_words(request, configured);
-  const bool names_sources = !words.sources.empty();
+  Patterns patterns = sort_patterns(query, configured);
+  const bool names_entries = !patterns.entries.empty();
   // With a suite, globs and tags narrow it. Without one, they search all that the workers have.
-  const bool searches = !names_sources && (request.all || !words.globs.empty() || !request.tags.empty());
-  if (!names_sources) words.sources = sources_by_default(request, configured);
-  if (words.sources.empty() && !configured.empty()) {
+  const bool searches = !names_entries && (query.all || !patterns.globs.empty() || !query.tags.empty());
+  if (!names_entries) patterns.entries = entries_by_default(query, configured);
+  if (patterns.entries.empty() && !configured.empty()) {
     throw InputError(
         configured.front().place,
         fmt::format("every entry of 'benchmarks' is marked 'only: {}'; name one, or {} --nightly",
-                    request.nightly ? "changes" : "nightly", request.nightly ? "leave out" : "add"));
+                    query.nightly ? "changes" : "nightly", query.nightly ? "leave out" : "add"));
   }
-  const bool has_only_torch = searches && asks_for_torch(request) && !fs::exists(builtin_worker());
-  if (words.sources.empty() && !has_only_torch) {
+  const bool has_only_torch = searches && asks_for_torch(query) && !fs::exists(builtin_worker());
+  if (patterns.entries.empty() && !has_only_torch) {
     if (!fs::exists(builtin_worker())) {
       throw InputError(
           "pawl.yml names no benchmarks for this run, and this pawl has no built-in ones; add yours under "
           "'benchmarks:', or have `pawl init` look for them");
     }
-    const std::string suite = request.nightly ? "nightly" : "quick";
-    words.sources = {searches ? builtin_entry() : BenchmarkEntry{.suite = suite, .name = suite}};
+    const std::string suite = query.nightly ? "nightly" : "quick";
+    patterns.entries = {searches ? builtin_entry() : BenchmarkEntry{.suite = suite, .name = suite}};
   }
 
-  if (const PythonPrefix prefix(checkout.root); prefix.is_wanted_by(words.sources)) prefix.prepare();
-  CaseCollector collector(request, checkout);
-  for (const BenchmarkEntry& source : words.sources) collector.add(source, searches);
+  if (const PythonPrefix prefix(checkout.root); prefix.is_wanted_by(patterns.entries)) prefix.prepare();
+  CaseCollector collector(query, checkout);
+  for (const BenchmarkEntry& entry : patterns.entries) collector.add(entry, searches);
   Plan plan = std::move(collector.plan());
-  if (searches && !configured.empty()) add_builtins_named(words.globs, request, checkout, plan);
-  if (searches) add_torch_cases(words.globs, request, checkout, plan);
+  if (searches && !configured.empty()) add_builtins_named(patterns.globs, query, checkout, plan);
+  if (searches) add_torch_cases(patterns.globs, query, checkout, plan);
 
-  plan.selection.globs = words.globs;
-  plan.selection.tags = request.tags;
-  plan.selection.params = request.params;
-  plan.shard = request.shard;
-  plan.hardware_aliases = request.hardware_aliases;
+  plan.selection.globs = patterns.globs;
+  plan.selection.tags = query.tags;
+  plan.selection.params = query.params;
+  plan.shard = query.shard;
+  plan.hardware_aliases = query.hardware_aliases;
   const bool knows_all = checkout.on_unknown_name == OnUnknownName::refuse && plan.broken_workers.empty();
   if (knows_all) check_selection(plan, configured);
   // As a tag, so that the other engine's stored cases do not count as missing.
-  if (const Engine engine = engine_asked_for(request, plan); engine != Engine::both)
+  if (const Engine engine = engine_asked_for(query, plan); engine != Engine::both)
     add_once(plan.selection.tags, std::string(engine == Engine::native ? "!" : "") + kTorchTag);
-  narrow(plan, searches && !request.all && request.tags.empty());
+  narrow(plan, searches && !query.all && query.tags.empty());
   if (checkout.on_unknown_name == OnUnknownName::refuse) check_model_cases(plan);
   restore_model_baselines(plan);
   route_cuda_cases(plan, checkout.on_unknown_name == OnUnknownName::refuse);
@@ -412,8 +411,8 @@ Plan make_plan(const CaseQuery& request, const std::vector<BenchmarkEntry>& conf
         "no case fits all of the names, tags and parameters given; `pawl list --all` shows what there is");
   }
   mask_secrets(plan);
-  follow_expectations(request, plan);
-  request_profiles(request.profile, plan);
+  follow_expectations(query, plan);
+  request_profiles(query.profile, plan);
   return plan;
 }
 

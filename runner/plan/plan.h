@@ -103,12 +103,12 @@ struct Plan {
   std::string gpu_problem;                 // Why a worker lacks the GPU that was asked for.
 };
 
-// Whether the request uses an entry of pawl.yml, so that the project must be built first.
-[[nodiscard]] bool uses_configured_entries(const CaseQuery& request,
+// Whether the query uses an entry of pawl.yml, so that the project must be built first.
+[[nodiscard]] bool uses_configured_entries(const CaseQuery& query,
                                            const std::vector<BenchmarkEntry>& configured);
 
 // Asks the workers what they have. Throws InputError for a word, tag or value that nothing has.
-[[nodiscard]] Plan make_plan(const CaseQuery& request, const std::vector<BenchmarkEntry>& configured,
+[[nodiscard]] Plan make_plan(const CaseQuery& query, const std::vector<BenchmarkEntry>& configured,
                              const Checkout& checkout);
 
 }  // namespace pawl::runner

@@ -42,20 +42,20 @@ std::string profile_stem(const std::string& name, const TextMap& params) {
 
 class Expander {
  public:
-  Expander(const fs::path& path, const fs::path& output_root, const CaseQuery& request,
+  Expander(const fs::path& path, const fs::path& output_root, const CaseQuery& query,
            const Checkout& checkout)
       : path_(path),
         file_(parse_model_file(read_yaml_text(path), shown_path(path))),
-        request_(request),
+        query_(query),
         checkout_(checkout),
-        forced_(request.params) {
-    const fs::path output_dir = request.models.output_dir.value_or(output_root / file_.output_dir);
+        forced_(query.params) {
+    const fs::path output_dir = query.models.output_dir.value_or(output_root / file_.output_dir);
     origin_ = std::make_shared<ModelOrigin>(ModelOrigin{
         .file = shown_path(path),
         .is_training = file_.is_training,
         .folder =
             fs::absolute(output_dir / (file_.is_training ? "training" : "inference")).lexically_normal(),
-        .time_limit = request.models.time_limit.value_or(file_.time_limit),
+        .time_limit = query.models.time_limit.value_or(file_.time_limit),
         .repeat_n = file_.repeat_n});
     if (forced_.contains("device")) static_cast<void>(device_named(forced_.at("device"), "--device"));
     if (forced_.contains("shape")) forced_shape_ = Shape::parse(forced_.at("shape"), "--param shape");
@@ -79,7 +79,7 @@ class Expander {
  private:
   [[nodiscard]] std::vector<Engine> engines_of(const ModelEntry& entry) const {
     const Engine by_default = needs_torch(entry.model.text) ? Engine::torch : Engine::native;
-    const Engine engine = request_.models.engine.value_or(entry.engine.value_or(by_default));
+    const Engine engine = query_.models.engine.value_or(entry.engine.value_or(by_default));
     return engine == Engine::both ? std::vector{Engine::native, Engine::torch} : std::vector{engine};
   }
 
@@ -241,7 +241,7 @@ class Expander {
     const TextMap& declared = benchmark.cases.front().params;
     if (declared.contains("backend")) params["backend"] = declared.at("backend");
     const std::string name = entry.name.empty() ? benchmark.name : entry.name;
-    if ((entry.traces || entry.profiles_memory) && request_.models.writes_profiles &&
+    if ((entry.traces || entry.profiles_memory) && query_.models.writes_profiles &&
         checkout_.on_unknown_name == OnUnknownName::refuse) {
       made.profile = {entry.traces, entry.profiles_memory, origin_->folder, profile_stem(name, params)};
     }
@@ -256,7 +256,7 @@ class Expander {
 
   const fs::path& path_;
   ModelFile file_;
-  const CaseQuery& request_;
+  const CaseQuery& query_;
   const Checkout& checkout_;
   const TextMap& forced_;
   std::optional<Shape> forced_shape_;
@@ -266,10 +266,9 @@ class Expander {
 
 }  // namespace
 
-std::vector<ModelCase> model_cases(const fs::path& file, const fs::path& output_root,
-                                   const CaseQuery& request, const Checkout& checkout,
-                                   const CatalogOfEngine& catalog_of) {
-  return Expander(file, output_root, request, checkout).cases(catalog_of);
+std::vector<ModelCase> model_cases(const fs::path& file, const fs::path& output_root, const CaseQuery& query,
+                                   const Checkout& checkout, const CatalogOfEngine& catalog_of) {
+  return Expander(file, output_root, query, checkout).cases(catalog_of);
 }
 
 void check_model_cases(const Plan& plan) {

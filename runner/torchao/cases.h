@@ -22,7 +22,7 @@ struct ModelCase {
 
 // A relative `output_dir` starts at `output_root`. Throws InputError, also for a grid too large to run.
 [[nodiscard]] std::vector<ModelCase> model_cases(const fs::path& file, const fs::path& output_root,
-                                                 const CaseQuery& request, const Checkout& checkout,
+                                                 const CaseQuery& query, const Checkout& checkout,
                                                  const CatalogOfEngine& catalog_of);
 
 // Throws InputError for a misspelt model or recipe that a suite or a flag has given.

@@ -78,19 +78,19 @@ void note_expectations(const Config& base, const Config& head, const std::vector
 }
 
 void note_entries(const Config& base, const Config& head, std::vector<std::string>& notes) {
-  for (const BenchmarkEntry& source : base.benchmarks) {
-    const auto is_named_alike = [&](const BenchmarkEntry& kept) { return kept.name == source.name; };
+  for (const BenchmarkEntry& entry : base.benchmarks) {
+    const auto is_named_alike = [&](const BenchmarkEntry& kept) { return kept.name == entry.name; };
     const auto is_kept = [&](const BenchmarkEntry& kept) {
-      return is_named_alike(kept) && kept.runs_like(source) && kept.settings == source.settings;
+      return is_named_alike(kept) && kept.runs_like(entry) && kept.settings == entry.settings;
     };
     const auto namesake = std::find_if(head.benchmarks.begin(), head.benchmarks.end(), is_named_alike);
     if (namesake == head.benchmarks.end()) {
-      add_once(notes, fmt::format("This change removes '{}' from the benchmarks.", source.name));
-    } else if (namesake->only && namesake->only != source.only) {
-      add_once(notes, fmt::format("This change runs '{}' only for '{}'.", source.name,
+      add_once(notes, fmt::format("This change removes '{}' from the benchmarks.", entry.name));
+    } else if (namesake->only && namesake->only != entry.only) {
+      add_once(notes, fmt::format("This change runs '{}' only for '{}'.", entry.name,
                                   kRunKindWords.name(*namesake->only)));
     } else if (std::none_of(head.benchmarks.begin(), head.benchmarks.end(), is_kept)) {
-      add_once(notes, fmt::format("This change edits how '{}' is run.", source.name));
+      add_once(notes, fmt::format("This change edits how '{}' is run.", entry.name));
     }
   }
 }
