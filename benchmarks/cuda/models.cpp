@@ -37,7 +37,10 @@ class ModelRun {
     const std::chrono::duration<double> compiling = std::chrono::steady_clock::now() - start;
     if (compiled) state_.metric({"compile_time", compiling.count(), "s"});
 
-    state_.metric({"weight_bytes", static_cast<double>(model_->weight_bytes()), "bytes", false, true});
+    state_.metric({.name = "weight_bytes",
+                   .value = static_cast<double>(model_->weight_bytes()),
+                   .unit = "bytes",
+                   .exact = true});
     state_.flops(passes * model_->network().flops());
     // A pass allocates nothing, so this is its peak.
     state_.peak_memory([bytes = allocated_device_bytes()] { return bytes; });

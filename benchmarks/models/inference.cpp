@@ -119,7 +119,10 @@ void measure_inference(State& state, const ModelCase& tested, const kernels::Rec
   const std::chrono::duration<double> first_call = std::chrono::steady_clock::now() - start;
   if (compiled) state.metric({"compile_time", first_call.count(), "s"});
   report_peak_memory(state, iteration);
-  state.metric({"weight_bytes", static_cast<double>(model.weight_bytes()), "bytes", false, true});
+  state.metric({.name = "weight_bytes",
+                .value = static_cast<double>(model.weight_bytes()),
+                .unit = "bytes",
+                .exact = true});
   state.flops(tested.cost.flops);
   state.time_operators();
   state.check(

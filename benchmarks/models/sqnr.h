@@ -16,7 +16,10 @@ inline double noise_ratio_at(double decibels) { return std::pow(10.0, -decibels 
 // not a number, which fails its check, has no SQNR.
 inline void report_sqnr(State& state, const char* metric, double noise_ratio, double rounding = 0x1p-53) {
   if (std::isfinite(noise_ratio))
-    state.metric({metric, -20 * std::log10(std::max(noise_ratio, rounding)), "dB", true, true});
+    state.metric({.name = metric,
+                  .value = -20 * std::log10(std::max(noise_ratio, rounding)),
+                  .unit = "dB",
+                  .exact = true});
 }
 
 }  // namespace pawl::benchmarks

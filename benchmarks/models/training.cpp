@@ -124,8 +124,10 @@ void measure_training(State& state, const ModelCase& tested, const TrainingRecip
   } else {
     state.peak_memory(kernels::peak_allocated_bytes);
   }
-  state.metric({"weight_bytes", tested.cost.weights * static_cast<double>(size_of(tested.dtype)), "bytes",
-                false, true});
+  state.metric({.name = "weight_bytes",
+                .value = tested.cost.weights * static_cast<double>(size_of(tested.dtype)),
+                .unit = "bytes",
+                .exact = true});
   state.flops(tested.cost.flops * ((times_forward ? 1 : 0) + (times_backward ? 2 : 0)));
   state.time_operators();
   state.check(

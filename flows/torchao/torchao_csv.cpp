@@ -15,6 +15,8 @@ namespace {
 
 using Number = std::optional<double>;
 
+enum class Products { high_precision, float8 };
+
 // The cases of one row, by their mode or their pass.
 struct JoinedCases {
   std::map<std::string, const ModelResult*> parts;
@@ -143,9 +145,9 @@ class RowWriter {
   }
 
   // torchao's shares are of an H100's peak on any device, which says nothing about a processor.
-  void add_rate(const std::string& prefix, const CaseResult* step, bool is_float8) {
+  void add_rate(const std::string& prefix, const CaseResult* step, Products products) {
     const Number rate = value_of(step, "flops", "FLOP/s");
-    const double peak = is_float8 ? 3958e12 : param("dtype") == "fp32" ? 67e12 : 1979e12;
+    const double peak = products == Products::float8 ? 3958e12 : param("dtype") == "fp32" ? 67e12 : 1979e12;
     number(prefix + "tops_sec", rate);
     number(prefix + "pct_top_peak",
            rate && param("device").starts_with("cuda") ? Number(*rate / peak) : std::nullopt);
@@ -178,8 +180,8 @@ class RowWriter {
     for (const char* pass : passes) number("reference_" + titles.at(pass), milliseconds(row_.baseline(pass)));
     number("speedup", speedup(row_.own("step"), row_.baseline("step")));
     text("scaling_repr", is_float8 ? granularity + " " + join(types, " ") : "");
-    add_rate("ref_", row_.baseline("step"), false);
-    add_rate("", row_.own("step"), casts);
+    add_rate("ref_", row_.baseline("step"), Products::high_precision);
+    add_rate("", row_.own("step"), casts ? Products::float8 : Products::high_precision);
   }
 
   void add_outcome(const std::vector<std::string>& metrics) {

@@ -85,7 +85,7 @@ void force_params(Plan& plan) {
   plan.cases = std::move(kept);
 }
 
-void spare_long_cases(Plan& plan) {
+void leave_out_long_cases(Plan& plan) {
   const auto is_long = [](const PlannedCase& planned) {
     return !tag_fits("!long", planned.empty_result.tags);
   };
@@ -133,9 +133,9 @@ void check_selection(const Plan& plan, const std::vector<BenchmarkEntry>& config
   }
 }
 
-void narrow(Plan& plan, bool spare_long) {
+void narrow(Plan& plan, LongCases long_cases) {
   force_params(plan);
-  if (spare_long) spare_long_cases(plan);
+  if (long_cases == LongCases::leave_out) leave_out_long_cases(plan);
   const Run asked{.shard = plan.shard,
                   .selection = {.globs = plan.selection.globs, .tags = plan.selection.tags}};
   std::erase_if(plan.cases,

@@ -9,8 +9,12 @@ namespace pawl::runner {
 // real device that no worker can use.
 void check_selection(const Plan& plan, const std::vector<BenchmarkEntry>& configured);
 
-// Forces the parameters, and keeps each selected case of this shard once. With `spare_long`, cases
-// tagged only `long` are left out, unless a glob would then match nothing.
-void narrow(Plan& plan, bool spare_long);
+enum class LongCases {
+  keep,
+  leave_out,  // Cases tagged `long` are left out, unless a glob would then match nothing.
+};
+
+// Forces the parameters, and keeps each selected case of this shard once.
+void narrow(Plan& plan, LongCases long_cases);
 
 }  // namespace pawl::runner

@@ -95,11 +95,11 @@ std::optional<CudaReport> ask_builtin_cuda_worker() {
   return ask_cuda_worker({.arguments = {builtin_worker().string() + kWorkerSuffix}}).cuda;
 }
 
-void route_cuda_cases(Plan& plan, bool must_have_gpu) {
+void route_cuda_cases(Plan& plan, OnUnknownName on_unknown_name) {
   const TextMap& forced = plan.selection.params;
   const std::optional<std::size_t> asked =
       forced.contains("device") ? cuda_index(forced.at("device")) : std::nullopt;
-  plan.must_have_gpu = must_have_gpu && asked;
+  plan.must_have_gpu = on_unknown_name == OnUnknownName::refuse && asked;
   std::erase_if(plan.cases, is_naive_on_gpu);
 
   // It loads cuBLASLt and wakes the driver, so it starts only when it is needed.

@@ -15,8 +15,9 @@ void offer_cuda(Catalog& catalog);
 // Nothing if this pawl has no built-in benchmarks. Throws EnvironmentError.
 [[nodiscard]] std::optional<CudaReport> ask_builtin_cuda_worker();
 
-// Hands those cases over, or says why they are skipped. With `must_have_gpu`, a missing GPU ends the run.
-void route_cuda_cases(Plan& plan, bool must_have_gpu);
+// Hands each case on a GPU to the CUDA worker, or says why the case is skipped. After `--device cuda` a
+// missing GPU ends the run, unless `on_unknown_name` says that this is an older revision.
+void route_cuda_cases(Plan& plan, OnUnknownName on_unknown_name);
 
 // Null unless the case is on a GPU that its worker has reported.
 [[nodiscard]] const GpuIdentity* gpu_of(const PlannedCase& planned);

@@ -54,8 +54,8 @@ void follow_expectations(const CaseQuery& query, Plan& plan) {
   if (query.expectations.empty()) return;
   const std::string hardware = query.hardware.empty() ? this_hardware().name : query.hardware;
   const auto follow = [&](auto& planned, const CaseId& id, const GpuIdentity* gpu = nullptr) {
-    const bool is_gpus = gpu != nullptr && query.hardware.empty();
-    Expected expected = expected_of(query.expectations, id, is_gpus ? gpu->key() : hardware);
+    const bool uses_gpu_key = gpu != nullptr && query.hardware.empty();
+    Expected expected = expected_of(query.expectations, id, uses_gpu_key ? gpu->key() : hardware);
     if (expected.skip != nullptr) planned.skip_reason = expected.skip->citation();
     if (expected.timeout && !query.settings.timeout) planned.timeout = *expected.timeout;
     return expected;
@@ -108,10 +108,10 @@ Plan make_plan(const CaseQuery& query, const std::vector<BenchmarkEntry>& config
   const bool knows_all = checkout.on_unknown_name == OnUnknownName::refuse && plan.broken_workers.empty();
   if (knows_all) check_selection(plan, configured);
   select_engine(query, plan);
-  narrow(plan, searches && !query.all && query.tags.empty());
+  narrow(plan, searches && !query.all && query.tags.empty() ? LongCases::leave_out : LongCases::keep);
   if (checkout.on_unknown_name == OnUnknownName::refuse) check_model_cases(plan);
   restore_model_baselines(plan);
-  route_cuda_cases(plan, checkout.on_unknown_name == OnUnknownName::refuse);
+  route_cuda_cases(plan, checkout.on_unknown_name);
   if (knows_all && plan.cases.empty() && plan.commands.empty() && !plan.shard) {
     throw InputError(
         "no case fits all of the names, tags and parameters given; `pawl list --all` shows what there is");

@@ -226,7 +226,9 @@ bool has_only_exact_metrics(const Session& session) {
                                                  [](const CustomMetric& metric) { return metric.exact; });
 }
 
-json run_case(const Channel& channel, const json& request, bool counting) {
+bool is_counted(const json& request) { return request.value("measure", json()) == "instructions"; }
+
+json run_case(const Channel& channel, const json& request) {
   const auto& benchmarks = registry().benchmarks;
   const auto benchmark = std::find_if(benchmarks.begin(), benchmarks.end(), [&](const Definition& known) {
     return request.contains("name") && request["name"] == known.name;
@@ -234,7 +236,7 @@ json run_case(const Channel& channel, const json& request, bool counting) {
   if (benchmark == benchmarks.end()) return {{"failed", "the worker has no such benchmark"}};
   try {
     Session session{.params = benchmark->options};
-    session.counting = counting;
+    session.counting = is_counted(request);
     Session::running = &session;
     for (const auto& param : request.at("params").items()) session.params[param.key()] = param.value();
     session.serve = [&](const Body& body) { serve_case(channel, session, body); };
@@ -257,11 +259,10 @@ json run_case(const Channel& channel, const json& request, bool counting) {
 }
 
 void prepare(const Channel& channel, const json& request) {
-  if (request.value("measure", json()) != "instructions")
-    return channel.send(run_case(channel, request, false));
+  if (!is_counted(request)) return channel.send(run_case(channel, request));
   // The main thread's stack moves with the environment's size, and string routines take other paths
   // at other alignments. A new thread has a stack and a heap arena that never move.
-  std::thread([&] { channel.send(run_case(channel, request, true)); }).join();
+  std::thread([&] { channel.send(run_case(channel, request)); }).join();
 }
 
 int explain_usage() {

@@ -92,18 +92,22 @@ void apply_to(Row& row, const std::vector<Acceptance>& acceptances) {
 
 }  // namespace
 
-void apply_acceptances(Verdict& verdict, const std::vector<Acceptance>& acceptances, bool offer_lines) {
+void offer_accept_lines(Verdict& verdict) {
   const bool several_machines = std::any_of(verdict.rows.begin(), verdict.rows.end(), [&](const Row& row) {
     return row.hardware != verdict.rows.front().hardware;
   });
   for (Row& row : verdict.rows) {
-    if (row.gap == Gap::unproven && is_surely_accepted(row, acceptances)) row.gap = Gap::none;
-    if (!is_acceptable(row)) continue;
-    apply_to(row, acceptances);
-    if (!offer_lines || !row.blocks) continue;
+    if (!is_acceptable(row) || !row.blocks) continue;
     row.accept_line =
         Acceptance{row.id.label(), row.metric, several_machines ? row.hardware : "*", bound_to_offer(row)}
             .line();
+  }
+}
+
+void apply_acceptances(Verdict& verdict, const std::vector<Acceptance>& acceptances) {
+  for (Row& row : verdict.rows) {
+    if (row.gap == Gap::unproven && is_surely_accepted(row, acceptances)) row.gap = Gap::none;
+    if (is_acceptable(row)) apply_to(row, acceptances);
   }
   for (const Acceptance& line : acceptances) {
     if (line.undecided && !line.already_in_base)

@@ -8,8 +8,10 @@
 
 namespace pawl::judge {
 
-// A regression within the bound of a line that is not spent stays `regressed`, but does not block. With
-// `offer_lines`, each one that still blocks gets the line that would accept it, with no reason yet.
-void apply_acceptances(Verdict& verdict, const std::vector<Acceptance>& acceptances, bool offer_lines);
+// A regression within the bound of a line that the base lacks stays `regressed`, but does not block.
+void apply_acceptances(Verdict& verdict, const std::vector<Acceptance>& acceptances);
+
+// Gives each regression that still blocks the line that would accept it, with no reason yet.
+void offer_accept_lines(Verdict& verdict);
 
 }  // namespace pawl::judge
