@@ -113,8 +113,8 @@ bool accept_the_same(const Acceptance& a, const Acceptance& b) {
   return std::abs(converted - b.bound.amount) <= 1e-9 * b.bound.amount;
 }
 
-// In double quotes, and safe in a terminal and in Markdown's code. A byte that YAML cannot carry, or that
-// reading would trim, becomes the wildcard '?'.
+// Quotes a glob so that it is safe in a terminal and in Markdown's code. A byte that YAML cannot carry, or
+// that reading would trim, becomes the wildcard '?'.
 std::string quoted_glob(const std::string& text) {
   const auto is_ascii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
   std::string wide = text;

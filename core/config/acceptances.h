@@ -17,7 +17,7 @@ struct Bound {
   std::string unit = "%";
 
   [[nodiscard]] bool is_relative() const { return unit == "%"; }
-  // "12%", "2 count".
+  // Returns text such as "12%" or "2 count".
   [[nodiscard]] std::string text() const;
 };
 
@@ -39,12 +39,13 @@ struct Acceptance {
   Bound bound;
   std::string reason;
   std::string place;
-  bool already_in_base =
-      false;  // The base has it too, so it was for an earlier change and accepts nothing now.
+  // A line that the base has too was for an earlier change, and accepts nothing now.
+  bool already_in_base = false;
   std::optional<DoubtKind> undecided;  // A line that sets this accepts that doubt, and no regression.
 
   [[nodiscard]] bool covers(const SeriesId& series) const;
-  // One line of the file that covers at least what this does, whatever bytes the names hold.
+  // Returns a line for the file that covers at least what this acceptance does, whatever bytes the names
+  // hold.
   [[nodiscard]] std::string line() const;
 };
 
@@ -52,8 +53,8 @@ struct Acceptance {
 [[nodiscard]] std::vector<Acceptance> parse_acceptances(const std::string& text,
                                                         const std::string& source_name);
 
-// Marks as spent one entry for each that an earlier copy of the file has. Entries are told apart by
-// what they accept, and not by their reason or layout. The earlier copy may be broken.
+// Sets `already_in_base` on one acceptance for each line of an earlier copy of the file. Lines are told apart
+// by what they accept, and not by their reason or layout. The earlier copy may be broken.
 void mark_already_in_base(std::vector<Acceptance>& acceptances, const std::string& earlier_text);
 
 }  // namespace pawl

@@ -105,7 +105,7 @@ void add_benchmark_entry(const YamlValue& item, std::vector<BenchmarkEntry>& ent
   entries.push_back(std::move(entry));
 }
 
-// What is expected on one key is expected on all that an alias joins it to.
+// An expectation for one hardware key holds for every key under the same alias.
 void add_expectation(const YamlValue& entry, Config& config) {
   Expectation expectation = Expectation::read(entry);
   config.expectations.push_back(expectation);

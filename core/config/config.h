@@ -24,12 +24,12 @@ inline constexpr EnumWords<Measure, 2> kMeasureWords{"measure", {"time", "instru
 // the suite.
 struct CaseSettings {
   std::optional<Measure> measure;
-  std::optional<Seconds> max_time;  // For sampling one case.
-  std::optional<Seconds> timeout;   // For all of one case, or one command.
+  std::optional<Seconds> max_time;  // Limits the sampling of one case.
+  std::optional<Seconds> timeout;   // Limits all of one case, or one command.
 
-  // From a map that may have `other_keys` too, and nothing else.
+  // Reads the settings from a map, and refuses any further key that is not in `other_keys`.
   [[nodiscard]] static CaseSettings read(const YamlValue& map, std::vector<std::string> other_keys);
-  // These settings, with `fallback` where they are silent.
+  // Returns these settings, with `fallback` filling in those that are unset.
   [[nodiscard]] CaseSettings over(const CaseSettings& fallback) const;
   bool operator==(const CaseSettings&) const = default;
 };
@@ -47,17 +47,17 @@ struct BenchmarkEntry {
   std::string suite;
   std::string worker;
   std::string command;
-  std::string name;  // Its results' `suite`.
+  std::string name;  // The `suite` of the entry's results.
   CaseSettings settings;
   std::string place;
-  std::optional<RunKind> only;      // Other runs leave it out, unless they name it.
-  Harness harness = Harness::none;  // With one, `worker` holds what follows that harness's key.
+  std::optional<RunKind> only;      // Other kinds of run leave the entry out, unless they name it.
+  Harness harness = Harness::none;  // With a harness, `worker` holds what follows that harness's key.
   bool is_program = false;          // pawl times the `command` itself, and does not read its output.
 
   [[nodiscard]] bool runs_python_harness() const {
     return harness == Harness::pytest || harness == Harness::asv;
   }
-  // Whether both measure the same thing in the same way, under whatever names.
+  // Returns whether both entries measure the same thing in the same way, under whatever names.
   [[nodiscard]] bool runs_like(const BenchmarkEntry& other) const;
 };
 
@@ -79,8 +79,8 @@ struct Config {
   std::vector<std::string> pass_env;  // Globs of the secret-looking variables that children get.
   double proof_margin = kDefaultProofMargin;
   OnUndecided on_undecided = OnUndecided::fail;
-  Seconds budget{600};             // For paired measuring in one job.
-  Seconds case_budget{20};         // For pairing one case.
+  Seconds budget{600};             // Limits paired measuring in one job.
+  Seconds case_budget{20};         // Limits the pairing of one case.
   Seconds harness_case_budget{3};  // A stated `case_budget` replaces this one too.
   bool require_baseline = false;
   bool look = true;  // Cases that run the same code on both sides are timed only briefly.
@@ -91,15 +91,15 @@ struct Config {
   std::vector<AlertRule> alerts;
   std::optional<std::string> hud_url;
   std::optional<std::string> hud_benchmark_name;
-  std::string label = "ciflow/benchmark";  // On a pull request, it asks for the benchmarks.
+  std::string label = "ciflow/benchmark";  // This label on a pull request asks for the benchmarks.
   HardwareAliases hardware_aliases;
-  std::string dashboard_url;  // Empty, or fit to be a link's target; it has no fragment.
+  std::string dashboard_url;  // Empty, or an address that is safe as a link's target and has no fragment.
 };
 
 // Throws InputError.
 [[nodiscard]] Config parse_config(const std::string& text, const std::string& source_name);
 
-// The error for two entries that report the same metric of one case.
+// Returns the error for two entries that report the same metric of one case.
 [[nodiscard]] InputError clash_of_entries(const std::string& one, const std::string& other,
                                           const std::string& metric, const CaseId& id);
 

@@ -26,14 +26,14 @@ struct Expectation {
 
   // Throws InputError.
   [[nodiscard]] static Expectation read(const YamlValue& entry);
-  // "pawl.yml:12: the reason", or the place alone.
+  // Returns "pawl.yml:12: the reason", or the place alone.
   [[nodiscard]] std::string citation() const;
 };
 
 // What the expectations say about one case on one hardware. It points at the entries that decide.
 struct Expected {
   const Expectation* skip = nullptr;     // Null if the case runs.
-  const Expectation* failure = nullptr;  // Null if it should pass.
+  const Expectation* failure = nullptr;  // Null if the case should pass.
   std::optional<Seconds> timeout;
   double accuracy_multiplier = 1;
   std::map<std::string, const Expectation*> counts;

@@ -16,11 +16,11 @@ struct HardwareAliases {
   // Throws InputError.
   [[nodiscard]] static HardwareAliases read(const YamlValue& map);
 
-  // The name that the key is joined under, or else the key.
+  // Returns the name that the key is joined under, or else the key.
   [[nodiscard]] std::string name_of(const std::string& key) const;
-  // All that count as this name or key, their common name first.
+  // Returns every key that counts as `name`, with their common name first.
   [[nodiscard]] std::vector<std::string> keys_of(const std::string& name) const;
-  // Renames it, and keeps the measured key for whatever writes it down.
+  // Renames the hardware, and keeps its measured key for result files and the store.
   void apply(Hardware& hardware) const;
 };
 

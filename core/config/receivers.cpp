@@ -19,8 +19,8 @@ bool is_word(std::string_view text, std::string_view punctuation) {
   });
 }
 
-// Only the type's own family of names, which children never inherit: a change to pawl.yml must not be
-// able to use another secret. The value is not quoted, as it may be the URL itself.
+// A change to pawl.yml must not be able to use another secret, so the variable must start with the type's
+// prefix. Children never inherit such variables. The value is not quoted, as it may be the URL itself.
 std::string url_variable(const YamlValue& entry, const std::string& prefix) {
   std::string name = entry.text_at("url_variable").value_or(prefix + "_URL");
   if (!is_word(name, "_") || !name.starts_with(prefix + "_") || !name.ends_with("_URL")) {

@@ -14,9 +14,10 @@ enum class ReceiverType { github, slack, webhook, mail };
 inline constexpr EnumWords<ReceiverType, 4> kReceiverTypeWords{"receiver type",
                                                                {"github", "slack", "webhook", "mail"}};
 
-// It holds no secret, and names no host: both come from the environment.
+// A receiver holds no secret, and names no host: both come from the environment.
 struct Receiver {
-  // Unique, and by default the type's word. Rules refer to it, and deliveries are remembered under it.
+  // The name is unique, and by default the type's word. Rules refer to it, and deliveries are remembered
+  // under it.
   std::string name;
   ReceiverType type = ReceiverType::github;
   std::string url_variable;         // Slack, webhook and mail.
@@ -28,7 +29,7 @@ struct Receiver {
   std::string place;
 };
 
-// The entries of `receivers` in the file `source_name`. Throws InputError.
+// Reads the entries of `receivers` in the file `source_name`. Throws InputError.
 [[nodiscard]] std::vector<Receiver> read_receivers(const std::vector<YamlValue>& entries,
                                                    const std::string& source_name);
 

@@ -10,7 +10,7 @@
 
 namespace pawl {
 
-// From the strictest.
+// The actions are ordered from the strictest.
 enum class Action { block, warn, ignore };
 inline constexpr EnumWords<Action, 3> kActionWords{"action", {"block", "warn", "ignore"}};
 
@@ -42,7 +42,7 @@ struct Rule {
 struct Policy {
   double tolerance = 0;  // A fraction; for a metric in dB, decibels.
   double paired_tolerance = 0;
-  std::optional<Action> action;  // Absent where no rule says.
+  std::optional<Action> action;  // The action is absent where no rule gives one.
   std::optional<Better> better;
   bool has_own_rule = false;  // A rule names the metric exactly, so it is judged even if it is derived.
 };

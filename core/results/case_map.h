@@ -1,4 +1,4 @@
-// Looking cases up among many thousands.
+// A hash map that looks cases up among many thousands.
 #pragma once
 
 #include <functional>
@@ -26,7 +26,7 @@ class CaseMap {
  public:
   explicit CaseMap(std::size_t expected = 0) : entries_(expected, &arena_) {}
 
-  // The case's value, which is made of `arguments` if it had none; and whether it was.
+  // Returns the case's value, and whether that value is new. A new one is made of `arguments`.
   template <typename... Arguments>
   std::pair<Value&, bool> add(const CaseId& id, Arguments&&... arguments) {
     const auto [entry, is_new] = entries_.try_emplace(id, std::forward<Arguments>(arguments)...);

@@ -1,3 +1,4 @@
+// The values that PyTorch's expected_results.csv holds a run to.
 #pragma once
 
 #include <cstddef>
@@ -11,10 +12,10 @@ namespace pawl {
 struct ExpectedResult {
   CaseId id;
   std::string metric;
-  double value = 0;   // In the unit of the result that it is compared with.
+  double value = 0;   // The value is in the unit of the measured result.
   double margin = 0;  // A fraction of the value.
   std::string place;
-  // The value as it is written, and where in the decoded text.
+  // The value as the file writes it, and its offset in the decoded text.
   std::string written;
   std::size_t offset = 0;
 };

@@ -75,7 +75,7 @@ std::optional<std::size_t> cuda_index(const CaseId& id) {
 }
 
 std::string GpuIdentity::key() const {
-  // Upwards, as each driver keeps back a different part of the last gibibyte.
+  // The size is rounded up, as each driver keeps back a different part of the last gibibyte.
   const double gibibytes = std::ceil(memory_bytes / 0x1p30);
   // The driver appends a slice to the model's name, where NVML does not.
   const std::string board = mig.empty() ? model : model.substr(0, model.find(" MIG "));

@@ -15,9 +15,9 @@ namespace pawl {
 // The part of the toolchain that only cases on a GPU have.
 inline constexpr const char* kDriverPart = "driver";
 
-// 0 for "cuda", N for "cuda:N", and nothing for any other device.
+// Returns 0 for "cuda", N for "cuda:N", and nothing for any other device.
 [[nodiscard]] std::optional<std::size_t> cuda_index(std::string_view device);
-// The same, of the parameter `device`.
+// Returns the index that the case's parameter `device` gives.
 [[nodiscard]] std::optional<std::size_t> cuda_index(const CaseId& id);
 
 struct GpuIdentity {
@@ -25,7 +25,7 @@ struct GpuIdentity {
   double memory_bytes = 0;
   std::string mig;
 
-  // Such as "a100-sxm4-80gb-40gib-mig-3g.40gb".
+  // Returns a name such as "a100-sxm4-80gb-40gib-mig-3g.40gb".
   [[nodiscard]] std::string key() const;
 };
 
@@ -36,11 +36,12 @@ void add_gpu(Hardware& host, std::size_t index, const GpuIdentity& gpu);
 // Puts every case under the host's own name again.
 void forget_gpu_keys(Hardware& host);
 
-// Each run as one for the processor and one for each kind of GPU, with the aliases applied. The first is
-// left out if all cases are on GPUs, unless it is a shard's, which the roll call needs.
+// Splits each run into one for the processor and one for each kind of GPU, and applies the aliases. The
+// processor's run is left out if all cases are on GPUs. A shard keeps it, or the shard would count as
+// missing.
 [[nodiscard]] std::vector<Run> split_by_hardware(std::vector<Run> runs, const HardwareAliases& aliases = {});
 
-// The id of the run that this one was split from, or else its own.
+// Returns the id of the run that `run` was split from, or else the id of `run`.
 [[nodiscard]] const std::string& whole_run_id(const Run& run);
 
 }  // namespace pawl

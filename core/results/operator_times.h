@@ -1,4 +1,4 @@
-// A `time` broken down by operator. It is held as an instruction count's functions are.
+// Breaks a `time` down by operator, in the type that breaks an instruction count down by function.
 #pragma once
 
 #include <vector>
@@ -9,7 +9,8 @@ namespace pawl {
 
 using OperatorTimes = std::vector<FunctionCost>;
 
-// Each operator's median over the repeats, the costliest first. It took no time where a repeat lacks it.
+// Returns each operator's median over the repeats, the costliest first. An operator that a repeat lacks
+// counts as zero there.
 [[nodiscard]] OperatorTimes median_times(const std::vector<OperatorTimes>& repeats);
 
 }  // namespace pawl

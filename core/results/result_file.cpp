@@ -100,7 +100,7 @@ Run read_run(const JsonValue& file) {
   const std::vector<JsonValue> items = file.at("results").items();
   if (const auto excess = limits::case_excess(static_cast<double>(items.size())))
     file.at("results").fail(*excess);
-  run.results.reserve(items.size());  // `seen` refers to them.
+  run.results.reserve(items.size());  // `seen` refers to the results, so they must not move.
   CaseMap<bool> seen(items.size());
   for (const JsonValue& item : items) {
     run.results.push_back(read_case(item));
@@ -258,7 +258,7 @@ std::vector<Run> read_result_file(const JsonValue& document) {
   return runs;
 }
 
-// A case a line: it reads well in a diff, and samples do not take a line each.
+// Each case takes one line, so that the file reads well in a diff and samples do not take a line each.
 std::string result_file_text(const Run& run) {
   return fmt::format("{{\"pawl\": {},\n \"run\": {},\n \"results\": [\n  {}\n ]}}\n", kResultFileVersion,
                      dump_json(header_json(run)), join(case_lines(run), ",\n  "));

@@ -31,8 +31,8 @@ inline constexpr EnumWords<Better, 2> kBetterWords{"direction", {"lower", "highe
 // What one function's own code adds to an instruction count.
 struct FunctionCost {
   std::string name;
-  std::string file;  // The same for builds in different folders.
-  int line = 0;      // Its costliest line; 0 if unknown.
+  std::string file;  // The path is the same for builds in different folders.
+  int line = 0;      // The function's costliest line, or 0 if that is unknown.
   double cost = 0;
 };
 
@@ -56,9 +56,10 @@ struct Metric {
 struct CaseId {
   std::string name;
   TextMap params;
-  int version = 1;  // Raising it starts a new series.
+  int version = 1;  // Raising the version starts a new series.
 
-  // "softmax_forward[dtype=bf16,shape=64x64]". For people and globs: two cases can print alike.
+  // Returns "softmax_forward[dtype=bf16,shape=64x64]". A label is for people and globs; it is no key, because
+  // two cases can print alike.
   [[nodiscard]] std::string label() const;
   // Whether the glob matches the name, or the label with its parameters in any order.
   [[nodiscard]] bool matches(std::string_view glob) const;
@@ -79,10 +80,10 @@ struct CaseResult {
   CaseId id;
   Status status = Status::ok;
   std::string reason;  // Why the status is not ok.
-  std::string suite;   // The suite, worker or command that it came from.
+  std::string suite;   // The suite, worker or command that the case came from.
   std::vector<std::string> tags;
   std::map<std::string, Metric> metrics;
-  std::optional<Seconds> duration;  // By the wall clock. A command's is shared evenly among its cases.
+  std::optional<Seconds> duration;  // The wall-clock time. The cases of a command share its time evenly.
 };
 
 // This tag tells the case that stands for a failed command from one that the command reports under its own
@@ -95,7 +96,7 @@ struct Hardware {
   TextMap details;          // For people: cpu, cores, isa, architecture, memory_gib.
   std::string measured_as;  // Set only where an alias has replaced `name`.
 
-  // What result files and the store keep.
+  // Returns the measured name, which is what result files and the store keep.
   [[nodiscard]] const std::string& key() const { return measured_as.empty() ? name : measured_as; }
 };
 
@@ -106,19 +107,19 @@ struct Split {
   std::map<std::string, int> commands;
 };
 
-// Part `index` of `count`, from 1.
+// One of `count` parts of a run. `index` counts from 1.
 struct Shard {
   int index = 1;
   int count = 1;
   int machines = 1;                    // How many kinds of machine run each shard.
   std::string plan;                    // The id of the plan that fixed the split, if one did.
-  std::shared_ptr<const Split> split;  // That plan's, which result files and the store do not keep.
+  std::shared_ptr<const Split> split;  // That plan's split. Result files and the store do not keep it.
 
-  // "2/4". Throws InputError at `place`.
+  // Reads text such as "2/4". Throws InputError at `place`.
   [[nodiscard]] static Shard parse(std::string_view text, const std::string& place);
   [[nodiscard]] std::string text() const;
-  // By the plan, or else by a hash of the case, so that machines agree without talking. False where the
-  // plan's split is not at hand.
+  // Returns whether this shard runs the case. The plan decides, or else a hash of the case, so that machines
+  // agree without talking. With several shards, the answer is false if the plan's split is not at hand.
   [[nodiscard]] bool holds(const CaseResult& result) const;
 };
 
@@ -130,8 +131,8 @@ struct Shard {
 struct Selection {
   std::vector<std::string> suites;
   std::vector<std::string> globs;
-  std::vector<std::string> tags;  // All must fit.
-  TextMap params;                 // Forced by flags, on the cases that have such a parameter.
+  std::vector<std::string> tags;  // A case must fit every tag.
+  TextMap params;                 // Flags force these values on the cases that have such a parameter.
 
   [[nodiscard]] bool includes(const CaseResult& result) const;
   bool operator==(const Selection&) const = default;
@@ -147,11 +148,11 @@ struct Run {
   TextMap toolchain;
   std::optional<int> pr;
   bool dirty = false;        // Tracked files were modified.
-  bool interrupted = false;  // Stopped before every selected case had run.
+  bool interrupted = false;  // The run stopped before every selected case had run.
   std::optional<Shard> shard;
   Selection selection;
   std::vector<CaseResult> results;
-  // Where a pull request's test merge was measured in place of `commit`: the merge's first parent.
+  // The first parent of a pull request's test merge, if that merge was measured in place of `commit`.
   std::string merged_into;
   std::string machine;  // Which machine of a matrix the job was; its hardware may vary from job to job.
 
@@ -161,7 +162,7 @@ struct Run {
   [[nodiscard]] bool selected(const CaseResult& result) const;
 };
 
-// The first seven digits of a full commit hash; any other text as it is.
+// Returns the first seven digits of a full commit hash, and any other text unchanged.
 [[nodiscard]] std::string short_commit(const std::string& commit);
 
 }  // namespace pawl

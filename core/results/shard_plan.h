@@ -10,7 +10,7 @@
 
 namespace pawl {
 
-// As many as a matrix of GitHub Actions may have.
+// A matrix of GitHub Actions may have this many jobs.
 inline constexpr int kMostJobs = 256;
 
 struct ShardPlan {
@@ -19,7 +19,7 @@ struct ShardPlan {
   std::optional<int> pr;
   int shards = 1;
   int machines = 1;
-  std::vector<std::string> machine_names;  // None, or one for each.
+  std::vector<std::string> machine_names;  // Empty, or one name for each machine.
   Split split;
 
   // `index` is from 1 to `shards`.
@@ -27,7 +27,7 @@ struct ShardPlan {
   [[nodiscard]] bool is_followed_by(const Run& run) const;
 };
 
-// The same for plans that ask the same of every job.
+// Returns a hash that is equal for plans that ask the same of every job.
 [[nodiscard]] std::string plan_id(const ShardPlan& plan);
 
 [[nodiscard]] std::string plan_file_text(const ShardPlan& plan);

@@ -10,7 +10,8 @@
 namespace pawl {
 namespace {
 
-// `scale` of the dimension's base unit: nanoseconds, bytes, a count or FLOP, and rates per second.
+// A unit is `scale` times its dimension's base unit. The bases are the nanosecond, the byte, one count and
+// one FLOP, and rates are per second.
 struct Unit {
   std::string dimension;
   double scale = 1;

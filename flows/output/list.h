@@ -1,3 +1,4 @@
+// The output of `pawl list`.
 #pragma once
 
 #include <string>
@@ -7,7 +8,7 @@
 
 namespace pawl::flows {
 
-// A row for each case, and one for each command, whose cases are not known before it runs.
+// Renders a row for each case, and one for each command, whose cases are not known before it runs.
 [[nodiscard]] std::string render_plan(const runner::Plan& plan, Format format);
 
 }  // namespace pawl::flows

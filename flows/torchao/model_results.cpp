@@ -36,7 +36,8 @@ std::vector<ModelResult> results_of(const runner::ModelOrigin* file, const runne
   return found;
 }
 
-// torchao's results_DDMMYYYY_HHMMSS, in UTC, without overwriting another run of the same second.
+// Names the file results_DDMMYYYY_HHMMSS in UTC, as torchao does, without overwriting another run of the same
+// second.
 fs::path unused_csv(const fs::path& folder, const Run& run) {
   const std::string time = format_timestamp(run.time.value_or(now()));
   std::string stem = fmt::format("results_{}{}{}_{}", time.substr(8, 2), time.substr(5, 2), time.substr(0, 4),

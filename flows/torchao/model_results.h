@@ -5,11 +5,11 @@
 
 namespace pawl::flows {
 
-// Before the run, so that hours of measuring do not end at a folder that cannot be written. Throws
-// EnvironmentError.
+// Makes the folders before the run, so that hours of measuring do not end at a folder that cannot be written.
+// Throws EnvironmentError.
 void make_model_folders(const runner::Plan& plan);
 
-// For each model file of the plan, torchao's CSV and the Markdown tables. Throws EnvironmentError.
+// Writes torchao's CSV and the Markdown tables for each model file of the plan. Throws EnvironmentError.
 void write_model_results(const runner::Plan& plan, const Run& run);
 
 }  // namespace pawl::flows

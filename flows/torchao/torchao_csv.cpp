@@ -27,7 +27,7 @@ struct JoinedCases {
   [[nodiscard]] const CaseResult* baseline(const std::string& part) const {
     return parts.contains(part) ? parts.at(part)->baseline : nullptr;
   }
-  // The one that the columns with no mode or pass in their name describe.
+  // Returns the case that the columns with no mode or pass in their name describe.
   [[nodiscard]] const ModelResult& chief() const {
     for (const char* part : {"compiled", "step"}) {
       if (parts.contains(part)) return *parts.at(part);
@@ -36,7 +36,7 @@ struct JoinedCases {
   }
 };
 
-// In `unit`, or else in the metric's own.
+// Returns the value in `unit`, or in the metric's own unit if `unit` is empty.
 Number value_of(const CaseResult* result, const std::string& name, const std::string& unit = "") {
   if (result == nullptr || !result->metrics.contains(name)) return std::nullopt;
   const Metric& metric = result->metrics.at(name);
@@ -46,7 +46,7 @@ Number value_of(const CaseResult* result, const std::string& name, const std::st
 
 Number milliseconds(const CaseResult* result) { return value_of(result, "time", "ms"); }
 
-// To two decimals, as torchao rounds it. A wrong result has none.
+// Rounds to two decimals, as torchao does. An inaccurate case has no speedup.
 Number speedup(const CaseResult* result, const CaseResult* over) {
   const Number time = milliseconds(result);
   const Number other = milliseconds(over);
@@ -129,7 +129,7 @@ class RowWriter {
          peak ? fmt::format("{{'allocated_bytes.all.peak': {}}}", report::raw_number(peak)) : "");
   }
 
-  // The columns of 2025, and then those that replaced them in 2026.
+  // Adds torchao's columns of 2025, and then those that replaced them in 2026.
   void add_inference() {
     number("baseline_inference_time_in_ms", milliseconds(chief_.baseline));
     number("model_inference_time_in_ms", milliseconds(chief_.result));
@@ -206,7 +206,7 @@ class RowWriter {
   std::vector<std::string> cells_;
 };
 
-// The usual ones, whether or not this run has them, and then any other that has no column yet.
+// Returns the usual metrics, whether or not this run has them, and then any other that has no column yet.
 std::vector<std::string> further_metrics(const std::vector<ModelResult>& cases) {
   const std::vector<std::string> placed{"time",        "speedup",      "flops",
                                         "peak_memory", "weight_bytes", "compile_time"};
@@ -232,7 +232,7 @@ std::string torchao_csv(const std::vector<ModelResult>& cases) {
     const std::string part = key.params.extract(joined).mapped();
     if (!is_training) key.params.erase("compile_mode");
     const auto position = positions.try_emplace(key, rows.size()).first;
-    // The same case in another compile mode.
+    // A case that comes again, in another compile mode, starts a new row.
     if (position->second < rows.size() && rows[position->second].parts.contains(part))
       position->second = rows.size();
     if (position->second == rows.size()) rows.emplace_back();

@@ -11,10 +11,10 @@ namespace pawl::flows {
 struct ModelResult {
   const runner::PlannedCase* planned = nullptr;
   const CaseResult* result = nullptr;
-  const CaseResult* baseline = nullptr;  // Null if it did not run.
+  const CaseResult* baseline = nullptr;  // Null if the baseline did not run.
 };
 
-// For the cases of one model file, of which there is at least one. A row joins inference's two modes, or
+// Renders the cases of one model file, of which there is at least one. A row joins inference's two modes, or
 // training's three passes.
 [[nodiscard]] std::string torchao_csv(const std::vector<ModelResult>& cases);
 

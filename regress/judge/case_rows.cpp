@@ -124,7 +124,8 @@ class CaseJudge {
     verdict_.rows.push_back(std::move(row));
   }
 
-  // Every case may have a note of its own, so searching them all each time would be quadratic.
+  // Only the last note is checked for a repeat. Every case may have a note of its own, so searching all notes
+  // would be quadratic.
   void add_verdict_note(std::string note) const {
     if (verdict_.notes.empty() || verdict_.notes.back() != note) verdict_.notes.push_back(std::move(note));
   }
@@ -223,7 +224,7 @@ class CaseJudge {
     }
   }
 
-  // With no valid base value.
+  // Gives the verdict for a row that has no valid base value.
   void mark_unmatched(Row& row) const {
     const CaseResult* base = nearest_base();
     const Metric* invalid =

@@ -1,4 +1,4 @@
-// The rows of one case.
+// Judges one case, and makes a row for each of its metrics.
 #pragma once
 
 #include <string>
@@ -16,7 +16,7 @@ struct Observation {
 struct CaseEvidence {
   std::string hardware;
   Observation head;               // Empty where only the base has the case.
-  std::vector<Observation> base;  // The best first.
+  std::vector<Observation> base;  // The nearest commit's newest run comes first.
 };
 
 // Appends the case's rows and notes. A note may repeat an earlier one.

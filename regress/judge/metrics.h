@@ -10,19 +10,19 @@ namespace pawl::judge {
 
 inline constexpr const char* kCompileTime = "compile_time";
 
-// Bandwidth, FLOP/s, items per second, speedups and CPU time, which say little that the time beside them does
-// not.
+// Returns true for bandwidth, FLOP/s, items per second, speedups and CPU time, which add little to the time
+// beside them.
 [[nodiscard]] bool is_derived_from_time(const std::string& name, const Metric& metric);
 
 [[nodiscard]] bool is_exact(const std::string& name, const Metric& metric);
 
-// Whether it depends on how fast the machine happened to be.
+// Returns whether the metric depends on how fast the machine happened to be.
 [[nodiscard]] bool is_timing(const std::string& name, const Metric& metric);
 
 // Resident size moves with the allocator and the kernel; only an allocator's own count is exact.
 [[nodiscard]] bool is_resident_size(const std::string& name, const Metric& metric);
 
-// What the metric states, or else what its unit or name implies.
+// Returns the direction that the metric states, or else what its unit or name implies.
 [[nodiscard]] std::optional<Better> direction_of(const std::string& name, const Metric& metric);
 
 }  // namespace pawl::judge

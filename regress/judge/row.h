@@ -13,18 +13,19 @@ inline constexpr double kRoundingSlack = 1e-12;
 
 void add_note(Row& row, const std::string& note);
 
-// The growth in cost that a change means, so that a rate that halves is as bad as a time that doubles.
+// Returns the growth in cost that a change means, so that a rate that halves is as bad as a time that
+// doubles.
 [[nodiscard]] double harm_of(double change, Better better);
 [[nodiscard]] double worse_end(const Interval& interval, Better better);
 
-// The policy's tolerance, which is wider for the resident size of a small process.
+// Returns the policy's tolerance, widened for the resident size of a small process.
 [[nodiscard]] double tolerance_of(const Row& row, const Policy& policy);
 
 // Fills in the row's numbers and verdict from two valid values, by the tolerance alone. The row has
 // its metric, unit and direction.
 void compare_values(Row& row, double base, double head, double tolerance);
 
-// The verdict for a change, its interval and a tolerance, all as head / base - 1.
+// Returns the verdict for a change, its interval and a tolerance, which are all given as head / base - 1.
 [[nodiscard]] RowVerdict outcome_within(double change, const Interval& interval, double tolerance,
                                         Better better);
 

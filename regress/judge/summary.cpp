@@ -25,7 +25,7 @@ std::vector<SuiteSummary> summarise_suites(const std::vector<Row>& rows) {
   }
   std::vector<SuiteSummary> summaries;
   for (auto& [key, logs] : log_ratios) {
-    // Sorted, so that the order of the rows cannot move the last digit.
+    // The logarithms are sorted, so that the order of the rows cannot move the last digit.
     std::sort(logs.begin(), logs.end());
     const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / static_cast<double>(logs.size());
     const auto& [suite, hardware, metric] = key;

@@ -1,3 +1,4 @@
+// Sums a verdict's rows up by suite.
 #pragma once
 
 #include <vector>
@@ -6,8 +7,8 @@
 
 namespace pawl::judge {
 
-// One for each suite, hardware and metric, in that order, over the rows that compare two positive
-// values. Accuracy is no cost, and has none.
+// Returns a summary for each suite, hardware and metric, in that order, over the rows that compare two
+// positive values. `error` and metrics in dB are no costs, so they have no summary.
 [[nodiscard]] std::vector<SuiteSummary> summarise_suites(const std::vector<Row>& rows);
 
 }  // namespace pawl::judge

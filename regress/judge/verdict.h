@@ -83,22 +83,25 @@ struct Row {
   RowVerdict verdict = RowVerdict::unchanged;
   bool blocks = false;   // A row that regressed or failed and does not block is a warning.
   bool ignored = false;  // A rule says `action: ignore`: listed, but never a headline or a warning.
-  std::string note;      // Why, where the numbers do not say. Plain text that may quote users' text.
+  // Explains the verdict where the numbers do not. The note is plain text that may quote users' text.
+  std::string note;
   std::map<std::string, DerivedMetric> derived;
   // The smallest change, as a fraction, that this evidence could have told from noise.
   std::optional<double> detectable;
   std::vector<FunctionChange> functions;  // Where instructions moved, the largest move first.
   std::string accept_line;  // For a blocking regression: the line that accepts it, to add to the repository.
-  std::vector<double> recent;  // Its last measured commits on the baseline branch, oldest first.
+  // The series' values at its last measured commits on the baseline branch, oldest first.
+  std::vector<double> recent;
   // The most, as a fraction, by which paired rounds allow the head to be worse.
   std::optional<double> at_most;
   Gap gap = Gap::none;
 
-  // The judge sets these for its own later steps, and they are not written out.
+  // The judge sets the next fields for its own later steps, and a verdict file does not keep them.
   bool is_noisy = false;  // The row has two values of one environment, and its metric is not exact.
   bool is_resident_size = false;
-  bool has_direction = true;  // Without one, `better` is only assumed, and the row cannot regress or improve.
-  bool passed_too = false;    // The row is a failure of a case that also passed at the head.
+  // Without a direction, `better` is only assumed, and the row cannot regress or improve.
+  bool has_direction = true;
+  bool passed_too = false;                   // The row is a failure of a case that also passed at the head.
   std::optional<double> declared_tolerance;  // The head's Metric::tolerance.
 
   // Whether both sides were measured, or looked at, together.
@@ -132,7 +135,7 @@ struct Doubt {
   DoubtKind kind = DoubtKind::base;
   std::string cause;
   std::string remedy;
-  std::string accept_line;  // The line that accepts it, to add to the repository. It may be empty.
+  std::string accept_line;  // The line of pawl-accepted.yml that accepts the doubt, or "".
 };
 
 struct Verdict {
@@ -148,7 +151,8 @@ struct Verdict {
   // The change's own lines that accept a doubt. A shard hands them on, as its cases are counted after the
   // merge.
   std::map<DoubtKind, std::string> accepted_doubts;
-  // Not written out, so that a fork's verdict file cannot choose where the comment links to.
+  // A verdict file does not keep this address, so that a fork's verdict file cannot choose where the comment
+  // links to.
   std::string dashboard_url;
 
   [[nodiscard]] Outcome outcome() const;

@@ -43,7 +43,7 @@ bool covers(const MetricNames& all, const MetricNames& some) {
 }
 
 // Cases share a table where the metrics of one cover the other's, so that few cells are empty.
-// Those with no metric come last, next to the closing count.
+// Cases with no metric come last, next to the closing count.
 std::vector<Group> group_by_metrics(const Run& run) {
   std::vector<Group> groups;
   Group unmeasured;

@@ -1,3 +1,4 @@
+// Shows the results of a run, with no comparison.
 #pragma once
 
 #include <string>
@@ -8,10 +9,10 @@
 
 namespace pawl::report {
 
-// A row a case for people; a result file as JSON; runs_csv as CSV.
+// Text and Markdown have a row for each case. JSON is a result file, and CSV is that of runs_csv.
 [[nodiscard]] std::string render_run(const Run& run, Format format);
 
-// A row for each case and metric, with raw numbers. A case with no metric still has a row.
+// Returns a row for each case and metric, with raw numbers. A case with no metric still has a row.
 [[nodiscard]] std::string runs_csv(const std::vector<Run>& runs);
 
 }  // namespace pawl::report

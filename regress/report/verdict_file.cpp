@@ -132,7 +132,7 @@ std::optional<judge::Interval> read_interval(const JsonValue& value) {
   return interval;
 }
 
-// For a row that names no direction: its verdict implies one, or else its unit.
+// Infers the direction of a row that names none, from its verdict or else from its unit.
 Better implied_direction(const judge::Row& row) {
   const double rise = row.base && row.head ? *row.head - *row.base : row.change.value_or(0);
   if (rise == 0 ||
@@ -187,7 +187,7 @@ judge::Row read_row(const JsonValue& object) {
 
 }  // namespace
 
-// A row a line, as in a result file.
+// Each row takes one line, as each case does in a result file.
 std::string verdict_file_text(const judge::Verdict& verdict) {
   std::vector<std::string> rows;
   rows.reserve(verdict.rows.size());

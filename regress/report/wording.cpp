@@ -30,7 +30,8 @@ std::optional<double> difference(const judge::Row& row) {
   return *row.head - *row.base;
 }
 
-// Above zero where the value rose, which `change` is not if the base is negative.
+// Returns a fraction that is above zero where the value rose. `change` has the other sign if the base is
+// negative.
 double relative_rise(const judge::Row& row) {
   if (row.change) return row.base && *row.base < 0 ? -*row.change : *row.change;
   const double rise = difference(row).value_or(0);
@@ -72,7 +73,7 @@ std::string interval_text(double change, const judge::Interval& interval) {
                     : fmt::format(" [{}, {}]", format_change(interval.low), format_change(interval.high));
 }
 
-// What a row is counted as.
+// Returns the word under which the headline counts the row.
 std::string tally_word(const judge::Row& row) {
   if (urgency(row) == Urgency::ignored) return "ignored";
   if (is_warning(row)) return "warning";

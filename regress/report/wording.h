@@ -11,18 +11,20 @@ namespace pawl::report {
 
 using RowList = std::vector<const judge::Row*>;
 
-// The label, and the version where it is not the first.
+// Returns the case's label, with its version if that is above 1.
 [[nodiscard]] std::string case_text(const CaseId& id);
 // The params as a JSON object, which no name or value can make ambiguous.
 [[nodiscard]] std::string params_json(const CaseId& id);
-// In human units; empty if there is no value.
+// Formats a value in human units. Returns "" if there is no value.
 [[nodiscard]] std::string value_text(const std::string& metric, std::optional<double> value,
                                      const std::string& unit);
 
 [[nodiscard]] bool is_warning(const judge::Row& row);
-// It blocks, it warns, it leaves a doubt, or it is inconclusive beyond its tolerance. Such rows sort first.
+// Returns whether the row blocks, warns, leaves a doubt, or is inconclusive beyond its tolerance. Such rows
+// sort first.
 [[nodiscard]] bool needs_attention(const judge::Row& row);
-// It is flaky or fails at the base too, and so is not this change's doing. Such rows sort next.
+// Returns whether the row is flaky or fails at the base too, and so is not this change's doing. Such rows
+// sort next.
 [[nodiscard]] bool stands_apart(const judge::Row& row);
 [[nodiscard]] RowList worst_first(const judge::Verdict& verdict);
 
@@ -33,7 +35,7 @@ using RowList = std::vector<const judge::Row*>;
 [[nodiscard]] std::string tolerance_text(const judge::Row& row);
 // The smallest change that could have been told from noise; empty where the noise is not known.
 [[nodiscard]] std::string detectable_text(const judge::Row& row);
-// Empty where no two values were compared.
+// Returns "" where no two values were compared.
 [[nodiscard]] std::string evidence_text(const judge::Row& row);
 // "bandwidth 35.2 GB/s → 31.4 GB/s, speedup 8.10x → 7.20x".
 [[nodiscard]] std::string derived_text(const judge::Row& row);
@@ -42,7 +44,7 @@ using RowList = std::vector<const judge::Row*>;
 [[nodiscard]] std::string count_text(std::span<const judge::Row* const> rows);
 // "Performance check passed: 40 unchanged; no case is more than 3.1% slower". It holds no users' text.
 [[nodiscard]] std::string headline(const judge::Verdict& verdict, const RowList& rows);
-// Each doubt's cause and remedy.
+// Returns a line with each doubt's cause and remedy.
 [[nodiscard]] std::vector<std::string> doubt_lines(const judge::Verdict& verdict);
 
 // "51ab123 (main) → 9f2c456 (faster-exp)", with each piece of users' text put through `quote`.

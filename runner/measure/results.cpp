@@ -43,7 +43,8 @@ CaseResult skipped(const CaseResult& result, const std::string& reason) {
           .tags = result.tags};
 }
 
-// Safe in any file system and artifact. The hash keeps apart the cases that would then look alike.
+// The name is safe in any file system and artifact. The hash keeps apart the cases that would then look
+// alike.
 std::string profile_name(const CaseId& id) {
   constexpr std::size_t kMostBytes = 120;
   std::string name = id.label().substr(0, kMostBytes);

@@ -18,12 +18,14 @@ void check_accuracy(CaseResult& result, std::optional<double> bound, double mult
 [[nodiscard]] std::string profile_name(const CaseId& id);
 [[nodiscard]] bool is_profile_name(const std::string& name);
 
-// The count of one iteration, from a profile of so many. Throws CaseEnded if it is empty.
+// Returns the count of one iteration, from a profile of `iterations`. Throws CaseEnded if the profile is
+// empty.
 [[nodiscard]] Metric instructions_per_iteration(const std::string& profile, double iterations,
                                                 const fs::path& root,
                                                 const std::vector<std::string>& left_out = {});
 
-// How many iterations to count after a first one of that cost, so that a cost on one call in many is seen.
+// Returns how many iterations to count after a first one of that cost, so that a cost on one call in many is
+// seen.
 [[nodiscard]] int iterations_to_count(double instructions);
 
 }  // namespace pawl::runner

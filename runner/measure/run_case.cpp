@@ -39,7 +39,7 @@ struct Count {
   std::string profile;
 };
 
-// The mean of many calls stands where it says something else than the first.
+// Counts one call and then many. The mean of the many is reported only if it differs from the one call.
 Count count_instructions(Worker& worker, const overhead::CallgrindRun& callgrind, const fs::path& root) {
   constexpr double kSteadyShare = 0.001;
   const auto count = [&](int calls, int number) {
@@ -58,7 +58,7 @@ Count count_instructions(Worker& worker, const overhead::CallgrindRun& callgrind
 void add_rates(const JsonValue& summary, CaseResult& result) {
   const auto time = result.metrics.find("time");
   if (time == result.metrics.end()) return;
-  // Per nanosecond is giga per second.
+  // An amount per nanosecond is that many billion per second.
   const auto add = [&](const char* metric, const char* work, const char* unit) {
     if (const std::optional<double> amount = summary.number_at(work)) {
       result.metrics[metric] = {

@@ -1,4 +1,4 @@
-// Measuring one case. A failure becomes a status and a reason.
+// Measures one case. A failure becomes a status and a reason.
 #pragma once
 
 #include <optional>
@@ -9,9 +9,9 @@
 
 namespace pawl::runner {
 
-// In a fresh process, so that no case inherits another's heap, caches or crash. `accuracy_bound`
-// replaces the benchmark's own. A counted case's profile is kept in `profile_folder`. `process` is
-// the case's, if that has been started already.
+// Runs the case in a fresh process, so that no case inherits another's heap, caches or crash.
+// `accuracy_bound` replaces the benchmark's own. A counted case's profile is kept in `profile_folder`.
+// `process` is the case's, if that has been started already.
 [[nodiscard]] CaseResult run_case(const PlannedCase& planned, std::optional<double> accuracy_bound,
                                   const std::optional<fs::path>& profile_folder = std::nullopt,
                                   std::unique_ptr<CaseProcess> process = nullptr);

@@ -69,7 +69,7 @@ std::string outcome_of(const CaseResult& result) {
   return count_of(result.metrics.size(), "metric");
 }
 
-// To the microsecond, as more digits only swell the files.
+// Rounds to the microsecond, as more digits only swell the files.
 Seconds rounded(Seconds duration) { return Seconds(std::round(duration.count() * 1e6) / 1e6); }
 
 class PlanRunner {
@@ -89,7 +89,7 @@ class PlanRunner {
     }
   }
 
-  // False if it stopped at an accuracy failure.
+  // Returns false if an accuracy failure stopped the run.
   bool run_all() {
     for (const CaseResult& failure : plan_.broken_workers) add(failure);
     CallgrindPrefetch prefetch(plan_.cases);
@@ -131,7 +131,7 @@ class PlanRunner {
     std::vector<double> bandwidths;
   };
 
-  // A worker names the libraries that it has loaded only as it ends.
+  // Ends the pooled workers now, because a worker names the libraries that it has loaded only as it ends.
   void release_workers() const {
     for (const std::shared_ptr<const Catalog>& catalog : catalogs_) {
       if (catalog->pool) catalog->pool->release();
@@ -172,8 +172,8 @@ class PlanRunner {
     return !accuracy_.stop_at_failure || result.status != Status::inaccurate;
   }
 
-  // The case that measures its limit, on its device. It is that of the first worker that has one, so
-  // that the shares in one table are of the same thing.
+  // Returns the case that measures the bandwidth limit of `planned`, on the same device. It comes from the
+  // first worker that has such a case, so that the shares in one table have one denominator.
   [[nodiscard]] std::optional<PlannedCase> limit_of(const PlannedCase& planned) const {
     if (!planned.benchmark->bandwidth_limit || planned.measure != Measure::time) return std::nullopt;
     const TextMap& own = planned.empty_result.id.params;

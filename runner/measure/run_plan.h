@@ -1,3 +1,4 @@
+// Measures every case and command of a plan, and gathers their results into a run.
 #pragma once
 
 #include <optional>
@@ -13,17 +14,18 @@ struct AccuracyOptions {
 
 // What one command of a plan gave.
 struct CommandReport {
-  std::map<CaseId, std::vector<std::string>> metrics;  // For each case that it printed.
+  // The metrics' names, for each case that the command printed.
+  std::map<CaseId, std::vector<std::string>> metrics;
   Seconds duration{};
   Seconds processor_time{};
-  std::size_t failed_programs = 0;  // As InnerExits::failures.
+  std::size_t failed_programs = 0;  // How many of the programs that the command started have failed.
 };
 
 struct PlanResult {
-  Run run;  // With its hardware, toolchain, selection and results, but nothing from git.
+  Run run;  // The run has its hardware, toolchain, selection and results, but nothing from git.
   bool stopped_by_signal = false;
-  std::vector<CaseResult> unselected;   // What commands printed besides.
-  std::vector<CommandReport> commands;  // In the order of the plan's.
+  std::vector<CaseResult> unselected;   // The cases that commands printed and the selection leaves out.
+  std::vector<CommandReport> commands;  // One report for each command, in the plan's order.
 };
 
 // Runs the plan, showing progress. After Ctrl-C the run holds what was measured until then. Throws

@@ -21,7 +21,7 @@ std::vector<const Benchmark*> benchmarks_of(const Plan& plan) {
   return benchmarks;
 }
 
-// Empty if the benchmark does not take a forced value.
+// Returns the case with the forced values, or nothing if the benchmark does not take one of them.
 std::optional<CaseId> with_forced(const PlannedCase& planned, const TextMap& forced) {
   TextMap params = planned.benchmark->params_of(planned.empty_result.id);
   const TextMap before = params;

@@ -1,4 +1,4 @@
-// Applying a plan's selection to the cases that its entries have.
+// Applies a plan's selection to the cases that its entries have.
 #pragma once
 
 #include "runner/plan/plan.h"

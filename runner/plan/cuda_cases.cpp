@@ -34,7 +34,7 @@ Catalog ask_cuda_worker(const Command& worker) {
   return {.command = worker, .cuda = {.problem = problem}};
 }
 
-// Empty if the worker has the case's device, or has not said.
+// Returns "" if the worker has the case's device, or says nothing of devices.
 std::string device_problem(const CudaReport& report, std::size_t index) {
   if (!report.problem.empty() || report.devices.empty() || index < report.devices.size())
     return report.problem;
@@ -64,7 +64,7 @@ void hand_over(PlannedCase& planned, const std::shared_ptr<const Catalog>& worke
   planned.empty_result.id.version = benchmark->version;
 }
 
-// Plain loops, as a yardstick for the processor's kernels.
+// The naive backend is plain loops, a yardstick for the processor's kernels, so it has no GPU form.
 bool is_naive_on_gpu(const PlannedCase& planned) {
   const auto backend = planned.empty_result.id.params.find("backend");
   return planned.catalog->cuda_worker && cuda_index(planned.empty_result.id) &&
@@ -102,7 +102,7 @@ void route_cuda_cases(Plan& plan, OnUnknownName on_unknown_name) {
   plan.must_have_gpu = on_unknown_name == OnUnknownName::refuse && asked;
   std::erase_if(plan.cases, is_naive_on_gpu);
 
-  // It loads cuBLASLt and wakes the driver, so it starts only when it is needed.
+  // The CUDA worker loads cuBLASLt and wakes the driver, so it starts only when it is needed.
   std::map<std::vector<std::string>, std::shared_ptr<const Catalog>> workers;
   for (PlannedCase& planned : plan.cases) {
     const std::optional<std::size_t> index = cuda_index(planned.empty_result.id);

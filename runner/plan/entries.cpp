@@ -50,7 +50,7 @@ std::vector<std::string> words_of(const BenchmarkEntry& entry, const fs::path& r
   return words;
 }
 
-// Where the script or `-m` stands after the interpreter's own options; the end if there is neither.
+// Finds the script or `-m` after the interpreter's own options. Returns the end if there is neither.
 std::vector<std::string>::iterator target_in(std::vector<std::string>& words) {
   auto word = words.begin() + 1;
   for (; word != words.end() && word->starts_with('-') && !word->starts_with("-m"); ++word) {
@@ -60,7 +60,7 @@ std::vector<std::string>::iterator target_in(std::vector<std::string>& words) {
   return word;
 }
 
-// Such as `python` or `uv`, as against a file of the checkout.
+// Returns whether the first word is a program such as `python` or `uv`, and not a file of the checkout.
 bool is_on_path(const std::vector<std::string>& words, const fs::path& root) {
   return words.size() > 1 && words[0].find('/') == std::string::npos && !words[0].ends_with(".py") &&
          !fs::is_regular_file(root / words[0]);
@@ -156,8 +156,8 @@ std::vector<BenchmarkEntry> entries_named(const std::string& word,
   if (!is_pawls && !is_yaml(word)) return {};
   BenchmarkEntry entry{.suite = is_pawls ? word : fs::absolute(word).lexically_normal().string(),
                        .name = suite_name(word)};
-  // A suite file is for the project's first worker, and a built-in suite or a model file for its own
-  // build of pawl's.
+  // A suite file runs on the project's first worker. A built-in suite or a model file runs on the project's
+  // own build of pawl's worker, if it has one.
   const bool needs_builtin = is_pawls || is_model_file(entry.suite);
   const auto fitting = std::find_if(configured.begin(), configured.end(), [&](const BenchmarkEntry& own) {
     return !own.worker.empty() && (!needs_builtin || is_builtin(own));

@@ -13,7 +13,7 @@ namespace pawl::runner {
 
 [[nodiscard]] std::vector<std::string> builtin_suites();
 [[nodiscard]] fs::path builtin_worker();
-// Every built-in benchmark, with no suite.
+// Returns an entry for every built-in benchmark, with no suite.
 [[nodiscard]] BenchmarkEntry builtin_entry();
 
 // The tag of the built-in PyTorch cases. Their worker starts only for those who ask for them.
@@ -23,7 +23,7 @@ inline constexpr const char* kTorchTag = "torch";
 // The worker of the built-in PyTorch cases. Throws EnvironmentError if there is no Python.
 [[nodiscard]] Command torch_worker(const fs::path& root, const TextMap& environment);
 
-// The program or script that a `worker:` needs in the checkout; empty if it needs none.
+// Returns the program or script that a `worker:` needs in the checkout, or "" if it needs none.
 [[nodiscard]] std::string worker_file(const BenchmarkEntry& entry, const fs::path& root);
 // How to start a `worker:`, in the checkout's Python prefix if it has one. Throws EnvironmentError.
 [[nodiscard]] Command worker_command(const BenchmarkEntry& entry, const fs::path& root,
@@ -32,8 +32,8 @@ inline constexpr const char* kTorchTag = "torch";
 // The file of an entry's suite: a built-in one by name, or a path from `root`. Throws InputError.
 [[nodiscard]] fs::path suite_file(const BenchmarkEntry& entry, const fs::path& root);
 
-// The entries that a word on the command line names: entries of pawl.yml, a built-in suite or a
-// suite file. Empty if it names none, and so is a glob.
+// Returns the entries that a word on the command line names: entries of pawl.yml, a built-in suite or a suite
+// file. A word that names none is a glob.
 [[nodiscard]] std::vector<BenchmarkEntry> entries_named(const std::string& word,
                                                         const std::vector<BenchmarkEntry>& configured);
 

@@ -3,7 +3,7 @@
 namespace pawl::runner {
 namespace {
 
-// Not a whole number, which could overflow.
+// The count is a double, because an integer could overflow.
 double point_count(const std::vector<Axis>& axes) {
   double count = 1;
   for (const Axis& axis : axes) {

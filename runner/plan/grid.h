@@ -1,3 +1,4 @@
+// Grids of parameter values, and their cross products.
 #pragma once
 
 #include <string>
@@ -23,8 +24,8 @@ struct Axis {
 [[nodiscard]] limits::Excess tally_grid(const std::vector<Axis>& axes, std::size_t copies,
                                         std::size_t other_bytes, limits::CaseTally& tally);
 
-// The cross product of a grid that has been tallied, with the last axis changing fastest. No axes give one
-// empty point.
+// Returns the cross product of a grid that has been tallied, with the last axis changing fastest. No axes
+// give one empty point.
 [[nodiscard]] std::vector<TextMap> cross_product(const std::vector<Axis>& axes);
 
 }  // namespace pawl::runner

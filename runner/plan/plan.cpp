@@ -49,7 +49,7 @@ void mask_secrets(Plan& plan) {
   }
 }
 
-// After narrowing, as a forced parameter changes which entries match a case.
+// This must follow narrowing, as a forced parameter changes which expectations match a case.
 void follow_expectations(const CaseQuery& query, Plan& plan) {
   if (query.expectations.empty()) return;
   const std::string hardware = query.hardware.empty() ? this_hardware().name : query.hardware;
@@ -83,7 +83,8 @@ Plan make_plan(const CaseQuery& query, const std::vector<BenchmarkEntry>& config
                const Checkout& checkout) {
   Patterns patterns = sort_patterns(query, configured);
   const bool names_entries = !patterns.entries.empty();
-  // With a suite, globs and tags narrow it. Without one, they search all that the workers have.
+  // Globs and tags narrow a suite that the query names. With no such suite, they search all that the workers
+  // have.
   const bool searches = !names_entries && (query.all || !patterns.globs.empty() || !query.tags.empty());
   if (!names_entries) patterns.entries = entries_by_default(query, configured);
   if (patterns.entries.empty() && !configured.empty()) {

@@ -1,4 +1,4 @@
-// From what the user asked for to the cases that will run.
+// Turns what the user asked for into the cases that will run.
 #pragma once
 
 #include <memory>
@@ -20,14 +20,14 @@ struct CaseQuery {
   std::vector<std::string> patterns;  // Suites and globs.
   std::vector<std::string> tags;
   bool all = false;  // Every case of every worker, whatever the suites say.
-  TextMap params;    // Forced on every case that has such a parameter.
+  TextMap params;    // These are forced on every case that has such a parameter.
   CaseSettings settings;
   std::optional<Shard> shard;
   std::vector<Expectation> expectations;
   std::string hardware;  // The name that expectations match; empty for this machine's.
   bool nightly = false;  // Leaves out the entries marked `only: changes`, instead of `only: nightly`.
   HardwareAliases hardware_aliases;
-  ProfileRequest profile;  // For every timed case, besides what its suite asks.
+  ProfileRequest profile;  // Applies to every timed case, besides what its suite asks.
   ModelOptions models;
   bool reports_broken_workers = false;  // A worker that cannot list its cases is then a result, and no error.
 };
@@ -36,35 +36,35 @@ struct Checkout {
   fs::path root;        // Where workers and commands are, and run.
   fs::path suite_root;  // Where suite files are.
   OnUnknownName on_unknown_name = OnUnknownName::refuse;
-  TextMap environment;  // Its workers and commands get these variables besides pawl's own.
+  TextMap environment;  // Workers and commands get these variables besides pawl's own.
 };
 
 struct PlannedCase {
   std::shared_ptr<const Catalog> catalog;
-  const Benchmark* benchmark = nullptr;  // In the catalog.
-  CaseResult empty_result;               // Its id, suite and tags.
+  const Benchmark* benchmark = nullptr;  // Points into the catalog.
+  CaseResult empty_result;               // Holds the case's id, suite and tags.
   Measure measure = Measure::time;
   Seconds max_time{};
   Seconds timeout{};
-  std::optional<std::string> skip_reason;  // An expectation says that it must not run.
+  std::optional<std::string> skip_reason;  // Why the case must not run.
   double accuracy_multiplier = 1;
-  ProfileRequest profile;                    // written_profiles() says what came of it.
-  std::shared_ptr<const ModelOrigin> model;  // Null unless it comes from a model file.
+  ProfileRequest profile;                    // written_profiles() lists the files that result.
+  std::shared_ptr<const ModelOrigin> model;  // Null unless the case comes from a model file.
 
   std::optional<TextMap> unmasked_params;  // The worker needs a secret that `empty_result` masks.
-  std::shared_ptr<const FileWatch> files;  // It is null unless the files that the case uses are logged.
+  std::shared_ptr<const FileWatch> files;  // Null unless the files that the case uses are logged.
   std::size_t least_samples = kLeastSamples;
 
   [[nodiscard]] Command worker_command() const {
     return files ? files->watching(catalog->command) : catalog->command;
   }
-  // It is empty unless the case is a harness's.
+  // Returns the harness's own key for the case, or "" if the case has no harness.
   [[nodiscard]] std::string key() const {
     const auto found = benchmark->keys.find(id_for_worker());
     return found == benchmark->keys.end() ? "" : found->second;
   }
 
-  // It is null unless the case is served by a process that others use too.
+  // Returns null unless the case's process serves other cases too.
   [[nodiscard]] WorkerPool* pool() const { return measure == Measure::time ? catalog->pool.get() : nullptr; }
 
   // A model file names its cases itself, and the worker knows only its benchmark's name.
@@ -74,9 +74,9 @@ struct PlannedCase {
 };
 
 enum class CommandKind {
-  printing,  // It prints its own results.
-  timed,     // It is one case, whose wall time pawl takes.
-  counted,   // It is one case, under callgrind.
+  printing,  // The command prints its own results.
+  timed,     // The command is one case, whose wall time pawl takes.
+  counted,   // The command is one case, under callgrind.
 };
 
 struct PlannedCommand {
@@ -84,16 +84,16 @@ struct PlannedCommand {
   Command command;
   Seconds timeout{};
   CommandKind kind = CommandKind::printing;
-  Seconds max_time{};                      // It limits the samples of a timed one.
-  std::optional<std::string> skip_reason;  // An expectation says that all of it must not run.
-  std::vector<Expectation> expectations;   // For the cases that it reports, on `hardware`.
+  Seconds max_time{};                      // Limits the sampling of a timed command.
+  std::optional<std::string> skip_reason;  // Set if an expectation skips the whole command.
+  std::vector<Expectation> expectations;  // These apply to the cases that the command reports, on `hardware`.
   std::string hardware;
   std::shared_ptr<const FileWatch> files;  // As in PlannedCase.
 };
 
 struct Plan {
   std::vector<PlannedCase> cases;
-  std::vector<PlannedCommand> commands;  // What cases they have is known only once they have run.
+  std::vector<PlannedCommand> commands;  // A command's cases are known only once it has run.
   Selection selection;
   std::optional<Shard> shard;
   HardwareAliases hardware_aliases;

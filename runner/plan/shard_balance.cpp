@@ -10,7 +10,7 @@
 namespace pawl::runner {
 namespace {
 
-// What goes to one shard together.
+// The cases, or the command, that must go to one shard together.
 struct Parcel {
   std::set<CaseId> cases;
   std::optional<std::string> command;
@@ -57,7 +57,7 @@ std::size_t weigh(std::vector<Parcel>& parcels, const Durations& known) {
 
 }  // namespace
 
-// The longest first, each to the lightest shard: at worst a third longer than the best split.
+// Parcels go to the lightest shard, the longest first. That is at worst a third longer than the best split.
 Balance balance(const Plan& plan, const Durations& known, int shards) {
   std::vector<Parcel> parcels = parcels_of(plan);
   Balance result{.guessed = weigh(parcels, known)};

@@ -1,4 +1,4 @@
-// Splitting a plan into shards that take about equally long.
+// Splits a plan into shards that take about equally long.
 #pragma once
 
 #include <map>
@@ -9,7 +9,7 @@
 
 namespace pawl::runner {
 
-// In seconds.
+// How many seconds each case and command took before.
 struct Durations {
   std::map<CaseId, double> cases;
   std::map<std::string, double> commands;

@@ -11,7 +11,7 @@
 namespace pawl::runner {
 
 struct SuiteEntry {
-  std::vector<Located> names;  // Globs. Empty: every benchmark.
+  std::vector<Located> names;  // Globs; with none, the entry takes every benchmark.
   std::vector<Located> tags;
   std::vector<Axis> params;
   CaseSettings settings;

@@ -33,7 +33,7 @@ std::optional<std::string> what_it_lacks(const Benchmark& benchmark, const TextM
   return std::nullopt;
 }
 
-// torchao's, for the names of profiles.
+// Names a profile as torchao does.
 std::string profile_stem(const std::string& name, const TextMap& params) {
   const auto sparsity = params.find("sparsity");
   return fmt::format("{}_{}_quant_{}_sparsity_{}", name, join(split(params.at("shape"), 'x'), "_"),
@@ -95,7 +95,7 @@ class Expander {
     for (const RecipePair& pair : file_.recipes) check_recipe_name(pair.recipe, benchmark);
   }
 
-  // As if every case had the longest.
+  // Checks the limits on names as if every case had the longest name.
   void check_names(double cases) const {
     std::size_t recipe_bytes = 0;
     for (const RecipePair& pair : file_.recipes)
@@ -142,8 +142,8 @@ class Expander {
                                                 join(catalog.command.arguments, " "), name));
   }
 
-  // From the checkout's root, where workers run, so that a case has one name on every machine and each
-  // revision reads its own copy. Empty if an older revision lacks the file.
+  // Returns the path from the checkout's root, where workers run, so that a case has one name on every
+  // machine and each revision reads its own copy. Empty if an older revision lacks the file.
   [[nodiscard]] std::optional<std::string> path_for_worker(const Located& written) const {
     std::error_code ignored;
     fs::path file = path_.parent_path() / written.text;
@@ -174,7 +174,7 @@ class Expander {
     return is_inside(relative) ? relative : file;
   }
 
-  // A model or a recipe, which may be a script.
+  // `name` is a model or a recipe, and may be a script.
   [[nodiscard]] std::optional<std::string> name_for_worker(const Located& name) const {
     const std::size_t end = end_of_script(name.text);
     if (end == 0) return name.text;

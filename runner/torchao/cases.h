@@ -1,4 +1,4 @@
-// From a model file to the cases that the workers run.
+// Turns a model file into the cases that the workers run.
 #pragma once
 
 #include <functional>
@@ -9,7 +9,7 @@
 
 namespace pawl::runner {
 
-// The catalog of `native` or of `torch`; null if an older revision lacks that worker.
+// Returns the catalog of `native` or of `torch`, or null if an older revision lacks that worker.
 using CatalogOfEngine = std::function<std::shared_ptr<const Catalog>(Engine)>;
 
 struct ModelCase {

@@ -15,7 +15,7 @@ namespace {
 
 // A round figure: the estimate has only to tell minutes from days.
 constexpr double kFlopsPerCore = 100e9;
-// The check, the warm-up and three samples.
+// A case makes one call for the check, one to warm up and three for samples.
 constexpr double kFewestCalls = 5;
 constexpr double kBytesPerValue = 2;
 constexpr Seconds kWorthTelling{300};
@@ -25,7 +25,7 @@ struct Work {
   double bytes = 0;
 };
 
-// Of the matrix products alone. Nothing for a model that is not known here.
+// Counts the matrix products alone. A model that is not known here counts as no work.
 Work work_of(const TextMap& params) {
   const Shape shape = Shape::parse(params.at("shape"), "");
   const auto m = static_cast<double>(shape.m);
@@ -36,7 +36,7 @@ Work work_of(const TextMap& params) {
   if (model == "linear" || model.starts_with("ln_linear")) {
     work = {2 * m * k * n, kBytesPerValue * (m * k + k * n + m * n)};
   } else if (model == "transformer_block") {
-    // Sequences of 16 tokens, through 12 K² weights.
+    // The block takes sequences of 16 tokens through 12 K² weights.
     work = {2 * 16 * m * 12 * k * k, kBytesPerValue * (16 * m * 5 * k + 12 * k * k)};
   }
   if (const auto pass = params.find("pass"); pass != params.end() && pass->second != "forward")
@@ -94,7 +94,7 @@ void check_model_workload(const Plan& plan, const Hardware& hardware) {
     ++total.cases;
     total.shapes.insert(params.at("shape"));
     const Work work = work_of(params);
-    if (work.bytes >= memory) continue;  // It is skipped at once.
+    if (work.bytes >= memory) continue;  // The worker skips such a case at once.
     total.flops += kFewestCalls * work.flops;
     if (const Seconds needed = time_for(kFewestCalls * work.flops, cores); needed > planned.timeout) {
       ++total.past_timeout;

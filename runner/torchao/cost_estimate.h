@@ -1,3 +1,4 @@
+// Estimates how long a model file's cases will take, before any of them runs.
 #pragma once
 
 #include "runner/plan/plan.h"

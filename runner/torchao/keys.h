@@ -1,4 +1,4 @@
-// Reading a file that was written for torchao, whose reader is Python's.
+// Reads keys and numbers as leniently as torchao's Python does.
 #pragma once
 
 #include <optional>
@@ -14,7 +14,7 @@ namespace pawl::runner {
 // warning.
 void check_keys(const YamlValue& map, const std::vector<std::string>& known);
 
-// With blanks around it, or underscores between its digits.
+// Reads a number that may have blanks around it, or underscores between its digits.
 [[nodiscard]] std::optional<int> whole_number(std::string_view text);
 // Throws InputError if the key's value is anything else, or below `least`.
 [[nodiscard]] std::optional<int> whole_number_at(const YamlValue& map, const std::string& key, int least);

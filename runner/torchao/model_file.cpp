@@ -15,7 +15,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr int kModelFileVersion = 1;
-// A hosted runner's job has no longer.
+// GitHub ends a hosted runner's job after six hours.
 constexpr Seconds kDefaultTimeLimit{6 * 3600};
 constexpr const char* kRecipesKey = "quantization_config_recipe_names";
 constexpr const char* kSparsitiesKey = "sparsity_config_recipe_names";
@@ -40,7 +40,7 @@ Words scaling_type_keys() {
   return {"scaling_type_input", "scaling_type_weight", "scaling_type_grad_output"};
 }
 
-// Set at the top of the file for every entry, or in an entry for itself.
+// These keys stand at the top of the file for every entry, or in an entry for that one alone.
 Words shared_keys() {
   return scaling_type_keys() +
          Words{"scaling_granularity", "use_fast_accum", "engine", "max_time", "timeout"};
@@ -148,7 +148,7 @@ ModelEntry read_entry(const YamlValue& map, bool is_training, ModelEntry entry) 
   entry.traces = is_set(map, "enable_profiler");
   entry.profiles_memory = is_set(map, "enable_memory_profiler");
   for (const YamlValue& shapes : map.items_at("matrix_shapes")) entry.shapes.push_back(read_shapes(shapes));
-  // Such a model may have sizes of its own. A language model reads M tokens.
+  // A script or a Hugging Face model may have sizes of its own. A language model reads M tokens.
   if (entry.shapes.empty() && needs_torch(entry.model.text))
     entry.shapes = {
         ShapeSet::of({end_of_script(entry.model.text) > 0 ? Shape{16, 1024, 1024} : Shape{128, 1, 1}})};

@@ -12,9 +12,9 @@
 
 namespace pawl::runner {
 
-// One of `model_params`.
+// One item of `model_params`.
 struct ModelEntry {
-  std::string name;  // Empty if it has none.
+  std::string name;  // Empty if the item has no name.
   Located model;
   std::optional<Located> text;
   TextMap params;  // dtype, device, compile_mode, and training's options.
@@ -36,21 +36,22 @@ struct ModelFile {
   std::vector<ModelEntry> entries;
 };
 
-// As against a suite file. False for a file that cannot be read.
+// Tells a model file from a suite file. Returns false for a file that cannot be read.
 [[nodiscard]] bool is_model_file(const fs::path& file);
 
 // Throws InputError.
 [[nodiscard]] ModelFile parse_model_file(const std::string& text, const std::string& source_name);
 
-// Where ".py" ends in "model.py" or "model.py:factory"; 0 for any other model or recipe.
+// Returns where ".py" ends in "model.py" or "model.py:factory", and 0 for any other model or recipe.
 [[nodiscard]] std::size_t end_of_script(const std::string& name);
-// A script, or a Hugging Face model.
+// Returns whether the name is a script or a Hugging Face model.
 [[nodiscard]] bool needs_torch(const std::string& name);
 
-// "cuda:1" in lower case. Throws InputError at `place` unless PyTorch has such a device.
+// Returns the device in lower case, such as "cuda:1". Throws InputError at `place` unless PyTorch has such a
+// device.
 [[nodiscard]] std::string device_named(const std::string& word, const std::string& place);
 
-// "torch.bfloat16" for "bf16".
+// Returns "torch.bfloat16" for "bf16".
 [[nodiscard]] std::string torch_dtype_of(const std::string& dtype);
 
 }  // namespace pawl::runner

@@ -1,4 +1,4 @@
-// Telling a misspelt recipe or model from a real one that an engine cannot run, which is only skipped.
+// Tells a misspelt recipe or model from a real one that an engine cannot run, which is only skipped.
 #pragma once
 
 #include "runner/plan/catalog.h"

@@ -13,19 +13,19 @@ namespace pawl::runner {
 enum class Engine { native, torch, both };
 inline constexpr EnumWords<Engine, 3> kEngineWords{"engine", {"native", "torch", "both"}};
 
-// Each wins over the file's own key.
+// Each option wins over the file's own key.
 struct ModelOptions {
   std::optional<Engine> engine;
   std::optional<fs::path> output_dir;
   std::optional<Seconds> time_limit;
-  bool writes_profiles = true;  // Not in a run that only prepares for pairing.
+  bool writes_profiles = true;  // False in a run that only prepares for pairing.
 };
 
-// Shared by the cases of one file.
+// What the cases of one model file share.
 struct ModelOrigin {
-  std::string file;  // For messages.
+  std::string file;  // The path as messages show it.
   bool is_training = false;
-  fs::path folder;  // Of its results and profiles.
+  fs::path folder;  // Where the file's results and profiles go.
   Seconds time_limit{};
   int repeat_n = 0;
 };

@@ -1,3 +1,4 @@
+// Pairs a model file's quantization recipes with its sparsities.
 #pragma once
 
 #include <string>
@@ -10,14 +11,14 @@ namespace pawl::runner {
 inline constexpr const char* kBaselineRecipe = "baseline";
 inline constexpr const char* kNoSparsity = "none";
 
-// Both as written.
+// A recipe and a sparsity, both as the file writes them.
 struct RecipePair {
   Located recipe;
   std::string sparsity = kNoSparsity;
 };
 
-// As torchao pairs them: the baseline, each recipe dense, and each sparsity with the recipes that take it.
-// Throws InputError.
+// Returns the pairs that torchao runs: the baseline, each recipe dense, and each sparsity with the recipes
+// that take it. Throws InputError.
 [[nodiscard]] std::vector<RecipePair> pair_recipes(std::vector<Located> recipes,
                                                    const std::vector<Located>& sparsities);
 

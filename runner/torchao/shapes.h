@@ -17,12 +17,12 @@ struct Shape {
   std::int64_t k = 0;
   std::int64_t n = 0;
 
-  // "16x1024x4096", or with commas. Throws InputError at `place`.
+  // Reads "16x1024x4096", or the same sides with commas. Throws InputError at `place`.
   [[nodiscard]] static Shape parse(std::string_view text, const std::string& place);
   [[nodiscard]] std::string text() const;
 };
 
-// Its size is known before its shapes are made, so that a huge one is refused at once.
+// A set's size is known before its shapes are made, so that a huge set is refused at once.
 struct ShapeSet {
   double size = 0;
   std::function<std::vector<Shape>()> make;  // Throws InputError.

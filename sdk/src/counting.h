@@ -1,3 +1,4 @@
+// Counts a benchmark's instructions under callgrind.
 #pragma once
 
 #include <pawl/benchmark.h>

@@ -1,3 +1,4 @@
+// Tells how much memory the worker uses, and how much more it may have.
 #pragma once
 
 #include <filesystem>
@@ -12,7 +13,7 @@ double available_memory(const std::filesystem::path& system = "/");
 // The most that this process has had resident, in bytes.
 double peak_resident_memory();
 
-// Such as "1.5 GiB".
+// Formats a size such as "1.5 GiB".
 std::string gibibytes(double bytes);
 
 }  // namespace pawl::sdk::detail

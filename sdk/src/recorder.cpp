@@ -15,7 +15,7 @@ constexpr std::size_t kMostTextBytes = 200;
 
 struct Recorder {
   std::vector<std::function<void(bool)>> profilers;
-  std::mutex mutex;  // For all that follows.
+  std::mutex mutex;  // Guards the members below.
   Recording recording;
   bool with_memory = false;
   int round = 0;  // Tells this recording's threads from an earlier one's.

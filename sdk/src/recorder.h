@@ -1,3 +1,4 @@
+// Records the spans and allocations of profiled iterations.
 #pragma once
 
 #include <pawl/benchmark.h>
@@ -9,7 +10,7 @@ namespace pawl::sdk::detail {
 struct RecordedSpan {
   std::string name;
   std::string details;
-  int thread = 0;  // 0 runs the iterations.
+  int thread = 0;  // Thread 0 runs the iterations.
   std::int64_t start = 0;
   std::optional<std::int64_t> end;
 };

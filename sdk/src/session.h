@@ -1,3 +1,4 @@
+// What the worker and a benchmark's State share while a case runs.
 #pragma once
 
 #include <pawl/benchmark.h>
@@ -39,14 +40,14 @@ struct Session {
   bool times_operators = false;
   bool measured = false;
 
-  // That of the case whose benchmark is being called.
+  // The session of the case whose benchmark is being called.
   static inline Session* running = nullptr;
 
   ~Session() { running = nullptr; }
   void measure(const Body& body);
 };
 
-// Not a std::exception, so that a benchmark's own handlers let it pass.
+// Skipped is no std::exception, so that a benchmark's own handlers let it pass.
 struct Skipped {
   std::string reason;
 };

@@ -42,7 +42,7 @@ class Channel {
     }
     json request = json::parse(line, nullptr, false);
     if (request.contains("request") && request["request"].is_string()) return request;
-    // Which is answered like any that this worker does not know.
+    // A malformed request is answered like any that this worker does not know.
     return {{"request", "(malformed)"}};
   }
 
@@ -187,7 +187,7 @@ json profile(const Body& body, const json& request) {
   return reply;
 }
 
-// Of the host's memory and the device's, the one that has less room for a second worker.
+// Reports the host's memory or the device's, whichever has less room for a second worker.
 json memory(const Session& session) {
   Room room{peak_resident_memory(), available_memory()};
   if (session.device) {
@@ -220,7 +220,7 @@ void serve_case(const Channel& channel, const Session& session, const Body& body
   }
 }
 
-// Such as a file's size: there is nothing to time.
+// A case with only exact metrics, such as a file's size, has nothing to time.
 bool has_only_exact_metrics(const Session& session) {
   return !session.metrics.empty() && std::all_of(session.metrics.begin(), session.metrics.end(),
                                                  [](const CustomMetric& metric) { return metric.exact; });

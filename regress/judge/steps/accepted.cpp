@@ -25,7 +25,7 @@ std::string unit_of(const Row& row) {
   return row.unit.empty() ? "count" : row.unit == "%" ? "percent" : row.unit;
 }
 
-// How much worse the row is, in the bound's unit. Empty if it cannot be put in that unit.
+// Returns how much worse the row is, in the bound's unit, or nothing if the units do not convert.
 std::optional<double> loss_in(const Bound& bound, const Row& row) {
   if (bound.is_relative()) return row.change ? std::optional(std::abs(*row.change) * 100) : std::nullopt;
   const std::optional<double> factor = conversion_factor(unit_of(row), bound.unit);
@@ -67,7 +67,8 @@ std::string refusal(const Acceptance& line, const Row& row) {
                      line.place, bound_to_offer(row).text());
 }
 
-// Such a row could not block, however much more it were measured.
+// Returns whether a line accepts the worst that the row could be, so that more rounds could not make it
+// block.
 bool is_surely_accepted(const Row& row, const std::vector<Acceptance>& acceptances) {
   return std::any_of(acceptances.begin(), acceptances.end(), [&](const Acceptance& line) {
     return !line.already_in_base && line.covers(row.series()) && line.bound.is_relative() && row.at_most &&

@@ -1,4 +1,4 @@
-// Regressions that a reviewed line accepts.
+// Lets through the regressions that a line of pawl-accepted.yml accepts.
 #pragma once
 
 #include <vector>

@@ -9,7 +9,7 @@
 
 namespace pawl::judge {
 
-// A sentence for each way in which `head` lets through what `base` would not.
+// Returns a sentence for each way in which `head` lets through what `base` would not.
 [[nodiscard]] std::vector<std::string> loosened_rules(const Config& base, const Config& head,
                                                       const std::vector<Row>& rows);
 

@@ -20,7 +20,7 @@ struct Ranges {
 // The index in Run::results of a stored (run, position).
 using CaseIndices = std::map<std::pair<int, int>, std::size_t>;
 
-// By run.
+// The function names of each run, by the run's id.
 using FunctionNames = std::map<int, std::vector<std::string>>;
 
 std::map<int, Run> load_headers(Transaction& transaction, const std::vector<int>& ids, FunctionNames& names) {
@@ -110,7 +110,7 @@ void load_measurements(Transaction& transaction, const Ranges& ranges, const Cas
   for (ResultRow& row : transaction.query(kSql, ranges.runs, ranges.firsts, ranges.lasts)) {
     const int run = row.integer();
     const auto index = indices.find({run, row.integer()});
-    if (index == indices.end()) continue;  // Its result was deleted by hand.
+    if (index == indices.end()) continue;  // The measurement's result was deleted by hand.
     Metric& metric = runs.at(run).results[index->second].metrics[row.text()];
     metric = read_kind(row);
     metric.value = row.number();

@@ -1,3 +1,4 @@
+// Reads stored runs back.
 #pragma once
 
 #include <map>
@@ -24,10 +25,10 @@ struct Pick {
 // measurement's run and series.
 void load_declarations(Transaction& transaction, const std::map<std::pair<int, int>, Metric*>& metrics);
 
-// From the fields name, params and version.
+// Reads the fields name, params and version.
 [[nodiscard]] CaseId read_case(ResultRow& row);
 [[nodiscard]] Status read_status(ResultRow& row);
-// From the fields unit, better and exact.
+// Reads the fields unit, better and exact.
 [[nodiscard]] Metric read_kind(ResultRow& row);
 
 }  // namespace pawl::store

@@ -26,7 +26,7 @@ void require_identity(const Run& run) {
   }
 }
 
-// One writer at a time in a project, so that looking for a row and then adding it is safe. Locks
+// A project has one writer at a time, so that looking for a row and then adding it is safe. Locks
 // are taken in one order, so that writers of several projects cannot deadlock.
 void lock_projects(Transaction& transaction, const std::vector<Run>& runs) {
   std::set<int> keys;
@@ -34,8 +34,8 @@ void lock_projects(Transaction& transaction, const std::vector<Run>& runs) {
   for (const int key : keys) transaction.lock(key);
 }
 
-// Gives each of `digests` whose id is 0 that of its row. Where `table` lacks the row, `add` is given the
-// digest's place, and adds the digest and then `columns`.
+// Fills in each of `ids` that is 0 with the id of the row that has that digest. If `table` lacks the row,
+// `add` gets the digest's index, and must write the digest and then `columns`.
 void complete_ids(Transaction& transaction, std::string_view table, std::string_view columns,
                   const std::vector<Digest>& digests, std::vector<int>& ids,
                   const std::function<void(std::size_t, CopyRows&)>& add) {
@@ -71,7 +71,7 @@ int find_or_add(Transaction& transaction, std::string_view table, std::string_vi
   return id.front();
 }
 
-// NULL, and not an empty array, for none.
+// No numbers are stored as NULL, and not as an empty array.
 std::optional<ArrayParameter> array_of(const std::vector<double>& numbers) {
   return numbers.empty() ? std::nullopt : std::optional(ArrayParameter(SqlType::float8, numbers));
 }
@@ -119,7 +119,7 @@ class RunWriter {
     run_id_ = added.front().integer();
   }
 
-  // Most runs have only series that are known, and a series says which its case is.
+  // Most runs have only known series, and a series names its case, so one query usually finds every id.
   void find_series() {
     std::vector<std::size_t> owners;
     for (std::size_t i = 0; i < run_.results.size(); ++i) {
@@ -212,7 +212,7 @@ std::size_t insert_runs(Transaction& transaction, const std::vector<Run>& runs) 
   lock_projects(transaction, runs);
   std::size_t added = 0;
   for (const Run& run : runs) {
-    // Not before the first: Ctrl-C keeps what was measured.
+    // The first run is stored even after Ctrl-C, so that what was measured is kept.
     if (added > 0) throw_if_interrupted();
     if (find_ids(transaction, "runs", {run_digest(run.project, run.id)}).front() != 0) continue;
     RunWriter(transaction, run).write();

@@ -1,3 +1,4 @@
+// Writes runs to the store.
 #pragma once
 
 #include <vector>

@@ -49,7 +49,7 @@ struct Axis {
   std::vector<Value> values;
 };
 
-// Its cases are the cross product of its axes.
+// A grid's cases are the cross product of its axes.
 using Grid = std::vector<Axis>;
 
 struct CustomMetric {
@@ -124,7 +124,7 @@ class State {
            }});
   }
 
-  // The same, with `prepare` run unmeasured before each iteration. Each iteration's time then
+  // Measures `iteration`, with `prepare` run unmeasured before each one. Each iteration's time then
   // includes one reading of the clock.
   template <typename Prepare, typename Iteration>
   void measure(Prepare&& prepare, Iteration&& iteration) {

@@ -27,7 +27,7 @@ inline std::atomic<bool> recording{false};
 void begin_span(std::string_view name, std::string_view details = {});
 void end_span();
 
-// The same, for a scope.
+// A span that lasts for a scope.
 class Span {
  public:
   explicit Span(std::string_view name, std::string_view details = {}) : is_open_(is_profiling()) {
