@@ -30,7 +30,8 @@ struct Expectation {
   [[nodiscard]] std::string citation() const;
 };
 
-// What the expectations say about one case on one hardware. It points at the entries that decide.
+// What the expectations say about one case on one hardware. The pointers lead to the expectations that
+// decide.
 struct Expected {
   const Expectation* skip = nullptr;     // Null if the case runs.
   const Expectation* failure = nullptr;  // Null if the case should pass.

@@ -21,8 +21,8 @@ void add_note(Row& row, const std::string& note);
 // Returns the policy's tolerance, widened for the resident size of a small process.
 [[nodiscard]] double tolerance_of(const Row& row, const Policy& policy);
 
-// Fills in the row's numbers and verdict from two valid values, by the tolerance alone. The row has
-// its metric, unit and direction.
+// Fills in the row's numbers and verdict from two valid values, by the tolerance alone. The caller has set
+// the row's metric, unit and direction.
 void compare_values(Row& row, double base, double head, double tolerance);
 
 // Returns the verdict for a change, its interval and a tolerance, which are all given as head / base - 1.

@@ -151,8 +151,7 @@ struct Verdict {
   // The change's own lines that accept a doubt. A shard hands them on, as its cases are counted after the
   // merge.
   std::map<DoubtKind, std::string> accepted_doubts;
-  // A verdict file does not keep this address, so that a fork's verdict file cannot choose where the comment
-  // links to.
+  // A verdict file does not keep this address, so that a fork cannot choose where the comment links to.
   std::string dashboard_url;
 
   [[nodiscard]] Outcome outcome() const;

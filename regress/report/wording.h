@@ -42,7 +42,8 @@ using RowList = std::vector<const judge::Row*>;
 
 // "1 regressed, 2 warnings, 40 unchanged", for rows that are worst first.
 [[nodiscard]] std::string count_text(std::span<const judge::Row* const> rows);
-// "Performance check passed: 40 unchanged; no case is more than 3.1% slower". It holds no users' text.
+// "Performance check passed: 40 unchanged; no case is more than 3.1% slower". The headline holds no users'
+// text.
 [[nodiscard]] std::string headline(const judge::Verdict& verdict, const RowList& rows);
 // Returns a line with each doubt's cause and remedy.
 [[nodiscard]] std::vector<std::string> doubt_lines(const judge::Verdict& verdict);

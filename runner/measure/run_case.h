@@ -11,7 +11,7 @@ namespace pawl::runner {
 
 // Runs the case in a fresh process, so that no case inherits another's heap, caches or crash.
 // `accuracy_bound` replaces the benchmark's own. A counted case's profile is kept in `profile_folder`.
-// `process` is the case's, if that has been started already.
+// `process` is given if the case's process has been started already.
 [[nodiscard]] CaseResult run_case(const PlannedCase& planned, std::optional<double> accuracy_bound,
                                   const std::optional<fs::path>& profile_folder = std::nullopt,
                                   std::unique_ptr<CaseProcess> process = nullptr);

@@ -8,8 +8,8 @@
 
 namespace pawl::runner {
 
-// Lets the built-in worker's benchmarks take device=cuda. It lists the cases for the CUDA worker beside it,
-// so that a plan is the same on machines with and without that one.
+// Lets the built-in worker's benchmarks take device=cuda. That worker lists the CUDA worker's cases too, so
+// that a plan is the same on machines with and without a CUDA worker.
 void offer_cuda(Catalog& catalog);
 
 // Returns nothing if this pawl has no built-in benchmarks. Throws EnvironmentError.

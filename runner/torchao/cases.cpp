@@ -143,7 +143,7 @@ class Expander {
   }
 
   // Returns the path from the checkout's root, where workers run, so that a case has one name on every
-  // machine and each revision reads its own copy. Empty if an older revision lacks the file.
+  // machine and each revision reads its own copy. Returns nothing if an older revision lacks the file.
   [[nodiscard]] std::optional<std::string> path_for_worker(const Located& written) const {
     std::error_code ignored;
     fs::path file = path_.parent_path() / written.text;

@@ -16,7 +16,7 @@ void count_iterations(const Body& body, std::uint64_t iterations) {
   constexpr int kWarmUpCalls = 3;
   for (int call = 0; call < kWarmUpCalls; ++call) body.once([] {});
   CALLGRIND_START_INSTRUMENTATION;
-  // Every thread collects from the start. This one does so only inside an iteration.
+  // Every thread collects from the start. The calling thread collects only inside an iteration.
   CALLGRIND_TOGGLE_COLLECT;
   CALLGRIND_ZERO_STATS;
   for (; iterations > 0; --iterations) body.once([] { CALLGRIND_TOGGLE_COLLECT; });

@@ -114,7 +114,7 @@ void apply_acceptances(Verdict& verdict, const std::vector<Acceptance>& acceptan
     if (line.undecided && !line.already_in_base)
       verdict.accepted_doubts[*line.undecided] = fmt::format("{}: {}", line.place, line.reason);
     const auto is_covered = [&](const Row& row) { return line.covers(row.series()); };
-    // Another shard or machine may have the case, so this is said only where it may explain a failure.
+    // Another shard or machine may have the case, so the note is added only where it may explain a failure.
     if (line.already_in_base || line.undecided || verdict.passed() ||
         std::any_of(verdict.rows.begin(), verdict.rows.end(), is_covered))
       continue;

@@ -71,7 +71,7 @@ int find_or_add(Transaction& transaction, std::string_view table, std::string_vi
   return id.front();
 }
 
-// No numbers are stored as NULL, and not as an empty array.
+// An empty list is stored as NULL, which takes no room.
 std::optional<ArrayParameter> array_of(const std::vector<double>& numbers) {
   return numbers.empty() ? std::nullopt : std::optional(ArrayParameter(SqlType::float8, numbers));
 }
