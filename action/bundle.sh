@@ -11,7 +11,7 @@ mkdir -p "$prefix/lib/pawl" "$prefix/share/pawl/licenses"
 source_version >"$prefix/share/pawl/version"
 
 # These change their names between distributions. libcurl, libpq and OpenSSL do not, and get security updates.
-ldd "$build/bin/pawl" | awk '$1 ~ /^lib(cpp-httplib|fmt|pqxx|yaml-cpp)/ { print $1, $3 }' | while read -r name file; do
+ldd "$build/bin/pawl" | awk '$1 ~ /^lib(cpp-httplib|fmt|icu|pqxx|yaml-cpp|Zy)/ { print $1, $3 }' | while read -r name file; do
   cp --dereference "$file" "$prefix/lib/pawl/$name"
   package=$(dpkg-query --search "*/$(basename "$(realpath "$file")")" 2>/dev/null | cut -d: -f1) || continue
   notice=/usr/share/doc/$package/copyright

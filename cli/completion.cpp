@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/text/text.h"
+#include "flows/setup/quoting.h"
 #include "runner/plan/entries.h"
 
 namespace pawl::cli {
@@ -60,8 +61,6 @@ std::string command_names(const std::vector<Subcommand>& commands) {
   for (const Subcommand& command : commands) names += (names.empty() ? "" : " ") + command.name;
   return names;
 }
-
-std::string shell_text(const std::string& text) { return "'" + replaced(text, "'", "'\\''") + "'"; }
 
 std::string bash_settings(const Offer& offer) {
   return fmt::format("words='{}'{}{}{}", join(offer.words, " "), offer.files ? " files=1" : "",
@@ -126,16 +125,17 @@ std::string zsh_script(const std::vector<Subcommand>& commands) {
   std::string summaries;
   std::string cases;
   for (const Subcommand& command : commands) {
-    summaries += fmt::format("    {}\n", shell_text(command.name + ":" + command.summary));
+    summaries += fmt::format("    {}\n", flows::setup::shell_quoted(command.name + ":" + command.summary));
     cases += fmt::format("  {}) _arguments \\\n", command.name);
     for (const Option& flag : flags_of(command)) {
       const bool has_value = flag.takes != Takes::nothing;
       std::string rule = fmt::format("{}{}{}[{}]", flag.takes == Takes::values ? "*" : "", flag.name,
                                      has_value ? "=" : "", zsh_text(flag.help));
       if (has_value) rule += fmt::format(":{}:{}", zsh_text(flag.placeholder), zsh_action(offer_for(flag)));
-      cases += fmt::format("    {} \\\n", shell_text(rule));
+      cases += fmt::format("    {} \\\n", flows::setup::shell_quoted(rule));
     }
-    cases += fmt::format("    {} ;;\n", shell_text("*:argument:" + zsh_action(positional_offer(command))));
+    cases += fmt::format("    {} ;;\n",
+                         flows::setup::shell_quoted("*:argument:" + zsh_action(positional_offer(command))));
   }
   return fmt::format(R"sh(#compdef pawl
 _pawl_revisions() {{

@@ -20,6 +20,9 @@ int main(int argc, char** argv) {
   pawl::watch_for_lack_of_memory();
   try {
     return static_cast<int>(pawl::cli::dispatch(pawl::cli::all_commands(), {argv + 1, argv + argc}));
+  } catch (const pawl::Interrupted& interruption) {
+    pawl::report_error(interruption.what());
+    return static_cast<int>(pawl::ExitStatus::interrupted);
   } catch (const pawl::Error& error) {
     pawl::report_error(error.what());
     return static_cast<int>(error.status());

@@ -34,8 +34,8 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/pawlConfigVersion.cmake C
 install(FILES ${PROJECT_BINARY_DIR}/pawlConfigVersion.cmake DESTINATION lib/cmake/pawl COMPONENT sdk)
 
 # Python workers and prefixes need these, with or without the native benchmarks.
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/sdk/python/pawl DESTINATION share/pawl/python COMPONENT tracker
-        PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/sdk/python/pawl ${PROJECT_SOURCE_DIR}/benchmarks/torch/pawl_benchmarks
+        DESTINATION share/pawl/python COMPONENT tracker PATTERN __pycache__ EXCLUDE)
 install(FILES ${PAWL_TORCH_SUITES} DESTINATION share/pawl/suites COMPONENT tracker)
 
 if(TARGET pawl-benchmarks)

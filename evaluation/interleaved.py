@@ -21,7 +21,7 @@ SAMPLE_NS = 20e6
 SETTINGS = {
     "OMP_NUM_THREADS": str(len(os.sched_getaffinity(0))),
     "OMP_PROC_BIND": "true",
-    "PYTHONPATH": str(ROOT / "sdk" / "python"),
+    "PYTHONPATH": f"{ROOT / 'sdk/python'}:{ROOT / 'benchmarks/torch'}",
     "TORCHINDUCTOR_CACHE_DIR": str(BUILD / "evaluation" / "inductor"),
     "KINETO_LOG_LEVEL": "6",  # The profiler that counts its memory would log every case.
     # PyTorch gets what pawl's own buffers have: huge pages, and no page faults in a warm call.

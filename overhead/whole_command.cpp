@@ -22,7 +22,7 @@ void pad_environment(Command& command) {
   command.environment["PWD"] = fs::canonical(command.folder.empty() ? "." : command.folder);
   command.environment["PAWL_PAD"] = "";
   TextMap all = command.environment;
-  all.merge(inherited_environment(command.with_secrets));
+  all.merge(command.with_secrets ? whole_environment() : environment_without_secrets());
   for (int number = 0; all.size() % kVariablesPerStep != 0; ++number) {
     const std::string name = fmt::format("PAWL_PAD_{:03}", number);
     all[name] = command.environment[name] = "";

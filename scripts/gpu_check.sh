@@ -14,5 +14,5 @@ if "$python" -c 'import importlib.util as i; assert i.find_spec("torch")' 2>/dev
 fi
 # A slow build shortens the check, but not to nothing.
 options+=(--seconds $((SECONDS < most_seconds - 120 ? most_seconds - SECONDS : 120)))
-PYTHONPATH=$PWD/sdk/python${PYTHONPATH:+:$PYTHONPATH} \
+PYTHONPATH=$PWD/sdk/python:$PWD/benchmarks/torch${PYTHONPATH:+:$PYTHONPATH} PAWL_GPU_LIBRARY=$PWD/$folder/lib/pawl/libpawl-gpu.so \
   exec "$folder/bin/pawl-gpu-check" "${options[@]}" "$@" "$folder/bin/pawl-benchmarks-cuda"

@@ -13,8 +13,8 @@ ExitStatus handle_detect(const Arguments& arguments) {
   const double min_change =
       parse_tolerance(arguments.value("--min-change").value_or("1%"), "", "--min-change");
   const std::vector<flows::Series> series = series_from(arguments);
-  const std::vector<flows::Shift> shifts = flows::find_shifts(series, min_change);
-  print(flows::render_shifts(shifts, format));
+  const std::vector<flows::SeriesChangePoint> shifts = flows::find_change_points(series, min_change);
+  print(flows::render_change_points(shifts, format));
   if (!series.empty())
     inform(count_of(shifts.size(), "change point") + " in " + std::to_string(series.size()) + " series");
   return ExitStatus::passed;

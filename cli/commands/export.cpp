@@ -25,7 +25,7 @@ ExitStatus handle_export(const Arguments& arguments) {
   std::vector<Run> runs = finder.find(source);
   if (!flows::RunFinder::is_file(source)) {
     // The HUD cannot tell a commit's own values from those of uncommitted changes.
-    if (format == Export::hud) runs = finder.representative(std::move(runs), false);
+    if (format == Export::hud) runs = finder.representative(std::move(runs));
     std::reverse(runs.begin(), runs.end());
   }
   if (format != Export::hud) {

@@ -43,7 +43,6 @@ ExitStatus handle_notify(const Arguments& arguments) {
     try {
       try_out(receiver, test_notice(project, arguments.value("--message")), arguments.has("--dry-run"));
     } catch (const Error& error) {
-      if (error.status() == ExitStatus::interrupted) throw;
       report_error(error.what());
       status = std::max(status, error.status());
     }

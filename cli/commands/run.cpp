@@ -10,9 +10,9 @@
 #include "core/results/gpu_hardware.h"
 #include "core/results/result_file.h"
 #include "flows/github/post_verdict.h"
-#include "flows/output/model_results.h"
 #include "flows/output/plots.h"
 #include "flows/project/unstored_runs.h"
+#include "flows/torchao/model_results.h"
 #include "regress/judge/steps/known_failures.h"
 #include "regress/report/run_report.h"
 
@@ -67,7 +67,7 @@ ExitStatus handle_run(const Arguments& arguments) {
   std::exception_ptr unprinted;
   try {
     print(report::render_run(measured, format));
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     unprinted = std::current_exception();
   }
   write_results(project, measured, arguments.value("--out"));

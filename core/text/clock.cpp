@@ -1,6 +1,5 @@
 #include "core/text/clock.h"
 
-#include <date/date.h>
 #include <fmt/core.h>
 #include <cmath>
 #include <initializer_list>
@@ -10,6 +9,12 @@
 #include "core/error.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
+
+// After a failed read, the library converts a number that it never set, and then discards the result.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#include <date/date.h>
+#pragma GCC diagnostic pop
 
 namespace pawl {
 namespace {

@@ -52,23 +52,29 @@ std::string_view json_word_at(std::string_view text, std::size_t start) {
   return text.substr(start, text.find_first_of(kJsonDelimiters, start) - start);
 }
 
-// RapidJSON knows Python's NaN and Infinity, but not printf's nan and inf. Digits of the same length keep
-// every offset. A word that is changed inside a string does no harm, as values are read from the original.
-std::string with_digits_for_non_finite(std::string text) {
-  for (std::size_t at = 0; at < text.size();) {
-    const std::string_view word = json_word_at(text, at);
-    if (is_non_finite_word(word)) std::fill_n(&text[at], word.size(), '1');
-    at += word.size() + 1;
-  }
-  return text;
-}
-
 // A number of up to 200 characters is below 1e300, unless it has a positive exponent of three digits or more.
 bool may_overflow(std::string_view number) {
   const auto mark =
       std::find_if(number.rbegin(), number.rend(), [](char at) { return at < '0' || at > '9'; });
   return number.size() > 200 ||
          (mark - number.rbegin() > 2 && mark != number.rend() && *mark != '.' && *mark != '-');
+}
+
+// RapidJSON knows Python's NaN and Infinity, but not printf's nan and inf. It also takes a number such as
+// 0e999 for too large, by its exponent or its length alone.
+bool is_unknown_to_reader(std::string_view word) {
+  return is_non_finite_word(word) || (may_overflow(word) && nlohmann::json::accept(word));
+}
+
+// Puts a plain number of the same length in place of each such word, which keeps every offset. A word that is
+// changed inside a string does no harm, as values are read from the original.
+std::string with_plain_numbers(std::string text) {
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view word = json_word_at(text, at);
+    if (is_unknown_to_reader(word)) text.replace(at, word.size(), "0." + std::string(word.size() - 2, '0'));
+    at += word.size() + 1;
+  }
+  return text;
 }
 
 struct JsonKey {
@@ -97,11 +103,11 @@ const JsonKey* repeated_key(std::span<JsonKey> keys) {
 // Receives the reader's events, and lists a node for each value and key.
 class JsonIndexer : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonIndexer> {
  public:
-  // The reader reads `parsed`, which is `text` or with_digits_for_non_finite(text).
+  // The reader reads `parsed`, which is `text` or with_plain_numbers(text).
   JsonIndexer(const std::string& text, const std::string& parsed, const std::string& source_name)
       : text_(text), source_name_(source_name), stream_{parsed.data(), parsed.data()} {}
 
-  // Returns nothing if the reader stops at a spelling of NaN or infinity that it does not know.
+  // Returns nothing if the reader stops at a number that it does not know.
   std::optional<std::vector<JsonNode>> index() && {
     // Tools write about this many bytes for each node, so the list is seldom moved.
     constexpr std::size_t kBytesPerNode = 12;
@@ -113,7 +119,8 @@ class JsonIndexer : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonI
     // The reader takes a NUL for the end of the text.
     if (error != rapidjson::kParseErrorNone || stream_.Tell() != text_.size()) {
       const std::string_view parsed(stream_.start, text_.size());
-      if (is_non_finite_word(json_word_at(parsed, word_start()))) return std::nullopt;
+      if (stream_.start == text_.data() && is_unknown_to_reader(json_word_at(parsed, word_start())))
+        return std::nullopt;
       explain(error);
     }
     if (const std::size_t bad = is_ascii(text_) ? npos : utf8::find_invalid(text_); bad != npos)
@@ -263,7 +270,7 @@ std::vector<JsonNode> index_json(const std::string& text, const std::string& sou
     throw InputError(source_name, "its JSON is larger than 4 GiB; split it");
   const ReadingInput reading(source_name);
   std::optional<std::vector<JsonNode>> nodes = JsonIndexer(text, text, source_name).index();
-  if (!nodes) nodes = JsonIndexer(text, with_digits_for_non_finite(text), source_name).index();
+  if (!nodes) nodes = JsonIndexer(text, with_plain_numbers(text), source_name).index();
   return std::move(nodes).value();
 }
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "core/results/units.h"
 #include "core/text/text.h"
 #include "dashboard_export/documents/documents.h"
 #include "dashboard_export/documents/parts.h"
@@ -35,7 +36,7 @@ std::vector<KindOfMove> all_moves(const judge::LevelChanges& findings) {
 
 // A halving is as large as a doubling.
 double size_of(const judge::LevelChange& move) {
-  if (is_in_decibels(move.series.metric)) return std::abs(move.after - move.before) * std::log(10) / 20;
+  if (is_decibels(move.unit)) return std::abs(move.after - move.before) * std::log(10) / 20;
   const double ratio = move.after / move.before;
   return ratio > 0 ? std::abs(std::log(ratio)) : HUGE_VAL;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "core/results/units.h"
 #include "core/text/text.h"
 #include "dashboard_export/documents/parts.h"
 
@@ -28,7 +29,7 @@ std::size_t Snapshots::kind_of(const judge::Row& row) {
   kind["evidence"] = judge::kEvidenceWords.name(row.evidence);
   kind["tolerance"] = is_plain(row) ? Json(tolerance) : Json();
   if (row.ignored) kind["ignored"] = true;
-  if (is_in_decibels(row.metric)) kind["decibels"] = true;
+  if (is_decibels(row.unit)) kind["decibels"] = true;
   if (!row.has_direction) kind["undirected"] = true;
   if (!row.note.empty()) kind["note"] = row.note;
   if (row.verdict == judge::RowVerdict::broken_trunk ||

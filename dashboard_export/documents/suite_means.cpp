@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/results/units.h"
+
 namespace pawl::dashboard {
 namespace {
 
@@ -25,7 +27,7 @@ void SuiteMeans::add(std::size_t series, const judge::Readings& by_commit) {
   const SeriesId& id = survey_.timeline.tracks.at(series).id;
   const Series& about = survey_.series.at(series);
   const std::vector<double>& values = by_commit.values;
-  const bool has_ratios = !is_in_decibels(id.metric) && !values.empty() &&
+  const bool has_ratios = !is_decibels(survey_.timeline.tracks.at(series).kind.unit) && !values.empty() &&
                           std::all_of(values.begin(), values.end(), [](double value) { return value > 0; });
   if (!about.is_judged || !has_ratios) return;
   Chain& chain = chains_[{about.suite, id.hardware, id.metric, about.better}];

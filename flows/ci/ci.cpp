@@ -14,8 +14,8 @@
 #include "flows/github/post_verdict.h"
 #include "flows/github/runner_env.h"
 #include "flows/nightly/nightly.h"
-#include "flows/output/model_results.h"
 #include "flows/project/output_folder.h"
+#include "flows/torchao/model_results.h"
 
 namespace pawl::flows {
 namespace {

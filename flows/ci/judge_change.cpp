@@ -77,8 +77,7 @@ class ChangeJudge {
  private:
   // History may clear the timing of a commit that has landed. A proposed change's timings are always paired.
   [[nodiscard]] bool is_cleared_by_history(const judge::Row& row) const {
-    return !base_.is_merge_base &&
-           judge::is_within_history(row, policy_for(project_.config.rules, row.id, row.metric));
+    return !base_.is_merge_base && judge::is_within_history(row, row.policy(project_.config.rules));
   }
 
   [[nodiscard]] bool needs_built_base() const {
@@ -87,7 +86,7 @@ class ChangeJudge {
     const std::vector<judge::Row> rows = judge::judge_runs(stored_.runs, head_runs_, request_.judging).rows;
     return !std::all_of(rows.begin(), rows.end(), [&](const judge::Row& row) {
       return is_cleared_by_history(row) ||
-             judge::is_settled_by_stored_value(row, policy_for(project_.config.rules, row.id, row.metric));
+             judge::is_settled_by_stored_value(row, row.policy(project_.config.rules));
     });
   }
 

@@ -86,7 +86,8 @@ judge::Verdict compare_commands(const Project& project, const std::string& base,
   }
   std::vector<judge::Row> rows = comparison.verdict().rows;
   std::erase_if(rows, [&](const judge::Row& row) {
-    return judge::scrutiny_of(row, policy_for(project.config.rules, id, row.metric)) == judge::Scrutiny::none;
+    return judge::scrutiny_of(row, policy_for(project.config.rules, id, row.metric, row.kind())) ==
+           judge::Scrutiny::none;
   });
   if (!rows.empty()) {
     one.planned.timeout = other.planned.timeout =

@@ -223,8 +223,7 @@ class SideComparer {
         hung.insert(result.suite);
     }
     for (judge::Row& row : first.rows) {
-      const judge::Scrutiny scrutiny =
-          judge::scrutiny_of(row, policy_for(project_.config.rules, row.id, row.metric));
+      const judge::Scrutiny scrutiny = judge::scrutiny_of(row, row.policy(project_.config.rules));
       if (scrutiny == judge::Scrutiny::none || hung.contains(row.suite) ||
           (request_.wanted && !request_.wanted(row)))
         continue;

@@ -42,7 +42,7 @@ class RoundTaker {
     for (std::size_t index = 0; index < pairings.size(); ++index) {
       for (const judge::Row& row : pairings[index].rows) {
         judge::PairedSeries& series = judging.pairs[row.series()];
-        series.scrutiny = judge::scrutiny_of(row, policy_for(judging.rules, row.id, row.metric));
+        series.scrutiny = judge::scrutiny_of(row, row.policy(judging.rules));
         open_pairings_[index].rows.push_back({&row, &series});
       }
       states_.push_back({.rows = pairings[index].rows.size(),

@@ -53,7 +53,7 @@ void DashboardSource::visit_series(const dashboard::DashboardData& survey, std::
 std::vector<Run> DashboardSource::runs_at(const std::string& commit) {
   if (!project_.has_store()) return {};
   std::vector<Run> runs = finder_.store().runs_of(finder_.project_name(), commit, finder_.hardware());
-  return runs.empty() ? runs : finder_.representative(std::move(runs), false);
+  return runs.empty() ? runs : finder_.representative(std::move(runs));
 }
 
 std::vector<Run> DashboardSource::runs_of_revision(const std::string& revision) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/io/files.h"
+#include "core/results/units.h"
 #include "core/text/text.h"
 #include "flows/history/series_history.h"
 #include "regress/judge/metrics.h"
@@ -57,11 +58,11 @@ std::vector<Series> from_store(const SeriesRequest& request, const Project& proj
       series.indexes.push_back(std::ssize(series.commits));
       series.commits.push_back(history.commits[run]);
     }
-    const Policy policy = policy_for(project.config.rules, id.id, id.metric);
+    const Policy policy = policy_for(project.config.rules, id.id, id.metric, series.kind);
     series.better =
         policy.better.value_or(judge::direction_of(id.metric, series.kind).value_or(Better::lower));
     series.tolerance = policy.tolerance;
-    if (is_in_decibels(series.id.metric)) series.tolerance /= std::abs(series.readings.values.back());
+    if (is_decibels(series.kind.unit)) series.tolerance /= std::abs(series.readings.values.back());
     all.push_back(std::move(series));
   }
   return all;

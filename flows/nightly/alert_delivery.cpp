@@ -84,8 +84,6 @@ bool Announcer::send(const Receiver& receiver, judge::Alert& alert, notify::Noti
                          receiver.name));
     }
     return true;
-  } catch (const Interrupted&) {
-    throw;
   } catch (const Error& error) {
     fail(fmt::format("alert {}: {}; the next run tries again", alert.id, error.what()));
     return false;

@@ -64,8 +64,6 @@ template <typename Action>
 void note_failure(const std::string& what, std::vector<std::string>& notes, Action action) {
   try {
     action();
-  } catch (const Interrupted&) {
-    throw;
   } catch (const Error& error) {
     notes.push_back(fmt::format("{} failed: {}.", what, split(error.what(), '\n').front()));
     warn(notes.back());
@@ -118,8 +116,8 @@ bool Remeasurer::reproduces(const judge::LevelChange& change,
                             const std::optional<judge::Verdict>& verdict) const {
   const judge::Row* row = row_for(change, verdict);
   if (row == nullptr || !verdict) return false;
-  const std::optional<judge::LevelChange> seen =
-      judge::level_change_in(*row, *verdict, judge::alert_threshold(project_.config, change.series));
+  const std::optional<judge::LevelChange> seen = judge::level_change_in(
+      *row, *verdict, judge::alert_threshold(project_.config, change.series, row->kind()));
   return seen && seen->loss(seen->after) > 0;
 }
 
@@ -165,7 +163,8 @@ void Remeasurer::add_recoveries(const judge::Alert& alert, const std::string& ti
     for (const judge::LevelChange& change : changes) {
       const judge::Row* row = row_for(change, verdict);
       if (row == nullptr ||
-          !judge::proves_recovery(*row, change, judge::alert_threshold(project_.config, change.series)))
+          !judge::proves_recovery(*row, change,
+                                  judge::alert_threshold(project_.config, change.series, row->kind())))
         continue;
       // Another machine can vouch for a fix only if it sees the regression too.
       const bool is_on_gpu = cuda_index(change.series.id) && !options_.hardware;
@@ -201,7 +200,7 @@ std::vector<judge::LevelChange> take_accepted(const Project& project,
     }
     try {
       if (project.repository && project.repository->resolve(range.second))
-        judge::apply_acceptances(verdict, acceptances_between(project, range.first, range.second), false);
+        judge::apply_acceptances(verdict, acceptances_between(project, range.first, range.second));
     } catch (const InputError& error) {
       warn(fmt::format("nothing counts as accepted at {}: {}", short_commit(range.second), error.what()));
     }

@@ -56,8 +56,6 @@ bool StoreMemory::load() {
     return false;
   try {
     if (announcer_.uses_issues()) issues_ = alerts_from_issues();
-  } catch (const Interrupted&) {
-    throw;
   } catch (const Error& error) {
     warn(error.what());
   }

@@ -88,8 +88,8 @@ class PairedNight {
         night_.health.failing.push_back({whole_case, row.note});
       if (row.verdict == judge::RowVerdict::missing)
         night_.health.stopped.push_back({row.series(), "it is missing", previous});
-      if (const auto change =
-              judge::level_change_in(row, verdict, judge::alert_threshold(project_.config, row.series())))
+      if (const auto change = judge::level_change_in(
+              row, verdict, judge::alert_threshold(project_.config, row.series(), row.kind())))
         (change->loss(change->after) > 0 ? findings_.regressions : night_.improvements).push_back(*change);
     }
     night_.accepted = take_accepted(project_, findings_.regressions);

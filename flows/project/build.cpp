@@ -59,7 +59,7 @@ TextMap side_environment(const Project& project, const fs::path& root) {
   const bool is_copy = project.repository && root != project.root;
   TextMap variables;
   std::vector<std::string> withheld;
-  for (const auto& [name, value] : inherited_environment(/*with_secrets=*/true)) {
+  for (const auto& [name, value] : whole_environment()) {
     if (is_secret(name, value) && any_glob_matches(project.config.pass_env, name)) {
       variables[name] = value;
     } else if (is_secret(name, value)) {

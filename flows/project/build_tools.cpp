@@ -109,7 +109,7 @@ std::string build_surroundings(const Repository& checkout, const Config& config)
       "XDG_*",    "TERM*",    "TMUX*",     "DBUS_*",        "VSCODE_*", "PWD",           "OLDPWD", "SHLVL",
       "_",        "LINES",    "COLUMNS",   "INVOCATION_ID", "WINDOWID", "JOURNAL_STREAM"};
   std::vector<std::string> parts{stamp_of("/etc/ld.so.cache")};
-  for (const auto& [name, value] : inherited_environment(/*with_secrets=*/false)) {
+  for (const auto& [name, value] : environment_without_secrets()) {
     if (!any_glob_matches(kOfTheJob, name)) parts.push_back(fmt::format("{}={}", name, value));
   }
   for (const auto& [part, version] : build_tools(checkout, checkout.root(), config)) parts.push_back(version);

@@ -58,9 +58,9 @@ Tensor run_step(const kernels::Step& step, const Tensors& values, const std::vec
     case Operation::attention:
       return attention(x);
     case Operation::add:
-      return x + values[step.addend];
+      return x + values[step.other];
     case Operation::multiply:
-      return x * values[step.addend];
+      return x * values[step.other];
   }
   throw Error("model", "a step has an unknown operation");
 }
@@ -70,7 +70,7 @@ Layer forward_pass(const kernels::Network& network, const NewLinear& new_linear)
   for (const kernels::Step& step : network.layers()) layers.push_back(new_linear(step.inputs, step.outputs));
   std::vector<std::size_t> last_reader(network.steps.size());
   for (std::size_t i = 0; i < network.steps.size(); ++i)
-    last_reader[network.steps[i].input] = last_reader[network.steps[i].addend] = i;
+    last_reader[network.steps[i].input] = last_reader[network.steps[i].other] = i;
 
   return [steps = network.steps, layers, last_reader](const Tensor& x) {
     Tensors values(steps.size() + 1);
@@ -78,7 +78,7 @@ Layer forward_pass(const kernels::Network& network, const NewLinear& new_linear)
     for (std::size_t i = 0; i < steps.size(); ++i) {
       values[i + 1] = run_step(steps[i], values, layers);
       // A value is dropped after its last use, so that it does not add to an eager pass's peak memory.
-      for (const std::size_t used : {steps[i].input, steps[i].addend}) {
+      for (const std::size_t used : {steps[i].input, steps[i].other}) {
         if (last_reader[used] == i) values[used] = Tensor();
       }
     }

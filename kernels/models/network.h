@@ -31,7 +31,7 @@ struct Step {
   std::size_t input = 0;
   std::size_t inputs = 0;   // The columns of the value `input`.
   std::size_t outputs = 0;  // The columns of the result.
-  std::size_t addend = 0;   // The second value of `add` or `multiply`.
+  std::size_t other = 0;    // The second value of `add` or `multiply`.
   std::size_t layer = 0;    // Counts the `linear` steps from 0.
   Activation activation = Activation::relu;
 };

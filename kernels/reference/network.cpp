@@ -148,10 +148,10 @@ std::vector<Doubles> reference_values(const Network& network, Doubles input, con
         attention(step, x, y);
         break;
       case Operation::add:
-        std::ranges::transform(x, values[step.addend], y.begin(), std::plus());
+        std::ranges::transform(x, values[step.other], y.begin(), std::plus());
         break;
       case Operation::multiply:
-        std::ranges::transform(x, values[step.addend], y.begin(), std::multiplies());
+        std::ranges::transform(x, values[step.other], y.begin(), std::multiplies());
         break;
     }
     values.push_back(std::move(y));
@@ -186,12 +186,12 @@ std::vector<Doubles> reference_gradients(const Network& network, const std::vect
         attention_backward(step, x, dy, dx);
         break;
       case Operation::add:
-        for (Doubles* sum : {&dx, &grads[step.addend]}) add_multiple(sum->data(), 1, dy.data(), dy.size());
+        for (Doubles* sum : {&dx, &grads[step.other]}) add_multiple(sum->data(), 1, dy.data(), dy.size());
         break;
       case Operation::multiply:
         for (std::size_t i = 0; i < x.size(); ++i) {
-          dx[i] += dy[i] * values[step.addend][i];
-          grads[step.addend][i] += dy[i] * x[i];
+          dx[i] += dy[i] * values[step.other][i];
+          grads[step.other][i] += dy[i] * x[i];
         }
         break;
     }

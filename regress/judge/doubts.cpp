@@ -144,7 +144,7 @@ void offer_lines_for_doubts(Verdict& verdict) {
 
 std::optional<Proof> proof_of(const std::vector<Row>& rows) {
   const auto counts = [](const Row& row) {
-    return row.base && row.head && !row.ignored && row.metric != "error" && !is_in_decibels(row.metric);
+    return row.base && row.head && !row.ignored && row.metric != "error" && !is_decibels(row.unit);
   };
   const bool has_speed =
       std::any_of(rows.begin(), rows.end(), [&](const Row& row) { return counts(row) && is_of_speed(row); });

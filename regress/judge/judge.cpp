@@ -183,7 +183,8 @@ Verdict judge_runs(const std::vector<Run>& base, const std::vector<Run>& head, c
   apply_stance(verdict, options.stance);
   apply_proved(verdict, options.proved, options.rules);
   apply_expectations(verdict, head, options.expectations);
-  apply_acceptances(verdict, options.acceptances, options.offer_accept_lines);
+  apply_acceptances(verdict, options.acceptances);
+  if (options.offer_accept_lines) offer_accept_lines(verdict);
   if (options.stance != Stance::watching) add_doubts(verdict, base, head, options);
   compare_operators(verdict, base, head);
   explain(verdict, base, head);

@@ -116,7 +116,7 @@ std::string trend_cell(const judge::Row& row, const std::string& dashboard_url) 
   const bool is_ratio = row.is_paired() && row.change;
   std::vector<double> values = row.recent;
   values.push_back(is_ratio ? values.back() * (1 + *row.change) : *row.head);
-  const std::string line = code_span(sparkline(values, row.metric, row.tolerance.value_or(0)));
+  const std::string line = code_span(sparkline(values, row.unit, row.tolerance.value_or(0)));
   return dashboard_url.empty() ? line
                                : fmt::format("[{}]({})", line, series_url(dashboard_url, row.series()));
 }

@@ -69,7 +69,7 @@ std::string trends(const std::vector<Run>& runs, const std::vector<Rule>& rules,
     if (values.size() < 2) continue;
     const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
     table.rows.push_back({series.hardware, case_text(series.id), metric, std::to_string(values.size()),
-                          sparkline(values, metric, policy_for(rules, series.id, metric).tolerance),
+                          sparkline(values, unit, policy_for(rules, series.id, metric, found.kind).tolerance),
                           value_text(metric, *lowest, unit), value_text(metric, *highest, unit),
                           value_text(metric, values.back(), unit)});
   }

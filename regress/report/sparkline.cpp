@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "core/config/tolerances.h"
 #include "core/results/statistics.h"
+#include "core/results/units.h"
 
 namespace pawl::report {
 namespace {
@@ -25,7 +25,7 @@ std::vector<double> condensed(const std::vector<double>& values) {
 
 }  // namespace
 
-std::string sparkline(std::vector<double> values, const std::string& metric, double tolerance) {
+std::string sparkline(std::vector<double> values, const std::string& unit, double tolerance) {
   std::erase_if(values, [](double value) { return !std::isfinite(value); });
   if (values.size() < 2) return {};
   values = condensed(values);
@@ -33,7 +33,7 @@ std::string sparkline(std::vector<double> values, const std::string& metric, dou
   // The values are halved first, so that their sum cannot overflow.
   const double middle = *lowest / 2 + *highest / 2;
   const double reach =
-      std::max(*highest / 2 - *lowest / 2, is_in_decibels(metric) ? tolerance : tolerance * std::abs(middle));
+      std::max(*highest / 2 - *lowest / 2, is_decibels(unit) ? tolerance : tolerance * std::abs(middle));
   std::string line;
   for (const double value : values) {
     // The middle is a bar's own height, and not between two, so that a steady series is level.

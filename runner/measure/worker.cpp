@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "core/io/files.h"
 #include "core/io/log.h"
 #include "core/process/environment.h"
 #include "core/process/secrets.h"
@@ -49,6 +50,8 @@ Worker::Worker(Command command, Seconds timeout) : timeout_(timeout) {
   const auto set_default = [&](const std::string& name, const std::string& value) {
     if (!environment_variable(name)) command.environment.emplace(name, value);
   };
+  // A copy of the Python SDK that pip has installed does not carry this library.
+  set_default("PAWL_GPU_LIBRARY", (program_folder().parent_path() / "lib/pawl/libpawl-gpu.so").string());
   // OpenMP sees the host's processors, not a container's quota.
   set_default("OMP_NUM_THREADS", std::to_string(usable_cores()));
   // Threads are bound to cores. Beside a busy process, two unbound threads end up on one core, where each

@@ -15,7 +15,7 @@ std::string config_error(const std::string& text) {
 }
 
 Policy policy(const std::string& text, const std::string& name, const std::string& metric) {
-  return policy_for(parse_config(text, "pawl.yml").rules, {name, {{"dtype", "bf16"}}}, metric);
+  return policy_for(parse_config(text, "pawl.yml").rules, {name, {{"dtype", "bf16"}}}, metric, {});
 }
 
 TEST(Config, DefaultTolerancesFollowTheMetric) {

@@ -65,6 +65,10 @@ TEST(GpuModels, MatchFp64InFp32AtRaggedSizes) {
   std::vector<Network> networks{find_network("transformer_block", 2, 24, 1), find_network("linear", 1, 1, 1)};
   for (const char* activation : {"relu", "sigmoid", "leakyrelu", "relu6", "gelu", "silu", "hardswish"})
     networks.push_back(find_network(std::string("ln_linear_") + activation, 3, 21, 37));
+  NetworkBuilder gated(3, 1, 21);
+  const std::size_t opened = gated.activate(Activation::silu, gated.linear(NetworkBuilder::kInput, 37));
+  gated.linear(gated.multiply(opened, gated.linear(NetworkBuilder::kInput, 37)), 21);
+  networks.push_back(gated.network());
   for (const Network& network : networks) {
     Model model(stream, network, training("baseline", DType::fp32));
     train_once(model);

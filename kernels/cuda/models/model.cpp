@@ -1,6 +1,7 @@
 #include "kernels/cuda/models/model.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/cuda/models/norm.h"
 #include "kernels/cuda/models/steps.h"
@@ -104,9 +105,9 @@ void Model::plan_forward(std::vector<Lease>& values, bool keeps_values) {
   for (auto step = steps.begin(); step != steps.end(); ++step) {
     values.push_back(lease(network_.rows() * step->outputs));
     forward_.push_back(
-        forward_of(*step, values[step->input]->data(), values[step->addend]->data(), values.back()->data()));
-    for (const std::size_t used : {step->input, step->addend}) {
-      const auto reads = [used](const Step& later) { return later.input == used || later.addend == used; };
+        forward_of(*step, values[step->input]->data(), values[step->other]->data(), values.back()->data()));
+    for (const std::size_t used : {step->input, step->other}) {
+      const auto reads = [used](const Step& later) { return later.input == used || later.other == used; };
       if (!keeps_values && used != 0 && std::none_of(step + 1, steps.end(), reads)) values[used].reset();
     }
   }
@@ -139,7 +140,18 @@ void Model::plan_backward(const std::vector<Lease>& values) {
     };
     const Lease dy = std::move(grads[index + 1]);
     if (step.operation == Operation::add) {
-      for (const std::size_t value : {step.input, step.addend}) contribute(value, dy);
+      for (const std::size_t value : {step.input, step.other}) contribute(value, dy);
+      continue;
+    }
+    if (step.operation == Operation::multiply) {
+      for (const auto& [value, factor] :
+           {std::pair(step.input, step.other), std::pair(step.other, step.input)}) {
+        const Lease part = lease(count);
+        backward_.emplace_back([this, count, a = dy->data(), b = values[factor]->data(), out = part->data()] {
+          multiply_elements(dtype(), count, a, b, out, stream());
+        });
+        contribute(value, part);
+      }
       continue;
     }
     const Lease dx = lease(count);
@@ -149,7 +161,7 @@ void Model::plan_backward(const std::vector<Lease>& values) {
   gradients_.front() = {grads.front()->data(), input_.count};
 }
 
-Model::Work Model::forward_of(const Step& step, const void* x, const void* addend, void* y) {
+Model::Work Model::forward_of(const Step& step, const void* x, const void* other, void* y) {
   const std::size_t count = network_.rows() * step.outputs;
   switch (step.operation) {
     case Operation::linear:
@@ -159,7 +171,9 @@ Model::Work Model::forward_of(const Step& step, const void* x, const void* adden
     case Operation::attention:
       return [=, this] { attention_forward({dtype(), network_.items, step.outputs}, x, y, stream()); };
     case Operation::add:
-      return [=, this] { add_elements(dtype(), count, x, addend, y, stream()); };
+      return [=, this] { add_elements(dtype(), count, x, other, y, stream()); };
+    case Operation::multiply:
+      return [=, this] { multiply_elements(dtype(), count, x, other, y, stream()); };
     default:
       return plan_norm(stream(), dtype(), step, network_.rows(), x, nullptr, y);
   }

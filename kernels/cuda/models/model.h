@@ -75,7 +75,7 @@ class Model {
   Lease lease(std::size_t count);
   void plan_forward(std::vector<Lease>& values, bool keeps_values);
   void plan_backward(const std::vector<Lease>& values);
-  Work forward_of(const Step& step, const void* x, const void* addend, void* y);
+  Work forward_of(const Step& step, const void* x, const void* other, void* y);
   Work backward_of(const Step& step, const void* x, const void* dy, void* dx);
 
   Network network_;

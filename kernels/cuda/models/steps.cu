@@ -36,6 +36,10 @@ __global__ void add_kernel(DType dtype, std::size_t count, const void* a, const 
   map_elements(dtype, count, a, b, sum, [](float first, float second) { return first + second; });
 }
 
+__global__ void multiply_kernel(DType dtype, std::size_t count, const void* a, const void* b, void* product) {
+  map_elements(dtype, count, a, b, product, [](float first, float second) { return first * second; });
+}
+
 // In attention, a block has one head of one item, and a thread has one pair of its tokens.
 constexpr int kTokens = kAttentionTokens;
 constexpr int kPairs = kTokens * kTokens;
@@ -178,6 +182,11 @@ void activation_backward(Activation activation, DType dtype, std::size_t count, 
 void add_elements(DType dtype, std::size_t count, const void* a, const void* b, void* sum,
                   cudaStream_t stream) {
   launch(add_kernel, element_geometry(count), stream, dtype, count, a, b, sum);
+}
+
+void multiply_elements(DType dtype, std::size_t count, const void* a, const void* b, void* product,
+                       cudaStream_t stream) {
+  launch(multiply_kernel, element_geometry(count), stream, dtype, count, a, b, product);
 }
 
 void attention_forward(const AttentionProblem& problem, const void* qkv, void* y, cudaStream_t stream) {

@@ -14,6 +14,8 @@ void activation_backward(Activation activation, DType dtype, std::size_t count, 
                          void* dx, cudaStream_t stream);
 void add_elements(DType dtype, std::size_t count, const void* a, const void* b, void* sum,
                   cudaStream_t stream);
+void multiply_elements(DType dtype, std::size_t count, const void* a, const void* b, void* product,
+                       cudaStream_t stream);
 
 // Self-attention with no mask, within items of kAttentionTokens rows.
 struct AttentionProblem {

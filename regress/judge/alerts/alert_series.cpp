@@ -41,21 +41,22 @@ bool has_time_beside(const SeriesValues& track, const Timeline& timeline) {
 
 }  // namespace
 
-double alert_threshold(const Config& config, const SeriesId& series) {
-  return alert_rule_for(config.alerts, series)
-      .threshold.value_or(policy_for(config.rules, series.id, series.metric).tolerance);
+double alert_threshold(const Config& config, const SeriesId& series, const Metric& kind) {
+  return alert_rule_for(config.alerts, series, kind.unit)
+      .threshold.value_or(policy_for(config.rules, series.id, series.metric, kind).tolerance);
 }
 
 std::vector<AlertSeries> watch(const Timeline& timeline, const Config& config) {
   std::vector<AlertSeries> all;
   for (const SeriesValues& track : timeline.tracks) {
     const std::string& metric = track.id.metric;
-    const Policy policy = policy_for(config.rules, track.id.id, metric);
+    const Policy policy = policy_for(config.rules, track.id.id, metric, track.kind);
     if (policy.action == Action::ignore || metric == "error" ||
+        (track.kind.derived && !policy.has_own_rule) ||
         (is_derived_from_time(metric, track.kind) && has_time_beside(track, timeline)))
       continue;
     all.push_back({&track, policy.better.value_or(direction_of(metric, track.kind).value_or(Better::lower)),
-                   is_exact(metric, track.kind), alert_threshold(config, track.id),
+                   is_exact(metric, track.kind), alert_threshold(config, track.id, track.kind),
                    segments_of(track.readings, timeline)});
   }
   return all;

@@ -23,7 +23,7 @@ struct AlertSeries {
 };
 
 // Returns the threshold that a rule under `alerts` sets, or else the series' tolerance.
-[[nodiscard]] double alert_threshold(const Config& config, const SeriesId& series);
+[[nodiscard]] double alert_threshold(const Config& config, const SeriesId& series, const Metric& kind);
 
 // Returns the series that may raise an alert, sorted by id. That leaves out a series that a rule ignores, a
 // series that is derived from its case's time, and `error`, which is held to its bound.

@@ -135,7 +135,8 @@ std::vector<std::string> receivers_of(const Alert& alert, const std::vector<Aler
                                       const std::vector<Receiver>& all) {
   std::vector<std::string> names;
   for (const LevelChange& change : alert.moves) {
-    const std::optional<std::vector<std::string>> ruled = alert_rule_for(rules, change.series).receivers;
+    const std::optional<std::vector<std::string>> ruled =
+        alert_rule_for(rules, change.series, change.unit).receivers;
     for (const Receiver& receiver : all) {
       if (!ruled || contains(*ruled, receiver.name)) add_once(names, receiver.name);
     }

@@ -22,7 +22,7 @@ constexpr std::chrono::days kForgotten{30};
 void add_drift(const AlertSeries& series, const Timeline& timeline, Health& health) {
   const SeriesValues& track = *series.track;
   // Drift is a ratio, which means nothing for decibels.
-  if (is_in_decibels(track.id.metric)) return;
+  if (is_decibels(track.kind.unit)) return;
   const Readings commits = by_commit(series.segments.front(), timeline);
   const std::optional<Drift> drift =
       find_drift(commits.values, {series.threshold, series.better, series.is_exact});

@@ -70,14 +70,14 @@ class LevelChangeFinder {
 
   void search(const AlertSeries& series, const ToolchainSegment& segment) {
     if (!series.is_exact) {
-      const double size = is_in_decibels(series.track->id.metric) ? std::abs(median_of(segment.values)) : 1;
+      const double size = is_decibels(series.track->kind.unit) ? std::abs(median_of(segment.values)) : 1;
       for (const CheckedChangePoint& point :
            check_change_points(segment.values, series.threshold / size, noisy_series_))
         classify(series, segment, segment, point);
       return;
     }
     const Readings commits = by_commit(segment, timeline_);
-    LevelChange step{.series = {.metric = series.track->id.metric}};
+    LevelChange step{.unit = series.track->kind.unit};
     for (std::size_t i = 1; i < commits.values.size(); ++i) {
       step.before = commits.values[i - 1];
       if (std::abs(step.loss(commits.values[i])) > series.threshold + kRoundingSlack) {
@@ -176,7 +176,7 @@ bool carry_over(LevelChange& change, const AlertSeries& series, const ToolchainS
 
 double LevelChange::loss(double value) const {
   if (value == before) return 0;
-  const double rise = (value - before) / (is_in_decibels(series.metric) ? 1 : std::abs(before));
+  const double rise = (value - before) / (is_decibels(unit) ? 1 : std::abs(before));
   return better == Better::lower ? rise : -rise;
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "core/results/units.h"
 #include "core/text/text.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
@@ -56,7 +57,7 @@ class ExpectedJudge {
     } else {
       fill(row, expected, *found->second);
     }
-    const Action action = policy_for(options_.rules, row.id, row.metric).action.value_or(Action::block);
+    const Action action = row.policy(options_.rules).action.value_or(Action::block);
     row.ignored = action == Action::ignore;
     row.blocks = row.verdict != RowVerdict::unchanged && action == Action::block && !is_excused(row);
     return row;
@@ -106,7 +107,7 @@ class ExpectedJudge {
     row.unit = metric.unit;
     row.evidence = is_exact(name, metric) ? Evidence::exact : Evidence::tolerance;
     row.better =
-        policy_for(options_.rules, row.id, row.metric)
+        row.policy(options_.rules)
             .better.value_or(direction_of(name, metric).value_or(options_.better.value_or(Better::lower)));
     // A counter that did not work reports zero, which must not be locked in as a win.
     if (!is_valid(name.ends_with("instruction_count") ? "instructions" : name, metric)) {
@@ -114,7 +115,7 @@ class ExpectedJudge {
       return add_note(row, fmt::format("invalid: the result is {}", metric.value));
     }
     compare_values(row, expected.value, metric.value,
-                   expected.margin * (is_in_decibels(name) ? std::abs(expected.value) : 1));
+                   expected.margin * (is_decibels(row.unit) ? std::abs(expected.value) : 1));
   }
 
   const std::vector<Run>& head_;

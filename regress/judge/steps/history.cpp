@@ -39,7 +39,7 @@ struct JudgedSeries {
 
 std::optional<Candidate> candidate_of(Row& row, const History& history) {
   // `error` is held to its bound, and a ratio of decibels means nothing.
-  if (!row.base || !row.head || row.metric == "error" || is_in_decibels(row.metric)) return std::nullopt;
+  if (!row.base || !row.head || row.metric == "error" || is_decibels(row.unit)) return std::nullopt;
   const auto found = history.series.find(row.series());
   if (found == history.series.end() || found->second.readings.values.empty()) return std::nullopt;
   const std::optional<double> factor = conversion_factor(found->second.kind.unit, row.unit);
@@ -48,8 +48,8 @@ std::optional<Candidate> candidate_of(Row& row, const History& history) {
 
 JudgedSeries judged_series_of(const Candidate& candidate, const std::vector<Rule>& rules) {
   Row& row = *candidate.row;
-  JudgedSeries series{&row, row.base.value_or(0), row.head.value_or(0),
-                      tolerance_of(row, policy_for(rules, row.id, row.metric)), candidate.past->readings};
+  JudgedSeries series{&row, row.base.value_or(0), row.head.value_or(0), tolerance_of(row, row.policy(rules)),
+                      candidate.past->readings};
   for (double& value : series.readings.values) value *= candidate.factor;
   series.by_commit = commit_medians(series.readings);
   return series;

@@ -110,14 +110,14 @@ void tighten(Interval& interval, const Interval& own, double tolerance, Better b
 }
 
 RoundsSoFar find(const Row& row, const PairedSeries& series, const PairedRules& rules) {
-  const Policy policy = policy_for(rules.rules, row.id, row.metric);
+  const Policy policy = row.policy(rules.rules);
   RoundsSoFar found{.tolerance = paired_tolerance_of(row, policy)};
-  if (is_in_decibels(row.metric)) found.tolerance /= std::max(1.0, std::abs(row.base.value_or(1)));
+  if (is_decibels(row.unit)) found.tolerance /= std::max(1.0, std::abs(row.base.value_or(1)));
   found.margin = std::max(rules.proof_margin, 2 * found.tolerance);
   found.is_of_tail = has_costly_tail(series, found.tolerance);
   found.rounds = found.is_of_tail ? &series.long_rounds : &series.rounds;
   const std::vector<Round>& rounds = *found.rounds;
-  found.has_ratio = !is_in_decibels(row.metric) &&
+  found.has_ratio = !is_decibels(row.unit) &&
                     std::all_of(rounds.begin(), rounds.end(),
                                 [](const Round& round) { return round.base > 0 && round.head > 0; });
 
@@ -249,7 +249,7 @@ void settle_unmeasured(Row& row) {
 
 void judge_paired(Row& row, const PairedSeries& series, const PairedRules& rules) {
   const RoundsSoFar found = find(row, series, rules);
-  row.tolerance = paired_tolerance_of(row, policy_for(rules.rules, row.id, row.metric));
+  row.tolerance = paired_tolerance_of(row, row.policy(rules.rules));
   row.evidence = Evidence::paired;
   row.verdict = found.verdict;
   row.gap = found.is_unproven && !series.is_of_new_entry ? Gap::unproven : Gap::none;
@@ -286,7 +286,7 @@ Scrutiny scrutiny_of(const Row& row, const Policy& policy) {
   if (row.ignored || !row.has_direction || !row.base || !row.head || !row.tolerance) return Scrutiny::none;
   if (!row.is_noisy)
     return row.blocks && row.verdict == RowVerdict::regressed ? Scrutiny::repeat : Scrutiny::none;
-  const bool has_ratio = *row.base > 0 && *row.head > 0 && !is_in_decibels(row.metric);
+  const bool has_ratio = *row.base > 0 && *row.head > 0 && !is_decibels(row.unit);
   if (has_ratio && !row.is_resident_size && row.metric != kCompileTime) return Scrutiny::prove;
   Row by_readings = row;
   compare_values(by_readings, *row.base, *row.head, tolerance_of(row, policy));

@@ -15,6 +15,7 @@ Row under_rules(Row row, const Row* current, const std::vector<Rule>& rules) {
     row.better = current->better;
     row.has_direction = current->has_direction;
     row.is_resident_size = current->is_resident_size;
+    row.declared_tolerance = current->declared_tolerance;
   }
   // `check` cannot measure more, so an unproven row is only inconclusive, and no cause for doubt.
   if (row.gap == Gap::unproven) row.gap = Gap::none;
@@ -22,7 +23,7 @@ Row under_rules(Row row, const Row* current, const std::vector<Rule>& rules) {
     set_blocking(row, rules);
     return row;
   }
-  const Policy policy = policy_for(rules, row.id, row.metric);
+  const Policy policy = row.policy(rules);
   const bool was_bounded = row.metric == "error" && row.evidence == Evidence::exact && !row.blocks;
   const bool is_proved = row.evidence == Evidence::exact || row.evidence == Evidence::paired;
   if (row.evidence == Evidence::exact) {

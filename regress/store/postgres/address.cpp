@@ -101,7 +101,7 @@ Seconds patience_of(const std::string& timeout) {
 }  // namespace
 
 HiddenVariables::HiddenVariables(const Address& address) {
-  if (address.is_private) hidden_ = inherited_environment(true);
+  if (address.is_private) hidden_ = whole_environment();
   std::erase_if(hidden_, [](const auto& variable) { return !variable.first.starts_with("PG"); });
   for (const auto& [name, value] : hidden_) unsetenv(name.c_str());
 }

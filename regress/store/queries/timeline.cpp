@@ -85,6 +85,11 @@ class SeriesReader {
     const std::size_t window = runs_within(kWindowCommits);
     read_runs(std::span(runs_).first(window));
     if (window < runs_.size()) read_short_series(run_ids(window, runs_.size()));
+    std::map<std::pair<int, int>, Metric*> newest;
+    for (const auto& [id, found] : by_id_) {
+      if (!found->values.empty()) newest[{timeline_.runs[found->values.front().first].id, id}] = &found->kind;
+    }
+    load_declarations(transaction_, newest);
     for (auto& [id, found] : found_) {
       if (found.values.empty()) continue;
       timeline_.tracks.push_back({id, found.kind, judge::sorted_readings(std::move(found.values))});

@@ -12,9 +12,9 @@ namespace {
 void read_config(const std::string& bytes) {
   const Config config = parse_config(decode_text(bytes), kInput);
   const SeriesId series{"xeon", {"softmax", {{"n", "8"}}}, "time"};
-  const Policy policy = policy_for(config.rules, series.id, series.metric);
+  const Policy policy = policy_for(config.rules, series.id, series.metric, {});
   for (const double tolerance : {policy.tolerance, policy.paired_tolerance,
-                                 alert_rule_for(config.alerts, series).threshold.value_or(0)})
+                                 alert_rule_for(config.alerts, series, "ns").threshold.value_or(0)})
     require(std::isfinite(tolerance) && tolerance >= 0, "a tolerance is a number from 0 up");
   require(expected_of(config.expectations, series.id, series.hardware).accuracy_multiplier > 0,
           "a multiplier is above 0");

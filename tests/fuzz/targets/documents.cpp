@@ -65,8 +65,7 @@ void read_json(const std::string& bytes) {
   } catch (const InputError& error) {
     const std::string_view refusal = error.what();
     const bool is_on_purpose = refusal.find("the key ") != npos || refusal.find("nested more") != npos;
-    // RapidJSON goes by a number's exponent or its length alone, and so refuses even 0e999.
-    require(!is_standard || is_on_purpose || refusal.find("is too large") != npos, "standard JSON is read");
+    require(!is_standard || is_on_purpose, "standard JSON is read");
     throw;
   }
   require(!peer.is_discarded() || may_be_lenient(bytes), "what is not JSON is refused");

@@ -33,7 +33,8 @@ void read_build_files(const std::string& bytes) {
   const TemporaryFolder folder;
   std::ofstream(folder.path() / "bench.cpp") << source;
   std::ofstream(folder.path() / "CMakeLists.txt") << list;
-  for (const flows::setup::FoundEntry& found : flows::setup::find_benchmarks({folder.path(), false}).entries)
+  for (const flows::setup::FoundEntry& found :
+       flows::setup::find_benchmarks({folder.path(), flows::setup::SourceTree::Listing::from_disk}).entries)
     require(!found.key.empty() && !found.text.empty(), "an entry has a kind and something to run");
 }
 

@@ -57,8 +57,8 @@ void read_number(const std::string& text) {
 }
 
 void read_tolerance(const std::string& bytes) {
-  const auto [metric, text] = two_parts(bytes);
-  const double tolerance = parse_tolerance(text, metric, kInput);
+  const auto [unit, text] = two_parts(bytes);
+  const double tolerance = parse_tolerance(text, unit, kInput);
   require(std::isfinite(tolerance) && tolerance >= 0, "a tolerance is a number from 0 up");
 }
 

@@ -148,7 +148,8 @@ Row after(const Row& row, const std::string& file, const std::string& earlier = 
   std::vector<Acceptance> acceptances = parse_acceptances(file, kAcceptancesFile);
   mark_already_in_base(acceptances, earlier);
   Verdict verdict{.rows = {row}};
-  apply_acceptances(verdict, acceptances, true);
+  apply_acceptances(verdict, acceptances);
+  offer_accept_lines(verdict);
   return verdict.rows[0];
 }
 

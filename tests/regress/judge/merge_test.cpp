@@ -199,10 +199,9 @@ double reach(int cases, const std::optional<Shard>& shard, Evidence evidence) {
       if (evidence == Evidence::paired) {
         options.pairs[series].rounds.push_back(summarise_round({100}, {100 * std::exp(noise(random))}));
       } else {
-        SeriesHistory& past = options.history.series[series];
-        past.unit = "ns";
-        past.values.push_back(100 * (1 + noise(random)));
-        past.commits.push_back(0);
+        SeriesValues& past = options.history.series[series];
+        past.kind.unit = "ns";
+        past.add(0, 100 * (1 + noise(random)), "ns");
       }
     }
   }

@@ -75,8 +75,11 @@ TEST_F(StoreTest, NumbersComeBackBitForBitAndCasesInOrder) {
   pawl::Run run = make_run("r", "c", {});
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     CaseResult result = timed(std::to_string(random() % 200), numbers[i], static_cast<Status>(i % 5));
-    result.metrics["error"] = {
-        .samples = {numbers.begin(), numbers.begin() + i}, .exact = true, .bound = numbers[i]};
+    result.metrics["error"] = {.samples = {numbers.begin(), numbers.begin() + i},
+                               .exact = true,
+                               .bound = numbers[i],
+                               .tolerance = 0.25,
+                               .derived = true};
     if (i % 11 == 10) result.metrics.clear();
     run.results.push_back(result);
   }

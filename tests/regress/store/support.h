@@ -64,7 +64,9 @@ class Fingerprint {
   void put(const Shard& shard) { add(shard.index, shard.count, shard.machines, shard.plan); }
   void put(Seconds duration) { put(duration.count()); }
   void put(const FunctionCost& f) { add(f.name, f.file, f.line, f.cost); }
-  void put(const Metric& m) { add(m.unit, m.value, m.better, m.samples, m.exact, m.bound, m.functions); }
+  void put(const Metric& m) {
+    add(m.unit, m.value, m.better, m.samples, m.exact, m.bound, m.functions, m.tolerance, m.derived);
+  }
   void put(const CaseResult& r) {
     add(r.id.name, r.id.params, r.id.version, kStatusWords.name(r.status), r.reason, r.suite, r.tags,
         r.metrics, r.duration);
