@@ -16,28 +16,27 @@ namespace {
 constexpr std::size_t kOtherCommits = 50;
 constexpr std::size_t kSeriesPerQuery = 128;
 
-void choose_commits(DashboardData& survey, std::size_t most) {
-  const std::vector<judge::TimelineRun>& runs = survey.timeline.runs;
+void choose_commits(DashboardData& data, std::size_t most) {
+  const std::vector<judge::TimelineRun>& runs = data.timeline.runs;
   std::size_t first = runs.size();
   for (; first > 0; --first) {
     const bool is_another = first == runs.size() || runs[first - 1].commit != runs[first].commit;
     if (is_another && most-- == 0) break;
   }
-  survey.first_run = first;
+  data.first_run = first;
   for (std::size_t i = first; i < runs.size(); ++i) {
     if (i == first || runs[i].commit != runs[i - 1].commit)
-      survey.commits.push_back({survey.timeline.commit_of(i), runs[i].time});
-    survey.place_of.push_back(survey.commits.size() - 1);
+      data.commits.push_back({data.timeline.commit_of(i), runs[i].time});
+    data.place_of.push_back(data.commits.size() - 1);
   }
 }
 
-void choose_other_commits(DashboardData& survey, store::Store& store,
+void choose_other_commits(DashboardData& data, store::Store& store,
                           const std::optional<std::string>& hardware) {
   std::set<std::string> seen;
-  for (std::size_t run = 0; run < survey.timeline.runs.size(); ++run)
-    seen.insert(survey.timeline.commit_of(run));
-  const std::vector<store::RunEntry> runs = store.run_entries(survey.project, {});
-  std::vector<Commit>& others = survey.other_commits;
+  for (std::size_t run = 0; run < data.timeline.runs.size(); ++run) seen.insert(data.timeline.commit_of(run));
+  const std::vector<store::RunEntry> runs = store.run_entries(data.project, {});
+  std::vector<Commit>& others = data.other_commits;
   for (auto run = runs.rbegin(); run != runs.rend() && others.size() < kOtherCommits; ++run) {
     if (!run->withdrawn && hardware.value_or(run->hardware) == run->hardware &&
         seen.insert(run->commit).second)
@@ -45,10 +44,10 @@ void choose_other_commits(DashboardData& survey, store::Store& store,
   }
 }
 
-void describe_series(DashboardData& survey, const Config& config,
-                     const std::vector<judge::AlertSeries>& watched) {
+void describe_series(DashboardData& data, const Config& config,
+                     const std::vector<judge::AlertSeries>& alert_series) {
   std::map<std::pair<std::string, CaseId>, std::string> suites;
-  for (Run& run : survey.last_results) {
+  for (Run& run : data.last_results) {
     for (CaseResult& result : run.results) {
       suites[{run.hardware.name, result.id}] = result.suite;
       for (auto& [name, metric] : result.metrics) {
@@ -57,23 +56,23 @@ void describe_series(DashboardData& survey, const Config& config,
       }
     }
   }
-  for (const judge::SeriesValues& track : survey.timeline.tracks) {
+  for (const judge::SeriesValues& track : data.timeline.tracks) {
     const SeriesId& id = track.id;
     const Better implied = judge::direction_of(id.metric, track.kind).value_or(Better::lower);
-    survey.series.push_back({report::public_id(id), suites[{id.hardware, id.id}],
-                             policy_for(config.rules, id.id, id.metric, track.kind).better.value_or(implied),
-                             judge::alert_threshold(config, id, track.kind)});
+    data.series.push_back({report::public_id(id), suites[{id.hardware, id.id}],
+                           policy_for(config.rules, id.id, id.metric).better.value_or(implied),
+                           judge::alert_threshold(config, id)});
   }
-  for (const judge::AlertSeries& series : watched)
-    survey.series.at(series.track - survey.timeline.tracks.data()).is_judged = true;
+  for (const judge::AlertSeries& series : alert_series)
+    data.series.at(series.track - data.timeline.tracks.data()).is_judged = true;
 }
 
-std::vector<judge::LevelChange> without_alerts(std::vector<judge::LevelChange> moves,
-                                               const DashboardData& survey) {
-  std::erase_if(moves, [&](const judge::LevelChange& move) {
-    return judge::is_known(move, survey.alerts, survey.timeline.line);
+std::vector<judge::LevelChange> without_alerts(std::vector<judge::LevelChange> changes,
+                                               const DashboardData& data) {
+  std::erase_if(changes, [&](const judge::LevelChange& change) {
+    return judge::is_known(change, data.alerts, data.timeline.line);
   });
-  return moves;
+  return changes;
 }
 
 }  // namespace
@@ -86,41 +85,41 @@ std::optional<std::size_t> DashboardData::find(const SeriesId& id) const {
   return found - tracks.begin();
 }
 
-void load_dashboard_data(DashboardData& survey, store::Store& store, const Config& config,
+void load_dashboard_data(DashboardData& data, store::Store& store, const Config& config,
                          const DataOptions& options) {
-  choose_commits(survey, options.commits);
-  choose_other_commits(survey, store, options.hardware);
-  survey.last_results = store::read_last_results(store, survey.timeline);
-  const std::vector<judge::AlertSeries> watched = judge::watch(survey.timeline, config);
-  describe_series(survey, config, watched);
+  choose_commits(data, options.commits);
+  choose_other_commits(data, store, options.hardware);
+  data.last_results = store::read_last_results(store, data.timeline);
+  const std::vector<judge::AlertSeries> alert_series = judge::watch(data.timeline, config);
+  describe_series(data, config, alert_series);
 
-  survey.alerts = store::AlertStore(store, survey.project).read();
-  for (judge::Alert& alert : survey.alerts) {
-    std::erase_if(alert.moves, [&](const judge::LevelChange& move) {
-      return options.hardware && move.series.hardware != *options.hardware;
+  data.alerts = store::AlertStore(store, data.project).read();
+  for (judge::Alert& alert : data.alerts) {
+    std::erase_if(alert.moves, [&](const judge::LevelChange& change) {
+      return options.hardware && change.series.hardware != *options.hardware;
     });
   }
-  std::erase_if(survey.alerts, [](const judge::Alert& alert) { return alert.moves.empty(); });
-  if (survey.timeline.runs.empty()) return;
-  survey.findings = judge::find_level_changes(survey.timeline, watched);
-  survey.new_regressions = without_alerts(survey.findings.regressions, survey);
-  survey.new_suspects = without_alerts(survey.findings.suspects, survey);
-  survey.health = judge::check_health(survey.timeline, watched);
-  std::erase_if(survey.health.failing, [&](const judge::Remark& remark) {
+  std::erase_if(data.alerts, [](const judge::Alert& alert) { return alert.moves.empty(); });
+  if (data.timeline.runs.empty()) return;
+  data.level_changes = judge::find_level_changes(data.timeline, alert_series);
+  data.new_regressions = without_alerts(data.level_changes.regressions, data);
+  data.new_suspects = without_alerts(data.level_changes.suspects, data);
+  data.health = judge::check_health(data.timeline, alert_series);
+  std::erase_if(data.health.failing, [&](const judge::Remark& remark) {
     const Expected expected = expected_of(config.expectations, remark.series.id, remark.series.hardware);
     return expected.failure != nullptr || expected.skip != nullptr;
   });
 }
 
-void visit_series(const DashboardData& survey, store::Store& store, std::size_t first, std::size_t end,
+void visit_series(const DashboardData& data, store::Store& store, std::size_t first, std::size_t end,
                   const std::function<void(std::size_t, const judge::Readings&)>& visit) {
-  const std::span<const judge::SeriesValues> tracks = survey.timeline.tracks;
+  const std::span<const judge::SeriesValues> tracks = data.timeline.tracks;
   while (first < end) {
     throw_if_interrupted();
     const auto batch = tracks.subspan(first, std::min(kSeriesPerQuery, end - first));
     for (const judge::Readings& readings :
-         store::read_whole_tracks(store, survey.project, survey.timeline, survey.first_run, batch))
-      visit(first++, judge::by_commit(readings, survey.timeline));
+         store::read_whole_tracks(store, data.project, data.timeline, data.first_run, batch))
+      visit(first++, judge::by_commit(readings, data.timeline));
   }
 }
 

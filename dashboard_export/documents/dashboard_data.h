@@ -21,7 +21,7 @@ struct Commit {
   std::string subject;
 };
 
-struct Series {
+struct SeriesInfo {
   std::string id;
   std::string suite;
   Better better = Better::lower;
@@ -39,12 +39,12 @@ struct DashboardData {
   std::vector<Commit> other_commits;
   std::size_t first_run = 0;          // The first of the timeline's runs that is of one of `commits`.
   std::vector<std::size_t> place_of;  // For each run from that one on, its place in `commits`.
-  std::vector<Series> series;         // One for each of the timeline's tracks.
+  std::vector<SeriesInfo> series;     // One for each of the timeline's tracks.
   std::vector<Run> last_results;      // Without samples and functions.
   std::vector<judge::Alert> alerts;
-  judge::LevelChanges findings;
+  judge::LevelChanges level_changes;
   judge::Health health;  // Expected failures are left out.
-  // Of the findings, those that no alert stands for and nobody has accepted.
+  // Of the level_changes, those that no alert stands for and nobody has accepted.
   std::vector<judge::LevelChange> new_regressions;
   std::vector<judge::LevelChange> new_suspects;
 
@@ -59,11 +59,11 @@ struct DataOptions {
 };
 
 // Completes a survey that has its project and timeline.
-void load_dashboard_data(DashboardData& survey, store::Store& store, const Config& config,
+void load_dashboard_data(DashboardData& data, store::Store& store, const Config& config,
                          const DataOptions& options);
 
 // Gives `visit` each series from `first` to before `end`, with one value for each commit that has any.
-void visit_series(const DashboardData& survey, store::Store& store, std::size_t first, std::size_t end,
+void visit_series(const DashboardData& data, store::Store& store, std::size_t first, std::size_t end,
                   const std::function<void(std::size_t, const judge::Readings&)>& visit);
 
 }  // namespace pawl::dashboard

@@ -15,22 +15,22 @@ inline constexpr int kApiVersion = 1;
 // A base and a head.
 using CommitPair = std::pair<std::string, std::string>;
 
-[[nodiscard]] std::string overview_document(const DashboardData& survey, const SuiteMeans& means);
+[[nodiscard]] std::string overview_document(const DashboardData& data, const SuiteMeans& means);
 // The ranges of the alerts and moves that the overview shows.
-[[nodiscard]] std::vector<CommitPair> ranges_in_overview(const DashboardData& survey);
-[[nodiscard]] std::string index_document(const DashboardData& survey);
+[[nodiscard]] std::vector<CommitPair> ranges_in_overview(const DashboardData& data);
+[[nodiscard]] std::string index_document(const DashboardData& data);
 
 // A static site saves space by giving each commit as its place in the overview.
 enum class CommitsAs { names, places };
-[[nodiscard]] std::string series_document(const DashboardData& survey, std::size_t series,
+[[nodiscard]] std::string series_document(const DashboardData& data, std::size_t series,
                                           const judge::Readings& by_commit, CommitsAs form);
 
 [[nodiscard]] std::string compare_document(const judge::Verdict& verdict);
 // Of one commit's runs, in which an earlier one wins.
 [[nodiscard]] std::string details_document(const std::vector<Run>& runs);
 
-[[nodiscard]] std::string kernels_document(const DashboardData& survey);
-[[nodiscard]] std::string recipes_document(const DashboardData& survey);
+[[nodiscard]] std::string kernels_document(const DashboardData& data);
+[[nodiscard]] std::string recipes_document(const DashboardData& data);
 
 [[nodiscard]] std::string error_document(const std::string& message);
 

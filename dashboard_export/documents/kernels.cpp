@@ -31,11 +31,11 @@ std::optional<double> last_in(const judge::SeriesValues& track, const char* unit
 }
 
 // A run measures the limit among its cases, and keeps only each one's share of it.
-std::optional<double> limit_behind(const DashboardData& survey, const judge::SeriesValues& bandwidth,
+std::optional<double> limit_behind(const DashboardData& data, const judge::SeriesValues& bandwidth,
                                    double value) {
-  const auto found = survey.find({bandwidth.id.hardware, bandwidth.id.id, "bandwidth_share"});
+  const auto found = data.find({bandwidth.id.hardware, bandwidth.id.id, "bandwidth_share"});
   if (!found) return std::nullopt;
-  const judge::SeriesValues& share = survey.timeline.tracks[*found];
+  const judge::SeriesValues& share = data.timeline.tracks[*found];
   const double fraction = share.readings.values.back() / (share.kind.unit == "%" ? 100 : 1);
   if (fraction <= 0 || share.readings.runs.back() != bandwidth.readings.runs.back()) return std::nullopt;
   return value / fraction;
@@ -68,11 +68,11 @@ Json chart_json(const SeriesId& subject, const Chart& chart, std::optional<doubl
 
 }  // namespace
 
-std::string kernels_document(const DashboardData& survey) {
+std::string kernels_document(const DashboardData& data) {
   std::map<SeriesId, Chart> charts;
   std::map<std::pair<std::string, std::string>, std::vector<double>> copies;
-  for (std::size_t i = 0; i < survey.series.size(); ++i) {
-    const judge::SeriesValues& track = survey.timeline.tracks[i];
+  for (std::size_t i = 0; i < data.series.size(); ++i) {
+    const judge::SeriesValues& track = data.timeline.tracks[i];
     const std::optional<double> value = track.id.metric == "bandwidth" ? last_in(track, kUnit) : std::nullopt;
     if (!value) continue;
     if (track.id.id.name == "copy_bandwidth") copies[device_of(track.id)].push_back(*value);
@@ -85,9 +85,8 @@ std::string kernels_document(const DashboardData& survey) {
     // Of a case's versions, the one measured last.
     const std::uint32_t run = track.readings.runs.back();
     Point& point = chart.lines[backend][shape];
-    if (run >= point.run) point = {*value, survey.series[i].id, survey.timeline.commit_of(run), run};
-    if (const std::optional<double> limit = limit_behind(survey, track, *value))
-      chart.limits.push_back(*limit);
+    if (run >= point.run) point = {*value, data.series[i].id, data.timeline.commit_of(run), run};
+    if (const std::optional<double> limit = limit_behind(data, track, *value)) chart.limits.push_back(*limit);
   }
   Json list = Json::array();
   for (const auto& [subject, chart] : charts) {

@@ -14,58 +14,61 @@ namespace {
 // Together these keep the first view small, however large the store.
 constexpr std::size_t kMostAlerts = 20;
 constexpr std::size_t kSeriesOfAlert = 6;
-constexpr std::size_t kMostMoves = 30;
+constexpr std::size_t kMostChanges = 30;
 constexpr std::size_t kMostRemarks = 50;
 constexpr std::size_t kRecentValues = 40;
 constexpr std::size_t kMostSuitePoints = 20000;
 constexpr std::size_t kSubjectBytes = 100;
 
-struct KindOfMove {
-  const judge::LevelChange* move = nullptr;
+struct ListedChange {
+  const judge::LevelChange* change = nullptr;
   const char* kind = "";
 };
 
-std::vector<KindOfMove> all_moves(const judge::LevelChanges& findings) {
-  std::vector<KindOfMove> moves;
-  moves.reserve(findings.regressions.size() + findings.suspects.size() + findings.improvements.size());
-  for (const judge::LevelChange& move : findings.regressions) moves.push_back({&move, "regressed"});
-  for (const judge::LevelChange& move : findings.suspects) moves.push_back({&move, "suspect"});
-  for (const judge::LevelChange& move : findings.improvements) moves.push_back({&move, "improved"});
-  return moves;
+std::vector<ListedChange> all_changes(const judge::LevelChanges& level_changes) {
+  std::vector<ListedChange> changes;
+  changes.reserve(level_changes.regressions.size() + level_changes.suspects.size() +
+                  level_changes.improvements.size());
+  for (const judge::LevelChange& change : level_changes.regressions)
+    changes.push_back({&change, "regressed"});
+  for (const judge::LevelChange& change : level_changes.suspects) changes.push_back({&change, "suspect"});
+  for (const judge::LevelChange& change : level_changes.improvements)
+    changes.push_back({&change, "improved"});
+  return changes;
 }
 
 // A halving is as large as a doubling.
-double size_of(const judge::LevelChange& move) {
-  if (is_decibels(move.unit)) return std::abs(move.after - move.before) * std::log(10) / 20;
-  const double ratio = move.after / move.before;
+double size_of(const judge::LevelChange& change) {
+  if (is_in_decibels(change.series.metric)) return std::abs(change.after - change.before) * std::log(10) / 20;
+  const double ratio = change.after / change.before;
   return ratio > 0 ? std::abs(std::log(ratio)) : HUGE_VAL;
 }
 
-std::vector<KindOfMove> largest_moves(const DashboardData& survey) {
-  std::vector<KindOfMove> moves = all_moves(survey.findings);
-  std::stable_sort(moves.begin(), moves.end(), [](const KindOfMove& one, const KindOfMove& other) {
-    return size_of(*one.move) > size_of(*other.move);
+std::vector<ListedChange> largest_changes(const DashboardData& data) {
+  std::vector<ListedChange> changes = all_changes(data.level_changes);
+  std::stable_sort(changes.begin(), changes.end(), [](const ListedChange& one, const ListedChange& other) {
+    return size_of(*one.change) > size_of(*other.change);
   });
-  moves.resize(std::min(moves.size(), kMostMoves));
-  return moves;
+  changes.resize(std::min(changes.size(), kMostChanges));
+  return changes;
 }
 
 // Newest first.
-std::vector<const judge::Alert*> standing_alerts(const DashboardData& survey, std::size_t most) {
+std::vector<const judge::Alert*> standing_alerts(const DashboardData& data, std::size_t most) {
   std::vector<const judge::Alert*> alerts;
-  for (auto alert = survey.alerts.rbegin(); alert != survey.alerts.rend() && alerts.size() < most; ++alert) {
+  for (auto alert = data.alerts.rbegin(); alert != data.alerts.rend() && alerts.size() < most; ++alert) {
     if (!alert->is_closed()) alerts.push_back(&*alert);
   }
   return alerts;
 }
 
-const char* health_of(const DashboardData& survey) {
+const char* health_of(const DashboardData& data) {
   const auto is_open = [](const judge::Alert& alert) { return alert.state == judge::AlertState::open; };
-  if (survey.commits.empty()) return "empty";
-  if (!survey.health.failing.empty()) return "failing";
-  if (!survey.new_regressions.empty() || std::any_of(survey.alerts.begin(), survey.alerts.end(), is_open))
+  if (data.commits.empty()) return "empty";
+  if (!data.health.failing.empty()) return "failing";
+  if (!data.new_regressions.empty() || std::any_of(data.alerts.begin(), data.alerts.end(), is_open))
     return "regressed";
-  return survey.new_suspects.empty() ? "healthy" : "suspect";
+  return data.new_suspects.empty() ? "healthy" : "suspect";
 }
 
 Json commits_json(const std::vector<Commit>& commits) {
@@ -93,27 +96,27 @@ Json hardware_json(const judge::Timeline& timeline) {
   return list;
 }
 
-Json move_entry(const DashboardData& survey, const judge::LevelChange& move, const char* kind) {
-  Json object = naming_json(move.series, move.unit, move.better);
+Json level_change_json(const DashboardData& data, const judge::LevelChange& change, const char* kind) {
+  Json object = series_name_json(change.series, change.unit, change.better);
   object["kind"] = kind;
-  object["before"] = rounded(move.before);
-  object["after"] = rounded(move.after);
-  object["change"] = rounded(move.row().change);
-  object["good"] = move.good;
-  object["bad"] = move.bad;
-  object["recovered_at"] = move.recovered_at;
+  object["before"] = rounded(change.before);
+  object["after"] = rounded(change.after);
+  object["change"] = rounded(change.row().change);
+  object["good"] = change.good;
+  object["bad"] = change.bad;
+  object["recovered_at"] = change.recovered_at;
   std::vector<double> values;
-  if (const std::optional<std::size_t> series = survey.find(move.series))
-    values = judge::by_commit(survey.timeline.tracks[*series].readings, survey.timeline).values;
+  if (const std::optional<std::size_t> series = data.find(change.series))
+    values = judge::by_commit(data.timeline.tracks[*series].readings, data.timeline).values;
   object["recent"] = rounded_list(std::span(values).last(std::min(values.size(), kRecentValues)));
   return object;
 }
 
-Json alert_entry(const DashboardData& survey, const judge::Alert& alert) {
+Json alert_json(const DashboardData& data, const judge::Alert& alert) {
   Json series = Json::array();
-  for (const judge::LevelChange& move :
+  for (const judge::LevelChange& change :
        std::span(alert.moves).first(std::min(alert.moves.size(), kSeriesOfAlert)))
-    series.push_back(move_entry(survey, move, "regressed"));
+    series.push_back(level_change_json(data, change, "regressed"));
   return {{"id", alert.id},
           {"state", judge::kAlertStateWords.name(alert.state)},
           {"opened", format_timestamp(alert.opened)},
@@ -156,65 +159,66 @@ Json suites_json(const SuiteMeans& means) {
 
 }  // namespace
 
-std::string overview_document(const DashboardData& survey, const SuiteMeans& means) {
+std::string overview_document(const DashboardData& data, const SuiteMeans& means) {
   Json alerts = Json::array();
-  for (const judge::Alert* alert : standing_alerts(survey, kMostAlerts))
-    alerts.push_back(alert_entry(survey, *alert));
-  Json moves = Json::array();
-  for (const auto& [move, kind] : largest_moves(survey)) moves.push_back(move_entry(survey, *move, kind));
-  const judge::Health& health = survey.health;
+  for (const judge::Alert* alert : standing_alerts(data, kMostAlerts))
+    alerts.push_back(alert_json(data, *alert));
+  Json changes = Json::array();
+  for (const auto& [change, kind] : largest_changes(data))
+    changes.push_back(level_change_json(data, *change, kind));
+  const judge::Health& health = data.health;
   Json remarks = Json::array();
   add_remarks(remarks, health.failing, "failing");
   add_remarks(remarks, health.flaky, "flaky");
   add_remarks(remarks, health.drift, "drift");
   add_remarks(remarks, health.stopped, "stopped");
-  return document_text(
-      {{"project", survey.project},
-       {"branch", survey.branch},
-       {"generated", format_timestamp(std::chrono::floor<std::chrono::seconds>(survey.time))},
-       {"commit_url", web_url(survey.commit_url)},
-       {"health", health_of(survey)},
-       {"series_count", survey.series.size()},
-       {"commits", commits_json(survey.commits)},
-       {"other_commits", commits_json(survey.other_commits)},
-       {"hardware", hardware_json(survey.timeline)},
-       {"alerts", alerts},
-       {"alert_count", standing_alerts(survey, survey.alerts.size()).size()},
-       {"moves", moves},
-       {"remarks", remarks},
-       {"remark_count",
-        health.failing.size() + health.flaky.size() + health.drift.size() + health.stopped.size()},
-       {"suites", suites_json(means)}});
+  return document_text({{"project", data.project},
+                        {"branch", data.branch},
+                        {"generated", format_timestamp(std::chrono::floor<std::chrono::seconds>(data.time))},
+                        {"commit_url", web_url(data.commit_url)},
+                        {"health", health_of(data)},
+                        {"series_count", data.series.size()},
+                        {"commits", commits_json(data.commits)},
+                        {"other_commits", commits_json(data.other_commits)},
+                        {"hardware", hardware_json(data.timeline)},
+                        {"alerts", alerts},
+                        {"alert_count", standing_alerts(data, data.alerts.size()).size()},
+                        {"moves", changes},
+                        {"remarks", remarks},
+                        {"remark_count", health.failing.size() + health.flaky.size() + health.drift.size() +
+                                             health.stopped.size()},
+                        {"suites", suites_json(means)}});
 }
 
-std::vector<CommitPair> ranges_in_overview(const DashboardData& survey) {
+std::vector<CommitPair> ranges_in_overview(const DashboardData& data) {
   std::vector<CommitPair> ranges;
-  for (const judge::Alert* alert : standing_alerts(survey, kMostAlerts))
+  for (const judge::Alert* alert : standing_alerts(data, kMostAlerts))
     ranges.emplace_back(alert->good, alert->bad);
-  for (const auto& [move, kind] : largest_moves(survey)) ranges.emplace_back(move->good, move->bad);
+  for (const auto& [change, kind] : largest_changes(data)) ranges.emplace_back(change->good, change->bad);
   return ranges;
 }
 
-std::string index_document(const DashboardData& survey) {
-  const judge::Timeline& timeline = survey.timeline;
+std::string index_document(const DashboardData& data) {
+  const judge::Timeline& timeline = data.timeline;
   std::map<SeriesId, const judge::LevelChange*> newest;
-  for (const auto& [move, kind] : all_moves(survey.findings)) {
-    const judge::LevelChange*& known = newest[move->series];
-    if (known == nullptr || timeline.line.place(known->bad) < timeline.line.place(move->bad)) known = move;
+  for (const auto& [change, kind] : all_changes(data.level_changes)) {
+    const judge::LevelChange*& known = newest[change->series];
+    if (known == nullptr || timeline.line.place(known->bad) < timeline.line.place(change->bad))
+      known = change;
   }
   std::set<SeriesId> alerted;
-  for (const judge::Alert* alert : standing_alerts(survey, survey.alerts.size())) {
-    for (const judge::LevelChange& move : alert->moves) alerted.insert(move.series);
+  for (const judge::Alert* alert : standing_alerts(data, data.alerts.size())) {
+    for (const judge::LevelChange& change : alert->moves) alerted.insert(change.series);
   }
   Json list = Json::array();
-  for (std::size_t i = 0; i < survey.series.size(); ++i) {
+  for (std::size_t i = 0; i < data.series.size(); ++i) {
     const judge::SeriesValues& track = timeline.tracks[i];
-    const auto move = newest.find(track.id);
-    Json object = naming_json(survey, i);
-    object["suite"] = survey.series[i].suite;
+    const auto found = newest.find(track.id);
+    Json object = series_name_json(data, i);
+    object["suite"] = data.series[i].suite;
     object["value"] = rounded(judge::by_commit(track.readings, timeline).values.back());
     object["commit"] = timeline.commit_of(track.readings.runs.back());
-    object["change"] = move == newest.end() ? Json() : rounded(move->second->row().change);
+    object["change"] = found == newest.end() ? Json() : rounded(found->second->row().change);
     object["alert"] = alerted.contains(track.id);
     list.push_back(std::move(object));
   }

@@ -22,7 +22,7 @@ Json case_json(const CaseId& id, const std::string& hardware) {
   return {{"name", id.name}, {"params", id.params}, {"version", id.version}, {"hardware", hardware}};
 }
 
-Json naming_json(const SeriesId& series, const std::string& unit, Better better) {
+Json series_name_json(const SeriesId& series, const std::string& unit, Better better) {
   Json object = case_json(series.id, series.hardware);
   object["id"] = report::public_id(series);
   object["metric"] = series.metric;
@@ -31,9 +31,9 @@ Json naming_json(const SeriesId& series, const std::string& unit, Better better)
   return object;
 }
 
-Json naming_json(const DashboardData& survey, std::size_t series) {
-  const judge::SeriesValues& track = survey.timeline.tracks.at(series);
-  return naming_json(track.id, track.kind.unit, survey.series.at(series).better);
+Json series_name_json(const DashboardData& data, std::size_t series) {
+  const judge::SeriesValues& track = data.timeline.tracks.at(series);
+  return series_name_json(track.id, track.kind.unit, data.series.at(series).better);
 }
 
 Json rounded(std::optional<double> value) {

@@ -15,9 +15,9 @@ using Json = nlohmann::ordered_json;
 [[nodiscard]] std::string document_text(Json body);
 
 [[nodiscard]] Json case_json(const CaseId& id, const std::string& hardware);
-[[nodiscard]] Json naming_json(const SeriesId& series, const std::string& unit, Better better);
+[[nodiscard]] Json series_name_json(const SeriesId& series, const std::string& unit, Better better);
 // Of one of the survey's series.
-[[nodiscard]] Json naming_json(const DashboardData& survey, std::size_t series);
+[[nodiscard]] Json series_name_json(const DashboardData& data, std::size_t series);
 
 // To the digits that a chart can use. Whole numbers, which may be counts, keep all of theirs.
 [[nodiscard]] Json rounded(std::optional<double> value);

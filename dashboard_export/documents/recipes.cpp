@@ -51,7 +51,7 @@ std::optional<double> ratio(const Entry& entry, const Entry& baseline, const std
   return own->value * conversion_factor(own->unit, base->unit).value_or(NAN) / base->value;
 }
 
-Json recipe_json(const DashboardData& survey, const Entry& entry, const Entry& baseline) {
+Json recipe_json(const DashboardData& data, const Entry& entry, const Entry& baseline) {
   const CaseResult& result = *entry.result;
   const bool is_baseline = entry.result == baseline.result;
   const Metric* stated = figure(entry, "speedup");
@@ -62,13 +62,13 @@ Json recipe_json(const DashboardData& survey, const Entry& entry, const Entry& b
   Json metrics = Json::object();
   for (const auto& [name, metric] : result.metrics) {
     if (figure(entry, name) == nullptr) continue;
-    const auto series = survey.find({entry.run->hardware.name, result.id, name});
+    const auto series = data.find({entry.run->hardware.name, result.id, name});
     const Better better =
-        series ? survey.series[*series].better : judge::direction_of(name, metric).value_or(Better::lower);
+        series ? data.series[*series].better : judge::direction_of(name, metric).value_or(Better::lower);
     metrics[name] = {{"value", rounded(metric.value)},
                      {"unit", metric.unit},
                      {"better", kBetterWords.name(better)},
-                     {"id", series ? survey.series[*series].id : ""}};
+                     {"id", series ? data.series[*series].id : ""}};
   }
   return {{"baseline", is_baseline},
           {"status", kStatusWords.name(result.status)},
@@ -98,9 +98,9 @@ void add_entry(std::map<Group, Entries>& groups, const Entry& entry) {
 
 }  // namespace
 
-std::string recipes_document(const DashboardData& survey) {
+std::string recipes_document(const DashboardData& data) {
   std::map<Group, Entries> groups;
-  for (const Run& run : survey.last_results) {
+  for (const Run& run : data.last_results) {
     for (const CaseResult& result : run.results) {
       if (result.id.params.contains("recipe") && result.id.params.contains("shape"))
         add_entry(groups, {&run, &result});
@@ -111,7 +111,7 @@ std::string recipes_document(const DashboardData& survey) {
     const Entry baseline = entries.begin()->first.first ? Entry() : entries.begin()->second;
     Json recipes = Json::array();
     for (const auto& [key, entry] : entries) {
-      recipes.push_back(recipe_json(survey, entry, baseline));
+      recipes.push_back(recipe_json(data, entry, baseline));
       recipes.back()["recipe"] = key.second;
     }
     list.push_back({{"name", group.name},

@@ -69,13 +69,13 @@ Json toolchains_json(const judge::Timeline& timeline, const std::vector<std::uin
 Json alerts_json(const std::vector<judge::Alert>& alerts, const SeriesId& series) {
   Json list = Json::array();
   for (const judge::Alert& alert : alerts) {
-    for (const judge::LevelChange& move : alert.moves) {
-      if (move.series != series) continue;
+    for (const judge::LevelChange& change : alert.moves) {
+      if (change.series != series) continue;
       list.push_back({{"id", alert.id},
                       {"state", judge::kAlertStateWords.name(alert.state)},
-                      {"good", move.good},
-                      {"bad", move.bad},
-                      {"recovered_at", move.recovered_at},
+                      {"good", change.good},
+                      {"bad", change.bad},
+                      {"recovered_at", change.recovered_at},
                       {"url", web_url(alert.url)}});
     }
   }
@@ -90,8 +90,8 @@ bool agrees_on_the_work(const TextMap& params, const TextMap& others) {
   });
 }
 
-Json related_json(const DashboardData& survey, std::size_t series) {
-  const std::vector<judge::SeriesValues>& tracks = survey.timeline.tracks;
+Json related_json(const DashboardData& data, std::size_t series) {
+  const std::vector<judge::SeriesValues>& tracks = data.timeline.tracks;
   const SeriesId& own = tracks[series].id;
   Json list = Json::array();
   for (std::size_t i = 0; i < tracks.size(); ++i) {
@@ -99,30 +99,29 @@ Json related_json(const DashboardData& survey, std::size_t series) {
     if (i != series && other.id.name == own.id.name && other.metric == own.metric &&
         other.id.version == own.id.version && agrees_on_the_work(own.id.params, other.id.params) &&
         agrees_on_the_work(other.id.params, own.id.params))
-      list.push_back(naming_json(survey, i));
+      list.push_back(series_name_json(data, i));
   }
   return list;
 }
 
 }  // namespace
 
-std::string series_document(const DashboardData& survey, std::size_t series, const judge::Readings& by_commit,
+std::string series_document(const DashboardData& data, std::size_t series, const judge::Readings& by_commit,
                             CommitsAs form) {
-  const judge::SeriesValues& track = survey.timeline.tracks.at(series);
+  const judge::SeriesValues& track = data.timeline.tracks.at(series);
   const std::vector<judge::ChangePoint> changes = judge::detect_changes(by_commit.values);
   Json commits = Json::array();
   for (const std::uint32_t run : by_commit.runs)
-    commits.push_back(form == CommitsAs::names ? Json(survey.timeline.commit_of(run))
-                                               : Json(survey.place(run)));
-  Json object = naming_json(survey, series);
-  object["suite"] = survey.series[series].suite;
+    commits.push_back(form == CommitsAs::names ? Json(data.timeline.commit_of(run)) : Json(data.place(run)));
+  Json object = series_name_json(data, series);
+  object["suite"] = data.series[series].suite;
   object["exact"] = judge::is_exact(track.id.metric, track.kind);
-  object["threshold"] = survey.series[series].threshold;
+  object["threshold"] = data.series[series].threshold;
   object["bands"] = bands_json(by_commit.values, changes);
   object["changes"] = changes_json(changes);
-  object["toolchains"] = toolchains_json(survey.timeline, by_commit.runs);
-  object["alerts"] = alerts_json(survey.alerts, track.id);
-  object["related"] = related_json(survey, series);
+  object["toolchains"] = toolchains_json(data.timeline, by_commit.runs);
+  object["alerts"] = alerts_json(data.alerts, track.id);
+  object["related"] = related_json(data, series);
   object["commits"] = std::move(commits);
   object["values"] = rounded_list(by_commit.values);
   return document_text(std::move(object));

@@ -24,7 +24,7 @@ std::size_t Snapshots::kind_of(const judge::Row& row) {
                       row.ignored, row.has_direction, row.verdict, row.note};
   const auto [entry, is_new] = places_.try_emplace({row.series(), traits}, kinds_.size());
   if (!is_new) return entry->second;
-  Json kind = naming_json(row.series(), row.unit, row.better);
+  Json kind = series_name_json(row.series(), row.unit, row.better);
   kind["suite"] = row.suite;
   kind["evidence"] = judge::kEvidenceWords.name(row.evidence);
   kind["tolerance"] = is_plain(row) ? Json(tolerance) : Json();

@@ -24,18 +24,18 @@ void thin(SuiteLine& line, std::size_t most) {
 }  // namespace
 
 void SuiteMeans::add(std::size_t series, const judge::Readings& by_commit) {
-  const SeriesId& id = survey_.timeline.tracks.at(series).id;
-  const Series& about = survey_.series.at(series);
+  const SeriesId& id = data_.timeline.tracks.at(series).id;
+  const SeriesInfo& about = data_.series.at(series);
   const std::vector<double>& values = by_commit.values;
   const bool has_ratios = !is_decibels(survey_.timeline.tracks.at(series).kind.unit) && !values.empty() &&
                           std::all_of(values.begin(), values.end(), [](double value) { return value > 0; });
   if (!about.is_judged || !has_ratios) return;
   Chain& chain = chains_[{about.suite, id.hardware, id.metric, about.better}];
   ++chain.series;
-  ++chain.steps[survey_.place(by_commit.runs.front())].starting;
-  ++chain.steps[survey_.place(by_commit.runs.back())].ending;
+  ++chain.steps[data_.place(by_commit.runs.front())].starting;
+  ++chain.steps[data_.place(by_commit.runs.back())].ending;
   for (std::size_t i = 1; i < values.size(); ++i)
-    chain.steps[survey_.place(by_commit.runs[i])].logarithms += std::log(values[i]) - std::log(values[i - 1]);
+    chain.steps[data_.place(by_commit.runs[i])].logarithms += std::log(values[i]) - std::log(values[i - 1]);
 }
 
 std::vector<SuiteLine> SuiteMeans::lines(std::size_t most_points) const {

@@ -23,7 +23,7 @@ struct SuiteLine {
 // Each step is the mean change of the series that span it, so one that starts or ends moves nothing.
 class SuiteMeans {
  public:
-  explicit SuiteMeans(const DashboardData& survey) : survey_(survey) {}
+  explicit SuiteMeans(const DashboardData& data) : data_(data) {}
 
   void add(std::size_t series, const judge::Readings& by_commit);
   // With about `most_points` in all.
@@ -40,7 +40,7 @@ class SuiteMeans {
     std::map<std::size_t, Step> steps;  // By place.
   };
 
-  const DashboardData& survey_;
+  const DashboardData& data_;
   std::map<std::tuple<std::string, std::string, std::string, Better>, Chain> chains_;
 };
 

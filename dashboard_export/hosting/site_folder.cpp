@@ -46,7 +46,7 @@ SiteFolder::SiteFolder(fs::path root)
   for (const auto& [name, content] : site_files()) new_.insert(name);
   refuse_what_is_in_the_way();
   // Listed before it is written, so that the next run clears up after a killed one.
-  Entries begun = old_;
+  Paths begun = old_;
   begun.insert(data_);
   write_list(begun);
 }
@@ -61,30 +61,31 @@ SiteFolder::~SiteFolder() {
   }
 }
 
-SiteFolder::Entries SiteFolder::read_list() const {
+SiteFolder::Paths SiteFolder::read_list() const {
   const fs::path file = root_ / kList;
   if (!fs::exists(fs::symlink_status(file))) return {};
   return read_site_list(fs::is_regular_file(fs::symlink_status(file)) ? read_text(file) : "", file.string());
 }
 
-void SiteFolder::write_list(const Entries& entries) const {
-  if (entries.empty()) {
+void SiteFolder::write_list(const Paths& paths) const {
+  if (paths.empty()) {
     fs::remove(root_ / kList);
   } else {
-    write_file(root_ / kList, site_list_text(entries));
+    write_file(root_ / kList, site_list_text(paths));
   }
 }
 
 void SiteFolder::refuse_what_is_in_the_way() const {
-  const auto refuse_unless = [&](const std::string& entry, bool may_be_there, fs::file_type type) {
-    const fs::file_status status = fs::symlink_status(root_ / entry);
-    if (!fs::exists(status) || (may_be_there && status.type() == type)) return;
+  const auto refuse_unless = [&](const std::string& name, fs::file_type allowed) {
+    const fs::file_status status = fs::symlink_status(root_ / name);
+    if (!fs::exists(status) || status.type() == allowed) return;
     throw InputError(
-        (root_ / entry).string(),
+        (root_ / name).string(),
         "pawl did not write it, and the site needs its name; move it away, or name another folder");
   };
-  for (const char* folder : kSiteFolders) refuse_unless(folder, true, fs::file_type::directory);
-  for (const std::string& entry : new_) refuse_unless(entry, old_.contains(entry), fs::file_type::regular);
+  for (const char* folder : kSiteFolders) refuse_unless(folder, fs::file_type::directory);
+  for (const std::string& name : new_)
+    refuse_unless(name, old_.contains(name) ? fs::file_type::regular : fs::file_type::not_found);
 }
 
 void SiteFolder::add(const std::string& name, const std::string& json) {
@@ -101,7 +102,7 @@ void SiteFolder::add(const std::string& name, const std::string& json) {
 }
 
 void SiteFolder::publish() {
-  Entries both = old_;
+  Paths both = old_;
   both.insert(new_.begin(), new_.end());
   write_list(both);
   keeps_data_ = true;
@@ -110,15 +111,15 @@ void SiteFolder::publish() {
     bytes_ += content.size();
   }
   write_file(root_ / kSourceScript, source_script(data_));
-  for (const std::string& entry : old_) {
-    if (!new_.contains(entry)) remove(entry);
+  for (const std::string& name : old_) {
+    if (!new_.contains(name)) remove(name);
   }
   write_list(new_);
 }
 
-void SiteFolder::remove(const std::string& entry) const {
-  const fs::path path = root_ / entry;
-  if (entry.starts_with("data/") && fs::is_directory(fs::symlink_status(path))) {
+void SiteFolder::remove(const std::string& name) const {
+  const fs::path path = root_ / name;
+  if (name.starts_with("data/") && fs::is_directory(fs::symlink_status(path))) {
     for (const fs::directory_entry& file : fs::directory_iterator(path)) {
       const fs::path extension = file.path().extension();
       if (file.is_regular_file() && (extension == ".js" || extension == ".part")) fs::remove(file);
@@ -127,7 +128,7 @@ void SiteFolder::remove(const std::string& entry) const {
   // A folder that still holds something stays.
   std::error_code ignored;
   fs::remove(path, ignored);
-  if (entry.find('/') != std::string::npos) fs::remove(path.parent_path(), ignored);
+  if (name.find('/') != std::string::npos) fs::remove(path.parent_path(), ignored);
 }
 
 }  // namespace pawl::dashboard

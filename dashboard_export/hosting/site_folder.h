@@ -25,18 +25,18 @@ class SiteFolder {
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:
-  using Entries = std::set<std::string>;
+  using Paths = std::set<std::string>;
 
-  [[nodiscard]] Entries read_list() const;
-  void write_list(const Entries& entries) const;
+  [[nodiscard]] Paths read_list() const;
+  void write_list(const Paths& paths) const;
   void refuse_what_is_in_the_way() const;
-  void remove(const std::string& entry) const;
+  void remove(const std::string& name) const;
 
   fs::path root_;
   std::string data_;  // Relative to the root.
   FileDescriptor lock_;
-  Entries old_;
-  Entries new_;
+  Paths old_;
+  Paths new_;
   std::size_t bytes_ = 0;
   bool keeps_data_ = false;
 };

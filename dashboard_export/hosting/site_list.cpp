@@ -11,11 +11,11 @@ namespace {
 constexpr const char* kHeading = "# pawl dashboard 1: it replaces or removes these, and nothing else.";
 
 // A file at the top or in one of pawl's folders.
-bool is_within_site(const std::string& entry) {
-  const std::vector<std::string> parts = split(entry, '/');
+bool is_within_site(const std::string& path) {
+  const std::vector<std::string> parts = split(path, '/');
   const bool is_placed = parts.size() == 1 ||
                          (parts.size() == 2 && (parts[0] == kSiteFolders[0] || parts[0] == kSiteFolders[1]));
-  return is_placed && !parts.back().empty() && !parts.back().starts_with('.') && entry.find('\0') == npos;
+  return is_placed && !parts.back().empty() && !parts.back().starts_with('.') && path.find('\0') == npos;
 }
 
 }  // namespace
@@ -24,15 +24,15 @@ std::set<std::string> read_site_list(const std::string& text, const std::string&
   const std::vector<std::string> lines = non_empty_lines(text);
   if (lines.empty() || trim(lines.front()) != kHeading)
     throw InputError(source_name, "this pawl did not write it; move it away, or name another folder");
-  std::set<std::string> entries;
+  std::set<std::string> paths;
   for (std::size_t i = 1; i < lines.size(); ++i) {
-    if (is_within_site(trim(lines[i]))) entries.insert(trim(lines[i]));
+    if (is_within_site(trim(lines[i]))) paths.insert(trim(lines[i]));
   }
-  return entries;
+  return paths;
 }
 
-std::string site_list_text(const std::set<std::string>& entries) {
-  return fmt::format("{}\n{}\n", kHeading, join({entries.begin(), entries.end()}, "\n"));
+std::string site_list_text(const std::set<std::string>& paths) {
+  return fmt::format("{}\n{}\n", kHeading, join({paths.begin(), paths.end()}, "\n"));
 }
 
 }  // namespace pawl::dashboard

@@ -19,33 +19,33 @@ using dashboard::error_document;
 constexpr Seconds kPatience{0.5};
 
 // All that needs the whole store, and so is made once for each change of it.
-struct Edition {
+struct SiteCache {
   std::string mark;
-  dashboard::DashboardData survey;
+  dashboard::DashboardData data;
   TextMap documents;
   Seconds cost{};
 };
 
-Edition make_edition(DashboardSource& source) {
+SiteCache make_cache(DashboardSource& source) {
   const Stopwatch watch;
-  Edition edition{source.change_mark(), source.survey()};
-  const dashboard::DashboardData& survey = edition.survey;
-  dashboard::SuiteMeans means(survey);
-  source.visit_series(
-      survey, 0, survey.series.size(),
-      [&](std::size_t series, const judge::Readings& readings) { means.add(series, readings); });
-  edition.documents = {{"overview", dashboard::overview_document(survey, means)},
-                       {"index", dashboard::index_document(survey)},
-                       {"kernels", dashboard::kernels_document(survey)},
-                       {"recipes", dashboard::recipes_document(survey)}};
-  edition.cost = watch.elapsed();
-  return edition;
+  SiteCache cache{source.change_mark(), source.load_data()};
+  const dashboard::DashboardData& data = cache.data;
+  dashboard::SuiteMeans means(data);
+  source.visit_series(data, 0, data.series.size(), [&](std::size_t series, const judge::Readings& readings) {
+    means.add(series, readings);
+  });
+  cache.documents = {{"overview", dashboard::overview_document(data, means)},
+                     {"index", dashboard::index_document(data)},
+                     {"kernels", dashboard::kernels_document(data)},
+                     {"recipes", dashboard::recipes_document(data)}};
+  cache.cost = watch.elapsed();
+  return cache;
 }
 
 class LiveSite {
  public:
   LiveSite(const Project& project, dashboard::DataOptions options)
-      : project_(project), options_(std::move(options)), edition_(make_edition(source())) {}
+      : project_(project), options_(std::move(options)), cache_(make_cache(source())) {}
 
   dashboard::ApiReply answer(const dashboard::ApiRequest& request) {
     try {
@@ -71,17 +71,17 @@ class LiveSite {
   void refresh() {
     if (next_.valid()) {
       if (next_.wait_for(Seconds::zero()) != std::future_status::ready) return;
-      edition_ = next_.get();
+      cache_ = next_.get();
     }
-    if (source().change_mark() == edition_.mark) return;
+    if (source().change_mark() == cache_.mark) return;
     // Connecting edits the environment, so it is done here and not on the other thread.
     source_ = std::make_unique<DashboardSource>(project_, options_);
-    if (edition_.cost <= kPatience) {
-      edition_ = make_edition(*source_);
+    if (cache_.cost <= kPatience) {
+      cache_ = make_cache(*source_);
       return;
     }
     next_ = std::async(std::launch::async, [own = std::make_unique<DashboardSource>(project_, options_)] {
-      return make_edition(*own);
+      return make_cache(*own);
     });
   }
 
@@ -93,16 +93,16 @@ class LiveSite {
   }
 
   dashboard::ApiReply series_reply(const std::string& id) {
-    const dashboard::DashboardData& survey = edition_.survey;
-    const auto found = std::find_if(survey.series.begin(), survey.series.end(),
-                                    [&](const dashboard::Series& series) { return series.id == id; });
-    if (found == survey.series.end())
+    const dashboard::DashboardData& data = cache_.data;
+    const auto found = std::find_if(data.series.begin(), data.series.end(),
+                                    [&](const dashboard::SeriesInfo& series) { return series.id == id; });
+    if (found == data.series.end())
       return {dashboard::error_document(fmt::format("there is no series '{}'; search for it by name", id)),
               404};
-    const std::size_t place = found - survey.series.begin();
+    const std::size_t place = found - data.series.begin();
     dashboard::ApiReply reply;
-    source().visit_series(survey, place, place + 1, [&](std::size_t series, const judge::Readings& readings) {
-      reply.json = dashboard::series_document(survey, series, readings, dashboard::CommitsAs::names);
+    source().visit_series(data, place, place + 1, [&](std::size_t series, const judge::Readings& readings) {
+      reply.json = dashboard::series_document(data, series, readings, dashboard::CommitsAs::names);
     });
     return reply;
   }
@@ -116,7 +116,7 @@ class LiveSite {
     if (request.name == "details") return {dashboard::details_document(runs_named(request, "commit"))};
     refresh();
     if (request.name.starts_with(kSeries)) return series_reply(request.name.substr(kSeries.size()));
-    if (edition_.documents.contains(request.name)) return {edition_.documents.at(request.name)};
+    if (cache_.documents.contains(request.name)) return {cache_.documents.at(request.name)};
     return {dashboard::error_document(
                 unknown_word("document", request.name,
                              {"overview", "index", "series/ID", "compare", "details", "kernels", "recipes"})),
@@ -126,8 +126,8 @@ class LiveSite {
   const Project& project_;
   dashboard::DataOptions options_;
   std::unique_ptr<DashboardSource> source_;
-  Edition edition_;
-  std::future<Edition> next_;
+  SiteCache cache_;
+  std::future<SiteCache> next_;
 };
 
 }  // namespace

@@ -20,20 +20,20 @@ DashboardSource::DashboardSource(const Project& project, const dashboard::DataOp
     throw InputError("--hardware", unknown_word("hardware", *finder_.hardware(), names));
 }
 
-dashboard::DashboardData DashboardSource::survey() {
-  dashboard::DashboardData survey{project_.name, project_.baseline_branch(), commit_url_prefix(project_)};
-  if (!project_.has_store()) return survey;
+dashboard::DashboardData DashboardSource::load_data() {
+  dashboard::DashboardData data{project_.name, project_.baseline_branch(), commit_url_prefix(project_)};
+  if (!project_.has_store()) return data;
   store::Store& store = finder_.store();
-  survey.project = finder_.project_name();
-  survey.timeline =
-      store::read_timeline(store, survey.project, finder_.hardware(),
-                           [&](const auto& measured) { return baseline_commit_order(project_, measured); });
-  dashboard::load_dashboard_data(survey, store, project_.config, {finder_.hardware(), commits_});
-  std::ignore = take_accepted(project_, survey.new_regressions);
-  std::ignore = take_accepted(project_, survey.new_suspects);
-  add_subjects(project_, survey.commits);
-  add_subjects(project_, survey.other_commits);
-  return survey;
+  data.project = finder_.project_name();
+  data.timeline = store::read_timeline(store, data.project, finder_.hardware(), [&](const auto& measured) {
+    return baseline_commit_order(project_, measured);
+  });
+  dashboard::load_dashboard_data(data, store, project_.config, {finder_.hardware(), commits_});
+  std::ignore = take_accepted(project_, data.new_regressions);
+  std::ignore = take_accepted(project_, data.new_suspects);
+  add_subjects(project_, data.commits);
+  add_subjects(project_, data.other_commits);
+  return data;
 }
 
 std::string DashboardSource::change_mark() {
@@ -45,9 +45,9 @@ std::string DashboardSource::change_mark() {
   return mark;
 }
 
-void DashboardSource::visit_series(const dashboard::DashboardData& survey, std::size_t first, std::size_t end,
+void DashboardSource::visit_series(const dashboard::DashboardData& data, std::size_t first, std::size_t end,
                                    const std::function<void(std::size_t, const judge::Readings&)>& visit) {
-  if (first < end) dashboard::visit_series(survey, finder_.store(), first, end, visit);
+  if (first < end) dashboard::visit_series(data, finder_.store(), first, end, visit);
 }
 
 std::vector<Run> DashboardSource::runs_at(const std::string& commit) {

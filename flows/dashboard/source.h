@@ -15,11 +15,11 @@ class DashboardSource {
   // Connects if there is a store. It creates none, and migrates no shared one.
   DashboardSource(const Project& project, const dashboard::DataOptions& options);
 
-  [[nodiscard]] dashboard::DashboardData survey();
+  [[nodiscard]] dashboard::DashboardData load_data();
   // It differs whenever a new survey would.
   [[nodiscard]] std::string change_mark();
   // As dashboard::visit_series.
-  void visit_series(const dashboard::DashboardData& survey, std::size_t first, std::size_t end,
+  void visit_series(const dashboard::DashboardData& data, std::size_t first, std::size_t end,
                     const std::function<void(std::size_t, const judge::Readings&)>& visit);
 
   // The runs that describe a commit, newest first; there may be none.

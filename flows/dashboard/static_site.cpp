@@ -27,44 +27,43 @@ constexpr std::size_t kDetailBytes = 200'000'000;
 class SiteWriter {
  public:
   SiteWriter(const Project& project, DashboardSource& source, dashboard::SiteFolder& site)
-      : project_(project), source_(source), site_(site), survey_(source.survey()) {}
+      : project_(project), source_(source), site_(site), data_(source.load_data()) {}
 
   void write() {
     write_series();
-    site_.add("index", dashboard::index_document(survey_));
-    site_.add("kernels", dashboard::kernels_document(survey_));
-    site_.add("recipes", dashboard::recipes_document(survey_));
+    site_.add("index", dashboard::index_document(data_));
+    site_.add("kernels", dashboard::kernels_document(data_));
+    site_.add("recipes", dashboard::recipes_document(data_));
     const std::vector<dashboard::CommitPair> pairs = pairs_to_judge();
     write_commits(pairs);
     for (const auto& [base, head] : pairs) write_verdict(base, head);
     site_.add("stored", dump_json({{"commits", commits_}, {"details", details_}, {"verdicts", verdicts_}}));
   }
 
-  [[nodiscard]] const dashboard::DashboardData& survey() const { return survey_; }
+  [[nodiscard]] const dashboard::DashboardData& data() const { return data_; }
 
  private:
   void write_series() {
-    dashboard::SuiteMeans means(survey_);
+    dashboard::SuiteMeans means(data_);
     std::vector<std::vector<std::string>> shards;
     std::vector<std::string> documents;
-    const std::size_t count = survey_.series.size();
-    source_.visit_series(survey_, 0, count, [&](std::size_t series, const judge::Readings& readings) {
+    const std::size_t count = data_.series.size();
+    source_.visit_series(data_, 0, count, [&](std::size_t series, const judge::Readings& readings) {
       means.add(series, readings);
       if (documents.empty()) shards.emplace_back();
-      shards.back().push_back(survey_.series[series].id);
-      documents.push_back(
-          dashboard::series_document(survey_, series, readings, dashboard::CommitsAs::places));
+      shards.back().push_back(data_.series[series].id);
+      documents.push_back(dashboard::series_document(data_, series, readings, dashboard::CommitsAs::places));
       if (documents.size() < kSeriesPerShard && series + 1 < count) return;
       site_.add(fmt::format("series-{}", shards.size() - 1), "[" + join(documents, ",") + "]");
       documents.clear();
     });
     site_.add("shards", dump_json(shards));
-    site_.add("overview", dashboard::overview_document(survey_, means));
+    site_.add("overview", dashboard::overview_document(data_, means));
   }
 
   [[nodiscard]] std::vector<dashboard::CommitPair> pairs_to_judge() const {
-    std::vector<dashboard::CommitPair> pairs = dashboard::ranges_in_overview(survey_);
-    const std::vector<dashboard::Commit>& commits = survey_.commits;
+    std::vector<dashboard::CommitPair> pairs = dashboard::ranges_in_overview(data_);
+    const std::vector<dashboard::Commit>& commits = data_.commits;
     for (std::size_t back = 1; back < commits.size() && back <= kJudgedNeighbours; ++back)
       pairs.emplace_back(commits[commits.size() - back - 1].commit, commits[commits.size() - back].commit);
     return pairs;
@@ -74,8 +73,8 @@ class SiteWriter {
   void write_commits(const std::vector<dashboard::CommitPair>& pairs) {
     std::vector<std::string> wanted;
     for (const auto& [base, head] : pairs) wanted.insert(wanted.end(), {base, head});
-    std::vector<dashboard::Commit> others = survey_.commits;
-    others.insert(others.end(), survey_.other_commits.begin(), survey_.other_commits.end());
+    std::vector<dashboard::Commit> others = data_.commits;
+    others.insert(others.end(), data_.other_commits.begin(), data_.other_commits.end());
     std::stable_sort(others.begin(), others.end(),
                      [](const auto& one, const auto& other) { return one.time < other.time; });
     for (auto other = others.rbegin(); other != others.rend(); ++other) wanted.push_back(other->commit);
@@ -117,7 +116,7 @@ class SiteWriter {
   const Project& project_;
   DashboardSource& source_;
   dashboard::SiteFolder& site_;
-  const dashboard::DashboardData survey_;
+  const dashboard::DashboardData data_;
   std::vector<std::string> commits_;
   std::map<std::string, std::size_t> places_;
   std::vector<std::size_t> details_;
@@ -134,13 +133,13 @@ void write_static_site(const Project& project, const dashboard::DataOptions& opt
   SiteWriter writer(project, source, site);
   writer.write();
   site.publish();
-  const dashboard::DashboardData& survey = writer.survey();
-  inform(fmt::format("wrote {}: {} series over {}, {}", shown_path(folder / "index.html"),
-                     survey.series.size(), count_of(survey.commits.size(), "commit"),
+  const dashboard::DashboardData& data = writer.data();
+  inform(fmt::format("wrote {}: {} series over {}, {}", shown_path(folder / "index.html"), data.series.size(),
+                     count_of(data.commits.size(), "commit"),
                      format_value(static_cast<double>(site.bytes()), "B")));
-  if (survey.commits.empty()) {
+  if (data.commits.empty()) {
     inform(fmt::format("{} has no clean run yet; commit, and start with `pawl run` or `pawl record`",
-                       survey.branch));
+                       data.branch));
   }
 }
 

@@ -50,7 +50,7 @@ std::string speedup_text(double speedup) { return ratio_text(speedup) + (speedup
 // One column.
 struct Recipe {
   std::string title;
-  std::string engine;
+  std::string backend;
   bool is_baseline = false;
   std::map<std::string, const CaseResult*> by_shape;
 
@@ -60,22 +60,22 @@ struct Recipe {
   }
 };
 
-class Comparison {
+class RecipeTables {
  public:
-  explicit Comparison(CaseId subject) : subject_(std::move(subject)) {}
+  explicit RecipeTables(CaseId subject) : subject_(std::move(subject)) {}
 
   [[nodiscard]] const CaseId& subject() const { return subject_; }
 
   // `rest` holds its params other than the subject's.
   void add(const CaseResult& result, TextMap rest) {
     const std::string shape = take(rest, "shape");
-    Recipe recipe{.title = take(rest, "recipe"), .engine = take(rest, "backend")};
+    Recipe recipe{.title = take(rest, "recipe"), .backend = take(rest, "backend")};
     const std::string sparsity = take(rest, "sparsity");
     recipe.is_baseline = recipe.title == "baseline" && sparsity.empty();
     if (!sparsity.empty())
       recipe.title = recipe.title == "baseline" ? sparsity : recipe.title + " + " + sparsity;
     for (const auto& [name, value] : rest) recipe.title += fmt::format(" {}={}", name, value);
-    if (!recipe.engine.empty()) recipe.title += fmt::format(" ({})", recipe.engine);
+    if (!recipe.backend.empty()) recipe.title += fmt::format(" ({})", recipe.backend);
     auto known = std::find_if(recipes_.begin(), recipes_.end(),
                               [&](const Recipe& other) { return other.title == recipe.title; });
     if (known == recipes_.end()) known = recipes_.insert(known, recipe);
@@ -116,7 +116,7 @@ class Comparison {
 
   [[nodiscard]] const CaseResult* baseline_of(const Recipe& recipe, const std::string& shape) const {
     for (const Recipe& other : recipes_) {
-      if (other.is_baseline && other.engine == recipe.engine && other.at(shape) != nullptr)
+      if (other.is_baseline && other.backend == recipe.backend && other.at(shape) != nullptr)
         return other.at(shape);
     }
     return nullptr;
@@ -237,19 +237,19 @@ class Comparison {
 }  // namespace
 
 std::string render_recipes(const std::vector<CaseResult>& results, Format format) {
-  std::vector<Comparison> comparisons;
+  std::vector<RecipeTables> all_tables;
   for (const CaseResult& result : results) {
     TextMap rest = result.id.params;
     if (!contains(result.tags, "model") || !rest.contains("recipe") || !rest.contains("shape")) continue;
     CaseId subject{result.id.name};
     for (const char* name : kTableParams) subject.params.insert(rest.extract(name));
-    auto known = std::find_if(comparisons.begin(), comparisons.end(),
-                              [&](const Comparison& other) { return other.subject() == subject; });
-    if (known == comparisons.end()) known = comparisons.emplace(known, subject);
+    auto known = std::find_if(all_tables.begin(), all_tables.end(),
+                              [&](const RecipeTables& other) { return other.subject() == subject; });
+    if (known == all_tables.end()) known = all_tables.emplace(known, subject);
     known->add(result, std::move(rest));
   }
   std::string text;
-  for (const Comparison& comparison : comparisons) text += comparison.render(format);
+  for (const RecipeTables& tables : all_tables) text += tables.render(format);
   return text;
 }
 

@@ -84,6 +84,7 @@ TEST(Json, ErrorsNameTheLineAndWhatWasExpected) {
   EXPECT_THAT(json_error("[\"C:\\work\"]"), Mentions("j:1", "backslash"));
   EXPECT_THAT(json_error("[\"a\nb\"]"), Mentions("j:1", "line break"));
   EXPECT_THAT(json_error("[\n1e999]"), Mentions("j:2", "too large"));
+  EXPECT_EQ(JsonValue::parse("0e999", "j").number(), 0);
   EXPECT_THAT(json_error(std::string("[1]\0[2]", 7)), Mentions("j:1", "not valid"));
 }
 
