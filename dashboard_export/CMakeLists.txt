@@ -8,7 +8,7 @@ endif()
 
 pawl_library(pawl_dashboard_export PUBLIC pawl_core pawl_regress PRIVATE PkgConfig::HTTPLIB Threads::Threads)
 
-# Built in, so that the pages and the data are always of one version.
+# The pages are built into the program, so that the pages and the data are always of one version.
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 pawl_embed(pawl_dashboard_export site.inc ${CMAKE_CURRENT_SOURCE_DIR}/site/*)
 pawl_embed(pawl_dashboard_export chart_library.inc ${PAWL_CHART_JS})

@@ -1,3 +1,4 @@
+// The documents about single commits: a verdict on two, and the details of one.
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -33,7 +34,7 @@ std::string compare_document(const judge::Verdict& verdict) {
 
 std::string details_document(const std::vector<Run>& runs) {
   std::set<std::string> seen;
-  // As text, since an ordered object searches all of its keys for each new one.
+  // The members are joined as text, because an ordered object searches all of its keys for each new one.
   std::vector<std::string> members;
   for (const Run& run : runs) {
     for (const CaseResult& result : run.results) {

@@ -1,5 +1,5 @@
-// What the dashboard knows of a project at one moment. Its size does not grow with the history: whole
-// series are read from the store a few at a time.
+// What the dashboard knows of a project at one moment. It holds only the newest values, so that it stays
+// small; visit_series() reads whole series from the store, a few at a time.
 #pragma once
 
 #include <functional>
@@ -35,20 +35,20 @@ struct DashboardData {
   std::string commit_url;
   Timestamp time = now();
   judge::Timeline timeline;
-  std::vector<Commit> commits;  // Oldest first, as are the others.
-  std::vector<Commit> other_commits;
-  std::size_t first_run = 0;          // The first of the timeline's runs that is of one of `commits`.
-  std::vector<std::size_t> place_of;  // For each run from that one on, its place in `commits`.
+  std::vector<Commit> commits;        // The baseline branch's measured commits, oldest first.
+  std::vector<Commit> other_commits;  // Measured commits that the timeline lacks, oldest first.
+  std::size_t first_run = 0;          // The timeline's runs from this index on belong to `commits`.
+  std::vector<std::size_t> place_of;  // For each run from `first_run` on, its index in `commits`.
   std::vector<SeriesInfo> series;     // One for each of the timeline's tracks.
-  std::vector<Run> last_results;      // Without samples and functions.
+  std::vector<Run> last_results;      // Each case's newest result, without samples and functions.
   std::vector<judge::Alert> alerts;
   judge::LevelChanges level_changes;
   judge::Health health;  // Expected failures are left out.
-  // Of the level_changes, those that no alert stands for and nobody has accepted.
+  // The level changes that no alert covers and nobody has accepted.
   std::vector<judge::LevelChange> new_regressions;
   std::vector<judge::LevelChange> new_suspects;
 
-  // A place in `series`.
+  // Gives the series' index in `series`.
   [[nodiscard]] std::optional<std::size_t> find(const SeriesId& id) const;
   [[nodiscard]] std::size_t place(std::uint32_t run) const { return place_of.at(run - first_run); }
 };
@@ -58,7 +58,7 @@ struct DataOptions {
   std::size_t commits = 1000;
 };
 
-// Completes a survey that has its project and timeline.
+// Fills in the rest of `data`, whose project and timeline the caller has set.
 void load_dashboard_data(DashboardData& data, store::Store& store, const Config& config,
                          const DataOptions& options);
 

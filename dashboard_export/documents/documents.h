@@ -12,11 +12,11 @@ namespace pawl::dashboard {
 
 inline constexpr int kApiVersion = 1;
 
-// A base and a head.
+// A base commit and a head commit.
 using CommitPair = std::pair<std::string, std::string>;
 
 [[nodiscard]] std::string overview_document(const DashboardData& data, const SuiteMeans& means);
-// The ranges of the alerts and moves that the overview shows.
+// The commit ranges of the alerts and level changes that the overview shows.
 [[nodiscard]] std::vector<CommitPair> ranges_in_overview(const DashboardData& data);
 [[nodiscard]] std::string index_document(const DashboardData& data);
 
@@ -26,7 +26,7 @@ enum class CommitsAs { names, places };
                                           const judge::Readings& by_commit, CommitsAs form);
 
 [[nodiscard]] std::string compare_document(const judge::Verdict& verdict);
-// Of one commit's runs, in which an earlier one wins.
+// The samples and functions of one commit. Where several of `runs` have a series, the first run counts.
 [[nodiscard]] std::string details_document(const std::vector<Run>& runs);
 
 [[nodiscard]] std::string kernels_document(const DashboardData& data);

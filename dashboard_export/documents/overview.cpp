@@ -1,3 +1,4 @@
+// The overview and the index: the state of the baseline branch, and the list of all series.
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -11,7 +12,7 @@
 namespace pawl::dashboard {
 namespace {
 
-// Together these keep the first view small, however large the store.
+// These limits keep the first view small, however large the store is.
 constexpr std::size_t kMostAlerts = 20;
 constexpr std::size_t kSeriesOfAlert = 6;
 constexpr std::size_t kMostChanges = 30;
@@ -53,7 +54,7 @@ std::vector<ListedChange> largest_changes(const DashboardData& data) {
   return changes;
 }
 
-// Newest first.
+// The alerts that are not closed, newest first.
 std::vector<const judge::Alert*> standing_alerts(const DashboardData& data, std::size_t most) {
   std::vector<const judge::Alert*> alerts;
   for (auto alert = data.alerts.rbegin(); alert != data.alerts.rend() && alerts.size() < most; ++alert) {

@@ -11,19 +11,19 @@ namespace pawl::dashboard {
 
 using Json = nlohmann::ordered_json;
 
-// The members of `body`, behind the version.
+// Puts the API's version before the members of `body`.
 [[nodiscard]] std::string document_text(Json body);
 
 [[nodiscard]] Json case_json(const CaseId& id, const std::string& hardware);
 [[nodiscard]] Json series_name_json(const SeriesId& series, const std::string& unit, Better better);
-// Of one of the survey's series.
+// `series` is an index in `data.series`.
 [[nodiscard]] Json series_name_json(const DashboardData& data, std::size_t series);
 
-// To the digits that a chart can use. Whole numbers, which may be counts, keep all of theirs.
+// Rounds to the six digits that a chart can use. Whole numbers, which may be counts, keep all of theirs.
 [[nodiscard]] Json rounded(std::optional<double> value);
 [[nodiscard]] Json rounded_list(std::span<const double> values);
 
-// Empty unless it is http or https, as the pages make it a link.
+// Gives empty text for a URL that is not http or https, because the pages turn the result into a link.
 [[nodiscard]] std::string web_url(const std::string& url);
 
 // The product of the numbers in "64x4096", by which shapes are ordered.

@@ -1,3 +1,4 @@
+// The document of one series: its values by commit, with their noise, change points and alerts.
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -13,7 +14,8 @@ namespace {
 
 constexpr double kTail = 0.025;
 
-// Each level has the whole series' noise, in proportion: a short stretch says little of its own.
+// Each band scales the whole series' noise to its level, because a short stretch has too few points to show
+// its own noise.
 Json bands_json(std::span<const double> values, const std::vector<judge::ChangePoint>& changes) {
   Json bands = Json::array();
   if (values.empty()) return bands;

@@ -8,7 +8,7 @@
 namespace pawl::dashboard {
 namespace {
 
-// Evenly, with both ends.
+// Keeps `most` evenly spaced points, the first and the last among them.
 void thin(SuiteLine& line, std::size_t most) {
   const std::size_t size = line.places.size();
   if (size <= most) return;

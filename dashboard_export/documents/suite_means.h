@@ -16,17 +16,18 @@ struct SuiteLine {
   std::string metric;
   Better better = Better::lower;
   std::size_t series = 0;
-  std::vector<std::size_t> places;  // In DashboardData::commits.
+  std::vector<std::size_t> places;  // Indexes in DashboardData::commits.
   std::vector<double> values;
 };
 
-// Each step is the mean change of the series that span it, so one that starts or ends moves nothing.
+// A step from one commit to the next is the mean change of the series that span it, so a series that starts
+// or ends does not move the line.
 class SuiteMeans {
  public:
   explicit SuiteMeans(const DashboardData& data) : data_(data) {}
 
   void add(std::size_t series, const judge::Readings& by_commit);
-  // With about `most_points` in all.
+  // The lines are thinned to about `most_points` points in all.
   [[nodiscard]] std::vector<SuiteLine> lines(std::size_t most_points) const;
 
  private:
@@ -37,7 +38,7 @@ class SuiteMeans {
   };
   struct Chain {
     std::size_t series = 0;
-    std::map<std::size_t, Step> steps;  // By place.
+    std::map<std::size_t, Step> steps;  // By index in DashboardData::commits.
   };
 
   const DashboardData& data_;

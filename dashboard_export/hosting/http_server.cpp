@@ -34,7 +34,8 @@ std::string media_type(const fs::path& name) {
   return (found == types.end() ? "text/plain" : found->second) + "; charset=utf-8";
 }
 
-// Through a provider, which the library does not compress: its Brotli takes seconds for a megabyte.
+// The content goes through a provider, so that cpp-httplib does not compress it: Brotli takes seconds for a
+// megabyte.
 void send(httplib::Response& response, int status, std::string content, const fs::path& name) {
   response.status = status;
   if (content.empty()) return;
@@ -121,13 +122,13 @@ HttpServer::HttpServer(ServerAddress address) : parts_(std::make_unique<Parts>()
   httplib::Server& server = parts_->server;
   // NOLINTNEXTLINE(cppcoreguidelines-owning-memory): the library takes it over
   server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
-  // The library's own choice, SO_REUSEPORT, lets two servers share a port without a word.
+  // The library's default, SO_REUSEPORT, would let two servers share a port with no error.
   server.set_socket_options([](int socket) {
     const int yes = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
   server.set_tcp_nodelay(true);
-  // A refused request's body is not read, and must not pass for the next request.
+  // A connection carries one request, or the unread body of a refused request would be taken for the next.
   server.set_keep_alive_max_count(1);
   server.set_keep_alive_timeout(1);
   server.set_default_headers({{"Content-Security-Policy", kPolicy},
@@ -136,7 +137,7 @@ HttpServer::HttpServer(ServerAddress address) : parts_(std::make_unique<Parts>()
                               {"Accept-Ranges", "none"},
                               {"Cache-Control", "no-cache"}});
   server.set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
-    // The library would cut any reply to the range, even one that lies outside it.
+    // The library would cut every reply to the requested range, even to a range beyond the reply's end.
     const_cast<httplib::Request&>(request).ranges.clear();  // NOLINT(cppcoreguidelines-pro-type-const-cast)
     parts_->handle(request, response);
     return httplib::Server::HandlerResponse::Handled;
@@ -163,7 +164,7 @@ HttpServer::~HttpServer() {
     parts_->questions.clear();
   }
   if (!parts_->listening.valid()) return;
-  // A stop that comes before the listening has begun is lost.
+  // The library ignores stop() until it has begun to listen.
   while (!parts_->server.is_running() && parts_->listening.wait_for(kPause) != std::future_status::ready) {
   }
   parts_->server.stop();

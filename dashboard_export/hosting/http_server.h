@@ -1,4 +1,4 @@
-// Serves the pages, and passes requests for data to one thread. All that pawl uses of cpp-httplib.
+// Serves the pages, and passes requests for data to one thread. No other file uses cpp-httplib.
 #pragma once
 
 #include <functional>
@@ -23,13 +23,13 @@ struct ApiReply {
 
 class HttpServer {
  public:
-  // Takes the port. Throws EnvironmentError.
+  // Binds the port. Throws EnvironmentError.
   explicit HttpServer(ServerAddress address);
   ~HttpServer();
 
   [[nodiscard]] std::string url() const;
   [[nodiscard]] bool is_on_loopback() const;
-  // Calls `answer` on this thread, until it throws or an interrupt comes.
+  // Calls `answer` on this thread for each request, until `answer` throws or an interrupt comes.
   [[noreturn]] void run(const std::function<ApiReply(const ApiRequest&)>& answer);
 
  private:

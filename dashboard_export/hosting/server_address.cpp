@@ -13,7 +13,7 @@ bool is_numeric(const std::string& host) {
   return inet_pton(AF_INET, host.c_str(), &ignored) == 1 || inet_pton(AF_INET6, host.c_str(), &ignored) == 1;
 }
 
-// "Name:80" and "[::1]:80" are "name" and "::1".
+// Turns "Name:80" into "name", and "[::1]:80" into "::1".
 std::string host_name(const std::string& text) {
   if (is_numeric(text)) return text;
   return lower(text.starts_with('[') ? text.substr(1, text.find(']') - 1) : text.substr(0, text.find(':')));

@@ -16,7 +16,7 @@
 namespace pawl::dashboard {
 namespace {
 
-// Not hidden, as uploading an artifact would drop it.
+// The list is no hidden file, because uploading an artifact drops hidden files.
 constexpr const char* kList = "pawl-site.txt";
 
 FileDescriptor lock_folder(const fs::path& folder) {
@@ -36,7 +36,7 @@ FileDescriptor lock_folder(const fs::path& folder) {
 
 }  // namespace
 
-// A new name each time, so that no cache can mix the files of two exports.
+// The data folder gets a new name each time, so that no cache can mix the files of two exports.
 SiteFolder::SiteFolder(fs::path root)
     : root_(std::move(root)),
       data_("data/" + sha256_hex(fmt::format("{} {}", format_timestamp(now()), getpid())).substr(0, 12)),
@@ -45,7 +45,7 @@ SiteFolder::SiteFolder(fs::path root)
       new_{data_, kSourceScript} {
   for (const auto& [name, content] : site_files()) new_.insert(name);
   refuse_what_is_in_the_way();
-  // Listed before it is written, so that the next run clears up after a killed one.
+  // The data folder is listed before it is written, so that the next export clears up after a killed one.
   Paths begun = old_;
   begun.insert(data_);
   write_list(begun);
@@ -90,7 +90,8 @@ void SiteFolder::refuse_what_is_in_the_way() const {
 
 void SiteFolder::add(const std::string& name, const std::string& json) {
   throw_if_interrupted();
-  // As a string: in a literal, a key such as "__proto__" would be no key.
+  // The JSON goes into a string, because in an object literal a key such as "__proto__" would set the
+  // prototype.
   std::string script = fmt::format("pawlData.receive(\"{}\", '", name);
   for (const char byte : json) {
     if (byte == '\\' || byte == '\'') script += '\\';

@@ -18,7 +18,7 @@ class SiteFolder {
   SiteFolder& operator=(const SiteFolder&) = delete;
   ~SiteFolder();
 
-  // A script that hands the document to site/data.js.
+  // Writes a script that hands the document to site/data.js.
   void add(const std::string& name, const std::string& json);
   void publish();
 

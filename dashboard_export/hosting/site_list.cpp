@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* kHeading = "# pawl dashboard 1: it replaces or removes these, and nothing else.";
 
-// A file at the top or in one of pawl's folders.
+// Whether the path names something at the top of the site, or directly in one of pawl's folders.
 bool is_within_site(const std::string& path) {
   const std::vector<std::string> parts = split(path, '/');
   const bool is_placed = parts.size() == 1 ||

@@ -47,7 +47,7 @@ std::string backslashed(std::string_view text, std::string_view special) {
   return result;
 }
 
-// The label, but never alike for two cases: the HUD tells series apart by little else.
+// The case's label, escaped so that no two cases share one: the HUD tells series apart by little else.
 std::string model_name(const CaseId& id) {
   std::vector<std::string> parts;
   for (const auto& [key, value] : id.params)
@@ -135,7 +135,8 @@ void add_case_fields(Json& record, const Run& run, const CaseResult& result, con
   }
 }
 
-// One value, not the samples: the HUD shows their mean, and pawl judges their median.
+// A record holds the value and not the samples, because the HUD would show their mean and pawl judges their
+// median.
 Json metric_json(const std::string& name, const Metric& metric, const HudValue& shown) {
   TextMap extra_info{
       {"unit", shown.unit}, {"source_value", report::raw_number(metric.value)}, {"source_unit", metric.unit}};

@@ -10,7 +10,7 @@
 
 namespace pawl::dashboard {
 
-// What a run does not know about itself. An empty field is not known either.
+// What the records need beyond a run's own fields. An empty field is unknown.
 struct HudContext {
   std::string benchmark_name;  // "pawl" if empty.
   std::string repository;
@@ -19,13 +19,13 @@ struct HudContext {
   std::optional<std::uint64_t> job_id;
 };
 
-// From GITHUB_REPOSITORY, GITHUB_RUN_ID, GITHUB_RUN_ATTEMPT and PAWL_JOB_ID. Throws InputError.
+// Reads GITHUB_REPOSITORY, GITHUB_RUN_ID, GITHUB_RUN_ATTEMPT and PAWL_JOB_ID. Throws InputError.
 [[nodiscard]] HudContext hud_context_from_environment();
 
-// One array, with a record for each valid metric of each case that is ok.
+// Gives one JSON array, with a record for each valid metric of each case that is ok.
 [[nodiscard]] std::string hud_json(const std::vector<Run>& runs, const HudContext& context);
 
-// The token goes as a bearer token. Throws InputError for a bad URL, else EnvironmentError.
+// Sends `token` as a bearer token. Throws InputError for a bad URL, and EnvironmentError for other failures.
 void post_hud(const std::string& url, const std::optional<std::string>& token, const std::string& json);
 
 }  // namespace pawl::dashboard

@@ -13,7 +13,7 @@ namespace {
 
 // Small units cost nothing, as Float32 keeps seven digits at any size.
 constexpr std::array kFixedUnits{"ns", "bytes", "count", "%", "MB/s", "MFLOP/s", "ops/s"};
-// Above 0.01, which Float32 can round to a value that floors to zero.
+// The bound is above 0.01, because Float32 can round 0.01 down to a value that floors to zero.
 constexpr double kSmallestShown = 0.011;
 
 struct Conversion {

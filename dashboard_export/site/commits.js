@@ -2,7 +2,7 @@
 "use strict";
 
 /**
- * Enough of a hash for an address. Any other name of a commit stays whole.
+ * Shortens a hash to the digits that an address needs. Any other name of a commit stays whole.
  * @param {string} commit
  * @param {number} digits
  */

@@ -1,7 +1,7 @@
 // Any two commits: the verdict and its rows.
 "use strict";
 
-/** Worst first. */
+/** The verdicts, from the worst to the least interesting. */
 const VERDICT_ORDER = [
   "failed",
   "regressed",

@@ -14,7 +14,7 @@ function field(label, control, style = "") {
  * @param {string} key the setting
  * @param {Choice[]} choices
  * @param {string} chosen listed even if it is no choice, so that a filter from an old link can be seen and undone
- * @param {Settings} also what changes with it
+ * @param {Settings} also the other settings that a new choice changes
  */
 function selectFor(key, choices, chosen = setting(key), also = { page: "" }) {
   const listed = choices.some(([value]) => value === chosen) ? choices : [[chosen, chosen], ...choices];
@@ -60,8 +60,8 @@ function seriesFilters(items) {
 /**
  * @param {string} id
  * @param {Content} text
- * @param {Settings | false} changes false disables it
- * @param {string} [label] for a symbol
+ * @param {Settings | false} changes the settings that a click makes; false disables the button
+ * @param {string} [label] the name of a button whose text is a symbol
  */
 function buttonFor(id, text, changes, label) {
   const button = h(
@@ -94,7 +94,7 @@ function tabsFor(key, label, choices, chosen = setting(key)) {
 }
 
 /**
- * A search box, and results that follow it. Only they are redrawn: replacing the box would close a phone's keyboard.
+ * A search box, and results that follow it. Typing redraws only the results: a new box would close a phone's keyboard.
  * @param {string} example
  * @param {Content} filters
  * @param {() => Content} drawResults

@@ -88,7 +88,7 @@ function toneOf(move, better) {
 }
 
 /**
- * Such as "+12.2% worse": a sign alone does not say which way is good.
+ * A change with its meaning, such as "+12.2% worse": a sign alone does not say which way is good.
  * @param {number | null} fraction
  * @param {Better} better
  */

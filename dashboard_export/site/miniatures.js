@@ -4,7 +4,7 @@
 /**
  * @param {number[]} values
  * @param {number} before the old level, which is ruled, as the step itself may be older than the values
- * @param {Tone} tone of the last point
+ * @param {Tone} tone the colour of the last point
  */
 function sparkline(values, before, tone) {
   if (values.length < 2) return "";

@@ -2,7 +2,7 @@
 "use strict";
 
 /**
- * What picks a group of recipes, each narrowing the next.
+ * The choices that pick a group of recipes. Each choice narrows those after it.
  * @type {{key: string, label: string, of: (group: RecipeGroup) => string}[]}
  */
 const GROUP_CHOICES = [
@@ -13,7 +13,7 @@ const GROUP_CHOICES = [
   { key: "setup", label: "Setup", of: (group) => [group.name, ...Object.values(group.params)].join(", ") },
 ];
 
-/** Recipes this close in speed, accuracy or memory are equal in it. */
+/** Two recipes tie in speed, accuracy or memory if they differ by no more than this fraction. */
 const TIE = 0.02;
 
 /** @param {RecipeGroup[]} all */

@@ -1,4 +1,4 @@
-// Light or dark. It runs before the first paint, so that a dark page does not flash.
+// Chooses the light or the dark theme. The script runs before the first paint, so that a dark page does not flash.
 "use strict";
 
 const theme = (() => {

@@ -1,4 +1,4 @@
-// A chart of values by commit. Its x is a place among the baseline branch's commits.
+// A chart of values by commit. A point's x is its index among the baseline branch's commits.
 "use strict";
 
 /**

@@ -122,7 +122,7 @@ const TIME_FORMATS = {
 };
 
 /**
- * In the reader's time zone.
+ * Formats a time in the reader's time zone.
  * @param {string} time ISO 8601
  * @param {keyof typeof TIME_FORMATS} precision
  */

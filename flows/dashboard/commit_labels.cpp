@@ -21,13 +21,14 @@ std::string ask_git(const Repository& repository, std::vector<std::string> argum
       .out;
 }
 
-// Of "https://user:token@host/owner/name.git", "ssh://git@host:22/owner/name" or "git@host:owner/name".
+// The repository's web page, for a remote such as "https://user:token@host/owner/name.git",
+// "ssh://git@host:22/owner/name" or "git@host:owner/name".
 std::string web_page_of(std::string remote) {
   const std::size_t scheme_end = remote.find("://");
   const bool has_scheme = scheme_end != std::string::npos;
   const std::string scheme = has_scheme ? remote.substr(0, scheme_end) : "ssh";
   if (has_scheme) remote.erase(0, scheme_end + 3);
-  // The site may be public, and this may hold a password.
+  // The part before the @ may hold a password, and the site may be public.
   if (const std::size_t at = remote.rfind('@'); at != std::string::npos) remote.erase(0, at + 1);
   const std::size_t host_end = remote.find(has_scheme ? '/' : ':');
   if (scheme == "file" || host_end == std::string::npos || remote.find('/') < host_end) return {};

@@ -9,7 +9,7 @@
 
 namespace pawl::flows {
 
-// A commit that git lacks keeps an empty one.
+// A commit that git lacks keeps an empty subject.
 void add_subjects(const Project& project, std::vector<dashboard::Commit>& commits);
 
 // The address of a commit's page, without its hash; empty if the repository has none.

@@ -15,10 +15,10 @@ using dashboard::ApiReply;
 using dashboard::ApiRequest;
 using dashboard::error_document;
 
-// A store that takes longer to survey is shown as it was, until the new survey is there.
+// A store that takes longer than this to load is reloaded on another thread, while the old data is served.
 constexpr Seconds kPatience{0.5};
 
-// All that needs the whole store, and so is made once for each change of it.
+// The data and documents that need the whole store. They are made again only when the store changes.
 struct SiteCache {
   std::string mark;
   dashboard::DashboardData data;
@@ -55,7 +55,8 @@ class LiveSite {
     } catch (const InputError& error) {
       return {dashboard::error_document(error.what()), 400};
     } catch (const std::exception& error) {
-      // The cause names hosts and roles, so it goes to the log alone. A lost connection stays lost.
+      // The error names hosts and roles, so only the log gets it. The next request connects anew, because a
+      // lost connection does not recover.
       warn(error.what());
       source_.reset();
       return {dashboard::error_document("the store cannot be read; the log of pawl serve says why"), 503};

@@ -1,3 +1,4 @@
+// `pawl serve`: the dashboard, read from the store as it is asked for.
 #pragma once
 
 #include <functional>

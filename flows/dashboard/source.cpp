@@ -39,7 +39,7 @@ dashboard::DashboardData DashboardSource::load_data() {
 std::string DashboardSource::change_mark() {
   if (!project_.has_store()) return {};
   store::Store& store = finder_.store();
-  // The first run may settle which project is meant.
+  // The mark includes the list of projects, because the first stored run may settle which project is meant.
   std::string mark = store::read_change_mark(store, finder_.project_name()) + join(store.projects(), "\n");
   if (project_.repository) mark += join(project_.repository->tips_of(project_.baseline_branch()), " ");
   return mark;

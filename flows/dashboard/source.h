@@ -12,19 +12,19 @@ namespace pawl::flows {
 
 class DashboardSource {
  public:
-  // Connects if there is a store. It creates none, and migrates no shared one.
+  // Connects if there is a store. The dashboard never creates a store, and never migrates a shared one.
   DashboardSource(const Project& project, const dashboard::DataOptions& options);
 
   [[nodiscard]] dashboard::DashboardData load_data();
-  // It differs whenever a new survey would.
+  // Gives a text that changes whenever the result of load_data() would.
   [[nodiscard]] std::string change_mark();
-  // As dashboard::visit_series.
+  // Calls dashboard::visit_series() with this connection.
   void visit_series(const dashboard::DashboardData& data, std::size_t first, std::size_t end,
                     const std::function<void(std::size_t, const judge::Readings&)>& visit);
 
   // The runs that describe a commit, newest first; there may be none.
   [[nodiscard]] std::vector<Run> runs_at(const std::string& commit);
-  // Unlike on the command line, the word never names a file. Throws InputError if there is no run.
+  // Unlike on the command line, `revision` never names a file. Throws InputError if there is no run.
   [[nodiscard]] std::vector<Run> runs_of_revision(const std::string& revision);
   [[nodiscard]] judge::Verdict compare(const std::vector<Run>& base, const std::vector<Run>& head) const;
 

@@ -69,7 +69,7 @@ class SiteWriter {
     return pairs;
   }
 
-  // Those that most need their details come first.
+  // The room for details is limited, so the commits of `pairs` come first, and then the newest.
   void write_commits(const std::vector<dashboard::CommitPair>& pairs) {
     std::vector<std::string> wanted;
     for (const auto& [base, head] : pairs) wanted.insert(wanted.end(), {base, head});

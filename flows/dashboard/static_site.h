@@ -1,3 +1,4 @@
+// `pawl dashboard`: the dashboard as a folder of files that needs no server.
 #pragma once
 
 #include "dashboard_export/documents/dashboard_data.h"

@@ -17,7 +17,7 @@ void write_plots(const std::vector<Run>& runs, const fs::path& folder) {
   for (const dashboard::KernelPlot& plot : dashboard::kernel_plots(runs)) {
     const fs::path file = folder / (safe_file_stem(plot.name) + ".svg");
     if (plot.panels.empty()) {
-      // Or an earlier run's would pass for this one's.
+      // An earlier run's plot is removed, or it would be taken for this run's.
       if (fs::is_regular_file(file) && svg::is_own(read_text(file))) fs::remove(file);
       left_out.push_back(plot.name);
     } else {

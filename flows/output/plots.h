@@ -1,3 +1,4 @@
+// `pawl run --visualize`: one SVG file for each benchmark of a run.
 #pragma once
 
 #include <vector>

@@ -47,7 +47,7 @@ std::string ratio_text(double ratio) { return fmt::format("{:.{}f}x", ratio, rat
 
 std::string speedup_text(double speedup) { return ratio_text(speedup) + (speedup < 0.995 ? " slower" : ""); }
 
-// One column.
+// One recipe's results, which make one column of the table of speedups.
 struct Recipe {
   std::string title;
   std::string backend;
@@ -129,7 +129,7 @@ class RecipeTables {
     return speedup ? speedup_text(*speedup) : figure_text(result, "time");
   }
 
-  // Means over different shapes do not compare, so a partial one says that it is.
+  // Means over different shapes do not compare, so a mean over only some shapes says how many it covers.
   [[nodiscard]] std::string mean_speedup(const Recipe& recipe) const {
     std::vector<double> values;
     for (const auto& [shape, result] : recipe.by_shape) {
@@ -179,7 +179,7 @@ class RecipeTables {
     return figure_text(found, metric);
   }
 
-  // Every SQNR that a case reports, and then the language models' figures.
+  // The metrics whose worst value the summary shows: all in decibels, and then those of language models.
   [[nodiscard]] std::vector<std::string> worst_metrics() const {
     std::vector<std::string> names{"sqnr"};
     for (const Recipe& recipe : recipes_) {
@@ -209,7 +209,7 @@ class RecipeTables {
     return table;
   }
 
-  // A line for each status and reason.
+  // Gives one line for each status and reason with which the recipe did not pass.
   [[nodiscard]] std::string notes_on(const Recipe& recipe, std::string (*quote)(std::string_view)) const {
     std::map<std::pair<Status, std::string>, std::vector<std::string>> shapes_by_cause;
     for (const std::string& shape : shapes_) {

@@ -9,9 +9,9 @@
 
 namespace pawl::report {
 
-// For each model, mode and pass among the results: speedups by shape and recipe with their geometric means,
-// size and accuracy by recipe, and why a figure is absent. `format` is table or markdown. Empty if no result
-// is a model's.
+// Renders, for each model, mode and pass among the results, the speedups by shape and recipe with their
+// geometric means, size and accuracy by recipe, and why a figure is absent. `format` is table or markdown.
+// Empty if no result is a model's.
 [[nodiscard]] std::string render_recipes(const std::vector<CaseResult>& results, Format format);
 
 }  // namespace pawl::report
