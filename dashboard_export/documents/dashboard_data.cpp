@@ -85,6 +85,11 @@ std::optional<std::size_t> DashboardData::find(const SeriesId& id) const {
   return found - tracks.begin();
 }
 
+Better DashboardData::better(const SeriesId& id, const Metric& metric) const {
+  const std::optional<std::size_t> found = find(id);
+  return found ? series[*found].better : judge::direction_of(id.metric, metric).value_or(Better::lower);
+}
+
 void load_dashboard_data(DashboardData& data, store::Store& store, const Config& config,
                          const DataOptions& options) {
   choose_commits(data, options.commits);

@@ -50,6 +50,8 @@ struct DashboardData {
 
   // Gives the series' index in `series`.
   [[nodiscard]] std::optional<std::size_t> find(const SeriesId& id) const;
+  // Gives the series' direction, or what `metric` implies if the baseline branch has no such series.
+  [[nodiscard]] Better better(const SeriesId& id, const Metric& metric) const;
   [[nodiscard]] std::size_t place(std::uint32_t run) const { return place_of.at(run - first_run); }
 };
 

@@ -47,6 +47,11 @@ Json rounded_list(std::span<const double> values) {
   return list;
 }
 
+std::string short_reason(const CaseResult& result) {
+  constexpr std::size_t kReasonBytes = 300;
+  return shorten(trim(result.reason), kReasonBytes);
+}
+
 std::string web_url(const std::string& url) {
   return url.starts_with("https://") || url.starts_with("http://") ? url : "";
 }

@@ -23,6 +23,9 @@ using Json = nlohmann::ordered_json;
 [[nodiscard]] Json rounded(std::optional<double> value);
 [[nodiscard]] Json rounded_list(std::span<const double> values);
 
+// Why a case did not pass, cut to a few lines.
+[[nodiscard]] std::string short_reason(const CaseResult& result);
+
 // Gives empty text for a URL that is not http or https, because the pages turn the result into a link.
 [[nodiscard]] std::string web_url(const std::string& url);
 

@@ -3,17 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include "core/results/units.h"
-#include "core/text/text.h"
 #include "dashboard_export/documents/documents.h"
 #include "dashboard_export/documents/parts.h"
-#include "regress/judge/metrics.h"
 
 namespace pawl::dashboard {
 namespace {
 
 // Recipes that agree on these share a baseline. Any other parameter is part of a recipe's title.
 constexpr std::array kGroupParams{"dtype", "mode", "compile_mode", "pass", "text", "backend"};
-constexpr std::size_t kReasonBytes = 300;
 
 struct Group {
   std::string name;
@@ -62,17 +59,16 @@ Json recipe_json(const DashboardData& data, const Entry& entry, const Entry& bas
   Json metrics = Json::object();
   for (const auto& [name, metric] : result.metrics) {
     if (figure(entry, name) == nullptr) continue;
-    const auto series = data.find({entry.run->hardware.name, result.id, name});
-    const Better better =
-        series ? data.series[*series].better : judge::direction_of(name, metric).value_or(Better::lower);
+    const SeriesId id{entry.run->hardware.name, result.id, name};
+    const auto series = data.find(id);
     metrics[name] = {{"value", rounded(metric.value)},
                      {"unit", metric.unit},
-                     {"better", kBetterWords.name(better)},
+                     {"better", kBetterWords.name(data.better(id, metric))},
                      {"id", series ? data.series[*series].id : ""}};
   }
   return {{"baseline", is_baseline},
           {"status", kStatusWords.name(result.status)},
-          {"reason", shorten(trim(result.reason), kReasonBytes)},
+          {"reason", short_reason(result)},
           {"commit", entry.run->commit},
           {"speedup", rounded(speedup)},
           {"weights", rounded(ratio(entry, baseline, "weight_bytes"))},

@@ -1,4 +1,4 @@
-// Any two commits: the verdict and its rows.
+// Compares any two commits: pawl's verdict and its rows, or only the values where a static site has no verdict.
 "use strict";
 
 /** The verdicts, from the worst to the least interesting. */
@@ -91,14 +91,15 @@ function commitPickers({ overview, commits }, base, head) {
 function verdictBanner({ commits }, { rows, passed, base, head }) {
   /** @param {string} name */
   const count = (name) => rows.filter((row) => verdictOf(row) === name).length;
-  const found = ["failed", "regressed", "improved", "not_judged", "missing"].filter(count);
-  const title = found.map((name) => `${formatCount(count(name))} ${name.replace("_", " ")}`).join(", ");
+  const found = ["failed", "regressed", "improved", "missing"].filter(count);
+  const counts = found.map((name) => `${formatCount(count(name))} ${name}`).join(", ");
+  const title = passed === null ? "Values without a verdict" : counts;
   const outcome =
     passed !== null && badge(passed ? "healthy" : "failed", passed ? "passes the check" : "fails the check");
   const quiet =
     count("unchanged") + count("inconclusive") > 0 ? "Nothing regressed or improved" : "Nothing was measured at both";
   return banner(
-    found[0] ?? "unchanged",
+    passed === null ? "not_judged" : (found[0] ?? "unchanged"),
     h(
       "div",
       "heading",
@@ -128,10 +129,10 @@ function verdictNotes({ overview }, { rows, base, head, notes = [], summaries = 
       h("code", {}, `pawl ab ${shortHash(base.commit ?? "")} ${shortHash(head.commit ?? "")}`),
       " times both commits in turn, and proves a change in time.",
     ],
-    judge === "browser" && [
-      "This pair was judged in your browser, from the stored values and tolerances. ",
-      h("code", {}, "pawl compare"),
-      " also says what blocks.",
+    judge !== "pawl" && [
+      "This site holds no verdict on these two commits, so a change here may be noise. ",
+      h("code", {}, `pawl compare ${shortHash(base.commit ?? "")} ${shortHash(head.commit ?? "")}`),
+      " judges them, and pawl serve judges any pair.",
     ],
   ].map((note) => note && h("p", "muted small", note));
 }
@@ -150,7 +151,8 @@ function verdictResults({ overview }, all, explained) {
     const count = matching.filter((row) => verdictOf(row) === name).length;
     return count > 0 || name === wanted ? [[name, `${name.replace("_", " ")} ${formatCount(count)}`]] : [];
   });
-  const largest = rows.filter(isProved).reduce((most, row) => Math.max(most, moveSize(row)), 0.1);
+  const scaled = rows.filter((row) => isProved(row) || row.verdict === null);
+  const largest = scaled.reduce((most, row) => Math.max(most, moveSize(row)), 0.1);
   return [
     h("div", "row", tabsFor("verdict", "Verdict", [["", `all ${formatCount(matching.length)}`], ...tabs])),
     rows.length === 0

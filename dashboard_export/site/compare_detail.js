@@ -151,7 +151,7 @@ function rowFacts(row) {
   const both = (side) => [side.base, side.head].map((value) => formatValue(value, side.unit) || "none").join(" → ");
   const remarks = [
     interval && interval[0] !== interval[1] && `interval ${interval.map(formatChange).join(" to ")}`,
-    tolerance !== null && `tolerance ${row.metric.startsWith("sqnr") ? `${tolerance} dB` : formatPercent(tolerance)}`,
+    tolerance !== null && `tolerance ${formatTolerance(tolerance, unit)}`,
     ...Object.entries(beside).map(([name, companion]) => `${name} ${both(companion)}`),
     row.note,
   ].filter(Boolean);

@@ -69,13 +69,47 @@ window.pawlData = (() => {
     throw new Error(`This site has no run of '${revision}'. Choose a measured commit.`);
   }
 
+  // Only pawl judges. Two commits that it has not judged get their values and ratios, in the form of a verdict.
+  function sideBySide(names, base, head) {
+    const blank = { base: null, head: null, change: null, interval: null, tolerance: null };
+    const unjudged = { evidence: "", verdict: null, blocks: null };
+    const rows = new Map();
+    const notes = [];
+    for (const [side, commit] of Object.entries({ base, head })) {
+      if (commit.dirty) notes.push(`The ${side} was measured only with uncommitted changes.`);
+      commit.values.forEach((value, index) => {
+        const name = names[commit.names[index]];
+        // A row without a value says why a case did not pass, which matters only at the head.
+        if (value === null && side === "base") return;
+        const key = `${name.id} ${name.unit}`;
+        rows.set(key, { ...blank, ...unjudged, ...rows.get(key), ...name, [side]: value });
+      });
+    }
+    const shared = [...rows.values()].filter((row) => row.base !== null && row.head !== null);
+    for (const row of shared) {
+      const change = row.head === row.base ? 0 : row.head / row.base - 1;
+      if (Number.isFinite(change)) row.change = change;
+    }
+    return {
+      pawl: 1,
+      judged_by: "",
+      passed: null,
+      has_baseline: shared.length > 0,
+      base: { commit: base.commit, label: base.label },
+      head: { commit: head.commit, label: head.label },
+      notes,
+      summaries: [],
+      rows: [...rows.values()],
+    };
+  }
+
   async function storedComparison(base, head) {
     const stored = await load("stored");
     const places = [placeOf(stored, base), placeOf(stored, head)];
     const pair = places.join("-");
     if (stored.verdicts.includes(pair)) return load(`verdict-${pair}`);
-    const parts = await Promise.all([load("kinds"), ...places.map((place) => load(`commit-${place}`))]);
-    return window.pawlJudge(...parts);
+    const parts = await Promise.all([load("names"), ...places.map((place) => load(`commit-${place}`))]);
+    return sideBySide(parts[0], parts[1], parts[2]);
   }
 
   async function storedDetails(commit, id) {

@@ -217,7 +217,7 @@ async function seriesChart(commits, series) {
 }
 
 /** @param {Series} series */
-function seriesFacts({ values, bands, changes, unit, metric, better, exact, threshold }) {
+function seriesFacts({ values, bands, changes, unit, better, exact, threshold }) {
   const band = bands[bands.length - 1];
   const measured = band && band.level !== 0 && band.high > band.low;
   const noise = measured ? `±${formatValue(Math.abs((50 * (band.high - band.low)) / band.level), "%", 2)}` : "unknown";
@@ -225,7 +225,7 @@ function seriesFacts({ values, bands, changes, unit, metric, better, exact, thre
     ["Newest", formatValue(values[values.length - 1], unit) || "none"],
     ["Last step", changeLabel(changes[changes.length - 1]?.change ?? null, better) || "none"],
     ["Noise", exact ? "exact" : noise],
-    ["Threshold", metric.startsWith("sqnr") ? `${threshold} dB` : formatPercent(threshold)],
+    ["Threshold", formatTolerance(threshold, unit)],
   ]);
 }
 

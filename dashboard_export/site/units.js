@@ -113,6 +113,15 @@ function formatPercent(fraction) {
   return `${Number((fraction * 100).toPrecision(3))}%`;
 }
 
+/**
+ * A tolerance or a threshold is a difference for a metric in decibels, and a fraction for any other.
+ * @param {number} tolerance
+ * @param {string} unit the metric's
+ */
+function formatTolerance(tolerance, unit) {
+  return unit === "dB" ? `${tolerance} dB` : formatPercent(tolerance);
+}
+
 /** @type {Record<"hour" | "day" | "date" | "minute", Intl.DateTimeFormatOptions>} */
 const TIME_FORMATS = {
   hour: { hour: "2-digit", minute: "2-digit" },

@@ -1,7 +1,6 @@
-// What source.js, judge.js and data.js give one another. The last two are checked by inference, without annotations.
+// What source.js and data.js put on the window. data.js is checked by inference, without annotations.
 
 interface Window {
   pawlSource: { folder: string };
-  pawlJudge: (...documents: any[]) => unknown;
   pawlData: object;
 }

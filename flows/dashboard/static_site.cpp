@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "core/io/log.h"
 #include "core/results/units.h"
 #include "core/text/json.h"
-#include "dashboard_export/documents/snapshots.h"
+#include "core/text/text.h"
+#include "dashboard_export/documents/commit_values.h"
 #include "dashboard_export/hosting/site_folder.h"
-#include "flows/compare/baseline.h"
 #include "flows/dashboard/source.h"
 #include "flows/github/fetch.h"
 
@@ -26,8 +26,8 @@ constexpr std::size_t kDetailBytes = 200'000'000;
 
 class SiteWriter {
  public:
-  SiteWriter(const Project& project, DashboardSource& source, dashboard::SiteFolder& site)
-      : project_(project), source_(source), site_(site), data_(source.load_data()) {}
+  SiteWriter(DashboardSource& source, dashboard::SiteFolder& site)
+      : source_(source), site_(site), data_(source.load_data()) {}
 
   void write() {
     write_series();
@@ -79,15 +79,14 @@ class SiteWriter {
                      [](const auto& one, const auto& other) { return one.time < other.time; });
     for (auto other = others.rbegin(); other != others.rend(); ++other) wanted.push_back(other->commit);
 
-    dashboard::Snapshots snapshots;
-    const judge::JudgeOptions options = judge_options(project_);
+    dashboard::CommitValues values(data_);
     std::size_t detail_bytes = 0;
     for (const std::string& commit : wanted) {
       const std::vector<Run> runs = places_.contains(commit) ? std::vector<Run>() : source_.runs_at(commit);
       if (runs.empty()) continue;
       const std::size_t place = places_[commit] = commits_.size();
       commits_.push_back(commit);
-      site_.add(fmt::format("commit-{}", place), snapshots.add(runs, options));
+      site_.add(fmt::format("commit-{}", place), values.add(runs));
       if (detail_bytes > kDetailBytes) continue;
       const std::string details = dashboard::details_document(runs);
       detail_bytes += details.size();
@@ -95,7 +94,7 @@ class SiteWriter {
       site_.add(fmt::format("details-{}", place), details);
       details_.push_back(place);
     }
-    site_.add("kinds", snapshots.kinds_document());
+    site_.add("names", values.names_document());
   }
 
   void write_verdict(const std::string& base, const std::string& head) {
@@ -109,11 +108,10 @@ class SiteWriter {
       verdicts_.push_back(name);
     } catch (const InputError& error) {
       // One old commit's broken file of accepted regressions must not stop the site.
-      warn(fmt::format("the site has no whole verdict on {}: {}", short_commit(head), error.what()));
+      warn(fmt::format("the site has no verdict on {}: {}", short_commit(head), error.what()));
     }
   }
 
-  const Project& project_;
   DashboardSource& source_;
   dashboard::SiteFolder& site_;
   const dashboard::DashboardData data_;
@@ -130,7 +128,7 @@ void write_static_site(const Project& project, const dashboard::DataOptions& opt
   fetch_whole_history(project);
   DashboardSource source(project, options);
   dashboard::SiteFolder site(folder);
-  SiteWriter writer(project, source, site);
+  SiteWriter writer(source, site);
   writer.write();
   site.publish();
   const dashboard::DashboardData& data = writer.data();

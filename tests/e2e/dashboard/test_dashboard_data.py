@@ -1,8 +1,6 @@
 """What the dashboard's documents say, live and in a static site."""
 
-import itertools
 import json
-import random
 import subprocess
 
 import pytest
@@ -148,78 +146,38 @@ def test_both_modes_tell_the_same_true_story(pawl, repository, environment, outs
     assert verdict == data(pawl("compare", good, bad, "--format", "json", status=1))
 
 
-def awkward_run(choice, commit, hardware):
-    """Anything that the judge treats specially, at random."""
-    results = []
-    for name in ("plain", "loose", "ignored", "counted", "known", "turned"):
-        level = choice([100, 100, 101, 105, 106, 94, 150])
-        metrics = {
-            "time": choice([{"unit": "ns", "value": level}] * 6 + [{"unit": "us", "value": 0.1}]),
-            "instructions": {"unit": "count", "value": choice([level] * 6 + [0])},
-            "sqnr": {"unit": "dB", "value": choice([30, 30.4, 28, 33])},
-            "score": {"unit": "", "value": choice([-5, 0, 5, 5.1]), **choice([{}, {}, {"better": "higher"}])},
-            "error": {"unit": "", "value": choice([0.1, 0.15, 0.3]), "bound": 0.2},
-            "peak_memory": {"unit": "B", "value": level, "exact": choice([True, False])},
-            "bandwidth": {"unit": "GB/s", "value": level},
-        }
-        metrics.pop(choice([*metrics, *[""] * 10]), None)
-        status = choice(["ok"] * 12 + ["failed", "timeout", "skipped", "absent"])
-        if status != "absent":
-            results.append(
-                {"name": name, "status": status, "metrics": metrics, "version": choice([1] * 9 + [2])}
-            )
-    run = {"commit": commit, "hardware": {"name": hardware}, "toolchain": {"cc": choice("11112")}}
-    return {"pawl": 1, "run": run, "results": results}
+def test_a_pair_that_the_export_did_not_judge_has_values_and_no_verdict(pawl, tmp_path, environment, outside):
+    def timed(name, value, unit="ns"):
+        return {"name": name, "metrics": {"time": {"unit": unit, "value": value}}}
 
-
-AWKWARD_CONFIG = """
-tolerances:
-  - {match: loose, metric: time, tolerance: 30%}
-  - {match: ignored, action: ignore}
-  - {match: turned, metric: score, better: higher}
-expectations:
-  - {match: counted, counts: {instructions: 100}}
-  - {match: known, fails: true, reason: known}
-"""
-
-
-def test_the_browser_never_contradicts_pawl(pawl, tmp_path, environment, outside):
-    choice = random.Random(3).choice
-    commits = [f"commit-{place:02}" for place in range(12)]
-    runs = [
-        awkward_run(choice, commit, hardware)
-        for commit in commits
-        for hardware in choice(["a", "a", "aa", "ab", "ab", "b"])
+    stuck = {"name": "stuck", "status": "timeout", "reason": "no result", "metrics": {}}
+    results = [
+        [timed("work", 2000)],
+        [timed("work", 2, "us"), timed("gone", 5), timed("stuck", 9)],
+        [timed("work", 2000)],
+        [timed("work", 3000), timed("added", 7), stuck],
     ]
-    for minute, run in enumerate(runs):
-        run["run"]["time"] = f"2026-01-01T00:{minute:02}:00Z"
-    (tmp_path / "runs.json").write_text(json.dumps(runs))
-    (tmp_path / "pawl.yml").write_text(AWKWARD_CONFIG)
-    pawl("record", "runs.json")
+    for place, own in enumerate(results):
+        run = {"commit": f"c{place}", "time": f"2026-01-0{place + 1}", "hardware": {"name": "a"}}
+        (tmp_path / "run.json").write_text(json.dumps({"pawl": 1, "run": run, "results": own}))
+        pawl("record", "run.json")
     pawl("dashboard", outside)
-    pairs = list(itertools.permutations(commits, 2))
-    fields = ("verdict", "base", "head", "change", "interval", "tolerance", "evidence", "ignored")
-    seen = []
+    neighbours, apart = load(outside, ["compare", "c2", "c3"], ["compare", "c1", "c3"])
+    assert (neighbours["judged_by"], apart["judged_by"], apart["passed"]) == ("pawl", "", None)
+    assert {(row["verdict"], row["blocks"]) for row in apart["rows"]} == {(None, None)}
+    assert {
+        (row["name"], row["metric"]): (row["base"], row["head"], row["change"], row.get("note"))
+        for row in apart["rows"]
+    } == {
+        ("work", "time"): (2000, 3000, 0.5, None),
+        ("gone", "time"): (5, None, None, None),
+        ("added", "time"): (None, 7, None, None),
+        ("stuck", "time"): (9, None, None, None),
+        ("stuck", "status"): (None, None, None, "timeout: no result"),
+    }
     with serving(tmp_path, environment) as url:
-        for (base, head), static in zip(
-            pairs, load(outside, *(["compare", *pair] for pair in pairs)), strict=True
-        ):
-            if static["judged_by"] != "browser":
-                continue
-            truth = get(url, "compare", base=base, head=head)
-            assert (static["passed"], static["has_baseline"]) == (None, truth["has_baseline"])
-            rows = {row["id"]: row for row in truth["rows"]}
-            for row in static["rows"]:
-                seen.append(row["verdict"])
-                if row["verdict"] is None:
-                    assert row["note"]
-                    assert not row["note"].startswith("skipped")
-                else:
-                    assert [row.get(key) for key in fields] == [rows[row["id"]].get(key) for key in fields]
-            flagged = {key for key, row in rows.items() if row["verdict"] == "regressed"}
-            assert flagged <= {row["id"] for row in static["rows"]}
-    assert {*seen} == {"regressed", "improved", "unchanged", "inconclusive", "new", "missing", "failed", None}
-    assert seen.count(None) < len(seen) / 2
+        live = get(url, "compare", base="c1", head="c3")
+    assert (live["judged_by"], live["passed"]) == ("pawl", False)
 
 
 def record(pawl, folder, place, values, *arguments, **run):

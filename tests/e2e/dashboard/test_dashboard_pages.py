@@ -132,13 +132,19 @@ def test_a_series_zooms_and_overlays_and_its_address_keeps_that(page, commits):
 def test_any_two_commits_compare(page, project, commits):
     page.open("compare")
     assert page.find("#set-head").get_attribute("value") == commits[-1][:12]
-    page.choose("#set-head", commits[project.history.faster + 2][:12])
-    page.choose("#set-base", commits[project.history.faster - 3][:12])
-    assert page.text(".banner h2").startswith("8 improved")
-    assert ("judged in your browser" in page.text()) == page.url.startswith("file:")
+    base, head = commits[project.history.faster - 3], commits[project.history.faster + 2]
+    page.choose("#set-head", head[:12])
+    page.choose("#set-base", base[:12])
+    is_static = page.url.startswith("file:")
+    assert page.text(".banner h2").startswith("Values without a verdict" if is_static else "8 improved")
+    assert (f"pawl compare {base[:7]} {head[:7]}" in page.text()) == is_static
     page.click("#swap")
-    page.follow("regressed 8")
-    assert page.texts("#verdicts tbody .name") == ["rmsnorm_forward"] * 8
+    if is_static:
+        page.choose("#set-metric", "time")
+        assert re.match(r"not judged rmsnorm_forward .* \+\d\d\.\d%", page.text("#verdicts tbody tr"))
+    else:
+        page.follow("regressed 8")
+    assert page.texts("#verdicts tbody .name")[: 8 if is_static else None] == ["rmsnorm_forward"] * 8
 
     page.open(f"compare?base={commits[-1][:7]}&head={project.history.topic}&q=int8wo+linear&metric=time")
     assert set(page.texts("#costs tbody code")) == {"linear", "layernorm", "add"}
@@ -303,6 +309,8 @@ def test_units(static):
         "formatValue(1114147, 'count')": "1,114,147",
         "formatValue(8, 'Mb')": "8 Mb",
         "formatChange(-0.00001)": "0.0%",
+        "formatTolerance(1, 'dB')": "1 dB",
+        "formatTolerance(0.05, 'ns')": "5%",
         "conversionFactor('ms', 'ns/op')": 1e6,
         "conversionFactor('ms', 'MB')": None,
     }
