@@ -1,18 +1,17 @@
-#include <fmt/core.h>
-#include <array>
+// The recipes document: each recipe's newest result, in a group with its baseline.
+#include <map>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
-#include "core/results/units.h"
 #include "dashboard_export/documents/documents.h"
 #include "dashboard_export/documents/parts.h"
+#include "regress/report/recipe_case.h"
 
 namespace pawl::dashboard {
 namespace {
 
-// Recipes that agree on these share a baseline. Any other parameter is part of a recipe's title.
-constexpr std::array kGroupParams{"dtype", "mode", "compile_mode", "pass", "text", "backend"};
-
-struct Group {
+// What the recipes that share a baseline have in common.
+struct RecipeGroup {
   std::string name;
   std::string hardware;
   std::string model;
@@ -22,44 +21,37 @@ struct Group {
   TextMap params;
 
   [[nodiscard]] auto members() const { return std::tie(name, hardware, model, device, size, shape, params); }
-  bool operator<(const Group& other) const { return members() < other.members(); }
+  bool operator<(const RecipeGroup& other) const { return members() < other.members(); }
 };
 
-struct Entry {
+struct RecipeResult {
   const Run* run = nullptr;
   const CaseResult* result = nullptr;
 };
 
-// By whether it is not the baseline, and title.
-using Entries = std::map<std::pair<bool, std::string>, Entry>;
+// The key is false for a baseline, which so comes first, and then has the title.
+using RecipeResults = std::map<std::pair<bool, std::string>, RecipeResult>;
 
-const Metric* figure(const Entry& entry, const std::string& name) {
-  const CaseResult* result = entry.result;
-  if (result == nullptr || (result->status != Status::ok && result->status != Status::inaccurate))
-    return nullptr;
-  const auto found = result->metrics.find(name);
-  return found != result->metrics.end() && is_valid(name, found->second) ? &found->second : nullptr;
+RecipeGroup group_of(const report::RecipeCase& recipe, const std::string& hardware) {
+  TextMap params = recipe.setup.params;
+  if (!recipe.backend.empty()) params["backend"] = recipe.backend;
+  const std::string model = take_param(params, "model");
+  const std::string device = take_param(params, "device");
+  return {recipe.setup.name, hardware, model, device, shape_size(recipe.shape), recipe.shape, params};
 }
 
-std::optional<double> ratio(const Entry& entry, const Entry& baseline, const std::string& name) {
-  const Metric* own = figure(entry, name);
-  const Metric* base = figure(baseline, name);
-  if (own == nullptr || base == nullptr) return std::nullopt;
-  return own->value * conversion_factor(own->unit, base->unit).value_or(NAN) / base->value;
-}
-
-Json recipe_json(const DashboardData& data, const Entry& entry, const Entry& baseline) {
-  const CaseResult& result = *entry.result;
-  const bool is_baseline = entry.result == baseline.result;
-  const Metric* stated = figure(entry, "speedup");
+Json recipe_json(const DashboardData& data, const Run& run, const CaseResult& result,
+                 const CaseResult* baseline) {
+  const bool is_baseline = &result == baseline;
+  const Metric* stated = report::recipe_metric(&result, "speedup");
   // A wrong answer has no speedup.
   std::optional<double> speedup;
   if (result.status == Status::ok && (is_baseline || stated != nullptr))
     speedup = is_baseline ? 1 : stated->value;
   Json metrics = Json::object();
   for (const auto& [name, metric] : result.metrics) {
-    if (figure(entry, name) == nullptr) continue;
-    const SeriesId id{entry.run->hardware.name, result.id, name};
+    if (report::recipe_metric(&result, name) == nullptr) continue;
+    const SeriesId id{run.hardware.name, result.id, name};
     const auto series = data.find(id);
     metrics[name] = {{"value", rounded(metric.value)},
                      {"unit", metric.unit},
@@ -69,45 +61,31 @@ Json recipe_json(const DashboardData& data, const Entry& entry, const Entry& bas
   return {{"baseline", is_baseline},
           {"status", kStatusWords.name(result.status)},
           {"reason", short_reason(result)},
-          {"commit", entry.run->commit},
+          {"commit", run.commit},
           {"speedup", rounded(speedup)},
-          {"weights", rounded(ratio(entry, baseline, "weight_bytes"))},
-          {"memory", rounded(ratio(entry, baseline, "peak_memory"))},
+          {"weights", rounded(report::ratio_to_baseline(&result, baseline, "weight_bytes"))},
+          {"memory", rounded(report::ratio_to_baseline(&result, baseline, "peak_memory"))},
           {"metrics", std::move(metrics)}};
-}
-
-void add_entry(std::map<Group, Entries>& groups, const Entry& entry) {
-  TextMap rest = entry.result->id.params;
-  Group group{entry.result->id.name, entry.run->hardware.name, take_param(rest, "model"),
-              take_param(rest, "device")};
-  group.shape = take_param(rest, "shape");
-  group.size = shape_size(group.shape);
-  for (const char* name : kGroupParams) group.params.insert(rest.extract(name));
-  std::string title = take_param(rest, "recipe");
-  const std::string sparsity = take_param(rest, "sparsity");
-  const bool is_baseline = title == "baseline" && sparsity.empty();
-  if (!sparsity.empty()) title = title == "baseline" ? sparsity : title + " + " + sparsity;
-  for (const auto& [name, value] : rest) title += fmt::format(" {}={}", name, value);
-  // Runs come oldest first, so a case's newest version stays.
-  groups[group][{!is_baseline, title}] = entry;
 }
 
 }  // namespace
 
 std::string recipes_document(const DashboardData& data) {
-  std::map<Group, Entries> groups;
+  std::map<RecipeGroup, RecipeResults> groups;
+  // Runs come oldest first, so a case's newest version replaces the others.
   for (const Run& run : data.last_results) {
     for (const CaseResult& result : run.results) {
-      if (result.id.params.contains("recipe") && result.id.params.contains("shape"))
-        add_entry(groups, {&run, &result});
+      if (const std::optional<report::RecipeCase> recipe = report::recipe_case_of(result.id))
+        groups[group_of(*recipe, run.hardware.name)][{!recipe->is_baseline, recipe->title}] = {&run, &result};
     }
   }
   Json list = Json::array();
-  for (const auto& [group, entries] : groups) {
-    const Entry baseline = entries.begin()->first.first ? Entry() : entries.begin()->second;
+  for (const auto& [group, results] : groups) {
+    const auto& [first_key, first] = *results.begin();
+    const CaseResult* baseline = first_key.first ? nullptr : first.result;
     Json recipes = Json::array();
-    for (const auto& [key, entry] : entries) {
-      recipes.push_back(recipe_json(data, entry, baseline));
+    for (const auto& [key, one] : results) {
+      recipes.push_back(recipe_json(data, *one.run, *one.result, baseline));
       recipes.back()["recipe"] = key.second;
     }
     list.push_back({{"name", group.name},

@@ -2,34 +2,24 @@
 
 #include <fmt/core.h>
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 
 #include "core/results/units.h"
 #include "core/text/text.h"
 #include "regress/report/cell_text.h"
+#include "regress/report/recipe_case.h"
 #include "regress/report/table.h"
 
 namespace pawl::report {
 namespace {
 
-// Cases that differ in one of these are in different tables. Any other but the shape makes a column.
-constexpr std::array kTableParams{"model", "dtype", "device", "mode", "compile_mode", "pass", "text"};
 constexpr std::size_t kRecipeReasonBytes = 300;
 constexpr std::size_t kShapesNamed = 4;
 
-std::string take(TextMap& params, const std::string& name) {
-  const auto node = params.extract(name);
-  return node ? node.mapped() : "";
-}
-
 std::optional<double> figure(const CaseResult* result, const std::string& name) {
-  if (result == nullptr || (result->status != Status::ok && result->status != Status::inaccurate))
-    return std::nullopt;
-  const auto found = result->metrics.find(name);
-  if (found == result->metrics.end() || !is_valid(name, found->second)) return std::nullopt;
-  return found->second.value;
+  const Metric* metric = recipe_metric(result, name);
+  return metric == nullptr ? std::nullopt : std::optional(metric->value);
 }
 
 std::string figure_text(const CaseResult* result, const std::string& name) {
@@ -60,37 +50,31 @@ struct Recipe {
   }
 };
 
+// The tables of the recipes that share a setup.
 class RecipeTables {
  public:
-  explicit RecipeTables(CaseId subject) : subject_(std::move(subject)) {}
+  explicit RecipeTables(CaseId setup) : setup_(std::move(setup)) {}
 
-  [[nodiscard]] const CaseId& subject() const { return subject_; }
+  [[nodiscard]] const CaseId& setup() const { return setup_; }
 
-  // `rest` holds its params other than the subject's.
-  void add(const CaseResult& result, TextMap rest) {
-    const std::string shape = take(rest, "shape");
-    Recipe recipe{.title = take(rest, "recipe"), .backend = take(rest, "backend")};
-    const std::string sparsity = take(rest, "sparsity");
-    recipe.is_baseline = recipe.title == "baseline" && sparsity.empty();
-    if (!sparsity.empty())
-      recipe.title = recipe.title == "baseline" ? sparsity : recipe.title + " + " + sparsity;
-    for (const auto& [name, value] : rest) recipe.title += fmt::format(" {}={}", name, value);
+  void add(const CaseResult& result, const RecipeCase& named) {
+    Recipe recipe{named.title, named.backend, named.is_baseline};
     if (!recipe.backend.empty()) recipe.title += fmt::format(" ({})", recipe.backend);
     auto known = std::find_if(recipes_.begin(), recipes_.end(),
                               [&](const Recipe& other) { return other.title == recipe.title; });
     if (known == recipes_.end()) known = recipes_.insert(known, recipe);
-    known->by_shape[shape] = &result;
-    add_once(shapes_, shape);
+    known->by_shape[named.shape] = &result;
+    add_once(shapes_, named.shape);
   }
 
   [[nodiscard]] std::string render(Format format) const {
     const bool is_markdown = format == Format::markdown;
     const auto quote = is_markdown ? code_span : inline_text;
     std::vector<std::string> traits;
-    for (const char* name : kTableParams) {
-      if (subject_.params.contains(name)) traits.push_back(subject_.params.at(name));
+    for (const char* name : kRecipeSetupParams) {
+      if (setup_.params.contains(name)) traits.push_back(setup_.params.at(name));
     }
-    std::string text = fmt::format("{} {}: {}\n\n", is_markdown ? "###" : "==", quote(subject_.name),
+    std::string text = fmt::format("{} {}: {}\n\n", is_markdown ? "###" : "==", quote(setup_.name),
                                    quote(join(traits, ", ")));
     if (is_any_measured()) {
       text +=
@@ -158,9 +142,8 @@ class RecipeTables {
   [[nodiscard]] std::string relative_size(const Recipe& recipe, const std::string& metric) const {
     std::vector<double> ratios;
     for (const auto& [shape, result] : recipe.by_shape) {
-      const double own = figure(result, metric).value_or(0);
-      const double baseline = figure(baseline_of(recipe, shape), metric).value_or(0);
-      if (own > 0 && baseline > 0) ratios.push_back(own / baseline);
+      const double ratio = ratio_to_baseline(result, baseline_of(recipe, shape), metric).value_or(0);
+      if (ratio > 0) ratios.push_back(ratio);
     }
     return ratios.empty() ? "" : ratio_text(geometric_mean(ratios));
   }
@@ -229,7 +212,7 @@ class RecipeTables {
     return lines;
   }
 
-  CaseId subject_;
+  CaseId setup_;
   std::vector<std::string> shapes_;
   std::vector<Recipe> recipes_;
 };
@@ -239,14 +222,12 @@ class RecipeTables {
 std::string render_recipes(const std::vector<CaseResult>& results, Format format) {
   std::vector<RecipeTables> all_tables;
   for (const CaseResult& result : results) {
-    TextMap rest = result.id.params;
-    if (!contains(result.tags, "model") || !rest.contains("recipe") || !rest.contains("shape")) continue;
-    CaseId subject{result.id.name};
-    for (const char* name : kTableParams) subject.params.insert(rest.extract(name));
+    const std::optional<RecipeCase> named = recipe_case_of(result.id);
+    if (!named || !contains(result.tags, "model")) continue;
     auto known = std::find_if(all_tables.begin(), all_tables.end(),
-                              [&](const RecipeTables& other) { return other.subject() == subject; });
-    if (known == all_tables.end()) known = all_tables.emplace(known, subject);
-    known->add(result, std::move(rest));
+                              [&](const RecipeTables& other) { return other.setup() == named->setup; });
+    if (known == all_tables.end()) known = all_tables.emplace(known, named->setup);
+    known->add(result, *named);
   }
   std::string text;
   for (const RecipeTables& tables : all_tables) text += tables.render(format);
