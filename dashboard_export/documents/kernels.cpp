@@ -41,11 +41,6 @@ std::optional<double> limit_behind(const DashboardData& data, const judge::Serie
   return value / fraction;
 }
 
-std::pair<std::string, std::string> device_of(const SeriesId& series) {
-  TextMap params = series.id.params;
-  return {series.hardware, take_param(params, "device")};
-}
-
 Json chart_json(const SeriesId& subject, const Chart& chart, std::optional<double> limit) {
   Json object = case_json(subject.id, subject.hardware);
   object.erase("version");
@@ -70,12 +65,10 @@ Json chart_json(const SeriesId& subject, const Chart& chart, std::optional<doubl
 
 std::string kernels_document(const DashboardData& data) {
   std::map<SeriesId, Chart> charts;
-  std::map<std::pair<std::string, std::string>, std::vector<double>> copies;
   for (std::size_t i = 0; i < data.series.size(); ++i) {
     const judge::SeriesValues& track = data.timeline.tracks[i];
     const std::optional<double> value = track.id.metric == "bandwidth" ? last_in(track, kUnit) : std::nullopt;
     if (!value) continue;
-    if (track.id.id.name == "copy_bandwidth") copies[device_of(track.id)].push_back(*value);
     SeriesId subject{track.id.hardware, {track.id.id.name, track.id.id.params}};
     const std::string shape = take_param(subject.id.params, "shape");
     const std::string backend = take_param(subject.id.params, "backend");
@@ -90,7 +83,7 @@ std::string kernels_document(const DashboardData& data) {
   }
   Json list = Json::array();
   for (const auto& [subject, chart] : charts) {
-    const std::vector<double>& limits = chart.limits.empty() ? copies[device_of(subject)] : chart.limits;
+    const std::vector<double>& limits = chart.limits;
     list.push_back(
         chart_json(subject, chart, limits.empty() ? std::nullopt : std::optional(judge::median_of(limits))));
   }

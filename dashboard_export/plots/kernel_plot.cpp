@@ -73,13 +73,10 @@ std::string axis_of(const std::vector<Case>& cases) {
 }
 
 // A run measures the limit among its cases, and keeps only each one's share of it.
-std::optional<double> limit_of(const Case& one, const Quantity& bandwidth, double value) {
+std::optional<double> limit_of(const Case& one, double value) {
   const auto share = one.result->metrics.find("bandwidth_share");
   if (share != one.result->metrics.end() && share->second.value > 1e-9 && std::isfinite(share->second.value))
     return value / share->second.value * (share->second.unit == "%" ? 100 : 1);
-  for (const CaseResult& other : one.run->results) {
-    if (other.id.name == "copy_bandwidth" && &other != one.result) return value_of(other, bandwidth);
-  }
   return std::nullopt;
 }
 
@@ -135,7 +132,7 @@ class PlotMaker {
       group.shapes.emplace(shape_size(shape), shape);
       group.lines[rivals][shape] = value;
       if (plot_.metric != "bandwidth") continue;
-      if (const std::optional<double> limit = limit_of(one, quantity_, value)) group.limits.push_back(*limit);
+      if (const std::optional<double> limit = limit_of(one, value)) group.limits.push_back(*limit);
     }
     std::size_t next = 0;
     for (auto& entry : places_) entry.second = next++;

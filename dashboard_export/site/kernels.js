@@ -163,7 +163,7 @@ async function kernelsView({ overview }) {
     return notice(
       "No kernels yet",
       `A case appears here when it has a shape and reports its bandwidth. For the built-in kernels, run this on ${overview.branch}:`,
-      ["pawl run 'softmax_*' copy_bandwidth"],
+      ["pawl run 'softmax_*'"],
     );
   }
   return h(
@@ -172,7 +172,7 @@ async function kernelsView({ overview }) {
     heading(
       "h1",
       "Kernels",
-      "The newest bandwidth at each shape. The limit is the machine's measured copy bandwidth, which a shape that fits in the cache can exceed.",
+      "The newest bandwidth at each shape. The limit is the machine's measured memory bandwidth, which a shape that fits in the cache can exceed.",
     ),
     searchable(
       "softmax",
