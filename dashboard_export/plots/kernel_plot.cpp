@@ -3,13 +3,11 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <map>
 #include <set>
 
-#include "core/results/statistics.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
-#include "dashboard_export/documents/parts.h"
 
 namespace pawl::dashboard {
 namespace {
@@ -19,7 +17,7 @@ struct Quantity {
   const char* unit;
 };
 
-// The most telling first.
+// The metrics that a plot can show. Where as many cases have two of them, the earlier wins.
 constexpr std::array<Quantity, 3> kQuantities{
     {{"bandwidth", "GB/s"}, {"time", "ns"}, {"instructions", "count"}}};
 
@@ -29,7 +27,7 @@ struct Case {
 };
 
 std::optional<double> value_of(const CaseResult& result, const Quantity& quantity) {
-  // Far outside any measurement, and well inside what an axis can be worked out for.
+  // A value beyond this bound is no measurement, and could overflow the arithmetic of an axis.
   constexpr double kExtreme = 1e30;
   const auto found = result.metrics.find(quantity.metric);
   if (result.status != Status::ok || found == result.metrics.end()) return std::nullopt;
@@ -38,7 +36,7 @@ std::optional<double> value_of(const CaseResult& result, const Quantity& quantit
   return value > 1 / kExtreme && value < kExtreme ? std::optional(value) : std::nullopt;
 }
 
-// The one that most cases have.
+// Chooses the quantity that most cases have.
 Quantity quantity_of(const std::vector<Case>& cases) {
   const auto count = [&](const Quantity& quantity) {
     return std::count_if(cases.begin(), cases.end(),
@@ -55,7 +53,7 @@ bool is_shape(const std::string& text) {
                      [](const std::string& part) { return parse_number(part).has_value(); });
 }
 
-// `shape`, or else the numeric parameter with the most values.
+// Chooses `shape`, or else the numeric parameter with the most values.
 std::string axis_of(const std::vector<Case>& cases) {
   std::map<std::string, std::set<std::string>> values;
   for (const Case& one : cases) {
@@ -72,127 +70,100 @@ std::string axis_of(const std::vector<Case>& cases) {
   return axis;
 }
 
-// A run measures the limit among its cases, and keeps only each one's share of it.
-std::optional<double> limit_of(const Case& one, double value) {
-  const auto share = one.result->metrics.find("bandwidth_share");
-  if (share != one.result->metrics.end() && share->second.value > 1e-9 && std::isfinite(share->second.value))
-    return value / share->second.value * (share->second.unit == "%" ? 100 : 1);
-  return std::nullopt;
-}
-
-std::string params_text(const TextMap& params) {
+// Counts by their reason the cases that have no point, and removes them.
+std::string take_omissions(std::vector<Case>& cases, const Quantity& quantity, const std::string& axis) {
+  std::map<std::string, std::size_t> counts;
+  std::vector<Case> kept;
+  for (const Case& one : cases) {
+    if (one.result->status != Status::ok) {
+      ++counts[kStatusWords.name(one.result->status)];
+    } else if (!value_of(*one.result, quantity)) {
+      ++counts[std::string("with no ") + quantity.metric];
+    } else if (axis.empty() || !one.result->id.params.contains(axis)) {
+      ++counts["with no " + axis];
+    } else {
+      kept.push_back(one);
+    }
+  }
+  cases = std::move(kept);
   std::vector<std::string> parts;
-  for (const auto& [name, value] : params) parts.push_back(fmt::format("{}={}", name, value));
+  parts.reserve(counts.size());
+  for (const auto& [reason, count] : counts) parts.push_back(fmt::format("{} {}", count, reason));
   return join(parts, ", ");
 }
 
-// Moves out the parameters that say how the work is done, as opposed to what the work is.
-TextMap take_rivals(TextMap& params, bool has_recipes) {
-  TextMap rivals;
-  for (const char* name : {"backend", "compile_mode", "recipe", "sparsity"})
-    rivals.insert(params.extract(name));
-  if (!has_recipes) rivals.insert(params.extract("mode"));
-  return rivals;
+// The parameters, other than the axis, that have one value in all the cases.
+TextMap shared_params(const std::vector<Case>& cases, const std::string& axis) {
+  TextMap shared = cases.front().result->id.params;
+  shared.erase(axis);
+  for (const Case& one : cases) {
+    const TextMap& params = one.result->id.params;
+    std::erase_if(shared, [&](const auto& param) {
+      return !params.contains(param.first) || params.at(param.first) != param.second;
+    });
+  }
+  return shared;
 }
 
-class PlotMaker {
- public:
-  PlotMaker(const std::string& name, const std::vector<Case>& cases)
-      : quantity_(quantity_of(cases)), plot_{name, quantity_.metric, quantity_.unit, axis_of(cases)} {
-    std::map<std::string, std::size_t> omitted;
-    for (const Case& one : cases) {
-      if (one.result->status != Status::ok) {
-        ++omitted[std::string(kStatusWords.name(one.result->status))];
-      } else if (!value_of(*one.result, quantity_)) {
-        ++omitted["with no " + plot_.metric];
-      } else if (plot_.axis.empty() || !one.result->id.params.contains(plot_.axis)) {
-        ++omitted["with no " + plot_.axis];
-      } else {
-        cases_.push_back(one);
-      }
-    }
-    std::vector<std::string> parts;
-    parts.reserve(omitted.size());
-    for (const auto& [reason, count] : omitted) parts.push_back(fmt::format("{} {}", count, reason));
-    plot_.omissions = join(parts, ", ");
+// The parameters that say how the work is done, and not what the work is. Recipes are compared within one
+// mode.
+std::vector<std::string> line_params_of(const std::vector<PlotCase>& cases) {
+  std::vector<std::string> names{"backend", "compile_mode", "recipe", "sparsity"};
+  const auto has_recipe = [](const PlotCase& one) { return one.id.params.contains("recipe"); };
+  if (std::none_of(cases.begin(), cases.end(), has_recipe)) names.emplace_back("mode");
+  return names;
+}
+
+PlotCase plot_case(const Case& one, const Quantity& quantity, const TextMap& shared) {
+  const CaseResult& result = *one.result;
+  PlotCase drawn{one.run->hardware.name, result.id};
+  drawn.point.value = value_of(result, quantity).value_or(0);
+  for (const auto& param : shared) drawn.id.params.erase(param.first);
+  const auto share = result.metrics.find("bandwidth_share");
+  if (std::string_view(quantity.metric) == "bandwidth" && share != result.metrics.end())
+    drawn.limit = limit_from_share(drawn.point.value, share->second.value, share->second.unit);
+  return drawn;
+}
+
+std::string caption_text(std::vector<std::string> parts) {
+  std::erase(parts, "");
+  return join(parts, " · ");
+}
+
+// Adds the panel in as many parts as it takes to give each line a marker and a colour of its own.
+void add_panel(KernelPlot& plot, PlotPanel panel) {
+  std::vector<PlotLine> lines;
+  lines.swap(panel.lines);
+  std::map<std::size_t, PlotPanel> parts;
+  for (const PlotLine& line : lines) {
+    PlotPanel& part = parts.try_emplace(line.style / kLinesPerPanel, panel).first->second;
+    part.lines.push_back(line);
+    part.lines.back().style %= kLinesPerPanel;
   }
+  for (auto& part : parts) plot.panels.push_back(std::move(part.second));
+}
 
-  KernelPlot make() && {
-    if (cases_.empty()) return std::move(plot_);
-    find_shared();
-    std::map<std::pair<std::string, TextMap>, Group> groups;
-    for (const Case& one : cases_) {
-      TextMap params = one.result->id.params;
-      const std::string shape = take_param(params, plot_.axis);
-      for (const auto& shared : shared_) params.erase(shared.first);
-      const TextMap rivals = take_rivals(params, has_recipes_);
-      places_[rivals] = 0;
-      Group& group = groups[{one.run->hardware.name, params}];
-      const double value = value_of(*one.result, quantity_).value_or(0);
-      group.shapes.emplace(shape_size(shape), shape);
-      group.lines[rivals][shape] = value;
-      if (plot_.metric != "bandwidth") continue;
-      if (const std::optional<double> limit = limit_of(one, value)) group.limits.push_back(*limit);
-    }
-    std::size_t next = 0;
-    for (auto& entry : places_) entry.second = next++;
-    for (const auto& [key, group] : groups) add_panels(key.first, key.second, group);
-    return std::move(plot_);
+KernelPlot plot_of(const std::string& name, std::vector<Case> cases) {
+  const Quantity quantity = quantity_of(cases);
+  KernelPlot plot{name, quantity.metric, quantity.unit, axis_of(cases)};
+  plot.omissions = take_omissions(cases, quantity, plot.axis);
+  if (cases.empty()) return plot;
+
+  const Run& run = *cases.front().run;
+  const bool is_one_hardware =
+      std::all_of(cases.begin(), cases.end(), [&](const Case& one) { return one.run == &run; });
+  const TextMap shared = shared_params(cases, plot.axis);
+  plot.about = caption_text({is_one_hardware ? run.hardware.name : "",
+                             short_commit(run.commit) + (run.dirty ? "+dirty" : ""), params_text(shared)});
+  std::vector<PlotCase> drawn;
+  drawn.reserve(cases.size());
+  for (const Case& one : cases) drawn.push_back(plot_case(one, quantity, shared));
+  for (PlotPanel& panel : group_into_panels(drawn, plot.axis, line_params_of(drawn))) {
+    panel.title = caption_text({is_one_hardware ? "" : panel.hardware, params_text(panel.id.params)});
+    add_panel(plot, std::move(panel));
   }
-
- private:
-  // The cases that do the same work, but for its size.
-  struct Group {
-    std::set<std::pair<double, std::string>> shapes;
-    std::map<TextMap, std::map<std::string, double>> lines;
-    std::vector<double> limits;
-  };
-
-  void find_shared() {
-    const Run& run = *cases_.front().run;
-    shared_ = cases_.front().result->id.params;
-    shared_.erase(plot_.axis);
-    for (const Case& one : cases_) {
-      const TextMap& params = one.result->id.params;
-      std::erase_if(shared_, [&](const auto& shared) {
-        return !params.contains(shared.first) || params.at(shared.first) != shared.second;
-      });
-      has_recipes_ = has_recipes_ || params.contains("recipe");
-      is_one_hardware_ = is_one_hardware_ && one.run == &run;
-    }
-    has_recipes_ = has_recipes_ && !shared_.contains("recipe");
-    plot_.about = listed({is_one_hardware_ ? run.hardware.name : "",
-                          short_commit(run.commit) + (run.dirty ? "+dirty" : ""), params_text(shared_)});
-  }
-
-  void add_panels(const std::string& hardware, const TextMap& params, const Group& group) {
-    PlotPanel blank{listed({is_one_hardware_ ? "" : hardware, params_text(params)}), hardware};
-    for (const auto& shape : group.shapes) blank.shapes.push_back(shape.second);
-    if (!group.limits.empty()) blank.limit = median(group.limits);
-    std::map<std::size_t, PlotPanel> panels;
-    for (const auto& [rivals, values] : group.lines) {
-      const std::size_t place = places_.at(rivals);
-      // A case's name leaves out a parameter that has its default.
-      const std::string label = !rivals.empty() ? params_text(rivals) : places_.size() > 1 ? "default" : "";
-      panels.try_emplace(place / kLinesPerPanel, blank)
-          .first->second.lines.push_back({label, place % kLinesPerPanel, values});
-    }
-    for (auto& entry : panels) plot_.panels.push_back(std::move(entry.second));
-  }
-
-  static std::string listed(std::vector<std::string> parts) {
-    std::erase(parts, "");
-    return join(parts, " · ");
-  }
-
-  Quantity quantity_;
-  KernelPlot plot_;
-  std::vector<Case> cases_;  // Those with a point.
-  TextMap shared_;
-  bool has_recipes_ = false;
-  bool is_one_hardware_ = true;
-  std::map<TextMap, std::size_t> places_;  // Of the lines, over all panels.
-};
+  return plot;
+}
 
 }  // namespace
 
@@ -203,7 +174,7 @@ std::vector<KernelPlot> kernel_plots(const std::vector<Run>& runs) {
   }
   std::vector<KernelPlot> plots;
   plots.reserve(by_name.size());
-  for (const auto& [name, cases] : by_name) plots.push_back(PlotMaker(name, cases).make());
+  for (const auto& [name, cases] : by_name) plots.push_back(plot_of(name, cases));
   return plots;
 }
 

@@ -1,4 +1,5 @@
-// A kernel's plot as an SVG: a grid of panels, each with its legend above it.
+// Draws a kernel's plot as SVG: a grid of panels, each with its legend above it. The colours suit white
+// paper; site/widgets.css recolours the classes `ink`, `rule` and `halo` for the dashboard's themes.
 #include <fmt/core.h>
 #include <algorithm>
 #include <array>
@@ -16,6 +17,7 @@ namespace {
 using svg::text_at;
 
 constexpr double kWidth = 1120;
+constexpr double kCardWidth = 400;
 constexpr double kMargin = 16;
 constexpr double kAxisRoom = 92;
 constexpr double kChartHeight = 220;
@@ -24,14 +26,14 @@ constexpr double kLetterWidth = 7.2;  // A little over the mean of a sans-serif 
 constexpr std::size_t kShapeBytes = 24;
 constexpr std::size_t kMostShapesInHalf = 16;
 constexpr std::size_t kMostShapesWithValues = 5;
-constexpr const char* kLimitStroke = "stroke='#222' stroke-dasharray='12 5'";
+constexpr const char* kLimitStroke = "class='ink' stroke='#222' stroke-dasharray='12 5'";
 
 struct Style {
   const char* marker;  // A path from the point.
   const char* dashes;
 };
 
-// Each differs from the others in both, so that colour is never needed.
+// Each style has its own marker and its own dashes, so that lines can be told apart without colour.
 constexpr std::array<Style, kLinesPerPanel> kStyles{{{"m-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0", "none"},
                                                      {"m-4-4h8v8h-8z", "6 3"},
                                                      {"m0-6 5.5 10h-11z", "2 3"},
@@ -47,15 +49,18 @@ std::string fitted(const std::string& text, double width) {
   return shorten(report::inline_text(text), static_cast<std::size_t>(width / kLetterWidth));
 }
 
+// Beyond the first styles, colours and markers come round again with other dashes.
 std::string stroke(const std::string& path, std::size_t style) {
+  const char* dashes = kStyles.at((style + style / kLinesPerPanel) % kLinesPerPanel).dashes;
   return fmt::format("<path d='{}' fill='none' stroke='{}' stroke-width='2' stroke-dasharray='{}'/>\n", path,
-                     svg::kColours.at(style), kStyles.at(style).dashes);
+                     svg::kColours.at(style % kLinesPerPanel), dashes);
 }
 
 std::string marker(double x, double y, std::size_t style, const std::string& tip) {
-  return fmt::format("<path d='M{:.1f} {:.1f}{}' fill='{}' stroke='#222' stroke-width='0.7'>{}</path>\n", x,
-                     y, kStyles.at(style).marker, svg::kColours.at(style),
-                     tip.empty() ? "" : "<title>" + svg::xml_text(tip) + "</title>");
+  return fmt::format(
+      "<path d='M{:.1f} {:.1f}{}' fill='{}' class='ink' stroke='#222' stroke-width='0.7'>{}</path>\n", x, y,
+      kStyles.at(style % kLinesPerPanel).marker, svg::kColours.at(style % kLinesPerPanel),
+      tip.empty() ? "" : "<title>" + svg::xml_text(tip) + "</title>");
 }
 
 // Bandwidth goes from zero, so that its share of the limit can be seen. Times and counts span decades.
@@ -67,14 +72,16 @@ class Scale {
       if (panel.hardware != hardware) continue;
       if (panel.limit) values.push_back(*panel.limit);
       for (const PlotLine& line : panel.lines) {
-        for (const auto& point : line.values) values.push_back(point.second);
+        for (const auto& point : line.points) values.push_back(point.second.value);
       }
     }
     const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
-    // With room for a label above the highest.
+    // Both scales leave room for a label above the highest value.
     if (is_linear_) {
-      const double step = svg::round_step(*highest / 5);
-      for (int i = 0; ticks_.empty() || ticks_.back() < *highest * 1.05; ++i) ticks_.push_back(i * step);
+      // The dashboard draws any stored bandwidth, even zero.
+      const double top = std::clamp(*highest, 1e-30, 1e30);
+      const double step = svg::round_step(top / 5);
+      for (int i = 0; ticks_.empty() || ticks_.back() < top * 1.05; ++i) ticks_.push_back(i * step);
       return;
     }
     const double first = std::floor(std::log10(*lowest));
@@ -88,9 +95,9 @@ class Scale {
   }
 
   [[nodiscard]] const std::vector<double>& ticks() const { return ticks_; }
-  // From 0 at the bottom to 1 at the top.
+  // Gives the value's height, from 0 at the bottom to 1 at the top.
   [[nodiscard]] double place(double value) const {
-    return is_linear_ ? value / ticks_.back()
+    return is_linear_ ? std::clamp(value / ticks_.back(), 0.0, 1.0)
                       : std::log(value / ticks_.front()) / std::log(ticks_.back() / ticks_.front());
   }
 
@@ -99,7 +106,7 @@ class Scale {
   std::vector<double> ticks_;
 };
 
-// Drawn with the chart's top left corner at the origin.
+// Draws one panel, with the top left corner of its chart at the origin.
 class PanelPicture {
  public:
   PanelPicture(const KernelPlot& plot, const PlotPanel& panel, double width)
@@ -135,7 +142,7 @@ class PanelPicture {
   [[nodiscard]] double y(double value) const { return kChartHeight * (1 - scale_.place(value)); }
   [[nodiscard]] bool is_slanted() const { return widest_shape_ + 8 > step_; }
 
-  // Side by side, so that no marker hides another.
+  // The lines' points at one shape stand side by side, so that no marker hides another.
   [[nodiscard]] double x(std::size_t shape, const PlotLine& line) const {
     const auto count = static_cast<double>(panel_.lines.size());
     const double apart =
@@ -177,13 +184,13 @@ class PanelPicture {
   [[nodiscard]] std::string axes() const {
     std::string text;
     for (const double tick : scale_.ticks()) {
-      text += fmt::format("<path d='M0 {:.1f}H{}' stroke='#ddd'/>\n", y(tick), width_);
+      text += fmt::format("<path d='M0 {:.1f}H{}' class='rule' stroke='#ddd'/>\n", y(tick), width_);
       text += text_at(-8, y(tick) + 4, tick == 0 ? "0" : format_value(tick, plot_.unit), "text-anchor='end'");
     }
     const auto every = static_cast<std::size_t>(std::ceil(kLineHeight / step_));
     for (std::size_t i = 0; i < panel_.shapes.size(); i += every) {
       const double base = kChartHeight + 19;
-      text += fmt::format("<path d='M{:.1f} {}v5' stroke='#555'/>\n", x(i), kChartHeight);
+      text += fmt::format("<path d='M{:.1f} {}v5' class='ink' stroke='#555'/>\n", x(i), kChartHeight);
       text += text_at(x(i), base, shorten(panel_.shapes[i], kShapeBytes),
                       is_slanted()
                           ? fmt::format("text-anchor='end' transform='rotate(-45 {:.1f} {})'", x(i), base - 8)
@@ -192,33 +199,44 @@ class PanelPicture {
     return text;
   }
 
-  // It has a gap at a shape that it lacks.
+  [[nodiscard]] std::string tooltip(const PlotLine& line, const std::string& shape, double value) const {
+    std::string text = fmt::format("{}{}{}={}: {}", line.label, line.label.empty() ? "" : ", ", plot_.axis,
+                                   shape, format_value(value, plot_.unit));
+    const double limit = panel_.limit.value_or(0);
+    if (limit > 0) text += fmt::format(", {:.0f}% of the limit", 100 * value / limit);
+    return text;
+  }
+
+  // A line has a gap at each shape that it lacks.
   [[nodiscard]] std::string curve(const PlotLine& line) const {
     std::string path;
     std::string markers;
     char command = 'M';
     for (std::size_t i = 0; i < panel_.shapes.size(); ++i) {
-      const auto point = line.values.find(panel_.shapes[i]);
-      if (point == line.values.end()) {
+      const auto found = line.points.find(panel_.shapes[i]);
+      if (found == line.points.end()) {
         command = 'M';
         continue;
       }
-      const auto& [shape, value] = *point;
-      path += fmt::format("{}{:.1f} {:.1f}", command, x(i, line), y(value));
-      markers += marker(x(i, line), y(value), line.style,
-                        fmt::format("{}{}{}={}: {}", line.label, line.label.empty() ? "" : ", ", plot_.axis,
-                                    shape, format_value(value, plot_.unit)));
+      const auto& [shape, point] = *found;
+      path += fmt::format("{}{:.1f} {:.1f}", command, x(i, line), y(point.value));
+      const std::string mark =
+          marker(x(i, line), y(point.value), line.style, tooltip(line, shape, point.value));
+      // The keyboard reaches the same links in the dashboard's tables.
+      markers += point.series_id.empty()
+                     ? mark
+                     : fmt::format("<a href='#/series/{}' tabindex='-1'>{}</a>", point.series_id, mark);
       command = 'L';
     }
     return stroke(path, line.style) + markers;
   }
 
-  // Above each point that has room there.
+  // Writes the value above each point of a shape that has room for it.
   [[nodiscard]] std::string values_at(std::size_t shape) const {
     std::vector<std::pair<double, double>> points;  // Value and x.
     for (const PlotLine& line : panel_.lines) {
-      if (const auto point = line.values.find(panel_.shapes[shape]); point != line.values.end())
-        points.emplace_back(point->second, x(shape, line));
+      if (const auto point = line.points.find(panel_.shapes[shape]); point != line.points.end())
+        points.emplace_back(point->second.value, x(shape, line));
     }
     std::sort(points.begin(), points.end());
     std::string text;
@@ -226,9 +244,9 @@ class PanelPicture {
       const auto [value, across] = points[i];
       if (panel_.shapes.size() > 1 && i + 1 < points.size() && y(value) - y(points[i + 1].first) < 26)
         continue;
-      text +=
-          text_at(across, y(value) - 9, format_value(value, plot_.unit),
-                  "text-anchor='middle' font-size='11' stroke='#fff' stroke-width='3' paint-order='stroke'");
+      text += text_at(across, y(value) - 9, format_value(value, plot_.unit),
+                      "text-anchor='middle' font-size='11' class='halo' stroke='#fff' stroke-width='3' "
+                      "paint-order='stroke'");
     }
     return text;
   }
@@ -287,6 +305,14 @@ std::string plot_picture(const KernelPlot& plot) {
     top += above + kChartHeight + below;
   }
   return svg::document(kWidth, std::ceil(top), title, body);
+}
+
+std::string card_picture(const KernelPlot& plot) {
+  const PanelPicture picture(plot, plot.panels.at(0), kCardWidth);
+  const double top = picture.room_above();
+  const std::string title = fmt::format("{}: {} by {}", plot.name, plot.metric, plot.axis);
+  return svg::document(kCardWidth, std::ceil(top + kChartHeight + picture.room_below()), title,
+                       picture.markup(0, top));
 }
 
 }  // namespace pawl::dashboard

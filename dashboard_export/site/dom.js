@@ -1,4 +1,4 @@
-// Builds elements. A string always becomes a text node, so no name or subject is ever parsed as markup.
+// Builds elements. A string always becomes a text node, so these functions parse no name or subject as markup.
 "use strict";
 
 /**

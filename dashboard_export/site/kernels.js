@@ -1,8 +1,6 @@
 // Each kernel's bandwidth against shape, for each back end, under the machine's measured limit.
 "use strict";
 
-const LIMIT_DASH = [3, 3];
-
 /** @param {KernelLine} line */
 function backendName({ backend }) {
   return backend || "default";
@@ -17,75 +15,15 @@ function shareOfLimit({ limit }, value) {
 }
 
 /**
- * @param {number} limit
- * @returns {ChartPlugin}
- */
-function limitRule(limit) {
-  return {
-    id: "limit",
-    beforeDatasetsDraw({ ctx, chartArea: { left, right }, scales: { y } }) {
-      ctx.save();
-      ctx.strokeStyle = theme.value("text");
-      ctx.setLineDash(LIMIT_DASH);
-      ctx.beginPath();
-      ctx.moveTo(left, y.getPixelForValue(limit));
-      ctx.lineTo(right, y.getPixelForValue(limit));
-      ctx.stroke();
-      ctx.restore();
-    },
-  };
-}
-
-/**
+ * Shows the SVG that pawl drew, in which users' text is already escaped.
  * @param {KernelChart} kernel
- * @param {string[]} backends all of them, so that each looks the same in every chart
  */
-function kernelPlot(kernel, backends) {
-  const { lines, limit, shapes, unit } = kernel;
-  /** @param {KernelLine} line */
-  const styleOf = (line) => backends.indexOf(backendName(line));
-  const { frame } = plot(`Bandwidth of ${caseText(kernel)} by shape. The Tables button shows the values.`, {
-    type: "line",
-    data: {
-      labels: shapes,
-      datasets: lines.map((line) => ({
-        ...lineStyle(styleOf(line)),
-        label: backendName(line),
-        data: line.values,
-        spanGaps: true,
-        pointRadius: 4,
-        pointHoverRadius: 6,
-        pointHitRadius: 14,
-      })),
-    },
-    plugins: limit ? [limitRule(limit)] : [],
-    options: {
-      ...pointLinks(
-        ({ datasetIndex, index }) => lines[datasetIndex].ids[index] && seriesAddress(lines[datasetIndex].ids[index]),
-      ),
-      scales: {
-        x: { offset: true, grid: { display: false }, ticks: { autoSkip: false, font: { size: 11 } } },
-        y: valueAxis((value, digits) => formatValue(value, unit, digits), { beginAtZero: true, reach: limit ?? 0 }),
-      },
-      plugins: {
-        tooltip: {
-          callbacks: {
-            label: ({ dataset, parsed }) => `${dataset.label}: ${formatValue(parsed.y, unit)}`,
-            afterLabel: ({ parsed }) => shareOfLimit(kernel, parsed.y),
-          },
-        },
-      },
-    },
-  });
-  const rule = swatch(
-    svg("path", { d: "M0 6h26", stroke: theme.value("text"), "stroke-dasharray": LIMIT_DASH.join(" ") }),
-  );
+function kernelPicture(kernel) {
+  const picture = new DOMParser().parseFromString(kernel.picture, "image/svg+xml").documentElement;
+  const label = `Bandwidth of ${caseText(kernel)} by shape. The Tables button shows the values.`;
   return [
-    frame,
-    legend([
-      ...lines.map((line) => /** @type {[Content, Content]} */ ([lineSwatch(styleOf(line)), backendName(line)])),
-      limit ? [rule, `limit, ${formatValue(limit, unit)}`] : ["", "no limit measured"],
-    ]),
+    h("div", { class: "picture", role: "img", "aria-label": label }, picture),
+    !kernel.limit && h("p", "muted small", "No limit was measured."),
   ];
 }
 
@@ -118,7 +56,6 @@ function kernelResults(all) {
   const kernels = all
     .filter(currentFilter())
     .filter(({ params }) => !setting("dtype") || params.dtype === setting("dtype"));
-  const backends = [...new Set(all.flatMap(({ lines }) => lines.map(backendName)))];
   const { shown, pager } = paged(kernels, 12);
   return [
     h(
@@ -148,7 +85,7 @@ function kernelResults(all) {
               [...paramTexts(kernel.params), kernel.hardware].map((text) => h("span", {}, text)),
             ),
           ),
-          setting("as") === "table" ? kernelTable(kernel) : kernelPlot(kernel, backends),
+          setting("as") === "table" ? kernelTable(kernel) : kernelPicture(kernel),
         ),
       ),
     ),

@@ -145,6 +145,7 @@ interface KernelChart extends Case {
   limit: number | null;
   shapes: string[];
   lines: KernelLine[];
+  picture: string;
 }
 
 interface Recipe {

@@ -1,5 +1,6 @@
 """The dashboard in headless Chromium, from a file and from `pawl serve`."""
 
+import json
 import re
 import subprocess
 from types import SimpleNamespace
@@ -124,6 +125,7 @@ def test_a_series_zooms_and_overlays_and_its_address_keeps_that(page, commits):
     assert drawn_values(page) == zoomed
     assert page.chart("#timeline", "chart.scales.y.type") == "logarithmic"
     page.click("#zoom-all")
+    assert page.script("return Object.keys(Chart.instances).length") == len(page.texts("canvas"))
     assert len(drawn_values(page)[0]) == COMMITS
     page.back()
     assert drawn_values(page) == zoomed
@@ -158,19 +160,44 @@ def test_any_two_commits_compare(page, project, commits):
 
 def test_kernels_stand_under_their_limit(page):
     page.open("kernels")
-    assert len(page.texts("canvas")) == 6
+    assert len(page.texts(".picture svg")) == 6
     page.choose("#set-hardware", CPU)
     page.find("#search").send_keys("rms")
     page.settle()
-    assert page.script("return Object.keys(Chart.instances).length") == 1
-    assert page.texts(".legend > span") == ["native", "torch", "limit, 42.0 GB/s"]
-    assert page.chart("canvas", "[chart.data.labels, chart.scales.y.max >= 42]") == [list(SHAPES), True]
+    assert len(page.texts(".picture svg")) == 1
+    texts = page.texts(".picture text")
+    assert texts[:3] == ["backend=native", "backend=torch", "limit 42.0 GB/s"]
+    assert "50.0 GB/s" in texts
+    assert [text for text in texts if text in SHAPES] == list(SHAPES)
     page.follow("Tables")
     assert re.fullmatch(r"16384x4096 3\d\.\d GB/s 8\d% of the limit .*", page.texts("tbody tr")[-1])
     page.back()
-    page.point_at("canvas", 1)
+    page.click(".picture a:nth-of-type(2) path")
     assert page.text("h1") == "rmsnorm_forward · bandwidth"
     assert f"shape={SHAPES[1]}" in page.text(".chips")
+
+
+def test_a_kernels_picture_keeps_names_as_text_and_follows_the_theme(driver, pawl, tmp_path, outside):
+    name = "</text><a>&'"
+    results = [
+        {
+            "name": name,
+            "params": {"shape": name, "backend": name},
+            "metrics": {"bandwidth": {"unit": "GB/s", "value": 0}},
+        }
+    ]
+    run = {"commit": "c0", "hardware": {"name": "a"}}
+    (tmp_path / "run.json").write_text(json.dumps({"pawl": 1, "run": run, "results": results}))
+    pawl("record", "run.json")
+    pawl("dashboard", outside)
+    static = Page(driver, (outside / "index.html").as_uri())
+    static.open("kernels")
+    assert {f"backend={name}", name} <= set(static.texts(".picture text"))
+    assert len(static.texts(".picture a")) == 1
+    light = static.find(".picture text").value_of_css_property("fill")
+    static.emulate(NARROW, "dark")
+    static.reload()
+    assert static.find(".picture text").value_of_css_property("fill") != light
 
 
 def test_recipes_trade_speed_for_accuracy_and_memory(page):
@@ -271,7 +298,8 @@ def test_every_view_is_drawn_and_fits_a_phone_in_the_dark(static):
         static.open(address)
         assert static.script("return document.documentElement.scrollWidth") <= NARROW[0], address
         inks = static.script(INK)
-        assert bool(inks) == (address not in ("series", "kernels?as=table"))
+        assert bool(inks) == (address not in ("series", "kernels", "kernels?as=table"))
+        assert bool(static.texts(".picture a")) == (address == "kernels")
         assert all(ink > 0.01 for ink in inks), address
 
     def background():

@@ -58,9 +58,9 @@ def test_bandwidth_is_drawn_to_scale_under_the_limit_with_a_panel_for_each_dtype
     assert {"dtype=bf16", "dtype=fp32", "default", "backend=naive", "limit 40.0 GB/s"} <= set(plot.texts)
     assert len(plot.panels) == 2
     points = plot.points()
-    small = points["default, shape=32x32: 10.0 GB/s"]
-    large = points["default, shape=128x128: 20.0 GB/s"]
-    naive = points["backend=naive, shape=128x128: 10.0 GB/s"]
+    small = points["default, shape=32x32: 10.0 GB/s, 25% of the limit"]
+    large = points["default, shape=128x128: 20.0 GB/s, 50% of the limit"]
+    naive = points["backend=naive, shape=128x128: 10.0 GB/s, 25% of the limit"]
     assert small[0] < large[0] == pytest.approx(naive[0], abs=10)
     assert naive[1] == small[1] > large[1]
     assert small[2] == large[2] != naive[2]
@@ -86,11 +86,11 @@ def test_no_two_lines_of_a_panel_share_a_marker(visualize):
 
 def test_a_wrong_kernel_has_no_point_and_no_stale_plot(visualize):
     right, wrong = (
-        case(shape="8", metrics=moving(5)),
+        case(shape="8", metrics=moving(5, limit=50)),
         case(shape="9", status="inaccurate", metrics=moving(50)),
     )
     plot = visualize([right, wrong], status=1)[0]["softmax"]
-    assert list(plot.points()) == ["shape=8: 5.00 GB/s"]
+    assert list(plot.points()) == ["shape=8: 5.00 GB/s, 10% of the limit"]
     assert "Cases not shown: 1 inaccurate." in plot.texts
     plots, messages = visualize([wrong, case("plain", metrics={"time": 1})], status=1)
     assert plots == {}

@@ -87,7 +87,8 @@ class Page:
 
     def texts(self, selector):
         found = self.script(
-            "return [...document.querySelectorAll(arguments[0])].map(e => e.innerText)", selector
+            "return [...document.querySelectorAll(arguments[0])].map(e => e.innerText ?? e.textContent)",
+            selector,
         )
         return [" ".join(text.split()) for text in found]
 
