@@ -129,7 +129,7 @@ class RecipeTables {
 
   [[nodiscard]] Table speedups() const {
     Table table{{{"shape"}}};
-    for (const Recipe& recipe : recipes_) table.columns.push_back({recipe.title, true});
+    for (const Recipe& recipe : recipes_) table.columns.push_back({.title = recipe.title, .numeric = true});
     for (const std::string& shape : shapes_) {
       std::vector<std::string>& cells = table.rows.emplace_back(1, shape);
       for (const Recipe& recipe : recipes_) cells.push_back(cell(recipe.at(shape)));
@@ -177,9 +177,12 @@ class RecipeTables {
   }
 
   [[nodiscard]] Table summary() const {
-    Table table{{{"recipe"}, {"speedup", true}, {"weights", true}, {"peak memory", true}}};
+    Table table{{{"recipe"}}};
+    for (const char* title : {"speedup", "weights", "peak memory"})
+      table.columns.push_back({.title = title, .numeric = true});
     const std::vector<std::string> metrics = worst_metrics();
-    for (const std::string& metric : metrics) table.columns.push_back({join(split(metric, '_'), " "), true});
+    for (const std::string& metric : metrics)
+      table.columns.push_back({.title = join(split(metric, '_'), " "), .numeric = true});
     for (const Recipe& recipe : recipes_) {
       std::vector<std::string> cells{recipe.title, mean_speedup(recipe),
                                      relative_size(recipe, "weight_bytes"),
