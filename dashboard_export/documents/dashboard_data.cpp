@@ -60,8 +60,8 @@ void describe_series(DashboardData& data, const Config& config,
     const SeriesId& id = track.id;
     const Better implied = judge::direction_of(id.metric, track.kind).value_or(Better::lower);
     data.series.push_back({report::public_id(id), suites[{id.hardware, id.id}],
-                           policy_for(config.rules, id.id, id.metric).better.value_or(implied),
-                           judge::alert_threshold(config, id)});
+                           policy_for(config.rules, id.id, id.metric, track.kind).better.value_or(implied),
+                           judge::alert_threshold(config, id, track.kind)});
   }
   for (const judge::AlertSeries& series : alert_series)
     data.series.at(series.track - data.timeline.tracks.data()).is_judged = true;

@@ -40,7 +40,7 @@ std::vector<ListedChange> all_changes(const judge::LevelChanges& level_changes) 
 
 // A halving is as large as a doubling.
 double size_of(const judge::LevelChange& change) {
-  if (is_in_decibels(change.series.metric)) return std::abs(change.after - change.before) * std::log(10) / 20;
+  if (is_decibels(change.unit)) return std::abs(change.after - change.before) * std::log(10) / 20;
   const double ratio = change.after / change.before;
   return ratio > 0 ? std::abs(std::log(ratio)) : HUGE_VAL;
 }

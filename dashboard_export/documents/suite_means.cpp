@@ -27,7 +27,7 @@ void SuiteMeans::add(std::size_t series, const judge::Readings& by_commit) {
   const SeriesId& id = data_.timeline.tracks.at(series).id;
   const SeriesInfo& about = data_.series.at(series);
   const std::vector<double>& values = by_commit.values;
-  const bool has_ratios = !is_decibels(survey_.timeline.tracks.at(series).kind.unit) && !values.empty() &&
+  const bool has_ratios = !is_decibels(data_.timeline.tracks.at(series).kind.unit) && !values.empty() &&
                           std::all_of(values.begin(), values.end(), [](double value) { return value > 0; });
   if (!about.is_judged || !has_ratios) return;
   Chain& chain = chains_[{about.suite, id.hardware, id.metric, about.better}];
