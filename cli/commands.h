@@ -1,4 +1,8 @@
+// The table of commands. Each has a file of its own in commands/.
 #pragma once
+
+#include <memory>
+#include <vector>
 
 #include "cli/subcommand.h"
 
@@ -30,7 +34,7 @@ Subcommand run_command();
 Subcommand serve_command();
 Subcommand withdraw_command();
 
-// In the order of --help.
+// `pawl --help` lists the commands in this order.
 inline std::vector<Subcommand> all_commands() {
   return {
       ci_command(),       run_command(),      list_command(),      plan_command(),    record_command(),

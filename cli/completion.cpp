@@ -19,40 +19,36 @@ struct Offer {
   bool folders = false;
   bool revisions = false;
 
-  void add(const Option& option) {
-    const auto mentions = [&](const char* kind) {
-      return option.placeholder.find(kind) != std::string::npos;
-    };
+  void add(const Flag& flag) {
+    const auto mentions = [&](const char* kind) { return flag.placeholder.find(kind) != std::string::npos; };
     std::vector<std::string> more;
-    if (mentions("|") && option.placeholder == lower(option.placeholder))
-      more = split(option.placeholder, '|');
+    if (mentions("|") && flag.placeholder == lower(flag.placeholder)) more = split(flag.placeholder, '|');
     if (mentions("SUITE")) more = runner::builtin_suites();
     for (const std::string& word : more) add_once(words, word);
-    files = files || mentions("FILE") || mentions("SUITE") || option.takes == Takes::optional_value;
+    files = files || mentions("FILE") || mentions("SUITE");
     folders = folders || mentions("FOLDER");
     revisions = revisions || mentions("REV") || mentions("SHA") || mentions("GOOD") || mentions("BAD");
   }
 };
 
-Offer offer_for(const Option& option) {
+Offer offer_for(const Flag& flag) {
   Offer offer;
-  offer.add(option);
+  offer.add(flag);
   return offer;
 }
 
-bool is_dashed(const Option& option) { return option.name.starts_with('-'); }
-
 Offer positional_offer(const Subcommand& command) {
   Offer offer;
-  for (const Option& option : command.options) {
-    if (!is_dashed(option)) offer.add(option);
+  for (const Flag& flag : command.flags) {
+    if (flag.is_positional()) offer.add(flag);
   }
   return offer;
 }
 
-Options flags_of(const Subcommand& command) {
-  Options flags = command.options + Options{{"--help", Takes::nothing, "", "Describe this command"}};
-  std::erase_if(flags, [](const Option& option) { return !is_dashed(option); });
+Flags flags_of(const Subcommand& command) {
+  Flags flags = command.flags;
+  std::erase_if(flags, [](const Flag& flag) { return flag.is_positional(); });
+  flags.push_back({"--help", static_cast<bool*>(nullptr), "", "Describe this command"});
   return flags;
 }
 
@@ -72,9 +68,9 @@ std::string bash_script(const std::vector<Subcommand>& commands) {
   std::string rest;
   for (const Subcommand& command : commands) {
     std::vector<std::string> names;
-    for (const Option& flag : flags_of(command)) {
+    for (const Flag& flag : flags_of(command)) {
       names.push_back(flag.name);
-      if (flag.takes == Takes::nothing) continue;
+      if (flag.is_switch()) continue;
       values += fmt::format("  {},{}) {} ;;\n", command.name, flag.name, bash_settings(offer_for(flag)));
     }
     rest += fmt::format("  {},*) flags='{}' {} ;;\n", command.name, join(names, " "),
@@ -127,10 +123,10 @@ std::string zsh_script(const std::vector<Subcommand>& commands) {
   for (const Subcommand& command : commands) {
     summaries += fmt::format("    {}\n", flows::setup::shell_quoted(command.name + ":" + command.summary));
     cases += fmt::format("  {}) _arguments \\\n", command.name);
-    for (const Option& flag : flags_of(command)) {
-      const bool has_value = flag.takes != Takes::nothing;
-      std::string rule = fmt::format("{}{}{}[{}]", flag.takes == Takes::values ? "*" : "", flag.name,
-                                     has_value ? "=" : "", zsh_text(flag.help));
+    for (const Flag& flag : flags_of(command)) {
+      const bool has_value = !flag.is_switch();
+      std::string rule = fmt::format("{}{}{}[{}]", flag.is_list() ? "*" : "", flag.name, has_value ? "=" : "",
+                                     zsh_text(flag.help));
       if (has_value) rule += fmt::format(":{}:{}", zsh_text(flag.placeholder), zsh_action(offer_for(flag)));
       cases += fmt::format("    {} \\\n", flows::setup::shell_quoted(rule));
     }
@@ -196,9 +192,9 @@ complete -c pawl -n '__pawl_is ""' -l version -d 'Print the version'
                           fish_text(command.summary));
     const std::string start = fmt::format("complete -c pawl -n '__pawl_is {}'", command.name);
     script += fmt::format("{} {}\n", start, fish_settings(positional_offer(command)));
-    for (const Option& flag : flags_of(command)) {
+    for (const Flag& flag : flags_of(command)) {
       script += fmt::format("{} -l {} -d {}{}\n", start, flag.name.substr(2), fish_text(flag.help),
-                            flag.takes == Takes::nothing ? "" : " -r " + fish_settings(offer_for(flag)));
+                            flag.is_switch() ? "" : " -r " + fish_settings(offer_for(flag)));
     }
   }
   return script;

@@ -25,75 +25,78 @@ std::string overview(const std::vector<Subcommand>& commands) {
          "environment failed, 4 undecided.\n";
 }
 
-// Refuses an unknown flag with the nearest known one, and settles what CLI11 would have to guess.
-void prepare_flags(const Subcommand& command, std::vector<std::string>& words) {
-  std::vector<std::string> flags{"--help"};
-  for (const Option& option : command.options) {
-    if (is_flag(option.name)) flags.push_back(option.name);
-  }
-  for (std::size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
-    std::string& word = words[i];
-    if (!is_flag(word) || word == "-h") continue;
-    const std::size_t name_end = std::min(word.find('='), word.size());
-    // PyTorch's scripts take their flags with underscores too.
-    std::replace(word.begin(), word.begin() + name_end, '_', '-');
-    const std::string name = word.substr(0, name_end);
-    if (!contains(flags, name)) {
-      throw InputError("pawl " + command.name,
-                       unknown_word("flag", name, {nearest_spelling(name, flags).value_or("")}));
-    }
-    const auto option = std::find_if(command.options.begin(), command.options.end(),
-                                     [&](const Option& known) { return known.name == name; });
-    if (option == command.options.end() || option->takes == Takes::nothing) continue;
-    if (name_end + 1 == word.size())
-      throw InputError(name, "its value is empty; give one, or leave the flag out");
-    if (name_end < word.size()) continue;
-    const std::string next = i + 1 < words.size() ? words[i + 1] : "";
-    if (option->takes != Takes::optional_value) {
-      if (next.empty() || is_flag(next))
-        throw InputError(name, fmt::format("it needs a value; write {} {}", name, option->placeholder));
-      ++i;
-    } else if (is_flag(next) || next.find_first_of("./") == std::string::npos) {
-      // Such a value is a file, and what follows is a suite or a benchmark.
-      word += "=" + option->placeholder;
-    }
-  }
+InputError missing_value(const Flag& flag) {
+  return {flag.name, fmt::format("it needs a value; write {} {}", flag.name, flag.placeholder)};
 }
 
-void declare(CLI::App& app, const Option& option) {
-  if (option.takes == Takes::nothing) {
-    app.add_flag(option.name)->description(option.help)->disable_flag_override();
+void store_values(const Flag::Target& target, const std::vector<std::string>& values) {
+  if (const auto* text = std::get_if<std::string*>(&target)) **text = values.back();
+  if (const auto* given = std::get_if<Given*>(&target)) **given = values.back();
+  if (const auto* list = std::get_if<std::vector<std::string>*>(&target)) **list = values;
+}
+
+// CLI11 takes the next word for a flag's value, whatever that word is. So `words` are consulted to refuse
+// `--out --no-store` and `--out= pr`, and to let `--reason=--x` pass.
+void declare(CLI::App& app, const Flag& flag, const std::vector<std::string>& words) {
+  if (flag.is_switch()) {
+    app.add_flag(flag.name, *std::get<bool*>(flag.target), flag.help)->disable_flag_override();
     return;
   }
-  CLI::Option* declared = app.add_option(option.name)->description(option.help)->required(option.required);
-  declared->type_name(option.takes == Takes::optional_value ? "[FILE]" : option.placeholder);
-  if (is_flag(option.name)) {
-    declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-  } else if (option.takes == Takes::values) {
-    declared->expected(1, -1)->allow_extra_args();
+  const CLI::callback_t fill = [&flag](const CLI::results_t& values) {
+    store_values(flag.target, values);
+    return true;
+  };
+  CLI::Option* option = app.add_option(flag.name, fill, flag.help);
+  option->type_name(flag.placeholder)->required(flag.need == Need::required);
+  if (flag.is_positional()) {
+    if (flag.is_list()) option->expected(1, -1)->allow_extra_args();
+    return;
   }
+  if (contains(words, flag.name + "="))
+    throw InputError(flag.name, "its value is empty; give one, or leave the flag out");
+  option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  if (!flag.needs_value()) {
+    option->expected(0, 1);
+    return;
+  }
+  option->each([&flag, &words](const std::string& value) {
+    if (value.empty() || (is_flag(value) && contains(words, value))) throw missing_value(flag);
+  });
 }
 
-ExitStatus run(const Subcommand& command, std::vector<std::string> words) {
-  prepare_flags(command, words);
+// Adds a remedy to CLI11's refusal. `unused` holds the words that CLI11 had no place for.
+InputError usage_error(const Subcommand& command, const std::vector<std::string>& words,
+                       const std::vector<std::string>& unused, const std::string& refusal) {
+  std::vector<std::string> names{"--help"};
+  for (const Flag& flag : command.flags) {
+    if (flag.is_positional()) continue;
+    if (flag.needs_value() && !words.empty() && words.back() == flag.name) return missing_value(flag);
+    names.push_back(flag.name);
+  }
+  const std::string place = "pawl " + command.name;
+  const auto unknown = std::find_if(unused.begin(), unused.end(), is_flag);
+  if (unknown == unused.end() || *unknown == "--")
+    return {place, fmt::format("{}\nExample: {}", refusal, command.example)};
+  const std::string name = unknown->substr(0, unknown->find('='));
+  return {place, unknown_word("flag", name, {nearest_spelling(name, names).value_or("")})};
+}
+
+// Each command is an App of its own. As a subcommand of CLI11 2.1, it would lose the word `++`, and the
+// words after `--` once each of its positional arguments has a value.
+ExitStatus parse_and_run(const Subcommand& command, const std::vector<std::string>& words) {
   CLI::App app(command.summary, "pawl " + command.name);
   app.footer("Example:\n  " + command.example);
-  for (const Option& option : command.options) declare(app, option);
+  for (const Flag& flag : command.flags) declare(app, flag, words);
   try {
-    std::reverse(words.begin(), words.end());
-    app.parse(words);
+    std::vector<std::string> last_first(words.rbegin(), words.rend());
+    app.parse(last_first);
   } catch (const CLI::CallForHelp&) {
     print(app.help());
     return ExitStatus::passed;
   } catch (const CLI::ParseError& error) {
-    throw InputError("pawl " + command.name, fmt::format("{}\nExample: {}", error.what(), command.example));
+    throw usage_error(command, words, app.remaining(), error.what());
   }
-  std::map<std::string, std::vector<std::string>> given;
-  for (const Option& option : command.options) {
-    const CLI::Option* parsed = app.get_option(option.name);
-    if (parsed->count() > 0) given[option.name] = parsed->results();
-  }
-  return command.run(Arguments(std::move(given)));
+  return command.run();
 }
 
 }  // namespace
@@ -108,7 +111,7 @@ ExitStatus dispatch(const std::vector<Subcommand>& commands, std::vector<std::st
   }
   std::vector<std::string> names;
   for (const Subcommand& command : commands) {
-    if (command.name == name) return run(command, {words.begin() + 1, words.end()});
+    if (command.name == name) return parse_and_run(command, {words.begin() + 1, words.end()});
     names.push_back(command.name);
   }
   if (!is_flag(name)) throw InputError(unknown_word("command", name, names));

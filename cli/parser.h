@@ -1,3 +1,4 @@
+// Parses a command line with CLI11, which only parser.cpp includes because it is slow to compile.
 #pragma once
 
 #include <string>

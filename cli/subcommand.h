@@ -1,58 +1,52 @@
-// What a command declares, and what it is given.
+// What a command declares: its help, and flags that are bound to the members of its own struct.
 #pragma once
 
-#include <map>
+#include <functional>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "core/error.h"
 
 namespace pawl::cli {
 
-enum class Takes { nothing, value, values, optional_value };
+// A flag's value, or nothing if the flag was not given.
+using Given = std::optional<std::string>;
 
-// "--name" is a flag; a bare name is positional.
-struct Option {
-  std::string name;
-  Takes takes;
+enum class Need { optional, required };
+
+struct Flag {
+  // A bool is a switch, a vector collects every value, and the others keep the last value.
+  using Target = std::variant<bool*, std::string*, Given*, std::vector<std::string>*>;
+
+  std::string name;  // "--name", or a bare name for a positional argument.
+  Target target;
+  // The value's name in the help. A value in brackets, as in "[FILE]", may be left out and is then empty.
   std::string placeholder;
   std::string help;
-  bool required = false;
+  Need need = Need::optional;
+
+  [[nodiscard]] bool is_positional() const { return !name.starts_with('-'); }
+  [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool*>(target); }
+  [[nodiscard]] bool needs_value() const { return !is_switch() && !placeholder.starts_with('['); }
+  [[nodiscard]] bool is_list() const { return std::holds_alternative<std::vector<std::string>*>(target); }
 };
 
-using Options = std::vector<Option>;
+using Flags = std::vector<Flag>;
 
-[[nodiscard]] inline Options operator+(Options first, const Options& second) {
+[[nodiscard]] inline Flags operator+(Flags first, const Flags& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
-
-class Arguments {
- public:
-  explicit Arguments(std::map<std::string, std::vector<std::string>> given) : given_(std::move(given)) {}
-
-  [[nodiscard]] bool has(const std::string& name) const { return given_.contains(name); }
-  [[nodiscard]] std::vector<std::string> values(const std::string& name) const {
-    return has(name) ? given_.at(name) : std::vector<std::string>{};
-  }
-  // The last one given.
-  [[nodiscard]] std::optional<std::string> value(const std::string& name) const {
-    const std::vector<std::string> all = values(name);
-    return all.empty() ? std::nullopt : std::optional(all.back());
-  }
-  [[nodiscard]] const std::string& required(const std::string& name) const { return given_.at(name).back(); }
-
- private:
-  std::map<std::string, std::vector<std::string>> given_;
-};
 
 struct Subcommand {
   std::string name;
   std::string summary;
   std::string example;
-  Options options;
-  ExitStatus (*run)(const Arguments&);
+  Flags flags;
+  // This function owns the targets of the flags, and is called once they are filled.
+  std::function<ExitStatus()> run;
 };
 
 }  // namespace pawl::cli

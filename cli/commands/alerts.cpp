@@ -7,22 +7,29 @@
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_alerts(const Arguments& arguments) {
+struct AlertsArguments : ReportArguments {
+  bool all = false;
+  Given ack;
+  Given close;
+  Given reason;
+  Given hardware;
+};
+
+ExitStatus handle_alerts(const AlertsArguments& arguments) {
   const Format format = format_from(arguments);
-  const std::optional<std::string> to_acknowledge = arguments.value("--ack");
-  const std::optional<std::string> to_close = arguments.value("--close");
+  const Given& to_acknowledge = arguments.ack;
+  const Given& to_close = arguments.close;
   if (to_acknowledge && to_close) throw InputError("--ack and --close exclude each other; give one");
   if (to_acknowledge || to_close) {
     flows::settle_alert(project_from(arguments), to_close ? *to_close : *to_acknowledge,
                         to_close ? judge::AlertState::closed : judge::AlertState::acknowledged,
-                        arguments.value("--reason").value_or(""));
+                        arguments.reason.value_or(""));
     return ExitStatus::passed;
   }
-  if (arguments.has("--reason")) throw InputError("--reason", "it goes with --ack or --close; add one");
-  const bool all = arguments.has("--all");
+  if (arguments.reason) throw InputError("--reason", "it goes with --ack or --close; add one");
   const std::vector<judge::Alert> alerts =
-      flows::list_alerts(project_from(arguments), arguments.value("--hardware"), all);
-  if (alerts.empty()) inform(all ? "there is no alert" : "no alert is open");
+      flows::list_alerts(project_from(arguments), arguments.hardware, arguments.all);
+  if (alerts.empty()) inform(arguments.all ? "there is no alert" : "no alert is open");
   print(report::render_alerts(alerts, format));
   return ExitStatus::passed;
 }
@@ -30,13 +37,15 @@ ExitStatus handle_alerts(const Arguments& arguments) {
 }  // namespace
 
 Subcommand alerts_command() {
-  const Options own{{"--all", Takes::nothing, "", "The closed ones too"},
-                    {"--ack", Takes::value, "ID", "Acknowledge this one: it stays quiet until it recovers"},
-                    {"--close", Takes::value, "ID", "Close this one, although it has not recovered"},
-                    {"--reason", Takes::value, "TEXT", "Why, for --ack and --close"}};
+  const auto arguments = std::make_shared<AlertsArguments>();
+  const Flags own{{"--all", &arguments->all, "", "The closed ones too"},
+                  {"--ack", &arguments->ack, "ID", "Acknowledge this one: it stays quiet until it recovers"},
+                  {"--close", &arguments->close, "ID", "Close this one, although it has not recovered"},
+                  {"--reason", &arguments->reason, "TEXT", "Why, for --ack and --close"}};
   return {"alerts", "List the open alerts, or acknowledge one",
           "pawl alerts --ack 3f9a --reason 'a fix is in review'",
-          own + hardware_filter_option() + report_options(), handle_alerts};
+          own + hardware_filter_flag(arguments->hardware) + report_flags(*arguments),
+          [arguments] { return handle_alerts(*arguments); }};
 }
 
 }  // namespace pawl::cli

@@ -1,47 +1,58 @@
 #include "flows/bisect/bisect.h"
+
+#include <algorithm>
+
 #include "cli/commands.h"
 #include "cli/flags/common.h"
 #include "cli/flags/selection.h"
-#include "core/text/text.h"
 #include "flows/nightly/alert_commands.h"
 
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_bisect(const Arguments& arguments) {
+struct BisectArguments : MeasuringArguments, ReportArguments {
+  std::string good;
+  Given bad;
+  bool restart = false;
+};
+
+ExitStatus handle_bisect(const BisectArguments& arguments) {
   const Format format = format_from(arguments);
-  const flows::BisectRequest request{.good = arguments.required("good"),
-                                     .bad = arguments.value("bad").value_or(""),
+  const flows::BisectRequest request{.good = arguments.good,
+                                     .bad = arguments.bad.value_or(""),
                                      .measuring = measuring_from(arguments),
-                                     .restart = arguments.has("--restart")};
+                                     .restart = arguments.restart};
   flows::Project project = project_from(arguments);
-  project.budget = duration_flag(arguments, "--budget").value_or(project.config.budget);
-  const bool names_alert = !arguments.has("bad");
+  project.budget = budget_from(arguments).value_or(project.config.budget);
+  const bool names_alert = !arguments.bad;
   print(flows::render_bisection(names_alert ? flows::bisect_stored_alert(project, request.good, request)
                                             : flows::bisect(project, request),
                                 format));
   return ExitStatus::passed;
 }
 
-// Without the flags that mean nothing where every commit is built and nothing is stored.
-Options measuring_options_that_apply() {
-  Options options = measuring_options();
-  std::erase_if(options, [](const Option& option) {
-    return contains({"--shard", "--machine", "--no-build", "--exit-on-accuracy-failure", "--benchmark-name"},
-                    option.name);
+// Some flags mean nothing where every commit is built and nothing is stored.
+Flags measuring_flags_that_apply(MeasuringArguments& arguments) {
+  const std::vector<Flag::Target> unused{&arguments.shard, &arguments.machine, &arguments.no_build,
+                                         &arguments.exit_on_accuracy_failure, &arguments.benchmark_name};
+  Flags flags = measuring_flags(arguments);
+  std::erase_if(flags, [&](const Flag& flag) {
+    return std::find(unused.begin(), unused.end(), flag.target) != unused.end();
   });
-  return options;
+  return flags;
 }
 
 }  // namespace
 
 Subcommand bisect_command() {
-  const Options own{
-      {"good", Takes::value, "GOOD|ALERT", "A revision without the change; or, alone, an alert", true},
-      {"bad", Takes::value, "BAD", "A later revision with it"},
-      {"--restart", Takes::nothing, "", "Forget what an interrupted bisection measured"}};
+  const auto arguments = std::make_shared<BisectArguments>();
+  const Flags own{{"good", &arguments->good, "GOOD|ALERT",
+                   "A revision without the change; or, alone, an alert", Need::required},
+                  {"bad", &arguments->bad, "BAD", "A later revision with it"},
+                  {"--restart", &arguments->restart, "", "Forget what an interrupted bisection measured"}};
   return {"bisect", "Find the commit behind a regression", "pawl bisect v1.4 main 'softmax_*'",
-          own + measuring_options_that_apply() + budget_option() + report_options(), handle_bisect};
+          own + measuring_flags_that_apply(*arguments) + budget_flags(*arguments) + report_flags(*arguments),
+          [arguments] { return handle_bisect(*arguments); }};
 }
 
 }  // namespace pawl::cli

@@ -5,20 +5,25 @@
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_check(const Arguments& arguments) {
+struct CheckArguments : JudgingArguments {
+  Given revision;
+};
+
+ExitStatus handle_check(const CheckArguments& arguments) {
   const Format format = format_from(arguments);
   const flows::Project project = project_from(arguments);
-  return report(flows::check(project, arguments.value("revision").value_or("HEAD"),
-                             arguments.value("--hardware"), judging_from(arguments, project)),
+  return report(flows::check(project, arguments.revision.value_or("HEAD"), arguments.hardware,
+                             judging_from(arguments, project)),
                 format, project);
 }
 
 }  // namespace
 
 Subcommand check_command() {
-  const Options own{{"revision", Takes::value, "REV", "A stored revision (default: HEAD)"}};
+  const auto arguments = std::make_shared<CheckArguments>();
+  const Flags own{{"revision", &arguments->revision, "REV", "A stored revision (default: HEAD)"}};
   return {"check", "Judge a stored revision against its baseline", "pawl check --format json > verdict.json",
-          own + judging_options(), handle_check};
+          own + judging_flags(*arguments), [arguments] { return handle_check(*arguments); }};
 }
 
 }  // namespace pawl::cli

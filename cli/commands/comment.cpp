@@ -7,12 +7,18 @@
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_comment(const Arguments& arguments) {
-  const int pr = pull_request_number(arguments.required("--pr"));
-  const std::string& file = arguments.required("verdict");
+struct CommentArguments : ProjectArguments {
+  std::string verdict;
+  std::string pr;
+  bool dry_run = false;
+};
+
+ExitStatus handle_comment(const CommentArguments& arguments) {
+  const int pr = pull_request_number(arguments.pr);
+  const std::string& file = arguments.verdict;
   judge::Verdict verdict = report::read_verdict_file(JsonValue::parse(read_text(file), file));
   verdict.dashboard_url = project_from(arguments).config.dashboard_url;
-  if (arguments.has("--dry-run")) {
+  if (arguments.dry_run) {
     print(report::comment_body(verdict));
   } else {
     flows::post_comment(verdict, pr, flows::LateVerdict::replaces_all_but_the_heads);
@@ -23,12 +29,14 @@ ExitStatus handle_comment(const Arguments& arguments) {
 }  // namespace
 
 Subcommand comment_command() {
-  return {"comment", "Create or update a pull request's one comment", "pawl comment verdict.json --pr 12",
-          Options{{"verdict", Takes::value, "FILE", "A verdict, as --format json prints it", true},
-                  {"--pr", Takes::value, "N", "The pull request", true},
-                  {"--dry-run", Takes::nothing, "", "Print the comment instead of sending it"}} +
-              project_options(),
-          handle_comment};
+  const auto arguments = std::make_shared<CommentArguments>();
+  return {
+      "comment", "Create or update a pull request's one comment", "pawl comment verdict.json --pr 12",
+      Flags{{"verdict", &arguments->verdict, "FILE", "A verdict, as --format json prints it", Need::required},
+            {"--pr", &arguments->pr, "N", "The pull request", Need::required},
+            {"--dry-run", &arguments->dry_run, "", "Print the comment instead of sending it"}} +
+          project_flags(*arguments),
+      [arguments] { return handle_comment(*arguments); }};
 }
 
 }  // namespace pawl::cli

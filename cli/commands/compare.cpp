@@ -5,24 +5,31 @@
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_compare(const Arguments& arguments) {
+struct CompareArguments : JudgingArguments {
+  std::string base;
+  std::string head;
+  bool update = false;
+};
+
+ExitStatus handle_compare(const CompareArguments& arguments) {
   const Format format = format_from(arguments);
   const flows::Project project = project_from(arguments);
-  return report(flows::compare(project, arguments.required("base"), arguments.required("head"),
-                               arguments.value("--hardware"), judging_from(arguments, project),
-                               arguments.has("--update")),
+  return report(flows::compare(project, arguments.base, arguments.head, arguments.hardware,
+                               judging_from(arguments, project), arguments.update),
                 format, project);
 }
 
 }  // namespace
 
 Subcommand compare_command() {
-  const Options own{
-      {"base", Takes::value, "FILE or REV", "What to compare with; also expected_results.csv", true},
-      {"head", Takes::value, "FILE or REV", "What to judge", true},
-      {"--update", Takes::nothing, "", "Rewrite the expected results that are outside their margins"}};
+  const auto arguments = std::make_shared<CompareArguments>();
+  const Flags own{
+      {"base", &arguments->base, "FILE or REV", "What to compare with; also expected_results.csv",
+       Need::required},
+      {"head", &arguments->head, "FILE or REV", "What to judge", Need::required},
+      {"--update", &arguments->update, "", "Rewrite the expected results that are outside their margins"}};
   return {"compare", "Judge two result files, or two stored revisions", "pawl compare before.json after.json",
-          own + judging_options(), handle_compare};
+          own + judging_flags(*arguments), [arguments] { return handle_compare(*arguments); }};
 }
 
 }  // namespace pawl::cli

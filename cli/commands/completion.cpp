@@ -6,19 +6,24 @@
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_completion(const Arguments& arguments) {
-  print(completion_script(kShellWords.parse(arguments.required("shell"), "pawl completion"), all_commands()));
+struct CompletionArguments {
+  std::string shell;
+};
+
+ExitStatus handle_completion(const CompletionArguments& arguments) {
+  print(completion_script(kShellWords.parse(arguments.shell, "pawl completion"), all_commands()));
   return ExitStatus::passed;
 }
 
 }  // namespace
 
 Subcommand completion_command() {
+  const auto arguments = std::make_shared<CompletionArguments>();
   return {"completion",
           "Print a script that completes pawl's commands and flags",
           "source <(pawl completion bash)",
-          {{"shell", Takes::value, "bash|zsh|fish", "The shell that will read it", true}},
-          handle_completion};
+          {{"shell", &arguments->shell, "bash|zsh|fish", "The shell that will read it", Need::required}},
+          [arguments] { return handle_completion(*arguments); }};
 }
 
 }  // namespace pawl::cli

@@ -9,6 +9,16 @@
 namespace pawl::cli {
 namespace {
 
+struct DbArguments : ReportArguments {
+  std::string action;
+  Given file;
+  bool dry_run = false;
+  Given keep_pr_days;
+  Given keep_sample_days;
+  bool dirty = false;
+  bool all_projects = false;
+};
+
 enum class Verb { start, stop, dump, restore, prune, migrate };
 constexpr EnumWords<Verb, 6> kVerbWords{"action", {"start", "stop", "dump", "restore", "prune", "migrate"}};
 
@@ -21,39 +31,34 @@ const char* describe(store::StopResult result) {
   return "the private store is in use, and will stop when the last pawl process ends";
 }
 
-Options prune_options() {
-  return {{"--keep-pr-days", Takes::value, "N",
-           fmt::format("prune: keep pull requests' runs this long (default: {})", kRunDays)},
-          {"--keep-sample-days", Takes::value, "N",
-           fmt::format("prune: keep samples this long (default: {})", kSampleDays)},
-          {"--dirty", Takes::nothing, "", "prune: drop old runs of uncommitted changes too"},
-          {"--all-projects", Takes::nothing, "", "prune: every project of the store"}};
-}
-
 // A flag that was passed over in silence would mislead: `restore --dry-run` would restore.
-void refuse_what_does_not_apply(Verb verb, const Arguments& arguments) {
+void refuse_what_does_not_apply(Verb verb, const DbArguments& arguments) {
   const std::string command = "pawl db " + kVerbWords.name(verb);
-  const auto allow = [&](const std::string& flag, bool applies) {
-    if (!applies && arguments.has(flag))
-      throw InputError(flag, "`" + command + "` does not take it; leave it out");
+  const auto refuse = [&](const std::string& flag) {
+    throw InputError(flag, "`" + command + "` does not take it; leave it out");
   };
-  const bool takes_file = verb == Verb::dump || verb == Verb::restore;
-  for (const Option& option : prune_options()) allow(option.name, verb == Verb::prune);
-  allow("--format", verb == Verb::prune);
-  allow("--dry-run", verb == Verb::prune || verb == Verb::migrate);
-  if (arguments.has("--all-projects") && arguments.has("--project"))
+  if (verb != Verb::prune) {
+    if (arguments.keep_pr_days) refuse("--keep-pr-days");
+    if (arguments.keep_sample_days) refuse("--keep-sample-days");
+    if (arguments.dirty) refuse("--dirty");
+    if (arguments.all_projects) refuse("--all-projects");
+    if (arguments.format) refuse("--format");
+    if (arguments.dry_run && verb != Verb::migrate) refuse("--dry-run");
+  }
+  if (arguments.all_projects && arguments.project)
     throw InputError("--project and --all-projects exclude each other; give one");
-  if (takes_file && arguments.has("--project"))
+  const bool takes_file = verb == Verb::dump || verb == Verb::restore;
+  if (takes_file && arguments.project)
     throw InputError("--project", "a dump holds every project of its store; leave it out");
-  if (takes_file && arguments.value("file").value_or("").empty())
+  if (takes_file && arguments.file.value_or("").empty())
     throw InputError(command, "name the dump's file, or - for a pipe");
-  if (!takes_file && arguments.has("file"))
-    throw InputError(command, fmt::format("it takes no file; leave '{}' out", arguments.required("file")));
+  if (!takes_file && arguments.file)
+    throw InputError(command, fmt::format("it takes no file; leave '{}' out", *arguments.file));
 }
 
-Timestamp days_ago(const Arguments& arguments, const std::string& flag, int otherwise) {
+Timestamp days_ago(const Given& given, const std::string& flag, int otherwise) {
   constexpr int kMostDays = 100'000;
-  const std::string text = arguments.value(flag).value_or(std::to_string(otherwise));
+  const std::string text = given.value_or(std::to_string(otherwise));
   const int days = parse_integer(text).value_or(-1);
   if (days < 0 || days > kMostDays)
     throw InputError(flag,
@@ -72,22 +77,23 @@ void start_or_stop(Verb verb, const flows::Project& project) {
   }
 }
 
-ExitStatus handle_db(const Arguments& arguments) {
-  const Verb verb = kVerbWords.parse(arguments.required("action"), "pawl db");
+ExitStatus handle_db(const DbArguments& arguments) {
+  const Verb verb = kVerbWords.parse(arguments.action, "pawl db");
   refuse_what_does_not_apply(verb, arguments);
   const flows::Project project = project_from(arguments);
-  const bool dry_run = arguments.has("--dry-run");
   if (verb == Verb::dump) {
-    flows::dump_to_file(project, arguments.required("file"));
+    flows::dump_to_file(project, *arguments.file);
   } else if (verb == Verb::restore) {
-    flows::restore_from_file(project, arguments.required("file"));
+    flows::restore_from_file(project, *arguments.file);
   } else if (verb == Verb::migrate) {
-    flows::migrate_store(project, dry_run);
+    flows::migrate_store(project, arguments.dry_run);
   } else if (verb == Verb::prune) {
-    const store::PruneRules rules{days_ago(arguments, "--keep-pr-days", kRunDays),
-                                  days_ago(arguments, "--keep-sample-days", kSampleDays),
-                                  arguments.has("--dirty"), dry_run};
-    print(flows::prune_store(project, rules, arguments.has("--all-projects"), format_from(arguments)));
+    const store::PruneRules rules{
+        .runs_before = days_ago(arguments.keep_pr_days, "--keep-pr-days", kRunDays),
+        .samples_before = days_ago(arguments.keep_sample_days, "--keep-sample-days", kSampleDays),
+        .dirty_too = arguments.dirty,
+        .dry_run = arguments.dry_run};
+    print(flows::prune_store(project, rules, arguments.all_projects, format_from(arguments)));
   } else {
     start_or_stop(verb, project);
   }
@@ -97,12 +103,19 @@ ExitStatus handle_db(const Arguments& arguments) {
 }  // namespace
 
 Subcommand db_command() {
-  const Options own{{"action", Takes::value, "start|stop|dump|restore|prune|migrate",
-                     "start keeps the private store up, and prints a URL for psql", true},
-                    {"file", Takes::value, "FILE", "dump, restore: the dump, or - for a pipe"},
-                    {"--dry-run", Takes::nothing, "", "prune, migrate: only say what would be done"}};
+  const auto arguments = std::make_shared<DbArguments>();
+  const Flags own{{"action", &arguments->action, "start|stop|dump|restore|prune|migrate",
+                   "start keeps the private store up, and prints a URL for psql", Need::required},
+                  {"file", &arguments->file, "FILE", "dump, restore: the dump, or - for a pipe"},
+                  {"--dry-run", &arguments->dry_run, "", "prune, migrate: only say what would be done"},
+                  {"--keep-pr-days", &arguments->keep_pr_days, "N",
+                   fmt::format("prune: keep pull requests' runs this long (default: {})", kRunDays)},
+                  {"--keep-sample-days", &arguments->keep_sample_days, "N",
+                   fmt::format("prune: keep samples this long (default: {})", kSampleDays)},
+                  {"--dirty", &arguments->dirty, "", "prune: drop old runs of uncommitted changes too"},
+                  {"--all-projects", &arguments->all_projects, "", "prune: every project of the store"}};
   return {"db", "Start, stop, dump, restore, prune or migrate the store", "pawl db dump pawl.dump",
-          own + prune_options() + report_options(), handle_db};
+          own + report_flags(*arguments), [arguments] { return handle_db(*arguments); }};
 }
 
 }  // namespace pawl::cli

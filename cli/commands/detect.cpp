@@ -8,10 +8,13 @@
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_detect(const Arguments& arguments) {
+struct DetectArguments : SeriesArguments {
+  Given min_change;
+};
+
+ExitStatus handle_detect(const DetectArguments& arguments) {
   const Format format = format_from(arguments);
-  const double min_change =
-      parse_tolerance(arguments.value("--min-change").value_or("1%"), "", "--min-change");
+  const double min_change = parse_tolerance(arguments.min_change.value_or("1%"), "", "--min-change");
   const std::vector<flows::Series> series = series_from(arguments);
   const std::vector<flows::SeriesChangePoint> shifts = flows::find_change_points(series, min_change);
   print(flows::render_change_points(shifts, format));
@@ -23,9 +26,11 @@ ExitStatus handle_detect(const Arguments& arguments) {
 }  // namespace
 
 Subcommand detect_command() {
-  const Options own{{"--min-change", Takes::value, "PERCENT", "The smallest shift to report (default: 1%)"}};
+  const auto arguments = std::make_shared<DetectArguments>();
+  const Flags own{
+      {"--min-change", &arguments->min_change, "PERCENT", "The smallest shift to report (default: 1%)"}};
   return {"detect", "Find where series moved to a new level", "pawl detect history.csv",
-          own + series_options(), handle_detect};
+          own + series_flags(*arguments), [arguments] { return handle_detect(*arguments); }};
 }
 
 }  // namespace pawl::cli

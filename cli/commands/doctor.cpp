@@ -6,12 +6,16 @@
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_doctor(const Arguments& arguments) {
+struct DoctorArguments : ReportArguments {
+  Given max_time;
+};
+
+ExitStatus handle_doctor(const DoctorArguments& arguments) {
   const Format format = format_from(arguments);
-  const std::vector<flows::doctor::CheckResult> findings = flows::doctor::examine(
-      {.config_file = arguments.value("--config"),
-       .project = arguments.value("--project"),
-       .noise_time = parse_duration(arguments.value("--max-time").value_or("3s"), "--max-time")});
+  const std::vector<flows::doctor::CheckResult> findings =
+      flows::doctor::examine({.config_file = arguments.config,
+                              .project = arguments.project,
+                              .noise_time = parse_duration(arguments.max_time.value_or("3s"), "--max-time")});
   print(flows::doctor::render_checks(findings, format));
   return flows::doctor::status_of(findings);
 }
@@ -19,9 +23,12 @@ ExitStatus handle_doctor(const Arguments& arguments) {
 }  // namespace
 
 Subcommand doctor_command() {
-  const Options own{{"--max-time", Takes::value, "DURATION", "How long to measure the noise (default: 3s)"}};
+  const auto arguments = std::make_shared<DoctorArguments>();
+  const Flags own{
+      {"--max-time", &arguments->max_time, "DURATION", "How long to measure the noise (default: 3s)"}};
   return {"doctor", "Check this machine and project, and say how to fix what is wrong",
-          "pawl doctor --max-time 20s", own + report_options(), handle_doctor};
+          "pawl doctor --max-time 20s", own + report_flags(*arguments),
+          [arguments] { return handle_doctor(*arguments); }};
 }
 
 }  // namespace pawl::cli

@@ -6,12 +6,19 @@
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_history(const Arguments& arguments) {
+struct HistoryArguments : ReportArguments {
+  std::vector<std::string> globs;
+  Given metric;
+  Given branch;
+  Given hardware;
+};
+
+ExitStatus handle_history(const HistoryArguments& arguments) {
   const Format format = format_from(arguments);
-  const store::HistoryQuery query{.globs = arguments.values("globs"),
-                                  .hardware = arguments.value("--hardware"),
-                                  .metric = arguments.value("--metric"),
-                                  .branch = arguments.value("--branch")};
+  const store::HistoryQuery query{.globs = arguments.globs,
+                                  .hardware = arguments.hardware,
+                                  .metric = arguments.metric,
+                                  .branch = arguments.branch};
   const flows::Project project = project_from(arguments);
   print(report::render_history(flows::read_history(project, query), project.config.rules, format));
   return ExitStatus::passed;
@@ -20,11 +27,13 @@ ExitStatus handle_history(const Arguments& arguments) {
 }  // namespace
 
 Subcommand history_command() {
-  const Options own{{"globs", Takes::values, "GLOB", "Names or cases (default: all)"},
-                    {"--metric", Takes::value, "NAME", "Only this metric"},
-                    {"--branch", Takes::value, "NAME", "Only runs on this branch"}};
+  const auto arguments = std::make_shared<HistoryArguments>();
+  const Flags own{{"globs", &arguments->globs, "GLOB", "Names or cases (default: all)"},
+                  {"--metric", &arguments->metric, "NAME", "Only this metric"},
+                  {"--branch", &arguments->branch, "NAME", "Only runs on this branch"}};
   return {"history", "Show stored values, oldest first", "pawl history 'softmax_*' --metric time",
-          own + hardware_filter_option() + report_options(), handle_history};
+          own + hardware_filter_flag(arguments->hardware) + report_flags(*arguments),
+          [arguments] { return handle_history(*arguments); }};
 }
 
 }  // namespace pawl::cli

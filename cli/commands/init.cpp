@@ -9,12 +9,20 @@
 namespace pawl::cli {
 namespace {
 
+struct InitArguments {
+  Given shards;
+  std::vector<std::string> runner;
+  Given action;
+  bool no_try = false;
+  bool force = false;
+};
+
 constexpr const char* kDefaultRunner = "ubuntu-24.04";
 // The most jobs that GitHub makes of one matrix.
 constexpr int kMostJobs = 256;
 
-std::string action_from(const Arguments& arguments) {
-  std::string action = arguments.value("--action").value_or(PAWL_ACTION);
+std::string action_from(const InitArguments& arguments) {
+  std::string action = arguments.action.value_or(PAWL_ACTION);
   const bool has_form = action.starts_with("./") || glob_match("?*/?*@?*", action);
   if (!action.empty() &&
       (!has_form || !flows::setup::is_made_of(action, "_./@+-") || action.starts_with('@')))
@@ -22,9 +30,9 @@ std::string action_from(const Arguments& arguments) {
   return action;
 }
 
-std::vector<flows::setup::Runner> runners_from(const Arguments& arguments) {
+std::vector<flows::setup::Runner> runners_from(const InitArguments& arguments) {
   std::vector<flows::setup::Runner> runners;
-  for (const std::string& text : arguments.values("--runner")) {
+  for (const std::string& text : arguments.runner) {
     flows::setup::Runner runner;
     for (const std::string& part : split(text, ',')) {
       runner.push_back(trim(part));
@@ -40,12 +48,12 @@ std::vector<flows::setup::Runner> runners_from(const Arguments& arguments) {
   return runners;
 }
 
-ExitStatus handle_init(const Arguments& arguments) {
+ExitStatus handle_init(const InitArguments& arguments) {
   flows::setup::SetupOptions options{.action = action_from(arguments),
                                      .runners = runners_from(arguments),
-                                     .force = arguments.has("--force"),
-                                     .tries = !arguments.has("--no-try")};
-  const std::string shards = arguments.value("--shards").value_or("1");
+                                     .force = arguments.force,
+                                     .tries = !arguments.no_try};
+  const std::string shards = arguments.shards.value_or("1");
   const int most = kMostJobs / static_cast<int>(options.runners.size());
   options.shards = parse_integer(shards).value_or(0);
   if (options.shards < 1 || options.shards > most)
@@ -57,15 +65,17 @@ ExitStatus handle_init(const Arguments& arguments) {
 }  // namespace
 
 Subcommand init_command() {
-  const Options own{
-      {"--shards", Takes::value, "N", "Split the benchmarks over N jobs on each runner"},
-      {"--runner", Takes::values, "LABEL[,LABEL…]",
+  const auto arguments = std::make_shared<InitArguments>();
+  const Flags own{
+      {"--shards", &arguments->shards, "N", "Split the benchmarks over N jobs on each runner"},
+      {"--runner", &arguments->runner, "LABEL[,LABEL…]",
        fmt::format("A runner's labels (default: {}); repeat it for more hardware", kDefaultRunner)},
-      {"--action", Takes::value, "OWNER/REPO@REF", "Where the workflows find pawl's action"},
-      {"--no-try", Takes::nothing, "", "Only write the files; do not build and run the benchmarks"},
-      {"--force", Takes::nothing, "", "Replace pawl.yml and the workflows if they exist"}};
+      {"--action", &arguments->action, "OWNER/REPO@REF", "Where the workflows find pawl's action"},
+      {"--no-try", &arguments->no_try, "", "Only write the files; do not build and run the benchmarks"},
+      {"--force", &arguments->force, "", "Replace pawl.yml and the workflows if they exist"}};
   return {"init", "Write pawl.yml and the GitHub workflows for this repository",
-          "pawl init --runner self-hosted,gpu --shards 4", own, handle_init};
+          "pawl init --runner self-hosted,gpu --shards 4", own,
+          [arguments] { return handle_init(*arguments); }};
 }
 
 }  // namespace pawl::cli

@@ -5,15 +5,19 @@
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_list(const Arguments& arguments) {
+struct ListArguments : MeasuringArguments, ReportArguments {};
+
+ExitStatus handle_list(const ListArguments& arguments) {
   return list_cases(project_from(arguments), measuring_from(arguments), format_from(arguments));
 }
 
 }  // namespace
 
 Subcommand list_command() {
+  const auto arguments = std::make_shared<ListArguments>();
   return {"list", "Show the cases that would run", "pawl list 'softmax_*' --tag short",
-          selection_options() + report_options(), handle_list};
+          selection_flags(*arguments) + report_flags(*arguments),
+          [arguments] { return handle_list(*arguments); }};
 }
 
 }  // namespace pawl::cli

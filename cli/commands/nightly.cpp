@@ -7,15 +7,22 @@
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_nightly(const Arguments& arguments) {
-  const flows::NightlyOptions options{.measuring = {.hardware = arguments.value("--hardware")},
-                                      .output_folder = arguments.value("--out"),
-                                      .hardware = arguments.value("--hardware"),
-                                      .bisect = arguments.has("--bisect"),
-                                      .dry_run = arguments.has("--dry-run"),
+struct NightlyArguments : BudgetArguments, ReportArguments {
+  Given out;
+  bool bisect = false;
+  bool dry_run = false;
+  Given hardware;
+};
+
+ExitStatus handle_nightly(const NightlyArguments& arguments) {
+  const flows::NightlyOptions options{.measuring = {.hardware = arguments.hardware},
+                                      .output_folder = arguments.out,
+                                      .hardware = arguments.hardware,
+                                      .bisect = arguments.bisect,
+                                      .dry_run = arguments.dry_run,
                                       .format = format_from(arguments)};
   flows::Project project = project_from(arguments);
-  project.budget = duration_flag(arguments, "--budget").value_or(project.config.budget);
+  project.budget = budget_from(arguments).value_or(project.config.budget);
   const flows::NightlyOutcome outcome = flows::run_nightly(project, options);
   flows::append_job_summary(outcome.markdown);
   print(outcome.text);
@@ -25,13 +32,16 @@ ExitStatus handle_nightly(const Arguments& arguments) {
 }  // namespace
 
 Subcommand nightly_command() {
-  const Options own{
-      {"--out", Takes::value, "FOLDER", "For each hardware's Markdown and JSON report (default: .pawl/out)"},
-      {"--bisect", Takes::nothing, "", "Find the commit of each open alert that lacks one"},
-      {"--dry-run", Takes::nothing, "", "Print what would be sent, and change no alert"}};
-  return {"nightly", "Report what moved on the baseline branch, and open and close alerts",
-          "pawl nightly --bisect", own + budget_option() + hardware_filter_option() + report_options(),
-          handle_nightly};
+  const auto arguments = std::make_shared<NightlyArguments>();
+  const Flags own{{"--out", &arguments->out, "FOLDER",
+                   "For each hardware's Markdown and JSON report (default: .pawl/out)"},
+                  {"--bisect", &arguments->bisect, "", "Find the commit of each open alert that lacks one"},
+                  {"--dry-run", &arguments->dry_run, "", "Print what would be sent, and change no alert"}};
+  return {
+      "nightly", "Report what moved on the baseline branch, and open and close alerts",
+      "pawl nightly --bisect",
+      own + budget_flags(*arguments) + hardware_filter_flag(arguments->hardware) + report_flags(*arguments),
+      [arguments] { return handle_nightly(*arguments); }};
 }
 
 }  // namespace pawl::cli

@@ -10,6 +10,12 @@
 namespace pawl::cli {
 namespace {
 
+struct NotifyArguments : ProjectArguments {
+  std::vector<std::string> receiver;
+  Given message;
+  bool dry_run = false;
+};
+
 notify::Notice test_notice(const flows::Project& project, const std::optional<std::string>& message) {
   return {.alert = std::string(notify::kTestAlert) + sha256_hex(format_timestamp(now())).substr(0, 8),
           .title = message.value_or("A test of the alerts of " + project.name),
@@ -30,10 +36,10 @@ void try_out(const Receiver& receiver, notify::Notice notice, bool dry_run) {
   if (!dry_run) inform(trim(fmt::format("sent a test to '{}' {}", receiver.name, delivery.url)));
 }
 
-ExitStatus handle_notify(const Arguments& arguments) {
+ExitStatus handle_notify(const NotifyArguments& arguments) {
   const flows::Project project = project_from(arguments);
   std::vector<Receiver> receivers;
-  for (const std::string& name : arguments.values("receiver"))
+  for (const std::string& name : arguments.receiver)
     receivers.push_back(receiver_named(project.config.receivers, name, "pawl notify"));
   if (receivers.empty()) receivers = project.config.receivers;
   if (receivers.empty())
@@ -41,7 +47,7 @@ ExitStatus handle_notify(const Arguments& arguments) {
   ExitStatus status = ExitStatus::passed;
   for (const Receiver& receiver : receivers) {
     try {
-      try_out(receiver, test_notice(project, arguments.value("--message")), arguments.has("--dry-run"));
+      try_out(receiver, test_notice(project, arguments.message), arguments.dry_run);
     } catch (const Error& error) {
       report_error(error.what());
       status = std::max(status, error.status());
@@ -53,11 +59,12 @@ ExitStatus handle_notify(const Arguments& arguments) {
 }  // namespace
 
 Subcommand notify_command() {
-  const Options own{{"receiver", Takes::values, "NAME", "Receivers from pawl.yml (default: all)"},
-                    {"--message", Takes::value, "TEXT", "What the test says"},
-                    {"--dry-run", Takes::nothing, "", "Print what would be sent"}};
+  const auto arguments = std::make_shared<NotifyArguments>();
+  const Flags own{{"receiver", &arguments->receiver, "NAME", "Receivers from pawl.yml (default: all)"},
+                  {"--message", &arguments->message, "TEXT", "What the test says"},
+                  {"--dry-run", &arguments->dry_run, "", "Print what would be sent"}};
   return {"notify", "Send a test notice to the receivers of alerts", "pawl notify slack",
-          own + project_options(), handle_notify};
+          own + project_flags(*arguments), [arguments] { return handle_notify(*arguments); }};
 }
 
 }  // namespace pawl::cli

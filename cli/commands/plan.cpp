@@ -10,6 +10,12 @@
 namespace pawl::cli {
 namespace {
 
+struct PlanArguments : MeasuringArguments, ReportArguments {
+  Given shards;
+  Given machines;
+  Given out;
+};
+
 int count_from(const std::string& text, const std::string& flag) {
   const int count = parse_integer(trim(text)).value_or(0);
   if (count < 1 || count > kMostJobs)
@@ -34,12 +40,12 @@ void read_machines(const std::string& text, flows::PlanOptions& options) {
   options.machines = static_cast<int>(options.machine_names.size());
 }
 
-ExitStatus handle_plan(const Arguments& arguments) {
+ExitStatus handle_plan(const PlanArguments& arguments) {
   const Format format = format_from(arguments);
   flows::PlanOptions options{.measure = measuring_from(arguments),
-                             .shards = count_from(arguments.value("--shards").value_or("1"), "--shards"),
-                             .file = arguments.value("--out")};
-  read_machines(arguments.value("--machines").value_or("1"), options);
+                             .shards = count_from(arguments.shards.value_or("1"), "--shards"),
+                             .file = arguments.out};
+  read_machines(arguments.machines.value_or("1"), options);
   if (options.machines > kMostJobs / options.shards) {
     throw InputError(fmt::format("{} on {} are more than the {} jobs that a matrix may have; ask for fewer",
                                  count_of(options.shards, "shard"), count_of(options.machines, "machine"),
@@ -53,12 +59,15 @@ ExitStatus handle_plan(const Arguments& arguments) {
 }  // namespace
 
 Subcommand plan_command() {
-  const Options own{
-      {"--shards", Takes::value, "N", "Split the cases into at most this many parts (default: 1)"},
-      {"--machines", Takes::value, "M|NAME,NAME", "How many machines run every shard, or their names"},
-      {"--out", Takes::value, "FILE", "The plan (default: .pawl/plan/plan.json)"}};
+  const auto arguments = std::make_shared<PlanArguments>();
+  const Flags own{
+      {"--shards", &arguments->shards, "N", "Split the cases into at most this many parts (default: 1)"},
+      {"--machines", &arguments->machines, "M|NAME,NAME",
+       "How many machines run every shard, or their names"},
+      {"--out", &arguments->out, "FILE", "The plan (default: .pawl/plan/plan.json)"}};
   return {"plan", "Split the cases among the jobs of a matrix", "pawl plan --shards 4 --out plan/plan.json",
-          case_options() + own + report_options(), handle_plan};
+          case_flags(*arguments) + own + report_flags(*arguments),
+          [arguments] { return handle_plan(*arguments); }};
 }
 
 }  // namespace pawl::cli

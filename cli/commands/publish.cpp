@@ -7,11 +7,15 @@
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_publish(const Arguments& arguments) {
+struct PublishArguments : JobArguments {
+  std::string folder;
+  Given out;
+};
+
+ExitStatus handle_publish(const PublishArguments& arguments) {
   return run_as_job([&] {
     const Format format = format_from(arguments);
-    const flows::PublishOptions options{arguments.required("folder"), arguments.value("--out"),
-                                        arguments.has("--dry-run")};
+    const flows::PublishOptions options{arguments.folder, arguments.out, arguments.dry_run};
     return flows::run_publish(job_project_from(arguments), options, [&](const judge::Verdict& verdict) {
       print(report::render_verdict(verdict, format));
     });
@@ -21,11 +25,13 @@ ExitStatus handle_publish(const Arguments& arguments) {
 }  // namespace
 
 Subcommand publish_command() {
-  const Options own{
-      {"folder", Takes::value, "FOLDER", "Holds the output folders of one or more `pawl ci` jobs", true},
-      {"--out", Takes::value, "FOLDER", "Also write the merged verdict and comment there"}};
+  const auto arguments = std::make_shared<PublishArguments>();
+  const Flags own{{"folder", &arguments->folder, "FOLDER",
+                   "Holds the output folders of one or more `pawl ci` jobs", Need::required},
+                  {"--out", &arguments->out, "FOLDER", "Also write the merged verdict and comment there"}};
   return {"publish", "Merge other jobs' verdicts, and post the comment and the commit status",
-          "pawl publish artifacts", own + job_options() + report_options(), handle_publish};
+          "pawl publish artifacts", own + job_flags(*arguments),
+          [arguments] { return handle_publish(*arguments); }};
 }
 
 }  // namespace pawl::cli

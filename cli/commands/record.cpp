@@ -5,23 +5,30 @@
 namespace pawl::cli {
 namespace {
 
-ExitStatus handle_record(const Arguments& arguments) {
-  flows::record_files(project_from(arguments), arguments.values("files"),
-                      {arguments.value("--project"), arguments.value("--commit"), arguments.value("--branch"),
-                       arguments.value("--hardware")});
+struct RecordArguments : ProjectArguments {
+  std::vector<std::string> files;
+  Given commit;
+  Given branch;
+  Given hardware;
+};
+
+ExitStatus handle_record(const RecordArguments& arguments) {
+  flows::record_files(project_from(arguments), arguments.files,
+                      {arguments.project, arguments.commit, arguments.branch, arguments.hardware});
   return ExitStatus::passed;
 }
 
 }  // namespace
 
 Subcommand record_command() {
-  const Options own{
-      {"files", Takes::values, "FILE", "Result files; - is standard input", true},
-      {"--commit", Takes::value, "SHA", "Their commit (default: the file's, or HEAD)"},
-      {"--branch", Takes::value, "NAME", "Their branch"},
-      {"--hardware", Takes::value, "NAME", "Their hardware (default: the file's, or this machine)"}};
-  return {"record", "Store result files", "pawl record results.json --commit HEAD~1", own + project_options(),
-          handle_record};
+  const auto arguments = std::make_shared<RecordArguments>();
+  const Flags own{
+      {"files", &arguments->files, "FILE", "Result files; - is standard input", Need::required},
+      {"--commit", &arguments->commit, "SHA", "Their commit (default: the file's, or HEAD)"},
+      {"--branch", &arguments->branch, "NAME", "Their branch"},
+      {"--hardware", &arguments->hardware, "NAME", "Their hardware (default: the file's, or this machine)"}};
+  return {"record", "Store result files", "pawl record results.json --commit HEAD~1",
+          own + project_flags(*arguments), [arguments] { return handle_record(*arguments); }};
 }
 
 }  // namespace pawl::cli

@@ -19,6 +19,15 @@
 namespace pawl::cli {
 namespace {
 
+struct RunArguments : MeasuringArguments, ProfileArguments, ReportArguments {
+  Given out;
+  bool no_store = false;
+  bool visualize = false;
+  Given plot_dir;
+  bool list = false;
+  Given output_json_for_dashboard;
+};
+
 // Earlier results must not be lost to a path that turns out to be unwritable after the run.
 void write_results(const flows::Project& project, const Run& run, const std::optional<std::string>& out) {
   const auto default_file = [&] { return project.folder("results") / (run.id.substr(0, 12) + ".json"); };
@@ -40,22 +49,30 @@ void write_results(const flows::Project& project, const Run& run, const std::opt
 }
 
 // Made before the run, so that a bad folder costs no measuring.
-std::optional<fs::path> plot_folder(const Arguments& arguments, const flows::Project& project) {
-  const std::optional<std::string> folder = arguments.value("--plot-dir");
-  if (!arguments.has("--visualize")) {
+std::optional<fs::path> plot_folder(const RunArguments& arguments, const flows::Project& project) {
+  const Given& folder = arguments.plot_dir;
+  if (!arguments.visualize) {
     if (folder) throw InputError("--plot-dir", "it goes with --visualize; add that");
     return std::nullopt;
   }
   return folder ? made_folder(*folder, "--plot-dir") : project.folder("plots");
 }
 
-ExitStatus handle_run(const Arguments& arguments) {
+// The HUD file's name needs a dot or a slash. Any other word after its flag is a suite or a benchmark.
+void settle_hud_file(RunArguments& arguments) {
+  Given& file = arguments.output_json_for_dashboard;
+  if (!file || file->find_first_of("./") != std::string::npos) return;
+  if (!file->empty()) arguments.selection.push_back(*file);
+  file = "benchmark-results.json";
+}
+
+ExitStatus handle_run(RunArguments& arguments) {
+  settle_hud_file(arguments);
   const Format format = format_from(arguments);
   flows::MeasureOptions options = measuring_from(arguments);
   const flows::Project project = project_from(arguments);
-  if (arguments.value("--out") == "-")
-    throw InputError("--out", "it takes a file; --format json prints the results");
-  if (arguments.has("--list")) return list_cases(project, options, format);
+  if (arguments.out == "-") throw InputError("--out", "it takes a file; --format json prints the results");
+  if (arguments.list) return list_cases(project, options, format);
 
   options.request.profile = profiles_from(arguments, project);
   const std::optional<fs::path> plots = plot_folder(arguments, project);
@@ -70,14 +87,14 @@ ExitStatus handle_run(const Arguments& arguments) {
   } catch (const std::exception&) {
     unprinted = std::current_exception();
   }
-  write_results(project, measured, arguments.value("--out"));
+  write_results(project, measured, arguments.out);
   flows::write_model_results(checkout.plan, measured);
-  if (const auto hud_file = arguments.value("--output-json-for-dashboard")) {
-    write_file(*hud_file, flows::hud_records(project, {measured}, arguments.value("--benchmark-name")));
+  if (const Given& hud_file = arguments.output_json_for_dashboard) {
+    write_file(*hud_file, flows::hud_records(project, {measured}, arguments.benchmark_name));
     inform("HUD records: " + *hud_file);
   }
   std::optional<store::Store> store;
-  if (!arguments.has("--no-store")) flows::store_run(project, store, measured);
+  if (!arguments.no_store) flows::store_run(project, store, measured);
   if (execution.stopped_by_signal) throw Interrupted();
   if (unprinted) std::rethrow_exception(unprinted);
   const std::vector<Run> parts = split_by_hardware({measured}, project.config.hardware_aliases);
@@ -91,17 +108,19 @@ ExitStatus handle_run(const Arguments& arguments) {
 }  // namespace
 
 Subcommand run_command() {
-  const Options own{
-      {"--out", Takes::value, "FILE", "The result file (default: one in .pawl/results)"},
-      {"--no-store", Takes::nothing, "", "Leave the database alone"},
-      {"--visualize", Takes::nothing, "", "Write an SVG plot of each kernel, against its shapes"},
-      {"--plot-dir", Takes::value, "DIR", "Where plots go (default: .pawl/plots)"},
-      {"--list", Takes::nothing, "", "Only show the cases"},
-      {"--output-json-for-dashboard", Takes::optional_value, "benchmark-results.json",
+  const auto arguments = std::make_shared<RunArguments>();
+  const Flags own{
+      {"--out", &arguments->out, "FILE", "The result file (default: one in .pawl/results)"},
+      {"--no-store", &arguments->no_store, "", "Leave the database alone"},
+      {"--visualize", &arguments->visualize, "", "Write an SVG plot of each kernel, against its shapes"},
+      {"--plot-dir", &arguments->plot_dir, "DIR", "Where plots go (default: .pawl/plots)"},
+      {"--list", &arguments->list, "", "Only show the cases"},
+      {"--output-json-for-dashboard", &arguments->output_json_for_dashboard, "[FILE]",
        "Also write HUD records (default: benchmark-results.json)"}};
   return {"run", "Measure, write a result file and store it",
           "pawl run 'softmax_*' --param dtype=bf16 --out softmax.json",
-          measuring_options() + profile_options() + own + report_options(), handle_run};
+          measuring_flags(*arguments) + profile_flags(*arguments) + own + report_flags(*arguments),
+          [arguments] { return handle_run(*arguments); }};
 }
 
 }  // namespace pawl::cli

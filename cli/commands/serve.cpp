@@ -10,13 +10,19 @@
 namespace pawl::cli {
 namespace {
 
-dashboard::ServerAddress address_from(const Arguments& arguments) {
+struct ServeArguments : DashboardArguments {
+  Given port;
+  Given host;
+  std::vector<std::string> allow_host;
+};
+
+dashboard::ServerAddress address_from(const ServeArguments& arguments) {
   constexpr int kLastPort = 65535;
-  dashboard::ServerAddress address{.allowed_hosts = arguments.values("--allow-host")};
-  address.host = trim(arguments.value("--host").value_or(address.host));
+  dashboard::ServerAddress address{.allowed_hosts = arguments.allow_host};
+  address.host = trim(arguments.host.value_or(address.host));
   // To the library, no name means every address.
   if (address.host.empty()) throw InputError("--host", "it is empty; give an address, such as 127.0.0.1");
-  if (const std::optional<std::string> text = arguments.value("--port")) {
+  if (const Given& text = arguments.port) {
     address.port = parse_integer(*text).value_or(-1);
     if (address.port < 0 || address.port > kLastPort)
       throw InputError("--port", fmt::format("'{}' is not a port from 0 to {}", *text, kLastPort));
@@ -24,7 +30,7 @@ dashboard::ServerAddress address_from(const Arguments& arguments) {
   return address;
 }
 
-ExitStatus handle_serve(const Arguments& arguments) {
+ExitStatus handle_serve(const ServeArguments& arguments) {
   flows::serve_live_site(project_from(arguments), dashboard_options_from(arguments), address_from(arguments),
                          [](const std::string& url) {
                            inform("serving the dashboard; Ctrl-C stops it");
@@ -36,12 +42,13 @@ ExitStatus handle_serve(const Arguments& arguments) {
 }  // namespace
 
 Subcommand serve_command() {
-  const Options own{
-      {"--port", Takes::value, "N", "The port; 0 is any that is free (default: 8737)"},
-      {"--host", Takes::value, "ADDRESS", "Where to listen (default: 127.0.0.1)"},
-      {"--allow-host", Takes::values, "NAME", "A host name by which readers come, as through a proxy"}};
+  const auto arguments = std::make_shared<ServeArguments>();
+  const Flags own{{"--port", &arguments->port, "N", "The port; 0 is any that is free (default: 8737)"},
+                  {"--host", &arguments->host, "ADDRESS", "Where to listen (default: 127.0.0.1)"},
+                  {"--allow-host", &arguments->allow_host, "NAME",
+                   "A host name by which readers come, as through a proxy"}};
   return {"serve", "Show the dashboard live from the store", "pawl serve --port 8737",
-          own + dashboard_options(), handle_serve};
+          own + dashboard_flags(*arguments), [arguments] { return handle_serve(*arguments); }};
 }
 
 }  // namespace pawl::cli

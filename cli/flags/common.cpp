@@ -19,45 +19,45 @@ void print(std::string_view data) {
       "cannot write to standard output: {}; send it to a place with free space", system_error_text()));
 }
 
-Options project_options() {
-  return {{"--config", Takes::value, "FILE", "The configuration (default: the nearest pawl.yml)"},
-          {"--project", Takes::value, "NAME", "The project's name in the store"}};
+Flags project_flags(ProjectArguments& arguments) {
+  return {{"--config", &arguments.config, "FILE", "The configuration (default: the nearest pawl.yml)"},
+          {"--project", &arguments.project, "NAME", "The project's name in the store"}};
 }
 
-flows::Project project_from(const Arguments& arguments) {
-  return flows::open_project(arguments.value("--config"), arguments.value("--project"));
+flows::Project project_from(const ProjectArguments& arguments) {
+  return flows::open_project(arguments.config, arguments.project);
 }
 
-Options report_options() {
-  return Options{
-             {"--format", Takes::value, "table|json|markdown|csv", "The report's format (default: table)"}} +
-         project_options();
+Flags report_flags(ReportArguments& arguments) {
+  return Flags{{"--format", &arguments.format, "table|json|markdown|csv",
+                "The report's format (default: table)"}} +
+         project_flags(arguments);
 }
 
-Format format_from(const Arguments& arguments) {
-  return kFormatWords.parse(arguments.value("--format").value_or("table"), "--format");
+Format format_from(const ReportArguments& arguments) {
+  return kFormatWords.parse(arguments.format.value_or("table"), "--format");
 }
 
-Options hardware_filter_option() {
-  return {{"--hardware", Takes::value, "NAME", "Only stored runs on this hardware (default: all)"}};
+Flags hardware_filter_flag(Given& hardware) {
+  return {{"--hardware", &hardware, "NAME", "Only stored runs on this hardware (default: all)"}};
 }
 
-Options benchmark_name_option() {
-  return {{"--benchmark-name", Takes::value, "NAME", "The benchmark's name in HUD records"}};
+Flags benchmark_name_flag(Given& name) {
+  return {{"--benchmark-name", &name, "NAME", "The benchmark's name in HUD records"}};
 }
 
-Options judging_options() {
-  return Options{
-             {"--better", Takes::value, "lower|higher", "The direction of metrics that state and imply none"},
-             {"--ignore-environment", Takes::nothing, "", "Judge across different hardware and toolchains"}} +
-         hardware_filter_option() + report_options();
+Flags judging_flags(JudgingArguments& arguments) {
+  return Flags{{"--better", &arguments.better, "lower|higher",
+                "The direction of metrics that state and imply none"},
+               {"--ignore-environment", &arguments.ignore_environment, "",
+                "Judge across different hardware and toolchains"}} +
+         hardware_filter_flag(arguments.hardware) + report_flags(arguments);
 }
 
-judge::JudgeOptions judging_from(const Arguments& arguments, const flows::Project& project) {
+judge::JudgeOptions judging_from(const JudgingArguments& arguments, const flows::Project& project) {
   judge::JudgeOptions options = flows::judge_options(project);
-  if (const auto better = arguments.value("--better"))
-    options.better = kBetterWords.parse(*better, "--better");
-  options.ignore_environment = arguments.has("--ignore-environment");
+  if (const Given& better = arguments.better) options.better = kBetterWords.parse(*better, "--better");
+  options.ignore_environment = arguments.ignore_environment;
   return options;
 }
 

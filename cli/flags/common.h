@@ -10,23 +10,35 @@
 
 namespace pawl::cli {
 
-// To standard output. Throws EnvironmentError if it cannot be written.
+// Writes to standard output. Throws EnvironmentError if that fails.
 void print(std::string_view data);
 
-[[nodiscard]] Options project_options();
-[[nodiscard]] flows::Project project_from(const Arguments& arguments);
+struct ProjectArguments {
+  Given config;
+  Given project;
+};
+[[nodiscard]] Flags project_flags(ProjectArguments& arguments);
+[[nodiscard]] flows::Project project_from(const ProjectArguments& arguments);
 
-// These and the project's.
-[[nodiscard]] Options report_options();
-[[nodiscard]] Format format_from(const Arguments& arguments);
+struct ReportArguments : ProjectArguments {
+  Given format;
+};
+[[nodiscard]] Flags report_flags(ReportArguments& arguments);
+[[nodiscard]] Format format_from(const ReportArguments& arguments);
 
-[[nodiscard]] Options hardware_filter_option();
-[[nodiscard]] Options benchmark_name_option();
+[[nodiscard]] Flags hardware_filter_flag(Given& hardware);
+[[nodiscard]] Flags benchmark_name_flag(Given& name);
 
-// These, the hardware filter and the report's.
-[[nodiscard]] Options judging_options();
-[[nodiscard]] judge::JudgeOptions judging_from(const Arguments& arguments, const flows::Project& project);
-// Prints the verdict, and gives its exit status.
+struct JudgingArguments : ReportArguments {
+  Given better;
+  bool ignore_environment = false;
+  Given hardware;
+};
+[[nodiscard]] Flags judging_flags(JudgingArguments& arguments);
+[[nodiscard]] judge::JudgeOptions judging_from(const JudgingArguments& arguments,
+                                               const flows::Project& project);
+
+// Prints the verdict, and returns its exit status.
 ExitStatus report(const judge::Verdict& verdict, Format format, const flows::Project& project);
 
 [[nodiscard]] int pull_request_number(const std::string& text);

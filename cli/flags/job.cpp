@@ -1,18 +1,18 @@
 #include "cli/flags/job.h"
 
-#include "cli/flags/common.h"
 #include "flows/github/job_summary.h"
 
 namespace pawl::cli {
 
-Options job_options() {
-  return {{"--pr", Takes::value, "N", "The pull request, where no GitHub event names it"},
-          {"--dry-run", Takes::nothing, "", "Print what would be sent, and send nothing"}};
+Flags job_flags(JobArguments& arguments) {
+  return Flags{{"--pr", &arguments.pr, "N", "The pull request, where no GitHub event names it"},
+               {"--dry-run", &arguments.dry_run, "", "Print what would be sent, and send nothing"}} +
+         report_flags(arguments);
 }
 
-flows::Project job_project_from(const Arguments& arguments) {
+flows::Project job_project_from(const JobArguments& arguments) {
   flows::Project project = project_from(arguments);
-  if (const auto pr = arguments.value("--pr")) {
+  if (const Given& pr = arguments.pr) {
     flows::PullRequest pull = project.event.pull_request.value_or(flows::PullRequest{});
     pull.number = pull_request_number(*pr);
     project.event.pull_request = pull;

@@ -11,16 +11,16 @@ fs::path made_folder(const std::string& folder, const std::string& flag) {
   return fs::absolute(folder);
 }
 
-Options profile_options() {
-  return {{"--profile", Takes::nothing, "", "Write a Chrome trace of each case, and time its operators"},
-          {"--profile-memory", Takes::nothing, "", "Write each case's allocation timeline, and its picture"},
-          {"--profile-dir", Takes::value, "DIR", "Where profiles go (default: .pawl/profiles)"}};
+Flags profile_flags(ProfileArguments& arguments) {
+  return {{"--profile", &arguments.profile, "", "Write a Chrome trace of each case, and time its operators"},
+          {"--profile-memory", &arguments.profile_memory, "",
+           "Write each case's allocation timeline, and its picture"},
+          {"--profile-dir", &arguments.profile_dir, "DIR", "Where profiles go (default: .pawl/profiles)"}};
 }
 
-runner::ProfileRequest profiles_from(const Arguments& arguments, const flows::Project& project) {
-  runner::ProfileRequest request{.trace = arguments.has("--profile"),
-                                 .memory = arguments.has("--profile-memory")};
-  const std::optional<std::string> folder = arguments.value("--profile-dir");
+runner::ProfileRequest profiles_from(const ProfileArguments& arguments, const flows::Project& project) {
+  runner::ProfileRequest request{.trace = arguments.profile, .memory = arguments.profile_memory};
+  const Given& folder = arguments.profile_dir;
   if (!folder) {
     if (request.trace || request.memory) request.folder = project.folder("profiles");
     return request;

@@ -11,9 +11,9 @@
 namespace pawl::cli {
 namespace {
 
-TextMap forced_params(const Arguments& arguments) {
+TextMap forced_params(const MeasuringArguments& arguments) {
   TextMap params;
-  for (const std::string& assignment : arguments.values("--param")) {
+  for (const std::string& assignment : arguments.param) {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string::npos) {
       throw InputError("--param",
@@ -21,25 +21,24 @@ TextMap forced_params(const Arguments& arguments) {
     }
     params[trim(assignment.substr(0, equals))] = trim(assignment.substr(equals + 1));
   }
-  if (arguments.has("--use-compile") && arguments.has("--use-jit")) {
+  if (arguments.use_compile && arguments.use_jit) {
     throw InputError("--use-compile and --use-jit exclude each other; give one");
   }
-  if (arguments.has("--use-compile")) params["mode"] = "compiled";
-  if (arguments.has("--use-jit")) params["mode"] = "jit";
-  if (const auto device = arguments.value("--device")) params["device"] = lower(*device);
-  if (const auto shape = arguments.value("--shape"))
-    params["shape"] = runner::Shape::parse(*shape, "--shape").text();
-  if (const auto mode = arguments.value("--compile-mode")) {
+  if (arguments.use_compile) params["mode"] = "compiled";
+  if (arguments.use_jit) params["mode"] = "jit";
+  if (const Given& device = arguments.device) params["device"] = lower(*device);
+  if (const Given& shape = arguments.shape) params["shape"] = runner::Shape::parse(*shape, "--shape").text();
+  if (const Given& mode = arguments.compile_mode) {
     const std::vector<std::string> modes{"default", "max-autotune", "max-autotune-no-cudagraphs"};
     params["compile_mode"] = modes[choose_word("compile mode", *mode, modes, "--compile-mode")];
   }
   return params;
 }
 
-std::optional<Shard> shard_from(const Arguments& arguments, const std::string& machine) {
-  const std::optional<std::string> text = arguments.value("--shard");
+std::optional<Shard> shard_from(const MeasuringArguments& arguments, const std::string& machine) {
+  const Given& text = arguments.shard;
   const Shard asked = text ? Shard::parse(*text, "--shard") : Shard{};
-  const std::optional<std::string> file = arguments.value("--plan");
+  const Given& file = arguments.plan;
   if (!file) return text ? std::optional(asked) : std::nullopt;
   const ShardPlan plan = read_plan_file(JsonValue::parse(read_text(*file), *file));
   if (asked.count != plan.shards) {
@@ -55,87 +54,95 @@ std::optional<Shard> shard_from(const Arguments& arguments, const std::string& m
   return plan.shard(asked.index);
 }
 
-}  // namespace
-
-std::optional<Seconds> duration_flag(const Arguments& arguments, const std::string& flag) {
-  const std::optional<std::string> text = arguments.value(flag);
+std::optional<Seconds> duration_from(const Given& text, const std::string& flag) {
   return text ? std::optional(parse_duration(*text, flag)) : std::nullopt;
 }
 
-Options budget_option() {
-  return {{"--budget", Takes::value, "DURATION",
+}  // namespace
+
+Flags budget_flags(BudgetArguments& arguments) {
+  return {{"--budget", &arguments.budget, "DURATION",
            "The most time for paired measuring (default: pawl.yml's, or 10m)"},
-          {"--seed", Takes::value, "N", "Fixes the order in which the two sides take their turns"}};
+          {"--seed", &arguments.seed, "N", "Fixes the order in which the two sides take their turns"}};
 }
 
-Options case_options() {
-  return {{"selection", Takes::values, "SUITE or GLOB",
-           "Suites, suite and model files, names and globs (default: pawl.yml's, or quick)"},
-          {"--suite", Takes::values, "SUITE", "The same as naming it"},
-          {"--tag", Takes::values, "TAG", "Only cases with this tag, such as short; !TAG for those without"},
-          {"--all", Takes::nothing, "", "Every case of every benchmark, the long ones too"},
-          {"--nightly", Takes::nothing, "",
-           "The nightly's entries of pawl.yml, or else the built-in nightly suite"},
-          {"--param", Takes::values, "KEY=VALUE", "Give this value to every case that has the parameter"},
-          {"--device", Takes::value, "cpu|cuda", "Run on this device"},
-          {"--engine", Takes::value, "native|torch|both",
-           "What runs the models (default: the file's, or native)"},
-          {"--shape", Takes::value, "MxKxN", "Run at this one shape, in place of a model file's own"},
-          {"--use-compile", Takes::nothing, "", "Run operators compiled"},
-          {"--use-jit", Takes::nothing, "", "Run operators traced"},
-          {"--compile-mode", Takes::value, "default|max-autotune|max-autotune-no-cudagraphs",
-           "How operators are compiled"},
-          {"--measure", Takes::value, "time|instructions", "Time the cases, or count them under callgrind"},
-          {"--no-build", Takes::nothing, "", "Do not run pawl.yml's build first"}};
+std::optional<Seconds> budget_from(const BudgetArguments& arguments) {
+  return duration_from(arguments.budget, "--budget");
 }
 
-Options selection_options() {
-  return case_options() +
-         Options{{"--shard", Takes::value, "I/N", "Only part I of N"},
-                 {"--plan", Takes::value, "FILE", "Split as `pawl plan` did, and not by a hash of each case"},
-                 {"--machine", Takes::value, "NAME", "Which machine of the matrix this job is"}};
+Flags case_flags(MeasuringArguments& arguments) {
+  return {
+      {"selection", &arguments.selection, "SUITE or GLOB",
+       "Suites, suite and model files, names and globs (default: pawl.yml's, or quick)"},
+      {"--suite", &arguments.suite, "SUITE", "The same as naming it"},
+      {"--tag", &arguments.tag, "TAG", "Only cases with this tag, such as short; !TAG for those without"},
+      {"--all", &arguments.all, "", "Every case of every benchmark, the long ones too"},
+      {"--nightly", &arguments.nightly, "",
+       "The nightly's entries of pawl.yml, or else the built-in nightly suite"},
+      {"--param", &arguments.param, "KEY=VALUE", "Give this value to every case that has the parameter"},
+      {"--device", &arguments.device, "cpu|cuda", "Run on this device"},
+      {"--engine", &arguments.engine, "native|torch|both",
+       "What runs the models (default: the file's, or native)"},
+      {"--shape", &arguments.shape, "MxKxN", "Run at this one shape, in place of a model file's own"},
+      {"--use-compile", &arguments.use_compile, "", "Run operators compiled"},
+      {"--use-jit", &arguments.use_jit, "", "Run operators traced"},
+      {"--compile-mode", &arguments.compile_mode, "default|max-autotune|max-autotune-no-cudagraphs",
+       "How operators are compiled"},
+      {"--measure", &arguments.measure, "time|instructions", "Time the cases, or count them under callgrind"},
+      {"--no-build", &arguments.no_build, "", "Do not run pawl.yml's build first"}};
 }
 
-Options measuring_options() {
-  return selection_options() +
-         Options{
-             {"--tolerance", Takes::value, "BOUND", "The accuracy bound, in place of each benchmark's own"},
-             {"--exit-on-accuracy-failure", Takes::nothing, "", "Stop at the first inaccurate case"},
-             {"--max-time", Takes::value, "DURATION", "The most time to sample one case (default: 1s)"},
-             {"--timeout", Takes::value, "DURATION", "The most time for all of one case (default: 5m)"},
-             {"--time-limit", Takes::value, "DURATION",
+Flags selection_flags(MeasuringArguments& arguments) {
+  return case_flags(arguments) +
+         Flags{
+             {"--shard", &arguments.shard, "I/N", "Only part I of N"},
+             {"--plan", &arguments.plan, "FILE", "Split as `pawl plan` did, and not by a hash of each case"},
+             {"--machine", &arguments.machine, "NAME", "Which machine of the matrix this job is"}};
+}
+
+Flags measuring_flags(MeasuringArguments& arguments) {
+  return selection_flags(arguments) +
+         Flags{
+             {"--tolerance", &arguments.tolerance, "BOUND",
+              "The accuracy bound, in place of each benchmark's own"},
+             {"--exit-on-accuracy-failure", &arguments.exit_on_accuracy_failure, "",
+              "Stop at the first inaccurate case"},
+             {"--max-time", &arguments.max_time, "DURATION",
+              "The most time to sample one case (default: 1s)"},
+             {"--timeout", &arguments.timeout, "DURATION", "The most time for all of one case (default: 5m)"},
+             {"--time-limit", &arguments.time_limit, "DURATION",
               "Refuse a model file that would take longer (default: 6h)"},
-             {"--output-dir", Takes::value, "FOLDER", "In place of a model file's output_dir"},
-             {"--hardware", Takes::value, "NAME", "Store under this name instead of the measured one"}} +
-         benchmark_name_option();
+             {"--output-dir", &arguments.output_dir, "FOLDER", "In place of a model file's output_dir"},
+             {"--hardware", &arguments.hardware, "NAME",
+              "Store under this name instead of the measured one"}} +
+         benchmark_name_flag(arguments.benchmark_name);
 }
 
-flows::MeasureOptions measuring_from(const Arguments& arguments) {
-  flows::MeasureOptions options{.build = !arguments.has("--no-build"),
-                                .hardware = arguments.value("--hardware")};
+flows::MeasureOptions measuring_from(const MeasuringArguments& arguments) {
+  flows::MeasureOptions options{.build = !arguments.no_build, .hardware = arguments.hardware};
   runner::CaseQuery& request = options.request;
-  request.patterns = arguments.values("selection");
-  for (const std::string& suite : arguments.values("--suite")) request.patterns.push_back(suite);
-  request.tags = arguments.values("--tag");
-  request.all = arguments.has("--all");
-  request.nightly = arguments.has("--nightly");
+  request.patterns = arguments.selection;
+  for (const std::string& suite : arguments.suite) request.patterns.push_back(suite);
+  request.tags = arguments.tag;
+  request.all = arguments.all;
+  request.nightly = arguments.nightly;
   request.params = forced_params(arguments);
-  request.settings = {.max_time = duration_flag(arguments, "--max-time"),
-                      .timeout = duration_flag(arguments, "--timeout")};
-  if (const auto measure = arguments.value("--measure"))
+  request.settings = {.max_time = duration_from(arguments.max_time, "--max-time"),
+                      .timeout = duration_from(arguments.timeout, "--timeout")};
+  if (const Given& measure = arguments.measure)
     request.settings.measure = kMeasureWords.parse(*measure, "--measure");
-  request.models = {.output_dir = arguments.value("--output-dir"),
-                    .time_limit = duration_flag(arguments, "--time-limit")};
-  if (const auto engine = arguments.value("--engine"))
+  request.models = {.output_dir = arguments.output_dir,
+                    .time_limit = duration_from(arguments.time_limit, "--time-limit")};
+  if (const Given& engine = arguments.engine)
     request.models.engine = runner::kEngineWords.parse(*engine, "--engine");
-  if (const auto seed = arguments.value("--seed")) {
+  if (const Given& seed = arguments.seed) {
     const int number = parse_integer(*seed).value_or(-1);
     if (number < 0) throw InputError("--seed", fmt::format("'{}' is not a whole number from 0 up", *seed));
     options.seed = number;
   }
-  options.machine = trim(arguments.value("--machine").value_or(""));
+  options.machine = trim(arguments.machine.value_or(""));
   request.shard = shard_from(arguments, options.machine);
-  if (const auto bound = arguments.value("--tolerance")) {
+  if (const Given& bound = arguments.tolerance) {
     options.accuracy.bound = parse_number(*bound).value_or(-1);
     if (options.accuracy.bound < 0.0) {
       throw InputError(
@@ -145,7 +152,7 @@ flows::MeasureOptions measuring_from(const Arguments& arguments) {
               *bound));
     }
   }
-  options.accuracy.stop_at_failure = arguments.has("--exit-on-accuracy-failure");
+  options.accuracy.stop_at_failure = arguments.exit_on_accuracy_failure;
   return options;
 }
 

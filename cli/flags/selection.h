@@ -1,21 +1,39 @@
 // The flags that choose cases and say how to measure them.
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "cli/subcommand.h"
 #include "core/text/output_format.h"
 #include "flows/project/measure.h"
 
 namespace pawl::cli {
 
-[[nodiscard]] Options case_options();
-// These, and a job's place in a matrix.
-[[nodiscard]] Options selection_options();
-// These and the selection's.
-[[nodiscard]] Options measuring_options();
-[[nodiscard]] flows::MeasureOptions measuring_from(const Arguments& arguments);
+struct BudgetArguments {
+  Given budget;
+  Given seed;
+};
+[[nodiscard]] Flags budget_flags(BudgetArguments& arguments);
+[[nodiscard]] std::optional<Seconds> budget_from(const BudgetArguments& arguments);
 
-[[nodiscard]] Options budget_option();
-[[nodiscard]] std::optional<Seconds> duration_flag(const Arguments& arguments, const std::string& flag);
+// A command that declares only some of these flags leaves the other members empty.
+struct MeasuringArguments : BudgetArguments {
+  std::vector<std::string> selection, suite, tag, param;
+  bool all = false, nightly = false, use_compile = false, use_jit = false, no_build = false;
+  Given device, engine, shape, compile_mode, measure;
+  Given shard, plan, machine;
+  Given tolerance, max_time, timeout, time_limit, output_dir, hardware, benchmark_name;
+  bool exit_on_accuracy_failure = false;
+};
+// The flags that choose cases.
+[[nodiscard]] Flags case_flags(MeasuringArguments& arguments);
+// The case flags, and those for a job's place in a matrix.
+[[nodiscard]] Flags selection_flags(MeasuringArguments& arguments);
+// The selection flags, and those that say how to measure.
+[[nodiscard]] Flags measuring_flags(MeasuringArguments& arguments);
+[[nodiscard]] flows::MeasureOptions measuring_from(const MeasuringArguments& arguments);
 
 ExitStatus list_cases(const flows::Project& project, const flows::MeasureOptions& options, Format format);
 

@@ -1,24 +1,20 @@
 #include "cli/flags/series.h"
 
-#include "cli/flags/common.h"
-
 namespace pawl::cli {
 
-Options series_options() {
-  return Options{
-             {"sources", Takes::values, "FILE.csv|GLOB",
-              "A series,index,value file (- is standard input), or stored cases (default: all)"},
-             {"--better", Takes::value, "lower|higher", "The direction of a file's values (default: lower)"},
-             {"--metric", Takes::value, "NAME", "Only this stored metric"}} +
-         hardware_filter_option() + report_options();
+Flags series_flags(SeriesArguments& arguments) {
+  return Flags{{"sources", &arguments.sources, "FILE.csv|GLOB",
+                "A series,index,value file (- is standard input), or stored cases (default: all)"},
+               {"--better", &arguments.better, "lower|higher",
+                "The direction of a file's values (default: lower)"},
+               {"--metric", &arguments.metric, "NAME", "Only this stored metric"}} +
+         hardware_filter_flag(arguments.hardware) + report_flags(arguments);
 }
 
-std::vector<flows::Series> series_from(const Arguments& arguments) {
-  flows::SeriesRequest request{.sources = arguments.values("sources"),
-                               .hardware = arguments.value("--hardware"),
-                               .metric = arguments.value("--metric")};
-  if (const auto better = arguments.value("--better"))
-    request.better = kBetterWords.parse(*better, "--better");
+std::vector<flows::Series> series_from(const SeriesArguments& arguments) {
+  flows::SeriesRequest request{
+      .sources = arguments.sources, .hardware = arguments.hardware, .metric = arguments.metric};
+  if (const Given& better = arguments.better) request.better = kBetterWords.parse(*better, "--better");
   return flows::load_series(request, [&] { return project_from(arguments); });
 }
 
