@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <cstdlib>
 #include <memory>
@@ -12,6 +11,7 @@
 #include "core/process/environment.h"
 #include "core/results/run.h"
 #include "core/text/text.h"
+#include "regress/notify/http.h"
 
 namespace pawl::store {
 namespace {
@@ -142,12 +142,8 @@ Address private_address(const fs::path& socket_folder, const fs::path& store_fol
 }
 
 std::string private_url(const fs::path& socket_folder) {
-  std::string host;
-  for (const unsigned char byte : socket_folder.string()) {
-    const bool plain = byte < 0x80 && (std::isalnum(byte) != 0 || byte == '.' || byte == '-' || byte == '_');
-    host += plain ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
-  }
-  return fmt::format("postgresql://{}@{}:{}/{}", kPrivateRole, host, kPrivatePort, kPrivateDatabase);
+  return fmt::format("postgresql://{}@{}:{}/{}", kPrivateRole,
+                     notify::percent_encoded(socket_folder.string()), kPrivatePort, kPrivateDatabase);
 }
 
 }  // namespace pawl::store

@@ -3,6 +3,7 @@
 #include <libpq-fe.h>
 #include <sys/socket.h>
 #include <cstdlib>
+#include <new>
 #include <pqxx/pqxx>
 
 // What one version of libpqxx requires, the next deprecates.
@@ -10,6 +11,8 @@
 
 namespace pawl::store {
 namespace {
+
+constexpr Oid kByteaOid = 17;
 
 pqxx::result execute_with(pqxx::nontransaction& session, const std::string& sql, const Fields& parameters) {
 #if PQXX_VERSION_MAJOR < 7
@@ -27,6 +30,15 @@ pqxx::result execute_with(pqxx::nontransaction& session, const std::string& sql,
   }
   return session.exec_params(sql, values);
 #endif
+}
+
+// Each version of libpqxx has another type for a bytea, so libpq converts it.
+std::string bytes_of(const char* bytea) {
+  std::size_t size = 0;
+  const std::unique_ptr<unsigned char, decltype(&PQfreemem)> bytes(
+      PQunescapeBytea(reinterpret_cast<const unsigned char*>(bytea), &size), PQfreemem);
+  if (!bytes) throw std::bad_alloc();
+  return std::string(reinterpret_cast<const char*>(bytes.get()), size);
 }
 
 template <typename Action>
@@ -189,7 +201,13 @@ std::vector<Fields> Connection::execute(const std::string& sql, const Fields& pa
       Fields& fields = rows.emplace_back();
       fields.reserve(row.size());
       for (const auto& field : row) {
-        fields.push_back(field.is_null() ? Field() : Field(std::in_place, field.c_str(), field.size()));
+        if (field.is_null()) {
+          fields.emplace_back();
+        } else if (field.type() == kByteaOid) {
+          fields.emplace_back(bytes_of(field.c_str()));
+        } else {
+          fields.emplace_back(std::in_place, field.c_str(), field.size());
+        }
       }
     }
     return rows;

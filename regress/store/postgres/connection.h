@@ -13,7 +13,8 @@
 
 namespace pawl::store {
 
-// Empty is NULL. A parameter is in PostgreSQL's binary format, and a result in its text format.
+// An empty field is NULL. A parameter is in PostgreSQL's binary format. A result is in its text format,
+// except that a bytea comes as its bytes.
 using Field = std::optional<std::string>;
 using Fields = std::vector<Field>;
 

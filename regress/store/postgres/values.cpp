@@ -1,13 +1,16 @@
 #include "regress/store/postgres/values.h"
 
+#include <endian.h>
 #include <fmt/core.h>
 #include <openssl/evp.h>
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
+#include <cstring>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <type_traits>
 
 #include "core/error.h"
 #include "core/text/text.h"
@@ -17,7 +20,6 @@ namespace {
 
 constexpr std::string_view kEscape = "\uFFFD";
 constexpr Timestamp kPostgresEpoch = std::chrono::sys_days(std::chrono::year(2000) / 1 / 1);
-constexpr std::string_view kByteaPrefix = "\\x";
 
 std::string big_endian(std::uint64_t value, int bytes) {
   std::string out;
@@ -32,40 +34,28 @@ std::optional<std::uint64_t> parse_hex(std::string_view digits) {
   return value;
 }
 
-// Eight of the server's hexadecimal digits at once, as a history has millions.
-std::uint32_t word_at(std::string_view hex, std::size_t offset) {
-  std::uint64_t digits = 0;
-  for (std::size_t i = 0; i < sizeof digits; ++i)
-    digits = digits << 8 | static_cast<std::uint8_t>(hex[offset + i]);
-  // Only a letter has bit 6, and its low bits are 9 short of its value.
-  digits = (digits & 0x0F0F0F0F0F0F0F0F) + 9 * (digits >> 6 & 0x0101010101010101);
-  digits = (digits | digits >> 4) & 0x00FF00FF00FF00FF;
-  digits = (digits | digits >> 8) & 0x0000FFFF0000FFFF;
-  return static_cast<std::uint32_t>(digits | digits >> 16);
-}
-
-constexpr std::size_t kWordDigits = 8;
-
+// Reads a big-endian value, as PostgreSQL's send functions write it.
 template <typename Value>
-Value value_at(std::string_view hex, std::size_t offset) {
-  if (offset + 2 * sizeof(Value) > hex.size())
+Value value_at(std::string_view bytes, std::size_t offset) {
+  if (offset + sizeof(Value) > bytes.size())
     throw EnvironmentError("the store has a number that is cut short; restore it from a backup");
-  if constexpr (sizeof(Value) == sizeof(std::uint32_t)) {
-    return std::bit_cast<Value>(word_at(hex, offset));
+  std::conditional_t<sizeof(Value) == 4, std::uint32_t, std::uint64_t> bits = 0;
+  std::memcpy(&bits, bytes.data() + offset, sizeof bits);
+  if constexpr (sizeof(Value) == 4) {
+    return std::bit_cast<Value>(be32toh(bits));
   } else {
-    return std::bit_cast<Value>(std::uint64_t{word_at(hex, offset)} << 32 |
-                                word_at(hex, offset + kWordDigits));
+    return std::bit_cast<Value>(be64toh(bits));
   }
 }
 
-// An array has five words of header, and one more before each element.
+// An array has five integers of header, and one more before each element.
 template <typename Value>
-std::vector<Value> elements_of(std::string_view hex) {
-  constexpr std::size_t kStride = kWordDigits + 2 * sizeof(Value);
+std::vector<Value> elements_of(std::string_view bytes) {
+  constexpr std::size_t kStride = sizeof(int) + sizeof(Value);
   std::vector<Value> values;
-  values.reserve(hex.size() / kStride);
-  for (std::size_t at = kByteaPrefix.size() + 6 * kWordDigits; at < hex.size(); at += kStride)
-    values.push_back(value_at<Value>(hex, at));
+  values.reserve(bytes.size() / kStride);
+  for (std::size_t at = 6 * sizeof(int); at < bytes.size(); at += kStride)
+    values.push_back(value_at<Value>(bytes, at));
   return values;
 }
 
@@ -192,11 +182,11 @@ const std::string& ResultRow::take() {
 
 int ResultRow::integer() { return parse_integer(take()).value(); }
 bool ResultRow::boolean() { return take() == "t"; }
-double ResultRow::number() { return value_at<double>(take(), kByteaPrefix.size()); }
+double ResultRow::number() { return value_at<double>(take(), 0); }
 std::string ResultRow::text() { return unescape_text(take()); }
 
 Timestamp ResultRow::time() {
-  return kPostgresEpoch + std::chrono::microseconds(value_at<std::int64_t>(take(), kByteaPrefix.size()));
+  return kPostgresEpoch + std::chrono::microseconds(value_at<std::int64_t>(take(), 0));
 }
 
 std::vector<int> ResultRow::integers() { return elements_of<int>(take()); }
@@ -207,12 +197,12 @@ std::string keyed_numbers_sql(std::string_view key, std::string_view number) {
 }
 
 KeyedNumbers ResultRow::keyed_numbers() {
-  constexpr std::size_t kStride = 3 * kWordDigits;
-  const std::string& hex = take();
+  constexpr std::size_t kStride = sizeof(int) + sizeof(double);
+  const std::string& bytes = take();
   KeyedNumbers pairs;
-  pairs.reserve(hex.size() / kStride);
-  for (std::size_t at = kByteaPrefix.size(); at < hex.size(); at += kStride)
-    pairs.push_back({value_at<int>(hex, at), value_at<double>(hex, at + kWordDigits)});
+  pairs.reserve(bytes.size() / kStride);
+  for (std::size_t at = 0; at < bytes.size(); at += kStride)
+    pairs.push_back({value_at<int>(bytes, at), value_at<double>(bytes, at + sizeof(int))});
   return pairs;
 }
 
