@@ -74,7 +74,6 @@ Flags case_flags(MeasuringArguments& arguments) {
   return {
       {"selection", &arguments.selection, "SUITE or GLOB",
        "Suites, suite and model files, names and globs (default: pawl.yml's, or quick)"},
-      {"--suite", &arguments.suite, "SUITE", "The same as naming it"},
       {"--tag", &arguments.tag, "TAG", "Only cases with this tag, such as short; !TAG for those without"},
       {"--all", &arguments.all, "", "Every case of every benchmark, the long ones too"},
       {"--nightly", &arguments.nightly, "",
@@ -122,7 +121,6 @@ flows::MeasureOptions measuring_from(const MeasuringArguments& arguments) {
   flows::MeasureOptions options{.build = !arguments.no_build, .hardware = arguments.hardware};
   runner::CaseQuery& request = options.request;
   request.patterns = arguments.selection;
-  for (const std::string& suite : arguments.suite) request.patterns.push_back(suite);
   request.tags = arguments.tag;
   request.all = arguments.all;
   request.nightly = arguments.nightly;

@@ -20,7 +20,7 @@ struct BudgetArguments {
 
 // A command that declares only some of these flags leaves the other members empty.
 struct MeasuringArguments : BudgetArguments {
-  std::vector<std::string> selection, suite, tag, param;
+  std::vector<std::string> selection, tag, param;
   bool all = false, nightly = false, use_compile = false, use_jit = false, no_build = false;
   Given device, engine, shape, compile_mode, measure;
   Given shard, plan, machine;

@@ -54,7 +54,7 @@ CheckResult judge_state(const store::StoreState& state, bool is_private) {
                              join(state.lacks_to_update, ", ")),
                  "GRANT UPDATE ON pawl.runs, pawl.alerts, pawl.deliveries, pawl.hardware TO " + state.role);
   }
-  return found(CheckStatus::ok, state.schema_version > state.known_version ? ", from a newer pawl" : "", "");
+  return found(CheckStatus::ok, "", "");
 }
 
 }  // namespace

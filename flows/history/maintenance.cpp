@@ -121,9 +121,8 @@ void migrate_store(const Project& project, bool dry_run) {
   } else {
     found = store::migrate(session.database, migrations, true);
   }
-  if (found >= known) {
-    inform(fmt::format("{} needs no migration: it has schema version {}{}", address.description, found,
-                       found > known ? ", from a newer pawl" : ""));
+  if (found == known) {
+    inform(fmt::format("{} needs no migration: it has schema version {}", address.description, found));
   } else if (found == 0) {
     inform(fmt::format("{} pawl's tables in {}, at schema version {}", dry_run ? "would create" : "created",
                        address.description, known));

@@ -14,17 +14,12 @@ int usable_version(Transaction& transaction, const Address& address, int known) 
           .empty()) {
     return 0;
   }
-  ResultRow row =
-      transaction.query("SELECT max(version), max(oldest_usable) FROM pawl.schema_version").front();
-  const int version = row.integer();
-  const int oldest_usable = row.integer();
-  if (known < oldest_usable) {
+  const int version = transaction.query("SELECT max(version) FROM pawl.schema_version").front().integer();
+  if (version > known) {
     throw EnvironmentError(fmt::format(
-        "{} has schema version {}, which needs a pawl that knows version {}, and this one knows {} (the "
-        "store "
-        "was left untouched); upgrade pawl, or {} and run `pawl db restore` on a dump from before the "
-        "migration",
-        address.description, version, oldest_usable, known,
+        "{} has schema version {}, and this pawl knows {} (the store was left untouched); upgrade pawl, "
+        "or {} and run `pawl db restore` on a dump from before the migration",
+        address.description, version, known,
         address.is_private ? "set PAWL_HOME to a new folder" : "set PAWL_DATABASE_URL to a new database"));
   }
   return version;
@@ -67,7 +62,7 @@ int migrate(Database& database, const std::vector<Migration>& migrations, bool m
   {
     Transaction look(database, Access::read);
     const int version = usable_version(look, address, known);
-    if (version >= known) return version;
+    if (version == known) return version;
     if (!may_migrate) {
       throw EnvironmentError(fmt::format(
           "{} {}, and a pull request's job never migrates a shared database, nor do the dashboard and "

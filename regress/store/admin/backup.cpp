@@ -134,7 +134,7 @@ RowCounts restore_store(Database& database, const std::vector<Migration>& migrat
   require_empty(transaction, database.address());
 
   // The rows must pass through each migration that came after them, as one may change rows too.
-  const bool is_past_dump = dumped < std::min(found, known);
+  const bool is_past_dump = dumped < found;
   apply_migrations(transaction, migrations, found, is_past_dump ? known : dumped);
   if (is_past_dump) {
     transaction.query(fmt::format("ALTER SCHEMA pawl RENAME TO {}", kSetAsideSchema));

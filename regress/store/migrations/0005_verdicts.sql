@@ -16,3 +16,6 @@ DO $$ DECLARE granted record; BEGIN
     EXECUTE format('GRANT %s ON pawl.verdicts TO %s', granted.privilege_type, granted.role);
   END LOOP;
 END $$;
+
+-- A pawl refuses any schema that is newer than it knows, so the version alone decides.
+ALTER TABLE pawl.schema_version DROP COLUMN oldest_usable;

@@ -124,7 +124,7 @@ def test_an_external_database_is_examined_and_never_migrated(pawl, doctor, tmp_p
 
         sql("ALTER ROLE job SET default_transaction_read_only = on")
         assert "read-only" in examine("job")["detail"]
-        sql("UPDATE pawl.schema_version SET version = 999, oldest_usable = 999")
+        sql("UPDATE pawl.schema_version SET version = 999")
         assert "upgrade pawl" in examine("pawl")["fix"]
     finally:
         pawl("db", "stop", env=home)

@@ -198,11 +198,6 @@ def test_a_private_store_of_another_major_version_is_refused_with_a_way_that_wor
 
 def test_a_store_too_new_is_refused_with_a_way_that_works(pawl, server, history, restored):
     sql(restored, f"UPDATE pawl.schema_version SET version = {KNOWN + 1}")
-    assert "from a newer pawl" in pawl("db", "migrate", env=at(restored)).stderr
-    pawl("db", "dump", "newer.dump", env=at(restored))
-    assert "upgrade pawl" in pawl("db", "restore", "newer.dump", status=2).stderr
-
-    sql(restored, "UPDATE pawl.schema_version SET oldest_usable = version")
     before = contents(restored)
     for command in (["dump", "x"], ["restore", history.dump], ["prune"], ["migrate"]):
         message = pawl("db", *command, env=at(restored), status=3).stderr

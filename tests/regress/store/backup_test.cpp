@@ -111,16 +111,17 @@ TEST_F(BackupTest, EveryBitComesBackAndALaterMigrationSeesTheRows) {
   Store({.url = url}).record({run});
   const std::string old_dump = dump(built_in_migrations());
 
-  // Its table sorts before the one that it refers to, and it shuts older programs out.
+  // Its table sorts before the one that it refers to.
   const std::vector<Migration> newer = with(R"(
       CREATE TABLE pawl.annotations (id serial, run_id integer REFERENCES pawl.runs,
                                      twice integer GENERATED ALWAYS AS (2 * run_id) STORED);
-      INSERT INTO pawl.annotations (run_id) SELECT id FROM pawl.runs;
-      UPDATE pawl.schema_version SET oldest_usable = version + 1)");
+      INSERT INTO pawl.annotations (run_id) SELECT id FROM pawl.runs)");
   migrate(url, newer);
   EXPECT_THAT(environment_error([&] { std::ignore = dump(built_in_migrations()); }),
               HasSubstr("upgrade pawl"));
   const std::string new_dump = dump(newer);
+  EXPECT_THAT([&] { restore(url, built_in_migrations(), new_dump); },
+              testing::ThrowsMessage<InputError>(HasSubstr("upgrade pawl")));
 
   const std::string prepared = new_database("prepared");
   migrate(prepared, newer);
@@ -131,7 +132,8 @@ TEST_F(BackupTest, EveryBitComesBackAndALaterMigrationSeesTheRows) {
     EXPECT_THAT(
         sql(target, "SELECT twice || ' ' || nextval('pawl.annotations_id_seq') FROM pawl.annotations"),
         ElementsAre("2 2"));
-    sql(target, "UPDATE pawl.schema_version SET oldest_usable = 1");
+    // Only a store of this program's own version opens.
+    sql(target, "UPDATE pawl.schema_version SET version = version - 1");
     EXPECT_EQ(Fingerprint(Store({.url = target}).runs_of("acme", "c", {}).at(0)).text, Fingerprint(run).text);
   }
 }
