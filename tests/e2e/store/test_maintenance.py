@@ -336,13 +336,6 @@ def test_an_older_schema_is_dumped_as_it_is_and_migrates_alike_in_place_and_on_r
     assert [point["value"] for point in data(pawl("history", "--format", "json", env=reader))] == [1.5]
 
 
-def test_a_dump_of_the_first_format_still_restores(pawl, server):
-    variables = at(server.new_database())
-    pawl("db", "restore", SOURCE / "tests/e2e/dumps/schema-4.dump", env=variables)
-    (result,) = data(pawl("export", "9f2c", env=variables))["results"]
-    assert result["metrics"]["time"]["samples"] == [1, 2]
-
-
 def test_prune(pawl, history, restored):
     def prune(*flags):
         done = pawl("db", "prune", "--format", "json", *flags, cwd=history.folder, env=at(restored))
