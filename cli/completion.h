@@ -1,4 +1,4 @@
-// Shell completion, from the table of commands.
+// This file writes the shells' completion scripts from the table of commands.
 #pragma once
 
 #include <string>
@@ -12,8 +12,8 @@ namespace pawl::cli {
 enum class Shell { bash, zsh, fish };
 inline constexpr EnumWords<Shell, 3> kShellWords{"shell", {"bash", "zsh", "fish"}};
 
-// An option's placeholder says what is offered for it: "one|two" those words, and FILE, FOLDER, REV or
-// SUITE what there is of that kind.
+// A flag's placeholder decides what is offered for it: "one|two" offers those words, and FILE, FOLDER, REV or
+// SUITE offers what there is of that kind.
 [[nodiscard]] std::string completion_script(Shell shell, const std::vector<Subcommand>& commands);
 
 }  // namespace pawl::cli

@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
   // Merging glibc's fast bins took a fifth of the time of reading a large file.
   mallopt(M_MXFAST, 0);
 #endif
-  // A git hook sets these, and they would make git in every worktree write to the user's own index.
+  // A git hook sets these variables, which would make git in every worktree write to the user's own index.
   for (const char* name : {"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"})
     unsetenv(name);
   pawl::catch_interrupts();

@@ -11,7 +11,7 @@
 namespace pawl::cli {
 namespace {
 
-// Each of these can stand only inside a string, where an escape means the same.
+// In JSON, a control character or "##[" can stand only inside a string, where an escape means the same.
 std::string escape_steering(std::string_view json) {
   std::string escaped;
   escaped.reserve(json.size());
@@ -29,7 +29,7 @@ std::string escape_steering(std::string_view json) {
   return escaped.append(json.substr(copied));
 }
 
-// A job's log is a pipe like any other.
+// A job's log cannot be told from any other pipe, so in GitHub Actions every pipe counts as shown.
 bool is_output_shown() {
   struct stat status {};
   const bool is_file = fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);

@@ -1,4 +1,4 @@
-// JSON and CSV hold users' text whole, and standard output may be a terminal or a job's log.
+// This file keeps users' text from steering a terminal or a job's log, as JSON and CSV hold that text whole.
 #pragma once
 
 #include <string>
@@ -6,7 +6,8 @@
 
 namespace pawl::cli {
 
-// JSON keeps its meaning, with more of it escaped. Other text is changed only where it is about to be shown.
+// JSON only gets more escapes, so it keeps its meaning. Other text is changed only if it is about to be
+// shown.
 [[nodiscard]] std::string safe_for_standard_output(std::string_view data);
 
 }  // namespace pawl::cli

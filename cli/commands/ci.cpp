@@ -20,7 +20,7 @@ struct CiArguments : MeasuringArguments, JobArguments {
 void show(const Run& measured, judge::Verdict verdict, Format format) {
   if (format == Format::table) {
     print(report::render_run(measured, format) + "\n");
-    // With no baseline, the new rows would only repeat that table.
+    // With no baseline, the verdict's new rows would only repeat the run's table.
     std::erase_if(verdict.rows, [&](const judge::Row& row) {
       return !verdict.has_baseline && row.verdict == judge::RowVerdict::added && !row.blocks;
     });
@@ -45,7 +45,7 @@ ExitStatus run_job(const CiArguments& arguments) {
 }
 
 ExitStatus handle_ci(const CiArguments& arguments) {
-  // From the event alone, as the fault may be in pawl.yml.
+  // The error's target comes from the event alone, as the fault may be in pawl.yml.
   const auto tell_github = [&] {
     flows::publish_error(flows::publish_target_of(flows::read_github_event(), arguments.dry_run));
   };

@@ -18,7 +18,7 @@ struct InitArguments {
 };
 
 constexpr const char* kDefaultRunner = "ubuntu-24.04";
-// The most jobs that GitHub makes of one matrix.
+// GitHub makes at most this many jobs of one matrix.
 constexpr int kMostJobs = 256;
 
 std::string action_from(const InitArguments& arguments) {

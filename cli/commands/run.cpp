@@ -28,7 +28,7 @@ struct RunArguments : MeasuringArguments, ProfileArguments, ReportArguments {
   Given output_json_for_dashboard;
 };
 
-// Earlier results must not be lost to a path that turns out to be unwritable after the run.
+// If --out turns out to be unwritable after the run, the results go to the default file and are not lost.
 void write_results(const flows::Project& project, const Run& run, const std::optional<std::string>& out) {
   const auto default_file = [&] { return project.folder("results") / (run.id.substr(0, 12) + ".json"); };
   const fs::path file = out ? fs::path(*out) : default_file();
@@ -48,7 +48,7 @@ void write_results(const flows::Project& project, const Run& run, const std::opt
   inform("results: " + shown_path(file));
 }
 
-// Made before the run, so that a bad folder costs no measuring.
+// The folder is made before the run, so that a bad one costs no measuring.
 std::optional<fs::path> plot_folder(const RunArguments& arguments, const flows::Project& project) {
   const Given& folder = arguments.plot_dir;
   if (!arguments.visualize) {

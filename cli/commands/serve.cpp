@@ -20,7 +20,7 @@ dashboard::ServerAddress address_from(const ServeArguments& arguments) {
   constexpr int kLastPort = 65535;
   dashboard::ServerAddress address{.allowed_hosts = arguments.allow_host};
   address.host = trim(arguments.host.value_or(address.host));
-  // To the library, no name means every address.
+  // cpp-httplib would take an empty name for every address.
   if (address.host.empty()) throw InputError("--host", "it is empty; give an address, such as 127.0.0.1");
   if (const Given& text = arguments.port) {
     address.port = parse_integer(*text).value_or(-1);

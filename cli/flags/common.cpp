@@ -13,7 +13,7 @@
 namespace pawl::cli {
 
 void print(std::string_view data) {
-  // A reader such as `head` has had all that it wanted.
+  // A closed pipe is no error, because a reader such as `head` has had all that it wanted.
   if (append_all_or_nothing(STDOUT_FILENO, safe_for_standard_output(data)) || errno == EPIPE) return;
   throw EnvironmentError(fmt::format(
       "cannot write to standard output: {}; send it to a place with free space", system_error_text()));

@@ -24,7 +24,7 @@ ExitStatus run_as_job(const std::function<ExitStatus()>& job, const std::functio
   try {
     return job();
   } catch (const Interrupted&) {
-    // A cancelled job has a successor, whose status must stand.
+    // A cancelled job reports nothing, so that the status of the job that replaced it stands.
     throw;
   } catch (const std::exception& error) {
     flows::report_error_to_job(error.what());

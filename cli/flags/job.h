@@ -1,4 +1,4 @@
-// What the commands that run as a job of GitHub Actions share.
+// This file has the flags and the error reporting of the commands that run as a job of GitHub Actions.
 #pragma once
 
 #include <functional>
@@ -13,10 +13,11 @@ struct JobArguments : ReportArguments {
   bool dry_run = false;
 };
 [[nodiscard]] Flags job_flags(JobArguments& arguments);
-// The project, with --pr as its pull request.
+// Opens the project, and makes --pr its pull request.
 [[nodiscard]] flows::Project job_project_from(const JobArguments& arguments);
 
-// An error also goes to the job summary and the step outputs, and then to `tell`.
+// Runs `job`. If that throws, the error goes to the job summary and the step outputs, `tell` is called, and
+// the error is thrown on.
 ExitStatus run_as_job(const std::function<ExitStatus()>& job, const std::function<void()>& tell = {});
 
 }  // namespace pawl::cli

@@ -1,4 +1,5 @@
-// An Error that one of these throws becomes its problem, and says the remedy itself.
+// These are the checks of `pawl doctor`. An Error that a check throws becomes its problem, and the error's
+// remedy becomes its fix.
 #pragma once
 
 #include "flows/doctor/doctor.h"

@@ -8,7 +8,7 @@
 namespace pawl::flows::doctor {
 namespace {
 
-// In a scratch folder, so that the project is left without one.
+// The server is tried in a scratch folder, so that the check creates no store in the project.
 CheckResult try_private_store(const fs::path& home) {
   fs::path existing = home;
   for (std::error_code hidden; existing.has_relative_path() && !fs::exists(existing, hidden);)

@@ -46,7 +46,7 @@ CheckResult run_check(const char* name, Check check) {
   return finding;
 }
 
-// Enough for the other checks, where pawl.yml cannot be read.
+// This project is enough for the other checks if pawl.yml cannot be read.
 Project bare_project() {
   Project project{.root = fs::current_path()};
   try {

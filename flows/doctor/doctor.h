@@ -1,4 +1,4 @@
-// Diagnosing a machine and a project. It changes neither, and its text holds no secret.
+// `pawl doctor` diagnoses a machine and a project. It changes neither, and its text holds no secret.
 #pragma once
 
 #include <map>
@@ -30,10 +30,10 @@ struct Options {
   Seconds noise_time{};  // How long to measure the noise.
 };
 
-// One finding for each check. A check that fails does not stop the others.
+// Returns one result for each check. A check that fails does not stop the others.
 [[nodiscard]] std::vector<CheckResult> examine(const Options& options);
 
-// Bad input if the only problem is in pawl.yml.
+// The status is bad input if the only problem is in pawl.yml.
 [[nodiscard]] ExitStatus status_of(const std::vector<CheckResult>& findings);
 
 [[nodiscard]] std::string render_checks(const std::vector<CheckResult>& findings, Format format);

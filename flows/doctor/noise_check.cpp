@@ -1,4 +1,4 @@
-// Pairs a command with itself, by the method of `pawl ab --commands`.
+// The noise check pairs a command with itself, by the method of `pawl ab --commands`.
 #include <fmt/core.h>
 #include <cmath>
 #include <cstdlib>
@@ -15,7 +15,7 @@
 namespace pawl::flows::doctor {
 namespace {
 
-// Enough for an interval.
+// A confidence interval needs this many rounds.
 constexpr std::size_t kLeastRounds = 10;
 
 // Sorting works the processor, the caches and the allocator, and every system has the program.
@@ -71,7 +71,7 @@ CheckResult check_noise(const Config& config, Seconds time) {
   if (!estimate.interval)
     return {CheckStatus::warning, "the timings are too wild to judge", ways_to_less_noise()};
   const double detects = (1 + estimate.interval->high) / (1 + estimate.change) - 1;
-  // An interval narrows with the root of the rounds.
+  // An interval narrows with the square root of the number of rounds.
   const double within_budget = detects * std::sqrt(spent / config.case_budget);
   const double tolerance = policy_for(config.rules, {}, "time", {}).paired_tolerance;
   CheckResult finding{

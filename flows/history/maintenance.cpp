@@ -47,7 +47,7 @@ class DumpInput {
     if (isatty(input_.get()) == 1) throw InputError(name_, "it is a terminal; name a dump's file");
   }
 
-  // One that can be read twice is checked first, so that a bad one does not even create a store.
+  // A file that can be read twice is checked first, so that a bad dump does not even create a store.
   store::DumpReader checked_reader() {
     const off_t start = lseek(input_.get(), 0, SEEK_CUR);
     store::DumpReader first = reader();
@@ -141,7 +141,7 @@ std::string prune_store(const Project& project, const store::PruneRules& rules, 
   store::Store store(location);
   std::vector<std::string> names = store.projects();
   if (!all_projects && !names.empty()) {
-    // Deleting takes no guess at another project, as reading does.
+    // Reading falls back on the store's only project, but deleting must never guess.
     if (!contains(names, project.name))
       throw InputError("--project", unknown_word("project", project.name, names));
     names = {project.name};

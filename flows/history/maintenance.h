@@ -1,4 +1,4 @@
-// Looking after a store: backups, retention and upgrades. Each says what it did.
+// This file dumps, restores, prunes and migrates a store. Each function tells the user what it did.
 #pragma once
 
 #include "core/text/output_format.h"
@@ -13,7 +13,7 @@ void restore_from_file(const Project& project, const fs::path& file);
 
 void migrate_store(const Project& project, bool dry_run);
 
-// Returns the report of what went.
+// Returns the report of what was dropped.
 [[nodiscard]] std::string prune_store(const Project& project, const store::PruneRules& rules,
                                       bool all_projects, Format format);
 

@@ -55,7 +55,7 @@ void complete(const Project& project, const std::string& file, const RunOverride
   const std::string own_hardware = run.hardware.name;
   if (overrides.commit) {
     run.commit = commit_from_flag(project, *overrides.commit);
-    // What was uncommitted on top of one commit is said to be another.
+    // If --commit names another commit than the file's, that commit is taken to hold the uncommitted changes.
     if (!own_commit.empty() && !run.commit.starts_with(own_commit)) run.dirty = false;
   } else if (run.commit.empty()) {
     take_commit_from_checkout(project, file, run);
@@ -68,14 +68,14 @@ void complete(const Project& project, const std::string& file, const RunOverride
   run.branch = overrides.branch.value_or(run.branch);
   if (project.event.pull_request && !run.pr && !overrides.commit && own_commit.empty())
     run.pr = project.event.pull_request->number;
-  // Filed under another commit or machine, it is another run.
+  // A run that is filed under another commit or hardware is another run, and needs another id.
   if (run.commit != own_commit || run.hardware.name != own_hardware) {
     if (!run.id.empty()) run.id = sha256_hex(run.id + run.commit + run.hardware.name).substr(0, 32);
   }
   run.id = run_id(run);
 }
 
-// One commit for all of a history would flatten it.
+// --commit is ignored for a file with several commits, as it would flatten that history.
 RunOverrides overrides_for(const std::vector<Run>& runs, const std::string& file, RunOverrides overrides) {
   const auto names_commit = [](const Run& run) { return !run.commit.empty(); };
   const auto is_of_first = [&](const Run& run) { return run.commit == runs.front().commit; };

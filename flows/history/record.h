@@ -1,3 +1,4 @@
+// `pawl record` stores result files that were measured elsewhere.
 #pragma once
 
 #include <optional>
@@ -8,7 +9,7 @@
 
 namespace pawl::flows {
 
-// Each one that is set replaces what the files say, but a history keeps its commits.
+// An override that is set replaces what the files say, except that a file with several commits keeps them.
 struct RunOverrides {
   std::optional<std::string> project;
   std::optional<std::string> commit;

@@ -1,4 +1,4 @@
-// Taking a run from a broken machine out of the history, and bringing it back.
+// This file takes a run from a broken machine out of the history, and brings it back.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,7 @@ void withdraw_runs(const Project& project, const std::string& word,
 void bring_back_runs(const Project& project, const std::string& word,
                      const std::optional<std::string>& hardware);
 
-// Oldest first.
+// Returns the withdrawn runs, oldest first.
 [[nodiscard]] std::vector<store::RunEntry> withdrawn_runs(const Project& project,
                                                           const std::optional<std::string>& hardware);
 

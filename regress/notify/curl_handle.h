@@ -1,4 +1,4 @@
-// What HTTP and SMTP share of libcurl.
+// This file wraps the part of libcurl that HTTP and SMTP share.
 #pragma once
 
 #include <curl/curl.h>
@@ -16,7 +16,7 @@ struct Freed {
   void operator()(auto* pointer) const { Free(pointer); }
 };
 
-// One transfer, which has a time limit and which Ctrl-C stops.
+// A CurlHandle makes one transfer, which has a time limit and which Ctrl-C stops.
 class CurlHandle {
  public:
   // No proxy is used for a server that `is_loopback`. Throws EnvironmentError.

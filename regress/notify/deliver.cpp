@@ -9,7 +9,7 @@
 namespace pawl::notify {
 namespace {
 
-// In the order of ReceiverType.
+// The senders are in the order of ReceiverType.
 constexpr std::array kSenders{deliver_issue, deliver_slack, deliver_webhook, deliver_mail};
 static_assert(kSenders.size() == kReceiverTypeWords.words.size());
 

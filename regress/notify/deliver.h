@@ -1,4 +1,4 @@
-// Sending a notice to a receiver.
+// This file sends a notice to a receiver of any type.
 #pragma once
 
 #include <string>
@@ -9,8 +9,8 @@
 namespace pawl::notify {
 
 struct Delivery {
-  std::string url;      // The web address; empty for other receivers.
-  std::string preview;  // In a dry run: what would be sent, as lines for the caller to print.
+  std::string url;      // A GitHub receiver gives the web address here.
+  std::string preview;  // A dry run gives what would be sent here, for the caller to print.
 };
 
 // Returns once the receiver has taken the notice. A dry run needs no secret and no network.

@@ -12,7 +12,7 @@
 namespace pawl::notify {
 namespace {
 
-// A page of 100 comments of 256 KiB each fits.
+// The limit lets a page of 100 comments of 256 KiB each through.
 constexpr std::size_t kLargestReplyMiB = 32;
 constexpr int kMostRedirects = 5;
 constexpr std::size_t kQuotedBytes = 300;
@@ -48,7 +48,7 @@ std::vector<std::string> header_lines(const HttpRequest& request) {
   if (!request.token.empty())
     lines.push_back("Authorization: Bearer " + checked_token(request.token, "the token"));
   if (!request.json.empty()) lines.emplace_back("Content-Type: application/json");
-  // Else libcurl holds a large body back, for a go-ahead that many servers never give.
+  // Without an empty Expect, libcurl holds a large body back for a go-ahead that many servers never give.
   lines.emplace_back("Expect:");
   return lines;
 }
@@ -88,7 +88,7 @@ Transfer perform(const HttpRequest& request, const std::string& url, const Origi
                       .was_sent = curl.info<long>(CURLINFO_REQUEST_SIZE) > 0}};
   transfer.reply.status = curl.info<long>(CURLINFO_RESPONSE_CODE);
   const char* redirect = curl.info<const char*>(CURLINFO_REDIRECT_URL);
-  // 303 points at the outcome of a request that has been carried out.
+  // A 303 is not followed, as it points at the outcome of a request that has been carried out.
   if (redirect != nullptr && transfer.reply.status != 303) transfer.redirect = redirect;
   return transfer;
 }

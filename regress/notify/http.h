@@ -1,4 +1,5 @@
-// HTTP through libcurl. No message names more of a URL than its origin, as the rest can be a secret.
+// This file makes HTTP requests through libcurl. No message names more of a URL than its origin, as the rest
+// can be a secret.
 #pragma once
 
 #include <map>
@@ -21,16 +22,16 @@ struct HttpRequest {
 };
 
 struct HttpReply {
-  long status = 0;                             // 0 where no whole reply came.
-  std::string failure;                         // Why none came.
+  long status = 0;                             // The status is 0 if no whole reply came.
+  std::string failure;                         // Why no reply came.
   bool was_sent = true;                        // False where the server cannot have acted on the request.
   std::map<std::string, std::string> headers;  // The names are in lower case.
   std::string body;
 
   [[nodiscard]] bool ok() const { return status / 100 == 2; }
-  // Empty if absent.
+  // Returns empty text if the reply has no such header.
   [[nodiscard]] std::string header(const std::string& name) const;
-  // "status 502", or the failure.
+  // Returns text such as "status 502", or the failure.
   [[nodiscard]] std::string describe() const;
 };
 
@@ -39,20 +40,21 @@ struct Origin {
   std::string host;
   std::string port;
 
-  // Empty unless `url` is a whole http or https URL.
+  // Returns nothing unless `url` is a whole http or https URL.
   [[nodiscard]] static std::optional<Origin> of(const std::string& url);
   [[nodiscard]] std::string text() const;
   [[nodiscard]] bool is_loopback() const;
   bool operator==(const Origin&) const = default;
 };
 
-// For a segment of a path, or a value in a query: "a/b" becomes "a%2Fb".
+// Encodes a segment of a path, or a value in a query: "a/b" becomes "a%2Fb".
 [[nodiscard]] std::string percent_encoded(std::string_view text);
 
-// The token without the blanks around it. Throws InputError if it could not be a header's value.
+// Returns the token without the blanks around it. Throws InputError if it could not be a header's value.
 [[nodiscard]] std::string checked_token(const std::string& token, const std::string& name);
 
-// A server's words, fit for a message: one short line, without the token that it may have echoed.
+// Makes a server's words fit for a message: one short line, without the token that the server may have
+// echoed.
 [[nodiscard]] std::string quotable(std::string words, const std::string& token);
 
 // Repeats the request at a redirect within its origin. Throws EnvironmentError where trying again

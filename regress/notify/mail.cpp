@@ -1,4 +1,4 @@
-// A notice as plain-text mail.
+// This file sends a notice as plain-text mail.
 #include <fmt/chrono.h>
 #include <fmt/core.h>
 #include <openssl/evp.h>
@@ -13,7 +13,7 @@
 namespace pawl::notify {
 namespace {
 
-// In base64, these fill the 76 columns that a line may have.
+// In base64, this many bytes fill the 76 columns that a line may have.
 constexpr std::size_t kBodyLineBytes = 57;
 constexpr std::size_t kSubjectWordBytes = 39;
 
@@ -25,7 +25,8 @@ std::string base64(std::string_view bytes) {
   return text;
 }
 
-// RFC 2047. Text that looks like an encoded word is encoded too, or a reader would decode it.
+// Encodes a subject by RFC 2047. Text that looks like an encoded word is encoded too, or a reader would
+// decode it.
 std::string subject_value(std::string_view title) {
   const auto is_ascii = [](char byte) { return byte >= ' ' && byte <= '~'; };
   if (std::all_of(title.begin(), title.end(), is_ascii) && title.find("=?") == std::string_view::npos)
@@ -33,7 +34,7 @@ std::string subject_value(std::string_view title) {
   std::vector<std::string> words;
   while (!title.empty()) {
     std::size_t size = std::min(title.size(), kSubjectWordBytes);
-    // A word holds whole characters.
+    // An encoded word must hold whole characters.
     while (size < title.size() && (static_cast<unsigned char>(title[size]) & 0xC0U) == 0x80U) --size;
     words.push_back(fmt::format("=?UTF-8?B?{}?=", base64(title.substr(0, size))));
     title.remove_prefix(size);
@@ -56,7 +57,7 @@ std::string message_text(const Receiver& receiver, const Notice& shown, const st
       join({fmt::format("Date: {:%a, %d %b %Y %H:%M:%S} +0000", fmt::gmtime(std::time(nullptr))),
             "From: " + receiver.from, "To: " + join(receiver.to, ",\r\n "),
             "Subject: " + subject_value(shown.title), fmt::format("Message-ID: <pawl.{}@{}>", id, domain),
-            // Puts an alert's mails in one thread.
+            // This header puts an alert's mails in one thread.
             fmt::format("References: <pawl.alert.{}@{}>", shown.alert, domain),
             "Auto-Submitted: auto-generated", "MIME-Version: 1.0", "Content-Type: text/plain; charset=utf-8",
             "Content-Transfer-Encoding: base64", "", ""},

@@ -1,4 +1,4 @@
-// What is said about an alert, in a form that suits every receiver.
+// A Notice is what is said about an alert, in a form that suits every receiver.
 #pragma once
 
 #include <string>
@@ -11,19 +11,19 @@ namespace pawl::notify {
 enum class NoticeEvent { opened, updated, closed };
 inline constexpr EnumWords<NoticeEvent, 3> kNoticeEventWords{"event", {"opened", "updated", "closed"}};
 
-// Starts the `alert` of a notice that only tries a receiver out.
+// This prefix starts the `alert` of a notice that only tries a receiver out.
 inline constexpr std::string_view kTestAlert = "test-";
 
-// Its text is plain and may quote users' text: each receiver makes that harmless in its own way.
+// A notice's text is plain and may quote users' text, so each receiver makes it harmless in its own way.
 struct Notice {
-  std::string alert;  // The same in all notices of one alert, and no other's: letters, digits and dashes.
+  std::string alert;  // The alert's id, made of letters, digits and dashes.
   NoticeEvent event = NoticeEvent::opened;
   std::string title;
   std::vector<std::string> lines;
   report::Table series;
   std::string url;            // Where to read more; may be empty.
   std::string json;           // The alert as a JSON object, for programs.
-  std::string dashboard_url;  // Its worst series there; may be empty.
+  std::string dashboard_url;  // The alert's worst series on the dashboard; may be empty.
 };
 
 }  // namespace pawl::notify

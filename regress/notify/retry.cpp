@@ -15,9 +15,9 @@ namespace {
 constexpr int kMostRetries = 4;
 constexpr Seconds kLongestTotalWait{300};
 constexpr Seconds kFirstDelay{0.5};
-// GitHub asks for at least this after a limit that names no time.
+// GitHub asks for a wait of at least a minute after a rate limit that names no time.
 constexpr Seconds kFirstLimitDelay{60};
-// Keeps a wild header within what a message can print.
+// This bound keeps the delay of a wild header within what a message can print.
 constexpr double kLongestDelaySeconds = 86'400;
 
 bool is_used_up(const HttpReply& reply) { return reply.header("x-ratelimit-remaining") == "0"; }

@@ -1,3 +1,4 @@
+// This file decides whether a failed request is tried again, and how long to wait first.
 #pragma once
 
 #include <optional>
@@ -11,10 +12,10 @@ namespace pawl::notify {
 
 [[nodiscard]] bool is_rate_limit(const HttpReply& reply);
 
-// How long to wait after `reply`, with `earlier` retries gone before. Empty if the reply is final.
+// Returns how long to wait after `reply` and `earlier` retries, or nothing if the reply is final.
 [[nodiscard]] std::optional<Seconds> retry_delay(const HttpReply& reply, int earlier, Timestamp time);
 
-// The patience that all the requests of one job share.
+// All the requests of one job share one Retries, and so one limit on tries and on waiting.
 class Retries {
  public:
   explicit Retries(std::string server) : server_(std::move(server)) {}
@@ -23,7 +24,7 @@ class Retries {
   // Throws EnvironmentError once the tries or the time for waiting are used up.
   [[nodiscard]] bool wait_after(const HttpReply& reply);
 
-  // The same for a failure outside HTTP that may pass.
+  // Waits or throws as wait_after does, after a failure outside HTTP that may pass.
   void wait_after_failure(const std::string& failure);
 
  private:

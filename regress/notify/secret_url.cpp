@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kLongestErrorCode = 60;
 
-// Such as Slack's "channel_is_archived". Any other answer may echo the URL.
+// Only a bare code, such as Slack's "channel_is_archived", is quoted. Any other answer may echo the URL.
 std::string error_code(const HttpReply& reply, const std::string& url) {
   const std::string word = trim(reply.body);
   const bool is_code = word.size() <= kLongestErrorCode && url.find(word) == std::string::npos &&

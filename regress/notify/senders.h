@@ -1,4 +1,5 @@
-// One function for each type of receiver, and what they share. Others call `deliver`.
+// This file declares one function for each type of receiver, and what they share. Other folders call
+// `deliver`.
 #pragma once
 
 #include <string>
@@ -12,10 +13,10 @@ Delivery deliver_slack(const Receiver& receiver, const Notice& notice, bool dry_
 Delivery deliver_webhook(const Receiver& receiver, const Notice& notice, bool dry_run);
 Delivery deliver_mail(const Receiver& receiver, const Notice& notice, bool dry_run);
 
-// The value of the receiver's variable. Throws InputError if it is unset.
+// Returns the value of the receiver's variable. Throws InputError if the variable is unset.
 [[nodiscard]] std::string secret_url(const Receiver& receiver);
 
-// With retries. No message names any part of the URL, as some services put the secret in the host.
+// Posts with retries. No message names any part of the URL, as some services put the secret in the host.
 Delivery post_to_secret_url(const Receiver& receiver, const std::string& json,
                             const std::vector<std::string>& headers, bool dry_run);
 

@@ -1,4 +1,4 @@
-// A message for Slack's incoming webhooks.
+// This file sends a notice to one of Slack's incoming webhooks.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -15,7 +15,7 @@ using Json = nlohmann::ordered_json;
 constexpr std::size_t kHeaderBytes = 150;
 constexpr std::size_t kSectionBytes = 3'000;
 
-// This disarms <!channel>, <@U123> and forged links.
+// Escaping disarms <!channel>, <@U123> and forged links.
 std::string escaped(const std::string& text) {
   return join(split(join(split(join(split(text, '&'), "&amp;"), '<'), "&lt;"), '>'), "&gt;");
 }

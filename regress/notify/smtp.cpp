@@ -59,7 +59,7 @@ std::size_t take_reply(char* data, std::size_t /*one*/, std::size_t size, Attemp
 Attempt try_once(const Server& server, const Receiver& receiver, const std::string& message) {
   Attempt attempt{message};
   CurlHandle curl(server.url, server.is_loopback, Seconds(60));
-  // Anything less lets a server, or whoever stands before it, turn encryption off.
+  // Any weaker setting lets the server, or an attacker in between, turn encryption off.
   curl.set(CURLOPT_USE_SSL, static_cast<long>(CURLUSESSL_ALL));
   if (!receiver.ca_file.empty()) curl.set(CURLOPT_CAINFO, receiver.ca_file.c_str());
   if (!server.user.empty()) {
@@ -79,7 +79,7 @@ Attempt try_once(const Server& server, const Receiver& receiver, const std::stri
   return attempt;
 }
 
-// Empty where trying again may help.
+// Returns why the attempt failed for good, or empty text if trying again may help.
 std::string final_cause(const Attempt& attempt, const std::string& words) {
   if (attempt.refusal.starts_with('4')) return {};
   switch (attempt.code) {
@@ -110,7 +110,7 @@ void send_mail(const Receiver& receiver, const std::string& message) {
   const std::string name = "the mail server in " + receiver.url_variable;
   for (Retries retries(name);;) {
     const Attempt attempt = try_once(server, receiver, message);
-    // The refusal of a login may echo it, encoded, so only its code is shown.
+    // A server that refuses a login may echo the password, encoded, so only the refusal's code is shown.
     const std::string words =
         attempt.refusal.empty()
             ? curl_easy_strerror(attempt.code)

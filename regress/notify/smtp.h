@@ -1,4 +1,4 @@
-// SMTP through libcurl, always encrypted.
+// This file sends mail through libcurl, always encrypted.
 #pragma once
 
 #include <string>

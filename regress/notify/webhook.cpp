@@ -1,4 +1,4 @@
-// The whole notice as JSON, for programs.
+// This file posts the whole notice as JSON, for programs.
 #include <nlohmann/json.hpp>
 
 #include "core/text/json.h"

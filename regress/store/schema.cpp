@@ -8,7 +8,7 @@
 namespace pawl::store {
 namespace {
 
-// 0 for a database that pawl has never used. Refuses one that is too new.
+// Returns 0 for a database that pawl has never used, and throws if its version is newer than `known`.
 int usable_version(Transaction& transaction, const Address& address, int known) {
   if (transaction.query("SELECT FROM pg_tables WHERE schemaname = 'pawl' AND tablename = 'schema_version'")
           .empty()) {

@@ -1,4 +1,4 @@
-// Brings a database's tables up to this program's version.
+// This file brings a database's tables up to this program's schema version.
 #pragma once
 
 #include <string_view>
@@ -13,21 +13,21 @@ struct Migration {
   std::string_view sql;
 };
 
-// The files of migrations/. The first leads to version 1.
+// Returns the files of migrations/. The first file leads to version 1.
 [[nodiscard]] const std::vector<Migration>& built_in_migrations();
 
-// 0 for a database that pawl has never used. Refuses one that is too new for `known`, or that could not
-// be migrated for its encoding.
+// Returns the schema version, which is 0 for a database that pawl has never used. Throws if the version is
+// newer than `known`, or if the database needs a migration and its encoding allows none.
 [[nodiscard]] int checked_version(Transaction& transaction, const Address& address, int known);
 
-// From one version up to another. It does nothing if `from` is not the lower.
+// Migrates from version `from` up to `to`, and does nothing unless `from` is the lower.
 void apply_migrations(Transaction& transaction, const std::vector<Migration>& migrations, int from, int to);
 
-// Applies all that are missing, or none, and returns the version that it found. It only reads a database
-// that needs none.
+// Applies all of the missing migrations or none, and returns the version that it found. A database that needs
+// no migration is only read.
 int migrate(Database& database, const std::vector<Migration>& migrations, bool may_migrate);
 
-// Does the work of autovacuum's ANALYZE for each table that has doubled since its last.
+// Analyses each table that has doubled since its last analysis, because the private server has no autovacuum.
 void refresh_statistics(Transaction& transaction);
 
 }  // namespace pawl::store

@@ -1,4 +1,4 @@
-// A connection to a store as it is: nothing is migrated.
+// A Session connects to a store as it is, and migrates nothing.
 #pragma once
 
 #include <memory>
@@ -15,7 +15,7 @@ struct Session {
       : server(location.url ? nullptr : std::make_unique<PrivateServer>(location.home)),
         database(server ? server->address() : external_address(*location.url)) {}
 
-  std::unique_ptr<PrivateServer> server;  // Outlives the connection.
+  std::unique_ptr<PrivateServer> server;  // The server must outlive the connection.
   Database database;
 };
 

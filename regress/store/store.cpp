@@ -17,7 +17,7 @@ namespace pawl::store {
 
 namespace {
 
-// Sorted here, as the server's order depends on its locale.
+// The texts are sorted here, as the server's order depends on its locale.
 std::vector<std::string> sorted_texts(std::vector<ResultRow> rows) {
   std::vector<std::string> texts;
   texts.reserve(rows.size());

@@ -1,4 +1,5 @@
-// Runs in PostgreSQL. Failures of the database throw EnvironmentError, never with a password.
+// The store keeps runs in PostgreSQL. A failure of the database throws EnvironmentError, which never holds a
+// password.
 #pragma once
 
 #include <memory>
@@ -15,10 +16,10 @@ namespace pawl::store {
 class Database;
 
 struct StoreLocation {
-  std::optional<std::string> url;  // An external server. Without one, a private server under `home`.
+  std::optional<std::string> url;  // Without a URL, a private server under `home` is used.
   fs::path home;
-  bool may_migrate = true;  // False in a pull request's job. A private store is always migrated.
-  HardwareAliases aliases;  // Applied to all that is read or asked for, and to nothing that is written.
+  bool may_migrate = true;  // A pull request's job may not. A private store is always migrated.
+  HardwareAliases aliases;  // Aliases apply to reading, and never to writing.
 };
 
 struct SeriesKey {
@@ -36,7 +37,7 @@ struct BaselineQuery {
 
 struct HistoryQuery {
   std::string project;
-  std::vector<std::string> globs;  // As CaseId::matches. Empty: every case.
+  std::vector<std::string> globs;  // See CaseId::matches. With no glob, every case matches.
   std::optional<std::string> hardware;
   std::optional<std::string> metric;
   std::optional<std::string> branch;
@@ -45,9 +46,9 @@ struct HistoryQuery {
 struct PastQuery {
   std::string project;
   std::string hardware;
-  std::vector<std::string> ancestors;  // As in BaselineQuery.
+  std::vector<std::string> ancestors;  // The base comes first, and then the nearest commits.
   std::vector<std::string> excluded_runs;
-  std::size_t commits = 0;  // How many measured ones to read.
+  std::size_t commits = 0;  // This many measured commits are read.
   std::vector<SeriesKey> series;
   std::vector<CaseId> cases;
 };
@@ -56,7 +57,7 @@ struct PastQuery {
 struct PastRun {
   std::string commit;
   TextMap toolchain;
-  std::map<std::string, std::vector<std::pair<std::size_t, double>>> values;  // Valid ones, by unit.
+  std::map<std::string, std::vector<std::pair<std::size_t, double>>> values;  // Valid values, by unit.
   std::vector<std::pair<std::size_t, Status>> statuses;
 };
 
@@ -66,7 +67,7 @@ struct RunEntry {
   std::string hardware;
   Timestamp time;
   std::optional<Timestamp> withdrawn;
-  std::string reason;  // Why it was withdrawn.
+  std::string reason;  // Why the run was withdrawn.
 };
 
 // An empty field restricts nothing.
@@ -79,11 +80,11 @@ struct RunFilter {
 struct PastDuration {
   CaseId id;
   std::string suite;
-  int run = 0;  // Larger for a run that was recorded later.
+  int run = 0;  // A run that was recorded later has a larger number.
   Seconds duration{};
 };
 
-// A withdrawn run is kept, but only `run_entries` shows it.
+// The store keeps a withdrawn run, but only `run_entries` shows it.
 class Store {
  public:
   // Connects and migrates. The private server is created and started if need be, and stops when
@@ -95,30 +96,30 @@ class Store {
   // with no time gets the present. Returns how many were not there already.
   std::size_t record(const std::vector<Run>& runs);
 
-  // Every run of the commit, exactly as recorded, newest first.
+  // Returns every run of the commit, exactly as recorded, newest first.
   [[nodiscard]] std::vector<Run> runs_of(const std::string& project, const std::string& commit,
                                          const std::optional<std::string>& hardware);
 
-  // Runs that may be a baseline (clean, and not of a pull request), nearest commit first and then
-  // newest first. They are every such run of the nearest ancestor that has one; and then, for each
-  // wanted series that has no valid value from an ok case in those, the nearest run that has, cut
-  // down to the cases concerned.
+  // Returns runs that may be a baseline (clean, and not of a pull request), nearest commit first and then
+  // newest first. All such runs of the nearest measured ancestor are among them. If those lack a valid value
+  // from an ok case for a wanted series, the nearest run that has one is added, cut down to the cases
+  // concerned.
   [[nodiscard]] std::vector<Run> baseline_runs(const BaselineQuery& query);
 
-  // The runs that may be a baseline on the nearest measured commits, oldest first. The cost does not
-  // grow with the history behind those.
+  // Returns the runs that may be a baseline on the nearest measured commits, oldest first. Older history adds
+  // nothing to the cost.
   [[nodiscard]] std::vector<PastRun> past_runs(const PastQuery& query);
 
-  // Keeps the text of a verdict file beside a run, if that is stored and has none yet.
+  // Keeps the text of a verdict file beside a run, if the run is stored and has no verdict yet.
   void record_verdict(const std::string& project, const std::string& run_id, const std::string& document);
-  // The verdicts of those runs that have one, in the runs' order.
+  // Returns the verdicts of the runs that have one, in the runs' order.
   [[nodiscard]] std::vector<std::string> verdicts_of(const std::string& project,
                                                      const std::vector<std::string>& run_ids);
 
   // How long each case took in its last few runs, on any hardware.
   [[nodiscard]] std::vector<PastDuration> recent_durations(const std::string& project);
 
-  // Withdrawn or not, oldest first.
+  // Lists runs oldest first, whether they are withdrawn or not.
   [[nodiscard]] std::vector<RunEntry> run_entries(const std::string& project, const RunFilter& filter);
   void withdraw(const std::string& project, const std::vector<std::string>& run_ids,
                 const std::string& reason);
@@ -128,17 +129,18 @@ class Store {
   [[nodiscard]] std::vector<std::string> baseline_hardware(const std::string& project,
                                                            const std::vector<std::string>& commits);
 
-  // The runs that have a matching case, cut down to what matches, oldest first.
+  // Returns the runs that have a matching case, cut down to what matches, oldest first.
   [[nodiscard]] std::vector<Run> history(const HistoryQuery& query);
 
-  // Stored commits that begin with `prefix`: one that git no longer has can still be named.
+  // Returns the stored commits that begin with `prefix`, so that a commit that git no longer has can still be
+  // named.
   [[nodiscard]] std::vector<std::string> commits_starting_with(const std::string& project,
                                                                const std::string& prefix);
   [[nodiscard]] std::vector<std::string> projects();
   [[nodiscard]] std::vector<std::string> case_names(const std::string& project);
   [[nodiscard]] std::vector<std::string> hardware_names(const std::string& project);
 
-  // For this folder's other files.
+  // Only the other files of regress/store/ use these two.
   [[nodiscard]] Database& database();
   [[nodiscard]] const HardwareAliases& aliases() const;
 

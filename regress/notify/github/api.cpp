@@ -28,7 +28,7 @@ std::string required_variable(const std::string& name, const std::string& remedy
 
 JsonValue parse_body(const HttpReply& reply) { return JsonValue::parse(reply.body, "the reply"); }
 
-// GitHub's own words for a refusal. A proxy or a gateway answers in HTML, which says nothing here.
+// Returns GitHub's own words for a refusal. A proxy or a gateway answers in HTML, which is not worth quoting.
 std::string explanation(const HttpReply& reply) {
   try {
     const JsonValue body = parse_body(reply);

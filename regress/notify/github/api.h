@@ -1,4 +1,4 @@
-// GitHub's API: headers, retries, paging, and what its refusals mean.
+// This file calls GitHub's API. It handles headers, retries and paging, and explains refusals.
 #pragma once
 
 #include <functional>
@@ -17,12 +17,12 @@ struct GitHubTarget {
   std::function<HttpReply(const HttpRequest&)> send = send_request;
 };
 
-// From GITHUB_API_URL, GITHUB_REPOSITORY and GITHUB_TOKEN. Throws InputError.
+// Reads GITHUB_API_URL, GITHUB_REPOSITORY and GITHUB_TOKEN. Throws InputError.
 [[nodiscard]] GitHubTarget github_target_from_environment();
 
 [[noreturn]] void fail_as_not_github(const InputError& error, const GitHubTarget& target);
 
-// Calls `read`. A reply that it cannot read is the environment's failure, and not the user's bad input.
+// Calls `read`. A reply that cannot be read becomes the environment's failure, and not the user's bad input.
 template <typename Read>
 auto reading_replies(const GitHubTarget& target, Read read) {
   try {
@@ -32,8 +32,8 @@ auto reading_replies(const GitHubTarget& target, Read read) {
   }
 }
 
-// Its calls throw EnvironmentError, and InputError for a reply that is not the JSON they expect, so make
-// them inside reading_replies().
+// The calls of a GitHubApi throw EnvironmentError. They throw InputError for a reply that is not the JSON
+// they expect, so make them inside reading_replies().
 class GitHubApi {
  public:
   // Refusals name the `task`, such as "comment on pull request 7", and the `permission` it needs.
@@ -41,14 +41,14 @@ class GitHubApi {
 
   [[nodiscard]] std::string repository_url(const std::string& path) const;
 
-  // With retries, so only for a request that is safe to repeat.
+  // call() retries, so use it only for a request that is safe to repeat.
   [[nodiscard]] HttpReply call(const std::string& method, const std::string& url,
                                const std::string& json = {});
   [[nodiscard]] HttpReply call_once(const std::string& method, const std::string& url,
                                     const std::string& json) const;
   [[nodiscard]] bool wait_to_retry(const HttpReply& reply) { return retries_.wait_after(reply); }
 
-  // The body of a reply that has the status wanted.
+  // Returns the reply's body, and throws unless the reply has the status wanted.
   [[nodiscard]] JsonValue expect(const HttpReply& reply, long status) const;
   // Visits each item of each page. The URL may have a query.
   void list(const std::string& url, const std::function<void(const JsonValue&)>& visit);

@@ -1,4 +1,4 @@
-// The pull request's one comment.
+// This file keeps pawl's one comment on a pull request up to date.
 #pragma once
 
 #include <functional>

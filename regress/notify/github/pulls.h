@@ -1,4 +1,4 @@
-// Pull requests as they are now. Each request throws EnvironmentError.
+// This file asks GitHub for the present state of pull requests. A request that fails throws EnvironmentError.
 #pragma once
 
 #include <optional>
@@ -20,7 +20,7 @@ struct PullState {
 // Throws InputError if no pull request can have that number.
 [[nodiscard]] int pull_number(const JsonValue& number);
 
-// Empty if GitHub knows none of that number.
+// Returns nothing if GitHub knows no pull request of that number.
 [[nodiscard]] std::optional<PullState> find_pull(const GitHubTarget& target, int number);
 
 // `repository` is "owner/name", and may be a fork.

@@ -19,7 +19,7 @@ void post_status(const GitHubTarget& target, const std::string& commit, const Co
                               {"description", shorten(status.description, kDescriptionBytes)}};
   if (!status.url.empty()) body["target_url"] = status.url;
   GitHubApi api(target, "set the status of commit " + short_commit(commit), "statuses: write");
-  // Repeating it is harmless, as only the newest shows.
+  // Posting a status twice is harmless, as only the newest shows.
   const HttpReply reply =
       api.call("POST", api.repository_url("/statuses/" + percent_encoded(commit)), dump_json(body));
   if (reply.status != 201) (void)api.expect(reply, 201);

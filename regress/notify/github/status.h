@@ -1,4 +1,4 @@
-// Commit statuses. Each call throws EnvironmentError.
+// This file sets and reads commit statuses. A call that fails throws EnvironmentError.
 #pragma once
 
 #include <string>
@@ -20,10 +20,10 @@ struct CommitStatus {
   std::string url;          // May be empty.
 };
 
-// It supersedes any earlier one of its context.
+// A new status supersedes any earlier one of the same context.
 void post_status(const GitHubTarget& target, const std::string& commit, const CommitStatus& status);
 
-// Newest first.
+// Returns the commit's statuses, newest first.
 [[nodiscard]] std::vector<CommitStatus> statuses_of(const GitHubTarget& target, const std::string& commit);
 
 }  // namespace pawl::notify

@@ -10,7 +10,7 @@
 namespace pawl::store {
 namespace {
 
-// Where an empty store's own tables wait while those of an older dump take their name.
+// An empty store's own tables wait in this schema while those of an older dump take their names.
 constexpr const char* kSetAsideSchema = "pawl_before_restore";
 
 void require_empty(Transaction& transaction, const Address& address) {

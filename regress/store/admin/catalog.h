@@ -1,4 +1,4 @@
-// The tables and sequences that the schema has now, read from the server's catalogue.
+// This file reads the schema's present tables and sequences from the server's catalogue.
 #pragma once
 
 #include <cstdint>
@@ -22,21 +22,21 @@ struct TableLayout {
   std::vector<ColumnLayout> columns;
   bool operator==(const TableLayout&) const = default;
 
-  // For SQL: `"pawl"."runs"`, and `"id", "digest", …`.
+  // These give quoted names for SQL: `"pawl"."runs"`, and `"id", "digest", …`.
   [[nodiscard]] std::string path(std::string_view schema = "pawl") const;
   [[nodiscard]] std::string column_list() const;
 };
 
-// The last number that each gave out. One that gave none is left out.
+// Maps each sequence to the last number that it gave out. A sequence that gave none is left out.
 using Sequences = std::map<std::string, std::int64_t>;
 
-// Those that hold data, each after the tables that it refers to.
+// Returns the tables that hold data, each after the tables that it refers to.
 [[nodiscard]] std::vector<TableLayout> read_tables(Transaction& transaction);
 [[nodiscard]] Sequences read_sequences(Transaction& transaction);
-// It is undone with the transaction. A sequence that the schema lacks is passed over.
+// A rollback undoes this change. A sequence that the schema lacks is passed over.
 void set_sequences(Transaction& transaction, const Sequences& sequences);
 
-// `mode` is such as "ACCESS SHARE".
+// `mode` is one of PostgreSQL's lock modes, such as "ACCESS SHARE".
 void lock_tables(Transaction& transaction, const std::vector<TableLayout>& tables, std::string_view mode);
 
 }  // namespace pawl::store

@@ -16,7 +16,7 @@ constexpr int kDumpVersion = 1;
 constexpr std::size_t kLargestBlock = std::size_t{1} << 20;
 constexpr std::size_t kBlockLengthBytes = 4;
 
-// Each takes in the one before it, so a block can be neither lost, repeated nor moved.
+// Each checksum covers the one before it, so a block can be neither lost, repeated nor moved.
 std::string chained_checksum(const std::string& previous, std::string_view content) {
   return sha256_hex(previous + sha256_hex(content));
 }

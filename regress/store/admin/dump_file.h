@@ -1,4 +1,5 @@
-// The file of `pawl db dump`, as docs/maintenance.md describes it. Neither side holds more than a block.
+// This file writes and reads the format of `pawl db dump`. The writer and the reader each hold one block at a
+// time.
 #pragma once
 
 #include <cstddef>
@@ -25,14 +26,14 @@ struct DumpHeader {
 [[nodiscard]] DumpHeader parse_dump_header(std::string text, const std::string& source_name);
 
 using ByteSink = std::function<void(std::string_view)>;
-// Fills some of the buffer, and says how much: 0 only at the end.
+// A source fills some of the buffer and returns how much, which is 0 only at the end.
 using ByteSource = std::function<std::size_t(char* buffer, std::size_t size)>;
 
 class DumpWriter {
  public:
   DumpWriter(ByteSink sink, const DumpHeader& header);
 
-  // For each of the header's tables in turn.
+  // Call these two for each of the header's tables in turn.
   void add(std::string_view rows);
   void end_table();
 
@@ -43,14 +44,15 @@ class DumpWriter {
   std::string checksum_;
 };
 
-// Gives out nothing that its checksum has not vouched for. Throws InputError.
+// A DumpReader gives out a block only after its checksum has matched. It throws InputError.
 class DumpReader {
  public:
   DumpReader(ByteSource source, std::string source_name);
 
   [[nodiscard]] const DumpHeader& header() const { return header_; }
   [[nodiscard]] const std::string& name() const { return name_; }
-  // The next piece of the current table, valid until the next call. It is empty at the end of each table.
+  // Returns the next piece of the current table, which is valid until the next call. An empty piece ends each
+  // table.
   [[nodiscard]] std::string_view next();
   // Reads all that is left, and requires the file to end there.
   void finish();

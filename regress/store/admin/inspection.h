@@ -1,4 +1,4 @@
-// What state a store is in. Nothing here migrates it, or writes to it.
+// This file finds out what state a store is in, without migrating it or writing to it.
 #pragma once
 
 #include <string>
@@ -9,16 +9,16 @@
 namespace pawl::store {
 
 struct StoreState {
-  std::string description;  // With no password.
+  std::string description;  // The description holds no password.
   std::string role;
   std::string server_version;
-  int schema_version = 0;  // 0 if pawl has never used it.
-  int known_version = 0;   // This program's.
+  int schema_version = 0;  // The version is 0 if pawl has never used the database.
+  int known_version = 0;   // The newest version that this program knows.
   bool is_read_only = false;
   bool may_migrate = false;
-  // Such as "INSERT ON pawl.runs".
+  // These list the rights that the role lacks, such as "INSERT ON pawl.runs".
   std::vector<std::string> lacks_to_record;
-  std::vector<std::string> lacks_to_update;  // For withdrawals and alerts.
+  std::vector<std::string> lacks_to_update;  // Withdrawals and alerts need these rights.
 };
 
 // Starts a private server, and creates it if need be. Throws EnvironmentError.

@@ -50,7 +50,7 @@ class Pruner {
 
   static bool loses_something(const Choice& choice) { return choice.run.is_whole || choice.run.samples > 0; }
 
-  // Those of closed alerts too, as their issues and pages still point there.
+  // Closed alerts count too, as their issues and pages still point to their commits.
   std::vector<std::string> commits_of_alerts() {
     std::set<std::string> commits;
     for (ResultRow& row :
@@ -110,7 +110,7 @@ class Pruner {
       transaction_.query(fmt::format("DELETE FROM pawl.{} WHERE run_id = $1::integer", table), choice.id);
   }
 
-  // Runs and alerts kept coming while the rows were deleted.
+  // The choice is made again, because new runs and alerts may have come while the rows were deleted.
   void require_still_unneeded(const std::vector<Choice>& dropped) {
     std::map<int, bool> allowed;
     for (const Choice& choice : choose()) allowed.emplace(choice.id, choice.run.is_whole);
@@ -123,7 +123,7 @@ class Pruner {
     }
   }
 
-  // With them go the cases and the hardware that no other run has, which would otherwise still be listed.
+  // The cases and the hardware that no other run has go with the runs, or they would still be listed.
   void drop_headers(const std::vector<Choice>& dropped) {
     ArrayParameter ids(SqlType::integer);
     for (const Choice& choice : dropped) {

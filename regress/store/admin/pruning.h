@@ -1,4 +1,4 @@
-// Deletes what no verdict and no alert depends on. docs/maintenance.md has the rules.
+// Pruning deletes the old runs and samples that no verdict and no alert depends on.
 #pragma once
 
 #include <cstdint>
@@ -23,16 +23,17 @@ struct PrunedRun {
   std::string commit;
   Timestamp time;
   std::optional<int> pr;
-  bool is_whole = false;  // Otherwise only its samples go.
+  bool is_whole = false;  // True if the whole run goes, and false if only its samples do.
   std::int64_t measurements = 0;
   std::int64_t samples = 0;
 };
 
-// All of it or none, oldest first. Other jobs wait only for its last moment.
+// Prunes the project in one transaction, and returns what went, oldest first. Other jobs wait only for the
+// last step.
 [[nodiscard]] std::vector<PrunedRun> prune_project(Store& store, const std::string& project,
                                                    const PruneRules& rules);
 
-// Lets new rows use the space. The private server does not do so by itself.
+// Lets new rows use the space of pruned ones, which the private server does not do by itself.
 void reclaim_space(Store& store);
 
 }  // namespace pawl::store

@@ -82,10 +82,10 @@ void refuse_spilt_password(const std::string& url, const TextMap& options) {
   if (stray < url.find('?', credentials_end)) throw malformed("an @ after the start of the host");
 }
 
-// In whole seconds, as libpq takes it.
+// Returns PAWL_DATABASE_TIMEOUT in whole seconds, as libpq takes it.
 std::optional<std::string> chosen_timeout() {
   constexpr const char* kVariable = "PAWL_DATABASE_TIMEOUT";
-  constexpr Seconds kShortest{2};  // libpq's own least.
+  constexpr Seconds kShortest{2};  // libpq allows no less.
   constexpr Seconds kLongest = std::chrono::days(1);
   const std::optional<std::string> text = environment_variable(kVariable);
   if (!text) return std::nullopt;
@@ -93,7 +93,7 @@ std::optional<std::string> chosen_timeout() {
       std::lround(std::clamp(parse_duration(*text, kVariable), kShortest, kLongest).count()));
 }
 
-// libpq refuses what is no number, and waits for ever on one that is not positive.
+// libpq refuses a timeout that is no number, and waits for ever on one that is not positive.
 Seconds patience_of(const std::string& timeout) {
   return Seconds(std::max(0, parse_integer(trim(timeout)).value_or(0)));
 }

@@ -1,4 +1,4 @@
-// Where a server is, in the form that libpq takes and in one that is safe to print.
+// An Address says where a server is, in the form that libpq takes and in one that is safe to print.
 #pragma once
 
 #include <map>
@@ -11,18 +11,18 @@ namespace pawl::store {
 
 inline constexpr const char* kPrivateRole = "pawl";
 inline constexpr const char* kPrivateDatabase = "postgres";
-inline constexpr const char* kPrivatePort = "5432";  // Only a part of the socket's name.
+inline constexpr const char* kPrivatePort = "5432";  // The port is only a part of the socket's name.
 
 struct Address {
   std::string conninfo;
   std::string description;  // "the database results at db.example.com:5432", with no password.
-  std::string remedy;       // What to do when it does not answer.
+  std::string remedy;       // What to do when the server does not answer.
   bool is_private = false;
-  Seconds patience{};  // How long it may give no sign of life. Zero is for ever.
+  Seconds patience{};  // How long the server may give no sign of life. Zero is for ever.
 };
 
-// libpq takes whatever a connection string leaves out from PG* variables, which are meant for other
-// servers than the private one. Some, such as PGSERVICE, cannot be overridden.
+// Hides the PG* variables while a connection to the private server is made. libpq fills in a connection
+// string from them, but they are meant for other servers, and some, such as PGSERVICE, cannot be overridden.
 class HiddenVariables {
  public:
   explicit HiddenVariables(const Address& address);

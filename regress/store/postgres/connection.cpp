@@ -6,7 +6,7 @@
 #include <new>
 #include <pqxx/pqxx>
 
-// What one version of libpqxx requires, the next deprecates.
+// Each version of libpqxx deprecates calls that the one before it requires.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 namespace pawl::store {
@@ -46,7 +46,7 @@ auto translating_failures(Action action) {
   try {
     return action();
   } catch (const pqxx::insufficient_privilege& error) {
-    throw SqlFailure(error.what(), "42501");  // libpqxx drops the code of this one.
+    throw SqlFailure(error.what(), "42501");  // libpqxx drops this error's code.
   } catch (const pqxx::sql_error& error) {
     throw SqlFailure(error.what(), std::string(error.sqlstate()));
   } catch (const std::bad_alloc&) {
@@ -97,7 +97,7 @@ AdoptedConnection adopt(PGconn* handle) { return pqxx::connection::seize_raw_con
 
 using OwnedResult = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
-// A COPY in progress. One that is left unfinished takes the connection with it.
+// A CopyStream is a COPY in progress. If it is left unfinished, it shuts the connection.
 class CopyStream {
  public:
   CopyStream(PGconn* handle, const std::string& sql, ExecStatusType direction) : handle_(handle) {
@@ -120,7 +120,7 @@ class CopyStream {
     if (PQputCopyEnd(handle_, nullptr) != 1) fail();
   }
 
-  // Appends rows. False once there are no more.
+  // Appends rows to `piece`, and returns false once there are no more.
   bool receive(std::string& piece) {
     constexpr int kEndOfRows = -1;
     while (piece.size() < kPieceBytes) {

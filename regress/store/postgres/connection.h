@@ -1,4 +1,4 @@
-// All that pawl uses of libpqxx. This header and its source must also compile as C++17.
+// Connection wraps all that pawl uses of libpqxx. This header and its source must also compile as C++17.
 #pragma once
 
 #include <cstdint>
@@ -22,27 +22,27 @@ class SqlFailure : public std::runtime_error {
  public:
   SqlFailure(const std::string& message, std::string code)
       : std::runtime_error(message), code_(std::move(code)) {}
-  // The SQLSTATE; empty if the server gave none.
+  // Returns the SQLSTATE, which is empty if the server gave none.
   [[nodiscard]] const std::string& code() const { return code_; }
 
  private:
   std::string code_;
 };
 
-// The data of a COPY, in pieces that may end anywhere. A source gives an empty piece at its end.
+// The data of a COPY moves in pieces that may end anywhere. A source gives an empty piece at its end.
 using CopySource = std::function<std::string_view()>;
 using CopySink = std::function<void(std::string_view)>;
 
-// Where a connection has arrived, of all the servers that its URL may name.
+// An Endpoint is the server that a connection reached, of all that its URL may name.
 struct Endpoint {
   int socket = -1;
-  int process = 0;  // The server's, for this session. A connection pooler makes one up.
+  int process = 0;  // The id of the session's server process. A connection pooler makes one up.
   std::string host;
   std::string numeric_host;  // Empty for a Unix socket.
   std::string port;
 };
 
-// Throws SqlFailure. A lost connection stays lost.
+// Every method throws SqlFailure if it fails. A lost connection stays lost.
 class Connection {
  public:
   explicit Connection(const std::string& conninfo);
@@ -50,8 +50,8 @@ class Connection {
 
   // With no parameters, `sql` may be several statements.
   std::vector<Fields> execute(const std::string& sql, const Fields& parameters);
-  // For COPY … FROM STDIN and COPY … TO STDOUT. Both return the number of rows, and pass on what the
-  // callback throws. That ends the connection, as the server is then in the middle of a stream.
+  // These run COPY … FROM STDIN and COPY … TO STDOUT, and return the number of rows. An exception from the
+  // callback is passed on and ends the connection, as the server is then in the middle of a stream.
   std::int64_t copy_in(const std::string& sql, const CopySource& source);
   std::int64_t copy_out(const std::string& sql, const CopySink& sink);
 

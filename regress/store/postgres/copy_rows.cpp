@@ -7,7 +7,7 @@ namespace pawl::store {
 void copy_rows(Transaction& transaction, const std::string& target, std::size_t count,
                const std::function<void(std::size_t, CopyRows&)>& add_rows) {
   using namespace std::string_view_literals;
-  // The signature, no flags and no extension.
+  // The header has COPY's signature, no flags and no extension.
   constexpr std::string_view kHeader = "PGCOPY\n\xFF\r\n\0\0\0\0\0\0\0\0\0"sv;
   constexpr std::string_view kTrailer = "\xFF\xFF";
   constexpr std::size_t kPieceBytes = std::size_t{1} << 15;

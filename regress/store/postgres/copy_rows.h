@@ -1,4 +1,4 @@
-// Rows in the binary format of COPY, which is the cheapest way into a table.
+// This file writes rows in the binary format of COPY, which is the cheapest way into a table.
 #pragma once
 
 #include <cstddef>

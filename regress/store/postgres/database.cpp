@@ -115,7 +115,7 @@ Transaction::~Transaction() {
 }
 
 void Transaction::lock(int key) {
-  constexpr int kPawlLocks = 0x7061776C;  // "pawl": other programs may share the database.
+  constexpr int kPawlLocks = 0x7061776C;  // This spells "pawl", as other programs may share the database.
   query("SELECT pg_advisory_xact_lock($1::integer, $2::integer)", kPawlLocks, key);
 }
 

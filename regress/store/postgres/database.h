@@ -1,4 +1,5 @@
-// Transactions on one connection. Every failure is an EnvironmentError with its cause and remedy.
+// This file runs transactions on one connection. Every failure is an EnvironmentError with its cause and
+// remedy.
 #pragma once
 
 #include <memory>
@@ -20,7 +21,7 @@ class Database {
   ~Database();
 
   [[nodiscard]] const Address& address() const { return address_; }
-  // Makes the space of deleted rows free for new ones. It cannot be part of a transaction.
+  // Frees the space of deleted rows for new ones. A vacuum cannot be part of a transaction.
   void vacuum(const std::string& table);
 
  private:
@@ -37,7 +38,8 @@ class Database {
 // A reader sees one moment of the store. A writer sees what was committed before each statement.
 enum class Access { read, write };
 
-// Rolls back unless committed. Nothing outlives it on the server, so a connection pooler may stand between.
+// A Transaction rolls back unless it is committed. No setting or lock outlives it, so it works through a
+// connection pooler.
 class Transaction {
  public:
   Transaction(Database& database, Access access);
@@ -52,11 +54,11 @@ class Transaction {
     return database_.execute(sql, parameters);
   }
 
-  // As Connection's.
+  // See Connection::copy_in and Connection::copy_out.
   std::int64_t copy_in(const std::string& sql, const CopySource& source);
   std::int64_t copy_out(const std::string& sql, const CopySink& sink);
 
-  // For work on whole tables: lifts the limits that a server sets for ordinary statements.
+  // Lifts the limits that a server sets for ordinary statements, for work on whole tables.
   void allow_long_work();
   // Waits for an advisory lock, which is held to the end of the transaction.
   void lock(int key);
@@ -67,7 +69,7 @@ class Transaction {
   bool committed_ = false;
 };
 
-// Whether the server takes connections yet. Throws if it listens and never answers.
+// Returns whether the server takes connections yet. Throws if the server listens and never answers.
 [[nodiscard]] bool is_ready(const Address& address);
 
 }  // namespace pawl::store

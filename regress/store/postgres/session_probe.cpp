@@ -12,14 +12,15 @@ namespace {
 
 PGconn* start_connecting(const Address& address, const Endpoint& endpoint) {
   const HiddenVariables hidden(address);
-  // The first is expanded, and the others then narrow its list of servers to the one in use.
+  // libpq expands "dbname" as a whole connection string. The other keywords narrow its list of servers to the
+  // one in use.
   const std::array<const char*, 5> keywords{"dbname", "host", "hostaddr", "port", nullptr};
   const std::array<const char*, 5> values{address.conninfo.c_str(), endpoint.host.c_str(),
                                           endpoint.numeric_host.c_str(), endpoint.port.c_str(), nullptr};
   return PQconnectStartParams(keywords.data(), values.data(), 1);
 }
 
-// The name guards against a number that belongs to another container's processes.
+// The process's name is checked too, because the id may be from another container.
 bool is_suspended_postgres(pid_t process) {
   std::string number;
   std::string name;

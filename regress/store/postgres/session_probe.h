@@ -1,4 +1,4 @@
-// Signs of life of a session that sends nothing.
+// This file looks for signs of life in a database session that sends nothing.
 #pragma once
 
 #include <sys/types.h>
@@ -11,11 +11,11 @@ struct pg_conn;
 
 namespace pawl::store {
 
-// Asks the server what the session is doing, on a connection of its own. It never blocks.
+// A SessionProbe asks the server what the session is doing, on a connection of its own, and never blocks.
 class SessionProbe {
  public:
-  // A server that refuses the question has the benefit of the doubt, as has a pooler, whose numbers for
-  // sessions are its own.
+  // The session counts as at work if the server refuses the question, or if a pooler hides the session's real
+  // process id.
   enum class Answer { none_yet, at_work, no_sign };
 
   SessionProbe(const Address& address, const Endpoint& endpoint);
@@ -31,17 +31,17 @@ class SessionProbe {
 
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> handle_;
   int process_;
-  short awaited_;  // As poll's events.
+  short awaited_;  // The events that poll waits for.
   bool heard_ = false;
   bool asked_ = false;
   Answer answer_ = Answer::none_yet;
 };
 
-// Whether the session's process is on this machine, and stopped by a signal. The server
-// itself would call it active.
+// Returns whether the session's process is on this machine and stopped by a signal. The server would call
+// such a session active.
 [[nodiscard]] bool is_suspended(const Endpoint& endpoint);
 
-// The same of a server's first process, or of any that it started.
+// Returns whether a signal has stopped the server's first process, or any that it started.
 [[nodiscard]] bool has_suspended_process(pid_t server);
 
 }  // namespace pawl::store

@@ -1,4 +1,4 @@
-// C++ values to parameters, and results back, with nothing lost either way.
+// This file turns C++ values into SQL parameters, and results into C++ values, with nothing lost either way.
 #pragma once
 
 #include <cstdint>
@@ -26,9 +26,10 @@ namespace pawl::store {
 [[nodiscard]] Field encode(const std::string& value);
 [[nodiscard]] Field encode(const TextMap& value);
 [[nodiscard]] Field encode(const std::vector<std::string>& value);
-Field encode(const char* value) = delete;  // It would become a boolean.
+Field encode(const char* value) = delete;  // A pointer would be encoded as a boolean.
 
-// A uuid that stands for a list of names. Stored rows are found by it, so it can never change.
+// A Digest is a uuid that stands for a list of names. Stored rows are found by it, so its formula can never
+// change.
 struct Digest {
   [[nodiscard]] static Digest of(const std::vector<std::string_view>& names);
   std::string bytes;
@@ -41,13 +42,13 @@ template <typename Value>
 }
 
 void append_big_endian(std::string& out, std::uint64_t value, int bytes);
-// With its length, as in an array or a row of COPY.
+// Appends the field's length and then its bytes, as in an array or a row of COPY.
 void append_field(std::string& out, const Field& field);
 
 // The values are those of pg_type.oid.
 enum class SqlType { boolean = 16, integer = 23, text = 25, float8 = 701, uuid = 2950, jsonb = 3802 };
 
-// An array parameter: with unnest, one column of many rows.
+// An array parameter carries one column of many rows, which the statement spreads with unnest.
 class ArrayParameter {
  public:
   explicit ArrayParameter(SqlType type) : type_(type) {}
@@ -78,8 +79,8 @@ struct KeyedNumber {
 };
 using KeyedNumbers = std::vector<KeyedNumber>;
 
-// An aggregate that packs an integer and a float8 of each row into one field, for ResultRow::keyed_numbers. A
-// row of the result for each would cost ten times as much.
+// Returns an aggregate that packs an integer and a float8 of each row into one field, for
+// ResultRow::keyed_numbers. A result row for each pair would cost ten times as much.
 [[nodiscard]] std::string keyed_numbers_sql(std::string_view key, std::string_view number);
 
 // Reads a result's fields from left to right. Numbers and times must be selected through float8send,
@@ -99,7 +100,7 @@ class ResultRow {
   [[nodiscard]] TextMap text_map();
   [[nodiscard]] std::vector<std::string> text_list();
 
-  // Such as `row.optional(&ResultRow::integer)`.
+  // Reads a field that may be NULL, as in `row.optional(&ResultRow::integer)`.
   template <typename Value>
   [[nodiscard]] std::optional<Value> optional(Value (ResultRow::*read)()) {
     if (fields_.at(next_)) return (this->*read)();

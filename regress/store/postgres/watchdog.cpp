@@ -15,7 +15,7 @@ Watchdog::Watchdog(Address address, Endpoint endpoint)
     : address_(std::move(address)),
       endpoint_(std::move(endpoint)),
       socket_(fcntl(endpoint_.socket, F_DUPFD_CLOEXEC, 0)) {
-  // A signal must interrupt what the other threads wait for, so this one takes none.
+  // A signal must interrupt what the other threads wait for, so the watchdog's thread blocks them all.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
@@ -39,7 +39,7 @@ void Watchdog::set_waiting(bool waiting) {
   ++steps_;
 }
 
-// It grows with each statement, and with each byte of a large one on a slow network.
+// The count grows with each statement, and with each byte of a large statement on a slow network.
 std::uint64_t Watchdog::progress() const {
   tcp_info traffic{};
   socklen_t size = sizeof traffic;
@@ -47,7 +47,7 @@ std::uint64_t Watchdog::progress() const {
   return steps_ + traffic.tcpi_bytes_acked + traffic.tcpi_bytes_received;
 }
 
-// True if the same statement is still waiting afterwards, and nothing has moved.
+// Sleeps, and returns true if the same statement is still waiting afterwards and no byte has moved.
 bool Watchdog::pause(Lock& lock, Seconds duration, std::uint64_t since) {
   return !ended_.wait_for(lock, duration, [&] { return ending_; }) && waiting_ && progress() == since;
 }
@@ -63,7 +63,7 @@ void Watchdog::watch() {
   }
 }
 
-// libpq goes on waiting after a signal, so that too is noticed here.
+// libpq goes on waiting after a signal, so an interrupt also makes a statement count as slow.
 bool Watchdog::is_slow(Lock& lock, std::uint64_t since) {
   constexpr Seconds kStep{0.5};
   for (Seconds silence = kStep; pause(lock, kStep, since); silence += kStep) {

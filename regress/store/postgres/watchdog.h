@@ -1,5 +1,5 @@
-// Ends the wait for a server that has stopped answering. The kernel of such a server still acknowledges
-// every packet, so TCP notices nothing, and a plain time limit would cut off honest work.
+// The watchdog ends the wait for a server that has stopped answering. The kernel of such a server still
+// acknowledges every packet, so TCP notices nothing, and a plain time limit would cut off honest work.
 #pragma once
 
 #include <atomic>
@@ -13,8 +13,9 @@
 
 namespace pawl::store {
 
-// While a statement is silent, a thread looks for signs of life. With none for the address's patience, or
-// after an interrupt, it shuts the socket, and the statement fails as on a lost connection.
+// While a statement is silent, a thread looks for signs of life. If there are none within the address's
+// patience, or after an interrupt, the thread shuts the socket, and the statement fails as on a lost
+// connection.
 class Watchdog {
  public:
   Watchdog(Address address, Endpoint endpoint);
@@ -36,9 +37,9 @@ class Watchdog {
 
   Address address_;
   Endpoint endpoint_;
-  FileDescriptor socket_;  // A copy, as libpq closes its own when the connection fails.
+  FileDescriptor socket_;  // This is a copy, as libpq closes its own when the connection fails.
   std::atomic<bool> given_up_ = false;
-  std::mutex mutex_;  // The thread lets go of it only to sleep.
+  std::mutex mutex_;  // The thread releases the mutex only to sleep.
   std::condition_variable ended_;
   std::uint64_t steps_ = 0;
   bool waiting_ = false;

@@ -30,7 +30,7 @@ const std::string kSocketName = fmt::format(".s.PGSQL.{}", kPrivatePort);
 constexpr Seconds kPatience{120};
 constexpr Seconds kPollInterval{0.005};
 
-// Given at each start, so that a store follows the pawl that runs it.
+// The settings are given at each start, so that a store has those of the pawl that runs it.
 std::string server_options() {
   const std::vector<std::string> settings{
       "listen_addresses=", fmt::format("port={}", kPrivatePort),
@@ -82,7 +82,7 @@ bool Cluster::is_alive() const {
 }
 
 bool Cluster::wait_until_ready() const {
-  // What is alive may be starting, stopping, recovering, or the remains of a killed initdb.
+  // A live process may be starting, stopping or recovering, or be left over from a killed initdb.
   for (const Stopwatch watch; is_alive(); sleep_unless_interrupted(kPollInterval)) {
     if (is_ready(address())) return true;
     if (watch.elapsed() > kPatience) {
@@ -111,7 +111,7 @@ void Cluster::start() const {
   account.take_over(server);
   fs::permissions(server, fs::perms::owner_all);
   if (is_new) create(programs, account);
-  // A copy may have been given wider rights, which PostgreSQL refuses.
+  // A copied store may have been given wider rights, which PostgreSQL refuses.
   fs::permissions(server / "data", fs::perms::owner_all);
   run(programs / "pg_ctl",
       {"start", "--silent", "--wait", "--timeout=600", "-D", kServersOwnFolder + "/data", "-o",
@@ -158,7 +158,7 @@ void Cluster::run(const fs::path& program, const std::vector<std::string>& argum
   }
   Command command = server_command(program, arguments, account);
   command.daemons = Daemons::left_alone;
-  // Killed, initdb would leave shared memory behind.
+  // initdb would leave shared memory behind if it were killed outright.
   command.may_tidy_up = true;
   Child child(command,
               {{STDOUT_FILENO, log.get()}, {STDERR_FILENO, log.get()}, {kServerDescriptor, server.get()}});
@@ -174,7 +174,7 @@ void Cluster::run(const fs::path& program, const std::vector<std::string>& argum
                        exit.describe(), remedy, last_lines(read_text(log_file), 6))));
 }
 
-// The kernel knows who listens on the socket. It says 0 for a process in another pid namespace.
+// The kernel knows which process listens on the socket. It gives 0 for a process in another pid namespace.
 std::optional<pid_t> Cluster::listener() const {
   const FileDescriptor probe(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   sockaddr_un target{.sun_family = AF_UNIX};
@@ -192,7 +192,7 @@ std::optional<pid_t> Cluster::listener() const {
 bool Cluster::stop() const {
   constexpr Seconds kTimeToStopInOrder{30};
   int sent = 0;
-  // Not interruptible, as this is the clean-up after an interrupt too.
+  // This wait cannot be interrupted, as it is also the clean-up after an interrupt.
   for (const Stopwatch watch; is_alive(); std::this_thread::sleep_for(kPollInterval)) {
     const bool is_due = sent == 0 || (sent == SIGINT && watch.elapsed() > kTimeToStopInOrder);
     if (const std::optional<pid_t> pid = is_due ? listener() : std::nullopt) {

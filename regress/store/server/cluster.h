@@ -1,4 +1,5 @@
-// The private server's files and processes. The caller keeps other pawl processes from acting meanwhile.
+// A Cluster is the private server's files and processes. The caller keeps other pawl processes away while it
+// acts on them.
 #pragma once
 
 #include <optional>
@@ -11,14 +12,15 @@
 
 namespace pawl::store {
 
-inline constexpr const char* kServerFolder = "server";  // In the store's folder: the socket and data/.
+inline constexpr const char* kServerFolder = "server";  // This holds the socket and data/.
 
 class Cluster {
  public:
   // Throws EnvironmentError if `store_folder` cannot be opened.
   explicit Cluster(const fs::path& store_folder);
 
-  // The store's folder as people know it; and a short way there, for this process only, that survives a move.
+  // name() is the store's folder as people know it. folder() is a short path to it that survives a move, but
+  // works only in this process.
   [[nodiscard]] const fs::path& name() const { return name_; }
   [[nodiscard]] fs::path folder() const;
   [[nodiscard]] int descriptor() const { return folder_.get(); }
@@ -26,11 +28,11 @@ class Cluster {
 
   // Whether any process of the server is left.
   [[nodiscard]] bool is_alive() const;
-  // True once the server takes connections; false once none of it is left.
+  // Waits, and returns true once the server takes connections, or false once none of its processes is left.
   [[nodiscard]] bool wait_until_ready() const;
-  // Starts a server where none is left, creating its files if need be.
+  // Starts the server, and creates its files if need be. No process of an earlier server may be left.
   void start() const;
-  // Returns once every process has ended. False if the server is out of reach, in another container.
+  // Returns true once every process has ended, or false if the server is out of reach in another container.
   [[nodiscard]] bool stop() const;
 
  private:

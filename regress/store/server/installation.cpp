@@ -24,9 +24,9 @@ std::vector<std::string> newest_first(const char* pattern) {
   return paths;
 }
 
-// Empty if the folder has only the client programs, or the account cannot run them.
+// Returns nothing if the folder has only the client programs, or the account cannot run the server.
 std::optional<int> major_version(const fs::path& folder, const ServerAccount& account) {
-  // "postgres (PostgreSQL) 15.18 (Debian 15.18-0+deb12u1)"
+  // The output looks like "postgres (PostgreSQL) 15.18 (Debian 15.18-0+deb12u1)".
   const Output output = capture(server_command(folder / "postgres", {"--version"}, account), Seconds(30));
   const std::size_t start = output.out.find_first_of("0123456789");
   if (!output.exit.ok() || start == std::string::npos) return std::nullopt;

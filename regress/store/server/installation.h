@@ -1,4 +1,4 @@
-// PostgreSQL's server programs on this machine.
+// This file finds PostgreSQL's server programs on this machine.
 #pragma once
 
 #include <optional>
@@ -10,15 +10,16 @@
 
 namespace pawl::store {
 
-// Folders that may hold them: the one on the PATH, then the distributions' own, newest first.
+// Returns the folders that may hold the programs: the one on the PATH, then the distributions' own, newest
+// first.
 [[nodiscard]] std::vector<fs::path> installation_folders();
 
-// The first of `folders` that has the major version of `store_folder`'s data; with no data yet, any
+// Returns the first of `folders` that has the version `major`, or, for a store with no data yet, any version
 // that pawl supports. Throws EnvironmentError, which says what to install.
 [[nodiscard]] fs::path choose_installation(const std::vector<fs::path>& folders, std::optional<int> major,
                                            const fs::path& store_folder, const ServerAccount& account);
 
-// Runs as `account`, with none of pawl's environment: no secret, no PG* variable and no locale.
+// The command runs as `account`, with none of pawl's environment: no secret, no PG* variable and no locale.
 [[nodiscard]] Command server_command(const fs::path& program, const std::vector<std::string>& arguments,
                                      const ServerAccount& account);
 

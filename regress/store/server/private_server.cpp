@@ -16,9 +16,10 @@ namespace pawl::store {
 namespace {
 
 constexpr const char* kStoreFolder = "store";
-constexpr const char* kControlLock =
-    "control.lock";                               // Held by the one process that is starting or stopping it.
-constexpr const char* kUsersLock = "users.lock";  // Shared by all that use it.
+// The one process that is starting or stopping the server holds the control lock.
+constexpr const char* kControlLock = "control.lock";
+// Every process that uses the server shares the users' lock.
+constexpr const char* kUsersLock = "users.lock";
 constexpr const char* kKeepMark = "keep";
 
 template <typename Action>
@@ -46,7 +47,7 @@ fs::path make_store_folder(const fs::path& home) {
   return folder;
 }
 
-// Not open if another process is in the way.
+// The result is not open if another process holds the lock.
 FileDescriptor try_lock(const Cluster& cluster, const char* name, int kind) {
   FileDescriptor file(
       open((cluster.folder() / name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
@@ -71,7 +72,7 @@ FileDescriptor wait_for_lock(const Cluster& cluster, const char* name, int kind,
 
 bool is_in_use(const Cluster& cluster) { return !try_lock(cluster, kUsersLock, LOCK_EX).is_open(); }
 
-// Stands in for a folder whose path cannot be a socket's.
+// This link stands in for a folder whose path is too long or too odd for a socket.
 fs::path short_link(const Cluster& cluster) {
   return "/tmp/pawl-store-" + sha256_hex(fs::canonical(cluster.folder()).string()).substr(0, 16);
 }
@@ -103,11 +104,12 @@ PrivateServer::PrivateServer(const fs::path& home) : cluster_(make_store_folder(
       const FileDescriptor control = wait_for_lock(cluster_, kControlLock, LOCK_EX, Waiting::interruptible);
       share_ = wait_for_lock(cluster_, kUsersLock, LOCK_SH, Waiting::interruptible);
       fs::permissions(cluster_.folder(), fs::perms::owner_all);
-      // The home hides itself only if pawl made it.
+      // The home has a .gitignore only if pawl made it, so the store needs its own.
       if (!fs::exists(cluster_.folder() / ".gitignore")) write_file(cluster_.name() / ".gitignore", "*\n");
       cleanup_.emplace([this] { leave(); }, std::vector{cluster_.descriptor(), share_.get()});
       if (cluster_.wait_until_ready()) return;
-      // A mark that outlived its server, in a crash, a reboot or a copy, keeps nothing.
+      // A keep mark that outlived its server, in a crash, a reboot or a copy, must not keep the next server
+      // up.
       forget_keeping(cluster_);
       cluster_.start();
     });
@@ -121,7 +123,7 @@ PrivateServer::~PrivateServer() { leave(); }
 
 void PrivateServer::leave() noexcept {
   if (!share_.is_open()) return;
-  // Closing would not do, as the will holds the same lock.
+  // Closing the file would not free the lock, as the process of `cleanup_` shares it.
   flock(share_.get(), LOCK_UN);
   try {
     const FileDescriptor control = wait_for_lock(cluster_, kControlLock, LOCK_EX, Waiting::regardless);

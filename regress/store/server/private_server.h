@@ -1,4 +1,5 @@
-// A share in the private server under a home. The server runs while any process holds one.
+// A PrivateServer is one process's share in the private server under a home. The server runs while any
+// process holds a share.
 #pragma once
 
 #include <optional>
@@ -19,7 +20,7 @@ class PrivateServer {
 
   [[nodiscard]] Address address() const { return cluster_.address(); }
 
-  // As start_private_store, stop_private_store and private_store_exists.
+  // These implement start_private_store, stop_private_store and private_store_exists of store.h.
   [[nodiscard]] std::string keep_running();
   static StopResult stop_keeping(const fs::path& home);
   [[nodiscard]] static bool exists(const fs::path& home);
@@ -29,7 +30,7 @@ class PrivateServer {
 
   Cluster cluster_;
   FileDescriptor share_;
-  std::optional<CleanupOnDeath> cleanup_;  // Leaves in the place of a killed process.
+  std::optional<CleanupOnDeath> cleanup_;  // This calls leave() if the process is killed.
 };
 
 }  // namespace pawl::store

@@ -1,4 +1,4 @@
-// Whom the private server runs as. PostgreSQL refuses to be root.
+// A ServerAccount is the user that the private server runs as, because PostgreSQL refuses to run as root.
 #pragma once
 
 #include <sys/types.h>
@@ -9,13 +9,13 @@ namespace pawl::store {
 
 class ServerAccount {
  public:
-  // An ordinary user stays as they are. Root becomes the user who owns `store_folder`. In a store of its
-  // own it takes another id inside a user namespace, or failing that becomes postgres or nobody.
+  // An ordinary user stays as they are. Root becomes the user who owns `store_folder`. If root owns that, it
+  // takes another id inside a user namespace, or failing that becomes postgres or nobody.
   [[nodiscard]] static ServerAccount choose(const fs::path& store_folder);
 
-  // For a child, before exec. False, with errno set, on failure.
+  // A child calls this before exec. Returns false, with errno set, on failure.
   [[nodiscard]] bool enter() const;
-  // Makes the server the owner of everything in `folder`, as the last one may have run another way.
+  // Makes this account the owner of everything in `folder`, as the last server may have run as another.
   void take_over(const fs::path& folder) const;
 
  private:
