@@ -12,7 +12,7 @@ namespace pawl::cli {
 namespace {
 
 // In JSON, a control character or "##[" can stand only inside a string, where an escape means the same.
-std::string escape_steering(std::string_view json) {
+std::string escape_controls(std::string_view json) {
   std::string escaped;
   escaped.reserve(json.size());
   std::size_t copied = 0;
@@ -39,7 +39,7 @@ bool is_output_shown() {
 }  // namespace
 
 std::string safe_for_standard_output(std::string_view data) {
-  if (data.starts_with('{') || data.starts_with('[')) return escape_steering(data);
+  if (data.starts_with('{') || data.starts_with('[')) return escape_controls(data);
   if (!is_output_shown()) return std::string(data);
   std::vector<std::string> lines = split(data, '\n');
   for (std::string& line : lines) line = printable(line);

@@ -24,12 +24,14 @@ ExitStatus handle_ab(const AbArguments& arguments) {
       throw InputError("--commands", "only workers' cases are profiled; leave out the flags for profiles");
     if (!arguments.selection.empty()) throw InputError("--commands takes two commands; put each in quotes");
     if (budget) project.budget = project.config.case_budget = *budget;
-    return report(flows::compare_commands(project, arguments.base, arguments.head, options), format, project);
+    return print_verdict(flows::compare_commands(project, arguments.base, arguments.head, options), format,
+                         project);
   }
   if (!arguments.config)
     project.config = project.config_at(flows::commit_named(project, arguments.head)).value_or(project.config);
   project.budget = budget.value_or(project.config.budget);
-  return report(flows::compare_revisions(project, arguments.base, arguments.head, options), format, project);
+  return print_verdict(flows::compare_revisions(project, arguments.base, arguments.head, options), format,
+                       project);
 }
 
 }  // namespace

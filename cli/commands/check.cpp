@@ -12,9 +12,9 @@ struct CheckArguments : JudgingArguments {
 ExitStatus handle_check(const CheckArguments& arguments) {
   const Format format = format_from(arguments);
   const flows::Project project = project_from(arguments);
-  return report(flows::check(project, arguments.revision.value_or("HEAD"), arguments.hardware,
-                             judging_from(arguments, project)),
-                format, project);
+  return print_verdict(flows::check(project, arguments.revision.value_or("HEAD"), arguments.hardware,
+                                    judging_from(arguments, project)),
+                       format, project);
 }
 
 }  // namespace

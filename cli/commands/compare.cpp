@@ -14,9 +14,9 @@ struct CompareArguments : JudgingArguments {
 ExitStatus handle_compare(const CompareArguments& arguments) {
   const Format format = format_from(arguments);
   const flows::Project project = project_from(arguments);
-  return report(flows::compare(project, arguments.base, arguments.head, arguments.hardware,
-                               judging_from(arguments, project), arguments.update),
-                format, project);
+  return print_verdict(flows::compare(project, arguments.base, arguments.head, arguments.hardware,
+                                      judging_from(arguments, project), arguments.update),
+                       format, project);
 }
 
 }  // namespace

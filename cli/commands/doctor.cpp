@@ -12,12 +12,12 @@ struct DoctorArguments : ReportArguments {
 
 ExitStatus handle_doctor(const DoctorArguments& arguments) {
   const Format format = format_from(arguments);
-  const std::vector<flows::doctor::CheckResult> findings =
+  const std::vector<flows::doctor::CheckResult> results =
       flows::doctor::examine({.config_file = arguments.config,
                               .project = arguments.project,
                               .noise_time = parse_duration(arguments.max_time.value_or("3s"), "--max-time")});
-  print(flows::doctor::render_checks(findings, format));
-  return flows::doctor::status_of(findings);
+  print(flows::doctor::render_checks(results, format));
+  return flows::doctor::status_of(results);
 }
 
 }  // namespace

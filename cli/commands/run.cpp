@@ -77,9 +77,9 @@ ExitStatus handle_run(RunArguments& arguments) {
   options.request.profile = profiles_from(arguments, project);
   const std::optional<fs::path> plots = plot_folder(arguments, project);
   const flows::Measurement checkout = flows::measure_checkout(project, options, flows::FileLog::off);
-  const runner::PlanResult& execution = checkout.execution;
-  const Run& measured = execution.run;
-  if (execution.stopped_by_signal && measured.results.empty()) throw Interrupted();
+  const runner::PlanResult& result = checkout.execution;
+  const Run& measured = result.run;
+  if (result.stopped_by_signal && measured.results.empty()) throw Interrupted();
   // What was measured is kept even if it cannot be shown.
   std::exception_ptr unprinted;
   try {
@@ -95,7 +95,7 @@ ExitStatus handle_run(RunArguments& arguments) {
   }
   std::optional<store::Store> store;
   if (!arguments.no_store) flows::store_run(project, store, measured);
-  if (execution.stopped_by_signal) throw Interrupted();
+  if (result.stopped_by_signal) throw Interrupted();
   if (unprinted) std::rethrow_exception(unprinted);
   const std::vector<Run> parts = split_by_hardware({measured}, project.config.hardware_aliases);
   if (plots) flows::write_plots(parts, *plots);

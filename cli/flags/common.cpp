@@ -61,7 +61,7 @@ judge::JudgeOptions judging_from(const JudgingArguments& arguments, const flows:
   return options;
 }
 
-ExitStatus report(const judge::Verdict& verdict, Format format, const flows::Project& project) {
+ExitStatus print_verdict(const judge::Verdict& verdict, Format format, const flows::Project& project) {
   print(report::render_verdict(verdict, format));
   return verdict.exit_status(project.config.on_undecided);
 }

@@ -39,7 +39,7 @@ struct JudgingArguments : ReportArguments {
                                                const flows::Project& project);
 
 // Prints the verdict, and returns its exit status.
-ExitStatus report(const judge::Verdict& verdict, Format format, const flows::Project& project);
+ExitStatus print_verdict(const judge::Verdict& verdict, Format format, const flows::Project& project);
 
 [[nodiscard]] int pull_request_number(const std::string& text);
 

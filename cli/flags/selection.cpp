@@ -119,27 +119,27 @@ Flags measuring_flags(MeasuringArguments& arguments) {
 
 flows::MeasureOptions measuring_from(const MeasuringArguments& arguments) {
   flows::MeasureOptions options{.build = !arguments.no_build, .hardware = arguments.hardware};
-  runner::CaseQuery& request = options.request;
-  request.patterns = arguments.selection;
-  request.tags = arguments.tag;
-  request.all = arguments.all;
-  request.nightly = arguments.nightly;
-  request.params = forced_params(arguments);
-  request.settings = {.max_time = duration_from(arguments.max_time, "--max-time"),
-                      .timeout = duration_from(arguments.timeout, "--timeout")};
+  runner::CaseQuery& query = options.request;
+  query.patterns = arguments.selection;
+  query.tags = arguments.tag;
+  query.all = arguments.all;
+  query.nightly = arguments.nightly;
+  query.params = forced_params(arguments);
+  query.settings = {.max_time = duration_from(arguments.max_time, "--max-time"),
+                    .timeout = duration_from(arguments.timeout, "--timeout")};
   if (const Given& measure = arguments.measure)
-    request.settings.measure = kMeasureWords.parse(*measure, "--measure");
-  request.models = {.output_dir = arguments.output_dir,
-                    .time_limit = duration_from(arguments.time_limit, "--time-limit")};
+    query.settings.measure = kMeasureWords.parse(*measure, "--measure");
+  query.models = {.output_dir = arguments.output_dir,
+                  .time_limit = duration_from(arguments.time_limit, "--time-limit")};
   if (const Given& engine = arguments.engine)
-    request.models.engine = runner::kEngineWords.parse(*engine, "--engine");
+    query.models.engine = runner::kEngineWords.parse(*engine, "--engine");
   if (const Given& seed = arguments.seed) {
     const int number = parse_integer(*seed).value_or(-1);
     if (number < 0) throw InputError("--seed", fmt::format("'{}' is not a whole number from 0 up", *seed));
     options.seed = number;
   }
   options.machine = trim(arguments.machine.value_or(""));
-  request.shard = shard_from(arguments, options.machine);
+  query.shard = shard_from(arguments, options.machine);
   if (const Given& bound = arguments.tolerance) {
     options.accuracy.bound = parse_number(*bound).value_or(-1);
     if (options.accuracy.bound < 0.0) {

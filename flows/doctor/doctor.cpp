@@ -32,18 +32,18 @@ CheckResult problem_from(const std::string& error) {
 
 template <typename Check>
 CheckResult run_check(const char* name, Check check) {
-  CheckResult finding;
+  CheckResult result;
   try {
-    finding = check();
+    result = check();
   } catch (const Interrupted&) {
     throw;
   } catch (const std::exception& error) {
-    finding = problem_from(error.what());
+    result = problem_from(error.what());
   }
-  finding.check = name;
-  finding.detail = without_secrets(finding.detail);
-  finding.fix = without_secrets(finding.fix);
-  return finding;
+  result.check = name;
+  result.detail = without_secrets(result.detail);
+  result.fix = without_secrets(result.fix);
+  return result;
 }
 
 // This project is enough for the other checks if pawl.yml cannot be read.
@@ -60,24 +60,24 @@ Project bare_project() {
   return project;
 }
 
-std::string as_lines(const std::vector<CheckResult>& findings) {
+std::string as_lines(const std::vector<CheckResult>& results) {
   std::string text;
-  for (const CheckResult& finding : findings) {
-    text += fmt::format("{:<9}{:<10}{}\n", kCheckStatusWords.name(finding.status), finding.check,
-                        printable(finding.detail));
-    if (!finding.fix.empty()) text += fmt::format("{:<19}fix: {}\n", "", printable(finding.fix));
+  for (const CheckResult& result : results) {
+    text += fmt::format("{:<9}{:<10}{}\n", kCheckStatusWords.name(result.status), result.check,
+                        printable(result.detail));
+    if (!result.fix.empty()) text += fmt::format("{:<19}fix: {}\n", "", printable(result.fix));
   }
   return text;
 }
 
-std::string as_json(const std::vector<CheckResult>& findings) {
-  nlohmann::ordered_json document{{"pawl", 1}, {"passed", status_of(findings) == ExitStatus::passed}};
-  for (const CheckResult& finding : findings) {
-    document["checks"].push_back({{"check", finding.check},
-                                  {"status", kCheckStatusWords.name(finding.status)},
-                                  {"detail", finding.detail},
-                                  {"fix", finding.fix},
-                                  {"figures", finding.figures}});
+std::string as_json(const std::vector<CheckResult>& results) {
+  nlohmann::ordered_json document{{"pawl", 1}, {"passed", status_of(results) == ExitStatus::passed}};
+  for (const CheckResult& result : results) {
+    document["checks"].push_back({{"check", result.check},
+                                  {"status", kCheckStatusWords.name(result.status)},
+                                  {"detail", result.detail},
+                                  {"fix", result.fix},
+                                  {"figures", result.figures}});
   }
   return dump_json(document, 2) + "\n";
 }
@@ -99,23 +99,21 @@ std::vector<CheckResult> examine(const Options& options) {
           run_check("noise", [&] { return check_noise(project.config, options.noise_time); })};
 }
 
-ExitStatus status_of(const std::vector<CheckResult>& findings) {
+ExitStatus status_of(const std::vector<CheckResult>& results) {
   ExitStatus status = ExitStatus::passed;
-  for (const CheckResult& finding : findings) {
-    if (finding.status != CheckStatus::problem) continue;
-    status =
-        std::max(status, finding.check == kConfigCheck ? ExitStatus::bad_input : ExitStatus::environment);
+  for (const CheckResult& result : results) {
+    if (result.status != CheckStatus::problem) continue;
+    status = std::max(status, result.check == kConfigCheck ? ExitStatus::bad_input : ExitStatus::environment);
   }
   return status;
 }
 
-std::string render_checks(const std::vector<CheckResult>& findings, Format format) {
-  if (format == Format::table) return as_lines(findings);
-  if (format == Format::json) return as_json(findings);
+std::string render_checks(const std::vector<CheckResult>& results, Format format) {
+  if (format == Format::table) return as_lines(results);
+  if (format == Format::json) return as_json(results);
   report::Table table{{{"check"}, {"status"}, {"detail"}, {"fix"}}};
-  for (const CheckResult& finding : findings)
-    table.rows.push_back(
-        {finding.check, kCheckStatusWords.name(finding.status), finding.detail, finding.fix});
+  for (const CheckResult& result : results)
+    table.rows.push_back({result.check, kCheckStatusWords.name(result.status), result.detail, result.fix});
   return report::render_table(table, format);
 }
 

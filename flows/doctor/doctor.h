@@ -34,8 +34,8 @@ struct Options {
 [[nodiscard]] std::vector<CheckResult> examine(const Options& options);
 
 // The status is bad input if the only problem is in pawl.yml.
-[[nodiscard]] ExitStatus status_of(const std::vector<CheckResult>& findings);
+[[nodiscard]] ExitStatus status_of(const std::vector<CheckResult>& results);
 
-[[nodiscard]] std::string render_checks(const std::vector<CheckResult>& findings, Format format);
+[[nodiscard]] std::string render_checks(const std::vector<CheckResult>& results, Format format);
 
 }  // namespace pawl::flows::doctor

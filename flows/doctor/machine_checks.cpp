@@ -16,9 +16,9 @@ namespace {
 // Every built-in suite that runs by default has counted cases.
 bool counts_instructions(const Config& config) {
   return config.benchmarks.empty() ||
-         std::any_of(config.benchmarks.begin(), config.benchmarks.end(), [](const BenchmarkEntry& source) {
-           return source.settings.measure == Measure::instructions ||
-                  (source.worker.empty() && contains({"quick", "pr", "nightly"}, source.name));
+         std::any_of(config.benchmarks.begin(), config.benchmarks.end(), [](const BenchmarkEntry& entry) {
+           return entry.settings.measure == Measure::instructions ||
+                  (entry.worker.empty() && contains({"quick", "pr", "nightly"}, entry.name));
          });
 }
 
@@ -55,23 +55,23 @@ CheckResult check_gpu() {
             "install the driver's utilities; give a container `--gpus all`"};
   }
   if (gpus.empty()) return {CheckStatus::absent, "no NVIDIA GPU; only cases on the device cuda need one"};
-  CheckResult finding;
+  CheckResult result;
   std::vector<std::string> parts;
   for (const runner::Gpu& gpu : gpus) {
     std::string& part = parts.emplace_back(gpu.model);
     if (gpu.memory_mib) part += fmt::format(" ({:.0f} GiB)", *gpu.memory_mib / 1024);
     if (gpu.busy_percent.value_or(0) < kBusyPercent) continue;
     part += fmt::format(", {:.0f}% busy", gpu.busy_percent.value_or(0));
-    finding = {.status = CheckStatus::warning, .fix = "stop the other programs that nvidia-smi lists"};
+    result = {.status = CheckStatus::warning, .fix = "stop the other programs that nvidia-smi lists"};
   }
-  finding.detail = fmt::format("{}; driver {}", join(parts, "; "), gpus.front().driver);
+  result.detail = fmt::format("{}; driver {}", join(parts, "; "), gpus.front().driver);
   const std::optional<runner::CudaReport> cuda = runner::ask_builtin_cuda_worker();
-  if (!cuda) return finding;
+  if (!cuda) return result;
   if (!cuda->problem.empty()) {
-    return {CheckStatus::warning, finding.detail, "the built-in CUDA cases are skipped, as " + cuda->problem};
+    return {CheckStatus::warning, result.detail, "the built-in CUDA cases are skipped, as " + cuda->problem};
   }
-  for (const GpuIdentity& gpu : cuda->devices) finding.detail += "; key " + gpu.key();
-  return finding;
+  for (const GpuIdentity& gpu : cuda->devices) result.detail += "; key " + gpu.key();
+  return result;
 }
 
 }  // namespace pawl::flows::doctor

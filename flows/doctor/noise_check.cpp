@@ -73,8 +73,8 @@ CheckResult check_noise(const Config& config, Seconds time) {
   const double detects = (1 + estimate.interval->high) / (1 + estimate.change) - 1;
   // An interval narrows with the square root of the number of rounds.
   const double within_budget = detects * std::sqrt(spent / config.case_budget);
-  const double tolerance = policy_for(config.rules, {}, "time", {}).paired_tolerance;
-  CheckResult finding{
+  const double tolerance = policy_for(config.rules, {}, "time").paired_tolerance;
+  CheckResult result{
       .detail = fmt::format("timings vary by {:.1f}%; pairing detects a change of {:.1f}% in {}, "
                             "and about {:.1f}% in a case's budget of {}",
                             100 * spread, 100 * detects, format_duration(spent), 100 * within_budget,
@@ -83,11 +83,11 @@ CheckResult check_noise(const Config& config, Seconds time) {
                   {"rounds", static_cast<double>(rounds.size())},
                   {"detects", detects},
                   {"detects_in_case_budget", within_budget}}};
-  if (within_budget <= tolerance) return finding;
-  finding.status = CheckStatus::warning;
-  finding.detail += ", which is above the tolerance of " + format_percent(tolerance);
-  finding.fix = ways_to_less_noise();
-  return finding;
+  if (within_budget <= tolerance) return result;
+  result.status = CheckStatus::warning;
+  result.detail += ", which is above the tolerance of " + format_percent(tolerance);
+  result.fix = ways_to_less_noise();
+  return result;
 }
 
 }  // namespace pawl::flows::doctor

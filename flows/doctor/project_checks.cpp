@@ -34,9 +34,9 @@ CheckResult check_config(const Project& project) {
     return {CheckStatus::warning, file + " names no benchmarks, so pawl runs its built-in ones",
             "add a worker or a command under 'benchmarks:'"};
   }
-  for (const BenchmarkEntry& source : config.benchmarks) {
-    if (!source.suite.empty()) {
-      const fs::path suite = runner::suite_file(source, project.root);
+  for (const BenchmarkEntry& entry : config.benchmarks) {
+    if (!entry.suite.empty()) {
+      const fs::path suite = runner::suite_file(entry, project.root);
       if (runner::is_model_file(suite)) {
         static_cast<void>(runner::parse_model_file(read_yaml_text(suite), shown_path(suite)));
       } else {
@@ -45,10 +45,10 @@ CheckResult check_config(const Project& project) {
     }
     // A worker with blanks may be a program and its arguments.
     const bool is_path =
-        !runner::worker_file(source, project.root).empty() && source.worker.find(' ') == std::string::npos;
-    if (is_path && !config.build && !fs::exists(project.root / source.worker)) {
+        !runner::worker_file(entry, project.root).empty() && entry.worker.find(' ') == std::string::npos;
+    if (is_path && !config.build && !fs::exists(project.root / entry.worker)) {
       return {CheckStatus::problem,
-              fmt::format("{}: the worker '{}' does not exist", source.place, source.worker),
+              fmt::format("{}: the worker '{}' does not exist", entry.place, entry.worker),
               "correct the path, or add a 'build:' that makes it"};
     }
   }

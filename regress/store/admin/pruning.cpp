@@ -57,8 +57,8 @@ class Pruner {
          transaction_.query("SELECT document FROM pawl.alerts WHERE project_id = $1::integer", project_id_)) {
       const judge::Alert alert = report::parse_alert(row.text(), "a stored alert");
       commits.insert({alert.good, alert.bad, alert.commit});
-      for (const judge::LevelChange& move : alert.moves)
-        commits.insert({move.good, move.bad, move.recovered_at});
+      for (const judge::LevelChange& change : alert.moves)
+        commits.insert({change.good, change.bad, change.recovered_at});
     }
     return {commits.begin(), commits.end()};
   }

@@ -161,15 +161,15 @@ void ArrayParameter::add_field(const Field& field) {
   ++size_;
 }
 
-Field encode(const ArrayParameter& column) {
+Field encode(const ArrayParameter& parameter) {
   constexpr int kDimensions = 1;
   constexpr int kFirstIndex = 1;
   std::string array;
-  for (const int word :
-       {kDimensions, column.has_null_ ? 1 : 0, static_cast<int>(column.type_), column.size_, kFirstIndex}) {
+  for (const int word : {kDimensions, parameter.has_null_ ? 1 : 0, static_cast<int>(parameter.type_),
+                         parameter.size_, kFirstIndex}) {
     append_big_endian(array, word, 4);
   }
-  array += column.elements_;
+  array += parameter.elements_;
   return array;
 }
 

@@ -62,7 +62,7 @@ class ArrayParameter {
     add_field(encode(value));
   }
   [[nodiscard]] int size() const { return size_; }
-  friend Field encode(const ArrayParameter& column);
+  friend Field encode(const ArrayParameter& parameter);
 
  private:
   void add_field(const Field& field);
