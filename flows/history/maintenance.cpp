@@ -119,7 +119,7 @@ void migrate_store(const Project& project, bool dry_run) {
     store::Transaction look(session.database, store::Access::read);
     found = store::checked_version(look, address, known);
   } else {
-    found = store::migrate(session.database, migrations, true);
+    found = store::migrate(session.database, migrations);
   }
   if (found == known) {
     inform(fmt::format("{} needs no migration: it has schema version {}", address.description, found));

@@ -56,23 +56,23 @@ void apply_migrations(Transaction& transaction, const std::vector<Migration>& mi
   }
 }
 
-int migrate(Database& database, const std::vector<Migration>& migrations, bool may_migrate) {
+void require_migrated(Database& database, const std::vector<Migration>& migrations) {
+  const int known = static_cast<int>(migrations.size());
+  Transaction look(database, Access::read);
+  const int version = usable_version(look, database.address(), known);
+  if (version == known) return;
+  throw EnvironmentError(fmt::format(
+      "{} {}, and a pull request's job never migrates a shared database, nor do the dashboard and "
+      "pruning; run `pawl db migrate` outside a pull request, with a role that may create tables",
+      database.address().description,
+      version == 0 ? "has no pawl tables yet"
+                   : fmt::format("has schema version {} where this pawl needs {}", version, known)));
+}
+
+int migrate(Database& database, const std::vector<Migration>& migrations) {
   const Address& address = database.address();
   const int known = static_cast<int>(migrations.size());
-  {
-    Transaction look(database, Access::read);
-    const int version = usable_version(look, address, known);
-    if (version == known) return version;
-    if (!may_migrate) {
-      throw EnvironmentError(fmt::format(
-          "{} {}, and a pull request's job never migrates a shared database, nor do the dashboard and "
-          "pruning; run "
-          "`pawl db migrate` outside a pull request, with a role that may create tables",
-          address.description,
-          version == 0 ? "has no pawl tables yet"
-                       : fmt::format("has schema version {} where this pawl needs {}", version, known)));
-    }
-  }
+  if (Transaction look(database, Access::read); usable_version(look, address, known) == known) return known;
   Transaction transaction(database, Access::write);
   require_unicode(transaction, address);
   transaction.allow_long_work();

@@ -25,7 +25,10 @@ void apply_migrations(Transaction& transaction, const std::vector<Migration>& mi
 
 // Applies all of the missing migrations or none, and returns the version that it found. A database that needs
 // no migration is only read.
-int migrate(Database& database, const std::vector<Migration>& migrations, bool may_migrate);
+int migrate(Database& database, const std::vector<Migration>& migrations);
+
+// Throws if the database needs a migration. This is for a caller that may not apply one.
+void require_migrated(Database& database, const std::vector<Migration>& migrations);
 
 // Analyses each table that has doubled since its last analysis, because the private server has no autovacuum.
 void refresh_statistics(Transaction& transaction);

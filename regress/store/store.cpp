@@ -82,7 +82,11 @@ struct Store::Parts : Session {
 };
 
 Store::Store(const StoreLocation& location) : parts_(std::make_unique<Parts>(location)) {
-  migrate(parts_->database, built_in_migrations(), location.may_migrate || !location.url);
+  if (location.may_migrate || !location.url) {
+    migrate(parts_->database, built_in_migrations());
+  } else {
+    require_migrated(parts_->database, built_in_migrations());
+  }
 }
 
 Store::~Store() = default;

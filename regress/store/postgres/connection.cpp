@@ -172,14 +172,14 @@ struct Connection::Link {
   template <typename Action>
   auto waiting(Action action) const {
     struct End {
-      ~End() { listener(false); }
-      const std::function<void(bool)>& listener;
+      ~End() { listener(Activity::idle); }
+      const std::function<void(Activity)>& listener;
     } const end{wait_listener};
-    wait_listener(true);
+    wait_listener(Activity::waiting);
     return action();
   }
 
-  std::function<void(bool)> wait_listener = [](bool /*is_waiting*/) {};
+  std::function<void(Activity)> wait_listener = [](Activity /*activity*/) {};
   PGconn* handle;
   AdoptedConnection connection;
 };
@@ -234,7 +234,7 @@ std::int64_t Connection::copy_out(const std::string& sql, const CopySink& sink) 
   return link_->waiting([&] { return stream.finish(); });
 }
 
-void Connection::report_waits_to(std::function<void(bool)> listener) {
+void Connection::report_waits_to(std::function<void(Activity)> listener) {
   link_->wait_listener = std::move(listener);
 }
 

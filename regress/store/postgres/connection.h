@@ -42,6 +42,8 @@ struct Endpoint {
   std::string port;
 };
 
+enum class Activity { waiting, idle };
+
 // Every method throws SqlFailure if it fails. A lost connection stays lost.
 class Connection {
  public:
@@ -56,8 +58,8 @@ class Connection {
   std::int64_t copy_out(const std::string& sql, const CopySink& sink);
 
   [[nodiscard]] Endpoint endpoint() const;
-  // `listener` is given true before each wait for the server, and false after it.
-  void report_waits_to(std::function<void(bool)> listener);
+  // `listener` is called before each wait for the server, and after it.
+  void report_waits_to(std::function<void(Activity)> listener);
 
  private:
   struct Link;

@@ -66,7 +66,7 @@ Database::Database(Address address) : address_(std::move(address)) {
     const MutedStandardError muted;
     connection_ = std::make_unique<Connection>(address_.conninfo);
     watchdog_ = std::make_unique<Watchdog>(address_, connection_->endpoint());
-    connection_->report_waits_to([this](bool is_waiting) { watchdog_->set_waiting(is_waiting); });
+    connection_->report_waits_to([this](Activity activity) { watchdog_->set_activity(activity); });
   } catch (const SqlFailure& failure) {
     throw_if_interrupted();
     throw EnvironmentError(fmt::format("cannot connect to {}: {}; {}", address_.description,

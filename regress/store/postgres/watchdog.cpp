@@ -33,9 +33,9 @@ Watchdog::~Watchdog() {
   thread_.join();
 }
 
-void Watchdog::set_waiting(bool waiting) {
+void Watchdog::set_activity(Activity activity) {
   const Lock lock(mutex_);
-  waiting_ = waiting;
+  waiting_ = activity == Activity::waiting;
   ++steps_;
 }
 

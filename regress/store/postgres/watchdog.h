@@ -23,7 +23,7 @@ class Watchdog {
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
 
-  void set_waiting(bool waiting);
+  void set_activity(Activity activity);
   [[nodiscard]] bool has_given_up() const { return given_up_; }
 
  private:

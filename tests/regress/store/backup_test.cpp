@@ -79,7 +79,7 @@ class BackupTest : public HomeTest {
 
   static void migrate(const std::string& target, const std::vector<Migration>& migrations) {
     Database database(external_address(target));
-    store::migrate(database, migrations, true);
+    store::migrate(database, migrations);
   }
 
   [[nodiscard]] std::string dump(const std::vector<Migration>& migrations) const {

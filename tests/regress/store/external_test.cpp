@@ -36,8 +36,8 @@ struct Port {
   int number = 0;
 };
 
-std::string failure_of(const std::string& url, bool may_migrate = true) {
-  return environment_error([&] { const Store store({.url = url, .may_migrate = may_migrate}); });
+std::string failure_of(const std::string& url) {
+  return environment_error([&] { const Store store({.url = url}); });
 }
 
 class ExternalStoreTest : public testing::Test {
@@ -76,7 +76,7 @@ class ExternalStoreTest : public testing::Test {
     std::vector<Migration> migrations = built_in_migrations();
     for (const std::string_view text : further) migrations.push_back({"", text});
     Database database(external_address(url));
-    store::migrate(database, migrations, true);
+    store::migrate(database, migrations);
   }
 
   Port port;
@@ -88,7 +88,7 @@ class ExternalStoreTest : public testing::Test {
 };
 
 TEST_F(ExternalStoreTest, RolesNeedOnlyTheirOwnRights) {
-  EXPECT_THAT(failure_of(url, false),
+  EXPECT_THAT(environment_error([&] { const Store store({.url = url, .may_migrate = false}); }),
               AllOf(HasSubstr("no pawl tables yet"), HasSubstr("outside a pull request")));
   EXPECT_THAT(sql(url, "SELECT 1 FROM pg_namespace WHERE nspname = 'pawl'"), IsEmpty());
   sql(url,
@@ -115,7 +115,7 @@ TEST_F(ExternalStoreTest, RolesNeedOnlyTheirOwnRights) {
 
 TEST_F(ExternalStoreTest, AStoreOfTheFirstSchemaOpensWholeWithTheRightsItHad) {
   Database database(external_address(url));
-  store::migrate(database, {built_in_migrations().front()}, true);
+  store::migrate(database, {built_in_migrations().front()});
   const auto uuid = [](const Digest& digest) {
     std::string hex;
     for (const unsigned char byte : digest.bytes) hex += fmt::format("{:02x}", byte);
@@ -161,8 +161,7 @@ TEST_F(ExternalStoreTest, MigrationsAreAtomicAndAnyOneLocksAnOlderPawlOut) {
   std::vector<Migration> newer = built_in_migrations();
   newer.push_back({"", additive});
   Database database(external_address(url));
-  EXPECT_THAT(environment_error([&] { store::migrate(database, newer, false); }),
-              HasSubstr("never migrates"));
+  EXPECT_THAT(environment_error([&] { require_migrated(database, newer); }), HasSubstr("never migrates"));
   migrate({additive});
   EXPECT_THAT(failure_of(url), HasSubstr("upgrade pawl"));
   EXPECT_EQ(version(), known + 1);
