@@ -15,12 +15,13 @@ struct NightlyArguments : BudgetArguments, ReportArguments {
 };
 
 ExitStatus handle_nightly(const NightlyArguments& arguments) {
-  const flows::NightlyOptions options{.measuring = {.hardware = arguments.hardware},
-                                      .output_folder = arguments.out,
-                                      .hardware = arguments.hardware,
-                                      .bisect = arguments.bisect,
-                                      .dry_run = arguments.dry_run,
-                                      .format = format_from(arguments)};
+  const flows::NightlyOptions options{
+      .measuring = {.hardware = arguments.hardware, .seed = seed_from(arguments)},
+      .output_folder = arguments.out,
+      .hardware = arguments.hardware,
+      .bisect = arguments.bisect,
+      .dry_run = arguments.dry_run,
+      .format = format_from(arguments)};
   flows::Project project = project_from(arguments);
   project.budget = budget_from(arguments).value_or(project.config.budget);
   const flows::NightlyOutcome outcome = flows::run_nightly(project, options);

@@ -66,6 +66,14 @@ Flags budget_flags(BudgetArguments& arguments) {
           {"--seed", &arguments.seed, "N", "Fixes the order in which the two sides take their turns"}};
 }
 
+std::optional<std::uint64_t> seed_from(const BudgetArguments& arguments) {
+  if (!arguments.seed) return std::nullopt;
+  const int number = parse_integer(*arguments.seed).value_or(-1);
+  if (number < 0)
+    throw InputError("--seed", fmt::format("'{}' is not a whole number from 0 up", *arguments.seed));
+  return number;
+}
+
 std::optional<Seconds> budget_from(const BudgetArguments& arguments) {
   return duration_from(arguments.budget, "--budget");
 }
@@ -133,11 +141,7 @@ flows::MeasureOptions measuring_from(const MeasuringArguments& arguments) {
                   .time_limit = duration_from(arguments.time_limit, "--time-limit")};
   if (const Given& engine = arguments.engine)
     query.models.engine = runner::kEngineWords.parse(*engine, "--engine");
-  if (const Given& seed = arguments.seed) {
-    const int number = parse_integer(*seed).value_or(-1);
-    if (number < 0) throw InputError("--seed", fmt::format("'{}' is not a whole number from 0 up", *seed));
-    options.seed = number;
-  }
+  options.seed = seed_from(arguments);
   options.machine = trim(arguments.machine.value_or(""));
   query.shard = shard_from(arguments, options.machine);
   if (const Given& bound = arguments.tolerance) {

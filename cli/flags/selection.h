@@ -17,6 +17,7 @@ struct BudgetArguments {
 };
 [[nodiscard]] Flags budget_flags(BudgetArguments& arguments);
 [[nodiscard]] std::optional<Seconds> budget_from(const BudgetArguments& arguments);
+[[nodiscard]] std::optional<std::uint64_t> seed_from(const BudgetArguments& arguments);
 
 // A command that declares only some of these flags leaves the other members empty.
 struct MeasuringArguments : BudgetArguments {

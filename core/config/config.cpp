@@ -141,12 +141,8 @@ std::string read_dashboard_url(const YamlValue& dashboard) {
   if (parts[2].find('@') != std::string::npos)
     value->fail("this address is shown in comments; remove the user and the password from it");
   std::string url = parts[0];
-  for (const char byte : text.substr(url.size())) {
-    const auto code = static_cast<unsigned char>(byte);
-    const bool is_kept =
-        (code < 0x80 && std::isalnum(code) != 0) || kKept.find(byte) != std::string_view::npos;
-    url += is_kept ? std::string{byte} : fmt::format("%{:02X}", code);
-  }
+  for (const char byte : text.substr(url.size()))
+    url += kKept.find(byte) != std::string_view::npos ? std::string{byte} : percent_encoded({&byte, 1});
   if (url.size() > kMostBytes) value->fail(fmt::format("use an address of at most {} bytes", kMostBytes));
   return url;
 }

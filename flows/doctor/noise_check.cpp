@@ -73,7 +73,7 @@ CheckResult check_noise(const Config& config, Seconds time) {
   const double detects = (1 + estimate.interval->high) / (1 + estimate.change) - 1;
   // An interval narrows with the square root of the number of rounds.
   const double within_budget = detects * std::sqrt(spent / config.case_budget);
-  const double tolerance = policy_for(config.rules, {}, "time").paired_tolerance;
+  const double tolerance = policy_for(config.rules, {}, "time", {}).paired_tolerance;
   CheckResult result{
       .detail = fmt::format("timings vary by {:.1f}%; pairing detects a change of {:.1f}% in {}, "
                             "and about {:.1f}% in a case's budget of {}",

@@ -127,15 +127,6 @@ bool Origin::is_loopback() const {
   return host == "localhost" || host.ends_with(".localhost") || host == "[::1]";
 }
 
-std::string percent_encoded(std::string_view text) {
-  // To libcurl, a length of zero means a C string.
-  if (text.empty()) return {};
-  const std::unique_ptr<char, Freed<curl_free>> encoded(
-      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())));
-  if (!encoded) throw EnvironmentError("libcurl could not encode a part of a URL");
-  return encoded.get();
-}
-
 std::string checked_token(const std::string& token, const std::string& name) {
   std::string value = trim(token);
   const auto is_visible = [](char byte) { return byte > ' ' && byte <= '~'; };

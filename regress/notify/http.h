@@ -47,9 +47,6 @@ struct Origin {
   bool operator==(const Origin&) const = default;
 };
 
-// Encodes a segment of a path, or a value in a query: "a/b" becomes "a%2Fb".
-[[nodiscard]] std::string percent_encoded(std::string_view text);
-
 // Returns the token without the blanks around it. Throws InputError if it could not be a header's value.
 [[nodiscard]] std::string checked_token(const std::string& token, const std::string& name);
 

@@ -11,7 +11,6 @@
 #include "core/process/environment.h"
 #include "core/results/run.h"
 #include "core/text/text.h"
-#include "regress/notify/http.h"
 
 namespace pawl::store {
 namespace {
@@ -142,8 +141,8 @@ Address private_address(const fs::path& socket_folder, const fs::path& store_fol
 }
 
 std::string private_url(const fs::path& socket_folder) {
-  return fmt::format("postgresql://{}@{}:{}/{}", kPrivateRole,
-                     notify::percent_encoded(socket_folder.string()), kPrivatePort, kPrivateDatabase);
+  return fmt::format("postgresql://{}@{}:{}/{}", kPrivateRole, percent_encoded(socket_folder.string()),
+                     kPrivatePort, kPrivateDatabase);
 }
 
 }  // namespace pawl::store

@@ -101,7 +101,7 @@ def test_long_cases_run_only_when_asked_for(pawl):
     ("flags", "mode", "compile_mode"),
     [
         (["--use-jit"], "jit", None),
-        (["--use_compile"], "compiled", None),
+        (["--use-compile"], "compiled", None),
         (["--use-compile", "--compile-mode", "max-autotune"], "compiled", "max-autotune"),
     ],
 )

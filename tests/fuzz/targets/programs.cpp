@@ -39,17 +39,22 @@ void read_build_files(const std::string& bytes) {
 }
 
 void read_arguments(const std::string& bytes) {
-  using cli::Takes;
-  const cli::Options options{
-      {"base", cli::Takes::value, "REV", "", true}, {"suites", cli::Takes::values, "SUITE", ""},
-      {"--no-store", cli::Takes::nothing, "", ""},  {"--out", cli::Takes::value, "FILE", ""},
-      {"--tag", cli::Takes::values, "TAG", ""},     {"--trace", cli::Takes::optional_value, "t.json", ""}};
-  const auto run = [](const cli::Arguments& arguments) {
-    require(arguments.has("base"), "a required argument is there");
+  cli::Given base, out, trace;
+  std::vector<std::string> suites, tags;
+  bool no_store = false;
+  const cli::Flags flags{{"base", &base, "REV", "", cli::Need::required},
+                         {"suites", &suites, "SUITE", ""},
+                         {"--no-store", &no_store, "", ""},
+                         {"--out", &out, "FILE", ""},
+                         {"--tag", &tags, "TAG", ""},
+                         {"--trace", &trace, "[FILE]", ""}};
+  const auto run = [&] {
+    require(base.has_value(), "a required argument is there");
+    require(!out || !out->empty(), "a flag's value is not empty");
     return ExitStatus::passed;
   };
   try {
-    static_cast<void>(cli::dispatch({{"run", "Runs", "pawl run main", options, run}}, split(bytes, '\n')));
+    static_cast<void>(cli::dispatch({{"run", "Runs", "pawl run main", flags, run}}, split(bytes, '\n')));
   } catch (const InputError& error) {
     throw InputError(kInput, error.what());
   }
