@@ -12,7 +12,7 @@ def prose(page):
 
 
 def anchors(page):
-    """As GitHub makes them from the headings."""
+    """The anchors that GitHub makes from a page's headings."""
     headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
@@ -42,7 +42,8 @@ def test_each_page_can_be_reached_from_the_readme():
     assert sorted(reached) == sorted(PAGES)
 
 
-def test_the_files_named_for_extending_pawl_exist():
-    paths = re.findall(r"`([a-z_]+/[\w/.]*)`", (ROOT / "docs" / "extending.md").read_text())
+def test_the_paths_on_the_architecture_page_exist():
+    """A lone name such as `queries/` may be relative to its sentence, so only longer paths are checked."""
+    paths = re.findall(r"`([a-z_]+/[\w/.]+)`", (ROOT / "docs" / "architecture.md").read_text())
     assert paths
     assert [path for path in paths if not (ROOT / path).exists()] == []

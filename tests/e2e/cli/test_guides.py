@@ -11,7 +11,7 @@ from support import BUILD, SOURCE
 from transcript import Step, fault, follow
 
 GUIDES = SOURCE / "docs" / "guides"
-# These go on in the repository that add-pawl.md makes.
+# These guides go on in the repository that add-pawl.md makes.
 SEQUELS = ["read-a-comment.md", "optimise-a-kernel.md", "get-alerts.md"]
 
 
@@ -43,7 +43,7 @@ def test_choose_a_recipe(shell, tmp_path):
 
 
 def test_shared_database(shell, pawl, counted, outside):
-    """With an old and a new run, each of main and of a pull request."""
+    """The guide starts from four runs: an old and a new one, of main and of a pull request."""
     result = {"name": "dot_product", "metrics": {"time": {"unit": "ns", "value": 705, "samples": [700, 710]}}}
     for age in ({"time": "2024-03-01T03:17:00Z"}, {}):
         for source in ({"branch": "main"}, {"branch": "topic", "pr": 7}):
