@@ -35,7 +35,9 @@ def output_of(*command: str | Path) -> str:
 
 def compile_connection(prefix: Path, major: int, target: Path) -> None:
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    (command,) = (entry["command"] for entry in entries if entry["file"].endswith("store/postgres/connection.cpp"))
+    (command,) = (
+        entry["command"] for entry in entries if entry["file"].endswith("store/postgres/connection.cpp")
+    )
     usual, *words = shlex.split(command)
     compiler = next((prefix / "bin").glob("*-conda-linux-gnu-g++"), Path(usual))
     flags = [word for word in words if word.startswith(("-W", "-O", "-D"))]

@@ -1,4 +1,4 @@
-// Where notices go: the `receivers` of pawl.yml, as docs/receivers.md describes them.
+// Where notices go: the `receivers` of pawl.yml, as docs/alerts.md describes them.
 #pragma once
 
 #include <string>

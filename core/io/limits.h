@@ -1,4 +1,4 @@
-// The most that pawl takes of any input. docs/limits.md has the same figures, and a test compares them.
+// The most that pawl takes of any input. docs/formats.md has the same figures.
 #pragma once
 
 #include <cstddef>

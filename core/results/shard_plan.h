@@ -1,4 +1,4 @@
-// The file in which one job fixes the split for all the jobs of a matrix. docs/shards.md describes it.
+// The file in which one job fixes the split for all the jobs of a matrix. docs/github.md describes it.
 #pragma once
 
 #include <optional>

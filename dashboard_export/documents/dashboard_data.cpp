@@ -100,11 +100,11 @@ void load_dashboard_data(DashboardData& data, store::Store& store, const Config&
 
   data.alerts = store::AlertStore(store, data.project).read();
   for (judge::Alert& alert : data.alerts) {
-    std::erase_if(alert.moves, [&](const judge::LevelChange& change) {
+    std::erase_if(alert.changes, [&](const judge::LevelChange& change) {
       return options.hardware && change.series.hardware != *options.hardware;
     });
   }
-  std::erase_if(data.alerts, [](const judge::Alert& alert) { return alert.moves.empty(); });
+  std::erase_if(data.alerts, [](const judge::Alert& alert) { return alert.changes.empty(); });
   if (data.timeline.runs.empty()) return;
   data.level_changes = judge::find_level_changes(data.timeline, alert_series);
   data.new_regressions = without_alerts(data.level_changes.regressions, data);

@@ -1,4 +1,4 @@
-// The documents of docs/api.md, as JSON text.
+// The documents of docs/reports.md, as JSON text.
 #pragma once
 
 #include <string>

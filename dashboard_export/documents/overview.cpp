@@ -116,7 +116,7 @@ Json level_change_json(const DashboardData& data, const judge::LevelChange& chan
 Json alert_json(const DashboardData& data, const judge::Alert& alert) {
   Json series = Json::array();
   for (const judge::LevelChange& change :
-       std::span(alert.moves).first(std::min(alert.moves.size(), kSeriesOfAlert)))
+       std::span(alert.changes).first(std::min(alert.changes.size(), kSeriesOfAlert)))
     series.push_back(level_change_json(data, change, "regressed"));
   return {{"id", alert.id},
           {"state", judge::kAlertStateWords.name(alert.state)},
@@ -126,7 +126,7 @@ Json alert_json(const DashboardData& data, const judge::Alert& alert) {
           {"commit", alert.commit},
           {"reason", alert.reason},
           {"url", web_url(alert.url)},
-          {"series_count", alert.moves.size()},
+          {"series_count", alert.changes.size()},
           {"series", std::move(series)}};
 }
 
@@ -209,7 +209,7 @@ std::string index_document(const DashboardData& data) {
   }
   std::set<SeriesId> alerted;
   for (const judge::Alert* alert : standing_alerts(data, data.alerts.size())) {
-    for (const judge::LevelChange& change : alert->moves) alerted.insert(change.series);
+    for (const judge::LevelChange& change : alert->changes) alerted.insert(change.series);
   }
   Json list = Json::array();
   for (std::size_t i = 0; i < data.series.size(); ++i) {

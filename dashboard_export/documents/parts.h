@@ -1,4 +1,4 @@
-// What the documents of docs/api.md have in common.
+// What the documents of docs/reports.md have in common.
 #pragma once
 
 #include <span>

@@ -71,7 +71,7 @@ Json toolchains_json(const judge::Timeline& timeline, const std::vector<std::uin
 Json alerts_json(const std::vector<judge::Alert>& alerts, const SeriesId& series) {
   Json list = Json::array();
   for (const judge::Alert& alert : alerts) {
-    for (const judge::LevelChange& change : alert.moves) {
+    for (const judge::LevelChange& change : alert.changes) {
       if (change.series != series) continue;
       list.push_back({{"id", alert.id},
                       {"state", judge::kAlertStateWords.name(alert.state)},

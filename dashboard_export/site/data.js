@@ -1,4 +1,4 @@
-// Gives the pages the documents of docs/api.md: from `pawl serve`, or from a static site's scripts.
+// Gives the pages the documents of docs/reports.md: from `pawl serve`, or from a static site's scripts.
 "use strict";
 
 window.pawlData = (() => {

@@ -1,4 +1,4 @@
-// The documents of docs/api.md, as far as the pages read them.
+// The documents of docs/reports.md, as far as the pages read them.
 
 type Better = "lower" | "higher";
 

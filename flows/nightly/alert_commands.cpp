@@ -72,7 +72,7 @@ std::vector<judge::Alert> list_alerts(const Project& project, const std::optiona
       return !hardware || change.series.hardware == name;
     };
     return (alert.is_closed() && !with_closed) ||
-           std::none_of(alert.moves.begin(), alert.moves.end(), is_wanted);
+           std::none_of(alert.changes.begin(), alert.changes.end(), is_wanted);
   });
   return alerts;
 }
@@ -100,7 +100,7 @@ void settle_alert(const Project& project, const std::string& id, judge::AlertSta
 Bisection bisect_alert(Project project, const judge::Alert& alert, BisectRequest request) {
   request.good = alert.good;
   request.bad = alert.bad;
-  for (const judge::LevelChange& change : alert.moves) request.series.push_back(change.series);
+  for (const judge::LevelChange& change : alert.changes) request.series.push_back(change.series);
   // Every entry runs, whatever its `only`, as the alert may be about any entry.
   for (BenchmarkEntry& entry : project.config.benchmarks) entry.only.reset();
   if (project.repository && !project.repository->resolve(alert.good)) fetch_whole_history(project);

@@ -23,7 +23,7 @@ notify::Notice notice_of(const Project& project, const judge::Alert& alert, noti
       .lines = {fmt::format("Alert {} of {}, on {}.", alert.id, project.name, project.baseline_branch()),
                 alert.commit.empty() ? fmt::format("It came after {}, and by {}.", alert.good, alert.bad)
                                      : fmt::format("It came with {}.", alert.commit)},
-      .series = report::level_change_table(alert.moves, report::HardwareColumn::shown),
+      .series = report::level_change_table(alert.changes, report::HardwareColumn::shown),
       .json = report::alert_text(alert)};
   for (std::string& line : report::alert_details(alert)) notice.lines.push_back(std::move(line));
   if (!alert.is_closed() && alert.commit.empty() && alert.bisection.empty())
@@ -37,8 +37,8 @@ notify::Notice notice_of(const Project& project, const judge::Alert& alert, noti
                              alert.commit.empty() ? fmt::format("compare/{}...{}", alert.good, alert.bad)
                                                   : "commit/" + alert.commit);
   }
-  if (!alert.moves.empty())
-    notice.dashboard_url = report::series_url(project.config.dashboard_url, alert.moves.front().series);
+  if (!alert.changes.empty())
+    notice.dashboard_url = report::series_url(project.config.dashboard_url, alert.changes.front().series);
   return notice;
 }
 

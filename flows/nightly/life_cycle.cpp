@@ -22,7 +22,7 @@ void bisect_alerts(AlertMemory& memory, Remeasurer& bisector, const report::Nigh
   };
   std::vector<judge::Alert> copies = memory.alerts();
   for (judge::Alert& alert : copies) {
-    if (std::none_of(alert.moves.begin(), alert.moves.end(), is_reported)) continue;
+    if (std::none_of(alert.changes.begin(), alert.changes.end(), is_reported)) continue;
     memory.release();
     if (!bisector.bisect(alert)) continue;
     memory.update([&](std::vector<judge::Alert>& alerts) {
@@ -39,7 +39,7 @@ bool advance_alerts(AlertMemory& memory, const NightFindings& findings, const ju
   const auto close_and_raise = [&](std::vector<judge::Alert>& alerts) {
     before = alerts;
     for (judge::Alert& alert : alerts) {
-      for (judge::LevelChange& change : alert.moves) mark_recovery(change, findings);
+      for (judge::LevelChange& change : alert.changes) mark_recovery(change, findings);
     }
     judge::close_recovered(alerts, now());
     judge::raise_alerts(alerts, findings.regressions, line, now());

@@ -154,7 +154,7 @@ std::vector<judge::LevelChange> Remeasurer::prove_recoveries(const std::vector<j
 
 void Remeasurer::add_recoveries(const judge::Alert& alert, const std::string& tip,
                                 std::vector<judge::LevelChange>& recoveries) {
-  std::vector<judge::LevelChange> standing = alert.moves;
+  std::vector<judge::LevelChange> standing = alert.changes;
   std::erase_if(standing, [](const judge::LevelChange& change) { return !change.recovered_at.empty(); });
   for (const auto& [range, changes] : by_range(standing)) {
     const std::optional<judge::Verdict> verdict = compare_cases(range.first, tip, changes);

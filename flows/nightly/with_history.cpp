@@ -60,12 +60,12 @@ class StoredNight {
     std::vector<judge::Alert> nearly_back;
     for (judge::Alert& alert : alerts) {
       judge::Alert part = alert;
-      part.moves.clear();
-      for (judge::LevelChange& change : alert.moves) {
+      part.changes.clear();
+      for (judge::LevelChange& change : alert.changes) {
         if (judge::follow(change, timeline_, watched_) && change.series.hardware == remeasurer_.hardware())
-          part.moves.push_back(change);
+          part.changes.push_back(change);
       }
-      if (!alert.is_closed() && !part.moves.empty()) nearly_back.push_back(std::move(part));
+      if (!alert.is_closed() && !part.changes.empty()) nearly_back.push_back(std::move(part));
     }
     return nearly_back;
   }

@@ -39,7 +39,7 @@ class PairedNight {
     // Hosted runners differ from night to night, so each open alert's hardware gets a report too.
     for (const judge::Alert& alert : memory.alerts()) {
       if (alert.is_closed()) continue;
-      for (const judge::LevelChange& change : alert.moves)
+      for (const judge::LevelChange& change : alert.changes)
         night_.commits.emplace(change.series.hardware, tip_);
     }
     judge::OrderedCommits line;

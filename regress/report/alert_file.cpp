@@ -82,7 +82,8 @@ Json alert_json(const judge::Alert& alert) {
               {"reason", text_or_null(alert.reason)},
               {"url", text_or_null(alert.url)},
               {"series", Json::array()}};
-  for (const judge::LevelChange& change : alert.moves) object["series"].push_back(level_change_json(change));
+  for (const judge::LevelChange& change : alert.changes)
+    object["series"].push_back(level_change_json(change));
   if (!alert.undelivered.empty()) object["undelivered"] = alert.undelivered;
   return object;
 }
@@ -105,8 +106,9 @@ judge::Alert parse_alert(const std::string& text, const std::string& source_name
                      .undelivered = object.texts_at("undelivered")};
   if (const auto closed = object.find("closed")) alert.closed = read_time(*closed);
   if (const auto commits = object.find("commits")) alert.commits = commits->integer();
-  for (const JsonValue& change : object.items_at("series")) alert.moves.push_back(read_level_change(change));
-  if (alert.id.empty() || alert.moves.empty()) object.fail("an alert needs an id and a series");
+  for (const JsonValue& change : object.items_at("series"))
+    alert.changes.push_back(read_level_change(change));
+  if (alert.id.empty() || alert.changes.empty()) object.fail("an alert needs an id and a series");
   return alert;
 }
 

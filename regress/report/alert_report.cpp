@@ -15,7 +15,7 @@ std::string range_text(const std::string& good, const std::string& bad) {
 
 std::string hardware_text(const judge::Alert& alert) {
   std::vector<std::string> names;
-  for (const judge::LevelChange& change : alert.moves) add_once(names, change.series.hardware);
+  for (const judge::LevelChange& change : alert.changes) add_once(names, change.series.hardware);
   return join(names, ", ");
 }
 
@@ -29,10 +29,10 @@ std::string alert_range(const judge::Alert& alert) {
 
 std::string alert_title(const judge::Alert& alert) {
   constexpr std::size_t kLongestCase = 120;
-  const judge::LevelChange& worst = alert.moves.at(0);
+  const judge::LevelChange& worst = alert.changes.at(0);
   return fmt::format("{} of {} {}{} {} {}", worst.series.metric,
                      shorten(case_text(worst.series.id), kLongestCase), change_text(worst.row()),
-                     alert.moves.size() > 1 ? fmt::format(" and {} more", alert.moves.size() - 1) : "",
+                     alert.changes.size() > 1 ? fmt::format(" and {} more", alert.changes.size() - 1) : "",
                      alert.commit.empty() ? "in" : "at", alert_range(alert));
 }
 
@@ -43,7 +43,7 @@ std::vector<std::string> alert_details(const judge::Alert& alert) {
   if (alert.state == judge::AlertState::acknowledged) lines.push_back("Acknowledged" + reason);
   if (!alert.is_closed()) return lines;
   std::vector<std::string> commits;
-  for (const judge::LevelChange& change : alert.moves) add_once(commits, short_commit(change.recovered_at));
+  for (const judge::LevelChange& change : alert.changes) add_once(commits, short_commit(change.recovered_at));
   lines.push_back(alert.has_recovered() ? fmt::format("Recovered at {}.", join(commits, ", "))
                                         : "Closed by hand" + reason);
   return lines;

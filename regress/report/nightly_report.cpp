@@ -48,8 +48,8 @@ std::vector<Section> sections_of(const NightlyReport& night, const std::string& 
       {"machine", "Moves with no change of commit", {}, night.unblamed}};
   const auto is_elsewhere = [&](const auto& entry) { return entry.series.hardware != hardware; };
   for (Section& section : sections) {
-    for (judge::Alert& alert : section.alerts) std::erase_if(alert.moves, is_elsewhere);
-    std::erase_if(section.alerts, [](const judge::Alert& alert) { return alert.moves.empty(); });
+    for (judge::Alert& alert : section.alerts) std::erase_if(alert.changes, is_elsewhere);
+    std::erase_if(section.alerts, [](const judge::Alert& alert) { return alert.changes.empty(); });
     std::erase_if(section.changes, is_elsewhere);
     std::erase_if(section.remarks, is_elsewhere);
   }
@@ -128,7 +128,7 @@ class Page {
       heading("#### ", fmt::format("Alert {}: {}", quote(alert.id), quote(alert_title(alert))));
       add_link(alert.url);
       add_lines(alert_details(alert));
-      add_table(level_change_table(alert.moves, HardwareColumn::hidden));
+      add_table(level_change_table(alert.changes, HardwareColumn::hidden));
     }
     add_rest(section.alerts.size(), kMostAlerts);
     if (!section.changes.empty()) add_table(level_change_table(section.changes, HardwareColumn::hidden));
@@ -176,7 +176,7 @@ void add_csv_rows(const Section& section, Table& table) {
          change.good, change.bad});
   };
   for (const judge::Alert& alert : section.alerts) {
-    for (const judge::LevelChange& change : alert.moves) add_change(alert, change);
+    for (const judge::LevelChange& change : alert.changes) add_change(alert, change);
   }
   for (const judge::LevelChange& change : section.changes) add_change({}, change);
   for (const judge::Remark& remark : section.remarks)

@@ -43,7 +43,7 @@ std::pair<std::size_t, const UnsupportedReport*> find_unsupported_report(const R
 
 constexpr std::string_view kFormatsHint =
     "give a pawl result file, a benchmark tool's JSON, or CSV with the header name,value,unit "
-    "(docs/importing.md lists the formats)";
+    "(docs/harnesses.md lists the formats)";
 
 [[noreturn]] void refuse_json(const JsonValue& document) {
   if (document.is_array() ? document.items().empty() : document.is_object() && document.members().empty())

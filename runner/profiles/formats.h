@@ -1,4 +1,4 @@
-// Renders the contents of a profile's files, which docs/profiles.md describes.
+// Renders the contents of a profile's files, which docs/benchmarks.md describes.
 #pragma once
 
 #include <string>

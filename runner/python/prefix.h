@@ -1,4 +1,4 @@
-// Manages each checkout's own Python prefix and compile caches, as docs/python.md describes them.
+// Manages each checkout's own Python prefix and compile caches, as docs/benchmarks.md describes them.
 #pragma once
 
 #include <string>

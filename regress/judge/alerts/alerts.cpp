@@ -48,7 +48,7 @@ void add_change(Alert& alert, const LevelChange& change, const OrderedCommits& l
   const auto is_worse = [&](const LevelChange& other) {
     return other.loss(other.after) >= change.loss(change.after);
   };
-  alert.moves.insert(std::partition_point(alert.moves.begin(), alert.moves.end(), is_worse), change);
+  alert.changes.insert(std::partition_point(alert.changes.begin(), alert.changes.end(), is_worse), change);
 }
 
 // The id is a hash, so that two jobs that see the same regression give its alert the same id.
@@ -65,13 +65,13 @@ std::string new_id(const LevelChange& change, const std::vector<Alert>& alerts) 
 }  // namespace
 
 bool Alert::has_recovered() const {
-  return std::none_of(moves.begin(), moves.end(),
+  return std::none_of(changes.begin(), changes.end(),
                       [](const LevelChange& change) { return change.recovered_at.empty(); });
 }
 
 bool is_known(const LevelChange& change, const std::vector<Alert>& alerts, const OrderedCommits& line) {
   return std::any_of(alerts.begin(), alerts.end(), [&](const Alert& alert) {
-    return std::any_of(alert.moves.begin(), alert.moves.end(),
+    return std::any_of(alert.changes.begin(), alert.changes.end(),
                        [&](const LevelChange& known) { return is_same(known, change, line); });
   });
 }
@@ -105,7 +105,7 @@ bool is_recovery(const LevelChange& improvement, const std::vector<Alert>& alert
            end <= line.place(improvement.bad);
   };
   return std::any_of(alerts.begin(), alerts.end(), [&](const Alert& alert) {
-    return std::any_of(alert.moves.begin(), alert.moves.end(), ends_there);
+    return std::any_of(alert.changes.begin(), alert.changes.end(), ends_there);
   });
 }
 
@@ -134,7 +134,7 @@ void close_alert(Alert& alert, Timestamp time) {
 std::vector<std::string> receivers_of(const Alert& alert, const std::vector<AlertRule>& rules,
                                       const std::vector<Receiver>& all) {
   std::vector<std::string> names;
-  for (const LevelChange& change : alert.moves) {
+  for (const LevelChange& change : alert.changes) {
     const std::optional<std::vector<std::string>> ruled =
         alert_rule_for(rules, change.series, change.unit).receivers;
     for (const Receiver& receiver : all) {

@@ -21,12 +21,12 @@ struct Alert {
   std::optional<Timestamp> closed;
   std::string good;  // good..bad is the range that all of the level changes share.
   std::string bad;
-  std::size_t commits = 0;         // The length of that range, or 0 if git cannot tell.
-  std::string commit;              // The commit to blame, once that is known.
-  std::string bisection;           // What a bisection said.
-  std::string reason;              // Why a person acknowledged or closed the alert.
-  std::string url;                 // The address of the alert's GitHub issue.
-  std::vector<LevelChange> moves;  // The worst level change comes first.
+  std::size_t commits = 0;           // The length of that range, or 0 if git cannot tell.
+  std::string commit;                // The commit to blame, once that is known.
+  std::string bisection;             // What a bisection said.
+  std::string reason;                // Why a person acknowledged or closed the alert.
+  std::string url;                   // The address of the alert's GitHub issue.
+  std::vector<LevelChange> changes;  // The worst level change comes first.
   // These receivers have yet to hear of the alert's state. Only an issue keeps this list: the store has a
   // DeliveryRecord for each receiver.
   std::vector<std::string> undelivered;

@@ -1,4 +1,4 @@
-// Finding where a series moved to a new level and stayed there. docs/detection.md has the method.
+// Finding where a series moved to a new level and stayed there. docs/alerts.md has the method.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// Finding many small steps that add up to more than the tolerance. docs/history.md has the method.
+// Finding many small steps that add up to more than the tolerance. docs/verdicts.md has the method.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// The history gate: whether a new value lies outside its series' noise. docs/detection.md has the method.
+// The history gate: whether a new value lies outside its series' noise. docs/alerts.md has the method.
 #pragma once
 
 #include <cstddef>

@@ -57,7 +57,7 @@ class Pruner {
          transaction_.query("SELECT document FROM pawl.alerts WHERE project_id = $1::integer", project_id_)) {
       const judge::Alert alert = report::parse_alert(row.text(), "a stored alert");
       commits.insert({alert.good, alert.bad, alert.commit});
-      for (const judge::LevelChange& change : alert.moves)
+      for (const judge::LevelChange& change : alert.changes)
         commits.insert({change.good, change.bad, change.recovered_at});
     }
     return {commits.begin(), commits.end()};

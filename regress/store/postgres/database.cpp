@@ -43,7 +43,7 @@ std::string cause_of(const SqlFailure& failure) {
 
 std::string remedy_for(const SqlFailure& failure, const Address& address) {
   const std::string& code = failure.code();
-  if (code == "42501") return "use a role with the rights that docs/store.md lists";
+  if (code == "42501") return "use a role with the rights that docs/database.md lists";
   if (code == "25006") return "it is read-only, so use the primary server and a role that may write";
   if (code == "53100") return "free some space on its disk";
   if (code == "55P03") return "another session has held a lock for minutes, so end it or try again";

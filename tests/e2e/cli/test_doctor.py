@@ -113,7 +113,7 @@ def test_an_external_database_is_examined_and_never_migrated(pawl, doctor, tmp_p
 
         results = write_results(tmp_path / "a.json", {"a": 1})
         pawl("record", results, "--commit", "a" * 40, env={"PAWL_DATABASE_URL": f"{url}?dbname=shared"})
-        assert "docs/store.md" in examine("job")["fix"]
+        assert "docs/database.md" in examine("job")["fix"]
         sql("GRANT USAGE ON SCHEMA pawl TO job; GRANT SELECT ON ALL TABLES IN SCHEMA pawl TO job")
         # Each fix is a statement that works.
         for status, lacking in (("problem", "INSERT ON pawl.runs"), ("warning", "UPDATE ON pawl.alerts")):

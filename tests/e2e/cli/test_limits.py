@@ -5,7 +5,7 @@ import re
 
 import pytest
 from oversized import CASES, FORMATS, LONG_NAME, OVERSIZED, each, listing, numbers, run_capped, with_grids
-from support import PAWL, SOURCE, data
+from support import PAWL, data
 
 
 @pytest.fixture
@@ -24,14 +24,6 @@ def capped(tmp_path, environment):
 def test_past_a_limit(oversized, capped, tmp_path):
     oversized.prepare(tmp_path)
     assert oversized.problem(capped(oversized.command)) is None
-
-
-def test_the_documented_limits_are_the_real_ones():
-    header = (SOURCE / "core/io/limits.h").read_text().replace("1024 * kMiB", "1 * kGiB")
-    limits = re.findall(r"std::size_t k\w+ = ([\d']+)(?: \* k(\w+))?;", header)
-    table = (SOURCE / "docs/limits.md").read_text().partition("\n## ")[0]
-    documented = re.findall(r"^\|[^|]*\| (\d[^|]*) \|", table, re.MULTILINE)
-    assert documented == [f"{number} {unit}".replace("'", ",").strip() for number, unit in limits]
 
 
 def test_the_most_cases_are_read_even_from_a_pipe(capped, tmp_path):

@@ -204,7 +204,7 @@ def test_an_installed_pawl_carries_the_package(environment, outside, tmp_path):
 
 
 def test_pip_installs_it_from_a_git_url_or_a_wheel(repository, outside):
-    for name in ("pyproject.toml", "CMakeLists.txt", "docs/python.md"):
+    for name in ("pyproject.toml", "CMakeLists.txt", "docs/benchmarks.md"):
         write(repository.path, {name: (SOURCE / name).read_text()})
     shutil.copytree(SOURCE / "sdk", repository.path / "sdk", ignore=shutil.ignore_patterns("__pycache__"))
     repository.commit()

@@ -60,7 +60,7 @@ class Nights : public testing::Test {
     const std::vector<AlertSeries> watched = watch(seen, config);
     for (Alert& alert : alerts) {
       alert = report::parse_alert(report::alert_text(alert), "alert");
-      for (LevelChange& change : alert.moves) follow(change, seen, watched);
+      for (LevelChange& change : alert.changes) follow(change, seen, watched);
     }
     close_recovered(alerts, {});
     findings = find_level_changes(seen, watched);
@@ -92,7 +92,7 @@ TEST_F(Nights, ACountAlertsAtOnceAndClosesAtOnce) {
   EXPECT_EQ(alerts[0].revision, 1);
   night(5);
   EXPECT_TRUE(alerts[0].is_closed());
-  EXPECT_EQ(alerts[0].moves[0].recovered_at, "c4");
+  EXPECT_EQ(alerts[0].changes[0].recovered_at, "c4");
   night(6);
   ASSERT_EQ(alerts.size(), 2U);
   EXPECT_EQ(alerts[1].commit, "c5");
@@ -144,8 +144,8 @@ TEST_F(Nights, SeriesThatMovedTogetherShareAnAlertThatClosesWithTheLast) {
   every_night(30);
   ASSERT_EQ(alerts.size(), 2U);
   EXPECT_EQ(alerts[0].commit, "c20");
-  EXPECT_EQ(alerts[0].moves.size(), 3U);
-  EXPECT_EQ(alerts[0].moves[0].series.id.name, "b");
+  EXPECT_EQ(alerts[0].changes.size(), 3U);
+  EXPECT_EQ(alerts[0].changes[0].series.id.name, "b");
   EXPECT_FALSE(alerts[0].is_closed());
   night(35);
   EXPECT_TRUE(alerts[0].is_closed());
@@ -194,7 +194,7 @@ TEST_F(Nights, RulesSetThresholdsDirectionsAndReceivers) {
   night(3);
   ASSERT_EQ(alerts.size(), 1U);
   EXPECT_THAT(receivers_of(alerts[0], config.alerts, config.receivers), ElementsAre("slack"));
-  alerts[0].moves[0].series.hardware = "gpu-1";
+  alerts[0].changes[0].series.hardware = "gpu-1";
   EXPECT_THAT(receivers_of(alerts[0], config.alerts, config.receivers), IsEmpty());
 }
 

@@ -95,7 +95,7 @@ TEST_F(ExternalStoreTest, RolesNeedOnlyTheirOwnRights) {
       "CREATE ROLE maker LOGIN PASSWORD 'm'; CREATE ROLE writer LOGIN PASSWORD 'w';"
       "CREATE ROLE reader LOGIN PASSWORD 'r'");
   EXPECT_THAT(failure_of(port.url("writer:w")),
-              AllOf(HasSubstr("permission denied"), HasSubstr("docs/store.md")));
+              AllOf(HasSubstr("permission denied"), HasSubstr("docs/database.md")));
   sql(url, "CREATE SCHEMA pawl AUTHORIZATION maker");
   const Store made({.url = port.url("maker:m")});
   sql(url,
