@@ -177,9 +177,19 @@ int main(int count, char** words) {
   int file = count > 1 ? openat(open(".", 0), "printed", 0) : open("printed", O_RDWR | O_CREAT, 0);
   write(1, text, read(file, text, 99));
 }"""
+STARTS = """#include <unistd.h>
+int main(int count, char** words) {
+  char* no_variables[] = {NULL};
+  if (count == 1) return execl("./work", "work", NULL);
+  return count == 2 ? execlp("work", "work", NULL) : execle("./work", "work", NULL, no_variables);
+}"""
+STATIC_AND_STARTER = "cc -static work.c -o work && cc starts.c"
 # Each has a build, and a command whose use of work.c is easy to miss.
 HIDDEN_FILES = {
     "a static program behind another": ("cc -static work.c -o work", "env PATH=. work"),
+    "a static program behind execl": (STATIC_AND_STARTER, "./a.out"),
+    "a static program behind execlp": (STATIC_AND_STARTER, "env PATH=. ./a.out 1"),
+    "a static program behind execle": (STATIC_AND_STARTER, "./a.out 1 2"),
     "a closed library": ("cc -shared -fPIC work.c -o work.so && cc loads.c", "./a.out"),
     "a library at a sudden exit": (
         "cc -shared -fPIC work.c -o work.so && cc loads.c",
@@ -199,6 +209,7 @@ def test_no_file_that_a_command_uses_is_missed(pawl, repository, environment, wa
         "pawl.yml": config_of({"command": command}, build=build),
         "loads.c": LOADS,
         "opens.c": OPENS,
+        "starts.c": STARTS,
         "work.c": PRINTS.replace("COST", "100"),
     }
     compared = Compared(pawl, repository, base, {"work.c": PRINTS.replace("COST", "105")}, status=1)
