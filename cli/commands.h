@@ -1,4 +1,4 @@
-// The table of commands. Each has a file of its own in commands/.
+// The table of commands. They are in commands/, where close relatives share a file.
 #pragma once
 
 #include <memory>

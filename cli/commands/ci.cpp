@@ -1,14 +1,55 @@
-#include "flows/ci/ci.h"
+// The commands that run as a job of GitHub Actions: `ci` and `publish`.
+#include <functional>
+
 #include "cli/commands.h"
 #include "cli/flags/common.h"
-#include "cli/flags/job.h"
 #include "cli/flags/selection.h"
+#include "flows/ci/ci.h"
+#include "flows/github/job_summary.h"
 #include "flows/github/post_verdict.h"
+#include "flows/shards/publish_job.h"
 #include "regress/report/run_report.h"
 #include "regress/report/verdict_report.h"
 
 namespace pawl::cli {
 namespace {
+
+struct JobArguments : ReportArguments {
+  Given pr;
+  bool dry_run = false;
+};
+
+Flags job_flags(JobArguments& arguments) {
+  return Flags{{"--pr", &arguments.pr, "N", "The pull request, where no GitHub event names it"},
+               {"--dry-run", &arguments.dry_run, "", "Print what would be sent, and send nothing"}} +
+         report_flags(arguments);
+}
+
+// Opens the project, and makes --pr its pull request.
+flows::Project job_project_from(const JobArguments& arguments) {
+  flows::Project project = project_from(arguments);
+  if (const Given& pr = arguments.pr) {
+    flows::PullRequest pull = project.event.pull_request.value_or(flows::PullRequest{});
+    pull.number = pull_request_number(*pr);
+    project.event.pull_request = pull;
+  }
+  return project;
+}
+
+// Runs `job`. If that throws, the error goes to the job summary and the step outputs, `tell` is called, and
+// the error is thrown on.
+ExitStatus run_as_job(const std::function<ExitStatus()>& job, const std::function<void()>& tell = {}) {
+  try {
+    return job();
+  } catch (const Interrupted&) {
+    // A cancelled job reports nothing, so that the status of the job that replaced it stands.
+    throw;
+  } catch (const std::exception& error) {
+    flows::report_error_to_job(error.what());
+    if (tell) tell();
+    throw;
+  }
+}
 
 struct CiArguments : MeasuringArguments, JobArguments {
   Given out;
@@ -47,12 +88,25 @@ ExitStatus run_job(const CiArguments& arguments) {
 ExitStatus handle_ci(const CiArguments& arguments) {
   // The error's target comes from the event alone, as the fault may be in pawl.yml.
   const auto tell_github = [&] {
+    if (arguments.no_publish) return;
     flows::publish_error(flows::publish_target_of(flows::read_github_event(), arguments.dry_run));
   };
-  return run_as_job([&] { return run_job(arguments); },
-                    [&] {
-                      if (!arguments.no_publish) tell_github();
-                    });
+  return run_as_job([&] { return run_job(arguments); }, tell_github);
+}
+
+struct PublishArguments : JobArguments {
+  std::string folder;
+  Given out;
+};
+
+ExitStatus handle_publish(const PublishArguments& arguments) {
+  return run_as_job([&] {
+    const Format format = format_from(arguments);
+    const flows::PublishOptions options{arguments.folder, arguments.out, arguments.dry_run};
+    return flows::run_publish(job_project_from(arguments), options, [&](const judge::Verdict& verdict) {
+      print(report::render_verdict(verdict, format));
+    });
+  });
 }
 
 }  // namespace
@@ -68,6 +122,16 @@ Subcommand ci_command() {
   return {"ci", "The whole job: run, store, judge, comment and export", "pawl ci",
           measuring_flags(*arguments) + budget_flags(*arguments) + own + job_flags(*arguments),
           [arguments] { return handle_ci(*arguments); }};
+}
+
+Subcommand publish_command() {
+  const auto arguments = std::make_shared<PublishArguments>();
+  const Flags own{{"folder", &arguments->folder, "FOLDER",
+                   "Holds the output folders of one or more `pawl ci` jobs", Need::required},
+                  {"--out", &arguments->out, "FOLDER", "Also write the merged verdict and comment there"}};
+  return {"publish", "Merge other jobs' verdicts, and post the comment and the commit status",
+          "pawl publish artifacts", own + job_flags(*arguments),
+          [arguments] { return handle_publish(*arguments); }};
 }
 
 }  // namespace pawl::cli

@@ -1,3 +1,4 @@
+// `pawl run`, and `pawl list`, which shows the cases that it would measure.
 #include <fmt/core.h>
 #include <algorithm>
 #include <exception>
@@ -10,6 +11,7 @@
 #include "core/results/gpu_hardware.h"
 #include "core/results/result_file.h"
 #include "flows/github/post_verdict.h"
+#include "flows/output/list.h"
 #include "flows/output/plots.h"
 #include "flows/project/unstored_runs.h"
 #include "flows/torchao/model_results.h"
@@ -18,6 +20,11 @@
 
 namespace pawl::cli {
 namespace {
+
+ExitStatus list_cases(const flows::Project& project, const flows::MeasureOptions& options, Format format) {
+  print(flows::render_plan(flows::plan_for_listing(project, options), format));
+  return ExitStatus::passed;
+}
 
 struct RunArguments : MeasuringArguments, ProfileArguments, ReportArguments {
   Given out;
@@ -105,6 +112,12 @@ ExitStatus handle_run(RunArguments& arguments) {
   return std::any_of(parts.begin(), parts.end(), failed) ? ExitStatus::blocked : ExitStatus::passed;
 }
 
+struct ListArguments : MeasuringArguments, ReportArguments {};
+
+ExitStatus handle_list(const ListArguments& arguments) {
+  return list_cases(project_from(arguments), measuring_from(arguments), format_from(arguments));
+}
+
 }  // namespace
 
 Subcommand run_command() {
@@ -121,6 +134,13 @@ Subcommand run_command() {
           "pawl run 'softmax_*' --param dtype=bf16 --out softmax.json",
           measuring_flags(*arguments) + profile_flags(*arguments) + own + report_flags(*arguments),
           [arguments] { return handle_run(*arguments); }};
+}
+
+Subcommand list_command() {
+  const auto arguments = std::make_shared<ListArguments>();
+  return {"list", "Show the cases that would run", "pawl list 'softmax_*' --tag short",
+          selection_flags(*arguments) + report_flags(*arguments),
+          [arguments] { return handle_list(*arguments); }};
 }
 
 }  // namespace pawl::cli

@@ -7,7 +7,6 @@
 #include "cli/sanitize_output.h"
 #include "core/io/fd_write.h"
 #include "core/text/text.h"
-#include "flows/compare/baseline.h"
 #include "regress/report/verdict_report.h"
 
 namespace pawl::cli {
@@ -44,21 +43,6 @@ Flags hardware_filter_flag(Given& hardware) {
 
 Flags benchmark_name_flag(Given& name) {
   return {{"--benchmark-name", &name, "NAME", "The benchmark's name in HUD records"}};
-}
-
-Flags judging_flags(JudgingArguments& arguments) {
-  return Flags{{"--better", &arguments.better, "lower|higher",
-                "The direction of metrics that state and imply none"},
-               {"--ignore-environment", &arguments.ignore_environment, "",
-                "Judge across different hardware and toolchains"}} +
-         hardware_filter_flag(arguments.hardware) + report_flags(arguments);
-}
-
-judge::JudgeOptions judging_from(const JudgingArguments& arguments, const flows::Project& project) {
-  judge::JudgeOptions options = flows::judge_options(project);
-  if (const Given& better = arguments.better) options.better = kBetterWords.parse(*better, "--better");
-  options.ignore_environment = arguments.ignore_environment;
-  return options;
 }
 
 ExitStatus print_verdict(const judge::Verdict& verdict, Format format, const flows::Project& project) {

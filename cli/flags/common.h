@@ -29,15 +29,6 @@ struct ReportArguments : ProjectArguments {
 [[nodiscard]] Flags hardware_filter_flag(Given& hardware);
 [[nodiscard]] Flags benchmark_name_flag(Given& name);
 
-struct JudgingArguments : ReportArguments {
-  Given better;
-  bool ignore_environment = false;
-  Given hardware;
-};
-[[nodiscard]] Flags judging_flags(JudgingArguments& arguments);
-[[nodiscard]] judge::JudgeOptions judging_from(const JudgingArguments& arguments,
-                                               const flows::Project& project);
-
 // Prints the verdict, and returns its exit status.
 ExitStatus print_verdict(const judge::Verdict& verdict, Format format, const flows::Project& project);
 

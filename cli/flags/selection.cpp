@@ -5,7 +5,6 @@
 #include "cli/flags/common.h"
 #include "core/results/shard_plan.h"
 #include "core/text/text.h"
-#include "flows/output/list.h"
 #include "runner/torchao/shapes.h"
 
 namespace pawl::cli {
@@ -156,11 +155,6 @@ flows::MeasureOptions measuring_from(const MeasuringArguments& arguments) {
   }
   options.accuracy.stop_at_failure = arguments.exit_on_accuracy_failure;
   return options;
-}
-
-ExitStatus list_cases(const flows::Project& project, const flows::MeasureOptions& options, Format format) {
-  print(flows::render_plan(flows::plan_for_listing(project, options), format));
-  return ExitStatus::passed;
 }
 
 }  // namespace pawl::cli

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "cli/subcommand.h"
-#include "core/text/output_format.h"
 #include "flows/project/measure.h"
 
 namespace pawl::cli {
@@ -35,7 +34,5 @@ struct MeasuringArguments : BudgetArguments {
 // The selection flags, and those that say how to measure.
 [[nodiscard]] Flags measuring_flags(MeasuringArguments& arguments);
 [[nodiscard]] flows::MeasureOptions measuring_from(const MeasuringArguments& arguments);
-
-ExitStatus list_cases(const flows::Project& project, const flows::MeasureOptions& options, Format format);
 
 }  // namespace pawl::cli
