@@ -1,7 +1,6 @@
 #include "flows/compare/ab.h"
 #include "cli/commands.h"
 #include "cli/flags/common.h"
-#include "cli/flags/profiling.h"
 #include "cli/flags/selection.h"
 
 namespace pawl::cli {

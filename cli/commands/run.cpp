@@ -5,7 +5,6 @@
 
 #include "cli/commands.h"
 #include "cli/flags/common.h"
-#include "cli/flags/profiling.h"
 #include "cli/flags/selection.h"
 #include "core/io/log.h"
 #include "core/results/gpu_hardware.h"

@@ -1,4 +1,4 @@
-// The flags that choose cases and say how to measure them.
+// The flags that choose cases and say how to measure and profile them.
 #pragma once
 
 #include <optional>
@@ -7,6 +7,8 @@
 
 #include "cli/subcommand.h"
 #include "flows/project/measure.h"
+#include "flows/project/project.h"
+#include "runner/profiles/files.h"
 
 namespace pawl::cli {
 
@@ -34,5 +36,17 @@ struct MeasuringArguments : BudgetArguments {
 // The selection flags, and those that say how to measure.
 [[nodiscard]] Flags measuring_flags(MeasuringArguments& arguments);
 [[nodiscard]] flows::MeasureOptions measuring_from(const MeasuringArguments& arguments);
+
+// Makes the folder that a flag names, and gives its absolute path. Throws InputError.
+[[nodiscard]] fs::path made_folder(const std::string& folder, const std::string& flag);
+
+struct ProfileArguments {
+  bool profile = false;
+  bool profile_memory = false;
+  Given profile_dir;
+};
+[[nodiscard]] Flags profile_flags(ProfileArguments& arguments);
+[[nodiscard]] runner::ProfileRequest profiles_from(const ProfileArguments& arguments,
+                                                   const flows::Project& project);
 
 }  // namespace pawl::cli
