@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include <cstring>
 #include <fstream>
 #include <stdexcept>
 

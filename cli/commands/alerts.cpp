@@ -17,12 +17,10 @@ struct AlertsArguments : ReportArguments {
 
 ExitStatus handle_alerts(const AlertsArguments& arguments) {
   const Format format = format_from(arguments);
-  const Given& to_acknowledge = arguments.ack;
-  const Given& to_close = arguments.close;
-  if (to_acknowledge && to_close) throw InputError("--ack and --close exclude each other; give one");
-  if (to_acknowledge || to_close) {
-    flows::settle_alert(project_from(arguments), to_close ? *to_close : *to_acknowledge,
-                        to_close ? judge::AlertState::closed : judge::AlertState::acknowledged,
+  if (arguments.ack && arguments.close) throw InputError("--ack and --close exclude each other; give one");
+  if (arguments.ack || arguments.close) {
+    flows::settle_alert(project_from(arguments), arguments.close ? *arguments.close : *arguments.ack,
+                        arguments.close ? judge::AlertState::closed : judge::AlertState::acknowledged,
                         arguments.reason.value_or(""));
     return ExitStatus::passed;
   }

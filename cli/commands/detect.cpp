@@ -54,12 +54,11 @@ struct BacktestArguments : SeriesArguments {
 
 ExitStatus handle_backtest(const BacktestArguments& arguments) {
   const Format format = format_from(arguments);
-  const bool only_last = arguments.last;
   std::optional<double> tolerance;
   if (const Given& text = arguments.tolerance) tolerance = parse_tolerance(*text, "", "--tolerance");
   const std::vector<flows::Series> series = series_from(arguments);
-  const std::vector<flows::Replay> replays = flows::replay_gate(series, tolerance, only_last);
-  print(flows::render_replays(replays, format, !only_last));
+  const std::vector<flows::Replay> replays = flows::replay_gate(series, tolerance, arguments.last);
+  print(flows::render_replays(replays, format, !arguments.last));
   if (!replays.empty()) inform(flows::replay_summary(replays));
   return ExitStatus::passed;
 }

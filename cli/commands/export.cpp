@@ -28,10 +28,9 @@ ExitStatus handle_export(const ExportArguments& arguments) {
   if (arguments.post && format != Export::hud)
     throw InputError("--post", "only HUD records are posted; add --format hud");
   const flows::Project project = project_from(arguments);
-  const std::string& source = arguments.source;
   flows::RunFinder finder(project, arguments.hardware);
-  std::vector<Run> runs = finder.find(source);
-  if (!flows::RunFinder::is_file(source)) {
+  std::vector<Run> runs = finder.find(arguments.source);
+  if (!flows::RunFinder::is_file(arguments.source)) {
     // The HUD cannot tell a commit's own values from those of uncommitted changes.
     if (format == Export::hud) runs = finder.representative(std::move(runs));
     std::reverse(runs.begin(), runs.end());

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "core/results/shard_plan.h"
 #include "core/text/text.h"
 #include "flows/setup/quoting.h"
 #include "flows/setup/setup.h"
@@ -18,8 +19,6 @@ struct InitArguments {
 };
 
 constexpr const char* kDefaultRunner = "ubuntu-24.04";
-// GitHub makes at most this many jobs of one matrix.
-constexpr int kMostJobs = 256;
 
 std::string action_from(const InitArguments& arguments) {
   std::string action = arguments.action.value_or(PAWL_ACTION);

@@ -1,8 +1,6 @@
 #include "core/config/config.h"
 
 #include <fmt/core.h>
-#include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <set>
 

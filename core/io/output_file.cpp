@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
-#include <cerrno>
 #include <random>
 
 #include "core/error.h"

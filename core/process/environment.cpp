@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 #include <cstdlib>
+#include <string_view>
 
 #include "core/process/secrets.h"
 
