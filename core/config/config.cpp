@@ -60,13 +60,10 @@ Rule read_rule(const YamlValue& entry) {
             .action = entry.word_at("action", kActionWords),
             .better = entry.word_at("better", kBetterWords),
             .place = entry.place()};
-  const auto tolerance_at = [&](const std::string& key) -> std::optional<Tolerance> {
-    const std::optional<YamlValue> value = entry.find(key);
-    if (!value) return std::nullopt;
-    return Tolerance::parse(value->text(), value->place());
-  };
-  rule.tolerance = tolerance_at("tolerance");
-  rule.paired_tolerance = tolerance_at("paired_tolerance");
+  if (const auto value = entry.find("tolerance"))
+    rule.tolerance = Tolerance::parse(value->text(), value->place());
+  if (const auto value = entry.find("paired_tolerance"))
+    rule.paired_tolerance = Tolerance::parse(value->text(), value->place());
   if (!rule.tolerance && !rule.paired_tolerance && !rule.action && !rule.better) {
     entry.fail(
         "this rule sets nothing; give it a tolerance, a paired_tolerance, an action or a direction (better)");

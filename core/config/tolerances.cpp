@@ -1,7 +1,6 @@
 #include "core/config/tolerances.h"
 
 #include <fmt/core.h>
-#include <algorithm>
 
 #include "core/results/units.h"
 #include "core/text/text.h"
@@ -58,8 +57,7 @@ Policy policy_for(const std::vector<Rule>& rules, const CaseId& id, const std::s
 }
 
 double parse_tolerance(std::string_view text, std::string_view unit, const std::string& place) {
-  std::string amount = lower(trim(text));
-  std::replace(amount.begin(), amount.end(), ',', '.');
+  std::string amount = replaced(lower(trim(text)), ",", ".");
   const std::string_view suffix = is_decibels(unit) ? "db" : "%";
   const bool has_suffix = amount.ends_with(suffix);
   if (has_suffix) amount.resize(amount.size() - suffix.size());

@@ -118,12 +118,7 @@ char sniff_separator(std::string_view text) {
   return best;
 }
 
-std::string plain_name(std::string_view name) {
-  std::string plain = lower(name);
-  std::replace_if(
-      plain.begin(), plain.end(), [](char letter) { return letter == ' ' || letter == '-'; }, '_');
-  return plain;
-}
+std::string plain_name(std::string_view name) { return replaced(replaced(lower(name), " ", "_"), "-", "_"); }
 
 // Collects the decimal marks of the numbers that can be read in only one way.
 std::string evident_marks(const std::vector<CsvRow>& rows, std::optional<std::size_t> only_column) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -29,14 +28,6 @@ constexpr double kLargestExactInteger = 0x1p53;
 const char* kind_name(JsonKind kind) {
   constexpr std::array kNames{"null", "boolean", "number", "string", "string", "array", "object"};
   return kNames.at(static_cast<std::size_t>(kind));
-}
-
-// Returns nothing unless the whole token is a value that a Number can hold.
-template <typename Number>
-std::optional<Number> within_range(std::string_view token) {
-  Number value{};
-  const auto [end, error] = std::from_chars(token.data(), token.data() + token.size(), value);
-  return error == std::errc{} && end == token.data() + token.size() ? std::optional(value) : std::nullopt;
 }
 
 json library_value(const JsonNode& node, const std::string& text) {
@@ -182,14 +173,13 @@ std::string JsonValue::text() const {
   if (is_null() || node_->is_structured()) fail_as_not("text");
   if (std::string buffer; is_text()) return std::string(json_string(*node_, document_->text, buffer));
   const std::string_view token = node_->token_in(document_->text);
-  const bool is_exact =
-      token != "-0" && (within_range<std::int64_t>(token) || within_range<std::uint64_t>(token));
+  const bool is_exact = token != "-0" && (parse_as<std::int64_t>(token) || parse_as<std::uint64_t>(token));
   return is_exact || node_->kind == JsonKind::boolean ? std::string(token) : dump_json(json_number(number()));
 }
 
 double JsonValue::number() const {
   // index_json() has refused numbers that are too large, so a number that is out of range is nearly zero.
-  if (is_number()) return within_range<double>(node_->token_in(document_->text)).value_or(0);
+  if (is_number()) return parse_as<double>(node_->token_in(document_->text)).value_or(0);
   if (is_null()) return std::numeric_limits<double>::quiet_NaN();
   if (!is_text()) fail_as_not("a number");
   const std::string written = trim(text());
@@ -200,7 +190,7 @@ double JsonValue::number() const {
 
 std::int64_t JsonValue::integer() const {
   if (is_number()) {
-    if (const auto exact = within_range<std::int64_t>(node_->token_in(document_->text))) return *exact;
+    if (const auto exact = parse_as<std::int64_t>(node_->token_in(document_->text))) return *exact;
   }
   const double value = number();
   if (value != std::round(value) || std::abs(value) >= kLargestExactInteger) fail("expected a whole number");

@@ -6,7 +6,6 @@
 #include <utf8.h>
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <memory>
 
@@ -21,15 +20,6 @@ constexpr std::string_view kEllipsis = "…";
 using CurlText = std::unique_ptr<char, void (*)(void*)>;
 
 bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
-
-template <typename Number>
-std::optional<Number> parse_whole(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
 
 }  // namespace
 
@@ -97,11 +87,11 @@ std::string count_of(std::size_t count, std::string_view noun) {
 }
 
 std::optional<double> parse_number(std::string_view text) {
-  const std::optional<double> value = parse_whole<double>(text);
+  const std::optional<double> value = parse_as<double>(text);
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
-std::optional<int> parse_integer(std::string_view text) { return parse_whole<int>(text); }
+std::optional<int> parse_integer(std::string_view text) { return parse_as<int>(text); }
 
 bool is_non_finite_word(std::string_view word) {
   if (word.starts_with('-') || word.starts_with('+')) word.remove_prefix(1);

@@ -1,6 +1,7 @@
 // Small operations on strings, which every folder uses.
 #pragma once
 
+#include <charconv>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -28,6 +29,14 @@ void add_once(std::vector<std::string>& list, const std::string& item);
 // Gives "1 case" or "2 cases".
 [[nodiscard]] std::string count_of(std::size_t count, std::string_view noun);
 
+// Returns nothing unless the whole text is a value that a Number can hold.
+template <typename Number>
+[[nodiscard]] std::optional<Number> parse_as(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
 // Reads the whole text as a finite number. The process's locale has no effect.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);
 [[nodiscard]] std::optional<int> parse_integer(std::string_view text);

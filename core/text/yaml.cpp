@@ -69,11 +69,7 @@ YamlValue YamlValue::parse(const std::string& text, const std::string& source_na
   }
 }
 
-std::string YamlValue::plain_key(const std::string& key) {
-  std::string plain = lower(key);
-  std::replace(plain.begin(), plain.end(), '-', '_');
-  return plain;
-}
+std::string YamlValue::plain_key(const std::string& key) { return replaced(lower(key), "-", "_"); }
 
 bool YamlValue::is_map() const { return node_->IsMap(); }
 
