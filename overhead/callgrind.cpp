@@ -43,22 +43,26 @@ bool is_whole_profile(const std::string& profile, const fs::path& folder) {
   return false;
 }
 
-Command CallgrindRun::wrap(Command command, const std::vector<std::string>& options) const {
+void run_under_callgrind(Command& command, const std::vector<std::string>& options, const fs::path& folder) {
   command.arguments.insert(command.arguments.begin(), options.begin(), options.end());
   // "%" starts a placeholder in Valgrind's file names.
-  const std::string folder = join(split(folder_.path().string(), '%'), "%%");
-  // A compiler that a benchmark calls runs at full speed, except for its driver, which must see
-  // Valgrind's processor to know what -march=native means.
+  const std::string pattern = replaced(folder.string(), "%", "%%") + "/profile-%p";
   command.arguments.insert(command.arguments.begin(),
                            {"valgrind", "--command-line-only=yes", "--tool=callgrind", "--quiet", "--vgdb=no",
-                            "--trace-children=yes", "--trace-children-skip=*/cc1,*/cc1plus,*/as,*/collect2",
-                            "--callgrind-out-file=" + folder + "/profile-%p"});
-  // OpenMP's threads spin while they wait, which costs a different count each time.
+                            "--trace-children=yes", "--callgrind-out-file=" + pattern});
+  // OpenMP's threads spin while they wait, and Python's string hashes are random. Both would vary the count.
   command.environment["OMP_NUM_THREADS"] = "1";
+  command.environment["PYTHONHASHSEED"] = "0";
   // With malloc's default cache of 7 blocks a size, unrelated earlier allocations moved counts by 3%.
   command.environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=1000";
-  // Python's string hashes are random, and the cost of its own allocator depends on all earlier allocations.
-  command.environment["PYTHONHASHSEED"] = "0";
+}
+
+Command CallgrindRun::wrap(Command command, std::vector<std::string> options) const {
+  // A compiler that a benchmark calls runs at full speed, except for its driver, which must see
+  // Valgrind's processor to know what -march=native means.
+  options.emplace_back("--trace-children-skip=*/cc1,*/cc1plus,*/as,*/collect2");
+  run_under_callgrind(command, options, folder_.path());
+  // The cost of Python's own allocator depends on all earlier allocations.
   command.environment["PYTHONMALLOC"] = "malloc";
   return command;
 }

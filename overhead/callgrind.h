@@ -19,9 +19,12 @@ namespace pawl::overhead {
 // With this option, callgrind instruments nothing until the program tells it to.
 inline constexpr const char* kStartedByProgram = "--instr-atstart=no";
 
+// Makes the command run under callgrind, which writes the profiles of all its processes to `folder`.
+void run_under_callgrind(Command& command, const std::vector<std::string>& options, const fs::path& folder);
+
 class CallgrindRun {
  public:
-  [[nodiscard]] Command wrap(Command command, const std::vector<std::string>& options) const;
+  [[nodiscard]] Command wrap(Command command, std::vector<std::string> options) const;
   // Returns the text of the profile that the program dumped as its `number`th, counted from 1, or empty text
   // if there is none.
   [[nodiscard]] std::string requested_profile(int number) const;

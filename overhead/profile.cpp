@@ -7,31 +7,41 @@
 #include <map>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "core/error.h"
 #include "core/text/text.h"
-#include "overhead/functions.h"
 
 namespace pawl::overhead {
 namespace {
 
-std::vector<std::string> words_of(std::string_view line) {
-  std::vector<std::string> words = split(trim(line), ' ');
-  std::erase(words, "");
-  return words;
-}
-
 class ProfileReader {
  public:
   // The totals are of the first of the `events`.
-  ProfileReader(std::string source_name, std::vector<std::string> events)
-      : source_name_(std::move(source_name)), events_(std::move(events)), self_costs_(events_.size()) {}
+  ProfileReader(std::string_view profile, std::string source_name, std::vector<std::string> events)
+      : source_name_(std::move(source_name)), events_(std::move(events)), self_costs_(events_.size()) {
+    for (std::string& line : split(profile, '\n')) read_line(std::move(line));
+  }
 
-  void read_line(const std::string& line) {
+  [[nodiscard]] const std::vector<SelfCosts>& self_costs() const { return self_costs_; }
+
+  [[nodiscard]] std::uint64_t total() const {
+    if (columns_.empty()) fail("there is no 'events:' line, so this is not a callgrind profile");
+    if (stated_total_ && *stated_total_ != total_) {
+      fail(fmt::format("the costs add up to {}, but the profile states {}; it is damaged", total_,
+                       *stated_total_));
+    }
+    return total_;
+  }
+
+ private:
+  using Names = std::map<std::string, std::string>;
+  using Words = std::vector<std::string_view>;
+
+  void read_line(std::string line) {
     ++line_number_;
+    if (line.ends_with('\r')) line.pop_back();
     if (line.empty()) return;
-    const std::vector<std::string> words = words_of(line);
+    const Words words = split_words(line);
     if (line.starts_with("positions:")) {
       positions_ = words.size() - 1;
       has_lines_ = words.back() == "line";
@@ -48,21 +58,7 @@ class ProfileReader {
     }
   }
 
-  [[nodiscard]] const std::vector<SelfCosts>& self_costs() const { return self_costs_; }
-
-  [[nodiscard]] std::uint64_t total() const {
-    if (columns_.empty()) fail("there is no 'events:' line, so this is not a callgrind profile");
-    if (stated_total_ && *stated_total_ != total_) {
-      fail(fmt::format("the costs add up to {}, but the profile states {}; it is damaged", total_,
-                       *stated_total_));
-    }
-    return total_;
-  }
-
- private:
-  using Names = std::map<std::string, std::string>;
-
-  void find_columns(const std::vector<std::string>& words) {
+  void find_columns(const Words& words) {
     columns_.clear();
     for (const std::string& event : events_) {
       const auto found = std::find(words.begin(), words.end(), event);
@@ -102,7 +98,7 @@ class ProfileReader {
     }
   }
 
-  void read_cost_line(const std::vector<std::string>& words) {
+  void read_cost_line(const Words& words) {
     const std::uint64_t first = cost_in(words, positions_, 0);
     if (has_lines_ && words.size() >= positions_) move_to(words[positions_ - 1]);
     if (std::exchange(next_is_inclusive_, false)) return;
@@ -119,7 +115,7 @@ class ProfileReader {
     return total + cost;
   }
 
-  void move_to(const std::string& position) {
+  void move_to(std::string_view position) {
     if (position == "*") return;
     const int direction = position.starts_with('+') ? 1 : position.starts_with('-') ? -1 : 0;
     const auto number = static_cast<double>(number_in(position.substr(direction == 0 ? 0 : 1)));
@@ -129,7 +125,7 @@ class ProfileReader {
     source_line_ = static_cast<int>(line);
   }
 
-  [[nodiscard]] std::uint64_t number_in(const std::string& word) const {
+  [[nodiscard]] std::uint64_t number_in(std::string_view word) const {
     const bool hexadecimal = word.starts_with("0x");
     const char* last = word.data() + word.size();
     std::uint64_t number = 0;
@@ -140,8 +136,7 @@ class ProfileReader {
   }
 
   // Columns that a line leaves out are zero.
-  [[nodiscard]] std::uint64_t cost_in(const std::vector<std::string>& words, std::size_t first_cost,
-                                      std::size_t event) const {
+  [[nodiscard]] std::uint64_t cost_in(const Words& words, std::size_t first_cost, std::size_t event) const {
     if (columns_.empty()) fail("a cost comes before the 'events:' line");
     if (first_cost + columns_[event] >= words.size()) return 0;
     return number_in(words[first_cost + columns_[event]]);
@@ -170,24 +165,19 @@ class ProfileReader {
 }  // namespace
 
 std::vector<SelfCosts> read_self_costs(std::string_view profile, const std::vector<std::string>& events) {
-  ProfileReader reader("callgrind's profile", events);
-  for (const std::string& line : split(profile, '\n')) reader.read_line(line);
-  return reader.self_costs();
+  return ProfileReader(profile, "callgrind's profile", events).self_costs();
 }
 
 Metric read_instructions(std::string_view profile, const std::string& source_name, const fs::path& root,
                          const std::vector<std::string>& left_out) {
-  ProfileReader reader(source_name, {"Ir"});
-  for (const std::string& line : split(profile, '\n')) reader.read_line(line);
+  const ProfileReader reader(profile, source_name, {"Ir"});
   std::uint64_t total = reader.total();
   SelfCosts costs = reader.self_costs().front();
-  for (const std::string& glob : left_out) {
-    std::erase_if(costs, [&](const auto& entry) {
-      if (!glob_match(glob, std::get<0>(entry.first))) return false;
-      for (const auto& line : entry.second) total -= line.second;
-      return true;
-    });
-  }
+  std::erase_if(costs, [&](const auto& entry) {
+    if (!any_glob_matches(left_out, std::get<0>(entry.first))) return false;
+    for (const auto& line : entry.second) total -= line.second;
+    return true;
+  });
   return {.unit = "count",
           .value = static_cast<double>(total),
           .better = Better::lower,

@@ -55,17 +55,9 @@ Metric CommandCount::instructions(const fs::path& root) const {
 
 CommandCount count_command(Command command, Seconds limit) {
   const TemporaryFolder folder;
-  // "%" starts a placeholder in Valgrind's file names.
-  const std::string pattern = join(split(folder.path().string(), '%'), "%%") + "/%p";
   // Without a dump before each fork, the child would report its parent's count again.
-  command.arguments.insert(command.arguments.begin(),
-                           {"valgrind", "--command-line-only=yes", "--tool=callgrind", "--quiet", "--vgdb=no",
-                            "--trace-children=yes", "--dump-before=fork", "--callgrind-out-file=" + pattern});
-  // Threads that spin, and random hashes, cost a different count each time.
-  command.environment["OMP_NUM_THREADS"] = "1";
-  command.environment["PYTHONHASHSEED"] = "0";
+  run_under_callgrind(command, {"--dump-before=fork"}, folder.path());
   command.environment["PERL_HASH_SEED"] = "0";
-  command.environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=1000";
   pad_environment(command);
 
   CommandCount count{capture(command, limit, KeepOutput::tail)};
