@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "cli/subcommand.h"
+#include "cli/parser.h"
 
 namespace pawl::cli {
 

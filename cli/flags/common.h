@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "cli/subcommand.h"
+#include "cli/parser.h"
 #include "core/text/output_format.h"
 #include "flows/project/project.h"
 #include "regress/judge/judge.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/subcommand.h"
+#include "cli/parser.h"
 #include "flows/project/measure.h"
 #include "flows/project/project.h"
 #include "runner/profiles/files.h"
