@@ -22,6 +22,12 @@ int positive_integer(const JsonValue& value) {
   return static_cast<int>(number);
 }
 
+double from_zero_up(const JsonValue& value, const char* complaint) {
+  const double number = value.number();
+  if (!std::isfinite(number) || number < 0) value.fail(complaint);
+  return number;
+}
+
 FunctionCost read_function(const JsonValue& object) {
   static const std::vector<std::string> keys{"name", "file", "line", "cost"};
   object.check_spelling(keys);
@@ -38,11 +44,8 @@ CaseResult read_case(const JsonValue& object) {
                     .suite = object.text_at("suite"),
                     .tags = object.texts_at("tags")};
   if (const auto status = object.find("status")) result.status = status->word(kStatusWords);
-  if (const auto duration = object.find("duration")) {
-    result.duration = Seconds(duration->number());
-    if (!std::isfinite(duration->number()) || duration->number() < 0)
-      duration->fail("expected seconds, from 0 up");
-  }
+  if (const auto duration = object.find("duration"))
+    result.duration = Seconds(from_zero_up(*duration, "expected seconds, from 0 up"));
   if (const auto metrics = object.find("metrics")) {
     for (const auto& [name, metric] : metrics->members()) result.metrics[name] = read_metric(metric);
   }
@@ -218,11 +221,7 @@ int read_line_number(const JsonValue& object) {
   return line && line->integer() != 0 ? positive_integer(*line) : 0;
 }
 
-double read_cost(const JsonValue& value) {
-  const double cost = value.number();
-  if (!std::isfinite(cost) || cost < 0) value.fail("expected a count from 0 up");
-  return cost;
-}
+double read_cost(const JsonValue& value) { return from_zero_up(value, "expected a count from 0 up"); }
 
 Metric read_metric(const JsonValue& object) {
   static const std::vector<std::string> keys{"unit",  "better",    "value",     "samples", "exact",
@@ -232,9 +231,8 @@ Metric read_metric(const JsonValue& object) {
                 .bound = object.number_at("bound"),
                 .derived = object.flag_at("derived")};
   if (const auto tolerance = object.find("tolerance")) {
-    metric.tolerance = tolerance->number();
-    if (!std::isfinite(tolerance->number()) || tolerance->number() < 0)
-      tolerance->fail("expected a fraction from 0 up, such as 0.05, or decibels for a metric in dB");
+    metric.tolerance = from_zero_up(
+        *tolerance, "expected a fraction from 0 up, such as 0.05, or decibels for a metric in dB");
   }
   if (const auto better = object.find("better")) metric.better = better->word(kBetterWords);
   if (const auto exact = object.find("exact")) metric.exact = exact->boolean();
