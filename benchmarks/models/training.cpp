@@ -23,13 +23,16 @@ using Clock = std::chrono::steady_clock;
 
 Tensor in_fp32(const Tensor& tensor) { return Tensor::from_values(tensor.shape(), tensor.values()); }
 
+// The reference has the same numbers as the tested model, but holds and multiplies them in fp32.
+enum class HeldIn { tested_dtype, fp32 };
+
 // A model and its input. The input gets a gradient too, as it would inside a deeper network.
 class TrainedModel {
  public:
-  // A null `recipe` is the baseline. With `widened`, the same numbers are held and multiplied in fp32.
-  TrainedModel(const ModelCase& tested, const TrainingRecipe* recipe, bool widened) {
+  // A null `recipe` is the baseline.
+  TrainedModel(const ModelCase& tested, const TrainingRecipe* recipe, HeldIn held_in) {
     const auto add_leaf = [&](const Tensor& values) {
-      return leaves_.emplace_back(widened ? in_fp32(values) : values).set_requires_grad();
+      return leaves_.emplace_back(held_in == HeldIn::fp32 ? in_fp32(values) : values).set_requires_grad();
     };
     add_leaf(graph::seeded_input(*tested.model, tested.sizes, tested.dtype));
     const graph::Layer forward =
@@ -90,7 +93,7 @@ void measure_training(State& state, const ModelCase& tested, const TrainingRecip
   const bool autotuned = compiled && autotunes(state);
   state.require_memory(memory_needed(tested, autotuned));
 
-  TrainedModel model(tested, recipe, false);
+  TrainedModel model(tested, recipe, HeldIn::tested_dtype);
   model.use_mode_of(state);
   Clock::time_point start = Clock::now();
   Tensor output = model.forward();
@@ -132,7 +135,7 @@ void measure_training(State& state, const ModelCase& tested, const TrainingRecip
   state.time_operators();
   state.check(
       [&] {
-        const TrainedModel reference(tested, nullptr, true);
+        const TrainedModel reference(tested, nullptr, HeldIn::fp32);
         const Tensor expected = reference.forward();
         const double noise = times_backward
                                  ? worst_noise(reference.backward(expected, in_fp32(grad_output)), grads)

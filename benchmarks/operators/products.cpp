@@ -87,15 +87,18 @@ void run_product(const Product& product, State& state) {
   state.require_memory(memory_needed(p, autotuned));
 
   std::uint64_t random_seed = 0;
-  const auto matrix = [&](std::int64_t rows, std::int64_t columns, bool transposed) {
-    graph::Shape shape = transposed ? graph::Shape{columns, rows} : graph::Shape{rows, columns};
+  const auto matrix = [&](std::int64_t rows, std::int64_t columns) {
+    graph::Shape shape{rows, columns};
     if (product.batched) shape.insert(shape.begin(), p.batch);
-    const Tensor stored = Tensor::normal(shape, ++random_seed, p.dtype);
-    return transposed ? transpose(stored) : stored;
+    return Tensor::normal(shape, ++random_seed, p.dtype);
   };
-  Tensors arguments{matrix(p.m, p.k, product.transposable && state.flag("trans_a"))};
-  if (product.has_addend) arguments.push_back(matrix(state.text("addend") == "row" ? 1 : p.m, p.n, false));
-  const Tensor b = matrix(p.k, p.n, product.transposable && state.flag("trans_b"));
+  const auto operand = [&](std::int64_t rows, std::int64_t columns, const char* transposing_flag) {
+    const bool transposed = product.transposable && state.flag(transposing_flag);
+    return transposed ? transpose(matrix(columns, rows)) : matrix(rows, columns);
+  };
+  Tensors arguments{operand(p.m, p.k, "trans_a")};
+  if (product.has_addend) arguments.push_back(matrix(state.text("addend") == "row" ? 1 : p.m, p.n));
+  const Tensor b = operand(p.k, p.n, "trans_b");
   Tensors leaves = arguments;
   leaves.push_back(b);
   for (Tensor& leaf : leaves) leaf.set_requires_grad(p.backward);
@@ -103,7 +106,7 @@ void run_product(const Product& product, State& state) {
   const graph::Function function =
       in_mode(state, [&](const Tensors& given) { return Tensors{product.apply(given, b)}; });
   const Tensor output = p.backward ? function(arguments).front() : Tensor();
-  const Tensor seed = p.backward ? matrix(p.m, p.n, false) : Tensor();
+  const Tensor seed = p.backward ? matrix(p.m, p.n) : Tensor();
   Tensors results;
   const auto iteration = [&] {
     results.clear();

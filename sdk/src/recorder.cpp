@@ -53,7 +53,10 @@ std::size_t events_so_far() {
   return recorder().events();
 }
 
-void switch_to(bool on) {
+enum class Profiling { off, on };
+
+void switch_to(Profiling profiling) {
+  const bool on = profiling == Profiling::on;
   recording = on;
   for (const auto& toggle : recorder().profilers) toggle(on);
 }
@@ -109,13 +112,13 @@ Recording detail::record(const Body& body, std::uint64_t iterations, bool with_m
     this_thread(all);
   }
   try {
-    switch_to(true);
+    switch_to(Profiling::on);
     for (; iterations > 0 && events_so_far() < kMostEvents / 4; --iterations) body.once(mark);
   } catch (...) {
-    switch_to(false);
+    switch_to(Profiling::off);
     throw;
   }
-  switch_to(false);
+  switch_to(Profiling::off);
   const std::scoped_lock lock(all.mutex);
   ++all.round;  // A span that is still open must not end in what is moved out here.
   if (all.events() >= kMostEvents) {
