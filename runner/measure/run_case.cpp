@@ -15,6 +15,7 @@
 #include "runner/measure/results.h"
 #include "runner/measure/sampling.h"
 #include "runner/measure/worker.h"
+#include "runner/measure/worker_pool.h"
 #include "runner/profiles/profiling.h"
 
 namespace pawl::runner {
@@ -106,6 +107,25 @@ void measure_into(CaseResult& result, const PlannedCase& planned, CaseProcess& p
 }
 
 }  // namespace
+
+CaseProcess::CaseProcess(const PlannedCase& planned) : pool(planned.pool()) {
+  if (planned.measure == Measure::instructions) {
+    const char* threads =
+        planned.catalog->counts_all_threads ? "--collect-atstart=yes" : "--collect-atstart=no";
+    worker = std::make_unique<Worker>(
+        callgrind.emplace().wrap(planned.catalog->command, {overhead::kStartedByProgram, threads}),
+        planned.timeout);
+  } else if (pool != nullptr) {
+    worker = pool->take(planned.empty_result.id, planned.worker_command(), planned.timeout);
+  } else {
+    worker = std::make_unique<Worker>(planned.worker_command(), planned.timeout);
+  }
+}
+
+void CaseProcess::end() {
+  if (pool != nullptr) return pool->give_back(std::move(worker));
+  worker->quit();
+}
 
 CaseResult run_case(const PlannedCase& planned, std::optional<double> accuracy_bound,
                     const std::optional<fs::path>& profile_folder, std::unique_ptr<CaseProcess> process) {

@@ -72,6 +72,30 @@ std::string outcome_of(const CaseResult& result) {
 // Rounds to the microsecond, as more digits only swell the files.
 Seconds rounded(Seconds duration) { return Seconds(std::round(duration.count() * 1e6) / 1e6); }
 
+bool is_counted_by_worker(const PlannedCase& planned) {
+  return planned.measure == Measure::instructions && !planned.catalog->adapter;
+}
+
+// Returns the process of the case at `index` if a worker counts it, and else null. Valgrind takes longer to
+// load a worker than to count a small case, so the counted cases that directly follow are `started` ahead of
+// their turn. No other case is, so no other worker is alive while a case is timed.
+std::unique_ptr<CaseProcess> prefetched_process(
+    const std::vector<PlannedCase>& cases, std::size_t index,
+    std::map<std::size_t, std::unique_ptr<CaseProcess>>& started) {
+  // Loading takes about four times as long as a small count, so more processes would only hold memory.
+  constexpr int kMostProcesses = 4;
+  if (cases[index].skip_reason || !is_counted_by_worker(cases[index])) return nullptr;
+  // There is one more process than cores, as a process that has loaded leaves its core idle.
+  int room = std::min(usable_cores() + 1, kMostProcesses);
+  for (std::size_t next = index; next < cases.size() && room > 0; ++next) {
+    if (cases[next].skip_reason) continue;
+    if (!is_counted_by_worker(cases[next])) break;
+    if (!started.contains(next)) started.emplace(next, std::make_unique<CaseProcess>(cases[next]));
+    --room;
+  }
+  return std::move(started.extract(index).mapped());
+}
+
 class PlanRunner {
  public:
   PlanRunner(const Plan& plan, const AccuracyOptions& accuracy, const std::optional<fs::path>& profile_folder,
@@ -92,9 +116,9 @@ class PlanRunner {
   // Returns false if an accuracy failure stopped the run.
   bool run_all() {
     for (const CaseResult& failure : plan_.broken_workers) add(failure);
-    CallgrindPrefetch prefetch(plan_.cases);
+    std::map<std::size_t, std::unique_ptr<CaseProcess>> started;
     for (std::size_t index = 0; index < plan_.cases.size(); ++index) {
-      if (!run_and_report(plan_.cases[index], prefetch.take(index))) return false;
+      if (!run_and_report(plan_.cases[index], prefetched_process(plan_.cases, index, started))) return false;
     }
     release_workers();
     return std::all_of(plan_.commands.begin(), plan_.commands.end(),

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "runner/measure/launch.h"
-#include "runner/pair/order.h"
 #include "runner/pair/pair.h"
 
 namespace pawl::runner {

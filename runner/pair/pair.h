@@ -15,6 +15,14 @@
 
 namespace pawl::runner {
 
+enum PairSide : std::size_t { kBase, kHead };
+
+inline constexpr Seconds kShortestRound{0.04};
+
+inline std::array<PairSide, 2> random_order(std::mt19937_64& random) {
+  return random() % 2 == 0 ? std::array{kBase, kHead} : std::array{kHead, kBase};
+}
+
 // The i-th values of the two sides were taken next to each other.
 struct PairedSamples {
   std::string unit;

@@ -12,7 +12,7 @@
 #include "core/error.h"
 #include "preload/turns.h"
 #include "runner/measure/process_watch.h"
-#include "runner/pair/order.h"
+#include "runner/pair/pair.h"
 
 namespace pawl::runner {
 namespace {

@@ -4,11 +4,10 @@
 #include <optional>
 
 #include "core/results/statistics.h"
-#include "runner/measure/callgrind_prefetch.h"
+#include "runner/measure/run_case.h"
 #include "runner/measure/sampling.h"
 #include "runner/measure/worker.h"
 #include "runner/measure/worker_pool.h"
-#include "runner/pair/order.h"
 #include "runner/pair/pair.h"
 #include "runner/profiles/profiling.h"
 

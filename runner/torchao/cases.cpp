@@ -7,8 +7,8 @@
 #include "core/git/repository.h"
 #include "core/io/read_file.h"
 #include "core/text/text.h"
+#include "runner/torchao/conventions.h"
 #include "runner/torchao/model_file.h"
-#include "runner/torchao/names.h"
 
 namespace pawl::runner {
 namespace {

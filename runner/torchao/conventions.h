@@ -5,8 +5,14 @@
 #include <string>
 
 #include "runner/plan/catalog.h"
+#include "runner/plan/grid.h"
 
 namespace pawl::runner {
+
+// These two tell a misspelt name from a real one that an engine cannot run, which is only skipped. Each
+// throws InputError unless the name is a script, one of torchao's, or one that the benchmark lists.
+void check_model_name(const Located& model, const Benchmark& benchmark);
+void check_recipe_name(const Located& recipe, const Benchmark& benchmark);
 
 // Words a model's failed check in decibels, as its users think of the ratio of noise to signal. Returns
 // nothing for any other case.

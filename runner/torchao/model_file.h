@@ -6,11 +6,20 @@
 #include <vector>
 
 #include "core/config/config.h"
+#include "runner/plan/grid.h"
 #include "runner/torchao/options.h"
-#include "runner/torchao/recipe_pairs.h"
 #include "runner/torchao/shapes.h"
 
 namespace pawl::runner {
+
+inline constexpr const char* kBaselineRecipe = "baseline";
+inline constexpr const char* kNoSparsity = "none";
+
+// A recipe and a sparsity, both as the file writes them.
+struct RecipePair {
+  Located recipe;
+  std::string sparsity = kNoSparsity;
+};
 
 // One item of `model_params`.
 struct ModelEntry {
