@@ -27,15 +27,20 @@ struct Layer {
   std::int64_t n = 0;
 };
 
-// Lists every layer at each M in `tokens`. The default is torchao's for the models since Llama 4.
-ShapeSet layers_of_model(const YamlValue& entry, const std::vector<Layer>& layers,
-                         const std::vector<std::int64_t>& tokens = {16384, 128000}) {
-  warn_of_keys(entry, {"shapes", "min_power", "max_power"});
+using ReadShapes = std::function<ShapeSet(const YamlValue& entry)>;
+
+// Makes a generator that lists every layer at each M in `tokens`. The default is torchao's for the models
+// since Llama 4.
+ReadShapes model_layers(const std::vector<Layer>& layers,
+                        const std::vector<std::int64_t>& tokens = {16384, 128000}) {
   std::vector<Shape> shapes;
   for (const std::int64_t m : tokens) {
     for (const Layer& layer : layers) shapes.push_back({m, layer.k, layer.n});
   }
-  return ShapeSet::of(shapes);
+  return [shapes](const YamlValue& entry) {
+    warn_of_keys(entry, {"shapes", "min_power", "max_power"});
+    return ShapeSet::of(shapes);
+  };
 }
 
 // The powers of two from `min_power` to `max_power`, both included.
@@ -143,47 +148,27 @@ ShapeSet small_sweep_shapes(const YamlValue& entry) {
   return {count * (count + 1) * (count + 2) / 6, make};
 }
 
-// The layers are attention's two projections, and then the feed-forward block's.
-ShapeSet llama_shapes(const YamlValue& entry) {
-  return layers_of_model(entry, {{8192, 1280}, {1024, 8192}, {8192, 7168}, {3584, 8192}}, {16384});
-}
-
-// The layers are the feed-forward block, query and output, and key and value.
-ShapeSet llama4_shapes(const YamlValue& entry) {
-  return layers_of_model(entry, {{8192, 5120}, {8192, 8192}, {8192, 1024}});
-}
-
-// DeepSeek's layers are the feed-forward block and attention.
-ShapeSet deepseek_236b_shapes(const YamlValue& entry) {
-  return layers_of_model(entry, {{1536, 5120}, {7168, 7168}});
-}
-ShapeSet deepseek_671b_shapes(const YamlValue& entry) {
-  return layers_of_model(entry, {{2048, 7168}, {7168, 7168}});
-}
-
-// Qwen's and Gemma's layers are query and output, and key and value.
-ShapeSet qwen3_shapes(const YamlValue& entry) { return layers_of_model(entry, {{5120, 5120}, {5120, 640}}); }
-ShapeSet gemma3_shapes(const YamlValue& entry) {
-  return layers_of_model(entry, {{4096, 4096}, {4096, 1024}});
-}
-
 struct Generator {
   const char* name;
-  ShapeSet (*read)(const YamlValue& entry);
+  ReadShapes read;
 };
 
-constexpr Generator kGenerators[]{
+const Generator kGenerators[]{
     {"custom", custom_shapes},
-    {"llama", llama_shapes},
+    // The layers are attention's two projections, and then the feed-forward block's.
+    {"llama", model_layers({{8192, 1280}, {1024, 8192}, {8192, 7168}, {3584, 8192}}, {16384})},
     {"pow2", pow2_shapes},
     {"pow2_extended", pow2_extended_shapes},
     {"sweep", sweep_shapes},
     {"small_sweep", small_sweep_shapes},
-    {"llama4", llama4_shapes},
-    {"deepseek_v3_236b", deepseek_236b_shapes},
-    {"deepseek_v3_671b", deepseek_671b_shapes},
-    {"qwen3_32b", qwen3_shapes},
-    {"gemma3_27b", gemma3_shapes},
+    // The layers are the feed-forward block, query and output, and key and value.
+    {"llama4", model_layers({{8192, 5120}, {8192, 8192}, {8192, 1024}})},
+    // DeepSeek's layers are the feed-forward block and attention.
+    {"deepseek_v3_236b", model_layers({{1536, 5120}, {7168, 7168}})},
+    {"deepseek_v3_671b", model_layers({{2048, 7168}, {7168, 7168}})},
+    // Qwen's and Gemma's layers are query and output, and key and value.
+    {"qwen3_32b", model_layers({{5120, 5120}, {5120, 640}})},
+    {"gemma3_27b", model_layers({{4096, 4096}, {4096, 1024}})},
 };
 
 }  // namespace
