@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "core/results/case_map.h"
 #include "core/results/statistics.h"
@@ -60,22 +59,19 @@ void CaseList::break_ties(const std::vector<std::size_t>& alike) {
   }
 }
 
-std::vector<std::vector<std::size_t>> CaseList::ties() const {
+CaseList::Ties CaseList::ties() const {
   CaseMap<std::size_t> firsts(cases_.size());
-  std::map<std::size_t, std::vector<std::size_t>> by_first;
+  Ties by_first;
   for (std::size_t index = 0; index < cases_.size(); ++index) {
     const std::size_t first = firsts.add(cases_[index].id, index).first;
     if (first != index) by_first.try_emplace(first, 1, first).first->second.push_back(index);
   }
-  std::vector<std::vector<std::size_t>> groups;
-  groups.reserve(by_first.size());
-  for (auto& entry : by_first) groups.push_back(std::move(entry.second));
-  return groups;
+  return by_first;
 }
 
 Run CaseList::finish(Run run) {
-  const std::vector<std::vector<std::size_t>> groups = ties();
-  for (const std::vector<std::size_t>& alike : groups) break_ties(alike);
+  const Ties groups = ties();
+  for (const auto& [first, alike] : groups) break_ties(alike);
   const bool has_ties = !groups.empty();
   std::map<CaseId, int> occurrences;
   run.results.reserve(cases_.size());
@@ -97,6 +93,17 @@ Run CaseList::finish(Run run) {
     run.results.push_back(std::move(result));
   }
   return run;
+}
+
+std::vector<Run> run_of_documents(ResultText& source, bool (*is_wanted)(const JsonValue&),
+                                  const std::function<void(const JsonValue&, CaseList&, Run&)>& read) {
+  const std::vector<JsonValue> documents = source.take_documents(is_wanted);
+  if (documents.empty()) return {};
+  std::vector<Run> runs(1);
+  CaseList cases(source);
+  for (const JsonValue& document : documents) read(document, cases, runs.front());
+  runs.front() = cases.finish(std::move(runs.front()));
+  return runs;
 }
 
 CaseId split_parameters(std::string_view name, char separator) {

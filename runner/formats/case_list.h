@@ -2,6 +2,8 @@
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,8 +28,9 @@ class CaseList {
   [[nodiscard]] Run finish(Run run = {});
 
  private:
-  // Returns a group of positions for each id that several cases share.
-  [[nodiscard]] std::vector<std::vector<std::size_t>> ties() const;
+  // The positions of the cases that share an id, by the first of those positions.
+  using Ties = std::map<std::size_t, std::vector<std::size_t>>;
+  [[nodiscard]] Ties ties() const;
   void break_ties(const std::vector<std::size_t>& alike);
 
   ResultText& source_;
@@ -35,6 +38,12 @@ class CaseList {
   std::deque<CaseResult> cases_;
   std::vector<TextMap> tie_breakers_;
 };
+
+// Gives one run of all the documents that `is_wanted` recognises, or no run if there is no such document.
+// `read` adds a document's cases, and may describe the run.
+[[nodiscard]] std::vector<Run> run_of_documents(
+    ResultText& source, bool (*is_wanted)(const JsonValue&),
+    const std::function<void(const JsonValue&, CaseList&, Run&)>& read);
 
 // Splits "sort/large/n=8" into "sort/large" and the param n. Only the last parts are taken, so that the name
 // is still a prefix that the tool's own filter knows.

@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
-#include "core/results/result_file.h"
-#include "core/text/json.h"
 #include "core/text/text.h"
 #include "overhead/profile.h"
 #include "runner/measure/worker.h"
+#include "runner/profiles/files.h"
 #include "runner/torchao/conventions.h"
 
 namespace pawl::runner {
@@ -43,16 +41,13 @@ CaseResult skipped(const CaseResult& result, const std::string& reason) {
           .tags = result.tags};
 }
 
-// The name is safe in any file system and artifact. The hash keeps apart the cases that would then look
-// alike.
+// The name is safe in any file system and artifact.
 std::string profile_name(const CaseId& id) {
   constexpr std::size_t kMostBytes = 120;
   std::string name = id.label().substr(0, kMostBytes);
   std::replace_if(
       name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
-  nlohmann::ordered_json identity;
-  write_case_id(id, identity);
-  return fmt::format("callgrind.out.{}.{}", name, sha256_hex(dump_json(identity)).substr(0, 12));
+  return fmt::format("callgrind.out.{}.{}", name, hash_for_file_name(id));
 }
 
 bool is_profile_name(const std::string& name) {

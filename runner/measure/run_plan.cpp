@@ -103,9 +103,7 @@ class PlanRunner {
       : plan_(plan),
         accuracy_(accuracy),
         profile_folder_(profile_folder),
-        run_(measured.run),
-        unselected_(measured.unselected),
-        reports_(measured.commands),
+        measured_(measured),
         progress_(plan.cases.size() + plan.commands.size()) {
     for (const PlannedCase& planned : plan.cases) {
       if (std::find(catalogs_.begin(), catalogs_.end(), planned.catalog) == catalogs_.end())
@@ -120,7 +118,10 @@ class PlanRunner {
     for (std::size_t index = 0; index < plan_.cases.size(); ++index) {
       if (!run_and_report(plan_.cases[index], prefetched_process(plan_.cases, index, started))) return false;
     }
-    release_workers();
+    // The pooled workers end now, because a worker names the libraries that it has loaded only as it ends.
+    for (const std::shared_ptr<const Catalog>& catalog : catalogs_) {
+      if (catalog->pool) catalog->pool->release();
+    }
     return std::all_of(plan_.commands.begin(), plan_.commands.end(),
                        [&](const auto& planned) { return run_and_report_command(planned); });
   }
@@ -154,13 +155,6 @@ class PlanRunner {
     std::size_t users = 0;
     std::vector<double> bandwidths;
   };
-
-  // Ends the pooled workers now, because a worker names the libraries that it has loaded only as it ends.
-  void release_workers() const {
-    for (const std::shared_ptr<const Catalog>& catalog : catalogs_) {
-      if (catalog->pool) catalog->pool->release();
-    }
-  }
 
   CaseResult* find(const CaseId& id) {
     const auto found = positions_.find(id);
@@ -257,10 +251,8 @@ class PlanRunner {
       CommandRun some = run_command(planned, accuracy_.bound, profile_folder_, filter);
       const std::vector<CaseResult>& results = some.run.results;
       const auto is_found = [&](const std::string& glob) {
-        return std::any_of(results.begin(), results.end(),
-                           [&](const CaseResult& result) { return result.id.matches(glob); }) ||
-               std::any_of(run_.results.begin(), run_.results.end(),
-                           [&](const CaseResult& result) { return result.id.matches(glob); });
+        const auto fits = [&](const CaseResult& result) { return result.id.matches(glob); };
+        return std::ranges::any_of(results, fits) || std::ranges::any_of(run_.results, fits);
       };
       if (std::all_of(globs.begin(), globs.end(), is_found) &&
           std::none_of(results.begin(), results.end(), is_command_failure))
@@ -274,17 +266,18 @@ class PlanRunner {
     const Stopwatch watch;
     const Seconds used_before = processor_time_of_children();
     auto [printed, failed_programs] = run_selected(planned);
-    CommandReport& report =
-        reports_.emplace_back(CommandReport{.duration = watch.elapsed(),
-                                            .processor_time = processor_time_of_children() - used_before,
-                                            .failed_programs = failed_programs});
+    CommandReport& report = measured_.commands.emplace_back(
+        CommandReport{.duration = watch.elapsed(),
+                      .processor_time = processor_time_of_children() - used_before,
+                      .failed_programs = failed_programs});
     run_.toolchain.merge(printed.toolchain);
     const auto is_about_command = [&](const CaseResult& result) {
       return planned.skip_reason || is_command_failure(result);
     };
     std::vector<CaseResult> kept;
     for (CaseResult& result : printed.results)
-      (is_about_command(result) || run_.selected(result) ? kept : unselected_).push_back(std::move(result));
+      (is_about_command(result) || run_.selected(result) ? kept : measured_.unselected)
+          .push_back(std::move(result));
 
     std::string problem;
     bool go_on = true;
@@ -304,9 +297,8 @@ class PlanRunner {
   const Plan& plan_;
   const AccuracyOptions& accuracy_;
   const std::optional<fs::path>& profile_folder_;
-  Run& run_;
-  std::vector<CaseResult>& unselected_;
-  std::vector<CommandReport>& reports_;
+  PlanResult& measured_;
+  Run& run_ = measured_.run;
   Progress progress_;
   std::map<CaseId, std::size_t> positions_;
   std::vector<std::shared_ptr<const Catalog>> catalogs_;

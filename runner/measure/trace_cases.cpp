@@ -16,7 +16,9 @@ void trace_in_one_process(const Command& command, const std::vector<const Planne
   Worker worker(command, cases.front()->timeout);
   for (const PlannedCase* planned : cases) {
     worker.restart_clock(planned->timeout);
-    overhead::Trace trace = trace_one(worker, *planned);
+    // The case is prepared as if for timing, as it may take another path when told that it is counted.
+    worker.prepare(planned->id_for_worker(), planned->key(), Measure::time, Purpose::paired_round);
+    overhead::Trace trace = trace_one(worker);
     worker.finish();
     traces[planned->empty_result.id] = std::move(trace);
   }
@@ -28,8 +30,7 @@ void ask_worker(const std::vector<const PlannedCase*>& cases, const overhead::Tr
   Command command = cases.front()->catalog->command;
   // Python's hashes decide the order of a set, and so the order of the calls.
   command.environment["PYTHONHASHSEED"] = "0";
-  trace_in_one_process(command, cases, traces, [&](Worker& worker, const PlannedCase& planned) {
-    worker.prepare(planned.id_for_worker(), planned.key(), Measure::time, Purpose::paired_round);
+  trace_in_one_process(command, cases, traces, [&](Worker& worker) {
     const JsonValue reply = worker.look(request.iterations);
     return overhead::Trace{.digest = reply.text_at("code"), .is_opaque = !reply.has("code")};
   });
@@ -41,15 +42,11 @@ void ask_callgrind(const std::vector<const PlannedCase*>& cases, const overhead:
   std::vector<std::string> options = overhead::trace_options(request);
   options.emplace_back(overhead::kStartedByProgram);
   int dumps = 0;
-  trace_in_one_process(callgrind.wrap(cases.front()->catalog->command, options), cases, traces,
-                       [&](Worker& worker, const PlannedCase& planned) {
-                         // The case is prepared as if for timing, as it may take another path when told that
-                         // it is counted.
-                         worker.prepare(planned.id_for_worker(), planned.key(), Measure::time,
-                                        Purpose::paired_round);
-                         worker.count(request.iterations);
-                         return overhead::read_trace(callgrind.requested_profile(++dumps), request);
-                       });
+  const Command command = callgrind.wrap(cases.front()->catalog->command, options);
+  trace_in_one_process(command, cases, traces, [&](Worker& worker) {
+    worker.count(request.iterations);
+    return overhead::read_trace(callgrind.requested_profile(++dumps), request);
+  });
 }
 
 }  // namespace
@@ -70,7 +67,6 @@ overhead::Traces trace_cases(const std::vector<const PlannedCase*>& cases,
     }
   } catch (const std::runtime_error&) {
     // The look only saves time, so the cases that it cannot trace are timed in full.
-    return traces;
   }
   return traces;
 }

@@ -166,11 +166,6 @@ bool Worker::read_printed() {
   return printed;
 }
 
-bool Worker::read_some() {
-  const bool printed = read_printed();
-  return read_available(channel_, received_) || printed;
-}
-
 std::string Worker::receive_line() {
   const Stopwatch watch;
   std::size_t end = 0;
@@ -184,7 +179,9 @@ std::string Worker::receive_line() {
       end_case(Status::failed, "the worker's reply is longer than 64 MiB");
     child_->wait_for_activity({channel_.get(), output_.get()}, left);
     const bool exited = child_->has_exited();
-    if (!read_some() && exited) end_case(Status::failed, "the worker " + child_->finish().describe());
+    const bool printed = read_printed();
+    const bool replied = read_available(channel_, received_);
+    if (exited && !printed && !replied) end_case(Status::failed, "the worker " + child_->finish().describe());
   }
   spent_ += watch.elapsed();
   std::string line = received_.substr(0, end);

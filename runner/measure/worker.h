@@ -68,7 +68,6 @@ class Worker {
   JsonValue ask(const std::string& kind, nlohmann::ordered_json request);
   std::string receive_line();
   bool read_printed();
-  bool read_some();
   [[noreturn]] void end_case(Status status, const std::string& cause) const;
 
   Seconds timeout_;

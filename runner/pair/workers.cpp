@@ -104,15 +104,16 @@ class WorkerRound {
 
   // `may_coexist` is set to false once the two workers are found to exclude each other. Throws SideEnded.
   PairedSamples take(std::mt19937_64& random, bool& may_coexist) {
-    const auto [first, second] = random_order(random);
+    const std::array<PairSide, 2> order = random_order(random);
+    const PairSide first = order[0];
+    const PairSide second = order[1];
     start(first);
     if (may_coexist && workers_[first]->memory_fits_both()) {
       if (start_beside(second, first)) return side_by_side(random);
       may_coexist = false;
       return take(random, may_coexist);
     }
-    for (const Sampling sampling(*this); sampling.goes_on({first});)
-      sample(first, workers_[first]->iterations());
+    keep_sampling({first}, [&] { sample(first, workers_[first]->iterations()); });
     const bool has_means = workers_[first]->has_enough_for_mean() || long_round_ > Seconds::zero();
     finish(first);
     start(second);
@@ -122,23 +123,16 @@ class WorkerRound {
   }
 
  private:
-  class Sampling {
-   public:
-    explicit Sampling(const WorkerRound& round)
-        : round_(round),
-          length_(std::clamp(2 * round.since_start_.elapsed(), kShortestRound, kLongestSampling)) {}
-
-    [[nodiscard]] bool goes_on(std::initializer_list<PairSide> sides) const {
-      const auto has_enough = [&](PairSide side) { return round_.workers_[side]->has_enough_for_mean(); };
-      return watch_.elapsed() < length_ ||
-             (watch_.elapsed() < round_.long_round_ && !std::all_of(sides.begin(), sides.end(), has_enough));
-    }
-
-   private:
-    const WorkerRound& round_;
-    Seconds length_;
-    Stopwatch watch_;
-  };
+  // Repeats `sample_once` for the round's length. A long round goes on until `sides` have calls for a mean.
+  template <typename SampleOnce>
+  void keep_sampling(std::initializer_list<PairSide> sides, SampleOnce sample_once) {
+    const Seconds length = std::clamp(2 * since_start_.elapsed(), kShortestRound, kLongestSampling);
+    const auto has_enough = [&](PairSide side) { return workers_[side]->has_enough_for_mean(); };
+    const Stopwatch watch;
+    while (watch.elapsed() < length ||
+           (watch.elapsed() < long_round_ && !std::ranges::all_of(sides, has_enough)))
+      sample_once();
+  }
 
   template <typename Action>
   void on_side(PairSide side, Action action) {
@@ -195,9 +189,9 @@ class WorkerRound {
   PairedSamples side_by_side(std::mt19937_64& random) {
     // Both sides run the same number of iterations, so that a batch's fixed cost weighs alike on both.
     const std::uint64_t iterations = std::min(workers_[kBase]->iterations(), workers_[kHead]->iterations());
-    for (const Sampling sampling(*this); sampling.goes_on({kBase, kHead});) {
+    keep_sampling({kBase, kHead}, [&] {
       for (const PairSide side : random_order(random)) sample(side, iterations);
-    }
+    });
     const bool has_means = workers_[kBase]->has_enough_for_mean() || long_round_ > Seconds::zero();
     finish(kBase);
     finish(kHead);

@@ -34,12 +34,10 @@ std::optional<CaseId> with_forced(const PlannedCase& planned, const TextMap& for
   return planned.benchmark->variant_of(planned.empty_result.id, std::move(params));
 }
 
-bool matches(const PlannedCase& planned, const std::string& glob, const TextMap& forced) {
-  return with_forced(planned, forced).value_or(planned.empty_result.id).matches(glob);
-}
-
 void check_glob(const std::string& glob, const Plan& plan, const std::vector<BenchmarkEntry>& configured) {
-  const auto fits = [&](const PlannedCase& planned) { return matches(planned, glob, plan.selection.params); };
+  const auto fits = [&](const PlannedCase& planned) {
+    return with_forced(planned, plan.selection.params).value_or(planned.empty_result.id).matches(glob);
+  };
   if (std::any_of(plan.cases.begin(), plan.cases.end(), fits)) return;
   std::vector<std::string> known;
   if (glob.find('[') != std::string::npos) {

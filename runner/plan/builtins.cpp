@@ -11,14 +11,33 @@ namespace {
 
 constexpr const char* kTorchSuite = "built-in-torch";
 
-bool forces_torch_backend(const CaseQuery& query) {
-  const auto backend = query.params.find("backend");
-  return backend != query.params.end() && backend->second == kTorchTag;
+// This entry has no suite, and so stands for every built-in benchmark.
+BenchmarkEntry builtin_entry() { return {.name = "built-in"}; }
+
+bool has_case_named(const Plan& plan, const std::string& glob) {
+  const auto fits = [&](const PlannedCase& planned) { return planned.empty_result.id.matches(glob); };
+  return std::ranges::any_of(plan.cases, fits);
+}
+
+// A wildcard counts as matched if there is a command, whose cases are not known yet.
+std::vector<std::string> unmatched_globs(std::vector<std::string> globs, const Plan& plan) {
+  std::erase_if(globs, [&](const std::string& glob) {
+    return has_case_named(plan, glob) || (!plan.commands.empty() && glob.find_first_of("*?") != npos);
+  });
+  return globs;
+}
+
+bool has_torch_backend(const TextMap& params) {
+  return params.contains("backend") && params.at("backend") == kTorchTag;
+}
+
+bool is_torch_case(const PlannedCase& planned) {
+  return contains(planned.empty_result.tags, kTorchTag) || has_torch_backend(planned.empty_result.id.params);
 }
 
 bool asks_for_torch(const CaseQuery& query) {
   return contains(query.tags, kTorchTag) || query.models.engine.value_or(Engine::native) != Engine::native ||
-         forces_torch_backend(query);
+         has_torch_backend(query.params);
 }
 
 // Native models and operators have no `backend` to force, so `backend=torch` chooses the engine instead,
@@ -29,7 +48,7 @@ Engine engine_asked_for(const CaseQuery& query, const Plan& plan) {
            contains(planned.benchmark->parameters(), "backend") &&
            planned.benchmark->accepts("backend", kTorchTag);
   };
-  const bool means_engine = forces_torch_backend(query) && plan.commands.empty() &&
+  const bool means_engine = has_torch_backend(query.params) && plan.commands.empty() &&
                             std::none_of(plan.cases.begin(), plan.cases.end(), has_own_torch_backend);
   return query.models.engine.value_or(means_engine ? Engine::torch : Engine::both);
 }
@@ -50,17 +69,10 @@ std::vector<BenchmarkEntry> default_builtin_entries(const CaseQuery& query, Scop
 
 void add_builtins_named(const std::vector<std::string>& globs, const CaseQuery& query,
                         const Checkout& checkout, Plan& plan) {
-  const auto names = [](const std::string& glob, const Plan& in) {
-    return std::any_of(in.cases.begin(), in.cases.end(),
-                       [&](const PlannedCase& planned) { return planned.empty_result.id.matches(glob); });
-  };
-  std::vector<std::string> unmatched = globs;
-  std::erase_if(unmatched, [&](const std::string& glob) {
-    return names(glob, plan) || (!plan.commands.empty() && glob.find_first_of("*?") != std::string::npos);
-  });
+  std::vector<std::string> unmatched = unmatched_globs(globs, plan);
   if (unmatched.empty() || !fs::exists(builtin_worker())) return;
   const Plan builtins = collect_cases({builtin_entry()}, Scope::workers, query, checkout);
-  std::erase_if(unmatched, [&](const std::string& glob) { return !names(glob, builtins); });
+  std::erase_if(unmatched, [&](const std::string& glob) { return !has_case_named(builtins, glob); });
   if (unmatched.empty()) return;
   if (unmatched.size() == globs.size()) plan = {};
   plan.selection.suites.push_back(builtin_entry().name);
@@ -71,19 +83,8 @@ void add_builtins_named(const std::vector<std::string>& globs, const CaseQuery& 
 
 void add_torch_cases(const std::vector<std::string>& globs, const CaseQuery& query, const Checkout& checkout,
                      Plan& plan) {
-  const auto has_case = [&](const auto& fits) {
-    return std::any_of(plan.cases.begin(), plan.cases.end(), fits);
-  };
-  const bool wants_all = asks_for_torch(query) && !has_case([](const PlannedCase& planned) {
-                           return contains(planned.empty_result.tags, kTorchTag) ||
-                                  (planned.empty_result.id.params.contains("backend") &&
-                                   planned.empty_result.id.params.at("backend") == kTorchTag);
-                         });
-  std::vector<std::string> unmatched = globs;
-  std::erase_if(unmatched, [&](const std::string& glob) {
-    return (!plan.commands.empty() && glob.find_first_of("*?") != std::string::npos) ||
-           has_case([&](const PlannedCase& planned) { return planned.empty_result.id.matches(glob); });
-  });
+  const bool wants_all = asks_for_torch(query) && std::ranges::none_of(plan.cases, is_torch_case);
+  const std::vector<std::string> unmatched = unmatched_globs(globs, plan);
   if (!wants_all && unmatched.empty()) return;
   Plan torch;
   try {

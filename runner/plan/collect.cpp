@@ -54,11 +54,12 @@ class CaseCollector {
     add_once(plan_.selection.suites, entry.name);
     const CaseSettings settings = query_.settings.over(entry.settings);
     if (!entry.command.empty()) return add_command(entry, settings);
-    if (!entry.suite.empty() && is_model_file(suite_file(entry, checkout_.suite_root)))
-      return add_models(entry, settings);
-    const std::optional<Suite> suite = read_suite(entry);
-    if (suite) add_suite(*suite, entry, settings);
-    if (suite && scope == Scope::suites) return;
+    if (!entry.suite.empty()) {
+      const fs::path file = suite_file(entry, checkout_.suite_root);
+      if (is_model_file(file)) return add_models(file, entry, settings);
+      add_suite(parse_suite(read_yaml_text(file), shown_path(file)), entry, settings);
+      if (scope == Scope::suites) return;
+    }
     if (const std::shared_ptr<const Catalog> catalog = catalog_of(entry))
       add_all(catalog, entry.name, settings);
   }
@@ -68,12 +69,6 @@ class CaseCollector {
   [[nodiscard]] Plan& plan() { return plan_; }
 
  private:
-  [[nodiscard]] std::optional<Suite> read_suite(const BenchmarkEntry& entry) const {
-    if (entry.suite.empty()) return std::nullopt;
-    const fs::path file = suite_file(entry, checkout_.suite_root);
-    return parse_suite(read_yaml_text(file), shown_path(file));
-  }
-
   void add_suite(const Suite& suite, const BenchmarkEntry& entry, const CaseSettings& settings) {
     const auto catalog_for = [&](const SuiteEntry& item) {
       const bool is_torch =
@@ -98,15 +93,14 @@ class CaseCollector {
       throw InputError(suite, *excess);
   }
 
-  void add_models(const BenchmarkEntry& entry, const CaseSettings& settings) {
+  void add_models(const fs::path& file, const BenchmarkEntry& entry, const CaseSettings& settings) {
     // Only a file from the command line has an absolute path.
     const fs::path output_root =
         fs::path(entry.suite).is_absolute() ? fs::current_path() : checkout_.suite_root;
     const auto catalog = [&](Engine engine) {
       return engine == Engine::torch ? torch_catalog() : catalog_of(entry);
     };
-    for (ModelCase& made :
-         model_cases(suite_file(entry, checkout_.suite_root), output_root, query_, checkout_, catalog)) {
+    for (ModelCase& made : model_cases(file, output_root, query_, checkout_, catalog)) {
       count_case(made.found.id, entry.name);
       add_case(made.catalog, *made.found.benchmark, made.found.id, entry.name,
                settings.over(made.found.settings));

@@ -74,7 +74,7 @@ Command in_prefix(std::vector<std::string> words, const fs::path& root, const Te
         "these benchmarks need {}, which is not on the PATH; install Python 3.10 or later", words[0]));
   }
   Command command{.arguments = std::move(words), .folder = root, .environment = prefix.activate(environment)};
-  add_to_python_path(python_sdk_folder(), command);
+  add_sdk_to_python_path(command);
   return command;
 }
 
@@ -87,8 +87,6 @@ std::vector<std::string> builtin_suites() {
 }
 
 fs::path builtin_worker() { return program_folder() / "pawl-benchmarks"; }
-
-BenchmarkEntry builtin_entry() { return {.name = "built-in"}; }
 
 bool is_builtin(const BenchmarkEntry& entry) {
   return entry.worker.empty() || fs::path(entry.worker).filename() == builtin_worker().filename();

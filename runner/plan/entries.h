@@ -13,8 +13,6 @@ namespace pawl::runner {
 
 [[nodiscard]] std::vector<std::string> builtin_suites();
 [[nodiscard]] fs::path builtin_worker();
-// Returns an entry for every built-in benchmark, with no suite.
-[[nodiscard]] BenchmarkEntry builtin_entry();
 
 // The tag of the built-in PyTorch cases. Their worker starts only for those who ask for them.
 inline constexpr const char* kTorchTag = "torch";

@@ -1,7 +1,6 @@
 #include "runner/profiles/files.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <nlohmann/json.hpp>
 
@@ -11,8 +10,7 @@
 namespace pawl::runner {
 namespace {
 
-// Returns a name that is safe in any file system, shell and artifact. The hash keeps apart the cases whose
-// safe names would look alike.
+// Returns a name that is safe in any file system, shell and artifact.
 std::string safe_stem(const ProfileRequest& request, const CaseId& id) {
   constexpr std::size_t kMostBytes = 160;
   std::string stem = (request.stem.empty() ? id.label() : request.stem).substr(0, kMostBytes);
@@ -21,16 +19,16 @@ std::string safe_stem(const ProfileRequest& request, const CaseId& id) {
       [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
   if (stem.starts_with('-')) stem.front() = '_';
   if (!stem.ends_with('_')) stem += '_';
-  nlohmann::ordered_json identity;
-  write_case_id(id, identity);
-  return stem + sha256_hex(dump_json(identity)).substr(0, 12);
-}
-
-std::array<fs::path*, 3> each_of(ProfileFiles& files) {
-  return {&files.trace, &files.memory_timeline, &files.memory_picture};
+  return stem + hash_for_file_name(id);
 }
 
 }  // namespace
+
+std::string hash_for_file_name(const CaseId& id) {
+  nlohmann::ordered_json identity;
+  write_case_id(id, identity);
+  return sha256_hex(dump_json(identity)).substr(0, 12);
+}
 
 ProfileFiles profile_paths(const ProfileRequest& request, const CaseId& id) {
   ProfileFiles files;
@@ -46,16 +44,17 @@ ProfileFiles profile_paths(const ProfileRequest& request, const CaseId& id) {
 ProfileFiles written_profiles(const ProfileRequest& request, const CaseId& id) {
   ProfileFiles files = profile_paths(request, id);
   std::error_code ignored;
-  for (fs::path* file : each_of(files)) {
+  for (fs::path* file : {&files.trace, &files.memory_timeline, &files.memory_picture}) {
     if (!fs::is_regular_file(*file, ignored)) file->clear();
   }
   return files;
 }
 
 void remove_profiles(const ProfileRequest& request, const CaseId& id) {
-  ProfileFiles files = written_profiles(request, id);
+  const ProfileFiles files = written_profiles(request, id);
   std::error_code ignored;
-  for (const fs::path* file : each_of(files)) fs::remove(*file, ignored);
+  for (const fs::path& file : {files.trace, files.memory_timeline, files.memory_picture})
+    fs::remove(file, ignored);
 }
 
 }  // namespace pawl::runner

@@ -22,6 +22,9 @@ struct ProfileFiles {
   fs::path memory_picture;
 };
 
+// The hash keeps apart the cases whose names look alike once they are made safe.
+[[nodiscard]] std::string hash_for_file_name(const CaseId& id);
+
 // Returns where the requested files go. No two cases share a file, whatever their stems.
 [[nodiscard]] ProfileFiles profile_paths(const ProfileRequest& request, const CaseId& id);
 // Returns the requested files that exist. They are from this run, as a case removes its old files when it

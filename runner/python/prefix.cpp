@@ -31,12 +31,12 @@ void put_first(const fs::path& folder, const std::string& variable, TextMap& env
   environment[variable] = list ? folder.string() + ":" + *list : folder.string();
 }
 
-}  // namespace
-
 fs::path python_sdk_folder() { return program_folder().parent_path() / "share/pawl/python"; }
 
-void add_to_python_path(const fs::path& folder, Command& command) {
-  put_first(folder, "PYTHONPATH", command.environment);
+}  // namespace
+
+void add_sdk_to_python_path(Command& command) {
+  put_first(python_sdk_folder(), "PYTHONPATH", command.environment);
 }
 
 bool is_python(const std::string& program) { return is_versioned(fs::path(program).filename(), "python"); }

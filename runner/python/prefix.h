@@ -9,11 +9,8 @@
 
 namespace pawl::runner {
 
-// Returns the folder of the SDK that this pawl carries, for PYTHONPATH.
-[[nodiscard]] fs::path python_sdk_folder();
-
-// Puts `folder` first on the command's PYTHONPATH.
-void add_to_python_path(const fs::path& folder, Command& command);
+// Puts the SDK that this pawl carries first on the command's PYTHONPATH.
+void add_sdk_to_python_path(Command& command);
 
 // Whether the program is "python", "python3.12" or the like, or a path to one.
 [[nodiscard]] bool is_python(const std::string& program);

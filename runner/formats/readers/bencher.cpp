@@ -41,10 +41,7 @@ std::pair<std::string, Metric> metric_of(const std::string& slug, double value) 
 }  // namespace
 
 std::vector<Run> read_bencher(ResultText& source) {
-  const std::vector<JsonValue> documents = source.take_documents(is_bencher);
-  if (documents.empty()) return {};
-  CaseList cases(source);
-  for (const JsonValue& document : documents) {
+  return run_of_documents(source, is_bencher, [&](const JsonValue& document, CaseList& cases, Run& /*run*/) {
     for (const auto& [key, measures] : document.members()) {
       const std::string name =
           key.substr(0, key.size() - (key.ends_with(kMutingSuffix) ? kMutingSuffix.size() : 0));
@@ -54,15 +51,10 @@ std::vector<Run> read_bencher(ResultText& source) {
         if (!result.metrics.insert(metric_of(slug_of(measure), number_in(object, "value"))).second)
           object.fail(fmt::format("the measure '{}' appears twice, in two spellings; keep one", measure));
       }
-      if (auto build =
-              result.metrics.contains("time") ? result.metrics.end() : result.metrics.find("build-time");
-          build != result.metrics.end()) {
-        result.metrics["time"] = build->second;
-        result.metrics.erase(build);
-      }
+      if (!result.metrics.contains("time") && result.metrics.contains("build-time"))
+        result.metrics["time"] = result.metrics.extract("build-time").mapped();
     }
-  }
-  return {cases.finish()};
+  });
 }
 
 }  // namespace pawl::runner

@@ -70,11 +70,7 @@ void add_secondary_metrics(const JsonValue& metrics, CaseResult& result) {
 }  // namespace
 
 std::vector<Run> read_jmh(ResultText& source) {
-  const std::vector<JsonValue> documents = source.take_documents(is_jmh);
-  if (documents.empty()) return {};
-  Run run;
-  CaseList cases(source);
-  for (const JsonValue& document : documents) {
+  return run_of_documents(source, is_jmh, [&](const JsonValue& document, CaseList& cases, Run& run) {
     for (const JsonValue& row : document.items()) {
       CaseId id{row.at("benchmark").text(), row.text_map_at("params")};
       for (const std::string key : {"mode", "threads"}) {
@@ -86,8 +82,7 @@ std::vector<Run> read_jmh(ResultText& source) {
       if (const auto secondary = row.find("secondaryMetrics")) add_secondary_metrics(*secondary, result);
       if (row.find("jdkVersion")) run.toolchain["jdk"] = row.text_at("jdkVersion");
     }
-  }
-  return {cases.finish(std::move(run))};
+  });
 }
 
 }  // namespace pawl::runner

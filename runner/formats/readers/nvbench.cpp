@@ -127,11 +127,9 @@ void read_document(const JsonValue& document, CaseList& cases, ResultText& sourc
 }  // namespace
 
 std::vector<Run> read_nvbench(ResultText& source) {
-  const std::vector<JsonValue> documents = source.take_documents(is_nvbench);
-  if (documents.empty()) return {};
-  CaseList cases(source);
-  for (const JsonValue& document : documents) read_document(document, cases, source);
-  return {cases.finish()};
+  return run_of_documents(source, is_nvbench, [&](const JsonValue& document, CaseList& cases, Run& /*run*/) {
+    read_document(document, cases, source);
+  });
 }
 
 }  // namespace pawl::runner
