@@ -128,12 +128,10 @@ class GoTest final : public Adapter {
               const std::vector<CaseResult> results = results_of(package.name, output);
               // The case has no result of its own if its parent benchmark failed or was skipped, and then
               // takes the parent's.
-              auto found = std::find_if(results.begin(), results.end(), [&](const CaseResult& result) {
-                return result.id == planned.id_for_worker();
-              });
+              auto found = std::ranges::find(results, planned.id_for_worker(), &CaseResult::id);
               if (found == results.end())
-                found = std::find_if(results.begin(), results.end(),
-                                     [](const CaseResult& result) { return result.status != Status::ok; });
+                found = std::ranges::find_if(
+                    results, [](const CaseResult& result) { return result.status != Status::ok; });
               return CommandRun{
                   {.results = {result_for(planned, found == results.end() ? nullptr : &*found, output)}}};
             }};
@@ -156,8 +154,7 @@ std::string output_of(const Command& command) {
 }
 
 bool has_benchmarks(const fs::path& folder) {
-  const std::vector<std::string> names = sibling_files({}, folder);
-  return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+  return std::ranges::any_of(sibling_files({}, folder), [&](const std::string& name) {
     return name.ends_with("_test.go") && read_text(folder / name).find("\nfunc Benchmark") != npos;
   });
 }
@@ -171,7 +168,7 @@ std::vector<GoCase> cases_of(const GoPackage& package, const std::string& functi
     CaseId bare = result.id;
     bare.params.erase(bare.params.contains("go_pkg") ? "go_pkg" : "pkg");
     // With -test.v, each name stands alone on a line.
-    const auto name = std::find_if(lines.begin(), lines.end(), [&](const std::string& line) {
+    const auto name = std::ranges::find_if(lines, [&](const std::string& line) {
       return line.starts_with(bare.name) && split_parameters(line, '=') == bare;
     });
     if (name != lines.end()) cases.push_back({result.id, *name, time_of(result), is_failure(result.status)});
@@ -234,7 +231,7 @@ Catalog list_go(const Command& go) {
       build.folder = package.program.folder;
       std::vector<GoCase> listed = build_and_list(package, build);
       // A benchmark may look for its data beside its source file, whose path -trimpath hides.
-      if (std::any_of(listed.begin(), listed.end(), [](const GoCase& found) { return found.has_failed; })) {
+      if (std::ranges::any_of(listed, [](const GoCase& found) { return found.has_failed; })) {
         std::erase(build.arguments, "-trimpath");
         listed = build_and_list(package, build);
       }

@@ -13,7 +13,7 @@ namespace pawl::runner {
 namespace {
 
 bool is_key(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), [](unsigned char letter) {
+  return !text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '_';
   });
 }
@@ -141,8 +141,8 @@ bool add_sample(CaseResult& result, const std::string& name, const Metric& sampl
 
 void take_median(Metric& metric) {
   if (metric.samples.empty()) return;
-  const bool is_finite = std::all_of(metric.samples.begin(), metric.samples.end(),
-                                     [](double sample) { return std::isfinite(sample); });
+  const bool is_finite =
+      std::ranges::all_of(metric.samples, [](double sample) { return std::isfinite(sample); });
   if (!is_finite) metric.samples.clear();
   metric.value = median(metric.samples);
 }

@@ -41,7 +41,7 @@ std::size_t balanced_length(std::string_view text) {
 }
 
 bool holds_any(std::string_view document, const std::vector<std::string_view>& keys) {
-  return std::any_of(keys.begin(), keys.end(), [&](std::string_view key) {
+  return std::ranges::any_of(keys, [&](std::string_view key) {
     // memmem is faster here than string_view::find, which would stop at every quote.
     const std::string quoted = fmt::format("\"{}\"", key);
     return memmem(document.data(), document.size(), quoted.data(), quoted.size()) != nullptr;

@@ -124,8 +124,7 @@ std::vector<Run> read_runs(std::string text, const std::string& source_name) {
 
 std::vector<Run> read_some_runs(std::string text, const std::string& source_name) {
   std::vector<Run> runs = read_runs(std::move(text), source_name);
-  if (std::all_of(runs.begin(), runs.end(),
-                  [](const Run& run) { return run.results.empty() && !run.shard; })) {
+  if (std::ranges::all_of(runs, [](const Run& run) { return run.results.empty() && !run.shard; })) {
     throw InputError(source_name, "it holds no results; check that the benchmarks ran");
   }
   return runs;
@@ -140,7 +139,7 @@ bool holds_expected_results(const std::string& text) {
     ResultText source = source_of(text, "");
     if (!source.documents().empty()) return false;
     source.mute();
-    return std::all_of(kFormats.begin(), kFormats.end(), [&](const ResultFormat& format) {
+    return std::ranges::all_of(kFormats, [&](const ResultFormat& format) {
       return format.read == read_pytorch_csv || format.read(source).empty();
     });
   } catch (const InputError&) {

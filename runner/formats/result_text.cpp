@@ -129,11 +129,9 @@ void ResultText::pass_over(const TextLine& line) {
 }
 
 bool has_row_with(const JsonValue& list, const std::vector<std::string>& keys) {
-  if (!list.is_array()) return false;
-  const std::vector<JsonValue> rows = list.items();
-  return std::any_of(rows.begin(), rows.end(), [&](const JsonValue& row) {
-    return std::all_of(keys.begin(), keys.end(), [&](const std::string& key) { return row.has(key); });
-  });
+  return list.is_array() && std::ranges::any_of(list.items(), [&](const JsonValue& row) {
+           return std::ranges::all_of(keys, [&](const std::string& key) { return row.has(key); });
+         });
 }
 
 bool has_row_with(const JsonValue& object, const std::string& key, const std::vector<std::string>& keys) {

@@ -67,9 +67,7 @@ Point read_point(const Csv& csv, const CsvRow& row, const SeriesColumns& layout)
 }
 
 void fill(CsvSeries& series, std::vector<Point>& points, const Csv& csv) {
-  const auto by_index = [](const Point& one, const Point& other) { return one.index < other.index; };
-  if (!std::is_sorted(points.begin(), points.end(), by_index))
-    std::stable_sort(points.begin(), points.end(), by_index);
+  if (!std::ranges::is_sorted(points, {}, &Point::index)) std::ranges::stable_sort(points, {}, &Point::index);
   for (std::size_t i = 0; i < points.size(); ++i) {
     const Point& point = points[i];
     if (i > 0 && point.index == points[i - 1].index) {
@@ -87,8 +85,7 @@ void fill(CsvSeries& series, std::vector<Point>& points, const Csv& csv) {
 void warn_of_lone_row(const std::vector<CsvSeries>& series, const std::vector<std::vector<Point>>& points,
                       const Csv& csv) {
   constexpr std::size_t kManyRows = 10;
-  const auto lone =
-      std::find_if(points.begin(), points.end(), [](const auto& rows) { return rows.size() == 1; });
+  const auto lone = std::ranges::find_if(points, [](const auto& rows) { return rows.size() == 1; });
   if (lone == points.end()) return;
   std::vector<std::string> others;
   for (const CsvSeries& other : series) {

@@ -15,7 +15,7 @@ constexpr std::size_t kLongestHeader = 1 << 16;
 bool is_header(std::string_view line, const std::vector<std::vector<std::string>>& wanted) {
   try {
     Csv csv(std::string(line), "");
-    return std::all_of(wanted.begin(), wanted.end(), [&](const std::vector<std::string>& spellings) {
+    return std::ranges::all_of(wanted, [&](const std::vector<std::string>& spellings) {
       return !csv.rows().empty() && Csv::position_in(csv.rows().front(), spellings);
     });
   } catch (const InputError&) {
@@ -26,8 +26,8 @@ bool is_header(std::string_view line, const std::vector<std::vector<std::string>
 // Whether the last row lacks columns that all the others have, and the separators that would stand for them.
 bool stops_short(const CsvRow& last, const std::vector<CsvRow>& others, std::string_view text) {
   const auto is_longer = [&](const CsvRow& row) { return row.fields.size() > last.fields.size(); };
-  return !others.empty() && std::all_of(others.begin(), others.end(), is_longer) && !is_total(last[0]) &&
-         std::string_view(",;\t|").find(text.back()) == std::string_view::npos;
+  return !others.empty() && std::ranges::all_of(others, is_longer) && !is_total(last[0]) &&
+         std::string_view(",;\t|").find(text.back()) == npos;
 }
 
 }  // namespace
@@ -39,9 +39,8 @@ bool is_log_line(const CsvRow& row) {
     return true;
   const std::string_view text = row[0].substr(row[0].starts_with('[') ? 1 : 0);
   const std::size_t end = text.find_first_of(":] ");
-  return end != std::string_view::npos &&
-         contains({"DEBUG", "INFO", "WARN", "WARNING", "ERROR"}, text.substr(0, end)) &&
-         std::none_of(row.fields.begin(), row.fields.end(), Csv::is_number);
+  return end != npos && contains({"DEBUG", "INFO", "WARN", "WARNING", "ERROR"}, text.substr(0, end)) &&
+         std::ranges::none_of(row.fields, Csv::is_number);
 }
 
 std::optional<ResultTable> ResultTable::find(const ResultText& source,

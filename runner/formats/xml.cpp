@@ -102,9 +102,8 @@ std::string XmlElement::attribute(const std::string& key) const {
   return found == attributes.end() ? "" : found->second;
 }
 
-const XmlElement* XmlElement::child(std::string_view wanted) const {
-  const auto found = std::find_if(children.begin(), children.end(),
-                                  [&](const XmlElement& element) { return element.name == wanted; });
+const XmlElement* XmlElement::child(const std::string& wanted) const {
+  const auto found = std::ranges::find(children, wanted, &XmlElement::name);
   return found == children.end() ? nullptr : &*found;
 }
 

@@ -19,7 +19,7 @@ struct XmlElement {
 
   // An absent attribute is empty, and an absent child is null.
   [[nodiscard]] std::string attribute(const std::string& key) const;
-  [[nodiscard]] const XmlElement* child(std::string_view wanted) const;
+  [[nodiscard]] const XmlElement* child(const std::string& wanted) const;
 };
 
 // Finds the outermost elements that are named in `roots`, wherever they stand among a log's lines. Throws

@@ -40,10 +40,10 @@ CudaReport visible_gpus() {
     report.driver = cells[2];
   };
   const std::optional<std::string> chosen = environment_variable("CUDA_VISIBLE_DEVICES");
-  if (!chosen) std::for_each(listed.begin(), listed.end(), add);
+  if (!chosen) std::ranges::for_each(listed, add);
   // CUDA takes an index or the start of a UUID.
   for (const std::string& word : chosen ? split(*chosen, ',') : std::vector<std::string>()) {
-    const auto found = std::find_if(listed.begin(), listed.end(), [&](const std::vector<std::string>& cells) {
+    const auto found = std::ranges::find_if(listed, [&](const std::vector<std::string>& cells) {
       return cells[3] == trim(word) || (word.starts_with("GPU-") && cells.back().starts_with(word));
     });
     if (found != listed.end()) add(*found);

@@ -49,7 +49,7 @@ TextMap first_processor(std::string_view cpuinfo) {
   TextMap fields;
   for (const std::string& line : split(cpuinfo, '\n')) {
     const std::size_t colon = line.find(':');
-    if (colon != std::string::npos) fields.emplace(trim(line.substr(0, colon)), trim(line.substr(colon + 1)));
+    if (colon != npos) fields.emplace(trim(line.substr(0, colon)), trim(line.substr(colon + 1)));
   }
   return fields;
 }
@@ -72,9 +72,8 @@ std::string instruction_set(const std::string& flag_list) {
 std::string model_slug(const std::string& model) {
   const std::vector<std::string> noise{"", "intel", "amd", "r", "tm", "cpu", "processor"};
   std::string text = lower(model.substr(0, model.find('@')));
-  std::replace_if(
-      text.begin(), text.end(),
-      [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, ' ');
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, ' ');
   std::vector<std::string> words = split(text, ' ');
   std::erase_if(words,
                 [&](const std::string& word) { return contains(noise, word) || word.ends_with("-core"); });
@@ -96,7 +95,7 @@ Hardware describe_hardware(std::string_view cpuinfo, int cores) {
                                 : fields["model name"];
   std::string slug = model_slug(model);
   // Hypervisors often hide the model ("AMD EPYC"), but not the family and model numbers.
-  if (slug.find_first_of("0123456789") == std::string::npos) {
+  if (slug.find_first_of("0123456789") == npos) {
     slug += fmt::format("{}f{}m{}", slug.empty() ? "" : "-", fields["cpu family"], fields["model"]);
   }
   const std::string isa = instruction_set(fields["flags"] + fields["Features"]);

@@ -45,8 +45,8 @@ CaseResult skipped(const CaseResult& result, const std::string& reason) {
 std::string profile_name(const CaseId& id) {
   constexpr std::size_t kMostBytes = 120;
   std::string name = id.label().substr(0, kMostBytes);
-  std::replace_if(
-      name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
   return fmt::format("callgrind.out.{}.{}", name, hash_for_file_name(id));
 }
 

@@ -148,7 +148,7 @@ CaseResult run_case(const PlannedCase& planned, std::optional<double> accuracy_b
     result.status = Status::failed;
     result.reason = malformed.what();
   }
-  if (planned.measure == Measure::instructions && result.reason.find("SIGILL") != std::string::npos) {
+  if (planned.measure == Measure::instructions && result.reason.find("SIGILL") != npos) {
     result.reason += "; Valgrind cannot run AVX-512, so build this worker without -march=native";
   }
   result.metrics.clear();

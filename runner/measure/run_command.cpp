@@ -47,7 +47,7 @@ void read_printed(const PlannedCommand& planned, const Output& output, const fs:
 
 Run counted_run(const PlannedCommand& planned, const overhead::CommandCount& count,
                 const std::optional<fs::path>& profile_folder) {
-  if (count.output.err.find("SIGILL") != std::string::npos && !count.output.exit.ok())
+  if (count.output.err.find("SIGILL") != npos && !count.output.exit.ok())
     throw CaseEnded(Status::failed, "Valgrind met an instruction that it lacks; build without -march=native");
   require_success(count.output, planned);
   if (!count.is_whole) {

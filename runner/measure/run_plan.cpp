@@ -106,7 +106,7 @@ class PlanRunner {
         measured_(measured),
         progress_(plan.cases.size() + plan.commands.size()) {
     for (const PlannedCase& planned : plan.cases) {
-      if (std::find(catalogs_.begin(), catalogs_.end(), planned.catalog) == catalogs_.end())
+      if (std::ranges::find(catalogs_, planned.catalog) == catalogs_.end())
         catalogs_.push_back(planned.catalog);
     }
   }
@@ -122,8 +122,8 @@ class PlanRunner {
     for (const std::shared_ptr<const Catalog>& catalog : catalogs_) {
       if (catalog->pool) catalog->pool->release();
     }
-    return std::all_of(plan_.commands.begin(), plan_.commands.end(),
-                       [&](const auto& planned) { return run_and_report_command(planned); });
+    return std::ranges::all_of(plan_.commands,
+                               [&](const auto& planned) { return run_and_report_command(planned); });
   }
 
   void add_bandwidth_shares() {
@@ -254,8 +254,7 @@ class PlanRunner {
         const auto fits = [&](const CaseResult& result) { return result.id.matches(glob); };
         return std::ranges::any_of(results, fits) || std::ranges::any_of(run_.results, fits);
       };
-      if (std::all_of(globs.begin(), globs.end(), is_found) &&
-          std::none_of(results.begin(), results.end(), is_command_failure))
+      if (std::ranges::all_of(globs, is_found) && std::ranges::none_of(results, is_command_failure))
         return some;
     }
     return run_command(planned, accuracy_.bound, profile_folder_, kEveryCase);

@@ -22,7 +22,7 @@ constexpr double kMostIterations = 1e12;
 // too narrow when the machine has two speeds.
 bool is_steady(std::vector<double> samples) {
   if (samples.size() < kLeastSamplesToBeSteady) return false;
-  std::sort(samples.begin(), samples.end());
+  std::ranges::sort(samples);
   const auto count = static_cast<double>(samples.size());
   const auto outside = static_cast<std::size_t>(std::max(0.0, (count - 1.96 * std::sqrt(count)) / 2 - 1));
   const double half_width = (samples[samples.size() - 1 - outside] - samples[outside]) / 2;

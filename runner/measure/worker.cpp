@@ -169,7 +169,7 @@ bool Worker::read_printed() {
 std::string Worker::receive_line() {
   const Stopwatch watch;
   std::size_t end = 0;
-  for (std::size_t searched = 0; (end = received_.find('\n', searched)) == std::string::npos;) {
+  for (std::size_t searched = 0; (end = received_.find('\n', searched)) == npos;) {
     searched = received_.size();
     const Seconds left = timeout_ - spent_ - watch.elapsed();
     if (left <= Seconds::zero()) {

@@ -22,7 +22,7 @@ std::vector<CaseResult> failures_in(const std::vector<CaseResult>& results, cons
     printed.insert(result.id);
     if (result.status != Status::ok) failures.push_back(result);
   }
-  if (std::any_of(failures.begin(), failures.end(), is_command_failure)) return failures;
+  if (std::ranges::any_of(failures, is_command_failure)) return failures;
   for (const CaseId& id : open) {
     if (printed.contains(id)) continue;
     failures.push_back({.id = id,
@@ -87,14 +87,12 @@ std::optional<SideResults> BothSides::try_turns(const std::array<Launch, 2>& lau
   for (const PairSide side : {kBase, kHead}) {
     results[side] = launches[side].read(std::get<0>(outputs)[side]).run.results;
     const auto is_new_failure = [&](const CaseResult& result) {
-      return may_be_clash(result) && std::none_of(first_readings_[side].begin(), first_readings_[side].end(),
-                                                  [&](const CaseResult& first) {
-                                                    return first.id == result.id &&
-                                                           first.status == result.status;
-                                                  });
+      return may_be_clash(result) &&
+             std::ranges::none_of(first_readings_[side], [&](const CaseResult& first) {
+               return first.id == result.id && first.status == result.status;
+             });
     };
-    if (std::any_of(results[side].begin(), results[side].end(), is_new_failure))
-      give_up_turns("a side fails beside the other");
+    if (std::ranges::any_of(results[side], is_new_failure)) give_up_turns("a side fails beside the other");
   }
   if (launches[kBase].timer == Timer::programs && has_doubled(first_readings_[kBase], results[kBase]) &&
       has_doubled(first_readings_[kHead], results[kHead]))

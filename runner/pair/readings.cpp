@@ -14,7 +14,7 @@ namespace {
 bool has_every_case(const std::vector<CaseResult>& results, const std::vector<CaseId>& open) {
   std::set<CaseId> printed;
   for (const CaseResult& result : results) printed.insert(result.id);
-  return std::all_of(open.begin(), open.end(), [&](const CaseId& id) { return printed.contains(id); });
+  return std::ranges::all_of(open, [&](const CaseId& id) { return printed.contains(id); });
 }
 
 }  // namespace

@@ -65,7 +65,7 @@ class ProcessorTime {
   }
 
   [[nodiscard]] bool has_any_outside(pid_t group) const {
-    return std::any_of(processes_.begin(), processes_.end(), [&](const auto& entry) {
+    return std::ranges::any_of(processes_, [&](const auto& entry) {
       const pid_t own = getpgid(entry.first);
       return own > 0 && own != group;
     });

@@ -38,9 +38,9 @@ void check_glob(const std::string& glob, const Plan& plan, const std::vector<Ben
   const auto fits = [&](const PlannedCase& planned) {
     return with_forced(planned, plan.selection.params).value_or(planned.empty_result.id).matches(glob);
   };
-  if (std::any_of(plan.cases.begin(), plan.cases.end(), fits)) return;
+  if (std::ranges::any_of(plan.cases, fits)) return;
   std::vector<std::string> known;
-  if (glob.find('[') != std::string::npos) {
+  if (glob.find('[') != npos) {
     for (const PlannedCase& planned : plan.cases) known.push_back(planned.empty_result.id.label());
     throw InputError(unknown_word("case", glob, known) + " (--param KEY=VALUE sets another value)");
   }
@@ -88,13 +88,12 @@ void leave_out_long_cases(Plan& plan) {
     return !tag_fits("!long", planned.empty_result.tags);
   };
   const auto has_other_cases = [&](const std::string& glob) {
-    return std::any_of(plan.cases.begin(), plan.cases.end(), [&](const PlannedCase& planned) {
+    return std::ranges::any_of(plan.cases, [&](const PlannedCase& planned) {
       return !is_long(planned) && planned.empty_result.id.matches(glob);
     });
   };
   const std::vector<std::string>& globs = plan.selection.globs;
-  if (std::any_of(plan.cases.begin(), plan.cases.end(), is_long) &&
-      std::all_of(globs.begin(), globs.end(), has_other_cases)) {
+  if (std::ranges::any_of(plan.cases, is_long) && std::ranges::all_of(globs, has_other_cases)) {
     plan.selection.tags.emplace_back("!long");
   }
 }

@@ -49,7 +49,7 @@ Engine engine_asked_for(const CaseQuery& query, const Plan& plan) {
            planned.benchmark->accepts("backend", kTorchTag);
   };
   const bool means_engine = has_torch_backend(query.params) && plan.commands.empty() &&
-                            std::none_of(plan.cases.begin(), plan.cases.end(), has_own_torch_backend);
+                            std::ranges::none_of(plan.cases, has_own_torch_backend);
   return query.models.engine.value_or(means_engine ? Engine::torch : Engine::both);
 }
 

@@ -146,8 +146,7 @@ void Benchmark::add_tags_to(std::vector<std::string>& known) const {
 }
 
 const Benchmark* Catalog::find(const std::string& name) const {
-  const auto found = std::find_if(benchmarks.begin(), benchmarks.end(),
-                                  [&](const Benchmark& known) { return known.name == name; });
+  const auto found = std::ranges::find(benchmarks, name, &Benchmark::name);
   return found == benchmarks.end() ? nullptr : &*found;
 }
 
@@ -192,11 +191,8 @@ Catalog read_catalog(const JsonValue& listing) {
   check_case_count(listed);
   for (const JsonValue& object : listed) catalog.benchmarks.push_back(read_benchmark(object));
   // Registration order follows the link order, which is nobody's choice.
-  std::sort(catalog.benchmarks.begin(), catalog.benchmarks.end(),
-            [](const Benchmark& a, const Benchmark& b) { return a.name < b.name; });
-  const auto twin =
-      std::adjacent_find(catalog.benchmarks.begin(), catalog.benchmarks.end(),
-                         [](const Benchmark& a, const Benchmark& b) { return a.name == b.name; });
+  std::ranges::sort(catalog.benchmarks, {}, &Benchmark::name);
+  const auto twin = std::ranges::adjacent_find(catalog.benchmarks, {}, &Benchmark::name);
   if (twin != catalog.benchmarks.end())
     throw InputError(fmt::format("two benchmarks are named '{}'; rename one", twin->name));
   return catalog;

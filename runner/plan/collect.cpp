@@ -30,7 +30,7 @@ std::vector<std::string> gpus_in(const std::vector<std::string>& globs) {
   std::vector<std::string> devices;
   for (const std::string& glob : globs) {
     const std::size_t key = glob.find(kKey);
-    if (key == std::string::npos) continue;
+    if (key == npos) continue;
     const std::string rest = glob.substr(key + kKey.size());
     const std::string device = rest.substr(0, rest.find_first_of(",]*"));
     if (cuda_index(device)) add_once(devices, device);
@@ -71,9 +71,9 @@ class CaseCollector {
  private:
   void add_suite(const Suite& suite, const BenchmarkEntry& entry, const CaseSettings& settings) {
     const auto catalog_for = [&](const SuiteEntry& item) {
-      const bool is_torch =
-          is_builtin(entry) && std::any_of(item.tags.begin(), item.tags.end(),
-                                           [](const Located& tag) { return tag.text == kTorchTag; });
+      const bool is_torch = is_builtin(entry) && std::ranges::any_of(item.tags, [](const Located& tag) {
+                              return tag.text == kTorchTag;
+                            });
       return is_torch ? torch_catalog() : catalog_of(entry);
     };
     for (const SuiteEntry& item : suite) {
@@ -137,7 +137,7 @@ class CaseCollector {
 
   std::shared_ptr<const Catalog> own_catalog(const BenchmarkEntry& entry) {
     const auto is_of_entry = [&](const CaseResult& failure) { return failure.suite == entry.name; };
-    if (std::any_of(plan_.broken_workers.begin(), plan_.broken_workers.end(), is_of_entry)) return nullptr;
+    if (std::ranges::any_of(plan_.broken_workers, is_of_entry)) return nullptr;
     try {
       return catalog_from(worker_command(entry, checkout_.root, checkout_.environment), entry.harness);
     } catch (const UnlistedWorker& failure) {

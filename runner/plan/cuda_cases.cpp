@@ -27,7 +27,7 @@ Catalog ask_cuda_worker(const Command& worker) {
   } catch (const EnvironmentError& error) {
     const std::string said = split(error.what(), '\n').front();
     const std::size_t cause = said.find("error while loading shared libraries");
-    if (cause == std::string::npos) throw;
+    if (cause == npos) throw;
     problem =
         fmt::format("the CUDA worker does not start ({}); install the CUDA libraries", said.substr(cause));
   }
@@ -154,8 +154,7 @@ void require_gpu(const Plan& plan) {
 }
 
 void require_gpu(const Plan& plan, const CaseResult& result) {
-  if (plan.must_have_gpu && result.status == Status::skipped &&
-      result.reason.find(kNoDevice) != std::string::npos)
+  if (plan.must_have_gpu && result.status == Status::skipped && result.reason.find(kNoDevice) != npos)
     fail_for_gpu(result.reason);
 }
 

@@ -33,7 +33,7 @@ std::vector<std::string> words_of(const BenchmarkEntry& entry, const fs::path& r
   bool is_in_word = false;
   char quote = 0;
   for (const char letter : entry.worker) {
-    if (quote == 0 && std::string_view(" \t\n").find(letter) != std::string_view::npos) {
+    if (quote == 0 && std::string_view(" \t\n").find(letter) != npos) {
       is_in_word = false;
       continue;
     }
@@ -62,14 +62,14 @@ std::vector<std::string>::iterator target_in(std::vector<std::string>& words) {
 
 // Returns whether the first word is a program such as `python` or `uv`, and not a file of the checkout.
 bool is_on_path(const std::vector<std::string>& words, const fs::path& root) {
-  return words.size() > 1 && words[0].find('/') == std::string::npos && !words[0].ends_with(".py") &&
+  return words.size() > 1 && words[0].find('/') == npos && !words[0].ends_with(".py") &&
          !fs::is_regular_file(root / words[0]);
 }
 
 Command in_prefix(std::vector<std::string> words, const fs::path& root, const TextMap& environment) {
   const PythonPrefix prefix(root);
   words[0] = prefix.resolve(words[0]);
-  if (is_python(words[0]) && words[0].find('/') == std::string::npos && !find_program(words[0])) {
+  if (is_python(words[0]) && words[0].find('/') == npos && !find_program(words[0])) {
     throw EnvironmentError(fmt::format(
         "these benchmarks need {}, which is not on the PATH; install Python 3.10 or later", words[0]));
   }
@@ -82,7 +82,7 @@ Command in_prefix(std::vector<std::string> words, const fs::path& root, const Te
 
 std::vector<std::string> builtin_suites() {
   std::vector<std::string> names = yaml_neighbours_of({}, builtin_suite_folder());
-  std::transform(names.begin(), names.end(), names.begin(), suite_name);
+  std::ranges::transform(names, names.begin(), suite_name);
   return names;
 }
 
@@ -105,7 +105,7 @@ std::string worker_file(const BenchmarkEntry& entry, const fs::path& root) {
   }
   if (!is_on_path(words, root)) return words[0];
   const auto script =
-      std::find_if(words.begin(), words.end(), [](const std::string& word) { return word.ends_with(".py"); });
+      std::ranges::find_if(words, [](const std::string& word) { return word.ends_with(".py"); });
   return script == words.end() ? "" : *script;
 }
 
@@ -145,10 +145,9 @@ fs::path suite_file(const BenchmarkEntry& entry, const fs::path& root) {
 std::vector<BenchmarkEntry> entries_named(const std::string& word,
                                           const std::vector<BenchmarkEntry>& configured) {
   std::vector<BenchmarkEntry> found;
-  std::copy_if(configured.begin(), configured.end(), std::back_inserter(found),
-               [&](const BenchmarkEntry& entry) {
-                 return entry.name == word || (!word.empty() && entry.suite == word);
-               });
+  std::ranges::copy_if(configured, std::back_inserter(found), [&](const BenchmarkEntry& entry) {
+    return entry.name == word || (!word.empty() && entry.suite == word);
+  });
   if (!found.empty()) return found;
   const bool is_pawls = contains(builtin_suites(), word);
   if (!is_pawls && !is_yaml(word)) return {};
@@ -157,7 +156,7 @@ std::vector<BenchmarkEntry> entries_named(const std::string& word,
   // A suite file runs on the project's first worker. A built-in suite or a model file runs on the project's
   // own build of pawl's worker, if it has one.
   const bool needs_builtin = is_pawls || is_model_file(entry.suite);
-  const auto fitting = std::find_if(configured.begin(), configured.end(), [&](const BenchmarkEntry& own) {
+  const auto fitting = std::ranges::find_if(configured, [&](const BenchmarkEntry& own) {
     return !own.worker.empty() && (!needs_builtin || is_builtin(own));
   });
   if (fitting != configured.end()) {

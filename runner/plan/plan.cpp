@@ -75,8 +75,7 @@ void follow_expectations(const CaseQuery& query, Plan& plan) {
 bool uses_configured_entries(const CaseQuery& query, const std::vector<BenchmarkEntry>& configured) {
   const std::vector<BenchmarkEntry> named = sort_patterns(query, configured).entries;
   if (named.empty()) return !configured.empty();
-  return std::any_of(named.begin(), named.end(),
-                     [](const BenchmarkEntry& entry) { return !entry.place.empty(); });
+  return std::ranges::any_of(named, [](const BenchmarkEntry& entry) { return !entry.place.empty(); });
 }
 
 Plan make_plan(const CaseQuery& query, const std::vector<BenchmarkEntry>& configured,

@@ -62,13 +62,12 @@ Balance balance(const Plan& plan, const Durations& known, int shards) {
   std::vector<Parcel> parcels = parcels_of(plan);
   Balance result{.guessed = weigh(parcels, known)};
   result.loads.resize(std::clamp<std::size_t>(parcels.size(), 1, shards));
-  std::stable_sort(parcels.begin(), parcels.end(),
-                   [](const Parcel& a, const Parcel& b) { return a.seconds > b.seconds; });
+  std::ranges::stable_sort(parcels, std::ranges::greater(), &Parcel::seconds);
   const auto is_lighter = [](const ShardLoad& a, const ShardLoad& b) {
     return std::pair(a.seconds, a.cases + a.commands) < std::pair(b.seconds, b.cases + b.commands);
   };
   for (const Parcel& parcel : parcels) {
-    const auto load = std::min_element(result.loads.begin(), result.loads.end(), is_lighter);
+    const auto load = std::ranges::min_element(result.loads, is_lighter);
     const int index = static_cast<int>(load - result.loads.begin()) + 1;
     for (const CaseId& id : parcel.cases) result.split.cases[id] = index;
     if (parcel.command) result.split.commands[*parcel.command] = index;

@@ -112,8 +112,7 @@ class EntryExpander {
       const auto fits = [&](const Located& tag) { return tag_fits(tag.text, tags); };
       TextMap start = id.params;
       for (const Axis& axis : entry_.params) start.erase(axis.name.text);
-      if (std::all_of(entry_.tags.begin(), entry_.tags.end(), fits) && seen.insert(start).second)
-        starts.push_back(start);
+      if (std::ranges::all_of(entry_.tags, fits) && seen.insert(start).second) starts.push_back(start);
     }
     return starts;
   }

@@ -14,9 +14,8 @@ namespace {
 std::string safe_stem(const ProfileRequest& request, const CaseId& id) {
   constexpr std::size_t kMostBytes = 160;
   std::string stem = (request.stem.empty() ? id.label() : request.stem).substr(0, kMostBytes);
-  std::replace_if(
-      stem.begin(), stem.end(),
-      [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+  std::ranges::replace_if(
+      stem, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
   if (stem.starts_with('-')) stem.front() = '_';
   if (!stem.ends_with('_')) stem += '_';
   return stem + hash_for_file_name(id);

@@ -33,15 +33,15 @@ void start_at_zero(ProfileRecording& recording) {
   for (const ProfileSpan& span : recording.spans) zero = std::min(zero, span.start);
   for (const MemoryLevel& level : recording.allocated) zero = std::min(zero, level.time);
   const auto shift = [&](Period& period) { period = {period.start - zero, period.end - zero}; };
-  std::for_each(recording.iterations.begin(), recording.iterations.end(), shift);
-  std::for_each(recording.spans.begin(), recording.spans.end(), shift);
+  std::ranges::for_each(recording.iterations, shift);
+  std::ranges::for_each(recording.spans, shift);
   for (MemoryLevel& level : recording.allocated) level.time -= zero;
 }
 
 // Sorts the spans, and returns their own times. A span that outlasts the one around it, as a coroutine's may,
 // is cut to fit.
 std::vector<OwnTime> nest(std::vector<ProfileSpan>& spans) {
-  std::stable_sort(spans.begin(), spans.end(), [](const ProfileSpan& left, const ProfileSpan& right) {
+  std::ranges::stable_sort(spans, [](const ProfileSpan& left, const ProfileSpan& right) {
     return std::tie(left.thread, left.start, right.end) < std::tie(right.thread, right.start, left.end);
   });
   std::vector<OwnTime> own_times;
@@ -94,8 +94,7 @@ ProfileRecording ProfileRecording::read(const JsonValue& reply) {
   }
   for (const JsonValue& item : reply.items_at("allocated"))
     recording.allocated.push_back({whole_number(item.at("time")), whole_number(item.at("bytes"))});
-  std::stable_sort(recording.allocated.begin(), recording.allocated.end(),
-                   [](const MemoryLevel& left, const MemoryLevel& right) { return left.time < right.time; });
+  std::ranges::stable_sort(recording.allocated, {}, &MemoryLevel::time);
   start_at_zero(recording);
   recording.own_times = nest(recording.spans);
   return recording;
@@ -110,9 +109,7 @@ std::string ProfileRecording::operator_at(std::int64_t time) const {
 }
 
 const MemoryLevel& ProfileRecording::peak() const {
-  return *std::max_element(
-      allocated.begin(), allocated.end(),
-      [](const MemoryLevel& left, const MemoryLevel& right) { return left.bytes < right.bytes; });
+  return *std::ranges::max_element(allocated, {}, &MemoryLevel::bytes);
 }
 
 OperatorTimes ProfileRecording::operator_times() const {

@@ -21,7 +21,7 @@ constexpr std::array kCacheVariables{"TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DI
                                      "NUMBA_CACHE_DIR", "CUPY_CACHE_DIR"};
 
 bool is_versioned(const std::string& name, std::string_view tool) {
-  return name.starts_with(tool) && name.find_first_not_of("0123456789.", tool.size()) == std::string::npos;
+  return name.starts_with(tool) && name.find_first_not_of("0123456789.", tool.size()) == npos;
 }
 
 void put_first(const fs::path& folder, const std::string& variable, TextMap& environment) {
@@ -43,15 +43,13 @@ bool is_python(const std::string& program) { return is_versioned(fs::path(progra
 
 bool mentions_python(const std::string& command) {
   std::string spaced = command;
-  std::replace_if(
-      spaced.begin(), spaced.end(),
+  std::ranges::replace_if(
+      spaced,
       [](unsigned char letter) {
-        return std::isspace(letter) != 0 ||
-               std::string_view(";&|()'\"`").find(letter) != std::string_view::npos;
+        return std::isspace(letter) != 0 || std::string_view(";&|()'\"`").find(letter) != npos;
       },
       ' ');
-  const std::vector<std::string> words = split(spaced, ' ');
-  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
+  return std::ranges::any_of(split(spaced, ' '), [](const std::string& word) {
     const std::string name = fs::path(word).filename();
     return is_python(name) || is_versioned(name, "pip") || name.ends_with(".py") ||
            contains({"pytest", "pytest-3", "py.test", "uv", "poetry", "pdm", "flit", "maturin"}, name);
@@ -69,7 +67,7 @@ PythonPrefix::PythonPrefix(const fs::path& root) : root_(root) {
 bool PythonPrefix::is_wanted_by(const std::vector<BenchmarkEntry>& entries) const {
   // A package's benchmarks may well hide Python behind make or a script.
   const bool is_package = fs::exists(root_ / "pyproject.toml") || fs::exists(root_ / "setup.py");
-  return std::any_of(entries.begin(), entries.end(), [&](const BenchmarkEntry& entry) {
+  return std::ranges::any_of(entries, [&](const BenchmarkEntry& entry) {
     return entry.runs_python_harness() || mentions_python(entry.worker) || mentions_python(entry.command) ||
            (is_package && (!entry.command.empty() || entry.worker.ends_with(".sh")));
   });
@@ -107,7 +105,7 @@ TextMap PythonPrefix::activate(TextMap environment) const {
 
 std::string PythonPrefix::resolve(const std::string& program) const {
   const fs::path own = folder_ / kPrefix / "bin" / program;
-  return program.find('/') == std::string::npos && fs::exists(own) ? own.string() : program;
+  return program.find('/') == npos && fs::exists(own) ? own.string() : program;
 }
 
 TextMap PythonPrefix::begin_build(const Config& config, TextMap environment) const {

@@ -14,7 +14,7 @@ void check_keys(const YamlValue& map, const std::vector<std::string>& known) {
   for (const auto& [written, value] : map.members()) {
     const auto resembles = [&word = written](const std::string& key) { return is_near_miss(word, key); };
     const std::string key = YamlValue::plain_key(written);
-    if (contains(known, key) || std::any_of(known.begin(), known.end(), resembles)) continue;
+    if (contains(known, key) || std::ranges::any_of(known, resembles)) continue;
     warn(fmt::format("{}: the key '{}' means nothing here, and is ignored (choose from: {})",
                      value.key_place(), shorten(written, 80), join(known, ", ")));
     allowed.push_back(key);

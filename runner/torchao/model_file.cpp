@@ -85,8 +85,7 @@ std::vector<Located> names_at(const YamlValue& map, const std::string& key) {
 }
 
 bool mentions(const std::string& text, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](std::string_view part) { return lower(text).find(part) != std::string::npos; });
+  return std::ranges::any_of(parts, [&](std::string_view part) { return lower(text).find(part) != npos; });
 }
 
 // Where torchao would run nothing, 2:4 is measured on the unquantized weights.
@@ -119,8 +118,7 @@ std::vector<RecipePair> pair_recipes(std::vector<Located> recipes, const std::ve
                     limits::kModelCases));
   };
   for (Located& recipe : recipes) {
-    const bool is_several =
-        recipe.text.find_first_of(", ") != std::string::npos && !mentions(recipe.text, {".py"});
+    const bool is_several = recipe.text.find_first_of(", ") != npos && !mentions(recipe.text, {".py"});
     if (recipe.text.empty() || is_several) {
       throw InputError(recipe.place,
                        fmt::format("'{}' is not one recipe; write a list, such as [int8wo, int8dq]",
@@ -157,7 +155,7 @@ Words read_modes(const YamlValue& entry) {
 
 // No built-in model has a slash in its name, so OWNER/NAME can only be on the Hub.
 std::string model_named(const std::string& text) {
-  return !needs_torch(text) && text.find('/') != std::string::npos ? "hf:" + text : text;
+  return !needs_torch(text) && text.find('/') != npos ? "hf:" + text : text;
 }
 
 void read_scaling(const YamlValue& map, TextMap& params) {
@@ -220,8 +218,7 @@ bool is_model_file(const fs::path& file) {
   try {
     const YamlValue root = YamlValue::parse(read_yaml_text(file), shown_path(file));
     const Words telling{"model_params", "benchmark_mode", kRecipesKey, kSparsitiesKey, "matrix_shapes"};
-    const auto members = root.members();
-    return std::any_of(members.begin(), members.end(), [&](const auto& member) {
+    return std::ranges::any_of(root.members(), [&](const auto& member) {
       return is_near_miss(member.first, nearest_spelling(member.first, telling).value_or(""));
     });
   } catch (const InputError&) {
@@ -256,7 +253,7 @@ std::size_t end_of_script(const std::string& name) {
   if (name.starts_with("hf:")) return 0;
   if (name.ends_with(".py")) return name.size();
   const std::size_t found = name.rfind(".py:");
-  return found == std::string::npos ? 0 : found + 3;
+  return found == npos ? 0 : found + 3;
 }
 
 bool needs_torch(const std::string& name) { return name.starts_with("hf:") || end_of_script(name) > 0; }
@@ -271,7 +268,7 @@ std::string device_named(const std::string& word, const std::string& place) {
 
 std::string torch_dtype_of(const std::string& dtype) {
   const auto* const found =
-      std::find_if(kDtypes.begin(), kDtypes.end(), [&](const Dtype& known) { return dtype == known.own; });
+      std::ranges::find_if(kDtypes, [&](const Dtype& known) { return dtype == known.own; });
   return found == kDtypes.end() ? dtype : std::string("torch.") + found->torch;
 }
 

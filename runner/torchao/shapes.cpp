@@ -175,10 +175,10 @@ const Generator kGenerators[]{
 
 Shape Shape::parse(std::string_view text, const std::string& place) {
   std::string plain = lower(text);
-  std::replace(plain.begin(), plain.end(), ',', 'x');
+  std::ranges::replace(plain, ',', 'x');
   std::vector<int> sides;
   for (const std::string& part : split(plain, 'x')) sides.push_back(whole_number(part).value_or(0));
-  if (sides.size() != 3 || *std::min_element(sides.begin(), sides.end()) < 1) {
+  if (sides.size() != 3 || *std::ranges::min_element(sides) < 1) {
     throw InputError(place,
                      fmt::format("'{}' is not a shape; give M, K and N as three whole numbers from 1 to "
                                  "2147483647, such as 16x1024x4096",

@@ -86,7 +86,7 @@ Run read_entry(const JsonValue& entry, const std::string& suite, ResultText& sou
   const std::string tool = entry.text_at("tool");
   const std::vector<JsonValue> rows = entry.at("benches").items();
   std::vector<Value> values = tool == "go" ? go_values(rows) : std::vector<Value>{};
-  if (tool != "go") std::transform(rows.begin(), rows.end(), std::back_inserter(values), value_of);
+  if (tool != "go") std::ranges::transform(rows, std::back_inserter(values), value_of);
   // Google Benchmark's measures of noise are stored as if they were times.
   std::erase_if(values, [&](const Value& value) {
     return tool == "googlecpp" && (value.case_name.ends_with("_stddev") || value.case_name.ends_with("_cv"));
@@ -134,8 +134,7 @@ std::vector<Run> read_action_history(ResultText& source) {
       for (const JsonValue& entry : entries.items()) runs.push_back(read_entry(entry, suite, source));
     }
   }
-  std::stable_sort(runs.begin(), runs.end(),
-                   [](const Run& left, const Run& right) { return left.time < right.time; });
+  std::ranges::stable_sort(runs, {}, &Run::time);
   if (runs.empty() && !documents.empty()) runs.emplace_back();
   return runs;
 }

@@ -26,7 +26,7 @@ bool is_bencher(const JsonValue& document) {
 // A measure may be written by its name or by its slug.
 std::string slug_of(const std::string& name) {
   std::string slug = lower(trim(name));
-  std::replace(slug.begin(), slug.end(), ' ', '-');
+  std::ranges::replace(slug, ' ', '-');
   return slug;
 }
 

@@ -32,8 +32,7 @@ std::string key_of(std::string_view line) {
 
 bool is_profile(const std::vector<TextLine>& lines) {
   const auto any_starts = [&](std::string_view start) {
-    return std::any_of(lines.begin(), lines.end(),
-                       [&](const TextLine& line) { return line.text.starts_with(start); });
+    return std::ranges::any_of(lines, [&](const TextLine& line) { return line.text.starts_with(start); });
   };
   return any_starts(kFirstLine) || (any_starts("events:") && (any_starts("fn=") || any_starts("totals:")));
 }

@@ -117,7 +117,7 @@ class CargoReader {
 
 std::vector<Run> read_cargo(ResultText& source) {
   const std::vector<TextLine> lines = source.lines();
-  if (std::none_of(lines.begin(), lines.end(), is_cargo_evidence)) return {};
+  if (std::ranges::none_of(lines, is_cargo_evidence)) return {};
   CargoReader reader(source);
   for (const TextLine& line : lines) reader.read(line);
   return {reader.finish(lines.back())};

@@ -33,8 +33,8 @@ bool is_measurement(Words words) {
 
 bool is_cut_unit(std::string_view unit) {
   const std::array<std::string_view, 4> usual{"ns/op", "B/op", "allocs/op", "MB/s"};
-  return std::any_of(usual.begin(), usual.end(),
-                     [&](std::string_view whole) { return whole != unit && whole.starts_with(unit); });
+  return std::ranges::any_of(
+      usual, [&](std::string_view whole) { return whole != unit && whole.starts_with(unit); });
 }
 
 bool is_go_evidence(const TextLine& line) {
@@ -198,8 +198,7 @@ class GoReader {
 
   void end_package(const std::optional<std::string>& failure) {
     const auto has_failed = [](const GoBenchmark& own) { return own.result.status == Status::failed; };
-    if (failure &&
-        (open_ || !panic_.empty() || std::none_of(benchmarks_.begin(), benchmarks_.end(), has_failed))) {
+    if (failure && (open_ || !panic_.empty() || std::ranges::none_of(benchmarks_, has_failed))) {
       const std::string name = open_ ? std::string(split_words(open_->text)[0]) : package_;
       mark(benchmark_named(name.empty() ? "go test" : name).result, Status::failed,
            panic_.empty() ? *failure : panic_);
@@ -260,7 +259,7 @@ std::pair<std::string, Metric> go_metric(double value, std::string_view unit) {
 
 std::vector<Run> read_go(ResultText& source) {
   const std::vector<TextLine> lines = source.lines();
-  if (std::none_of(lines.begin(), lines.end(), is_go_evidence)) return {};
+  if (std::ranges::none_of(lines, is_go_evidence)) return {};
   GoReader reader(source);
   for (const TextLine& line : lines) reader.read(line);
   return {reader.finish(lines.back())};

@@ -34,9 +34,7 @@ bool is_record(const JsonValue& object) {
 }
 
 bool is_hud(const JsonValue& document) {
-  if (!document.is_array()) return is_record(document);
-  const std::vector<JsonValue> items = document.items();
-  return std::any_of(items.begin(), items.end(), is_record);
+  return document.is_array() ? std::ranges::any_of(document.items(), is_record) : is_record(document);
 }
 
 // Returns the members of record.part, together with those of its extra_info.
@@ -197,8 +195,7 @@ std::vector<Run> read_hud(ResultText& source) {
   std::vector<Run> runs;
   runs.reserve(groups.size());
   for (RecordedRun& group : groups) runs.push_back(read_run(group, source));
-  std::stable_sort(runs.begin(), runs.end(),
-                   [](const Run& left, const Run& right) { return left.time < right.time; });
+  std::ranges::stable_sort(runs, {}, &Run::time);
   return runs;
 }
 

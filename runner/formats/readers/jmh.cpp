@@ -20,7 +20,7 @@ double histogram_median(const JsonValue& histogram) {
     if (pair.size() != 2 || !std::isfinite(pair[0].number())) bin.fail("expected a value and its count");
     total += bins.emplace_back(pair[0].number(), pair[1].integer()).second;
   }
-  std::sort(bins.begin(), bins.end());
+  std::ranges::sort(bins);
   double below = 0;
   for (const auto& [value, count] : bins) {
     below += count;

@@ -67,8 +67,7 @@ void read_summaries(const JsonValue& state, CaseResult& result, ResultText& sour
     if (hint == "file/sample_times") samples = read_samples(summary, source);
     const std::optional<JsonValue> value = datum(summary, "value");
     if (!value) continue;
-    if (tag.starts_with("nv/") &&
-        (tag.find("/time/") != std::string::npos || tag.find("/bw/") != std::string::npos)) {
+    if (tag.starts_with("nv/") && (tag.find("/time/") != npos || tag.find("/bw/") != npos)) {
       values[tag] = value->number();
     } else if (const std::optional<double> number = parse_number(value->text());
                number && !summary.has("hide") && (!tag.starts_with("nv/") || tag.starts_with("nv/cupti/"))) {
@@ -103,9 +102,7 @@ void read_document(const JsonValue& document, CaseList& cases, ResultText& sourc
   for (const JsonValue& benchmark : document.at("benchmarks").items()) {
     std::vector<JsonValue> states = benchmark.items_at("states");
     // GPUs of one model are then told apart by their order, whatever the file's.
-    std::stable_sort(states.begin(), states.end(), [](const JsonValue& left, const JsonValue& right) {
-      return left.number_at("device") < right.number_at("device");
-    });
+    std::ranges::stable_sort(states, {}, [](const JsonValue& state) { return state.number_at("device"); });
     for (const JsonValue& state : states) {
       CaseId id{benchmark.at("name").text()};
       for (const JsonValue& axis : state.items_at("axis_values"))

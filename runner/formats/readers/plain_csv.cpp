@@ -18,7 +18,7 @@ using Column = std::optional<std::size_t>;
 std::string text_at(const CsvRow& row, Column column) {
   std::string text = field_at(row, column);
   const bool is_guarded =
-      text.size() > 1 && text[0] == '\'' && std::string_view("=+-@").find(text[1]) != std::string::npos;
+      text.size() > 1 && text[0] == '\'' && std::string_view("=+-@").find(text[1]) != npos;
   return is_guarded ? text.substr(1) : text;
 }
 

@@ -25,9 +25,8 @@ bool is_steady(const JsonValue& value) {
 // The text in the brackets is kept as `id`, unless it is only the values again.
 CaseId id_of(const JsonValue& row) {
   const std::string full_name = row.at(row.has("fullname") ? "fullname" : "name").text();
-  const std::size_t open =
-      full_name.find('[', full_name.find("::") == std::string::npos ? 0 : full_name.find("::"));
-  if (open == std::string::npos || open == 0 || !full_name.ends_with(']')) return {full_name};
+  const std::size_t open = full_name.find('[', full_name.find("::") == npos ? 0 : full_name.find("::"));
+  if (open == npos || open == 0 || !full_name.ends_with(']')) return {full_name};
   CaseId id{full_name.substr(0, open)};
   const std::string brackets = full_name.substr(open + 1, full_name.size() - open - 2);
   std::vector<std::string> values;
@@ -39,8 +38,8 @@ CaseId id_of(const JsonValue& row) {
     }
   }
   std::vector<std::string> parts = split(lower(brackets), '-');
-  std::sort(parts.begin(), parts.end());
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(parts);
+  std::ranges::sort(values);
   if (parts != values) id.params[id.params.contains("id") ? "test_id" : "id"] = brackets;
   return id;
 }

@@ -61,12 +61,11 @@ std::size_t width_of(std::string_view text) {
 // Undoes CaseId::label(). A text that is no label becomes the name as it is.
 CaseId id_from_label(const std::string& label) {
   const std::size_t open = label.find('[');
-  if (open == 0 || open == std::string::npos || !label.ends_with(']')) return {label};
+  if (open == 0 || open == npos || !label.ends_with(']')) return {label};
   CaseId id{label.substr(0, open)};
   for (const std::string& pair : split(label.substr(open + 1, label.size() - open - 2), ',')) {
     const std::size_t equals = pair.find('=');
-    if (equals == std::string::npos ||
-        !id.params.emplace(pair.substr(0, equals), pair.substr(equals + 1)).second)
+    if (equals == npos || !id.params.emplace(pair.substr(0, equals), pair.substr(equals + 1)).second)
       return {label};
   }
   return id;
@@ -122,7 +121,7 @@ class Sheet {
  private:
   // A title, such as "Nightly run, May 3, 2026", has spaces and stands above rows whose names have none.
   [[nodiscard]] bool is_title(const CsvRow& row) const {
-    const auto has_space = [](std::string_view text) { return text.find(' ') != std::string_view::npos; };
+    const auto has_space = [](std::string_view text) { return text.find(' ') != npos; };
     if (!lines_.empty() || !csv_.header().fields.empty() || !has_space(row[kName])) return false;
     return last_result_ != nullptr && !has_space((*last_result_)[kName]) &&
            !has_space((*last_result_)[kMetric]) && (has_space(row[kMetric]) || Csv::is_number(row[kMetric]));
