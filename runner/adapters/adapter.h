@@ -1,7 +1,6 @@
 // Adapts the harnesses whose programs run each case in a process of its own, and time it themselves.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>

@@ -129,9 +129,10 @@ void ResultText::pass_over(const TextLine& line) {
 }
 
 bool has_row_with(const JsonValue& list, const std::vector<std::string>& keys) {
-  return list.is_array() && std::ranges::any_of(list.items(), [&](const JsonValue& row) {
-           return std::ranges::all_of(keys, [&](const std::string& key) { return row.has(key); });
-         });
+  const auto has_keys = [&](const JsonValue& row) {
+    return std::ranges::all_of(keys, [&](const std::string& key) { return row.has(key); });
+  };
+  return list.is_array() && std::ranges::any_of(list.items(), has_keys);
 }
 
 bool has_row_with(const JsonValue& object, const std::string& key, const std::vector<std::string>& keys) {

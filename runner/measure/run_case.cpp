@@ -1,10 +1,6 @@
 #include "runner/measure/run_case.h"
 
-#include <fmt/core.h>
-#include <algorithm>
-#include <cctype>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "core/io/log.h"
 #include "core/process/secrets.h"
@@ -14,7 +10,6 @@
 #include "runner/adapters/adapter.h"
 #include "runner/measure/results.h"
 #include "runner/measure/sampling.h"
-#include "runner/measure/worker.h"
 #include "runner/measure/worker_pool.h"
 #include "runner/profiles/profiling.h"
 

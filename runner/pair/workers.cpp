@@ -104,16 +104,14 @@ class WorkerRound {
 
   // `may_coexist` is set to false once the two workers are found to exclude each other. Throws SideEnded.
   PairedSamples take(std::mt19937_64& random, bool& may_coexist) {
-    const std::array<PairSide, 2> order = random_order(random);
-    const PairSide first = order[0];
-    const PairSide second = order[1];
+    const auto [first, second] = random_order(random);
     start(first);
     if (may_coexist && workers_[first]->memory_fits_both()) {
       if (start_beside(second, first)) return side_by_side(random);
       may_coexist = false;
       return take(random, may_coexist);
     }
-    keep_sampling({first}, [&] { sample(first, workers_[first]->iterations()); });
+    keep_sampling({first}, [this, side = first] { sample(side, workers_[side]->iterations()); });
     const bool has_means = workers_[first]->has_enough_for_mean() || long_round_ > Seconds::zero();
     finish(first);
     start(second);

@@ -71,10 +71,8 @@ class CaseCollector {
  private:
   void add_suite(const Suite& suite, const BenchmarkEntry& entry, const CaseSettings& settings) {
     const auto catalog_for = [&](const SuiteEntry& item) {
-      const bool is_torch = is_builtin(entry) && std::ranges::any_of(item.tags, [](const Located& tag) {
-                              return tag.text == kTorchTag;
-                            });
-      return is_torch ? torch_catalog() : catalog_of(entry);
+      const bool is_torch = std::ranges::count(item.tags, std::string(kTorchTag), &Located::text) > 0;
+      return is_torch && is_builtin(entry) ? torch_catalog() : catalog_of(entry);
     };
     for (const SuiteEntry& item : suite) {
       if (const auto catalog = catalog_for(item))

@@ -1,7 +1,6 @@
 #include "runner/plan/cuda_cases.h"
 
 #include <fmt/core.h>
-#include <algorithm>
 #include <map>
 #include <set>
 

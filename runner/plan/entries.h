@@ -1,7 +1,6 @@
 // Where benchmarks come from: pawl.yml, the command line, or pawl itself.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/process/secrets.h"
-#include "core/text/text.h"
 #include "runner/machine/hardware.h"
 #include "runner/plan/apply_selection.h"
 #include "runner/plan/builtins.h"
@@ -32,13 +31,6 @@ Patterns sort_patterns(const CaseQuery& query, const std::vector<BenchmarkEntry>
     patterns.entries.insert(patterns.entries.end(), named.begin(), named.end());
   }
   return patterns;
-}
-
-std::vector<BenchmarkEntry> entries_by_default(const CaseQuery& query,
-                                               std::vector<BenchmarkEntry> configured) {
-  const RunKind kind = query.nightly ? RunKind::nightly : RunKind::changes;
-  std::erase_if(configured, [&](const BenchmarkEntry& entry) { return entry.only.value_or(kind) != kind; });
-  return configured;
 }
 
 void mask_secrets(Plan& plan) {
@@ -85,7 +77,10 @@ Plan make_plan(const CaseQuery& query, const std::vector<BenchmarkEntry>& config
   // Globs and tags narrow a suite that the query names. With no such suite, they search all that the workers
   // have.
   const bool searches = !names_entries && (query.all || !patterns.globs.empty() || !query.tags.empty());
-  if (!names_entries) patterns.entries = entries_by_default(query, configured);
+  const RunKind kind = query.nightly ? RunKind::nightly : RunKind::changes;
+  for (const BenchmarkEntry& entry : configured) {
+    if (!names_entries && entry.only.value_or(kind) == kind) patterns.entries.push_back(entry);
+  }
   if (patterns.entries.empty() && !configured.empty()) {
     throw InputError(
         configured.front().place,

@@ -49,7 +49,7 @@ void check_model_name(const Located& model, const Benchmark& benchmark) {
 }
 
 void check_recipe_name(const Located& recipe, const Benchmark& benchmark) {
-  if (recipe.text == "baseline" || needs_torch(recipe.text) || is_torchao_recipe(recipe.text)) return;
+  if (recipe.text == kBaselineRecipe || needs_torch(recipe.text) || is_torchao_recipe(recipe.text)) return;
   const std::vector<std::string> known =
       with_listed_values({"int8wo", "int8dq", "int4wo-32", "int4wo-64", "int4wo-128", "int4wo-256",
                           "float8wo", "float8dq", "float8"},

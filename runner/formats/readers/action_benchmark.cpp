@@ -1,5 +1,4 @@
 // github-action-benchmark: the custom JSON that it takes, and the data.js in which it keeps such rows.
-#include <fmt/core.h>
 #include <algorithm>
 #include <map>
 #include <set>

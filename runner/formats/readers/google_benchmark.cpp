@@ -194,17 +194,16 @@ void read_instance(const Instance& instance, CaseList& cases) {
 }  // namespace
 
 std::vector<Run> read_google_benchmark(ResultText& source) {
-  return run_of_documents(source, is_google_benchmark,
-                          [&](const JsonValue& document, CaseList& cases, Run& run) {
-                            if (const std::optional<JsonValue> context = document.find("context")) {
-                              run.time = parse_timestamp(context->text_at("date"));
-                              // Version 1.9.0 changed how the times of several threads add up.
-                              if (context->has("library_version"))
-                                run.toolchain["google-benchmark"] = context->text_at("library_version");
-                            }
-                            for (const Instance& instance : instances_in(document))
-                              read_instance(instance, cases);
-                          });
+  const auto read = [&](const JsonValue& document, CaseList& cases, Run& run) {
+    if (const std::optional<JsonValue> context = document.find("context")) {
+      run.time = parse_timestamp(context->text_at("date"));
+      // Version 1.9.0 changed how the times of several threads add up.
+      if (context->has("library_version"))
+        run.toolchain["google-benchmark"] = context->text_at("library_version");
+    }
+    for (const Instance& instance : instances_in(document)) read_instance(instance, cases);
+  };
+  return run_of_documents(source, is_google_benchmark, read);
 }
 
 }  // namespace pawl::runner

@@ -1,8 +1,6 @@
 // The PyTorch HUD's records, version 3: one metric of one case each.
-#include <fmt/core.h>
 #include <algorithm>
 #include <map>
-#include <tuple>
 #include <unordered_set>
 
 #include "core/results/case_map.h"
