@@ -13,7 +13,6 @@
 #include "regress/judge/steps/accepted.h"
 #include "regress/judge/steps/explain.h"
 #include "regress/judge/steps/known_failures.h"
-#include "regress/judge/steps/operators.h"
 #include "regress/judge/steps/proved.h"
 
 namespace pawl::judge {
@@ -186,7 +185,6 @@ Verdict judge_runs(const std::vector<Run>& base, const std::vector<Run>& head, c
   apply_acceptances(verdict, options.acceptances);
   if (options.offer_accept_lines) offer_accept_lines(verdict);
   if (options.stance != Stance::watching) add_doubts(verdict, base, head, options);
-  compare_operators(verdict, base, head);
   explain(verdict, base, head);
   return verdict;
 }

@@ -10,7 +10,7 @@
 #include "regress/judge/doubts.h"
 #include "regress/judge/row.h"
 #include "regress/judge/shards/missing_shards.h"
-#include "regress/judge/summary.h"
+#include "regress/judge/steps/explain.h"
 
 namespace pawl::judge {
 namespace {

@@ -3,14 +3,16 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
+#include <numeric>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "core/results/case_map.h"
 #include "core/results/units.h"
 #include "regress/judge/row.h"
-#include "regress/judge/summary.h"
 
 namespace pawl::judge {
 namespace {
@@ -20,15 +22,15 @@ constexpr std::size_t kMostFunctions = 10;
 // A function that moved by less than this share of the largest move is not listed.
 constexpr double kLeastShare = 0.01;
 
-// One side's instruction counts.
-class Counts {
+// One side's valid values of one metric.
+class SideValues {
  public:
-  explicit Counts(const std::vector<Run>& runs) {
+  SideValues(const std::vector<Run>& runs, const std::string& name) {
     for (const Run& run : runs) {
       for (const CaseResult& result : run.results) {
-        const auto count = result.metrics.find(kInstructions);
-        if (result.status != Status::ok || count == result.metrics.end()) continue;
-        by_case_[result.id].emplace_back(&run, &count->second);
+        const auto found = result.metrics.find(name);
+        if (result.status == Status::ok && found != result.metrics.end() && is_valid(name, found->second))
+          by_case_[result.id].emplace_back(&run, &found->second);
       }
     }
   }
@@ -47,8 +49,27 @@ class Counts {
     return elsewhere;
   }
 
+  // Returns the times in the row's unit. A case with one hardware fits any row, as two files are compared
+  // whatever their hardware is called.
+  [[nodiscard]] OperatorTimes operators_of(const Row& row) const {
+    const auto* times = by_case_.find(row.id);
+    if (times == nullptr) return {};
+    const auto hardware_name = [](const Value& value) { return value.first->hardware.name; };
+    const bool has_one_hardware =
+        std::ranges::count(*times, hardware_name(times->front()), hardware_name) == std::ssize(*times);
+    const auto found =
+        has_one_hardware ? times->begin() : std::ranges::find(*times, row.hardware, hardware_name);
+    if (found == times->end()) return {};
+    const std::optional<double> factor = conversion_factor(found->second->unit, row.unit);
+    if (!factor) return {};
+    OperatorTimes operators = found->second->functions;
+    for (FunctionCost& part : operators) part.cost *= *factor;
+    return operators;
+  }
+
  private:
-  CaseMap<std::vector<std::pair<const Run*, const Metric*>>> by_case_;
+  using Value = std::pair<const Run*, const Metric*>;
+  CaseMap<std::vector<Value>> by_case_;
 };
 
 // Returns the most that a function can cost without being listed, which is zero if the list is whole.
@@ -101,8 +122,7 @@ std::vector<FunctionChange> function_changes(const Metric& base, const Metric& h
     if (change.base == 0) change.base = std::min(base_ceiling, change.head);
     if (change.head == 0) change.head = std::min(head_ceiling, change.base);
   }
-  std::stable_sort(changes.begin(), changes.end(),
-                   [](const auto& left, const auto& right) { return move_of(left) > move_of(right); });
+  std::ranges::stable_sort(changes, std::greater<>(), move_of);
   const double least = kLeastShare * move_of(changes.front());
   std::erase_if(changes, [&](const FunctionChange& change) { return move_of(change) <= least; });
   if (changes.size() > kMostFunctions) changes.resize(kMostFunctions);
@@ -124,14 +144,65 @@ void read_together(Row& time, Row& count) {
   }
 }
 
+bool has_operator_times(const Run& run) {
+  return std::any_of(run.results.begin(), run.results.end(), [](const CaseResult& result) {
+    const auto time = result.metrics.find("time");
+    return time != result.metrics.end() && !time->second.functions.empty();
+  });
+}
+
+// Fills the `functions` of each unpaired `time` row from the runs that gave its values.
+void compare_operators(Verdict& verdict, const std::vector<Run>& base, const std::vector<Run>& head) {
+  if (std::none_of(head.begin(), head.end(), has_operator_times)) return;
+  const SideValues base_times(base, "time");
+  const SideValues head_times(head, "time");
+  for (Row& row : verdict.rows) {
+    if (row.metric == "time" && row.base && row.head && !row.is_paired())
+      row.functions = operator_changes(base_times.operators_of(row), head_times.operators_of(row));
+  }
+}
+
 }  // namespace
 
+std::vector<FunctionChange> operator_changes(const OperatorTimes& base, const OperatorTimes& head) {
+  if (base.empty() || head.empty()) return {};
+  std::map<std::string, FunctionChange> by_name;
+  for (const FunctionCost& part : base) by_name[part.name].base += part.cost;
+  for (const FunctionCost& part : head) by_name[part.name].head += part.cost;
+  std::vector<FunctionChange> changes;
+  for (const auto& [name, times] : by_name) {
+    if (std::isfinite(times.base + times.head))
+      changes.push_back({.name = name, .base = times.base, .head = times.head});
+  }
+  std::ranges::stable_sort(changes, std::greater<>(), move_of);
+  return changes;
+}
+
+std::vector<SuiteSummary> summarise_suites(const std::vector<Row>& rows) {
+  std::map<std::tuple<std::string, std::string, std::string>, std::vector<double>> log_ratios;
+  for (const Row& row : rows) {
+    const bool has_ratio = row.change > -1.0 && row.base > 0.0 && row.head > 0.0;
+    if (!has_ratio || row.metric == "error" || is_decibels(row.unit)) continue;
+    log_ratios[{row.suite, row.hardware, row.metric}].push_back(std::log1p(*row.change));
+  }
+  std::vector<SuiteSummary> summaries;
+  for (auto& [key, logs] : log_ratios) {
+    // The logarithms are sorted, so that the order of the rows cannot move the last digit.
+    std::sort(logs.begin(), logs.end());
+    const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / static_cast<double>(logs.size());
+    const auto& [suite, hardware, metric] = key;
+    summaries.push_back({suite, hardware, metric, logs.size(), std::expm1(mean)});
+  }
+  return summaries;
+}
+
 void explain(Verdict& verdict, const std::vector<Run>& base, const std::vector<Run>& head) {
+  compare_operators(verdict, base, head);
   verdict.summaries = summarise_suites(verdict.rows);
   const auto is_count_row = [](const Row& row) { return row.metric == kInstructions; };
   if (std::none_of(verdict.rows.begin(), verdict.rows.end(), is_count_row)) return;
-  const Counts base_counts(base);
-  const Counts head_counts(head);
+  const SideValues base_counts(base, kInstructions);
+  const SideValues head_counts(head, kInstructions);
   std::map<SeriesId, Row*> times;
   for (Row& row : verdict.rows) {
     if (row.metric == "time") times.emplace(row.series(), &row);

@@ -10,7 +10,7 @@
 #include "core/text/text.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
-#include "regress/judge/steps/operators.h"
+#include "regress/judge/steps/explain.h"
 
 namespace pawl::judge {
 namespace {
