@@ -9,7 +9,7 @@
 #include "core/results/units.h"
 #include "core/text/text.h"
 #include "regress/judge/stats/drift.h"
-#include "regress/judge/steps/flaky.h"
+#include "regress/judge/steps/failures.h"
 
 namespace pawl::judge {
 namespace {

@@ -1,4 +1,4 @@
-// Decides whether a failure is the change's fault.
+// Decides whether a failure is the change's fault, or the case is flaky or was broken already.
 #pragma once
 
 #include <string>
@@ -25,5 +25,19 @@ struct IntermittentFailure {
 // Gives each intermittent failure a row, and blames a command that fails sooner than at the base.
 void apply_failures(Verdict& verdict, const std::vector<Run>& head,
                     const std::vector<IntermittentFailure>& intermittent, const std::vector<Rule>& rules);
+
+struct PastStatus {
+  std::size_t commit = 0;  // A place in History::commits.
+  Status status = Status::ok;
+};
+
+struct CaseHistory {
+  Status head = Status::failed;
+  std::vector<PastStatus> statuses;  // Oldest first.
+};
+
+// Makes a failed row `flaky` if its case flips between passing and failing, and has also passed at the head.
+// A row that fails at the base too gets a note that says since when.
+void explain_failure(Row& row, const CaseHistory& history, const std::vector<std::string>& commits);
 
 }  // namespace pawl::judge

@@ -11,7 +11,6 @@
 #include "regress/judge/stats/drift.h"
 #include "regress/judge/stats/in_parallel.h"
 #include "regress/judge/stats/noise_check.h"
-#include "regress/judge/steps/flaky.h"
 
 namespace pawl::judge {
 namespace {

@@ -8,19 +8,10 @@
 
 #include "core/config/tolerances.h"
 #include "regress/judge/series_values.h"
+#include "regress/judge/steps/failures.h"
 #include "regress/judge/verdict.h"
 
 namespace pawl::judge {
-
-struct PastStatus {
-  std::size_t commit = 0;  // A place in History::commits.
-  Status status = Status::ok;
-};
-
-struct CaseHistory {
-  Status head = Status::failed;
-  std::vector<PastStatus> statuses;  // Oldest first.
-};
 
 struct History {
   std::vector<std::string> notes;  // These notes tell the verdict's reader which runs were left out.
