@@ -141,10 +141,9 @@ class CaseJudge {
 
   void add_missing_case() {
     const std::size_t rows_before = verdict_.rows.size();
-    if (subject_.status == Status::ok) {
-      for (const auto& [name, metric] : subject_.metrics) {
-        if (!is_derived(subject_, name, metric)) add_missing_row(name, metric, "");
-      }
+    for (const auto& [name, metric] : subject_.metrics) {
+      if (subject_.status == Status::ok && !is_derived(subject_, name, metric))
+        add_missing_row(name, metric, "");
     }
     if (verdict_.rows.size() == rows_before)
       add_plain_row(RowVerdict::missing, "at the base: " + status_text(subject_));

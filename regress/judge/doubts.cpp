@@ -15,9 +15,6 @@
 namespace pawl::judge {
 namespace {
 
-constexpr const char* kMeasureAlike =
-    "Measure both on one machine with `pawl ab`, or add --ignore-environment.";
-
 std::vector<const Row*> rows_with(const Verdict& verdict, Gap gap) {
   std::vector<const Row*> rows;
   for (const Row& row : verdict.rows) {
@@ -66,7 +63,7 @@ void doubt_unlike_rows(Verdict& verdict) {
   verdict.doubts.push_back(
       {DoubtKind::sides,
        fmt::format("The values of {} come from different hardware or toolchains.", cases_of(rows)),
-       kMeasureAlike});
+       "Measure both on one machine with `pawl ab`, or add --ignore-environment."});
 }
 
 void doubt_unproven_rows(Verdict& verdict, double proof_margin, const BudgetNeeded& budget) {

@@ -44,11 +44,7 @@ std::size_t jobs_sharing_budget(const std::vector<Run>& head) {
 
 void drop_repeats(std::vector<std::string>& notes) {
   std::unordered_set<std::string> seen;
-  std::vector<std::string> kept;
-  for (std::string& note : notes) {
-    if (seen.insert(note).second) kept.push_back(std::move(note));
-  }
-  notes = std::move(kept);
+  std::erase_if(notes, [&](const std::string& note) { return !seen.insert(note).second; });
 }
 
 std::size_t cases_in(const Runs& runs) {
@@ -171,9 +167,8 @@ Verdict judge_runs(const std::vector<Run>& base, const std::vector<Run>& head, c
     for (std::size_t row = first_row; row < verdict.rows.size(); ++row)
       verdict.rows[row].blocks = !verdict.rows[row].ignored;
   }
-  if (std::any_of(head.begin(), head.end(), [](const Run& run) { return run.interrupted; })) {
+  if (std::ranges::any_of(head, &Run::interrupted))
     verdict.notes.emplace_back("The head's run was stopped before its end.");
-  }
   const std::size_t jobs = jobs_sharing_budget(head);
   apply_failures(verdict, head, options.intermittent, options.rules);
   apply_pairs(verdict, options.pairs,

@@ -1,6 +1,7 @@
 // What the judge decides, and what reports and comments are made from.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -154,9 +155,15 @@ struct Verdict {
   // A verdict file does not keep this address, so that a fork cannot choose where the comment links to.
   std::string dashboard_url;
 
-  [[nodiscard]] Outcome outcome() const;
+  [[nodiscard]] Outcome outcome() const {
+    if (std::ranges::any_of(rows, &Row::blocks)) return Outcome::failed;
+    return doubts.empty() ? Outcome::passed : Outcome::undecided;
+  }
   [[nodiscard]] bool passed() const { return outcome() == Outcome::passed; }
-  [[nodiscard]] ExitStatus exit_status(OnUndecided on_undecided) const;
+  [[nodiscard]] ExitStatus exit_status(OnUndecided on_undecided) const {
+    if (outcome() == Outcome::failed) return ExitStatus::blocked;
+    return doubts.empty() || on_undecided == OnUndecided::warn ? ExitStatus::passed : ExitStatus::undecided;
+  }
 };
 
 }  // namespace pawl::judge

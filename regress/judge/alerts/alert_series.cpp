@@ -34,9 +34,7 @@ std::vector<ToolchainSegment> segments_of(const Readings& readings, const Timeli
 
 bool has_time_beside(const SeriesValues& track, const Timeline& timeline) {
   const SeriesId time{track.id.hardware, track.id.id, "time"};
-  const auto found = std::partition_point(timeline.tracks.begin(), timeline.tracks.end(),
-                                          [&](const SeriesValues& other) { return other.id < time; });
-  return found != timeline.tracks.end() && found->id == time;
+  return std::ranges::binary_search(timeline.tracks, time, std::less<>(), &SeriesValues::id);
 }
 
 }  // namespace

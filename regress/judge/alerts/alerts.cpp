@@ -28,13 +28,6 @@ bool is_same(const LevelChange& known, const LevelChange& change, const OrderedC
   return (change.before * factor < middle) != (change.after * factor < middle);
 }
 
-void set_range(Alert& alert, const std::string& good, const std::string& bad, const OrderedCommits& line) {
-  alert.good = good;
-  alert.bad = bad;
-  alert.commits = line.count(good, bad);
-  if (alert.commits == 1) alert.commit = bad;
-}
-
 bool takes(const Alert& alert, const LevelChange& change, const OrderedCommits& line) {
   if (alert.is_closed() || !shares_commit(alert, change, line)) return false;
   const std::ptrdiff_t blamed = line.place(alert.commit);
@@ -42,9 +35,10 @@ bool takes(const Alert& alert, const LevelChange& change, const OrderedCommits& 
 }
 
 void add_change(Alert& alert, const LevelChange& change, const OrderedCommits& line) {
-  const std::string good = line.place(change.good) > line.place(alert.good) ? change.good : alert.good;
-  const std::string bad = line.place(change.bad) < line.place(alert.bad) ? change.bad : alert.bad;
-  set_range(alert, good, bad, line);
+  if (line.place(change.good) > line.place(alert.good)) alert.good = change.good;
+  if (line.place(change.bad) < line.place(alert.bad)) alert.bad = change.bad;
+  alert.commits = line.count(alert.good, alert.bad);
+  if (alert.commits == 1) alert.commit = alert.bad;
   const auto is_worse = [&](const LevelChange& other) {
     return other.loss(other.after) >= change.loss(change.after);
   };
@@ -80,10 +74,8 @@ void raise_alerts(std::vector<Alert>& alerts, std::vector<LevelChange> regressio
                   const OrderedCommits& line, Timestamp time) {
   std::erase_if(regressions, [&](const LevelChange& change) { return is_known(change, alerts, line); });
   // Taking the range that ends first makes the fewest alerts.
-  std::stable_sort(regressions.begin(), regressions.end(),
-                   [&](const LevelChange& one, const LevelChange& other) {
-                     return line.place(one.bad) < line.place(other.bad);
-                   });
+  std::ranges::stable_sort(regressions, {},
+                           [&](const LevelChange& change) { return line.place(change.bad); });
   std::vector<bool> has_grown(alerts.size());
   for (const LevelChange& change : regressions) {
     std::size_t place = 0;

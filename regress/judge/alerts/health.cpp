@@ -37,11 +37,10 @@ void add_drift(const AlertSeries& series, const Timeline& timeline, Health& heal
 
 void add_failure(const FailingCase& failing, const Timeline& timeline, Health& health) {
   CaseHistory history{.statuses = failing.statuses};
-  bool fails_now = false;
   for (const PastStatus& past : failing.statuses) {
     if (is_failure(past.status)) history.head = past.status;
-    fails_now = is_failure(past.status);
   }
+  const bool fails_now = is_failure(failing.statuses.back().status);
   Row row{.verdict = fails_now ? RowVerdict::broken_trunk : RowVerdict::unchanged, .passed_too = true};
   explain_failure(row, history, timeline.line.commits());
   const SeriesId series{failing.hardware, failing.id};
@@ -111,9 +110,7 @@ void add_toolchain_changes(const AlertSeries& series, const Timeline& timeline, 
   std::vector<const ToolchainSegment*> in_order;
   in_order.reserve(series.segments.size());
   for (const ToolchainSegment& segment : series.segments) in_order.push_back(&segment);
-  std::sort(in_order.begin(), in_order.end(), [](const ToolchainSegment* one, const ToolchainSegment* other) {
-    return one->runs.front() < other->runs.front();
-  });
+  std::ranges::sort(in_order, {}, [](const ToolchainSegment* segment) { return segment->runs.front(); });
   const std::string& hardware = series.track->id.hardware;
   for (std::size_t i = 1; i < in_order.size(); ++i) {
     const std::uint32_t run = in_order[i]->runs.front();
@@ -147,9 +144,8 @@ Health check_health(const Timeline& timeline, const std::vector<AlertSeries>& wa
           {track.id, fmt::format("last reported at {}, on {}", short_commit(commit), day), commit});
     }
   }
-  std::stable_sort(health.drift.begin(), health.drift.end(), [](const Remark& one, const Remark& other) {
-    return std::abs(one.change.value_or(0)) > std::abs(other.change.value_or(0));
-  });
+  const auto size = [](const Remark& drift) { return std::abs(drift.change.value_or(0)); };
+  std::ranges::stable_sort(health.drift, std::greater<>(), size);
   return health;
 }
 

@@ -22,8 +22,6 @@ constexpr std::size_t kStrayRuns = 12;
 // No recovery needs more runs than this.
 constexpr std::size_t kMostRecoveryRuns = 8;
 
-using Values = std::span<const double>;
-
 // A value must be within the threshold of the old level, and also have won back half of the loss. Otherwise a
 // series that hovers at its threshold would open and close alerts again and again.
 bool is_back(const LevelChange& change, double value, double threshold) {
@@ -34,7 +32,7 @@ bool is_nearer_old(const LevelChange& change, double value) {
   return std::abs(value - change.before) < std::abs(value - change.after);
 }
 
-std::size_t runs_to_recover(const LevelChange& change, Values earlier) {
+std::size_t runs_to_recover(const LevelChange& change, Points earlier) {
   earlier = earlier.first(std::min(earlier.size(), kStrayRuns));
   const auto strays = std::count_if(earlier.begin(), earlier.end(),
                                     [&](double value) { return is_nearer_old(change, value); });
@@ -46,12 +44,12 @@ std::size_t runs_to_recover(const LevelChange& change, Values earlier) {
 
 // `values` begin at the new level. Returns where they first settle at the old one, or their size if they
 // never do.
-std::size_t recovery_in(Values values, const LevelChange& change, const AlertSeries& series) {
+std::size_t recovery_in(Points values, const LevelChange& change, const AlertSeries& series) {
   for (std::size_t first = 0; first < values.size(); ++first) {
     if (!is_nearer_old(change, values[first])) continue;
     const std::size_t runs = series.is_exact ? 1 : runs_to_recover(change, values.first(first));
     if (first + runs > values.size()) continue;
-    const Values level = values.subspan(first, runs);
+    const Points level = values.subspan(first, runs);
     if (std::all_of(level.begin(), level.end(), [&](double value) { return is_nearer_old(change, value); }) &&
         is_back(change, median_of(level), series.threshold))
       return first;
@@ -59,7 +57,7 @@ std::size_t recovery_in(Values values, const LevelChange& change, const AlertSer
   return values.size();
 }
 
-Values newest(Values values, std::size_t count) { return values.last(std::min(values.size(), count)); }
+Points newest(Points values, std::size_t count) { return values.last(std::min(values.size(), count)); }
 
 class LevelChangeFinder {
  public:
@@ -111,7 +109,7 @@ class LevelChangeFinder {
     if ((is_unblamed || loss < 0) && point.is_proved && is_recent)
       (is_unblamed ? findings.unblamed : findings.improvements).push_back(change);
     if (loss < 0 || (is_unblamed && !is_recent)) return;
-    const Values since = Values(readings.values).subspan(point.index);
+    const Points since = Points(readings.values).subspan(point.index);
     if (recovery_in(since, change, series) < since.size()) return;
     // A series that may be on its way back can wait for its next run.
     if (!series.is_exact && is_back(change, since.back(), series.threshold)) return;
@@ -166,7 +164,7 @@ bool carry_over(LevelChange& change, const AlertSeries& series, const ToolchainS
   if (to.runs.size() - first < (series.is_exact && first == 0 ? 1 : kLevelRuns)) return false;
   const std::size_t runs = series.is_exact ? 1 : kLevelRuns;
   const double jump =
-      median_of(Values(to.values).subspan(first, runs)) / median_of(newest(from.values, runs));
+      median_of(Points(to.values).subspan(first, runs)) / median_of(newest(from.values, runs));
   if (std::isfinite(jump) && jump > 0) change.scale *= jump;
   change.toolchain = to.toolchain;
   return true;
@@ -192,9 +190,7 @@ Row LevelChange::row() const {
 }
 
 LevelChanges find_level_changes(const Timeline& timeline, const std::vector<AlertSeries>& watched) {
-  LevelChangeFinder finder(timeline,
-                           std::count_if(watched.begin(), watched.end(),
-                                         [](const AlertSeries& series) { return !series.is_exact; }));
+  LevelChangeFinder finder(timeline, watched.size() - std::ranges::count_if(watched, &AlertSeries::is_exact));
   for (const AlertSeries& series : watched) {
     for (const ToolchainSegment& segment : series.segments) finder.search(series, segment);
   }

@@ -65,7 +65,7 @@ class Merger {
   Merger(const std::vector<JobReport>& jobs, const std::optional<ShardPlan>& plan) : plan_(plan) {
     std::vector<const Run*> runs;
     for (const JobReport& job : jobs) {
-      if (job.verdict) verdicts_[&job.run] = &*job.verdict;
+      verdicts_[&job.run] = job.verdict ? &*job.verdict : nullptr;
       const bool has_plan = job.run.shard && !job.run.shard->plan.empty();
       if (!plan || !has_plan || plan->is_followed_by(job.run)) runs.push_back(&job.run);
     }
@@ -102,11 +102,6 @@ class Merger {
   }
 
  private:
-  [[nodiscard]] const Verdict* verdict_of(const Run* job) const {
-    const auto found = verdicts_.find(job);
-    return found == verdicts_.end() ? nullptr : found->second;
-  }
-
   // The merged base is the one that most jobs had. A job with no baseline has no vote, as it may have had no
   // case.
   void name_sides() {
@@ -115,7 +110,7 @@ class Merger {
     std::size_t most = 0;
     for (const MachineShards& shards : missing_.machines) {
       for (const Run* job : shards.jobs) {
-        const Verdict* own = verdict_of(job);
+        const Verdict* own = verdicts_.at(job);
         if (own == nullptr) continue;
         if (judged_++ == 0) {
           verdict.head = own->head;
@@ -133,7 +128,7 @@ class Merger {
   void add_job(const MachineShards& shards, const Run& job) {
     merged_.runs.push_back(job);
     Verdict& verdict = merged_.verdict;
-    const Verdict* own = verdict_of(&job);
+    const Verdict* own = verdicts_.at(&job);
     if (own == nullptr) {
       // find_missing_shards has already made a row for a shard that was stopped.
       if (job.interrupted && job.jobs() > 1) return;

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include "core/text/text.h"
 
@@ -19,16 +18,11 @@ constexpr std::size_t kLabelBytes = 120;
 Shard shard_of(const Run& run) { return run.shard.value_or(Shard{}); }
 Shard shard_of(const MachineShards& shards) { return shard_of(*shards.jobs.front()); }
 
-bool same_selection(const Run& a, const Run& b) {
-  const auto fields = [](const Selection& s) { return std::tie(s.suites, s.globs, s.tags, s.params); };
-  return fields(a.selection) == fields(b.selection);
-}
-
 bool same_split(const Run& a, const Run& b) {
   const Shard one = shard_of(a);
   const Shard other = shard_of(b);
   return one.plan == other.plan && one.count == other.count && one.machines == other.machines &&
-         (!one.plan.empty() || same_selection(a, b));
+         (!one.plan.empty() || a.selection == b.selection);
 }
 
 // A hosted runner's hardware varies from job to job, so hardware tells nameless machines apart only
@@ -63,7 +57,7 @@ std::vector<MachineShards> group_by_machine(const Runs& runs) {
 bool do_the_same_work(const MachineShards& a, const MachineShards& b) {
   const Run& one = *a.jobs.front();
   const Run& other = *b.jobs.front();
-  if (!same_selection(one, other) || same_split(one, other)) return false;
+  if (one.selection != other.selection || same_split(one, other)) return false;
   if (a.machine == b.machine) return true;
   const auto share_hardware = [](const Run* x, const Run* y) { return x->hardware.name == y->hardware.name; };
   return (one.machine.empty() || other.machine.empty()) &&
@@ -186,12 +180,11 @@ MissingShards find_missing_shards(const Runs& runs, const std::optional<ShardPla
     const auto counts = [&](const MachineShards& other) {
       return shares_split(other.jobs.front()) ||
              (repeats == Repeats::any_whole_one_counts && shard_of(other).machines > 1 &&
-              same_selection(job, *other.jobs.front()));
+              job.selection == other.jobs.front()->selection);
     };
     add_absent_machines(machines_where(counts), shard_of(job).machines, {}, missing.absent_machines);
   }
-  std::stable_sort(missing.machines.begin(), missing.machines.end(),
-                   [](const MachineShards& a, const MachineShards& b) { return a.machine < b.machine; });
+  std::ranges::stable_sort(missing.machines, {}, &MachineShards::machine);
   return missing;
 }
 

@@ -34,8 +34,6 @@ constexpr double kLeastNoise = 1e-9;
 // Levels are told apart more finely than a threshold, or a small step would pass for noise.
 constexpr double kFinestChange = 0.01;
 
-using Points = std::span<const double>;
-
 // Puts the values on a scale where the noise does not depend on the level.
 std::vector<double> scaled(Points values) {
   const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
@@ -66,10 +64,7 @@ std::size_t fresh_start(Points points) {
 // detect_changes takes a short level for outliers however far off it is, so it would pass for noise ever
 // after.
 std::set<std::size_t> cliffs_in(Points points, double threshold) {
-  std::vector<double> moves;
-  for (std::size_t run = 1; run < points.size(); ++run)
-    moves.push_back(std::abs(points[run] - points[run - 1]));
-  const double least = std::max(kCliff * quantile(moves, kUsualShare), std::log1p(threshold));
+  const double least = std::max(kCliff * quantile(step_sizes(points), kUsualShare), std::log1p(threshold));
   std::set<std::size_t> cliffs;
   for (std::size_t run = kLevelRuns; run + kLevelRuns <= points.size(); ++run) {
     const double* at = &points[run];
@@ -80,23 +75,15 @@ std::set<std::size_t> cliffs_in(Points points, double threshold) {
   return cliffs;
 }
 
-struct Level {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-
-  [[nodiscard]] std::size_t size() const { return end - begin; }
-  [[nodiscard]] Points of(Points points) const { return points.subspan(begin, size()); }
-};
-
-bool differ(Points values, const Level& old, const Level& next, double threshold) {
+bool differ(Points values, const Segment& old, const Segment& next, double threshold) {
   return std::abs(ChangePoint{next.begin, median_of(old.of(values)), median_of(next.of(values))}.change()) >
          threshold;
 }
 
 // Only the last level may be short. Any other short level is an outlier, or the way from one level to the
 // next.
-std::vector<Level> levels_of(Points values, Points points, double threshold, std::set<std::size_t> starts) {
-  std::vector<Level> levels{{0, values.size()}};
+std::vector<Segment> levels_of(Points values, Points points, double threshold, std::set<std::size_t> starts) {
+  std::vector<Segment> levels{{0, values.size()}};
   const auto split_at = [&](std::size_t run) {
     levels.back().end = run;
     if (levels.back().size() < kLevelRuns) levels.pop_back();
@@ -105,16 +92,16 @@ std::vector<Level> levels_of(Points values, Points points, double threshold, std
   for (const ChangePoint& change : detect_changes(values, std::min(threshold, kFinestChange)))
     starts.insert(change.index);
   for (const std::size_t start : starts) split_at(start);
-  const Level last = levels.back();
+  const Segment last = levels.back();
   const std::size_t fresh = last.begin + fresh_start(last.of(points));
   if (fresh < last.end && differ(values, {last.begin, fresh}, {fresh, last.end}, threshold)) split_at(fresh);
   return levels;
 }
 
 // Learns the noise from the runs before `end`, each by its distance from its own level.
-double noise_before(std::size_t end, Points points, const std::vector<Level>& levels) {
+double noise_before(std::size_t end, Points points, const std::vector<Segment>& levels) {
   std::vector<double> distances;
-  for (const Level& level : levels) {
+  for (const Segment& level : levels) {
     if (level.end > end) break;
     const double middle = median_of(level.of(points));
     for (const double point : level.of(points)) distances.push_back(std::abs(point - middle));
@@ -124,7 +111,8 @@ double noise_before(std::size_t end, Points points, const std::vector<Level>& le
 }
 
 // Returns how far most of the new level's runs are from the old level, in units of what chance does.
-double strength_of(Points points, const std::vector<Level>& levels, const Level& old, const Level& next) {
+double strength_of(Points points, const std::vector<Segment>& levels, const Segment& old,
+                   const Segment& next) {
   const double before = median_of(old.of(points));
   const double side = median_of(next.of(points)) > before ? 1 : -1;
   std::vector<double> moves;
@@ -137,7 +125,7 @@ double strength_of(Points points, const std::vector<Level>& levels, const Level&
 }
 
 // A run between the two levels could belong to either, so the range is widened to include that run.
-void widen(CheckedChangePoint& change, Points points, const Level& old, const Level& next) {
+void widen(CheckedChangePoint& change, Points points, const Segment& old, const Segment& next) {
   constexpr double kClear = 1.0 / 3;
   const double before = median_of(old.of(points));
   const double after = median_of(next.of(points));
@@ -155,14 +143,14 @@ std::vector<CheckedChangePoint> check_change_points(std::span<const double> valu
   if (*highest - *lowest <= threshold * *lowest) return {};
   const std::vector<double> points = scaled(values);
   const std::set<std::size_t> cliffs = cliffs_in(points, threshold);
-  const std::vector<Level> levels = levels_of(values, points, threshold, cliffs);
+  const std::vector<Segment> levels = levels_of(values, points, threshold, cliffs);
   const double margin =
       kMargin * std::pow(static_cast<double>(std::max<std::size_t>(series, 1)), 1 / kTailPower);
 
   std::vector<CheckedChangePoint> changes;
   for (std::size_t i = 1; i < levels.size(); ++i) {
-    const Level& old = levels[i - 1];
-    const Level& next = levels[i];
+    const Segment& old = levels[i - 1];
+    const Segment& next = levels[i];
     if (!differ(values, old, next, threshold)) continue;
     const double strength = strength_of(points, levels, old, next);
     const bool knows_noise =

@@ -18,16 +18,6 @@ constexpr double kFinalPrice = 2;
 constexpr std::size_t kJumpWindow = 20;
 constexpr double kJumpPrice = 0.75;
 
-using Points = std::span<const double>;
-
-struct Segment {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-  double level = 0;
-
-  [[nodiscard]] Points of(Points points) const { return points.subspan(begin, end - begin); }
-};
-
 // A series on a scale where its noise does not depend on its level.
 struct Scaled {
   std::vector<double> points;
@@ -201,7 +191,7 @@ void centre_boundary(Points points, const NoiseShape& noise, Segment& left, Segm
 // Returns the log-likelihood ratio, near the boundary, of any two levels against two within `min_shift`.
 double jump_evidence(const Scaled& series, const NoiseShape& noise, const Segment& left,
                      const Segment& right) {
-  const std::size_t count_before = std::min(left.end - left.begin, kJumpWindow);
+  const std::size_t count_before = std::min(left.size(), kJumpWindow);
   const Segment window{left.end - count_before, std::min(right.end, right.begin + kJumpWindow)};
   const Points points = window.of(series.points);
   const LevelGrid grid = level_grid(points, rising_order(points), noise);

@@ -7,6 +7,18 @@
 
 namespace pawl::judge {
 
+using Points = std::span<const double>;
+
+// The points from `begin` to before `end`, which share one level.
+struct Segment {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  double level = 0;
+
+  [[nodiscard]] std::size_t size() const { return end - begin; }
+  [[nodiscard]] Points of(Points points) const { return points.subspan(begin, size()); }
+};
+
 struct ChangePoint {
   std::size_t index = 0;  // The first point of the new level.
   double before = 0;      // `before` and `after` are the medians of the two levels.

@@ -31,8 +31,6 @@ constexpr double kSuspectShare = 0.1;
 constexpr std::size_t kSettledRuns = 3;
 constexpr double kSettledChance = 1e-4;
 
-using Points = std::span<const double>;
-
 double t_above(double chance, double degrees) {
   namespace math = boost::math;
   using InDoubles = math::policies::policy<math::policies::promote_double<false>>;
@@ -53,8 +51,7 @@ class Levels {
     measure(current_);
     for (const ChangePoint& change : detect_changes(past)) split_at(change.index);
     const std::vector<Streak> streaks = suspect_streaks();
-    const auto rarest = std::min_element(
-        streaks.begin(), streaks.end(), [](const Streak& a, const Streak& b) { return a.chance < b.chance; });
+    const auto rarest = std::ranges::min_element(streaks, {}, &Streak::chance);
     if (rarest != streaks.end() && rarest->runs >= kSettledRuns && rarest->chance < kSettledChance)
       split_at(past.size() - rarest->runs);
   }

@@ -120,6 +120,7 @@ void note_settings(const Config& base, const Config& head, std::vector<std::stri
   note(head.hardware_aliases.name_by_key != base.hardware_aliases.name_by_key, "edits 'hardware_aliases'");
   note(has_more(base.inputs, head.inputs), "adds to 'inputs', which both sides share");
   note(has_more(base.pass_env, head.pass_env), "adds to 'pass_env', which lets secrets reach the benchmarks");
+  note(base.require_baseline && !head.require_baseline, "turns require_baseline off");
 }
 
 std::optional<std::string> intended_word(const std::string& glob, const std::set<std::string>& words) {
@@ -167,8 +168,6 @@ std::vector<std::string> loosened_rules(const Config& base, const Config& head,
   note_expectations(base, head, rows, notes);
   note_entries(base, head, notes);
   note_settings(base, head, notes);
-  if (base.require_baseline && !head.require_baseline)
-    notes.emplace_back("This change turns require_baseline off.");
   return notes;
 }
 

@@ -10,6 +10,7 @@
 #include "core/text/text.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
+#include "regress/judge/steps/failures.h"
 #include "regress/judge/steps/known_failures.h"
 
 namespace pawl::judge {
@@ -69,9 +70,8 @@ class ExpectedJudge {
     Verdict alone =
         judge_runs({}, head_, {.rules = options_.rules, .better = options_.better.value_or(Better::lower)});
     for (Row& row : alone.rows) {
-      if (!judged_.contains({row.id, row.metric}) || row.blocks) {
-        if (!failed_.contains(row.id)) verdict.rows.push_back(std::move(row));
-      }
+      if ((!judged_.contains({row.id, row.metric}) || row.blocks) && !failed_.contains(row.id))
+        verdict.rows.push_back(std::move(row));
     }
   }
 
@@ -88,8 +88,7 @@ class ExpectedJudge {
     if (result.status != Status::ok) {
       failed_.insert(result.id);
       if (is_failure(result.status)) row.verdict = RowVerdict::failed;
-      return add_note(row,
-                      kStatusWords.name(result.status) + (result.reason.empty() ? "" : ": " + result.reason));
+      return add_note(row, status_text(result));
     }
     auto found = result.metrics.find(expected.metric);
     // PyTorch calls the metric `instructions` by this name.

@@ -13,6 +13,7 @@ namespace pawl::judge {
 namespace {
 
 struct ExpectedCase {
+  std::string hardware;
   const CaseResult* result = nullptr;
   Expected expected;
   std::vector<std::size_t> rows;
@@ -28,7 +29,8 @@ class Reviewer {
       : verdict_(verdict) {
     for (const Run& run : head) {
       for (const CaseResult& result : run.results) {
-        ExpectedCase known{&result, expected_of(expectations, result.id, run.hardware.name)};
+        ExpectedCase known{run.hardware.name, &result,
+                           expected_of(expectations, result.id, run.hardware.name)};
         for (const auto& [metric, expectation] : known.expected.counts) {
           if (result.metrics.contains(metric)) reported_.emplace(expectation, metric);
         }
@@ -47,10 +49,10 @@ class Reviewer {
         excuse_skipped(known);
         continue;
       }
-      if (known.expected.failure != nullptr) review_failure(key.first, known);
+      if (known.expected.failure != nullptr) review_failure(known);
       if (known.result->status != Status::ok) continue;
       for (const auto& [metric, expectation] : known.expected.counts)
-        review_count(key.first, known, metric, *expectation);
+        review_count(known, metric, *expectation);
     }
     for (const auto& [place, ids] : passes_) {
       const std::string others = ids.size() == 1 ? "" : " and " + count_of(ids.size() - 1, "other case");
@@ -75,18 +77,18 @@ class Reviewer {
     }
   }
 
-  Row& row_for(const std::string& hardware, const ExpectedCase& known, const std::string& metric) {
+  Row& row_for(const ExpectedCase& known, const std::string& metric) {
     for (const std::size_t row : known.rows) {
       if (verdict_.rows[row].metric == metric) return verdict_.rows[row];
     }
     return verdict_.rows.emplace_back(Row{.id = known.result->id,
                                           .suite = known.result->suite,
-                                          .hardware = hardware,
+                                          .hardware = known.hardware,
                                           .metric = metric,
                                           .evidence = Evidence::exact});
   }
 
-  void review_failure(const std::string& hardware, const ExpectedCase& known) {
+  void review_failure(const ExpectedCase& known) {
     const Expectation& expectation = *known.expected.failure;
     const Status status = known.result->status;
     bool passed = status == Status::ok;
@@ -105,14 +107,13 @@ class Reviewer {
       }
     }
     if (!passed) return;
-    Row& row = row_for(hardware, known, "status");
+    Row& row = row_for(known, "status");
     row.verdict = RowVerdict::improved;
     add_note(row, fmt::format("an unexpected pass ({})", expectation.citation()));
     passes_[expectation.place].push_back(row.id);
   }
 
-  void review_count(const std::string& hardware, const ExpectedCase& known, const std::string& name,
-                    const Expectation& expectation) {
+  void review_count(const ExpectedCase& known, const std::string& name, const Expectation& expectation) {
     const auto metric = known.result->metrics.find(name);
     const bool has_value = metric != known.result->metrics.end() && std::isfinite(metric->second.value);
     const bool has_row = std::any_of(known.rows.begin(), known.rows.end(),
@@ -128,10 +129,10 @@ class Reviewer {
       }
     }
     const double count = expectation.counts.at(name);
-    Row& row = row_for(hardware, known, name);
+    Row& row = row_for(known, name);
     row = {.id = row.id,
            .suite = row.suite,
-           .hardware = hardware,
+           .hardware = known.hardware,
            .metric = name,
            .unit = row.unit,
            .better = row.better,

@@ -40,6 +40,13 @@ Round first_readings(const Row& row) {
   return summarise_round({row.base.value_or(0)}, {row.head.value_or(0)});
 }
 
+double median_over(const std::vector<Round>& rounds, double Round::*field) {
+  std::vector<double> values;
+  values.reserve(rounds.size());
+  for (const Round& round : rounds) values.push_back(round.*field);
+  return median(values);
+}
+
 // Returns no change if every round gave only a mean.
 std::optional<double> change_of_median_call(const PairedSeries& series) {
   std::vector<Round> rounds = series.rounds;
@@ -49,16 +56,11 @@ std::optional<double> change_of_median_call(const PairedSeries& series) {
 
 // Whether the mean call has grown by more than the median call, as when one call in 100 stalls.
 bool has_costly_tail(const PairedSeries& series, double tolerance) {
-  const std::optional<double> usual =
-      series.long_rounds.empty() ? std::nullopt : change_of_median_call(series);
-  if (!usual) return false;
-  std::vector<double> log_ratios;
-  log_ratios.reserve(series.long_rounds.size());
-  for (const Round& round : series.long_rounds) log_ratios.push_back(round.log_ratio);
-  const double mean_call = std::expm1(median(log_ratios));
-  const double median_call = *usual;
-  return mean_call > tolerance &&
-         (1 + mean_call) / (1 + median_call) - 1 > std::max({tolerance, kLeastTailCost, median_call});
+  if (series.long_rounds.empty()) return false;
+  const std::optional<double> median_call = change_of_median_call(series);
+  const double mean_call = std::expm1(median_over(series.long_rounds, &Round::log_ratio));
+  return median_call && mean_call > tolerance &&
+         (1 + mean_call) / (1 + *median_call) - 1 > std::max({tolerance, kLeastTailCost, *median_call});
 }
 
 // What a row's rounds say so far.
@@ -183,18 +185,11 @@ void rescale_derived(Row& row, double base, double head) {
   }
 }
 
-double median_of_side(const std::vector<Round>& rounds, double Round::*side) {
-  std::vector<double> values;
-  values.reserve(rounds.size());
-  for (const Round& round : rounds) values.push_back(round.*side);
-  return median(values);
-}
-
 // Returns the base and head to show, which differ by exactly the estimated change. The slower one is shown as
 // measured, since noise is a smaller share of it.
 std::pair<double, double> levels_of(const RoundsSoFar& found) {
-  const double base = median_of_side(*found.rounds, &Round::base);
-  const double head = median_of_side(*found.rounds, &Round::head);
+  const double base = median_over(*found.rounds, &Round::base);
+  const double head = median_over(*found.rounds, &Round::head);
   const double ratio = 1 + found.estimate.change;
   if (!found.has_ratio) return {base, head};
   return found.harm > 0 ? std::pair(head / ratio, head) : std::pair(base, base * ratio);
