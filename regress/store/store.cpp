@@ -5,10 +5,8 @@
 #include <set>
 
 #include "regress/store/queries/baseline.h"
-#include "regress/store/queries/history_query.h"
 #include "regress/store/queries/identity.h"
 #include "regress/store/queries/loading.h"
-#include "regress/store/queries/recording.h"
 #include "regress/store/schema.h"
 #include "regress/store/server/private_server.h"
 #include "regress/store/session.h"
@@ -75,37 +73,22 @@ void keep_only_metric(std::vector<Run>& runs, const std::string& metric) {
 
 }  // namespace
 
-struct Store::Parts : Session {
-  explicit Parts(const StoreLocation& location) : Session(location), aliases(location.aliases) {}
-
-  HardwareAliases aliases;
-};
-
-Store::Store(const StoreLocation& location) : parts_(std::make_unique<Parts>(location)) {
+Store::Store(const StoreLocation& location)
+    : session_(std::make_unique<Session>(location)), aliases_(location.aliases) {
   if (location.may_migrate || !location.url) {
-    migrate(parts_->database, built_in_migrations());
+    migrate(database(), built_in_migrations());
   } else {
-    require_migrated(parts_->database, built_in_migrations());
+    require_migrated(database(), built_in_migrations());
   }
 }
 
 Store::~Store() = default;
 
-Database& Store::database() { return parts_->database; }
-
-const HardwareAliases& Store::aliases() const { return parts_->aliases; }
-
-std::size_t Store::record(const std::vector<Run>& runs) {
-  Transaction transaction(parts_->database, Access::write);
-  const std::size_t added = insert_runs(transaction, runs);
-  if (parts_->server) refresh_statistics(transaction);
-  transaction.commit();
-  return added;
-}
+Database& Store::database() { return session_->database; }
 
 std::vector<Run> Store::runs_of(const std::string& project, const std::string& commit,
                                 const std::optional<std::string>& hardware) {
-  Transaction transaction(parts_->database, Access::read);
+  Transaction transaction(database(), Access::read);
   const std::string sql = fmt::format(R"(
       SELECT id FROM pawl.runs
       WHERE project_id = $1::integer AND {} AND ($3::integer[] IS NULL OR hardware_id = ANY ($3))
@@ -114,25 +97,19 @@ std::vector<Run> Store::runs_of(const std::string& project, const std::string& c
                                       commit_is("$2::text"));
   std::vector<Pick> picks;
   for (ResultRow& row : transaction.query(sql, find_project(transaction, project), commit,
-                                          hardware_filter(transaction, project, hardware, parts_->aliases))) {
+                                          hardware_filter(transaction, project, hardware, aliases_))) {
     picks.push_back({.run = row.integer()});
   }
-  return with_aliases(load_runs(transaction, picks), parts_->aliases);
+  return with_aliases(load_runs(transaction, picks), aliases_);
 }
 
 std::vector<Run> Store::baseline_runs(const BaselineQuery& query) {
-  Transaction transaction(parts_->database, Access::read);
-  return with_aliases(find_baseline_runs(transaction, query, parts_->aliases.keys_of(query.hardware)),
-                      parts_->aliases);
-}
-
-std::vector<PastRun> Store::past_runs(const PastQuery& query) {
-  Transaction transaction(parts_->database, Access::read);
-  return find_past_runs(transaction, query, parts_->aliases.keys_of(query.hardware));
+  Transaction transaction(database(), Access::read);
+  return with_aliases(find_baseline_runs(transaction, query, aliases_.keys_of(query.hardware)), aliases_);
 }
 
 std::vector<PastDuration> Store::recent_durations(const std::string& project) {
-  Transaction transaction(parts_->database, Access::read);
+  Transaction transaction(database(), Access::read);
   constexpr const char* kSql = R"(
       SELECT name, params, version, suite, run_id, float8send(duration) FROM pawl.cases,
            LATERAL (SELECT suite, run_id, duration, status FROM pawl.results WHERE case_id = cases.id
@@ -146,7 +123,7 @@ std::vector<PastDuration> Store::recent_durations(const std::string& project) {
 }
 
 std::vector<RunEntry> Store::run_entries(const std::string& project, const RunFilter& filter) {
-  Transaction transaction(parts_->database, Access::read);
+  Transaction transaction(database(), Access::read);
   const std::string sql = fmt::format(R"(
       SELECT name, commit, (SELECT name FROM pawl.hardware WHERE id = hardware_id), timestamptz_send(time),
              timestamptz_send(withdrawn_at), coalesce(withdrawn_reason, '')
@@ -158,7 +135,7 @@ std::vector<RunEntry> Store::run_entries(const std::string& project, const RunFi
   std::vector<RunEntry> entries;
   for (ResultRow& row : transaction.query(sql, find_project(transaction, project), filter.id_prefix,
                                           filter.commit, filter.only_withdrawn)) {
-    entries.push_back({row.text(), row.text(), parts_->aliases.name_of(row.text()), row.time(),
+    entries.push_back({row.text(), row.text(), aliases_.name_of(row.text()), row.time(),
                        row.optional(&ResultRow::time), row.text()});
   }
   return entries;
@@ -166,7 +143,7 @@ std::vector<RunEntry> Store::run_entries(const std::string& project, const RunFi
 
 void Store::withdraw(const std::string& project, const std::vector<std::string>& run_ids,
                      const std::string& reason) {
-  Transaction transaction(parts_->database, Access::write);
+  Transaction transaction(database(), Access::write);
   transaction.query(R"(
       UPDATE pawl.runs
       SET withdrawn_at = coalesce(withdrawn_at, now()), withdrawn_reason = coalesce(nullif($2::text, ''), withdrawn_reason)
@@ -177,7 +154,7 @@ void Store::withdraw(const std::string& project, const std::vector<std::string>&
 
 void Store::record_verdict(const std::string& project, const std::string& run_id,
                            const std::string& document) {
-  Transaction transaction(parts_->database, Access::write);
+  Transaction transaction(database(), Access::write);
   transaction.query(
       "INSERT INTO pawl.verdicts SELECT id, $2::text FROM pawl.runs WHERE digest = ANY ($1::uuid[]) ON "
       "CONFLICT DO NOTHING",
@@ -187,7 +164,7 @@ void Store::record_verdict(const std::string& project, const std::string& run_id
 
 std::vector<std::string> Store::verdicts_of(const std::string& project,
                                             const std::vector<std::string>& run_ids) {
-  Transaction transaction(parts_->database, Access::read);
+  Transaction transaction(database(), Access::read);
   constexpr const char* kSql = R"(
       SELECT document FROM unnest($1::uuid[]) WITH ORDINALITY AS wanted (digest, place)
       JOIN pawl.runs USING (digest) JOIN pawl.verdicts ON run_id = id ORDER BY place)";
@@ -198,7 +175,7 @@ std::vector<std::string> Store::verdicts_of(const std::string& project,
 }
 
 void Store::bring_back(const std::string& project, const std::vector<std::string>& run_ids) {
-  Transaction transaction(parts_->database, Access::write);
+  Transaction transaction(database(), Access::write);
   transaction.query(
       "UPDATE pawl.runs SET withdrawn_at = NULL, withdrawn_reason = NULL WHERE digest = ANY ($1::uuid[])",
       run_digests(project, run_ids));
@@ -207,7 +184,7 @@ void Store::bring_back(const std::string& project, const std::vector<std::string
 
 std::vector<std::string> Store::baseline_hardware(const std::string& project,
                                                   const std::vector<std::string>& commits) {
-  Transaction transaction(parts_->database, Access::read);
+  Transaction transaction(database(), Access::read);
   const std::string sql = fmt::format(R"(
       SELECT name FROM pawl.hardware WHERE id = ANY (ARRAY(
         SELECT DISTINCT hardware_id FROM unnest($1::text[]) AS given (hash),
@@ -215,11 +192,11 @@ std::vector<std::string> Store::baseline_hardware(const std::string& project,
                                       commit_is("hash"));
   return joined_names(
       transaction.query(sql, ArrayParameter(SqlType::text, commits), find_project(transaction, project)),
-      parts_->aliases);
+      aliases_);
 }
 
 std::vector<Run> Store::history(const HistoryQuery& query) {
-  Transaction transaction(parts_->database, Access::read);
+  Transaction transaction(database(), Access::read);
   constexpr const char* kSql = R"(
       SELECT run_id, position FROM pawl.results JOIN pawl.runs ON runs.id = run_id
       WHERE case_id = ANY ($1::integer[]) AND ($2::integer[] IS NULL OR hardware_id = ANY ($2))
@@ -228,16 +205,16 @@ std::vector<Run> Store::history(const HistoryQuery& query) {
   std::vector<Pick> picks;
   for (ResultRow& row : transaction.query(
            kSql, matching_cases(transaction, query),
-           hardware_filter(transaction, query.project, query.hardware, parts_->aliases), query.branch)) {
+           hardware_filter(transaction, query.project, query.hardware, aliases_), query.branch)) {
     picks.push_back({.run = row.integer(), .position = row.integer()});
   }
-  std::vector<Run> runs = with_aliases(load_runs(transaction, picks), parts_->aliases);
+  std::vector<Run> runs = with_aliases(load_runs(transaction, picks), aliases_);
   if (query.metric) keep_only_metric(runs, *query.metric);
   return runs;
 }
 
 std::vector<std::string> Store::commits_starting_with(const std::string& project, const std::string& prefix) {
-  Transaction transaction(parts_->database, Access::read);
+  Transaction transaction(database(), Access::read);
   constexpr const char* kSql = R"(
       SELECT DISTINCT commit FROM pawl.runs
       WHERE project_id = $1::integer AND starts_with(left(commit, 64), left($2::text, 64)) AND starts_with(commit, $2))";
@@ -245,30 +222,26 @@ std::vector<std::string> Store::commits_starting_with(const std::string& project
 }
 
 std::vector<std::string> Store::projects() {
-  return sorted_texts(Transaction(parts_->database, Access::read).query("SELECT name FROM pawl.projects"));
+  return sorted_texts(Transaction(database(), Access::read).query("SELECT name FROM pawl.projects"));
 }
 
 std::vector<std::string> Store::case_names(const std::string& project) {
-  Transaction transaction(parts_->database, Access::read);
+  Transaction transaction(database(), Access::read);
   return sorted_texts(transaction.query("SELECT DISTINCT name FROM pawl.cases WHERE project_id = $1::integer",
                                         find_project(transaction, project)));
 }
 
 std::vector<std::string> Store::hardware_names(const std::string& project) {
-  Transaction transaction(parts_->database, Access::read);
+  Transaction transaction(database(), Access::read);
   return joined_names(transaction.query("SELECT name FROM pawl.hardware WHERE project_id = $1::integer",
                                         find_project(transaction, project)),
-                      parts_->aliases);
+                      aliases_);
 }
-
-bool private_store_exists(const fs::path& home) { return PrivateServer::exists(home); }
 
 std::string start_private_store(const fs::path& home) {
   PrivateServer server(home);
   const Store migrated({.home = home});
   return server.keep_running();
 }
-
-StopResult stop_private_store(const fs::path& home) { return PrivateServer::stop_keeping(home); }
 
 }  // namespace pawl::store

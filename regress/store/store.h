@@ -14,6 +14,7 @@
 namespace pawl::store {
 
 class Database;
+struct Session;
 
 struct StoreLocation {
   std::optional<std::string> url;  // Without a URL, a private server under `home` is used.
@@ -142,11 +143,11 @@ class Store {
 
   // Only the other files of regress/store/ use these two.
   [[nodiscard]] Database& database();
-  [[nodiscard]] const HardwareAliases& aliases() const;
+  [[nodiscard]] const HardwareAliases& aliases() const { return aliases_; }
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Session> session_;
+  HardwareAliases aliases_;
 };
 
 // Whether the private store has been created, so that a command that only reads need not create it.

@@ -1,5 +1,4 @@
-#include "regress/store/queries/history_query.h"
-
+// The query that reads the runs just before a base, from which the judge learns noise, drift and flaky cases.
 #include <algorithm>
 #include <unordered_map>
 
@@ -7,6 +6,7 @@
 #include "regress/store/queries/identity.h"
 #include "regress/store/queries/loading.h"
 #include "regress/store/queries/run_values.h"
+#include "regress/store/store.h"
 
 namespace pawl::store {
 namespace {
@@ -88,8 +88,9 @@ void read_statuses(Transaction& transaction, const PastQuery& query, const std::
 
 }  // namespace
 
-std::vector<PastRun> find_past_runs(Transaction& transaction, const PastQuery& query,
-                                    const std::vector<std::string>& hardware_keys) {
+std::vector<PastRun> Store::past_runs(const PastQuery& query) {
+  Transaction transaction(database(), Access::read);
+  const std::vector<std::string> hardware_keys = aliases_.keys_of(query.hardware);
   const std::vector<int> window = window_of(transaction, query, hardware_keys);
   if (window.empty()) return {};
   std::vector<PastRun> runs = read_headers(transaction, ArrayParameter(SqlType::integer, window));

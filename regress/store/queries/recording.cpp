@@ -1,5 +1,4 @@
-#include "regress/store/queries/recording.h"
-
+// Writes runs to the store, in a fixed number of statements for each run.
 #include <fmt/core.h>
 #include <functional>
 #include <set>
@@ -11,6 +10,8 @@
 #include "regress/store/postgres/copy_rows.h"
 #include "regress/store/queries/function_costs.h"
 #include "regress/store/queries/identity.h"
+#include "regress/store/schema.h"
+#include "regress/store/session.h"
 
 namespace pawl::store {
 namespace {
@@ -207,7 +208,8 @@ class RunWriter {
 
 }  // namespace
 
-std::size_t insert_runs(Transaction& transaction, const std::vector<Run>& runs) {
+std::size_t Store::record(const std::vector<Run>& runs) {
+  Transaction transaction(database(), Access::write);
   for (const Run& run : runs) require_identity(run);
   lock_projects(transaction, runs);
   std::size_t added = 0;
@@ -218,6 +220,8 @@ std::size_t insert_runs(Transaction& transaction, const std::vector<Run>& runs) 
     RunWriter(transaction, run).write();
     ++added;
   }
+  if (session_->server) refresh_statistics(transaction);
+  transaction.commit();
   return added;
 }
 

@@ -144,8 +144,8 @@ std::string PrivateServer::keep_running() {
   });
 }
 
-StopResult PrivateServer::stop_keeping(const fs::path& home) {
-  if (!exists(home)) return StopResult::was_not_running;
+StopResult stop_private_store(const fs::path& home) {
+  if (!private_store_exists(home)) return StopResult::was_not_running;
   const Cluster cluster(fs::absolute(home / kStoreFolder));
   return explaining_file_errors(cluster.name(), [&] {
     const FileDescriptor control = wait_for_lock(cluster, kControlLock, LOCK_EX, Waiting::interruptible);
@@ -158,7 +158,7 @@ StopResult PrivateServer::stop_keeping(const fs::path& home) {
   });
 }
 
-bool PrivateServer::exists(const fs::path& home) {
+bool private_store_exists(const fs::path& home) {
   // Another user's store exists too, and opening it explains the trouble.
   std::error_code error;
   return fs::exists(home / kStoreFolder / kServerFolder / "data", error) ||

@@ -20,10 +20,8 @@ class PrivateServer {
 
   [[nodiscard]] Address address() const { return cluster_.address(); }
 
-  // These implement start_private_store, stop_private_store and private_store_exists of store.h.
+  // Keeps the server up until stop_private_store, and returns its URL.
   [[nodiscard]] std::string keep_running();
-  static StopResult stop_keeping(const fs::path& home);
-  [[nodiscard]] static bool exists(const fs::path& home);
 
  private:
   void leave() noexcept;
