@@ -1,25 +1,16 @@
 #include "regress/store/queries/baseline.h"
 
+#include <fmt/core.h>
 #include <algorithm>
 #include <set>
 
-#include "regress/store/queries/baseline_candidates.h"
 #include "regress/store/queries/identity.h"
 #include "regress/store/queries/loading.h"
 
 namespace pawl::store {
 namespace {
 
-std::vector<int> next_batch(BaselineCandidates& candidates) {
-  constexpr std::size_t kBatchRuns = 16;
-  std::vector<int> batch;
-  while (batch.size() < kBatchRuns) {
-    const std::vector<int> runs = candidates.next_commit();
-    if (runs.empty()) break;
-    batch.insert(batch.end(), runs.begin(), runs.end());
-  }
-  return batch;
-}
+constexpr std::size_t kBatchRuns = 16;
 
 // The first and last run, in order of recording, in which a series has a value that may be a baseline.
 struct RunSpan {
@@ -93,18 +84,59 @@ void settle(Transaction& transaction, const std::vector<int>& batch, OpenSeries&
 
 }  // namespace
 
+BaselineCandidates::BaselineCandidates(Transaction& transaction, const std::string& project,
+                                       const std::vector<std::string>& hardware_keys,
+                                       std::span<const std::string> ancestors,
+                                       const std::vector<std::string>& excluded_runs)
+    : transaction_(transaction),
+      ancestors_(ancestors),
+      excluded_runs_(SqlType::text, excluded_runs),
+      project_(find_project(transaction, project)),
+      hardware_(find_hardware(transaction, project, hardware_keys)) {
+  std::erase(hardware_, 0);
+}
+
+std::vector<int> BaselineCandidates::take(std::size_t commits, std::size_t enough_runs) {
+  std::vector<int> taken;
+  for (; commits > 0 && taken.size() < enough_runs; --commits) {
+    while (commits_.empty() && !hardware_.empty() && read_ < ancestors_.size()) read_page();
+    if (commits_.empty()) break;
+    const std::vector<int> runs = std::move(commits_.extract(commits_.begin()).mapped());
+    taken.insert(taken.end(), runs.begin(), runs.end());
+  }
+  return taken;
+}
+
+void BaselineCandidates::read_page() {
+  ArrayParameter commits(SqlType::text);
+  for (const std::size_t end = std::min(ancestors_.size(), 4 * read_ + 16); read_ < end; ++read_) {
+    if (seen_.insert(ancestors_[read_]).second) commits.add(ancestors_[read_]);
+  }
+  const std::string sql = fmt::format(R"(
+        SELECT distance, id FROM unnest($1::text[]) WITH ORDINALITY AS ancestor (hash, distance),
+             LATERAL (SELECT * FROM pawl.baseline_runs WHERE project_id = $2::integer AND {} OFFSET 0) AS run
+        WHERE hardware_id = ANY ($3::integer[]) AND name <> ALL ($4::text[])
+        ORDER BY time DESC, id DESC)",
+                                      commit_is("hash"));
+  for (ResultRow& row : transaction_.query(sql, commits, project_,
+                                           ArrayParameter(SqlType::integer, hardware_), excluded_runs_)) {
+    std::vector<int>& runs = commits_[row.integer()];
+    runs.push_back(row.integer());
+  }
+}
+
 std::vector<Run> find_baseline_runs(Transaction& transaction, const BaselineQuery& query,
                                     const std::vector<std::string>& hardware_keys) {
   BaselineCandidates candidates(transaction, query.project, hardware_keys, query.ancestors,
                                 query.excluded_runs);
   std::vector<Pick> picks;
-  for (const int run : candidates.next_commit()) picks.push_back({.run = run});
+  for (const int run : candidates.take(1, kBatchRuns)) picks.push_back({.run = run});
   std::vector<Run> runs = load_runs(transaction, picks);
   if (runs.empty()) return runs;
 
   picks.clear();
   for (OpenSeries open = open_series(transaction, query, hardware_keys, runs); !open.empty();) {
-    const std::vector<int> batch = next_batch(candidates);
+    const std::vector<int> batch = candidates.take(kBatchRuns, kBatchRuns);
     if (batch.empty()) break;
     settle(transaction, batch, open, picks);
   }

@@ -2,10 +2,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "regress/store/queries/baseline_candidates.h"
+#include "regress/store/queries/baseline.h"
 #include "regress/store/queries/identity.h"
 #include "regress/store/queries/loading.h"
-#include "regress/store/queries/run_values.h"
 #include "regress/store/store.h"
 
 namespace pawl::store {
@@ -21,12 +20,7 @@ std::vector<int> window_of(Transaction& transaction, const PastQuery& query,
   constexpr std::size_t kMostRuns = 2000;
   BaselineCandidates candidates(transaction, query.project, hardware_keys, query.ancestors,
                                 query.excluded_runs);
-  std::vector<int> window;
-  for (std::size_t commits = 0; commits < query.commits && window.size() < kMostRuns; ++commits) {
-    const std::vector<int> runs = candidates.next_commit();
-    if (runs.empty()) break;
-    window.insert(window.end(), runs.begin(), runs.end());
-  }
+  std::vector<int> window = candidates.take(query.commits, kMostRuns);
   window.resize(std::min(window.size(), kMostRuns));
   std::reverse(window.begin(), window.end());
   return window;

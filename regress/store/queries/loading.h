@@ -1,8 +1,10 @@
-// Reads stored runs back.
+// Reads stored runs back, whole or only their values.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -20,6 +22,14 @@ struct Pick {
 
 // Runs come in the order of their first picks, and cases in their run's order. Picks must not overlap.
 [[nodiscard]] std::vector<Run> load_runs(Transaction& transaction, const std::vector<Pick>& picks);
+
+// `run` is a place among the runs asked for. The values are keyed by their series' ids, and share `kind`'s
+// unit, direction and exactness.
+using RunValuesSink = std::function<void(std::size_t run, const Metric& kind, const KeyedNumbers& values)>;
+
+// Passes `sink` the values that may be a baseline, in the order of `runs`. A run's rows lie together, so this
+// reads far fewer pages than the same values would take series by series.
+void read_run_values(Transaction& transaction, std::span<const int> runs, const RunValuesSink& sink);
 
 // Sets `tolerance` and `derived` of each metric from one stored measurement. A key is the ids of that
 // measurement's run and series.

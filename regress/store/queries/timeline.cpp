@@ -9,7 +9,6 @@
 #include "core/text/text.h"
 #include "regress/store/queries/identity.h"
 #include "regress/store/queries/loading.h"
-#include "regress/store/queries/run_values.h"
 
 namespace pawl::store {
 namespace {
