@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 #include <unistd.h>
+#include <string_view>
 
 #include "core/error.h"
 #include "core/process/interrupt.h"
@@ -130,6 +131,25 @@ std::int64_t Transaction::copy_in(const std::string& sql, const CopySource& sour
 
 std::int64_t Transaction::copy_out(const std::string& sql, const CopySink& sink) {
   return database_.watched([&](Connection& connection) { return connection.copy_out(sql, sink); });
+}
+
+void Transaction::copy_rows(const std::string& target, std::size_t count,
+                            const std::function<void(std::size_t, CopyRows&)>& add_rows) {
+  using namespace std::string_view_literals;
+  // The header has COPY's signature, no flags and no extension.
+  constexpr std::string_view kHeader = "PGCOPY\n\xFF\r\n\0\0\0\0\0\0\0\0\0"sv;
+  constexpr std::string_view kTrailer = "\xFF\xFF";
+  constexpr std::size_t kPieceBytes = std::size_t{1} << 15;
+  if (count == 0) return;
+  CopyRows rows;
+  std::size_t next = 0;
+  copy_in("COPY " + target + " FROM STDIN (FORMAT binary)", [&]() -> std::string_view {
+    if (next == count) return {};
+    rows.bytes = next == 0 ? kHeader : "";
+    while (next < count && rows.bytes.size() < kPieceBytes) add_rows(next++, rows);
+    if (next == count) rows.bytes += kTrailer;
+    return rows.bytes;
+  });
 }
 
 void Transaction::allow_long_work() {

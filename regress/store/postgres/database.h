@@ -2,6 +2,7 @@
 // remedy.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -57,6 +58,10 @@ class Transaction {
   // See Connection::copy_in and Connection::copy_out.
   std::int64_t copy_in(const std::string& sql, const CopySource& source);
   std::int64_t copy_out(const std::string& sql, const CopySink& sink);
+  // Fills `target`, a table with its columns, by COPY, which is the cheapest way in. Calls `add_rows` for
+  // each number below `count`. The server stores the first rows while the rest are made.
+  void copy_rows(const std::string& target, std::size_t count,
+                 const std::function<void(std::size_t, CopyRows&)>& add_rows);
 
   // Lifts the limits that a server sets for ordinary statements, for work on whole tables.
   void allow_long_work();

@@ -155,12 +155,6 @@ void append_field(std::string& out, const Field& field) {
   if (field) out += *field;
 }
 
-void ArrayParameter::add_field(const Field& field) {
-  append_field(elements_, field);
-  has_null_ = has_null_ || !field;
-  ++size_;
-}
-
 Field encode(const ArrayParameter& parameter) {
   constexpr int kDimensions = 1;
   constexpr int kFirstIndex = 1;

@@ -45,6 +45,17 @@ void append_big_endian(std::string& out, std::uint64_t value, int bytes);
 // Appends the field's length and then its bytes, as in an array or a row of COPY.
 void append_field(std::string& out, const Field& field);
 
+// Rows in the binary format of COPY. Each value must have its column's exact type, as for a parameter.
+struct CopyRows {
+  template <typename... Values>
+  void add(const Values&... values) {
+    append_big_endian(bytes, sizeof...(values), 2);
+    (append_field(bytes, encode(values)), ...);
+  }
+
+  std::string bytes;
+};
+
 // The values are those of pg_type.oid.
 enum class SqlType { boolean = 16, integer = 23, text = 25, float8 = 701, uuid = 2950, jsonb = 3802 };
 
@@ -59,14 +70,15 @@ class ArrayParameter {
 
   template <typename Value>
   void add(const Value& value) {
-    add_field(encode(value));
+    const Field field = encode(value);
+    append_field(elements_, field);
+    has_null_ = has_null_ || !field;
+    ++size_;
   }
   [[nodiscard]] int size() const { return size_; }
   friend Field encode(const ArrayParameter& parameter);
 
  private:
-  void add_field(const Field& field);
-
   SqlType type_;
   int size_ = 0;
   bool has_null_ = false;

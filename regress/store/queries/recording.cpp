@@ -7,7 +7,6 @@
 #include "core/error.h"
 #include "core/process/interrupt.h"
 #include "regress/store/locks.h"
-#include "regress/store/postgres/copy_rows.h"
 #include "regress/store/queries/function_costs.h"
 #include "regress/store/queries/identity.h"
 #include "regress/store/schema.h"
@@ -58,8 +57,8 @@ void complete_ids(Transaction& transaction, std::string_view table, std::string_
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (ids[i] == 0 && seen.insert(digests[i].bytes).second) missing.push_back(i);
   }
-  copy_rows(transaction, fmt::format("pawl.{} (digest, {})", table, columns), missing.size(),
-            [&](std::size_t i, CopyRows& rows) { add(missing[i], rows); });
+  transaction.copy_rows(fmt::format("pawl.{} (digest, {})", table, columns), missing.size(),
+                        [&](std::size_t i, CopyRows& rows) { add(missing[i], rows); });
   look_up();
 }
 
@@ -171,8 +170,8 @@ class RunWriter {
                result.suite, result.tags,
                result.duration ? std::optional(result.duration->count()) : std::nullopt);
     };
-    copy_rows(transaction_, "pawl.results (run_id, position, case_id, status, reason, suite, tags, duration)",
-              run_.results.size(), add);
+    transaction_.copy_rows("pawl.results (run_id, position, case_id, status, reason, suite, tags, duration)",
+                           run_.results.size(), add);
   }
 
   void add_measurements() {
@@ -188,10 +187,10 @@ class RunWriter {
                  metric.derived ? std::optional(true) : std::nullopt);
       }
     };
-    copy_rows(transaction_,
-              "pawl.measurements (run_id, position, series_id, value, may_be_baseline, exact, unit, better, "
-              "bound, samples, functions, tolerance, derived)",
-              run_.results.size(), add);
+    transaction_.copy_rows(
+        "pawl.measurements (run_id, position, series_id, value, may_be_baseline, exact, unit, better, "
+        "bound, samples, functions, tolerance, derived)",
+        run_.results.size(), add);
   }
 
   Transaction& transaction_;
