@@ -2,6 +2,7 @@
 // acknowledges every packet, so TCP notices nothing, and a plain time limit would cut off honest work.
 #pragma once
 
+#include <sys/types.h>
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
@@ -46,5 +47,8 @@ class Watchdog {
   bool ending_ = false;
   std::thread thread_;
 };
+
+// Returns whether a signal has stopped the server's first process, or any that it started.
+[[nodiscard]] bool has_suspended_process(pid_t server);
 
 }  // namespace pawl::store

@@ -14,7 +14,7 @@
 #include "core/process/interrupt.h"
 #include "core/text/text.h"
 #include "regress/store/postgres/database.h"
-#include "regress/store/postgres/session_probe.h"
+#include "regress/store/postgres/watchdog.h"
 #include "regress/store/server/installation.h"
 
 namespace pawl::store {
