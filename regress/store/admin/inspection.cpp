@@ -8,13 +8,12 @@ namespace pawl::store {
 namespace {
 
 void read_session(Transaction& transaction, StoreState& state) {
-  ResultRow row = transaction
-                      .query(R"(
+  constexpr const char* kSql = R"(
       SELECT quote_ident(current_user), current_setting('server_version'),
              pg_is_in_recovery() OR current_setting('default_transaction_read_only') = 'on',
              coalesce((SELECT pg_has_role(nspowner, 'USAGE') FROM pg_namespace WHERE nspname = 'pawl'),
-                      has_database_privilege(current_database(), 'CREATE')))")
-                      .front();
+                      has_database_privilege(current_database(), 'CREATE')))";
+  ResultRow row = transaction.query(kSql).front();
   state.role = row.text();
   state.server_version = split(row.text(), ' ').front();
   state.is_read_only = row.boolean();

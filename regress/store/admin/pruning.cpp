@@ -23,32 +23,24 @@ class Pruner {
         project_id_(find_project(transaction, project)) {}
 
   std::vector<PrunedRun> prune() {
-    std::vector<Choice> choices = choose();
-    for (Choice& choice : choices) {
+    std::vector<PrunedRun> runs = choose();
+    for (PrunedRun& run : runs) {
       throw_if_interrupted();
-      count(choice);
-      if (!rules_.dry_run && loses_something(choice)) drop(choice);
+      count(run);
+      if (!rules_.dry_run && loses_something(run)) drop(run);
     }
-    std::erase_if(choices, [](const Choice& choice) { return !loses_something(choice); });
-    if (!rules_.dry_run && !choices.empty()) {
+    std::erase_if(runs, [](const PrunedRun& run) { return !loses_something(run); });
+    if (!rules_.dry_run && !runs.empty()) {
       transaction_.lock(recording_lock(project_));
       transaction_.lock(alert_lock(project_id_));
-      require_still_unneeded(choices);
-      drop_headers(choices);
+      require_still_unneeded(runs);
+      drop_headers(runs);
     }
-    std::vector<PrunedRun> pruned;
-    pruned.reserve(choices.size());
-    for (Choice& choice : choices) pruned.push_back(std::move(choice.run));
-    return pruned;
+    return runs;
   }
 
  private:
-  struct Choice {
-    int id = 0;
-    PrunedRun run;
-  };
-
-  static bool loses_something(const Choice& choice) { return choice.run.is_whole || choice.run.samples > 0; }
+  static bool loses_something(const PrunedRun& run) { return run.is_whole || run.samples > 0; }
 
   // Closed alerts count too, as their issues and pages still point to their commits.
   std::vector<std::string> commits_of_alerts() {
@@ -64,7 +56,7 @@ class Pruner {
   }
 
   // A verdict on a commit reads all of its clean runs, so they go together or not at all.
-  std::vector<Choice> choose() {
+  std::vector<PrunedRun> choose() {
     constexpr const char* kSql = R"(
         WITH aged AS (
           SELECT id, name, commit, time, pr, dirty AND $5::boolean AS goes_alone,
@@ -76,46 +68,46 @@ class Pruner {
           SELECT DISTINCT ON (hardware_id, branch) commit FROM pawl.baseline_runs WHERE project_id = $1
           ORDER BY hardware_id, branch, time DESC, id DESC
         )
-        SELECT id, name, commit, timestamptz_send(time), pr, goes FROM judged
+        SELECT name, commit, timestamptz_send(time), pr, goes, id FROM judged
         WHERE goes OR time < $4::timestamptz AND commit NOT IN (TABLE newest)
         ORDER BY time, id)";
-    std::vector<Choice> choices;
+    std::vector<PrunedRun> runs;
     for (ResultRow& row :
          transaction_.query(kSql, project_id_, ArrayParameter(SqlType::text, commits_of_alerts()),
                             rules_.runs_before, rules_.samples_before, rules_.dirty_too)) {
-      choices.push_back(
-          {row.integer(),
-           {project_, row.text(), row.text(), row.time(), row.optional(&ResultRow::integer), row.boolean()}});
+      PrunedRun& run = runs.emplace_back(PrunedRun{project_, row.text(), row.text(), row.time(),
+                                                   row.optional(&ResultRow::integer), row.boolean()});
+      run.row_id = row.integer();
     }
-    return choices;
+    return runs;
   }
 
-  void count(Choice& choice) {
+  void count(PrunedRun& run) {
     constexpr const char* kSql = R"(
         SELECT count(*) FILTER (WHERE $2::boolean OR samples IS NOT NULL), coalesce(sum(cardinality(samples)), 0)
         FROM pawl.measurements WHERE run_id = $1::integer)";
-    ResultRow row = transaction_.query(kSql, choice.id, choice.run.is_whole).front();
-    choice.run.measurements = std::stoll(row.text());
-    choice.run.samples = std::stoll(row.text());
+    ResultRow row = transaction_.query(kSql, run.row_id, run.is_whole).front();
+    run.measurements = std::stoll(row.text());
+    run.samples = std::stoll(row.text());
   }
 
-  void drop(const Choice& choice) {
-    if (!choice.run.is_whole) {
+  void drop(const PrunedRun& run) {
+    if (!run.is_whole) {
       transaction_.query(
           "UPDATE pawl.measurements SET samples = NULL WHERE run_id = $1::integer AND samples IS NOT NULL",
-          choice.id);
+          run.row_id);
       return;
     }
     for (const char* table : {"measurements", "results"})
-      transaction_.query(fmt::format("DELETE FROM pawl.{} WHERE run_id = $1::integer", table), choice.id);
+      transaction_.query(fmt::format("DELETE FROM pawl.{} WHERE run_id = $1::integer", table), run.row_id);
   }
 
   // The choice is made again, because new runs and alerts may have come while the rows were deleted.
-  void require_still_unneeded(const std::vector<Choice>& dropped) {
+  void require_still_unneeded(const std::vector<PrunedRun>& dropped) {
     std::map<int, bool> allowed;
-    for (const Choice& choice : choose()) allowed.emplace(choice.id, choice.run.is_whole);
-    for (const auto& [id, run] : dropped) {
-      const auto found = allowed.find(id);
+    for (const PrunedRun& run : choose()) allowed.emplace(run.row_id, run.is_whole);
+    for (const PrunedRun& run : dropped) {
+      const auto found = allowed.find(run.row_id);
       if (found != allowed.end() && (found->second || !run.is_whole)) continue;
       throw EnvironmentError(fmt::format(
           "a new run or alert needs the run {} of {}, so nothing of that project was dropped; prune again",
@@ -124,10 +116,10 @@ class Pruner {
   }
 
   // The cases and the hardware that no other run has go with the runs, or they would still be listed.
-  void drop_headers(const std::vector<Choice>& dropped) {
+  void drop_headers(const std::vector<PrunedRun>& dropped) {
     ArrayParameter ids(SqlType::integer);
-    for (const Choice& choice : dropped) {
-      if (choice.run.is_whole) ids.add(choice.id);
+    for (const PrunedRun& run : dropped) {
+      if (run.is_whole) ids.add(run.row_id);
     }
     if (ids.size() == 0) return;
     transaction_.query("DELETE FROM pawl.runs WHERE id = ANY ($1::integer[])", ids);

@@ -26,6 +26,7 @@ struct PrunedRun {
   bool is_whole = false;  // True if the whole run goes, and false if only its samples do.
   std::int64_t measurements = 0;
   std::int64_t samples = 0;
+  int row_id = 0;  // The run's id in pawl.runs.
 };
 
 // Prunes the project in one transaction, and returns what went, oldest first. Other jobs wait only for the

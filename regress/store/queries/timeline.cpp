@@ -213,10 +213,7 @@ judge::Timeline read_timeline(Store& store, const std::string& project,
     add_once(names, header.run.hardware);
     timeline.runs.push_back(std::move(header.run));
   }
-  std::stable_sort(timeline.runs.begin(), timeline.runs.end(),
-                   [](const judge::TimelineRun& one, const judge::TimelineRun& other) {
-                     return one.commit < other.commit;
-                   });
+  std::ranges::stable_sort(timeline.runs, {}, &judge::TimelineRun::commit);
   std::sort(names.begin(), names.end());
   for (const std::string& name : names) {
     Transaction transaction(store.database(), Access::read);
