@@ -181,7 +181,7 @@ class CaseJudge {
       return seen.run->commit != evidence_.base.front().run->commit ||
              is_same_failure(*seen.result, subject_);
     };
-    if (base != nullptr && std::all_of(evidence_.base.begin(), evidence_.base.end(), fails_alike)) {
+    if (base != nullptr && std::ranges::all_of(evidence_.base, fails_alike)) {
       return add_plain_row(RowVerdict::broken_trunk,
                            fmt::format("{}; also at the base", status_text(subject_)));
     }

@@ -73,9 +73,9 @@ void doubt_unproven_rows(Verdict& verdict, double proof_margin, const BudgetNeed
   if (rows.empty() || budget.needed <= Seconds::zero()) return;
   const Seconds needed = std::max(budget.needed, 2 * budget.given);
   const double shards = std::ceil(needed / budget.given * static_cast<double>(budget.shards));
-  const bool can_split =
-      shards <= kMostShards && std::any_of(verdict.rows.begin(), verdict.rows.end(),
-                                           [&](const Row& row) { return row.id != rows.front()->id; });
+  const bool can_split = shards <= kMostShards && std::ranges::any_of(verdict.rows, [&](const Row& row) {
+                           return row.id != rows.front()->id;
+                         });
   verdict.doubts.push_back(
       {DoubtKind::budget,
        fmt::format("The budget of {} ended while {} could still be more than {} worse.",
@@ -95,7 +95,7 @@ void doubt_lost_cases(Verdict& verdict) {
          "Make it run again, or skip it on both sides with an expectation in pawl.yml."});
   }
   if (lost.empty()) return;
-  if (std::none_of(verdict.rows.begin(), verdict.rows.end(), was_compared)) {
+  if (std::ranges::none_of(verdict.rows, was_compared)) {
     return verdict.doubts.push_back(
         {DoubtKind::cases,
          fmt::format("No case was compared: the two sides have no matching values for {}.", cases_of(lost)),
@@ -144,7 +144,7 @@ std::optional<Proof> proof_of(const std::vector<Row>& rows) {
     return row.base && row.head && !row.ignored && row.metric != "error" && !is_decibels(row.unit);
   };
   const bool has_speed =
-      std::any_of(rows.begin(), rows.end(), [&](const Row& row) { return counts(row) && is_of_speed(row); });
+      std::ranges::any_of(rows, [&](const Row& row) { return counts(row) && is_of_speed(row); });
   std::optional<Proof> proof;
   for (const Row& row : rows) {
     if (!counts(row) || is_of_speed(row) != has_speed) continue;

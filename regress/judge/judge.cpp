@@ -67,8 +67,7 @@ void judge_missing(const std::vector<const CaseResult*>& absent, const Runs& hea
     for (const CaseResult& result : run->results) any_version.insert({result.id.name, result.id.params});
   }
   for (const CaseResult* result : absent) {
-    const bool selected =
-        std::any_of(head.begin(), head.end(), [&](const Run* own) { return own->selected(*result); });
+    const bool selected = std::ranges::any_of(head, [&](const Run* own) { return own->selected(*result); });
     // A case whose version was raised is new, and its old series has not gone missing.
     if (selected && any_version.insert({result->id.name, result->id.params}).second)
       judge_case({head.front()->hardware.name, {}, known[result->id].base}, options, verdict);
@@ -115,13 +114,12 @@ void apply_stance(Verdict& verdict, Stance stance) {
 bool has_moved_hardware(const Verdict& verdict, const std::vector<Run>& base, const std::vector<Run>& head) {
   std::set<CaseId> left_behind;
   for (const Run& run : base) {
-    if (std::any_of(head.begin(), head.end(), [&](const Run& own) { return same_hardware(run, own); }))
-      continue;
+    if (std::ranges::any_of(head, [&](const Run& own) { return same_hardware(run, own); })) continue;
     for (const CaseResult& result : run.results) left_behind.insert(result.id);
   }
   if (left_behind.empty()) return false;
   const std::vector<std::string> known = hardware_of(base);
-  return !verdict.has_baseline || std::any_of(verdict.rows.begin(), verdict.rows.end(), [&](const Row& row) {
+  return !verdict.has_baseline || std::ranges::any_of(verdict.rows, [&](const Row& row) {
     return row.verdict == RowVerdict::added && left_behind.contains(row.id) && !contains(known, row.hardware);
   });
 }
@@ -129,8 +127,7 @@ bool has_moved_hardware(const Verdict& verdict, const std::vector<Run>& base, co
 void add_doubts(Verdict& verdict, const std::vector<Run>& base, const std::vector<Run>& head,
                 const JudgeOptions& options) {
   verdict.doubts = options.doubts;
-  const bool is_unsharded =
-      std::all_of(head.begin(), head.end(), [](const Run& run) { return run.jobs() == 1; });
+  const bool is_unsharded = std::ranges::all_of(head, [](const Run& run) { return run.jobs() == 1; });
   const bool is_side_by_side = verdict.has_baseline && hardware_of(head).size() == 1;
   if (is_unsharded && verdict.doubts.empty() && !is_side_by_side && has_moved_hardware(verdict, base, head))
     verdict.doubts.push_back(doubt_of_hardware(hardware_of(base), hardware_of(head)));

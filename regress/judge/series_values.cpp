@@ -5,7 +5,7 @@
 namespace pawl::judge {
 
 Readings sorted_readings(std::vector<std::pair<std::uint32_t, double>> pairs) {
-  std::sort(pairs.begin(), pairs.end());
+  std::ranges::sort(pairs);
   Readings readings;
   for (const auto& [run, value] : pairs) {
     readings.runs.push_back(run);
@@ -28,8 +28,8 @@ std::map<SeriesId, SeriesValues> series_in(const std::vector<Run>& runs, const M
     }
   }
   for (auto& [id, series] : found) {
-    std::reverse(series.readings.runs.begin(), series.readings.runs.end());
-    std::reverse(series.readings.values.begin(), series.readings.values.end());
+    std::ranges::reverse(series.readings.runs);
+    std::ranges::reverse(series.readings.values);
   }
   return found;
 }

@@ -20,7 +20,7 @@ std::vector<std::string> sorted_texts(std::vector<ResultRow> rows) {
   std::vector<std::string> texts;
   texts.reserve(rows.size());
   for (ResultRow& row : rows) texts.push_back(row.text());
-  std::sort(texts.begin(), texts.end());
+  std::ranges::sort(texts);
   return texts;
 }
 
@@ -49,8 +49,7 @@ ArrayParameter matching_cases(Transaction& transaction, const HistoryQuery& quer
                          find_project(transaction, query.project))) {
     const CaseId id = read_case(row);
     const auto matches = [&](const std::string& glob) { return id.matches(glob); };
-    if (query.globs.empty() || std::any_of(query.globs.begin(), query.globs.end(), matches))
-      ids.add(row.integer());
+    if (query.globs.empty() || std::ranges::any_of(query.globs, matches)) ids.add(row.integer());
   }
   return ids;
 }

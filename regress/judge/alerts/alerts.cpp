@@ -42,7 +42,7 @@ void add_change(Alert& alert, const LevelChange& change, const OrderedCommits& l
   const auto is_worse = [&](const LevelChange& other) {
     return other.loss(other.after) >= change.loss(change.after);
   };
-  alert.changes.insert(std::partition_point(alert.changes.begin(), alert.changes.end(), is_worse), change);
+  alert.changes.insert(std::ranges::partition_point(alert.changes, is_worse), change);
 }
 
 // The id is a hash, so that two jobs that see the same regression give its alert the same id.
@@ -52,21 +52,20 @@ std::string new_id(const LevelChange& change, const std::vector<Alert>& alerts) 
   const auto is_taken = [&](const Alert& alert) { return hash.starts_with(alert.id); };
   do {
     hash = sha256_hex(hash);
-  } while (std::any_of(alerts.begin(), alerts.end(), is_taken));
+  } while (std::ranges::any_of(alerts, is_taken));
   return hash.substr(0, kIdDigits);
 }
 
 }  // namespace
 
 bool Alert::has_recovered() const {
-  return std::none_of(changes.begin(), changes.end(),
-                      [](const LevelChange& change) { return change.recovered_at.empty(); });
+  return std::ranges::none_of(changes, [](const LevelChange& change) { return change.recovered_at.empty(); });
 }
 
 bool is_known(const LevelChange& change, const std::vector<Alert>& alerts, const OrderedCommits& line) {
-  return std::any_of(alerts.begin(), alerts.end(), [&](const Alert& alert) {
-    return std::any_of(alert.changes.begin(), alert.changes.end(),
-                       [&](const LevelChange& known) { return is_same(known, change, line); });
+  return std::ranges::any_of(alerts, [&](const Alert& alert) {
+    return std::ranges::any_of(alert.changes,
+                               [&](const LevelChange& known) { return is_same(known, change, line); });
   });
 }
 
@@ -96,9 +95,8 @@ bool is_recovery(const LevelChange& improvement, const std::vector<Alert>& alert
     return known.series == improvement.series && line.place(improvement.good) < end &&
            end <= line.place(improvement.bad);
   };
-  return std::any_of(alerts.begin(), alerts.end(), [&](const Alert& alert) {
-    return std::any_of(alert.changes.begin(), alert.changes.end(), ends_there);
-  });
+  return std::ranges::any_of(
+      alerts, [&](const Alert& alert) { return std::ranges::any_of(alert.changes, ends_there); });
 }
 
 void blame(std::vector<Alert>& alerts, const std::string& id, const std::string& commit,

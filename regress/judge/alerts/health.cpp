@@ -119,7 +119,7 @@ void add_toolchain_changes(const AlertSeries& series, const Timeline& timeline, 
     const auto is_same = [&](const Remark& said) {
       return said.series.hardware == hardware && said.text == text;
     };
-    if (std::none_of(health.toolchains.begin(), health.toolchains.end(), is_same))
+    if (std::ranges::none_of(health.toolchains, is_same))
       health.toolchains.push_back({{hardware}, text, timeline.commit_of(run)});
   }
 }

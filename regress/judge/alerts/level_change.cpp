@@ -34,8 +34,8 @@ bool is_nearer_old(const LevelChange& change, double value) {
 
 std::size_t runs_to_recover(const LevelChange& change, Points earlier) {
   earlier = earlier.first(std::min(earlier.size(), kStrayRuns));
-  const auto strays = std::count_if(earlier.begin(), earlier.end(),
-                                    [&](double value) { return is_nearer_old(change, value); });
+  const auto strays =
+      std::ranges::count_if(earlier, [&](double value) { return is_nearer_old(change, value); });
   const double share = static_cast<double>(strays) / static_cast<double>(earlier.size() + 1);
   std::size_t runs = kLevelRuns;
   while (runs < kMostRecoveryRuns && std::pow(share, runs) > kStrayChance) ++runs;
@@ -50,7 +50,7 @@ std::size_t recovery_in(Points values, const LevelChange& change, const AlertSer
     const std::size_t runs = series.is_exact ? 1 : runs_to_recover(change, values.first(first));
     if (first + runs > values.size()) continue;
     const Points level = values.subspan(first, runs);
-    if (std::all_of(level.begin(), level.end(), [&](double value) { return is_nearer_old(change, value); }) &&
+    if (std::ranges::all_of(level, [&](double value) { return is_nearer_old(change, value); }) &&
         is_back(change, median_of(level), series.threshold))
       return first;
   }
@@ -198,15 +198,14 @@ LevelChanges find_level_changes(const Timeline& timeline, const std::vector<Aler
 }
 
 bool follow(LevelChange& change, const Timeline& timeline, const std::vector<AlertSeries>& watched) {
-  const auto series = std::partition_point(watched.begin(), watched.end(), [&](const AlertSeries& other) {
-    return other.track->id < change.series;
-  });
+  const auto series = std::ranges::partition_point(
+      watched, [&](const AlertSeries& other) { return other.track->id < change.series; });
   if (!change.recovered_at.empty() || series == watched.end() || series->track->id != change.series)
     return false;
   const std::optional<double> factor = conversion_factor(series->track->kind.unit, change.unit);
   if (!factor) return false;
   const std::vector<ToolchainSegment>& segments = series->segments;
-  auto segment = std::find_if(segments.begin(), segments.end(), [&](const ToolchainSegment& candidate) {
+  auto segment = std::ranges::find_if(segments, [&](const ToolchainSegment& candidate) {
     return toolchain_difference(change.toolchain, candidate.toolchain).empty();
   });
   if (segment == segments.end()) return false;

@@ -44,7 +44,7 @@ class Notes {
     std::vector<std::string> names;
     const auto is_meant = [&](const Run* job) { return jobs.contains(job); };
     for (const MachineShards& shards : machines) {
-      if (!shards.machine.empty() && std::all_of(shards.jobs.begin(), shards.jobs.end(), is_meant)) {
+      if (!shards.machine.empty() && std::ranges::all_of(shards.jobs, is_meant)) {
         names.push_back(shards.machine);
         continue;
       }
@@ -241,9 +241,9 @@ class Merger {
 }  // namespace
 
 MergedJobs merge_jobs(std::vector<JobReport> jobs, const std::optional<ShardPlan>& plan) {
-  std::reverse(jobs.begin(), jobs.end());
-  std::stable_sort(jobs.begin(), jobs.end(),
-                   [](const JobReport& a, const JobReport& b) { return a.run.time > b.run.time; });
+  std::ranges::reverse(jobs);
+  std::ranges::stable_sort(jobs,
+                           [](const JobReport& a, const JobReport& b) { return a.run.time > b.run.time; });
   // A result file keeps the hardware's measured name, while the rows have the name that an alias gave it. The
   // merge uses the rows' name.
   for (JobReport& job : jobs) {

@@ -30,7 +30,7 @@ bool same_split(const Run& a, const Run& b) {
 bool are_on_several_machines(const Run& run, const Runs& runs) {
   if (!shard_of(run).plan.empty()) return shard_of(run).machines > 1;
   std::map<int, std::string> hardware_of_shard;
-  return shard_of(run).count == 1 || std::any_of(runs.begin(), runs.end(), [&](const Run* other) {
+  return shard_of(run).count == 1 || std::ranges::any_of(runs, [&](const Run* other) {
            if (!other->machine.empty() || !same_split(run, *other)) return false;
            const std::string& hardware = other->hardware.name;
            return hardware_of_shard.try_emplace(shard_of(*other).index, hardware).first->second != hardware;
@@ -43,7 +43,7 @@ std::vector<MachineShards> group_by_machine(const Runs& runs) {
   for (const Run* run : runs) {
     const std::string machine =
         run->machine.empty() && are_on_several_machines(*run, runs) ? run->hardware.name : run->machine;
-    auto shards = std::find_if(machines.begin(), machines.end(), [&](const MachineShards& known) {
+    auto shards = std::ranges::find_if(machines, [&](const MachineShards& known) {
       return known.machine == machine && same_split(*known.jobs.front(), *run);
     });
     if (shards == machines.end()) shards = machines.insert(shards, MachineShards{machine});
@@ -124,8 +124,8 @@ Row absence_row(CaseId id, std::string note) {
 }
 
 bool MachineShards::has_one_hardware() const {
-  return std::all_of(jobs.begin(), jobs.end(),
-                     [&](const Run* job) { return job->hardware.name == jobs.front()->hardware.name; });
+  return std::ranges::all_of(
+      jobs, [&](const Run* job) { return job->hardware.name == jobs.front()->hardware.name; });
 }
 
 std::string MachineShards::job_name(int index) const {
@@ -156,7 +156,7 @@ MissingShards find_missing_shards(const Runs& runs, const std::optional<ShardPla
   Runs accounted_for;  // One job of each split whose machines have been counted, or were replaced.
   for (const MachineShards& shards : machines) {
     const auto replaces_it = [&](const MachineShards& kept) { return do_the_same_work(kept, shards); };
-    if (!is_planned(shards) && std::any_of(missing.machines.begin(), missing.machines.end(), replaces_it)) {
+    if (!is_planned(shards) && std::ranges::any_of(missing.machines, replaces_it)) {
       accounted_for.push_back(shards.jobs.front());
     } else {
       missing.machines.push_back(shards);
@@ -175,7 +175,7 @@ MissingShards find_missing_shards(const Runs& runs, const std::optional<ShardPla
   for (const MachineShards& shards : missing.machines) {
     const Run& job = *shards.jobs.front();
     const auto shares_split = [&](const Run* other) { return same_split(job, *other); };
-    if (is_planned(shards) || std::any_of(accounted_for.begin(), accounted_for.end(), shares_split)) continue;
+    if (is_planned(shards) || std::ranges::any_of(accounted_for, shares_split)) continue;
     accounted_for.push_back(&job);
     const auto counts = [&](const MachineShards& other) {
       return shares_split(other.jobs.front()) ||

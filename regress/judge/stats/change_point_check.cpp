@@ -36,7 +36,7 @@ constexpr double kFinestChange = 0.01;
 
 // Puts the values on a scale where the noise does not depend on the level.
 std::vector<double> scaled(Points values) {
-  const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
+  const auto [lowest, highest] = std::ranges::minmax_element(values);
   const double size = std::max({-*lowest, *highest, kLeastNoise});
   std::vector<double> points;
   points.reserve(values.size());
@@ -139,7 +139,7 @@ void widen(CheckedChangePoint& change, Points points, const Segment& old, const 
 std::vector<CheckedChangePoint> check_change_points(std::span<const double> values, double threshold,
                                                     std::size_t series) {
   if (values.size() <= kLevelRuns) return {};
-  const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
+  const auto [lowest, highest] = std::ranges::minmax_element(values);
   if (*highest - *lowest <= threshold * *lowest) return {};
   const std::vector<double> points = scaled(values);
   const std::set<std::size_t> cliffs = cliffs_in(points, threshold);

@@ -26,7 +26,7 @@ struct Scaled {
 
 Scaled scale(Points values, double min_change) {
   Scaled scaled{{values.begin(), values.end()}, std::log1p(min_change)};
-  const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
+  const auto [lowest, highest] = std::ranges::minmax_element(values);
   if (*lowest > 0) {
     for (double& point : scaled.points) point = std::log(point);
     return scaled;
@@ -60,7 +60,7 @@ struct LevelGrid {
 std::vector<std::size_t> rising_order(Points points) {
   std::vector<std::size_t> order(points.size());
   std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return points[a] < points[b]; });
+  std::ranges::sort(order, [&](std::size_t a, std::size_t b) { return points[a] < points[b]; });
   return order;
 }
 
@@ -156,7 +156,7 @@ std::vector<Segment> best_partition(Points points, const std::vector<std::size_t
   std::vector<Segment> segments;
   for (std::size_t end = points.size(); end > 0; end = segments.back().begin)
     segments.push_back(last_segments[end - 1]);
-  std::reverse(segments.begin(), segments.end());
+  std::ranges::reverse(segments);
   return segments;
 }
 
@@ -181,7 +181,7 @@ void centre_boundary(Points points, const NoiseShape& noise, Segment& left, Segm
     gain += std::abs(points[i] - left.level) < std::abs(points[i] - right.level) ? kLean : -kLean;
     weights.push_back(gain);
   }
-  const double peak = *std::max_element(weights.begin(), weights.end());
+  const double peak = *std::ranges::max_element(weights);
   double total = 0;
   for (double& weight : weights) weight = total += std::exp(weight - peak);
   const auto middle = std::lower_bound(weights.begin(), weights.end(), total / 2);
@@ -208,8 +208,7 @@ double jump_evidence(const Scaled& series, const NoiseShape& noise, const Segmen
     const auto to = after.begin() + std::min(level + slack + 1, grid.size);
     without_jump = std::max(without_jump, before[level] + *std::max_element(from, to));
   }
-  return *std::max_element(before.begin(), before.end()) + *std::max_element(after.begin(), after.end()) -
-         without_jump;
+  return *std::ranges::max_element(before) + *std::ranges::max_element(after) - without_jump;
 }
 
 // Merges neighbours, the weakest boundary first, until every boundary's strength reaches `price`.
@@ -219,7 +218,7 @@ void merge_weak(std::vector<Segment>& segments, double price, Strength strength)
   for (std::size_t i = 1; i < segments.size(); ++i)
     strengths.push_back(strength(segments[i - 1], segments[i]));
   while (!strengths.empty()) {
-    const std::size_t i = std::min_element(strengths.begin(), strengths.end()) - strengths.begin();
+    const std::size_t i = std::ranges::min_element(strengths) - strengths.begin();
     if (strengths[i] >= price) return;
     segments[i].end = segments[i + 1].end;
     segments.erase(segments.begin() + i + 1);

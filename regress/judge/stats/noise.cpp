@@ -86,7 +86,7 @@ NoiseShape learn_noise(std::span<const double> residuals, double floor) {
     reach = std::clamp(std::abs(offset) + kKernelReach, reach, kReach);
     for (std::size_t k = 0; k < kernel.size(); ++k) density[kReach - offset + k] += kernel[k];
   }
-  const double outlier = kOutlierDensity * std::max(*std::max_element(density.begin(), density.end()), 1.0);
+  const double outlier = kOutlierDensity * std::max(*std::ranges::max_element(density), 1.0);
   for (int k = -reach; k <= reach; ++k)
     shape.gains.push_back(std::log1p(density[kReach + kKernelReach + k] / outlier));
   return shape;

@@ -69,7 +69,7 @@ class Levels {
       nearest = std::min(nearest, side * residuals_[earlier.size()]);
       if (nearest <= 0) break;
       const auto is_as_far = [&](double other) { return side * other >= nearest; };
-      const auto rank = static_cast<double>(std::count_if(earlier.begin(), earlier.end(), is_as_far) + 1);
+      const auto rank = static_cast<double>(std::ranges::count_if(earlier, is_as_far) + 1);
       const auto count = static_cast<double>(earlier.size() + 1);
       if (rank == 1 || rank / count <= kSuspectShare) streaks.push_back({runs, std::pow(rank / count, runs)});
     }
@@ -100,7 +100,7 @@ class Levels {
 // alone must not blind the gate.
 Interval noise_margins(Points residuals, std::size_t rows) {
   std::vector<double> sorted(residuals.begin(), residuals.end());
-  std::sort(sorted.begin(), sorted.end());
+  std::ranges::sort(sorted);
   const auto count = static_cast<double>(sorted.size());
   // A scale that comes from few runs is itself uncertain, which makes the tail heavier still.
   const double degrees = 1 / (1 / kTailDegrees + 2 / count);
@@ -143,7 +143,7 @@ GateResult either(const GateResult& one, const GateResult& other) {
 std::optional<GateResult> gate(std::span<const double> past, double value, std::size_t rows) {
   past = past.last(std::min(past.size(), kGateWindow));
   const auto usable = [](double x) { return std::isfinite(x) && x > 0; };
-  if (past.size() < kGateMinimumRuns || !usable(value) || !std::all_of(past.begin(), past.end(), usable))
+  if (past.size() < kGateMinimumRuns || !usable(value) || !std::ranges::all_of(past, usable))
     return std::nullopt;
 
   const Levels levels(past);

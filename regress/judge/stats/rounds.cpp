@@ -44,7 +44,7 @@ TrimmedMean trimmed_mean(const std::vector<Round>& rounds) {
   std::vector<double> values;
   values.reserve(rounds.size());
   for (const Round& round : rounds) values.push_back(round.log_ratio);
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   const double kept = kept_of(values.size());
   const std::size_t trimmed = (values.size() - static_cast<std::size_t>(kept)) / 2;
   const double centre = std::accumulate(values.begin() + trimmed, values.end() - trimmed, 0.0) / kept;

@@ -70,7 +70,7 @@ std::string refusal(const Acceptance& line, const Row& row) {
 // Returns whether a line accepts the worst that the row could be, so that more rounds could not make it
 // block.
 bool is_surely_accepted(const Row& row, const std::vector<Acceptance>& acceptances) {
-  return std::any_of(acceptances.begin(), acceptances.end(), [&](const Acceptance& line) {
+  return std::ranges::any_of(acceptances, [&](const Acceptance& line) {
     return !line.already_in_base && line.covers(row.series()) && line.bound.is_relative() && row.at_most &&
            *row.at_most * 100 <= line.bound.amount;
   });
@@ -94,9 +94,8 @@ void apply_to(Row& row, const std::vector<Acceptance>& acceptances) {
 }  // namespace
 
 void offer_accept_lines(Verdict& verdict) {
-  const bool several_machines = std::any_of(verdict.rows.begin(), verdict.rows.end(), [&](const Row& row) {
-    return row.hardware != verdict.rows.front().hardware;
-  });
+  const bool several_machines = std::ranges::any_of(
+      verdict.rows, [&](const Row& row) { return row.hardware != verdict.rows.front().hardware; });
   for (Row& row : verdict.rows) {
     if (!is_acceptable(row) || !row.blocks) continue;
     row.accept_line =
@@ -116,7 +115,7 @@ void apply_acceptances(Verdict& verdict, const std::vector<Acceptance>& acceptan
     const auto is_covered = [&](const Row& row) { return line.covers(row.series()); };
     // Another shard or machine may have the case, so the note is added only where it may explain a failure.
     if (line.already_in_base || line.undecided || verdict.passed() ||
-        std::any_of(verdict.rows.begin(), verdict.rows.end(), is_covered))
+        std::ranges::any_of(verdict.rows, is_covered))
       continue;
     add_once(verdict.notes, fmt::format("{} accepts '{}' of '{}', which this run does not have.", line.place,
                                         line.metric, line.match));

@@ -83,13 +83,13 @@ void note_entries(const Config& base, const Config& head, std::vector<std::strin
     const auto is_kept = [&](const BenchmarkEntry& kept) {
       return is_named_alike(kept) && kept.runs_like(entry) && kept.settings == entry.settings;
     };
-    const auto namesake = std::find_if(head.benchmarks.begin(), head.benchmarks.end(), is_named_alike);
+    const auto namesake = std::ranges::find_if(head.benchmarks, is_named_alike);
     if (namesake == head.benchmarks.end()) {
       add_once(notes, fmt::format("This change removes '{}' from the benchmarks.", entry.name));
     } else if (namesake->only && namesake->only != entry.only) {
       add_once(notes, fmt::format("This change runs '{}' only for '{}'.", entry.name,
                                   kRunKindWords.name(*namesake->only)));
-    } else if (std::none_of(head.benchmarks.begin(), head.benchmarks.end(), is_kept)) {
+    } else if (std::ranges::none_of(head.benchmarks, is_kept)) {
       add_once(notes, fmt::format("This change edits how '{}' is run.", entry.name));
     }
   }
@@ -104,8 +104,7 @@ void note_settings(const Config& base, const Config& head, std::vector<std::stri
          fmt::format("cuts '{}' from {} to {}", key, format_duration(before), format_duration(after)));
   };
   const auto has_more = [](const std::vector<std::string>& before, const std::vector<std::string>& after) {
-    return std::any_of(after.begin(), after.end(),
-                       [&](const std::string& item) { return !contains(before, item); });
+    return std::ranges::any_of(after, [&](const std::string& item) { return !contains(before, item); });
   };
   cut("budget", base.budget, head.budget);
   cut("case_budget", base.case_budget, head.case_budget);
@@ -126,8 +125,8 @@ void note_settings(const Config& base, const Config& head, std::vector<std::stri
 std::optional<std::string> intended_word(const std::string& glob, const std::set<std::string>& words) {
   const bool is_prefix = glob.ends_with('*');
   const std::string stem = is_prefix ? glob.substr(0, glob.size() - 1) : glob;
-  if (stem.size() < 4 || std::any_of(words.begin(), words.end(),
-                                     [&](const std::string& word) { return glob_match(glob, word); })) {
+  if (stem.size() < 4 ||
+      std::ranges::any_of(words, [&](const std::string& word) { return glob_match(glob, word); })) {
     return std::nullopt;
   }
   for (const std::string& word : words) {

@@ -24,10 +24,9 @@ std::string sorted_label(const CaseId& id) {
   const std::size_t open = label.find('[');
   if (open == std::string::npos || !label.ends_with(']')) return label;
   std::vector<std::string> parts = split(label.substr(open + 1, label.size() - open - 2), ',');
-  if (std::any_of(parts.begin(), parts.end(),
-                  [](const std::string& part) { return !glob_match("*=*", part); }))
+  if (std::ranges::any_of(parts, [](const std::string& part) { return !glob_match("*=*", part); }))
     return label;
-  std::sort(parts.begin(), parts.end());
+  std::ranges::sort(parts);
   return fmt::format("{}[{}]", label.substr(0, open), join(parts, ","));
 }
 

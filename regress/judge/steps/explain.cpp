@@ -145,7 +145,7 @@ void read_together(Row& time, Row& count) {
 }
 
 bool has_operator_times(const Run& run) {
-  return std::any_of(run.results.begin(), run.results.end(), [](const CaseResult& result) {
+  return std::ranges::any_of(run.results, [](const CaseResult& result) {
     const auto time = result.metrics.find("time");
     return time != result.metrics.end() && !time->second.functions.empty();
   });
@@ -153,7 +153,7 @@ bool has_operator_times(const Run& run) {
 
 // Fills the `functions` of each unpaired `time` row from the runs that gave its values.
 void compare_operators(Verdict& verdict, const std::vector<Run>& base, const std::vector<Run>& head) {
-  if (std::none_of(head.begin(), head.end(), has_operator_times)) return;
+  if (std::ranges::none_of(head, has_operator_times)) return;
   const SideValues base_times(base, "time");
   const SideValues head_times(head, "time");
   for (Row& row : verdict.rows) {
@@ -188,7 +188,7 @@ std::vector<SuiteSummary> summarise_suites(const std::vector<Row>& rows) {
   std::vector<SuiteSummary> summaries;
   for (auto& [key, logs] : log_ratios) {
     // The logarithms are sorted, so that the order of the rows cannot move the last digit.
-    std::sort(logs.begin(), logs.end());
+    std::ranges::sort(logs);
     const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / static_cast<double>(logs.size());
     const auto& [suite, hardware, metric] = key;
     summaries.push_back({suite, hardware, metric, logs.size(), std::expm1(mean)});
@@ -200,7 +200,7 @@ void explain(Verdict& verdict, const std::vector<Run>& base, const std::vector<R
   compare_operators(verdict, base, head);
   verdict.summaries = summarise_suites(verdict.rows);
   const auto is_count_row = [](const Row& row) { return row.metric == kInstructions; };
-  if (std::none_of(verdict.rows.begin(), verdict.rows.end(), is_count_row)) return;
+  if (std::ranges::none_of(verdict.rows, is_count_row)) return;
   const SideValues base_counts(base, kInstructions);
   const SideValues head_counts(head, kInstructions);
   std::map<SeriesId, Row*> times;

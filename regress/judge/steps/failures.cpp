@@ -47,8 +47,8 @@ double error_of(const CaseResult& result) {
 }
 
 const Run* run_with(const std::vector<Run>& runs, const CaseResult& failure) {
-  const auto found = std::find_if(runs.begin(), runs.end(), [&](const Run& run) {
-    return std::any_of(run.results.begin(), run.results.end(), [&](const CaseResult& result) {
+  const auto found = std::ranges::find_if(runs, [&](const Run& run) {
+    return std::ranges::any_of(run.results, [&](const CaseResult& result) {
       return is_command_failure(failure) ? result.suite == failure.suite : result.id == failure.id;
     });
   });
@@ -70,9 +70,9 @@ Row intermittent_row(const IntermittentFailure& failure, const std::string& hard
 
 // Stored runs of one commit may hold a failure and a pass of the same case.
 bool has_passed(const std::vector<Run>& head, const Row& row) {
-  return std::any_of(head.begin(), head.end(), [&](const Run& run) {
+  return std::ranges::any_of(head, [&](const Run& run) {
     return run.hardware.name == row.hardware &&
-           std::any_of(run.results.begin(), run.results.end(), [&](const CaseResult& result) {
+           std::ranges::any_of(run.results, [&](const CaseResult& result) {
              return result.id == row.id && result.status == Status::ok;
            });
   });
@@ -81,7 +81,7 @@ bool has_passed(const std::vector<Run>& head, const Row& row) {
 // A command that fails on both sides, but prints fewer cases at the head, has not failed at the same place.
 void blame_earlier_failure(const CaseResult& command, Verdict& verdict, const std::vector<Rule>& rules) {
   const auto is_lost = [&](const Row& row) { return row.suite == command.suite && row.gap == Gap::lost; };
-  if (std::none_of(verdict.rows.begin(), verdict.rows.end(), is_lost)) return;
+  if (std::ranges::none_of(verdict.rows, is_lost)) return;
   for (Row& row : verdict.rows) {
     if (row.id != command.id || row.verdict != RowVerdict::broken_trunk) continue;
     row.verdict = RowVerdict::failed;
@@ -113,8 +113,7 @@ std::vector<Tally> tally_commits(const CaseHistory& history) {
 }
 
 std::size_t leading_failures(std::span<const Tally> tallies) {
-  return std::find_if(tallies.begin(), tallies.end(), [](const Tally& tally) { return tally.passes > 0; }) -
-         tallies.begin();
+  return std::ranges::find_if(tallies, [](const Tally& tally) { return tally.passes > 0; }) - tallies.begin();
 }
 
 // A case flips if one commit both passed and failed, or if it has two short spells of failure. One spell is

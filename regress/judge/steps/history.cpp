@@ -133,7 +133,7 @@ DriftNote note_drift(const JudgedSeries& series, const Drift& drift, const Histo
 }
 
 void add_drift_notes(std::vector<DriftNote> notes, Verdict& verdict) {
-  std::sort(notes.begin(), notes.end(), [](const DriftNote& one, const DriftNote& other) {
+  std::ranges::sort(notes, [](const DriftNote& one, const DriftNote& other) {
     return one.size != other.size ? one.size > other.size : one.text < other.text;
   });
   for (std::size_t i = 0; i < std::min(notes.size(), kDriftsNamed); ++i)
@@ -158,7 +158,7 @@ void apply_history(Verdict& verdict, const History& history, const std::vector<R
       candidates.push_back(*candidate);
     }
   }
-  const std::size_t gated_rows = jobs * std::count_if(candidates.begin(), candidates.end(), can_be_gated);
+  const std::size_t gated_rows = jobs * std::ranges::count_if(candidates, can_be_gated);
   std::vector<DriftNote> drifts(candidates.size());
   for_each_in_parallel(candidates.size(), [&](std::size_t i) {
     const Candidate& candidate = candidates[i];

@@ -116,8 +116,8 @@ class Reviewer {
   void review_count(const ExpectedCase& known, const std::string& name, const Expectation& expectation) {
     const auto metric = known.result->metrics.find(name);
     const bool has_value = metric != known.result->metrics.end() && std::isfinite(metric->second.value);
-    const bool has_row = std::any_of(known.rows.begin(), known.rows.end(),
-                                     [&](std::size_t row) { return verdict_.rows[row].metric == name; });
+    const bool has_row =
+        std::ranges::any_of(known.rows, [&](std::size_t row) { return verdict_.rows[row].metric == name; });
     // The expectation's glob may match cases that have no such count, and this run may hold only those.
     if (!has_value && !has_row) {
       if (reported_.contains({&expectation, name})) return;
@@ -167,7 +167,7 @@ void apply_expectations(Verdict& verdict, const std::vector<Run>& head,
 }
 
 bool has_unexpected_failure(const Run& run, const std::vector<Expectation>& expectations) {
-  return std::any_of(run.results.begin(), run.results.end(), [&](const CaseResult& result) {
+  return std::ranges::any_of(run.results, [&](const CaseResult& result) {
     return is_failure(result.status) &&
            !expected_of(expectations, result.id, run.hardware.name).allows(result.status);
   });

@@ -119,9 +119,9 @@ RoundsSoFar find(const Row& row, const PairedSeries& series, const PairedRules& 
   found.is_of_tail = has_costly_tail(series, found.tolerance);
   found.rounds = found.is_of_tail ? &series.long_rounds : &series.rounds;
   const std::vector<Round>& rounds = *found.rounds;
-  found.has_ratio = !is_decibels(row.unit) &&
-                    std::all_of(rounds.begin(), rounds.end(),
-                                [](const Round& round) { return round.base > 0 && round.head > 0; });
+  found.has_ratio = !is_decibels(row.unit) && std::ranges::all_of(rounds, [](const Round& round) {
+    return round.base > 0 && round.head > 0;
+  });
 
   found.estimate = estimate_change(rounds, rules.rows);
   found.harm = harm_of(found.estimate.change, row.better);
@@ -160,7 +160,7 @@ bool is_suspect(const Row& row, const RoundsSoFar& found) {
     return harm_of_round(round, row.better) > found.tolerance;
   };
   if (found.rounds->empty()) return looks_worse(first_readings(row));
-  return found.harm > found.margin || std::all_of(found.rounds->begin(), found.rounds->end(), looks_worse);
+  return found.harm > found.margin || std::ranges::all_of(*found.rounds, looks_worse);
 }
 
 // Whether more rounds could hardly change the row's verdict.

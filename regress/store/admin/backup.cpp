@@ -36,8 +36,8 @@ void require_empty(Transaction& transaction, const Address& address) {
 void require_columns(Transaction& transaction, const DumpReader& dump) {
   const std::vector<TableLayout> tables = read_tables(transaction);
   for (const TableLayout& dumped : dump.header().tables) {
-    const auto table = std::find_if(tables.begin(), tables.end(),
-                                    [&](const TableLayout& known) { return known.name == dumped.name; });
+    const auto table =
+        std::ranges::find_if(tables, [&](const TableLayout& known) { return known.name == dumped.name; });
     for (const ColumnLayout& column : dumped.columns) {
       if (table != tables.end() && std::count(table->columns.begin(), table->columns.end(), column) == 1)
         continue;

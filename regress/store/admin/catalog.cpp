@@ -27,10 +27,10 @@ std::vector<TableLayout> parents_first(Transaction& transaction, std::map<std::s
   }
   std::vector<TableLayout> ordered;
   while (!tables.empty()) {
-    const auto next = std::find_if(tables.begin(), tables.end(), [&](const auto& table) {
+    const auto next = std::ranges::find_if(tables, [&](const auto& table) {
       const std::set<std::string>& awaited = parents[table.first];
-      return std::none_of(awaited.begin(), awaited.end(),
-                          [&](const std::string& parent) { return tables.contains(parent); });
+      return std::ranges::none_of(awaited,
+                                  [&](const std::string& parent) { return tables.contains(parent); });
     });
     // Tables that refer to each other have no right order.
     ordered.push_back(std::move(tables.extract(next == tables.end() ? tables.begin() : next).mapped()));

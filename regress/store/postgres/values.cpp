@@ -72,7 +72,7 @@ std::string json_text(const nlohmann::json& value) {
 }  // namespace
 
 std::string escape_text(std::string_view bytes) {
-  if (std::all_of(bytes.begin(), bytes.end(), [](unsigned char byte) { return byte > 0 && byte < 0x80; }))
+  if (std::ranges::all_of(bytes, [](unsigned char byte) { return byte > 0 && byte < 0x80; }))
     return std::string(bytes);
   std::string valid = valid_utf8(bytes);
   if (valid.find(kEscape) == std::string::npos && valid.find('\0') == std::string::npos) return valid;

@@ -58,7 +58,7 @@ OpenSeries open_series(Transaction& transaction, const BaselineQuery& query,
 // Picks the best case in `batch` for each open series that has one, and closes that series.
 void settle(Transaction& transaction, const std::vector<int>& batch, OpenSeries& open,
             std::vector<Pick>& picks) {
-  const auto [first, last] = std::minmax_element(batch.begin(), batch.end());
+  const auto [first, last] = std::ranges::minmax_element(batch);
   ArrayParameter possible(SqlType::integer);
   for (const auto& [id, span] : open) {
     if (span.first <= *last && span.last >= *first) possible.add(id);

@@ -22,7 +22,7 @@ std::vector<int> window_of(Transaction& transaction, const PastQuery& query,
                                 query.excluded_runs);
   std::vector<int> window = candidates.take(query.commits, kMostRuns);
   window.resize(std::min(window.size(), kMostRuns));
-  std::reverse(window.begin(), window.end());
+  std::ranges::reverse(window);
   return window;
 }
 

@@ -214,7 +214,7 @@ judge::Timeline read_timeline(Store& store, const std::string& project,
     timeline.runs.push_back(std::move(header.run));
   }
   std::ranges::stable_sort(timeline.runs, {}, &judge::TimelineRun::commit);
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   for (const std::string& name : names) {
     Transaction transaction(store.database(), Access::read);
     SeriesReader(transaction, timeline, name)
