@@ -25,15 +25,6 @@ int usable_version(Transaction& transaction, const Address& address, int known) 
   return version;
 }
 
-void require_unicode(Transaction& transaction, const Address& address) {
-  const std::string encoding = transaction.query("SHOW server_encoding").front().text();
-  if (encoding == "UTF8" || encoding == "SQL_ASCII") return;
-  throw EnvironmentError(
-      fmt::format("{} has the encoding {}, which cannot hold every name; make one with "
-                  "CREATE DATABASE pawl ENCODING 'UTF8' TEMPLATE template0",
-                  address.description, encoding));
-}
-
 }  // namespace
 
 const std::vector<Migration>& built_in_migrations() {
@@ -45,8 +36,13 @@ const std::vector<Migration>& built_in_migrations() {
 
 int checked_version(Transaction& transaction, const Address& address, int known) {
   const int version = usable_version(transaction, address, known);
-  if (version < known) require_unicode(transaction, address);
-  return version;
+  if (version == known) return version;
+  const std::string encoding = transaction.query("SHOW server_encoding").front().text();
+  if (encoding == "UTF8" || encoding == "SQL_ASCII") return version;
+  throw EnvironmentError(
+      fmt::format("{} has the encoding {}, which cannot hold every name; make one with "
+                  "CREATE DATABASE pawl ENCODING 'UTF8' TEMPLATE template0",
+                  address.description, encoding));
 }
 
 void apply_migrations(Transaction& transaction, const std::vector<Migration>& migrations, int from, int to) {
@@ -74,10 +70,9 @@ int migrate(Database& database, const std::vector<Migration>& migrations) {
   const int known = static_cast<int>(migrations.size());
   if (Transaction look(database, Access::read); usable_version(look, address, known) == known) return known;
   Transaction transaction(database, Access::write);
-  require_unicode(transaction, address);
   transaction.allow_long_work();
   transaction.lock(kMigrationLock);
-  const int found = usable_version(transaction, address, known);
+  const int found = checked_version(transaction, address, known);
   try {
     apply_migrations(transaction, migrations, found, known);
   } catch (const EnvironmentError& error) {

@@ -27,13 +27,6 @@ std::string big_endian(std::uint64_t value, int bytes) {
   return out;
 }
 
-std::optional<std::uint64_t> parse_hex(std::string_view digits) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, 16);
-  if (error != std::errc{} || end != digits.data() + digits.size()) return std::nullopt;
-  return value;
-}
-
 // Reads a big-endian value, as PostgreSQL's send functions write it.
 template <typename Value>
 Value value_at(std::string_view bytes, std::size_t offset) {
@@ -98,9 +91,9 @@ std::string unescape_text(std::string_view text) {
   for (std::size_t at = text.find(kEscape); at != std::string_view::npos; at = text.find(kEscape)) {
     bytes += text.substr(0, at);
     text.remove_prefix(at + kEscape.size());
-    if (const std::optional<std::uint64_t> byte =
-            text.size() >= 2 ? parse_hex(text.substr(0, 2)) : std::nullopt) {
-      bytes += static_cast<char>(*byte);
+    unsigned char byte = 0;
+    if (text.size() >= 2 && std::from_chars(text.data(), text.data() + 2, byte, 16).ptr == text.data() + 2) {
+      bytes += static_cast<char>(byte);
       text.remove_prefix(2);
     } else {
       bytes += kEscape;

@@ -5,8 +5,6 @@
 #include <limits>
 #include <map>
 
-#include "regress/store/queries/function_costs.h"
-
 // A LATERAL subquery with OFFSET 0 is planned on its own, so it is one index look-up a row whatever the
 // planner believes about the tables' sizes.
 
@@ -92,6 +90,20 @@ CaseIndices load_results(Transaction& transaction, const Ranges& ranges, std::ma
     if (const auto seconds = row.optional(&ResultRow::number)) result.duration = Seconds(*seconds);
   }
   return indices;
+}
+
+// Undoes FunctionPacker::pack of recording.cpp.
+std::vector<FunctionCost> unpack_functions(const std::vector<double>& numbers,
+                                           const std::vector<std::string>& names) {
+  const auto name_at = [&](double place) {
+    return place >= 0 && place < static_cast<double>(names.size()) ? names[static_cast<std::size_t>(place)]
+                                                                   : "";
+  };
+  std::vector<FunctionCost> functions;
+  for (std::size_t i = 0; i + 4 <= numbers.size(); i += 4)
+    functions.push_back(
+        {name_at(numbers[i]), name_at(numbers[i + 1]), static_cast<int>(numbers[i + 2]), numbers[i + 3]});
+  return functions;
 }
 
 // Reads the fields tolerance and derived.

@@ -1,13 +1,13 @@
 // Writes runs to the store, in a fixed number of statements for each run.
 #include <fmt/core.h>
 #include <functional>
+#include <map>
 #include <set>
 #include <string_view>
 
 #include "core/error.h"
 #include "core/process/interrupt.h"
 #include "regress/store/locks.h"
-#include "regress/store/queries/function_costs.h"
 #include "regress/store/queries/identity.h"
 #include "regress/store/schema.h"
 #include "regress/store/session.h"
@@ -76,6 +76,39 @@ std::optional<ArrayParameter> array_of(const std::vector<double>& numbers) {
   return numbers.empty() ? std::nullopt : std::optional(ArrayParameter(SqlType::float8, numbers));
 }
 
+// Most cases of a run share their functions, and C++ names are long, so each name and file is kept once for
+// the run. A function is then four numbers: the places of its name and its file, its line and its cost.
+class FunctionPacker {
+ public:
+  explicit FunctionPacker(const Run& run) {
+    for (const CaseResult& result : run.results) {
+      for (const auto& [name, metric] : result.metrics) {
+        for (const FunctionCost& function : metric.functions) {
+          for (const std::string* text : {&function.name, &function.file}) {
+            if (places_.try_emplace(*text, names_.size()).second) names_.push_back(*text);
+          }
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  // `metric` must belong to the run that was given to the constructor.
+  [[nodiscard]] std::vector<double> pack(const Metric& metric) const {
+    std::vector<double> numbers;
+    for (const FunctionCost& function : metric.functions) {
+      for (const int whole : {places_.at(function.name), places_.at(function.file), function.line})
+        numbers.push_back(whole);
+      numbers.push_back(function.cost);
+    }
+    return numbers;
+  }
+
+ private:
+  std::vector<std::string> names_;
+  std::map<std::string, int> places_;
+};
+
 class RunWriter {
  public:
   RunWriter(Transaction& transaction, const Run& run)
@@ -121,24 +154,23 @@ class RunWriter {
 
   // Most runs have only known series, and a series names its case, so one query usually finds every id.
   void find_series() {
-    std::vector<std::size_t> owners;
     for (std::size_t i = 0; i < run_.results.size(); ++i) {
       for (const auto& [name, metric] : run_.results[i].metrics) {
         series_digests_.push_back(series_digest(case_digests_[i], run_.hardware.key(), name));
-        owners.push_back(i);
+        series_keys_.emplace_back(i, &name);
       }
     }
     constexpr const char* kSql = R"(
         SELECT array_send(array_agg(place::integer - 1)), array_send(array_agg(id)), array_send(array_agg(case_id))
         FROM unnest($1::uuid[]) WITH ORDINALITY AS wanted (digest, place) JOIN pawl.series USING (digest)
         HAVING count(*) > 0)";
-    series_ids_.resize(owners.size());
+    series_ids_.resize(series_keys_.size());
     case_ids_.resize(run_.results.size());
     for (ResultRow& row : transaction_.query(kSql, ArrayParameter(SqlType::uuid, series_digests_))) {
       const std::vector<int> places = row.integers(), series = row.integers(), cases = row.integers();
       for (std::size_t i = 0; i < places.size(); ++i) {
         series_ids_.at(places[i]) = series.at(i);
-        case_ids_[owners.at(places[i])] = cases.at(i);
+        case_ids_[series_keys_.at(places[i]).first] = cases.at(i);
       }
     }
   }
@@ -153,12 +185,8 @@ class RunWriter {
   }
 
   void add_series() {
-    std::vector<std::pair<int, const std::string*>> keys;
-    for (std::size_t i = 0; i < run_.results.size(); ++i) {
-      for (const auto& [name, metric] : run_.results[i].metrics) keys.emplace_back(case_ids_[i], &name);
-    }
     const auto add = [&](std::size_t i, CopyRows& rows) {
-      rows.add(series_digests_[i], hardware_id_, keys[i].first, *keys[i].second);
+      rows.add(series_digests_[i], hardware_id_, case_ids_[series_keys_[i].first], *series_keys_[i].second);
     };
     complete_ids(transaction_, "series", "hardware_id, case_id, metric", series_digests_, series_ids_, add);
   }
@@ -198,7 +226,9 @@ class RunWriter {
   FunctionPacker functions_;
   std::vector<Digest> case_digests_;
   std::vector<int> case_ids_;
-  std::vector<Digest> series_digests_;  // For each metric of each case, in order.
+  // The case's place and the metric's name, for each metric of each case.
+  std::vector<std::pair<std::size_t, const std::string*>> series_keys_;
+  std::vector<Digest> series_digests_;
   std::vector<int> series_ids_;
   int project_id_ = 0;
   int hardware_id_ = 0;
