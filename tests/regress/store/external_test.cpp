@@ -150,6 +150,23 @@ TEST_F(ExternalStoreTest, AStoreOfTheFirstSchemaOpensWholeWithTheRightsItHad) {
   EXPECT_THAT(sql(url, "SELECT run FROM pawl.flat"), ElementsAre("new"));
 }
 
+TEST_F(ExternalStoreTest, TheSixthMigrationDeclaresWhatOldPerplexityRunsWereJudgedBy) {
+  pawl::Run run = make_run("old", "c", {timed("both", 1), timed("directed", 1), timed("change_only", 1)});
+  run.results[0].metrics["perplexity"] = {.value = 50};
+  run.results[0].metrics["perplexity_change"] = {.value = 0.5};
+  run.results[1].metrics["perplexity"] = {.value = 50, .better = Better::higher};
+  run.results[2].metrics["perplexity_change"] = {.value = 0.5};
+  Store store({.url = url});
+  store.record({run});
+  sql(url, "ALTER TABLE pawl.measurements DROP COLUMN tolerance, DROP COLUMN derived");
+  sql(url, std::string(built_in_migrations().at(5).sql));
+
+  run.results[0].metrics["perplexity"] = {.value = 50, .better = Better::lower, .tolerance = 0.01};
+  run.results[0].metrics["perplexity_change"].derived = true;
+  run.results[1].metrics["perplexity"].tolerance = 0.01;
+  EXPECT_EQ(Fingerprint(store.runs_of("acme", "c", std::nullopt).at(0)).text, Fingerprint(run).text);
+}
+
 TEST_F(ExternalStoreTest, MigrationsAreAtomicAndAnyOneLocksAnOlderPawlOut) {
   const auto version = [&] { return std::stoul(sql(url, "SELECT version FROM pawl.schema_version").at(0)); };
   const std::size_t known = built_in_migrations().size();

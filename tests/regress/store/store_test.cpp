@@ -4,6 +4,7 @@
 
 #include "regress/store/queries/baseline.h"
 #include "regress/store/queries/identity.h"
+#include "regress/store/queries/timeline.h"
 #include "tests/regress/store/support.h"
 
 namespace pawl::store {
@@ -199,6 +200,28 @@ TEST_F(StoreTest, APastOfSeveralRepliesComesBackBitForBitAndInOrder) {
       expected.emplace_back(expected.size(), result.metrics.at("score").value);
     EXPECT_THAT(past[i].values["points"], testing::UnorderedElementsAreArray(expected)) << i;
   }
+}
+
+TEST_F(StoreTest, ATimelinesSeriesHasTheDeclarationsOfItsNewestValue) {
+  pawl::Run older = make_run("older", "c1", {timed("changed", 1), timed("dropped", 1), timed("stopped", 1)});
+  for (CaseResult& result : older.results)
+    result.metrics["time"] = {.unit = "ns", .value = 1, .tolerance = 0.25, .derived = true};
+  pawl::Run newer = make_run("newer", "c2", {timed("changed", 1), timed("dropped", 1)}, 1);
+  newer.results[0].metrics["time"].tolerance = 0.5;
+  store.record({older, newer});
+
+  const auto in_order = [](const std::vector<MeasuredCommit>& commits) {
+    judge::OrderedCommits line;
+    for (const MeasuredCommit& measured : commits) line.add(measured.commit);
+    return line;
+  };
+  const judge::Timeline timeline = read_timeline(store, "acme", std::nullopt, in_order);
+  std::vector<std::string> declared;
+  declared.reserve(timeline.tracks.size());
+  for (const judge::SeriesValues& track : timeline.tracks)
+    declared.push_back(
+        fmt::format("{} {} {}", track.id.id.name, track.kind.tolerance.value_or(-1), track.kind.derived));
+  EXPECT_THAT(declared, ElementsAre("changed 0.5 false", "dropped -1 false", "stopped 0.25 true"));
 }
 
 TEST_F(StoreTest, ARunMayMixKnownAndNewCasesAndSeries) {
