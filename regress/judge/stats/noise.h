@@ -1,7 +1,6 @@
 // The shape of a series' noise, as a table of how well a point fits each level near it.
 #pragma once
 
-#include <cstddef>
 #include <span>
 #include <vector>
 

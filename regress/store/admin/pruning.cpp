@@ -1,7 +1,6 @@
 #include "regress/store/admin/pruning.h"
 
 #include <fmt/core.h>
-#include <algorithm>
 #include <map>
 #include <set>
 

@@ -1,7 +1,6 @@
 // How a project, a machine, a case, a series and a run are found by their names.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
