@@ -49,10 +49,10 @@ std::string no_change_text(const Bisection& bisection) {
 report::Table row_table(const std::vector<judge::Row>& rows) {
   report::Table table{{{"verdict"},
                        {"metric"},
-                       {"before", true},
-                       {"after", true},
-                       {"change", true},
-                       {"detects", true},
+                       report::numeric_column("before"),
+                       report::numeric_column("after"),
+                       report::numeric_column("change"),
+                       report::numeric_column("detects"),
                        {"evidence"},
                        {"case"},
                        {"note"}}};
@@ -69,7 +69,7 @@ report::Table row_table(const std::vector<judge::Row>& rows) {
 
 report::Table function_table(const judge::Row& row) {
   if (report::has_operators(row)) return report::operator_table(row, kMostFunctions);
-  report::Table table{{{"instructions", true}, {"function"}, {"place"}}};
+  report::Table table{{report::numeric_column("instructions"), {"function"}, {"place"}}};
   for (std::size_t i = 0; i < std::min(row.functions.size(), kMostFunctions); ++i) {
     const judge::FunctionChange& function = row.functions[i];
     table.rows.push_back({report::move_text(function), report::brief_name(function.name, kNameBytes),
@@ -139,15 +139,15 @@ std::string csv_text(const Bisection& bisection) {
   report::Table table{{{"outcome"},
                        {"parent"},
                        {"commit"},
-                       {"commits", true},
+                       report::numeric_column("commits"),
                        {"subject"},
                        {"name"},
                        {"params"},
                        {"metric"},
                        {"unit"},
-                       {"base", true},
-                       {"head", true},
-                       {"change", true},
+                       report::numeric_column("base"),
+                       report::numeric_column("head"),
+                       report::numeric_column("change"),
                        {"verdict"}}};
   const auto add = [&](const Culprit& culprit, const std::string& count) {
     for (const judge::Row& row : culprit.rows) {

@@ -45,6 +45,29 @@ std::optional<std::size_t> next_probe(Line line, const std::vector<std::string>&
   return probe;
 }
 
+// Returns the commits from `older` to `newer`, each a parent of the next. First parents are preferred.
+std::vector<std::string> line_between(const Repository& repository, const std::string& older,
+                                      const std::string& newer) {
+  const auto descends = [&](const std::string& commit) {
+    return repository.merge_base(commit, {older}) == older;
+  };
+  std::vector<std::string> line;
+  for (std::string tip = newer; line.empty() || line.back() != older;) {
+    const std::vector<std::string> mainline = repository.mainline(tip);
+    line.insert(line.end(), mainline.begin(),
+                std::partition_point(mainline.begin() + 1, mainline.end(), descends));
+    for (const std::string& parent : repository.parents(line.back())) {
+      if (descends(parent)) tip = parent;
+    }
+    if (tip == mainline.front() && line.back() != older) {
+      throw EnvironmentError(fmt::format("git has no way from {} back to {}; run `git fetch --unshallow`",
+                                         short_commit(newer), short_commit(older)));
+    }
+  }
+  std::reverse(line.begin(), line.end());
+  return line;
+}
+
 class Search {
  public:
   Search(const Repository& repository, ComparisonCache& cache, Bisection& bisection)
@@ -170,28 +193,6 @@ class Search {
 };
 
 }  // namespace
-
-std::vector<std::string> line_between(const Repository& repository, const std::string& older,
-                                      const std::string& newer) {
-  const auto descends = [&](const std::string& commit) {
-    return repository.merge_base(commit, {older}) == older;
-  };
-  std::vector<std::string> line;
-  for (std::string tip = newer; line.empty() || line.back() != older;) {
-    const std::vector<std::string> mainline = repository.mainline(tip);
-    line.insert(line.end(), mainline.begin(),
-                std::partition_point(mainline.begin() + 1, mainline.end(), descends));
-    for (const std::string& parent : repository.parents(line.back())) {
-      if (descends(parent)) tip = parent;
-    }
-    if (tip == mainline.front() && line.back() != older) {
-      throw EnvironmentError(fmt::format("git has no way from {} back to {}; run `git fetch --unshallow`",
-                                         short_commit(newer), short_commit(older)));
-    }
-  }
-  std::reverse(line.begin(), line.end());
-  return line;
-}
 
 std::optional<double> worsening(const judge::Row& row) {
   if (!row.change || row.base.value_or(0) <= 0 || *row.change <= -1) return std::nullopt;

@@ -2,16 +2,12 @@
 // compared directly, so a wrong turn cannot end in a culprit.
 #pragma once
 
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "flows/bisect/comparison_cache.h"
 
 namespace pawl::flows {
-
-// Returns the commits from `older` to `newer`, each a parent of the next. First parents are preferred.
-[[nodiscard]] std::vector<std::string> line_between(const Repository& repository, const std::string& older,
-                                                    const std::string& newer);
 
 // Returns how much worse the head is, as the logarithm of a ratio, or nothing where there is no ratio.
 [[nodiscard]] std::optional<double> worsening(const judge::Row& row);

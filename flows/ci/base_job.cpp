@@ -6,6 +6,7 @@
 #include "core/results/result_file.h"
 #include "core/text/text.h"
 #include "flows/compare/comparison.h"
+#include "flows/compare/retries.h"
 #include "flows/github/post_verdict.h"
 #include "runner/machine/hardware.h"
 
@@ -34,14 +35,10 @@ bool failed_in_own_job(const Project& project, OptionalStore& store, const std::
     store.close();
   }
   // The newest run counts, as a job that failed may have been run again.
-  if (!runs.empty() && runs.front().commit == commit) {
-    const std::vector<CaseResult>& results = runs.front().results;
-    return std::any_of(results.begin(), results.end(), [&](const CaseResult& result) {
-      return is_build_failure(failure) ? is_build_failure(result)
-                                       : result.id == failure.id && judge::is_same_failure(result, failure);
-    });
-  }
-  return status_tells_of_failure(commit);
+  if (runs.empty() || runs.front().commit != commit) return status_tells_of_failure(commit);
+  const std::vector<CaseResult>& results = runs.front().results;
+  return is_build_failure(failure) ? std::any_of(results.begin(), results.end(), is_build_failure)
+                                   : has_same_failure(results, failure);
 }
 
 }  // namespace pawl::flows

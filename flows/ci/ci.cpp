@@ -21,8 +21,7 @@ namespace pawl::flows {
 namespace {
 
 Base base_of_checkout(const Project& project) {
-  const std::optional<std::string> commit =
-      project.repository ? project.repository->resolve("HEAD") : std::nullopt;
+  const std::optional<std::string> commit = project.resolve("HEAD");
   if (!commit) return {};
   const std::string branch = project.current_branch();
   const bool proposed =

@@ -130,16 +130,14 @@ class ChangeJudge {
 
   // If no case runs at the base here, although the base's own job went well, this job's set-up is at fault.
   [[nodiscard]] std::optional<judge::Doubt> doubt_of_broken_job(const Comparison& comparison) const {
-    const auto has_good_case = [&](const Run& run) {
-      return run.commit == base_.commit &&
-             std::any_of(run.results.begin(), run.results.end(),
-                         [](const CaseResult& result) { return result.status == Status::ok; });
-    };
-    if (std::any_of(comparison.base.begin(), comparison.base.end(), has_good_case) ||
-        std::none_of(stored_.runs.begin(), stored_.runs.end(), has_good_case))
-      return std::nullopt;
+    const auto is_good = [](const CaseResult& result) { return result.status == Status::ok; };
+    if (base_has(comparison.base, is_good) || !base_has(stored_.runs, is_good)) return std::nullopt;
     for (const judge::Row& row : comparison.verdict().rows) {
-      if (row.verdict != judge::RowVerdict::broken_trunk || row.ignored || failed_when_stored(row.id))
+      const auto is_its_failure = [&](const CaseResult& result) {
+        return result.id == row.id && is_failure(result.status);
+      };
+      if (row.verdict != judge::RowVerdict::broken_trunk || row.ignored ||
+          base_has(stored_.runs, is_its_failure))
         continue;
       return judge::Doubt{DoubtKind::base,
                           fmt::format("The base ran in its own job, but here nothing does ({}).", row.note),
@@ -148,12 +146,11 @@ class ChangeJudge {
     return std::nullopt;
   }
 
-  [[nodiscard]] bool failed_when_stored(const CaseId& id) const {
-    return std::any_of(stored_.runs.begin(), stored_.runs.end(), [&](const Run& run) {
-      return run.commit == base_.commit &&
-             std::any_of(run.results.begin(), run.results.end(), [&](const CaseResult& result) {
-               return result.id == id && is_failure(result.status);
-             });
+  // Whether a run of the base commit itself has a result that fits.
+  template <typename Fits>
+  [[nodiscard]] bool base_has(const std::vector<Run>& runs, Fits fits) const {
+    return std::any_of(runs.begin(), runs.end(), [&](const Run& run) {
+      return run.commit == base_.commit && std::any_of(run.results.begin(), run.results.end(), fits);
     });
   }
 

@@ -1,7 +1,6 @@
 #include "flows/compare/base_side.h"
 
 #include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
@@ -10,7 +9,7 @@
 #include "core/process/secrets.h"
 #include "core/text/text.h"
 #include "flows/compare/benchmark_files.h"
-#include "regress/judge/steps/failures.h"
+#include "flows/compare/retries.h"
 
 namespace pawl::flows {
 namespace {
@@ -35,12 +34,6 @@ bool has_other_entry(const Config& one, const Config& other) {
   return std::any_of(one.benchmarks.begin(), one.benchmarks.end(), [&](const BenchmarkEntry& entry) {
     return std::none_of(other.benchmarks.begin(), other.benchmarks.end(),
                         [&](const BenchmarkEntry& kept) { return kept.runs_like(entry); });
-  });
-}
-
-bool has_same_failure(const Run& run, const CaseResult& failure) {
-  return std::any_of(run.results.begin(), run.results.end(), [&](const CaseResult& result) {
-    return result.id == failure.id && judge::is_same_failure(result, failure);
   });
 }
 
@@ -113,7 +106,9 @@ class BaseBuilder {
   // Drops the failures that the head's pawl.yml or files brought to the base, as they must not excuse the
   // same failures at the head.
   void keep_only_own_failures(Run& run) const {
-    const auto is_shared = [&](const CaseResult& result) { return has_same_failure(head_.run(), result); };
+    const auto is_shared = [&](const CaseResult& result) {
+      return has_same_failure(head_.run().results, result);
+    };
     if (std::none_of(run.results.begin(), run.results.end(), is_shared)) return;
     const BaseSide own = has_own_ ? with_own_config() : BaseSide{};
     std::set<std::string> working;
@@ -123,7 +118,7 @@ class BaseBuilder {
     std::erase_if(run.results, [&](const CaseResult& result) {
       // When the change adopts pawl, an entry with some working cases is set up rightly, so its failures are
       // the base's own.
-      const bool is_own = has_own_ ? own.built && has_same_failure(own.built->run(), result)
+      const bool is_own = has_own_ ? own.built && has_same_failure(own.built->run().results, result)
                                    : lent_.files.empty() && working.contains(result.suite);
       return is_shared(result) && !is_own;
     });
@@ -172,8 +167,7 @@ class BaseBuilder {
     request.suite_root.reset();
     BaseSide base = attempt(*own_, request);
     base.is_as_committed = true;
-    base.notes.emplace_back("The base was built and run as its own pawl.yml says.");
-    if (!base.built) base.notes.clear();
+    if (base.built) base.notes.emplace_back("The base was built and run as its own pawl.yml says.");
     return base;
   }
 

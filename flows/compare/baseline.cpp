@@ -80,7 +80,7 @@ std::vector<store::SeriesKey> series_of(const std::vector<Run>& runs, const std:
 Base find_base(const Project& project, const std::string& commit, HeadState head) {
   const std::optional<PullRequest>& pull = project.event.pull_request;
   Base base{.branch = project.base_branch()};
-  if (!project.repository || !project.repository->resolve(commit)) return base;
+  if (!project.resolve(commit)) return base;
   const Repository& repository = *project.repository;
   if (const std::string& chosen = project.event.baseline; !chosen.empty() && chosen != base.branch)
     return chosen_base(repository, commit, chosen);
@@ -92,9 +92,9 @@ Base find_base(const Project& project, const std::string& commit, HeadState head
   std::vector<std::string> tips = repository.tips_of(base.branch);
   if (const auto tip = pull ? repository.resolve(pull->base_commit) : std::nullopt) add_once(tips, *tip);
   // The detached checkout of a push is the branch's tip, whatever the local refs say.
-  if (const auto tip =
-          !pull && project.current_branch() == base.branch ? repository.resolve("HEAD") : std::nullopt)
-    add_once(tips, *tip);
+  if (!pull && project.current_branch() == base.branch) {
+    if (const auto tip = repository.resolve("HEAD")) add_once(tips, *tip);
+  }
   if (tips.empty()) fail_for_branch(project, base.branch);
 
   base.commit = repository.merge_base(commit, tips);
@@ -126,10 +126,11 @@ StoredBaseline stored_baseline(const Project& project, const std::string& name, 
     if (found.empty()) {
       std::vector<std::string> others = store.baseline_hardware(name, query.ancestors);
       std::erase_if(others, [&](const std::string& other) { return contains(hardware_names, other); });
-      if (!others.empty()) stored.moved_to = hardware;
-      if (!others.empty())
+      if (!others.empty()) {
+        stored.moved_to = hardware;
         stored.notes.push_back(
             fmt::format("There is no baseline on {}; the history is on {}.", hardware, join(others, ", ")));
+      }
       if (project.repository->is_shallow()) {
         stored.notes.push_back(fmt::format(
             "This shallow clone hides older history that may have a baseline; {}.", kFetchRemedy));

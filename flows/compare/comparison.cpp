@@ -40,17 +40,13 @@ std::vector<CaseResult> failures_of(const Run& run) {
 // the base shares, needs no retry.
 std::vector<CaseResult> retry_head(const Project& project, BuiltSide& head, const BuiltSide* base,
                                    const CompareRequest& request) {
-  const std::vector<CaseResult> at_base =
-      base != nullptr ? failures_of(base->run()) : std::vector<CaseResult>();
+  const auto needs_retry = [&](const CaseResult& failure) {
+    return !expected_of(project.config.expectations, failure.id, head.run().hardware.name)
+                .allows(failure.status) &&
+           (base == nullptr || !has_same_failure(base->run().results, failure));
+  };
   return retry_failures(head.measured, base != nullptr ? &base->measured : nullptr,
-                        request.measuring.accuracy, [&](const CaseResult& failure) {
-                          return !expected_of(project.config.expectations, failure.id,
-                                              head.run().hardware.name)
-                                      .allows(failure.status) &&
-                                 std::none_of(at_base.begin(), at_base.end(), [&](const CaseResult& other) {
-                                   return other.id == failure.id && judge::is_same_failure(other, failure);
-                                 });
-                        });
+                        request.measuring.accuracy, needs_retry);
 }
 
 // A shell goes on past a program that fails. The whole command counts as failed if more of its programs fail
@@ -182,11 +178,8 @@ class SideComparer {
   }
 
   [[nodiscard]] bool fails_at_base_too(const CaseResult& failure) const {
-    const auto is_same = [&](const CaseResult& other) {
-      return other.id == failure.id && judge::is_same_failure(other, failure);
-    };
     const std::vector<Runnable> runnables = Runnables(base_.built->measured).of_result(failure);
-    return std::any_of(passing_base_failures_.begin(), passing_base_failures_.end(), is_same) ||
+    return has_same_failure(passing_base_failures_, failure) ||
            std::any_of(runnables.begin(), runnables.end(), [&](const Runnable& runnable) {
              return base_fails_too(
                  runnable.reading(request_.measuring.accuracy, hang_limit_for(runnable.duration)), failure, 1,
@@ -219,7 +212,9 @@ class SideComparer {
     // A command that hung has already failed the verdict. It gets no rounds, as each would wait for it again.
     std::set<std::string> hung;
     for (const CaseResult& result : head_.run().results) {
-      if (is_command_failure(result) && result.status == Status::timeout && blocks(first, result.id))
+      const auto blocks = [&](const judge::Row& row) { return row.blocks && row.id == result.id; };
+      if (is_command_failure(result) && result.status == Status::timeout &&
+          std::any_of(first.rows.begin(), first.rows.end(), blocks))
         hung.insert(result.suite);
     }
     for (judge::Row& row : first.rows) {
@@ -238,11 +233,6 @@ class SideComparer {
       all[place->second].rows.push_back(std::move(row));
     }
     return all;
-  }
-
-  static bool blocks(const judge::Verdict& verdict, const CaseId& id) {
-    return std::any_of(verdict.rows.begin(), verdict.rows.end(),
-                       [&](const judge::Row& row) { return row.blocks && row.id == id; });
   }
 
   const Project& project_;

@@ -42,10 +42,9 @@ void replace_failure(const CaseResult& failure, const std::vector<CaseResult>& r
     } else {
       known->metrics.insert(result.metrics.begin(), result.metrics.end());
     }
-    for (std::size_t index = 0; index < measured.execution.commands.size(); ++index) {
-      std::map<CaseId, std::vector<std::string>>& printed = measured.execution.commands[index].metrics;
-      if (!printed.contains(failure.id)) continue;
-      for (const auto& [name, metric] : result.metrics) add_once(printed[result.id], name);
+    for (runner::CommandReport& report : measured.execution.commands) {
+      if (!report.metrics.contains(failure.id)) continue;
+      for (const auto& [name, metric] : result.metrics) add_once(report.metrics[result.id], name);
     }
   }
 }
@@ -58,6 +57,12 @@ Seconds hang_limit_by(const std::optional<Runnables>& other, const CaseResult& f
 }
 
 }  // namespace
+
+bool has_same_failure(const std::vector<CaseResult>& results, const CaseResult& failure) {
+  return std::any_of(results.begin(), results.end(), [&](const CaseResult& result) {
+    return result.id == failure.id && judge::is_same_failure(result, failure);
+  });
+}
 
 std::vector<CaseResult> retry_failures(Measurement& measured, const Measurement* other,
                                        const runner::AccuracyOptions& accuracy,

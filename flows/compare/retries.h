@@ -9,6 +9,9 @@
 
 namespace pawl::flows {
 
+// Whether one of `results` is of the failure's case, and fails in the same way.
+[[nodiscard]] bool has_same_failure(const std::vector<CaseResult>& results, const CaseResult& failure);
+
 // Runs the `wanted` failures again, and returns those that then passed. Their new results replace them in the
 // run. `other` is the other side or null; its durations tell when a retry has hung.
 [[nodiscard]] std::vector<CaseResult> retry_failures(Measurement& measured, const Measurement* other,

@@ -23,12 +23,6 @@ constexpr int kMissesOfHang = 4;
 constexpr Seconds kLongRoundOfHarness{0.5};
 constexpr Seconds kLongRoundOfSameCode{0.1};
 
-bool is_among(const CaseResult& failure, const std::vector<CaseResult>& known) {
-  return std::any_of(known.begin(), known.end(), [&](const CaseResult& other) {
-    return other.id == failure.id && judge::is_same_failure(other, failure);
-  });
-}
-
 class RoundTaker {
  public:
   RoundTaker(const std::vector<Pairing>& pairings, KnownFailures known, const TimeBudget& budget,
@@ -180,7 +174,7 @@ class RoundTaker {
         if (!is_failure(failure.status)) continue;
         if (failures == &round.head_failures) {
           blame(index, failure);
-        } else if (!is_among(failure, known_.base)) {
+        } else if (!has_same_failure(known_.base, failure)) {
           excuse(failure);
         }
       }
@@ -190,13 +184,13 @@ class RoundTaker {
 
   void blame(std::size_t index, const CaseResult& failure) {
     const Pairing& pairing = pairings_[index];
-    if (is_among(failure, known_.head) ||
+    if (has_same_failure(known_.head, failure) ||
         expected_of(judging_.expectations, failure.id, pairing.rows.front().hardware).allows(failure.status))
       return;
     known_.head.push_back(failure);
     warn(fmt::format("{} failed in a round at the head: {}", failure.id.label(), failure.reason));
     judging_.intermittent.push_back(
-        {failure, is_among(failure, known_.base) ||
+        {failure, has_same_failure(known_.base, failure) ||
                       base_fails_too(pairing.base, failure, states_[index].rounds + 1, budget_.per_case)});
   }
 
@@ -204,7 +198,7 @@ class RoundTaker {
   void excuse(const CaseResult& failure) {
     known_.base.push_back(failure);
     for (judge::IntermittentFailure& heads : judging_.intermittent)
-      heads.is_at_base_too = heads.is_at_base_too || is_among(heads.result, {failure});
+      heads.is_at_base_too = heads.is_at_base_too || has_same_failure({failure}, heads.result);
   }
 
   [[nodiscard]] std::string problem_of(std::size_t index) const {

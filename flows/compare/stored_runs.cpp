@@ -48,10 +48,10 @@ struct NamedSide {
   }
 };
 
-// For the commit that is checked out, a line of pawl-accepted.yml counts before it is committed, as an edit
-// of pawl.yml does.
-bool is_checked_out(const Project& project, const Run& run) {
-  return project.repository && project.repository->resolve("HEAD") == run.commit;
+// Returns the head's commit, or nothing if it is checked out. There a line of pawl-accepted.yml counts before
+// it is committed, as an edit of pawl.yml does.
+std::optional<std::string> commit_unless_checked_out(const Project& project, const Run& head) {
+  return project.resolve("HEAD") == head.commit ? std::nullopt : std::optional(head.commit);
 }
 
 // Returns a row for each job that `head` lacks. Shards that all ran on one hardware are marked as unsharded,
@@ -150,8 +150,7 @@ judge::Verdict judge_stored(const Project& project, RunFinder& finder, Base base
   // measured change.
   const std::optional<std::string> compared =
       proved || comparison.base.empty() ? base.commit : comparison.base.front().commit;
-  const std::optional<std::string> head_commit =
-      is_checked_out(project, head.front()) ? std::nullopt : std::optional(head.front().commit);
+  const std::optional<std::string> head_commit = commit_unless_checked_out(project, head.front());
   comparison.judging.acceptances = acceptances_between(project, compared, head_commit);
 
   judge::Verdict verdict = comparison.verdict();
@@ -168,8 +167,8 @@ judge::Verdict compare_stored(const Project& project, const std::vector<Run>& ba
                               const std::vector<Run>& head, judge::JudgeOptions options) {
   const Run& run = head.front();
   options.compare_across_hardware = true;
-  options.acceptances = acceptances_between(
-      project, base.front().commit, is_checked_out(project, run) ? std::nullopt : std::optional(run.commit));
+  options.acceptances =
+      acceptances_between(project, base.front().commit, commit_unless_checked_out(project, run));
   judge::Verdict verdict = judge::judge_runs(base, head, options);
   verdict.base = {base.front().commit, base.front().branch};
   verdict.head = {run.commit, run.branch};
@@ -223,7 +222,7 @@ judge::Verdict check(const Project& project, const std::string& revision,
   std::vector<Run> head = finder.representative_of_head(finder.stored(revision));
   const std::vector<judge::Row> absent = join_shards(finder, head);
   const std::string& commit = head.front().commit;
-  if (commit != kNoCommit && (!project.repository || !project.repository->resolve(commit))) {
+  if (commit != kNoCommit && !project.resolve(commit)) {
     throw InputError(
         fmt::format("git does not have the commit {0}, so its baseline is unknown; fetch it, or name the "
                     "base: pawl compare BASE {0}",

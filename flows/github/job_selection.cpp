@@ -1,7 +1,6 @@
 #include "flows/github/job_selection.h"
 
 #include <fmt/core.h>
-#include <sstream>
 
 #include "core/io/log.h"
 #include "core/process/environment.h"
@@ -11,27 +10,6 @@
 
 namespace pawl::flows {
 namespace {
-
-std::vector<std::string> words_of(const std::string& text) {
-  std::istringstream stream(text);
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
-void select_inputs(const Project& project, runner::CaseQuery& query) {
-  const GitHubEvent& event = project.event;
-  const std::vector<BenchmarkEntry>& configured = project.config.benchmarks;
-  const std::vector<std::string> globs = words_of(event.filter);
-  if (event.suite.empty() && globs.empty()) return;
-  if (!event.suite.empty()) {
-    if (runner::entries_named(event.suite, configured).empty()) {
-      std::vector<std::string> names = runner::builtin_suites();
-      for (const BenchmarkEntry& entry : configured) add_once(names, entry.name);
-      throw InputError("the input 'suite'", unknown_word("suite", event.suite, names));
-    }
-    query.patterns.push_back(event.suite);
-  }
-  query.patterns.insert(query.patterns.end(), globs.begin(), globs.end());
-}
 
 std::optional<notify::PullState> ask_for_pull(const Project& project) {
   const GitHubEvent& event = project.event;
@@ -83,8 +61,17 @@ std::optional<std::string> event_note(const Project& project) {
 }
 
 void select_for_event(const Project& project, runner::CaseQuery& query) {
-  if (project.event.is_schedule()) query.nightly = true;
-  select_inputs(project, query);
+  const GitHubEvent& event = project.event;
+  if (event.is_schedule()) query.nightly = true;
+  if (!event.suite.empty()) {
+    if (runner::entries_named(event.suite, project.config.benchmarks).empty()) {
+      std::vector<std::string> names = runner::builtin_suites();
+      for (const BenchmarkEntry& entry : project.config.benchmarks) add_once(names, entry.name);
+      throw InputError("the input 'suite'", unknown_word("suite", event.suite, names));
+    }
+    query.patterns.push_back(event.suite);
+  }
+  for (const std::string_view glob : split_words(event.filter)) query.patterns.emplace_back(glob);
 }
 
 }  // namespace pawl::flows

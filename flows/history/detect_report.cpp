@@ -19,7 +19,7 @@ using Cells = std::vector<std::string>;
 class PointTable {
  public:
   PointTable(const std::vector<report::Column>& own, Format format)
-      : format_(format), table_{{{"series"}, {"index", true}}} {
+      : format_(format), table_{{{"series"}, report::numeric_column("index")}} {
     table_.columns.insert(table_.columns.end(), own.begin(), own.end());
     table_.columns.insert(table_.columns.end(), {{"metric"}, {"unit"}, {"hardware"}, {"commit"}});
   }
@@ -67,7 +67,11 @@ bool is_flagged(const Replay& replay) {
 }  // namespace
 
 std::string render_change_points(const std::vector<SeriesChangePoint>& points, Format format) {
-  PointTable table({{"change", true}, {"before", true}, {"after", true}, {"verdict"}, {"previous_commit"}},
+  PointTable table({report::numeric_column("change"),
+                    report::numeric_column("before"),
+                    report::numeric_column("after"),
+                    {"verdict"},
+                    {"previous_commit"}},
                    format);
   for (const auto& [series, point] : points) {
     const bool is_worse = (point.after > point.before) == (series->better == Better::lower);
@@ -82,13 +86,13 @@ std::string render_change_points(const std::vector<SeriesChangePoint>& points, F
 
 std::string render_replays(const std::vector<Replay>& replays, Format format, bool only_flagged) {
   PointTable table({{"verdict"},
-                    {"value", true},
-                    {"level", true},
-                    {"change", true},
-                    {"low", true},
-                    {"high", true},
-                    {"detectable", true},
-                    {"runs", true},
+                    report::numeric_column("value"),
+                    report::numeric_column("level"),
+                    report::numeric_column("change"),
+                    report::numeric_column("low"),
+                    report::numeric_column("high"),
+                    report::numeric_column("detectable"),
+                    report::numeric_column("runs"),
                     {"note"}},
                    format);
   for (const Replay& replay : replays) {
@@ -111,13 +115,13 @@ std::string render_replays(const std::vector<Replay>& replays, Format format, bo
 }
 
 std::string replay_summary(const std::vector<Replay>& replays) {
-  const std::size_t judged =
-      std::count_if(replays.begin(), replays.end(), [](const Replay& replay) { return replay.result; });
+  const std::size_t judged = std::count_if(replays.begin(), replays.end(),
+                                           [](const Replay& replay) { return replay.result.has_value(); });
   std::string text = count_of(judged, "point") + " judged";
   for (const judge::RowVerdict verdict : {judge::RowVerdict::regressed, judge::RowVerdict::improved}) {
+    if (judged == 0) break;
     const auto count = std::count_if(replays.begin(), replays.end(),
                                      [verdict](const Replay& replay) { return replay.verdict == verdict; });
-    if (judged == 0) break;
     text += fmt::format(", {} {} ({:.1f}%)", count, judge::kRowVerdictWords.name(verdict),
                         100 * static_cast<double>(count) / static_cast<double>(judged));
   }

@@ -18,13 +18,9 @@ bool is_hash(const std::string& text) {
   return text.size() >= 4 && text.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
-std::optional<std::string> resolve(const Project& project, const std::string& revision) {
-  return project.repository ? project.repository->resolve(revision) : std::nullopt;
-}
-
 // A hash is taken on trust, as the recording machine may not have the commit.
 std::string commit_from_flag(const Project& project, const std::string& revision) {
-  if (const std::optional<std::string> commit = resolve(project, revision)) return *commit;
+  if (const std::optional<std::string> commit = project.resolve(revision)) return *commit;
   if (is_hash(lower(revision))) return lower(revision);
   if (!project.repository && !revision.empty() && !revision.starts_with('-')) return revision;
   const std::vector<std::string> branches =
@@ -35,7 +31,7 @@ std::string commit_from_flag(const Project& project, const std::string& revision
 }
 
 void take_commit_from_checkout(const Project& project, const std::string& file, Run& run) {
-  const std::optional<std::string> head = resolve(project, "HEAD");
+  const std::optional<std::string> head = project.resolve("HEAD");
   if (!head)
     throw InputError(file,
                      "it names no commit, and there is no git checkout here; give one with --commit SHA");
@@ -60,7 +56,7 @@ void complete(const Project& project, const std::string& file, const RunOverride
   } else if (run.commit.empty()) {
     take_commit_from_checkout(project, file, run);
   } else if (run.commit.size() < 40 && is_hash(run.commit)) {
-    run.commit = resolve(project, run.commit).value_or(run.commit);
+    run.commit = project.resolve(run.commit).value_or(run.commit);
   }
   if (overrides.hardware && *overrides.hardware != own_hardware) run.hardware = {*overrides.hardware};
   if (run.hardware.name.empty()) run.hardware = runner::this_hardware();
@@ -69,9 +65,8 @@ void complete(const Project& project, const std::string& file, const RunOverride
   if (project.event.pull_request && !run.pr && !overrides.commit && own_commit.empty())
     run.pr = project.event.pull_request->number;
   // A run that is filed under another commit or hardware is another run, and needs another id.
-  if (run.commit != own_commit || run.hardware.name != own_hardware) {
-    if (!run.id.empty()) run.id = sha256_hex(run.id + run.commit + run.hardware.name).substr(0, 32);
-  }
+  if (!run.id.empty() && (run.commit != own_commit || run.hardware.name != own_hardware))
+    run.id = sha256_hex(run.id + run.commit + run.hardware.name).substr(0, 32);
   run.id = run_id(run);
 }
 

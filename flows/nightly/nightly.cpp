@@ -50,7 +50,6 @@ NightlyOutcome run_nightly(const Project& project, const NightlyOptions& options
   } else if (!has_report) {
     inform(fmt::format("no run of {} is stored yet; start with `pawl run` or `pawl record`",
                        project.baseline_branch()));
-    night.emplace();
   }
   const report::NightlyReport report = night.value_or(report::NightlyReport{});
   write_reports(report, folder);

@@ -199,7 +199,7 @@ std::vector<judge::LevelChange> take_accepted(const Project& project,
       verdict.rows.back().blocks = true;
     }
     try {
-      if (project.repository && project.repository->resolve(range.second))
+      if (project.resolve(range.second))
         judge::apply_acceptances(verdict, acceptances_between(project, range.first, range.second));
     } catch (const InputError& error) {
       warn(fmt::format("nothing counts as accepted at {}: {}", short_commit(range.second), error.what()));

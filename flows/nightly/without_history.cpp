@@ -21,7 +21,7 @@ class PairedNight {
 
   report::NightlyReport run(const std::string& why) {
     night_ = {.project = project_.name, .has_history = false, .notes = {why}};
-    tip_ = project_.repository ? project_.repository->resolve("HEAD").value_or("") : "";
+    tip_ = project_.resolve("HEAD").value_or("");
     night_.commits[remeasurer_.hardware()] = tip_;
     if (tip_.empty() || !remeasurer_.is_possible()) {
       night_.notes.emplace_back(

@@ -138,14 +138,12 @@ runner::CaseQuery query_of(const Config& config, const MeasureOptions& options) 
 }
 
 std::string commit_to_measure(const Project& project) {
-  const std::optional<std::string> checked_out =
-      project.repository ? project.repository->resolve("HEAD") : std::nullopt;
+  const std::optional<std::string> checked_out = project.resolve("HEAD");
   return checked_out ? commit_to_name(project, *checked_out) : "";
 }
 
 void build_checkout(const Project& project) {
-  const std::optional<std::string> commit =
-      project.repository ? project.repository->resolve("HEAD") : std::nullopt;
+  const std::optional<std::string> commit = project.resolve("HEAD");
   std::optional<CheckoutWatch> watch;
   if (commit && project.config.build) watch.emplace(project, *commit).forget_build();
   run_build(project, project.config, project.root);
@@ -198,8 +196,7 @@ void measure_plan(const Project& project, const MeasureOptions& options, const c
 Measurement measure_checkout(const Project& project, const MeasureOptions& options, FileLog log) {
   check_split(project, options.request);
   Measurement measurement{.root = project.root};
-  const std::optional<std::string> checked_out =
-      project.repository ? project.repository->resolve("HEAD") : std::nullopt;
+  const std::optional<std::string> checked_out = project.resolve("HEAD");
   if (checked_out) measurement.watch = std::make_shared<CheckoutWatch>(project, *checked_out);
   CheckoutWatch* const watch = measurement.watch.get();
   const bool dirty = checked_out && project.repository->is_dirty();

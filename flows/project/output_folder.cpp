@@ -59,14 +59,11 @@ void OutputFolder::write_verdict(const judge::Verdict& verdict) const {
 
 void OutputFolder::announce() const {
   std::vector<std::string> names;
-  for (const fs::path& entry : content()) {
+  for (const fs::path& entry :
+       {results(), verdict_file(), comment(), hud(), profiles() / "head", profiles() / "base"}) {
     if (fs::exists(entry)) names.push_back(entry.lexically_relative(path_));
   }
   inform(fmt::format("output: {}/ ({})", shown_path(path_), join(names, ", ")));
-}
-
-std::vector<fs::path> OutputFolder::content() const {
-  return {results(), verdict_file(), comment(), hud(), profiles() / "head", profiles() / "base"};
 }
 
 }  // namespace pawl::flows

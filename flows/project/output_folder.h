@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "flows/project/project.h"
 #include "regress/judge/verdict.h"
@@ -29,7 +28,6 @@ class OutputFolder {
  private:
   [[nodiscard]] fs::path verdict_file() const { return path_ / "verdict.json"; }
   [[nodiscard]] fs::path comment() const { return path_ / "comment.md"; }
-  [[nodiscard]] std::vector<fs::path> content() const;
 
   fs::path path_;
 };

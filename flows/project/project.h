@@ -28,6 +28,10 @@ struct Project {
   fs::path store_home;
   GitHubEvent event;
 
+  // Returns the revision's full hash. Outside git, no revision has one.
+  [[nodiscard]] std::optional<std::string> resolve(const std::string& revision) const {
+    return repository ? repository->resolve(revision) : std::nullopt;
+  }
   [[nodiscard]] store::StoreLocation store_location() const;
   // Whether a store exists. If none does, opening the store would create one.
   [[nodiscard]] bool has_store() const;

@@ -57,8 +57,7 @@ std::vector<Run> RunFinder::find(const std::string& word) {
 }
 
 std::optional<std::string> RunFinder::known_commit(const std::string& revision) {
-  if (auto commit = project_.repository ? project_.repository->resolve(revision) : std::nullopt)
-    return commit;
+  if (auto commit = project_.resolve(revision)) return commit;
   const bool looks_like_file = fs::path(revision).has_extension();
   if (project_.has_store() && !revision.empty() && !looks_like_file) {
     const std::vector<std::string> commits =
@@ -120,8 +119,7 @@ std::vector<Run> RunFinder::representative(std::vector<Run> runs) const {
 }
 
 std::vector<Run> RunFinder::representative_of_head(std::vector<Run> runs) const {
-  const bool is_being_edited = runs.front().dirty && project_.repository &&
-                               project_.repository->resolve("HEAD") == runs.front().commit &&
+  const bool is_being_edited = runs.front().dirty && project_.resolve("HEAD") == runs.front().commit &&
                                project_.repository->is_dirty();
   if (!is_being_edited) return representative(std::move(runs));
   keep_newest_with_its_shards(runs);

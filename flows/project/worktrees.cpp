@@ -26,11 +26,6 @@ std::vector<std::string> record_of(const fs::path& top) {
   return is_built ? non_empty_lines(read_text(sibling_of(top, "built"))) : std::vector<std::string>();
 }
 
-std::string stamp_in(const fs::path& top) {
-  const std::vector<std::string> record = record_of(top);
-  return record.empty() ? "" : record.front();
-}
-
 void add_stamps(const fs::path& path, std::vector<std::string>& stamps) {
   stamps.push_back(path.string() + stamp_of(path));
   if (!fs::is_directory(fs::symlink_status(path))) return;
@@ -75,7 +70,8 @@ Worktree choose_worktree(const fs::path& folder, const std::string& stamp, const
     if (is_new && !free.empty()) break;
     Worktree worktree{.top = top, .lock = try_lock_file(sibling_of(top, "lock"))};
     if (!worktree.lock.is_open()) continue;
-    const std::string held = stamp_in(top);
+    const std::vector<std::string> record = record_of(top);
+    const std::string held = record.empty() ? "" : record.front();
     if (is_new || held == stamp) return worktree;
     if (wanted_next.empty() || !held.starts_with(wanted_next)) free.push_back(std::move(worktree));
   }
@@ -92,14 +88,12 @@ bool has_python_build(const Config& config, const fs::path& root) {
 }
 
 void copy_over(const fs::path& from, const fs::path& to) {
+  fs::remove_all(to);
   // Of a changed submodule, only the tracked files are copied.
-  if (const std::optional<Repository> inner =
-          fs::exists(from / ".git") ? Repository::find(from) : std::nullopt) {
-    fs::remove_all(to);
+  if (const auto inner = fs::exists(from / ".git") ? Repository::find(from) : std::nullopt) {
     for (const std::string& file : inner->tracked_files()) copy_over(from / file, to / file);
     return;
   }
-  fs::remove_all(to);
   const fs::file_status status = fs::symlink_status(from);
   if (!fs::is_regular_file(status) && !fs::is_symlink(status)) return;
   fs::create_directories(to.parent_path());

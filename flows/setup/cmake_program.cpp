@@ -10,13 +10,6 @@
 namespace pawl::flows::setup {
 namespace {
 
-std::vector<std::string> words_in(std::string text) {
-  for (const char* blank : {"\n", "\t", "\""}) text = replaced(std::move(text), blank, " ");
-  std::vector<std::string> words = split(text, ' ');
-  std::erase(words, "");
-  return words;
-}
-
 std::vector<CMakeCall> calls_in(const std::string& text) {
   std::string code;
   for (const std::string& line : split(text, '\n')) code += line.substr(0, line.find('#')) + "\n";
@@ -25,7 +18,8 @@ std::vector<CMakeCall> calls_in(const std::string& text) {
     const std::size_t open = statement.find('(');
     if (open == std::string::npos) continue;
     CMakeCall call{lower(trim(statement.substr(0, open)))};
-    for (std::string& word : words_in(statement.substr(open + 1))) call.push_back(std::move(word));
+    const std::string arguments = replaced(statement.substr(open + 1), "\"", " ");
+    for (const std::string_view word : split_words(arguments)) call.emplace_back(word);
     calls.push_back(std::move(call));
   }
   return calls;
@@ -90,12 +84,12 @@ std::vector<std::string> CMakeFiles::settings_for(const std::vector<fs::path>& l
   std::vector<std::string> settings;
   for (const fs::path& list : lists) {
     const auto leads_to_source = [&](const CMakeCall& call) {
-      if (call.size() > 1 && call[0] == "add_subdirectory")
-        return is_below(source,
-                        (list.parent_path() /
-                         call[1].substr(call[1].rfind("}/") == npos ? 0 : call[1].rfind("}/") + 2) / "x")
-                            .lexically_normal()
-                            .parent_path());
+      if (call.size() > 1 && call[0] == "add_subdirectory") {
+        const std::size_t variable_end = call[1].rfind("}/");
+        const fs::path folder =
+            list.parent_path() / call[1].substr(variable_end == npos ? 0 : variable_end + 2);
+        return is_below(source, (folder / "x").lexically_normal().parent_path());
+      }
       return std::any_of(call.begin() + 1, call.end(), [&](const std::string& word) {
         return names_file(word, list.parent_path(), source);
       });

@@ -115,18 +115,19 @@ class Finder {
     if (key == "pytest") return pytest_files_.push_back(file);
     if (key == "asv") {
       add_once(benchmarks_.builds, python_build(tree_, file, {"asv_runner", "pympler"}));
-      return add_entry(detector, file, "asv", worker_word(file));
+      return benchmarks_.add({detector.tool, file, "asv", detector.key, worker_word(file)});
     }
     if (file.extension() == ".py") {
       add_once(benchmarks_.builds, python_build(tree_, file, {}));
-      return add_entry(detector, file, file.stem(), file);
+      return benchmarks_.add({detector.tool, file, file.stem(), detector.key, file});
     }
     const std::vector<fs::path> manifests = tree_.above(file, detector.manifest);
     const fs::path folder = manifests.empty() ? fs::path() : manifests.front().parent_path();
     const std::string word = replaced(lower(detector.tool), " ", "-");
     add_once(benchmarks_.builds, in_folder(folder, detector.build));
-    add_entry(detector, file, folder.empty() ? word : word + "-" + folder.filename().string(),
-              key == "go" ? worker_word("./" + (folder / "...").string()) : in_folder(folder, detector.text));
+    benchmarks_.add(
+        {detector.tool, file, folder.empty() ? word : word + "-" + folder.filename().string(), detector.key,
+         key == "go" ? worker_word("./" + (folder / "...").string()) : in_folder(folder, detector.text)});
   }
 
   FoundBenchmarks finish() && {
@@ -150,11 +151,6 @@ class Finder {
         std::string_view(detector.key) == "command" ? shell_word(program.path) : program.path.string();
     benchmarks_.add({detector.tool, file, program.path.filename(), detector.key,
                      replaced(detector.text, "{}", word), program.target.empty()});
-  }
-
-  void add_entry(const Detector& detector, const fs::path& file, const std::string& name,
-                 const std::string& text) {
-    benchmarks_.add({detector.tool, file, name, detector.key, text});
   }
 
   const SourceTree& tree_;

@@ -124,8 +124,8 @@ std::string python_build(const SourceTree& tree, const fs::path& file,
   // requirements.
   Requirements needed = harness.empty() || is_asv ? Requirements() : requirements_of(tree, folder);
   if (is_asv) add_asv_matrix(tree.text_of(file), needed);
-  if (!package && tree.files().contains("requirements.txt")) needed.files.emplace_back("requirements.txt");
   if (!package) {
+    if (tree.files().contains("requirements.txt")) needed.files.emplace_back("requirements.txt");
     const toml::table manifest = manifest_in(tree, folder);
     if (const toml::array* needs = manifest["project"]["dependencies"].as_array()) {
       for (const toml::node& need : *needs) add_once(needed.packages, need.value_or(std::string()));

@@ -22,8 +22,6 @@ WorktreeRequest fresh_copy(const Project& project) {
           OtherSubmodules::left_out};
 }
 
-bool has_commit(const Project& project) { return project.repository && project.repository->resolve("HEAD"); }
-
 void check_out_submodules(const Project& project) {
   const std::string update = "git submodule update --init --recursive";
   if (!fs::exists(project.root / ".gitmodules") ||
@@ -60,8 +58,7 @@ void say_estimate(const Config& config, const Run& run, Seconds reading) {
   const Seconds round = 2 * reading;
   inform(fmt::format(
       "{} ran{}. Besides two builds, a pull request will take from about {} if it touches no case to {} if "
-      "it "
-      "touches all.",
+      "it touches all.",
       count_of(count(Status::ok), "case"),
       count(Status::skipped) == 0 ? "" : fmt::format(", beside {} skipped", count(Status::skipped)),
       format_duration(round),
@@ -84,7 +81,7 @@ void warn_on_failure(Action action) {
 std::vector<fs::path> built_benchmark_programs() {
   const Project project = open_project(std::nullopt, std::nullopt);
   std::vector<fs::path> programs;
-  if (!has_commit(project)) return programs;
+  if (!project.resolve("HEAD")) return programs;
   warn_on_failure([&] {
     check_out_submodules(project);
     const Worktree built = build_revision(project, project.config, fresh_copy(project));
@@ -107,10 +104,10 @@ void try_project() {
   warn_on_failure([&] {
     if (project.repository) check_out_submodules(project);
     const Measurement measured =
-        has_commit(project) ? build_side(project, project.config, {},
-                                         {.worktree = fresh_copy(project), .reading = FirstReading::full})
-                                  .measured
-                            : measure_checkout(project, {}, FileLog::off);
+        project.resolve("HEAD") ? build_side(project, project.config, {},
+                                             {.worktree = fresh_copy(project), .reading = FirstReading::full})
+                                      .measured
+                                : measure_checkout(project, {}, FileLog::off);
     Seconds reading{};
     for (const CaseResult& result : measured.execution.run.results)
       reading += result.duration.value_or(Seconds(0));

@@ -157,8 +157,7 @@ Merged merge_folder(const fs::path& folder) {
   std::vector<judge::JobReport> jobs;
   jobs.reserve(files.job_folders.size());
   for (const fs::path& job : files.job_folders) jobs.push_back(read_job(job, claims));
-  judge::MergedJobs merged = judge::merge_jobs(std::move(jobs), plan);
-  return {std::move(merged.verdict), std::move(merged.runs), claims.pr()};
+  return {judge::merge_jobs(std::move(jobs), plan).verdict, claims.pr()};
 }
 
 }  // namespace pawl::flows

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "core/io/files.h"
 #include "regress/judge/verdict.h"
@@ -11,9 +10,7 @@ namespace pawl::flows {
 
 struct Merged {
   judge::Verdict verdict;  // `head.commit` is the one commit that every job, and the plan, names.
-  // Attempts that a re-run replaced are left out. There are no runs if only the plan arrived.
-  std::vector<Run> runs;
-  std::optional<int> pr;  // The number is only what the runs claim, and is not checked.
+  std::optional<int> pr;   // The number is only what the runs claim, and is not checked.
 };
 
 // `folder` holds, at any depth, each job's results.json and verdict.json, and perhaps plan.json. None of

@@ -30,7 +30,10 @@ double typical(const SecondsByRun& runs) {
   return median(newest);
 }
 
-runner::Durations typical_durations(const std::vector<store::PastDuration>& past) {
+runner::Durations stored_durations(const Project& project) {
+  if (!project.has_store()) return {};
+  std::vector<store::PastDuration> past;
+  OptionalStore(project).use([&](store::Store& store) { past = store.recent_durations(project.name); });
   std::map<CaseId, SecondsByRun> cases;
   std::map<std::string, SecondsByRun> suites;
   for (const store::PastDuration& one : past) {
@@ -40,14 +43,6 @@ runner::Durations typical_durations(const std::vector<store::PastDuration>& past
   runner::Durations durations;
   for (const auto& [id, runs] : cases) durations.cases[id] = typical(runs);
   for (const auto& [name, runs] : suites) durations.commands[name] = typical(runs);
-  return durations;
-}
-
-runner::Durations stored_durations(const Project& project) {
-  if (!project.has_store()) return {};
-  runner::Durations durations;
-  OptionalStore(project).use(
-      [&](store::Store& store) { durations = typical_durations(store.recent_durations(project.name)); });
   return durations;
 }
 

@@ -36,17 +36,6 @@ std::vector<int> pulls_at(const FinishedRun& run, const std::optional<int>& tagg
   return numbers;
 }
 
-Merged merged_for(const std::string& commit, const fs::path& artifacts) {
-  Merged merged = merge_folder(artifacts);
-  if (!commit.empty() && merged.verdict.head.commit != commit) {
-    throw InputError(
-        artifacts.string(),
-        fmt::format("these results are of commit '{}', and the run is of {}; run the benchmarks again",
-                    short_commit(merged.verdict.head.commit), short_commit(commit)));
-  }
-  return merged;
-}
-
 class Publication {
  public:
   Publication(const Project& project, const PublishOptions& options,
@@ -93,7 +82,12 @@ class Publication {
  private:
   [[nodiscard]] Merged merge_or_tell(const PublishTarget& target, const std::string& commit) const {
     try {
-      return merged_for(commit, options_.artifacts);
+      Merged merged = merge_folder(options_.artifacts);
+      if (commit.empty() || merged.verdict.head.commit == commit) return merged;
+      throw InputError(
+          options_.artifacts.string(),
+          fmt::format("these results are of commit '{}', and the run is of {}; run the benchmarks again",
+                      short_commit(merged.verdict.head.commit), short_commit(commit)));
     } catch (const InputError&) {
       publish_error(target);
       throw;

@@ -81,7 +81,7 @@ class RowWriter {
     cells_.push_back(std::move(cell));
   }
   void number(const std::string& title, Number value) {
-    columns_.push_back({title, true});
+    columns_.push_back({.title = title, .numeric = true});
     cells_.push_back(report::raw_number(value));
   }
   void flag(const std::string& title, bool value) { text(title, value ? "True" : "False"); }
