@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include "core/io/log.h"
+#include "core/process/secrets.h"
 #include "core/results/result_file.h"
 #include "core/text/text.h"
-#include "flows/ci/base_job.h"
 #include "flows/ci/judge_change.h"
 #include "flows/compare/baseline.h"
+#include "flows/compare/comparison.h"
 #include "flows/github/fetch.h"
 #include "flows/github/job_selection.h"
 #include "flows/github/job_summary.h"
@@ -16,6 +17,7 @@
 #include "flows/nightly/nightly.h"
 #include "flows/project/output_folder.h"
 #include "flows/torchao/model_results.h"
+#include "runner/machine/hardware.h"
 
 namespace pawl::flows {
 namespace {
@@ -36,6 +38,23 @@ void require_benchmarks(const Project& project, const runner::CaseQuery& query) 
                    fs::exists(project.config_file)
                        ? "it names no benchmarks; add yours under 'benchmarks:'"
                        : "there is no such file, so this project has no benchmarks; start with `pawl init`");
+}
+
+// Records that the commit could not be built or listed, so that a change which mends it counts as a repair.
+// The stored run is dirty, so it is never a baseline.
+void record_build_failure(const Project& project, OptionalStore& store, const std::string& error) {
+  const std::string commit = commit_to_measure(project);
+  if (commit.empty() || project.event.pull_request || project.repository->is_dirty()) return;
+  Run run{.project = project.name,
+          .commit = commit,
+          .branch = project.current_branch(),
+          .time = now(),
+          .hardware = runner::this_hardware(),
+          .dirty = true,
+          .interrupted = true,
+          .results = {build_failure(masked(split(error, '\n').front()))}};
+  run.id = run_id(run);
+  store.record(run);
 }
 
 Measurement measure_head(const Project& project, const MeasureOptions& options, OptionalStore& store) {

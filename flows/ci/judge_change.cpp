@@ -1,17 +1,17 @@
 #include "flows/ci/judge_change.h"
 
 #include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "core/results/gpu_hardware.h"
 #include "core/results/result_file.h"
-#include "flows/ci/base_job.h"
-#include "flows/compare/accepted_file.h"
-#include "flows/compare/base_reuse.h"
+#include "flows/compare/baseline.h"
 #include "flows/compare/comparison.h"
-#include "flows/history/series_history.h"
+#include "flows/compare/own_edits.h"
+#include "flows/compare/retries.h"
+#include "flows/github/post_verdict.h"
+#include "flows/history/history.h"
 #include "regress/judge/environment.h"
 #include "regress/judge/shards/missing_shards.h"
 #include "regress/judge/stored_evidence.h"
@@ -19,6 +19,22 @@
 
 namespace pawl::flows {
 namespace {
+
+// Whether the job of `commit` had `failure` too, so that a change which mends it is a repair. The store is
+// asked first, and GitHub's commit status if the store has no run. `stored` are the base's runs.
+bool failed_in_own_job(const Project& project, OptionalStore& store, const std::string& commit,
+                       const std::vector<Run>& stored, const CaseResult& failure) {
+  std::vector<Run> runs = stored;
+  if (is_build_failure(failure)) {
+    store.use([&](store::Store& open) { runs = open.runs_of(project.name, commit, std::nullopt); });
+    store.close();
+  }
+  // The newest run counts, as a job that failed may have been run again.
+  if (runs.empty() || runs.front().commit != commit) return status_tells_of_failure(commit);
+  const std::vector<CaseResult>& results = runs.front().results;
+  return is_build_failure(failure) ? std::any_of(results.begin(), results.end(), is_build_failure)
+                                   : has_same_failure(results, failure);
+}
 
 class ChangeJudge {
  public:

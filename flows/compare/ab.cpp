@@ -1,14 +1,13 @@
 #include "flows/compare/ab.h"
 
 #include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/io/log.h"
 #include "core/process/secrets.h"
 #include "flows/compare/baseline.h"
-#include "flows/compare/benchmark_files.h"
 #include "flows/compare/comparison.h"
+#include "flows/compare/own_edits.h"
 #include "flows/compare/rounds.h"
 #include "flows/compare/runnables.h"
 #include "runner/machine/hardware.h"

@@ -8,7 +8,7 @@
 #include "core/io/log.h"
 #include "core/process/secrets.h"
 #include "core/text/text.h"
-#include "flows/compare/benchmark_files.h"
+#include "flows/compare/own_edits.h"
 #include "flows/compare/retries.h"
 
 namespace pawl::flows {

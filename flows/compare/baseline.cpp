@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <functional>
+#include <map>
 
 #include "core/io/log.h"
 #include "core/text/text.h"
-#include "flows/compare/benchmark_files.h"
-#include "flows/history/series_history.h"
+#include "flows/compare/own_edits.h"
+#include "flows/history/history.h"
+#include "regress/judge/environment.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/steps/config_changes.h"
 
@@ -73,6 +76,22 @@ std::vector<store::SeriesKey> series_of(const std::vector<Run>& runs, const std:
     }
   }
   return series;
+}
+
+// The stored run must report every part of the head's toolchain, as a part that it omits may have been
+// anything.
+bool has_same_toolchain(const Run& stored, const Run& head) {
+  return std::includes(stored.toolchain.begin(), stored.toolchain.end(), head.toolchain.begin(),
+                       head.toolchain.end());
+}
+
+bool has_values_for(const CaseResult& base, const CaseResult& head) {
+  if (head.status == Status::skipped) return true;
+  const auto has = [&](const char* name) {
+    const auto found = base.metrics.find(name);
+    return !head.metrics.contains(name) || (found != base.metrics.end() && is_valid(name, found->second));
+  };
+  return base.status == Status::ok && has("time") && has("instructions");
 }
 
 }  // namespace
@@ -168,6 +187,39 @@ void note_stand_ins(const Project& project, const std::string& base, const std::
                     is_only_source ? "run" : "value for some cases", short_commit(commit),
                     count_of(project.repository->commits_between(commit, base), "commit")));
   }
+}
+
+bool measures_differently(const Project& project, const std::string& commit) {
+  const Config& now = project.config;
+  // A pawl.yml that git does not track is taken to have been the same at every commit.
+  const Config before = project.config_at(commit).value_or(now);
+  const auto suite_changed = [&](const BenchmarkEntry& entry) {
+    const std::optional<std::string> text =
+        entry.suite.empty() ? std::nullopt : project.file_at(commit, entry.suite);
+    return text && fs::exists(project.root / entry.suite) && *text != read_text(project.root / entry.suite);
+  };
+  return before.build != now.build ||
+         !std::equal(before.benchmarks.begin(), before.benchmarks.end(), now.benchmarks.begin(),
+                     now.benchmarks.end(), std::mem_fn(&BenchmarkEntry::runs_like)) ||
+         std::any_of(now.benchmarks.begin(), now.benchmarks.end(), suite_changed);
+}
+
+bool can_reuse_base(const std::vector<Run>& stored, const std::string& base, const Run& head) {
+  std::vector<const Run*> whole;
+  std::map<CaseId, const CaseResult*> newest;
+  for (const Run& run : stored) {
+    if (run.commit != base || !judge::same_hardware(run, head)) continue;
+    // Runs come newest first, and a run of another toolchain makes all older runs unusable.
+    if (!has_same_toolchain(run, head)) break;
+    for (const CaseResult& result : run.results) newest.emplace(result.id, &result);
+    if (!run.interrupted && std::none_of(run.results.begin(), run.results.end(), is_command_failure))
+      whole.push_back(&run);
+  }
+  return std::all_of(head.results.begin(), head.results.end(), [&](const CaseResult& result) {
+    if (const auto found = newest.find(result.id); found != newest.end())
+      return has_values_for(*found->second, result);
+    return std::any_of(whole.begin(), whole.end(), [&](const Run* run) { return run->selected(result); });
+  });
 }
 
 }  // namespace pawl::flows

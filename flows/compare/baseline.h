@@ -1,4 +1,4 @@
-// Finds the commit that a run is judged against, and loads what the store has for that commit.
+// Finds the commit that a run is judged against, loads its stored values, and decides whether they will do.
 #pragma once
 
 #include <optional>
@@ -47,5 +47,12 @@ void describe_change(const Project& project, const Base& base, const Run& head,
 // Adds a note for each commit among `runs` that is an ancestor standing in for the base.
 void note_stand_ins(const Project& project, const std::string& base, const std::vector<Run>& runs,
                     judge::Verdict& verdict);
+
+// Whether the checkout's build, benchmarks or suite files differ from the commit's.
+[[nodiscard]] bool measures_differently(const Project& project, const std::string& commit);
+
+// Whether `stored` has a good value of the base commit itself, from the head's toolchain, for every case that
+// both sides have. A stored failure is never enough, as the machine may have caused it.
+[[nodiscard]] bool can_reuse_base(const std::vector<Run>& stored, const std::string& base, const Run& head);
 
 }  // namespace pawl::flows

@@ -7,7 +7,7 @@
 #include "core/io/files.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
-#include "flows/history/series_history.h"
+#include "flows/history/history.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
 #include "runner/formats/series_csv.h"

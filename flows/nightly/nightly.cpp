@@ -6,8 +6,7 @@
 #include "core/io/log.h"
 #include "core/text/text.h"
 #include "flows/github/fetch.h"
-#include "flows/nightly/with_history.h"
-#include "flows/nightly/without_history.h"
+#include "flows/nightly/nights.h"
 
 namespace pawl::flows {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/results/gpu_hardware.h"
 #include "core/text/text.h"
 #include "flows/compare/ab.h"
-#include "flows/compare/accepted_file.h"
+#include "flows/compare/own_edits.h"
 #include "flows/github/fetch.h"
 #include "flows/nightly/alert_commands.h"
 #include "regress/judge/steps/accepted.h"

@@ -1,11 +1,11 @@
-#include "flows/nightly/with_history.h"
-
+// The nightly of a project that has history, which finds level changes in the stored runs.
 #include <fmt/core.h>
 #include <algorithm>
 
 #include "core/text/text.h"
 #include "flows/history/commit_order.h"
 #include "flows/nightly/life_cycle.h"
+#include "flows/nightly/nights.h"
 #include "flows/nightly/store_memory.h"
 
 namespace pawl::flows {

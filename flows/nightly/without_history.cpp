@@ -1,5 +1,4 @@
-#include "flows/nightly/without_history.h"
-
+// The nightly of a project that has no history, which finds level changes by one paired run.
 #include <fmt/core.h>
 #include <tuple>
 
@@ -7,6 +6,7 @@
 #include "flows/history/commit_order.h"
 #include "flows/nightly/issue_memory.h"
 #include "flows/nightly/life_cycle.h"
+#include "flows/nightly/nights.h"
 
 namespace pawl::flows {
 namespace {

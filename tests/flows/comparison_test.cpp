@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "flows/compare/base_reuse.h"
+#include "flows/compare/baseline.h"
 #include "flows/compare/pairing.h"
 #include "runner/adapters/adapter.h"
 

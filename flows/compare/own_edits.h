@@ -1,10 +1,12 @@
-// Finds the files of a change that are benchmarks, and the edits by which a change could let itself pass.
+// Finds the edits by which a change could let itself pass: to its benchmarks, to its rules and to
+// pawl-accepted.yml.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/config/acceptances.h"
 #include "flows/project/project.h"
 #include "regress/judge/verdict.h"
 
@@ -18,5 +20,11 @@ namespace pawl::flows {
 // head is the working tree.
 void note_own_edits(const Project& project, const std::string& base, const std::optional<std::string>& head,
                     judge::Verdict& verdict);
+
+// Returns the lines of the head's pawl-accepted.yml, and marks those that the base already has. With no
+// `head_commit`, the head is the working tree. Throws InputError if the head's file is wrong.
+[[nodiscard]] std::vector<Acceptance> acceptances_between(const Project& project,
+                                                          const std::optional<std::string>& base_commit,
+                                                          const std::optional<std::string>& head_commit);
 
 }  // namespace pawl::flows

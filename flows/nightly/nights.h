@@ -1,4 +1,4 @@
-// The nightly of a project that has history, which finds level changes in the stored runs.
+// The two ways in which a night finds level changes: in the stored runs, or by one paired run.
 #pragma once
 
 #include "flows/nightly/alert_delivery.h"
@@ -13,5 +13,10 @@ namespace pawl::flows {
                                                                         const NightlyOptions& options,
                                                                         OptionalStore& history,
                                                                         Announcer& announcer);
+
+// Pairs the checkout's commit with the previous night's. `why` says why history is off.
+[[nodiscard]] report::NightlyReport nightly_without_history(const Project& project,
+                                                            const NightlyOptions& options,
+                                                            const std::string& why, Announcer& announcer);
 
 }  // namespace pawl::flows
