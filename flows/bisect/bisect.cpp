@@ -43,15 +43,14 @@ Rows sorted(const Rows& rows) {
 Rows worth_narrowing(const Rows& rows, const Rows& asked) {
   Rows bad;
   // A single reading of a noisy value, such as resident memory, is no ground for a search.
-  std::copy_if(rows.begin(), rows.end(), std::back_inserter(bad), [&](const judge::Row& row) {
+  std::ranges::copy_if(rows, std::back_inserter(bad), [&](const judge::Row& row) {
     return (row.verdict == judge::RowVerdict::regressed || row.verdict == judge::RowVerdict::failed) &&
            (!asked.empty() || row.blocks || (!row.ignored && row.evidence != judge::Evidence::tolerance));
   });
   // Counting is quicker and surer than timing, where the count explains the time.
   Rows kept;
-  std::copy_if(bad.begin(), bad.end(), std::back_inserter(kept), [&](const judge::Row& row) {
-    return row.evidence != judge::Evidence::paired ||
-           std::none_of(bad.begin(), bad.end(), [&](const judge::Row& count) {
+  std::ranges::copy_if(bad, std::back_inserter(kept), [&](const judge::Row& row) {
+    return row.evidence != judge::Evidence::paired || std::ranges::none_of(bad, [&](const judge::Row& count) {
              return count.id == row.id && count.metric == "instructions" &&
                     2 * worsening(count).value_or(0) >= worsening(row).value_or(0);
            });
@@ -68,8 +67,9 @@ void drop_vague_ranges(Bisection& bisection) {
   }
   std::erase_if(bisection.culprits, [&](const Culprit& culprit) {
     const bool is_vague = culprit.kind == BisectOutcome::inconclusive &&
-                          std::any_of(culprit.commits.begin(), culprit.commits.end(),
-                                      [&](const NamedCommit& one) { return contains(found, one.commit); });
+                          std::ranges::any_of(culprit.commits, [&](const NamedCommit& one) {
+                            return contains(found, one.commit);
+                          });
     if (is_vague) {
       bisection.notes.push_back(fmt::format("For {} series, the noise allowed no more than the range {}..{}.",
                                             culprit.rows.size(), short_commit(culprit.parent),
@@ -83,7 +83,7 @@ void conclude(const Repository& repository, Bisection& bisection) {
   drop_vague_ranges(bisection);
   std::vector<Culprit>& culprits = bisection.culprits;
   for (Culprit& culprit : culprits) culprit.rows = sorted(culprit.rows);
-  std::stable_sort(culprits.begin(), culprits.end(), [&](const Culprit& a, const Culprit& b) {
+  std::ranges::stable_sort(culprits, [&](const Culprit& a, const Culprit& b) {
     return repository.commits_between(bisection.good, a.commits.back().commit) <
            repository.commits_between(bisection.good, b.commits.back().commit);
   });
@@ -138,7 +138,7 @@ Bisection bisect(const Project& project, const BisectRequest& request) {
   const auto has_both_sides = [](const judge::Row& row) {
     return (row.base && row.head) || row.verdict == judge::RowVerdict::broken_trunk;
   };
-  if (bisection.culprits.empty() && std::none_of(ends.rows.begin(), ends.rows.end(), has_both_sides)) {
+  if (bisection.culprits.empty() && std::ranges::none_of(ends.rows, has_both_sides)) {
     throw InputError(fmt::format(
         "no selected case has a value at both {} and {}; check the selection with `pawl list`, or start from "
         "a commit that has the benchmark",

@@ -56,7 +56,7 @@ void keep_cases_of(const std::vector<judge::Row>& targets, runner::Plan& plan) {
     const auto is_same = [&](const runner::PlannedCase& other) {
       return other.empty_result.id == planned.empty_result.id && other.measure == measure;
     };
-    if (std::none_of(kept.begin(), kept.end(), is_same)) kept.push_back(std::move(planned));
+    if (std::ranges::none_of(kept, is_same)) kept.push_back(std::move(planned));
   };
   for (const runner::PlannedCase& planned : plan.cases) {
     for (const judge::Row& target : targets) {
@@ -71,12 +71,11 @@ void keep_cases_of(const std::vector<judge::Row>& targets, runner::Plan& plan) {
 
 void drop_idle_commands(const std::vector<judge::Row>& targets, runner::Plan& plan) {
   const auto comes_from_worker = [&](const judge::Row& target) {
-    return std::any_of(plan.cases.begin(), plan.cases.end(), [&](const runner::PlannedCase& planned) {
-      return planned.empty_result.id == target.id;
-    });
+    return std::ranges::any_of(
+        plan.cases, [&](const runner::PlannedCase& planned) { return planned.empty_result.id == target.id; });
   };
   std::erase_if(plan.commands, [&](const runner::PlannedCommand& command) {
-    return std::none_of(targets.begin(), targets.end(), [&](const judge::Row& target) {
+    return std::ranges::none_of(targets, [&](const judge::Row& target) {
       return target.suite.empty() ? !comes_from_worker(target) : target.suite == command.name;
     });
   });
@@ -164,8 +163,8 @@ std::optional<judge::Verdict> ComparisonCache::compare(const std::string& base, 
   BaseSide* const base_side = head_side != nullptr ? built(base, head) : nullptr;
   if (base_side == nullptr) return std::nullopt;
   const auto is_wanted = [&](const judge::Row& row) {
-    return targets.empty() || std::any_of(targets.begin(), targets.end(),
-                                          [&](const judge::Row& target) { return concerns(row, target); });
+    return targets.empty() ||
+           std::ranges::any_of(targets, [&](const judge::Row& target) { return concerns(row, target); });
   };
   judge::Verdict verdict =
       compare_sides(project_, *base_side, *head_side->built, {options_, judge_options(project_), is_wanted})

@@ -36,8 +36,7 @@ std::string range_text(const Culprit& culprit) {
 
 std::string no_change_text(const Bisection& bisection) {
   const auto any = [&](judge::RowVerdict verdict) {
-    return std::any_of(bisection.rows.begin(), bisection.rows.end(),
-                       [&](const judge::Row& row) { return row.verdict == verdict; });
+    return std::ranges::any_of(bisection.rows, [&](const judge::Row& row) { return row.verdict == verdict; });
   };
   return fmt::format("The change does not reproduce here between {} and {}{}.", short_commit(bisection.good),
                      short_commit(bisection.bad),

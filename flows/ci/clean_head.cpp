@@ -35,7 +35,7 @@ judge::Doubt doubt_of_copy(const std::string& failure, const CheckoutFiles& file
 std::vector<CaseResult> failures_by_chance(Measurement checkout, const Run& copy,
                                            const MeasureOptions& options) {
   return retry_failures(checkout, nullptr, options.accuracy, [&](const CaseResult& failure) {
-    return std::none_of(copy.results.begin(), copy.results.end(), [&](const CaseResult& result) {
+    return std::ranges::none_of(copy.results, [&](const CaseResult& result) {
       return result.id == failure.id && is_failure(result.status);
     });
   });
@@ -67,7 +67,7 @@ std::optional<std::string> reconcile(const Measurement& checkout, Measurement& c
     if (result.status != Status::skipped) in_checkout.erase(result.id);
   }
   // A command that fails in both the checkout and the copy may hide the cases that come after the failure.
-  const bool has_all_cases = std::none_of(results.begin(), results.end(), is_command_failure);
+  const bool has_all_cases = std::ranges::none_of(results, is_command_failure);
   for (const auto& [id, result] : in_checkout) {
     if (result.status == Status::ok && has_all_cases && !lost)
       lost = fmt::format("'{}' does not run there", id.label());

@@ -32,7 +32,7 @@ bool failed_in_own_job(const Project& project, OptionalStore& store, const std::
   // The newest run counts, as a job that failed may have been run again.
   if (runs.empty() || runs.front().commit != commit) return status_tells_of_failure(commit);
   const std::vector<CaseResult>& results = runs.front().results;
-  return is_build_failure(failure) ? std::any_of(results.begin(), results.end(), is_build_failure)
+  return is_build_failure(failure) ? std::ranges::any_of(results, is_build_failure)
                                    : has_same_failure(results, failure);
 }
 
@@ -58,7 +58,7 @@ class ChangeJudge {
     judging.acceptances = acceptances_between(project, base.commit, std::nullopt);
     judging.offer_accept_lines = true;
     can_reuse_base_ = base.commit && !measures_differently(project, *base.commit) &&
-                      std::all_of(head_runs_.begin(), head_runs_.end(), [&](const Run& run) {
+                      std::ranges::all_of(head_runs_, [&](const Run& run) {
                         return can_reuse_base(stored_.runs, *base.commit, run);
                       });
     judging.history = stored_.history;
@@ -100,7 +100,7 @@ class ChangeJudge {
     if (!base_.commit || project_.event.is_schedule()) return false;
     if (!can_reuse_base_ || head_.copy || head_.doubt) return true;
     const std::vector<judge::Row> rows = judge::judge_runs(stored_.runs, head_runs_, request_.judging).rows;
-    return !std::all_of(rows.begin(), rows.end(), [&](const judge::Row& row) {
+    return !std::ranges::all_of(rows, [&](const judge::Row& row) {
       return is_cleared_by_history(row) ||
              judge::is_settled_by_stored_value(row, row.policy(project_.config.rules));
     });
@@ -165,26 +165,24 @@ class ChangeJudge {
   // Whether a run of the base commit itself has a result that fits.
   template <typename Fits>
   [[nodiscard]] bool base_has(const std::vector<Run>& runs, Fits fits) const {
-    return std::any_of(runs.begin(), runs.end(), [&](const Run& run) {
-      return run.commit == base_.commit && std::any_of(run.results.begin(), run.results.end(), fits);
+    return std::ranges::any_of(runs, [&](const Run& run) {
+      return run.commit == base_.commit && std::ranges::any_of(run.results, fits);
     });
   }
 
   [[nodiscard]] bool has_only_exact_rows() const {
     const std::vector<judge::Row> rows = judge::judge_runs(stored_.runs, head_runs_, request_.judging).rows;
-    return std::none_of(rows.begin(), rows.end(), [](const judge::Row& row) {
-      return row.is_noisy && row.has_direction && !row.ignored;
-    });
+    return std::ranges::none_of(
+        rows, [](const judge::Row& row) { return row.is_noisy && row.has_direction && !row.ignored; });
   }
 
   // Whether a benchmark opened any of the changed files. An edit to another file cannot reach what has been
   // built already.
   [[nodiscard]] bool has_used_any(const std::vector<std::string>& changed) const {
-    return std::any_of(changed.begin(), changed.end(), [&](const std::string& file) {
+    return std::ranges::any_of(changed, [&](const std::string& file) {
       const auto& logs = head_.checkout.measured.files;
-      return std::any_of(logs.begin(), logs.end(), [&](const auto& log) {
-        return log.second.contains(project_.repository->root() / file);
-      });
+      return std::ranges::any_of(
+          logs, [&](const auto& log) { return log.second.contains(project_.repository->root() / file); });
     });
   }
 
@@ -210,8 +208,7 @@ class ChangeJudge {
     // The run may be a baseline for other jobs only if it had no failure, and ran as the commit's own
     // pawl.yml says.
     run.dirty = !is_as_committed || request_.measuring.accuracy.bound ||
-                measures_differently(project_, *base_.commit) ||
-                std::any_of(run.results.begin(), run.results.end(), has_failed);
+                measures_differently(project_, *base_.commit) || std::ranges::any_of(run.results, has_failed);
     run.id = run_id(run);
     store_.record(run);
     store_.close();

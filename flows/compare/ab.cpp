@@ -36,7 +36,7 @@ judge::Verdict compare_revisions(const Project& project, const std::string& base
     return runner::is_model_file(fs::current_path() / word);
   };
   const std::vector<std::string>& words = options.request.patterns;
-  if (project.config.benchmarks.empty() && std::none_of(words.begin(), words.end(), names_models))
+  if (project.config.benchmarks.empty() && std::ranges::none_of(words, names_models))
     throw InputError("pawl.yml names no benchmarks, so nothing would differ; add some under 'benchmarks:'");
   if (head_commit == project.repository->resolve("HEAD") && project.repository->is_dirty())
     warn("uncommitted changes are not part of " + head + "; commit them to have them measured");

@@ -25,21 +25,21 @@ std::set<CaseId> good_cases(const Run& run) {
 std::size_t cases_in_common(const BaseSide& base, const Run& head) {
   if (!base.built) return 0;
   const std::set<CaseId> in_base = good_cases(base.built->run());
-  return std::count_if(head.results.begin(), head.results.end(),
-                       [&](const CaseResult& result) { return in_base.contains(result.id); });
+  return std::ranges::count_if(head.results,
+                               [&](const CaseResult& result) { return in_base.contains(result.id); });
 }
 
 // Whether `one` has an entry that `other` does not run in the same way.
 bool has_other_entry(const Config& one, const Config& other) {
-  return std::any_of(one.benchmarks.begin(), one.benchmarks.end(), [&](const BenchmarkEntry& entry) {
-    return std::none_of(other.benchmarks.begin(), other.benchmarks.end(),
-                        [&](const BenchmarkEntry& kept) { return kept.runs_like(entry); });
+  return std::ranges::any_of(one.benchmarks, [&](const BenchmarkEntry& entry) {
+    return std::ranges::none_of(other.benchmarks,
+                                [&](const BenchmarkEntry& kept) { return kept.runs_like(entry); });
   });
 }
 
 bool has_moved_config(const Project& project, const std::string& commit) {
   const std::vector<std::string> edited = project.repository->changes(commit, std::nullopt).edited;
-  return std::any_of(edited.begin(), edited.end(), [&](const fs::path& file) {
+  return std::ranges::any_of(edited, [&](const fs::path& file) {
     return contains({"pawl.yml", "pawl.yaml"}, file.filename().native()) &&
            !fs::exists(project.repository->root() / file);
   });
@@ -109,7 +109,7 @@ class BaseBuilder {
     const auto is_shared = [&](const CaseResult& result) {
       return has_same_failure(head_.run().results, result);
     };
-    if (std::none_of(run.results.begin(), run.results.end(), is_shared)) return;
+    if (std::ranges::none_of(run.results, is_shared)) return;
     const BaseSide own = has_own_ ? with_own_config() : BaseSide{};
     std::set<std::string> working;
     for (const CaseResult& result : run.results) {
@@ -129,10 +129,10 @@ class BaseBuilder {
   [[nodiscard]] bool fits(const BaseSide& base) const {
     if (!base.built) return false;
     const std::vector<CaseResult> failures = hindering_failures(*base.built, head_.run());
-    return std::none_of(failures.begin(), failures.end(),
-                        [&](const CaseResult& failure) {
-                          return has_dropped_entry_ || is_own_entry(project_, base, failure.suite);
-                        }) &&
+    return std::ranges::none_of(failures,
+                                [&](const CaseResult& failure) {
+                                  return has_dropped_entry_ || is_own_entry(project_, base, failure.suite);
+                                }) &&
            (cases_in_common(base, head_.run()) > 0 || good_cases(head_.run()).empty());
   }
 
@@ -199,8 +199,8 @@ std::optional<std::vector<BenchmarkEntry>> own_entries_at(const Project& project
 bool is_own_entry(const Project& project, const BaseSide& base, const std::string& name) {
   if (!base.own_entries) return false;
   const std::vector<BenchmarkEntry>& entries = project.config.benchmarks;
-  const auto at_head = std::find_if(entries.begin(), entries.end(),
-                                    [&](const BenchmarkEntry& entry) { return entry.name == name; });
+  const auto at_head =
+      std::ranges::find_if(entries, [&](const BenchmarkEntry& entry) { return entry.name == name; });
   // An entry that the head's pawl.yml lacks is the base's own, or was named on the command line.
   return at_head == entries.end() ||
          std::any_of(base.own_entries->begin(), base.own_entries->end(), [&](const BenchmarkEntry& entry) {
@@ -222,9 +222,9 @@ std::vector<CaseResult> hindering_failures(const BuiltSide& base, const Run& hea
   }
   const auto hinders = [&](const CaseResult& result) {
     if (!is_command_failure(result)) return is_failure(result.status) && unmatched.contains(result.id);
-    const bool fails_at_head = std::any_of(
-        head.results.begin(), head.results.end(),
-        [&](const CaseResult& other) { return other.suite == result.suite && is_command_failure(other); });
+    const bool fails_at_head = std::ranges::any_of(head.results, [&](const CaseResult& other) {
+      return other.suite == result.suite && is_command_failure(other);
+    });
     return !fails_at_head &&
            (contains(head.selection.suites, result.suite) ? entries.contains(result.suite) : has_new_entry);
   };

@@ -201,7 +201,7 @@ bool measures_differently(const Project& project, const std::string& commit) {
   return before.build != now.build ||
          !std::equal(before.benchmarks.begin(), before.benchmarks.end(), now.benchmarks.begin(),
                      now.benchmarks.end(), std::mem_fn(&BenchmarkEntry::runs_like)) ||
-         std::any_of(now.benchmarks.begin(), now.benchmarks.end(), suite_changed);
+         std::ranges::any_of(now.benchmarks, suite_changed);
 }
 
 bool can_reuse_base(const std::vector<Run>& stored, const std::string& base, const Run& head) {
@@ -212,13 +212,12 @@ bool can_reuse_base(const std::vector<Run>& stored, const std::string& base, con
     // Runs come newest first, and a run of another toolchain makes all older runs unusable.
     if (!has_same_toolchain(run, head)) break;
     for (const CaseResult& result : run.results) newest.emplace(result.id, &result);
-    if (!run.interrupted && std::none_of(run.results.begin(), run.results.end(), is_command_failure))
-      whole.push_back(&run);
+    if (!run.interrupted && std::ranges::none_of(run.results, is_command_failure)) whole.push_back(&run);
   }
-  return std::all_of(head.results.begin(), head.results.end(), [&](const CaseResult& result) {
+  return std::ranges::all_of(head.results, [&](const CaseResult& result) {
     if (const auto found = newest.find(result.id); found != newest.end())
       return has_values_for(*found->second, result);
-    return std::any_of(whole.begin(), whole.end(), [&](const Run* run) { return run->selected(result); });
+    return std::ranges::any_of(whole, [&](const Run* run) { return run->selected(result); });
   });
 }
 

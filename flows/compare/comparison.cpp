@@ -31,8 +31,8 @@ std::vector<Run> parts_of(const Project& project, const BuiltSide& side) {
 
 std::vector<CaseResult> failures_of(const Run& run) {
   std::vector<CaseResult> failures;
-  std::copy_if(run.results.begin(), run.results.end(), std::back_inserter(failures),
-               [](const CaseResult& result) { return is_failure(result.status); });
+  std::ranges::copy_if(run.results, std::back_inserter(failures),
+                       [](const CaseResult& result) { return is_failure(result.status); });
   return failures;
 }
 
@@ -161,7 +161,7 @@ class SideComparer {
     const auto is_foreign = [](const runner::PlannedCase& planned) {
       return planned.catalog->command.arguments.front().starts_with(runner::builtin_worker().string());
     };
-    if (std::any_of(cases.begin(), cases.end(), is_foreign))
+    if (std::ranges::any_of(cases, is_foreign))
       result_.notes.emplace_back(
           "The built-in benchmarks are this pawl's own on both sides, so they show the machine and not the "
           "change.");
@@ -180,7 +180,7 @@ class SideComparer {
   [[nodiscard]] bool fails_at_base_too(const CaseResult& failure) const {
     const std::vector<Runnable> runnables = Runnables(base_.built->measured).of_result(failure);
     return has_same_failure(passing_base_failures_, failure) ||
-           std::any_of(runnables.begin(), runnables.end(), [&](const Runnable& runnable) {
+           std::ranges::any_of(runnables, [&](const Runnable& runnable) {
              return base_fails_too(
                  runnable.reading(request_.measuring.accuracy, hang_limit_for(runnable.duration)), failure, 1,
                  project_.config.case_budget);
@@ -214,7 +214,7 @@ class SideComparer {
     for (const CaseResult& result : head_.run().results) {
       const auto blocks = [&](const judge::Row& row) { return row.blocks && row.id == result.id; };
       if (is_command_failure(result) && result.status == Status::timeout &&
-          std::any_of(first.rows.begin(), first.rows.end(), blocks))
+          std::ranges::any_of(first.rows, blocks))
         hung.insert(result.suite);
     }
     for (judge::Row& row : first.rows) {

@@ -46,9 +46,10 @@ bool adds_or_deletes_files(const Project& project, const BuiltSide& base, const 
                               "docs/*", ".github/*"},
                              lower(file));
   };
-  return std::any_of(changed.added.begin(), changed.added.end(), matters) ||
-         std::any_of(changed.edited.begin(), changed.edited.end(),
-                     [&](const std::string& file) { return matters(file) && !fs::exists(top / file); });
+  return std::ranges::any_of(changed.added, matters) ||
+         std::ranges::any_of(changed.edited, [&](const std::string& file) {
+           return matters(file) && !fs::exists(top / file);
+         });
 }
 
 }  // namespace
@@ -129,9 +130,9 @@ judge::Likenesses Look::trace_and_compare(const std::vector<const judge::Row*>& 
     const bool can_see_all =
         head->planned->catalog->traces_itself
             ? changes.native.empty()
-            : !changes.has_python &&
-                  std::none_of(changes.native.begin(), changes.native.end(),
-                               [](const auto& file) { return file.second.has_unseen_change; });
+            : !changes.has_python && std::ranges::none_of(changes.native, [](const auto& file) {
+                return file.second.has_unseen_change;
+              });
     if (changes.has_other || !can_see_all) continue;
     Group& group = groups[{row->suite, head->planned->catalog.get(),
                            kManyIterations * iteration_of(*row) <= time_for_each ? kManyIterations : 1}];
@@ -206,8 +207,8 @@ judge::Likeness Look::likeness_of(const overhead::Trace& base, const overhead::T
   if (total == 0 || nameless > kMostNameless * total ||
       moved_in_libraries > std::max(kLeastLibrarySlack, kLibrarySlack * total))
     return judge::Likeness::unknown;
-  const bool has_other_data = std::any_of(changes.native.begin(), changes.native.end(),
-                                          [](const auto& file) { return file.second.has_other_data; });
+  const bool has_other_data =
+      std::ranges::any_of(changes.native, [](const auto& file) { return file.second.has_other_data; });
   return has_other_data ? judge::Likeness::same_code : judge::Likeness::same_code_and_data;
 }
 

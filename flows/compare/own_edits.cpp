@@ -14,11 +14,10 @@ namespace {
 
 bool is_named_by_entry(const Config& config, const fs::path& file) {
   const std::string module = replaced(fs::path(file).replace_extension().string(), "/", ".");
-  return std::any_of(config.benchmarks.begin(), config.benchmarks.end(), [&](const BenchmarkEntry& entry) {
+  return std::ranges::any_of(config.benchmarks, [&](const BenchmarkEntry& entry) {
     std::string text = fmt::format(" {} {} {} ", entry.suite, entry.worker, entry.command);
-    std::replace_if(
-        text.begin(), text.end(),
-        [](char letter) { return std::string_view("\n\t;&|()<>=\"'").find(letter) != npos; }, ' ');
+    std::ranges::replace_if(
+        text, [](char letter) { return std::string_view("\n\t;&|()<>=\"'").find(letter) != npos; }, ' ');
     text = replaced(std::move(text), " ./", " ");
     return text.find(" " + file.string() + " ") != npos ||
            (file.extension() == ".py" && text.find(" -m " + module + " ") != npos);

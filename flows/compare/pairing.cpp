@@ -7,8 +7,7 @@ namespace {
 
 CaseResult first_reading_of(const ReadSide& side, const CaseId& id) {
   const std::vector<CaseResult>& results = side.first_readings.results;
-  return *std::find_if(results.begin(), results.end(),
-                       [&](const CaseResult& result) { return result.id == id; });
+  return *std::ranges::find_if(results, [&](const CaseResult& result) { return result.id == id; });
 }
 
 runner::ReadCommand command_of(const ReadSide& side, const judge::Row& row, Seconds hang_limit) {

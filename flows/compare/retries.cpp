@@ -23,9 +23,8 @@ bool has_passed(const CaseResult& failure, const std::vector<CaseResult>& result
     return result.id == failure.id && result.status != Status::ok &&
            (is_command_failure(result) || !is_command_failure(failure));
   };
-  return std::none_of(results.begin(), results.end(), repeats) &&
-         std::any_of(results.begin(), results.end(),
-                     [&](const CaseResult& result) { return is_part_of(result, failure); });
+  return std::ranges::none_of(results, repeats) &&
+         std::ranges::any_of(results, [&](const CaseResult& result) { return is_part_of(result, failure); });
 }
 
 // Puts the results of a retry in the place of a failure.
@@ -35,8 +34,8 @@ void replace_failure(const CaseResult& failure, const std::vector<CaseResult>& r
   std::erase_if(run.results, [&](const CaseResult& result) { return result.id == failure.id; });
   for (const CaseResult& result : results) {
     if (!is_part_of(result, failure) || !run.selected(result)) continue;
-    const auto known = std::find_if(run.results.begin(), run.results.end(),
-                                    [&](const CaseResult& other) { return other.id == result.id; });
+    const auto known =
+        std::ranges::find_if(run.results, [&](const CaseResult& other) { return other.id == result.id; });
     if (known == run.results.end()) {
       run.results.push_back(result);
     } else {
@@ -59,7 +58,7 @@ Seconds hang_limit_by(const std::optional<Runnables>& other, const CaseResult& f
 }  // namespace
 
 bool has_same_failure(const std::vector<CaseResult>& results, const CaseResult& failure) {
-  return std::any_of(results.begin(), results.end(), [&](const CaseResult& result) {
+  return std::ranges::any_of(results, [&](const CaseResult& result) {
     return result.id == failure.id && judge::is_same_failure(result, failure);
   });
 }
@@ -113,7 +112,7 @@ bool base_fails_too(const runner::Reading& base, const CaseResult& failure, std:
        ++run) {
     const std::vector<CaseResult> results = base();
     const auto is_of_case = [&](const CaseResult& result) { return result.id == failure.id; };
-    const auto found = std::find_if(results.begin(), results.end(), is_of_case);
+    const auto found = std::ranges::find_if(results, is_of_case);
     if (found == results.end() ? failure.reason == runner::kNotPrinted
                                : judge::is_same_failure(*found, failure))
       return true;

@@ -48,9 +48,8 @@ class RoundTaker {
   }
 
   void run(std::mt19937_64& random) {
-    const std::size_t open = std::count_if(states_.begin(), states_.end(), [](const PairingState& state) {
-      return state.need != judge::Need::nothing;
-    });
+    const std::size_t open = std::ranges::count_if(
+        states_, [](const PairingState& state) { return state.need != judge::Need::nothing; });
     if (open == 0) return;
     inform(fmt::format("pairing {} within a budget of {}", count_of(open, "benchmark"),
                        format_duration(budget_.total)));
@@ -160,9 +159,9 @@ class RoundTaker {
   std::string note_failures(std::size_t index, const runner::RoundResult& round) {
     OpenPairing& current = open_pairings_[index];
     const auto concerns = [&](const CaseResult& failure) {
-      return is_command_failure(failure) ||
-             std::any_of(current.rows.begin(), current.rows.end(),
-                         [&](const OpenRow& open) { return open.row->id == failure.id; });
+      return is_command_failure(failure) || std::ranges::any_of(current.rows, [&](const OpenRow& open) {
+               return open.row->id == failure.id;
+             });
     };
     std::string last;
     for (const auto& [side, failures] :

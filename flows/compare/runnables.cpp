@@ -56,9 +56,8 @@ std::optional<Runnable> Runnables::of_metric(const CaseId& id, const std::string
   const auto found = of_workers_.find(id);
   if (found == of_workers_.end()) return std::nullopt;
   const Measure wanted = metric == "instructions" ? Measure::instructions : Measure::time;
-  const auto fitting =
-      std::find_if(found->second.begin(), found->second.end(),
-                   [&](const Runnable& runnable) { return runnable.planned->measure == wanted; });
+  const auto fitting = std::ranges::find_if(
+      found->second, [&](const Runnable& runnable) { return runnable.planned->measure == wanted; });
   return fitting == found->second.end() ? found->second.front() : *fitting;
 }
 

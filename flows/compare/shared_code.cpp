@@ -95,7 +95,7 @@ class SharingCheck {
 
   [[nodiscard]] std::optional<judge::Doubt> find() const {
     for (const auto& [entry, files] : side_.measured.files) {
-      const bool may_use_own = std::any_of(files.begin(), files.end(), [&](const auto& used) {
+      const bool may_use_own = std::ranges::any_of(files, [&](const auto& used) {
         return own_.hold(used.first) || used.second == runner::FileUse::started;
       });
       for (const auto& [file, use] : files) {
@@ -167,8 +167,8 @@ class SharingCheck {
     const bool is_built_there = others_product != other_.outside_products.end();
     // Where both builds wrote the same bytes, either side may use them.
     const bool is_built_alike = is_built_here && is_built_there && product->second == others_product->second;
-    const bool is_input = std::any_of(inputs_.begin(), inputs_.end(),
-                                      [&](const fs::path& input) { return is_below(file, input); });
+    const bool is_input =
+        std::ranges::any_of(inputs_, [&](const fs::path& input) { return is_below(file, input); });
     const bool is_program = use != runner::FileUse::read && !is_input && !is_of_system(file);
     if (is_input && use != runner::FileUse::read && is_used_by_both &&
         (is_built_here || other_.measured.span.has_written(file)) && !is_dependency(file))

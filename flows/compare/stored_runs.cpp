@@ -63,7 +63,7 @@ std::optional<std::string> commit_unless_checked_out(const Project& project, con
 // Returns a row for each job that `head` lacks. Shards that all ran on one hardware are marked as unsharded,
 // so that the judge reports a case which none of them has as missing.
 std::vector<judge::Row> join_shards(RunFinder& finder, std::vector<Run>& head) {
-  if (std::all_of(head.begin(), head.end(), [](const Run& run) { return run.jobs() == 1; })) return {};
+  if (std::ranges::all_of(head, [](const Run& run) { return run.jobs() == 1; })) return {};
   const std::optional<std::string>& hardware = finder.hardware();
   // The other shards may have run on hardware that the filter leaves out, so all the commit's runs are
   // loaded.
@@ -80,7 +80,7 @@ std::vector<judge::Row> join_shards(RunFinder& finder, std::vector<Run>& head) {
   const auto is_of_base = [](const Run* run) {
     return run->shard && run->shard->plan == judge::kShardOfBase;
   };
-  if (!std::all_of(runs.begin(), runs.end(), is_of_base)) std::erase_if(runs, is_of_base);
+  if (!std::ranges::all_of(runs, is_of_base)) std::erase_if(runs, is_of_base);
 
   const judge::MissingShards missing =
       judge::find_missing_shards(runs, std::nullopt, judge::Repeats::any_whole_one_counts);
@@ -89,10 +89,9 @@ std::vector<judge::Row> join_shards(RunFinder& finder, std::vector<Run>& head) {
   for (const judge::MachineShards& shards : missing.machines) {
     const auto is_wanted = [&](const Run* job) {
       return !hardware || job->hardware.name == *hardware ||
-             std::any_of(head.begin(), head.end(),
-                         [&](const Run& run) { return whole_run_id(run) == job->id; });
+             std::ranges::any_of(head, [&](const Run& run) { return whole_run_id(run) == job->id; });
     };
-    if (std::any_of(shards.jobs.begin(), shards.jobs.end(), is_wanted))
+    if (std::ranges::any_of(shards.jobs, is_wanted))
       absent.insert(absent.end(), shards.absent.begin(), shards.absent.end());
     if (!shards.has_one_hardware()) continue;
     for (const Run* job : shards.jobs) joined.insert(job->id);
@@ -256,7 +255,7 @@ judge::Verdict compare(const Project& project, const std::string& base, const st
     warn(verdict.notes.back());
   }
   const auto fits_head = [&](const Run& run) { return judge::same_hardware(run, head_runs.front()); };
-  if (std::none_of(base_runs.begin(), base_runs.end(), fits_head)) {
+  if (std::ranges::none_of(base_runs, fits_head)) {
     warn(fmt::format("{} was measured on {}, and {} on {}", base, base_runs.front().hardware.name, head,
                      head_runs.front().hardware.name));
   }

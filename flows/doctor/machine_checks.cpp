@@ -23,8 +23,7 @@ namespace {
 
 // Every built-in suite that runs by default has counted cases.
 bool counts_instructions(const Config& config) {
-  return config.benchmarks.empty() ||
-         std::any_of(config.benchmarks.begin(), config.benchmarks.end(), [](const BenchmarkEntry& entry) {
+  return config.benchmarks.empty() || std::ranges::any_of(config.benchmarks, [](const BenchmarkEntry& entry) {
            return entry.settings.measure == Measure::instructions ||
                   (entry.worker.empty() && contains({"quick", "pr", "nightly"}, entry.name));
          });

@@ -21,7 +21,7 @@ constexpr std::size_t kErrorBytes = 2'000;
 }  // namespace
 
 void report_verdict_to_job(const judge::Verdict& verdict) {
-  const auto regressions = std::count_if(verdict.rows.begin(), verdict.rows.end(), [](const judge::Row& row) {
+  const auto regressions = std::ranges::count_if(verdict.rows, [](const judge::Row& row) {
     return row.verdict == judge::RowVerdict::regressed && !row.ignored;
   });
   append_job_summary(report::verdict_markdown(verdict, kVerdictBytes));

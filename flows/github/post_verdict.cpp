@@ -51,7 +51,7 @@ void set_status(const PublishTarget& target, notify::CommitState state, const st
 std::optional<notify::CommitStatus> full_runs_status(const std::string& commit) {
   std::vector<notify::CommitStatus> statuses;
   succeeds([&] { statuses = notify::statuses_of(notify::github_target_from_environment(), commit); }, warn);
-  const auto newest = std::find_if(statuses.begin(), statuses.end(), [](const notify::CommitStatus& status) {
+  const auto newest = std::ranges::find_if(statuses, [](const notify::CommitStatus& status) {
     return status.context == status_context("pull_request");
   });
   return newest == statuses.end() ? std::nullopt : std::optional(*newest);

@@ -34,11 +34,10 @@ judge::OrderedCommits baseline_commit_order(const Project& project,
   const auto names_branch = [&](const store::MeasuredCommit& entry) {
     return contains(entry.branches, branch);
   };
-  const auto first = std::find_if(measured.begin(), measured.end(), is_on_mainline);
+  const auto first = std::ranges::find_if(measured, is_on_mainline);
   const auto end = std::find_if(measured.rbegin(), measured.rend(), is_on_mainline).base();
   // Imported runs may call the baseline branch by another name, and then every branch counts.
-  const bool branch_is_known =
-      first != measured.end() || std::any_of(measured.begin(), measured.end(), names_branch);
+  const bool branch_is_known = first != measured.end() || std::ranges::any_of(measured, names_branch);
   const auto may_belong = [&](const store::MeasuredCommit& entry) {
     return !branch_is_known || entry.branches.empty() || names_branch(entry);
   };

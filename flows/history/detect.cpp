@@ -71,7 +71,7 @@ std::vector<Series> from_store(const SeriesRequest& request, const Project& proj
 }  // namespace
 
 std::vector<Series> load_series(const SeriesRequest& request, const std::function<Project()>& open) {
-  const auto file = std::find_if(request.sources.begin(), request.sources.end(), names_file);
+  const auto file = std::ranges::find_if(request.sources, names_file);
   return file != request.sources.end() ? from_file(request, *file) : from_store(request, open());
 }
 

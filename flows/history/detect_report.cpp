@@ -115,13 +115,13 @@ std::string render_replays(const std::vector<Replay>& replays, Format format, bo
 }
 
 std::string replay_summary(const std::vector<Replay>& replays) {
-  const std::size_t judged = std::count_if(replays.begin(), replays.end(),
-                                           [](const Replay& replay) { return replay.result.has_value(); });
+  const std::size_t judged =
+      std::ranges::count_if(replays, [](const Replay& replay) { return replay.result.has_value(); });
   std::string text = count_of(judged, "point") + " judged";
   for (const judge::RowVerdict verdict : {judge::RowVerdict::regressed, judge::RowVerdict::improved}) {
     if (judged == 0) break;
-    const auto count = std::count_if(replays.begin(), replays.end(),
-                                     [verdict](const Replay& replay) { return replay.verdict == verdict; });
+    const auto count =
+        std::ranges::count_if(replays, [verdict](const Replay& replay) { return replay.verdict == verdict; });
     text += fmt::format(", {} {} ({:.1f}%)", count, judge::kRowVerdictWords.name(verdict),
                         100 * static_cast<double>(count) / static_cast<double>(judged));
   }

@@ -137,16 +137,16 @@ void keep_baseline_branch(const Project& project, std::vector<Run>& runs) {
   std::map<std::string, std::size_t> distance;
   for (const std::string& commit : baseline_commits(project)) distance.emplace(commit, distance.size());
   const auto in_git = [&](const Run& run) { return distance.contains(run.commit); };
-  if (std::any_of(runs.begin(), runs.end(), in_git)) {
+  if (std::ranges::any_of(runs, in_git)) {
     if (std::erase_if(runs, std::not_fn(in_git)) > 0 && project.repository->is_shallow())
       warn("this shallow clone hides older commits, so their runs are left out; git fetch --unshallow");
-    std::stable_sort(runs.begin(), runs.end(), [&](const Run& one, const Run& other) {
+    std::ranges::stable_sort(runs, [&](const Run& one, const Run& other) {
       return distance.at(one.commit) > distance.at(other.commit);
     });
     return;
   }
   const std::string branch = project.baseline_branch();
-  if (std::any_of(runs.begin(), runs.end(), [&](const Run& run) { return run.branch == branch; }))
+  if (std::ranges::any_of(runs, [&](const Run& run) { return run.branch == branch; }))
     std::erase_if(runs, [&](const Run& run) { return !run.branch.empty() && run.branch != branch; });
 }
 

@@ -74,8 +74,8 @@ void complete(const Project& project, const std::string& file, const RunOverride
 RunOverrides overrides_for(const std::vector<Run>& runs, const std::string& file, RunOverrides overrides) {
   const auto names_commit = [](const Run& run) { return !run.commit.empty(); };
   const auto is_of_first = [&](const Run& run) { return run.commit == runs.front().commit; };
-  if (overrides.commit && std::all_of(runs.begin(), runs.end(), names_commit) &&
-      !std::all_of(runs.begin(), runs.end(), is_of_first)) {
+  if (overrides.commit && std::ranges::all_of(runs, names_commit) &&
+      !std::ranges::all_of(runs, is_of_first)) {
     warn(fmt::format("{} is a history, so --commit does not apply: each run keeps its own commit", file));
     overrides.commit.reset();
   }

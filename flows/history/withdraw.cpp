@@ -17,7 +17,7 @@ constexpr std::size_t kShortestPrefix = 4;
 std::vector<store::RunEntry> runs_by_id(RunFinder& finder, const std::string& word) {
   std::vector<store::RunEntry> runs = finder.store().run_entries(finder.project_name(), {.id_prefix = word});
   const auto is_whole = [&](const store::RunEntry& run) { return run.id == word; };
-  if (word.size() < kShortestPrefix || std::any_of(runs.begin(), runs.end(), is_whole))
+  if (word.size() < kShortestPrefix || std::ranges::any_of(runs, is_whole))
     std::erase_if(runs, std::not_fn(is_whole));
   if (runs.size() > 1) {
     throw InputError(

@@ -17,8 +17,8 @@ judge::Alert& pick(std::vector<judge::Alert>& alerts, const std::string& id,
                    const std::string& remedy = "`pawl alerts` lists them") {
   const std::string start = lower(trim(id));
   const auto fits = [&](const judge::Alert& alert) { return !start.empty() && alert.id.starts_with(start); };
-  const auto count = std::count_if(alerts.begin(), alerts.end(), fits);
-  if (count == 1) return *std::find_if(alerts.begin(), alerts.end(), fits);
+  const auto count = std::ranges::count_if(alerts, fits);
+  if (count == 1) return *std::ranges::find_if(alerts, fits);
   if (count > 1) throw InputError(fmt::format("'{}' begins {} alerts; give more digits", id, count));
   std::vector<std::string> ids;
   ids.reserve(alerts.size());
@@ -35,8 +35,7 @@ void add_alerts_of_issues(const Project& project, std::vector<judge::Alert>& ale
   }
   try {
     for (judge::Alert& issue : alerts_from_issues()) {
-      if (std::none_of(alerts.begin(), alerts.end(),
-                       [&](const judge::Alert& alert) { return alert.id == issue.id; }))
+      if (std::ranges::none_of(alerts, [&](const judge::Alert& alert) { return alert.id == issue.id; }))
         alerts.push_back(std::move(issue));
     }
   } catch (const EnvironmentError& error) {
@@ -71,8 +70,7 @@ std::vector<judge::Alert> list_alerts(const Project& project, const std::optiona
     const auto is_wanted = [&](const judge::LevelChange& change) {
       return !hardware || change.series.hardware == name;
     };
-    return (alert.is_closed() && !with_closed) ||
-           std::none_of(alert.changes.begin(), alert.changes.end(), is_wanted);
+    return (alert.is_closed() && !with_closed) || std::ranges::none_of(alert.changes, is_wanted);
   });
   return alerts;
 }

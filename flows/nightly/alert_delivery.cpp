@@ -61,7 +61,7 @@ Announcer::Announcer(const Project& project, bool dry_run)
 }
 
 bool Announcer::uses_issues() const {
-  return has_github_token() && std::any_of(receivers_.begin(), receivers_.end(), keeps_issues);
+  return has_github_token() && std::ranges::any_of(receivers_, keeps_issues);
 }
 
 void Announcer::fail(const std::string& message) {

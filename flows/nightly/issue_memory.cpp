@@ -106,7 +106,7 @@ void IssueMemory::announce() {
 bool IssueMemory::deliver(judge::Alert& alert) {
   const std::vector<Receiver>& receivers = announcer_.receivers();
   const std::vector<std::string> names = announcer_.receivers_for(alert);
-  const auto issue = std::find_if(receivers.begin(), receivers.end(), [&](const Receiver& receiver) {
+  const auto issue = std::ranges::find_if(receivers, [&](const Receiver& receiver) {
     return keeps_issues(receiver) && (contains(names, receiver.name) || !alert.url.empty());
   });
   std::vector<Receiver> others = receivers;

@@ -22,7 +22,7 @@ void bisect_alerts(AlertMemory& memory, Remeasurer& bisector, const report::Nigh
   };
   std::vector<judge::Alert> copies = memory.alerts();
   for (judge::Alert& alert : copies) {
-    if (std::none_of(alert.changes.begin(), alert.changes.end(), is_reported)) continue;
+    if (std::ranges::none_of(alert.changes, is_reported)) continue;
     memory.release();
     if (!bisector.bisect(alert)) continue;
     memory.update([&](std::vector<judge::Alert>& alerts) {

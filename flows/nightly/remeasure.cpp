@@ -25,7 +25,7 @@ using Range = std::pair<std::string, std::string>;
 // Hardware is not compared, as the verdict was measured here and the series may be another machine's.
 const judge::Row* row_for(const judge::LevelChange& change, const std::optional<judge::Verdict>& verdict) {
   if (!verdict) return nullptr;
-  const auto found = std::find_if(verdict->rows.begin(), verdict->rows.end(), [&](const judge::Row& row) {
+  const auto found = std::ranges::find_if(verdict->rows, [&](const judge::Row& row) {
     return row.id == change.series.id && row.metric == change.series.metric;
   });
   return found == verdict->rows.end() ? nullptr : &*found;
@@ -34,10 +34,9 @@ const judge::Row* row_for(const judge::LevelChange& change, const std::optional<
 // Groups the changes by range. The largest loss comes first, as the budget may run out before the last group.
 std::vector<std::pair<Range, std::vector<judge::LevelChange>>> by_range(
     std::vector<judge::LevelChange> changes) {
-  std::stable_sort(changes.begin(), changes.end(),
-                   [](const judge::LevelChange& one, const judge::LevelChange& other) {
-                     return one.loss(one.after) > other.loss(other.after);
-                   });
+  std::ranges::stable_sort(changes, [](const judge::LevelChange& one, const judge::LevelChange& other) {
+    return one.loss(one.after) > other.loss(other.after);
+  });
   std::vector<std::pair<Range, std::vector<judge::LevelChange>>> groups;
   std::map<Range, std::size_t> places;
   for (judge::LevelChange& change : changes) {

@@ -16,8 +16,8 @@ std::vector<judge::Alert> adopt_issues(const std::vector<judge::Alert>& issues,
                                        std::vector<judge::Alert>& alerts) {
   std::vector<judge::Alert> adopted;
   for (const judge::Alert& issue : issues) {
-    const auto found = std::find_if(alerts.begin(), alerts.end(),
-                                    [&](const judge::Alert& alert) { return alert.id == issue.id; });
+    const auto found =
+        std::ranges::find_if(alerts, [&](const judge::Alert& alert) { return alert.id == issue.id; });
     const bool is_stored = found != alerts.end();
     const bool is_ahead = is_stored
                               ? !found->is_closed() && (issue.is_closed() || issue.revision > found->revision)

@@ -48,9 +48,8 @@ std::string version_of(const std::string& compiler, const std::string& flag, con
 
 std::vector<std::string> words_of_build(const Config& config) {
   std::string text = config.build.value_or("");
-  std::replace_if(
-      text.begin(), text.end(),
-      [](char letter) { return std::string_view("\n\t;&|()=\"'").find(letter) != npos; }, ' ');
+  std::ranges::replace_if(
+      text, [](char letter) { return std::string_view("\n\t;&|()=\"'").find(letter) != npos; }, ' ');
   std::vector<std::string> words = split(text, ' ');
   std::erase(words, "");
   return words;
@@ -78,8 +77,8 @@ TextMap build_tools(const Repository& checkout, const fs::path& folder, const Co
   bool is_compiled = false;
   for (const Language& language : kLanguages) {
     const std::vector<std::string> own = split(language.extensions, ' ');
-    if (std::none_of(own.begin(), own.end(),
-                     [&](const std::string& extension) { return extensions.contains(extension); }))
+    if (std::ranges::none_of(own,
+                             [&](const std::string& extension) { return extensions.contains(extension); }))
       continue;
     const std::string compiler = environment_variable(language.variable).value_or(language.part);
     std::string version = version_of(compiler, language.version_flag, folder);

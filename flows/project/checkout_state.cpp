@@ -51,10 +51,9 @@ CheckoutFiles list_checkout_files(const Project& project, const fs::path& output
                                           fs::weakly_canonical(output_folder)};
   const auto is_set_aside = [&](const std::string& path) {
     return is_harmless(path) || top / path == project.config_file ||
-           std::any_of(own_folders.begin(), own_folders.end(),
-                       [&](const fs::path& own) { return own != top && is_below(top / path, own); }) ||
-           std::any_of(inputs.begin(), inputs.end(),
-                       [&](const std::string& input) { return is_below(path, input); });
+           std::ranges::any_of(
+               own_folders, [&](const fs::path& own) { return own != top && is_below(top / path, own); }) ||
+           std::ranges::any_of(inputs, [&](const std::string& input) { return is_below(path, input); });
   };
   std::erase_if(working.untracked, is_set_aside);
   std::erase_if(working.ignored, is_set_aside);
@@ -63,9 +62,7 @@ CheckoutFiles list_checkout_files(const Project& project, const fs::path& output
   const std::vector<fs::path> built = build_folders(working.untracked);
   files.leftovers.insert(files.leftovers.end(), built.begin(), built.end());
   for (std::string& file : working.untracked) {
-    if (std::any_of(built.begin(), built.end(),
-                    [&](const fs::path& folder) { return is_below(file, folder); }))
-      continue;
+    if (std::ranges::any_of(built, [&](const fs::path& folder) { return is_below(file, folder); })) continue;
     (is_machine_code(top / file) ? files.leftovers : files.uncommitted).push_back(std::move(file));
   }
   // The Python prefix is a leftover too, as it keeps what earlier builds installed.

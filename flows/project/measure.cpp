@@ -74,8 +74,8 @@ bool is_work_of_build(const Project& project, const std::string& commit,
   inform(fmt::format("{} changed during the build; checking that the build did it", changed.front()));
   try {
     const Worktree fresh = build_revision(project, project.config, {commit, {}, OtherSubmodules::left_out});
-    return std::all_of(changed.begin(), changed.end(),
-                       [&](const std::string& file) { return contains(fresh.rewritten, file); });
+    return std::ranges::all_of(changed,
+                               [&](const std::string& file) { return contains(fresh.rewritten, file); });
   } catch (const EnvironmentError&) {
     return false;
   }
@@ -103,8 +103,7 @@ std::string why_no_baseline(const Project& project, const std::string& commit, c
 // so planning cannot check this.
 void check_against_commands(const runner::Plan& plan, const runner::PlanResult& execution) {
   const Run& run = execution.run;
-  if (plan.commands.empty() || run.interrupted ||
-      std::any_of(run.results.begin(), run.results.end(), is_command_failure))
+  if (plan.commands.empty() || run.interrupted || std::ranges::any_of(run.results, is_command_failure))
     return;
   std::vector<CaseResult> seen = execution.unselected;
   seen.insert(seen.end(), run.results.begin(), run.results.end());
@@ -112,8 +111,8 @@ void check_against_commands(const runner::Plan& plan, const runner::PlanResult& 
   // too.
   const bool sees_all = !run.shard || plan.commands.size() == plan.selection.suites.size();
   for (const std::string& glob : plan.selection.globs) {
-    if (!sees_all || std::any_of(seen.begin(), seen.end(),
-                                 [&](const CaseResult& result) { return result.id.matches(glob); }))
+    if (!sees_all ||
+        std::ranges::any_of(seen, [&](const CaseResult& result) { return result.id.matches(glob); }))
       continue;
     std::vector<std::string> names;
     names.reserve(seen.size());
@@ -159,7 +158,7 @@ runner::Plan plan_for_listing(const Project& project, const MeasureOptions& opti
             !runner::PythonPrefix(project.root).is_built());
   };
   if (options.build && runner::uses_configured_entries(options.request, entries) &&
-      std::any_of(entries.begin(), entries.end(), is_missing)) {
+      std::ranges::any_of(entries, is_missing)) {
     build_checkout(project);
   }
   return plan_checkout(project, options);

@@ -97,7 +97,7 @@ std::vector<Run> RunFinder::stored(const std::string& revision) {
   std::vector<Run> runs;
   if (project_.has_store()) runs = store().runs_of(project_name(), commit, std::nullopt);
   if (project_.has_store() &&
-      std::none_of(runs.begin(), runs.end(), [&](const Run& run) { return is_wanted(run.hardware.name); }))
+      std::ranges::none_of(runs, [&](const Run& run) { return is_wanted(run.hardware.name); }))
     fail_if_withdrawn(revision, commit);
   if (runs.empty()) {
     throw InputError(fmt::format(
@@ -110,7 +110,7 @@ std::vector<Run> RunFinder::stored(const std::string& revision) {
 
 std::vector<Run> RunFinder::representative(std::vector<Run> runs) const {
   const auto is_dirty = [](const Run& run) { return run.dirty; };
-  if (std::all_of(runs.begin(), runs.end(), is_dirty)) {
+  if (std::ranges::all_of(runs, is_dirty)) {
     keep_newest_with_its_shards(runs);
   } else {
     std::erase_if(runs, is_dirty);

@@ -1,7 +1,6 @@
 #include "flows/project/worktrees.h"
 
 #include <fmt/core.h>
-#include <algorithm>
 
 #include "core/error.h"
 #include "core/io/log.h"

@@ -81,7 +81,7 @@ std::string pytest_paths(const std::vector<fs::path>& files) {
   }
   const std::vector<std::string> all = paths;
   std::erase_if(paths, [&](const std::string& path) {
-    return !path.ends_with(".py") && std::any_of(all.begin(), all.end(), [&](const std::string& other) {
+    return !path.ends_with(".py") && std::ranges::any_of(all, [&](const std::string& other) {
       return other != path && (other == "." || is_below(path, other));
     });
   });
@@ -98,7 +98,7 @@ std::string pytest_harness(const SourceTree& tree, const std::vector<fs::path>& 
       return "pytest-codspeed";
   }
   // A test with the marker and no fixture is a benchmark only under pytest-codspeed.
-  const bool has_fixture = std::any_of(tests.begin(), tests.end(), [&](const fs::path& file) {
+  const bool has_fixture = std::ranges::any_of(tests, [&](const fs::path& file) {
     return any_glob_matches({"*(benchmark*", "* benchmark(*", "* benchmark.*", "*, benchmark*"},
                             tree.text_of(file));
   });
@@ -163,12 +163,10 @@ class Finder {
 }  // namespace
 
 void FoundBenchmarks::add(FoundEntry found) {
-  if (std::any_of(entries.begin(), entries.end(),
-                  [&](const FoundEntry& other) { return other.text == found.text; }))
-    return;
+  if (std::ranges::any_of(entries, [&](const FoundEntry& other) { return other.text == found.text; })) return;
   const std::string stem = found.name;
   const auto is_taken = [&](const FoundEntry& other) { return other.name == found.name; };
-  for (int number = 2; std::any_of(entries.begin(), entries.end(), is_taken); ++number)
+  for (int number = 2; std::ranges::any_of(entries, is_taken); ++number)
     found.name = fmt::format("{}-{}", stem, number);
   entries.push_back(std::move(found));
 }

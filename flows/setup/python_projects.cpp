@@ -28,7 +28,7 @@ toml::table manifest_in(const SourceTree& tree, const fs::path& folder) {
 
 // With no build system named, pip finds a package only in src/ or under the project's name.
 bool has_source_of(const SourceTree& tree, const fs::path& folder, const std::string& name) {
-  return std::any_of(tree.files().begin(), tree.files().end(), [&](const fs::path& file) {
+  return std::ranges::any_of(tree.files(), [&](const fs::path& file) {
     return is_below(file, folder / "src") || file == folder / replaced(lower(name), "-", "_") / "__init__.py";
   });
 }

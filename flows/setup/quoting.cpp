@@ -24,7 +24,7 @@ std::string shell_word(const std::string& text) {
 }
 
 bool is_made_of(const std::string& text, std::string_view others) {
-  return std::all_of(text.begin(), text.end(), [&](char letter) {
+  return std::ranges::all_of(text, [&](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) || others.find(letter) != std::string_view::npos;
   });
 }

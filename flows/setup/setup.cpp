@@ -62,16 +62,16 @@ void correct_guesses(FoundBenchmarks& benchmarks) {
   const auto is_guess = [](const FoundEntry& found) {
     return found.is_guessed && found.key == "google_benchmark";
   };
-  if (std::none_of(benchmarks.entries.begin(), benchmarks.entries.end(), is_guess)) return;
+  if (std::ranges::none_of(benchmarks.entries, is_guess)) return;
   const std::vector<fs::path> programs = built_benchmark_programs();
   if (programs.empty()) return;
   const std::vector<FoundEntry> guesses = benchmarks.entries;
   std::erase_if(benchmarks.entries, is_guess);
   for (const fs::path& program : programs) {
-    auto like = std::find_if(guesses.begin(), guesses.end(), [&](const FoundEntry& guess) {
+    auto like = std::ranges::find_if(guesses, [&](const FoundEntry& guess) {
       return is_guess(guess) && glob_match("*" + guess.name + "*", program.filename().native());
     });
-    if (like == guesses.end()) like = std::find_if(guesses.begin(), guesses.end(), is_guess);
+    if (like == guesses.end()) like = std::ranges::find_if(guesses, is_guess);
     benchmarks.add({like->tool, like->file, program.filename(), like->key, program});
   }
 }
@@ -158,7 +158,7 @@ void set_up_repository(const SetupOptions& options) {
                     "delete them and run `pawl init --action OWNER/REPO@REF`",
                     kUnknownAction));
   }
-  if (!std::all_of(options.runners.begin(), options.runners.end(), is_hosted)) {
+  if (!std::ranges::all_of(options.runners, is_hosted)) {
     inform(
         "a fork can edit a workflow, so for a self-hosted runner also require approval for all external "
         "contributors, under Settings > Actions > General");

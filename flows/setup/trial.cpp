@@ -37,19 +37,18 @@ void check_out_submodules(const Project& project) {
 
 bool uses_google_benchmark(const fs::path& file) {
   const auto program = overhead::ElfFile::read(file);
-  return program && std::any_of(program->sections.begin(), program->sections.end(),
-                                [](const overhead::ElfSection& section) {
-                                  return section.bytes.find("benchmark_list_tests") != npos ||
-                                         section.bytes.find("libbenchmark.so") != npos;
-                                });
+  return program && std::ranges::any_of(program->sections, [](const overhead::ElfSection& section) {
+           return section.bytes.find("benchmark_list_tests") != npos ||
+                  section.bytes.find("libbenchmark.so") != npos;
+         });
 }
 
 // A case that a change does not touch takes about one round, and any other about a dozen.
 void say_estimate(const Config& config, const Run& run, Seconds reading) {
   constexpr double kRoundsOfTouchedCase = 12;
   const auto count = [&](Status status) -> std::size_t {
-    return std::count_if(run.results.begin(), run.results.end(),
-                         [&](const CaseResult& result) { return result.status == status; });
+    return std::ranges::count_if(run.results,
+                                 [&](const CaseResult& result) { return result.status == status; });
   };
   for (const CaseResult& result : run.results) {
     if (is_failure(result.status)) warn(fmt::format("{} failed: {}", result.id.label(), result.reason));

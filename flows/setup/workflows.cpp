@@ -89,7 +89,7 @@ std::map<std::string, std::string> workflow_files(const WorkflowOptions& options
   const Runner& first = options.runners.front();
   const std::map<std::string, bool> conditions{
       {"matrix", options.shards > 1 || runners.size() > 1},
-      {"self_hosted", !std::all_of(options.runners.begin(), options.runners.end(), is_hosted)}};
+      {"self_hosted", !std::ranges::all_of(options.runners, is_hosted)}};
   const Values values{{"ACTION", options.action},
                       {"BRANCH_FILTER", single_quoted(literal_pattern(options.branch))},
                       {"CHECKOUT", checkout_inputs(options)},

@@ -1,7 +1,6 @@
 #include "flows/shards/merge_shards.h"
 
 #include <fmt/core.h>
-#include <algorithm>
 #include <set>
 
 #include "core/results/result_file.h"

@@ -53,7 +53,7 @@ runner::Plan list_fresh_cases(const Project& project, MeasureOptions options) {
   const std::vector<BenchmarkEntry>& entries = project.config.benchmarks;
   const auto is_command = [](const BenchmarkEntry& entry) { return !entry.command.empty(); };
   if (options.build && runner::uses_configured_entries(options.request, entries) &&
-      !std::all_of(entries.begin(), entries.end(), is_command)) {
+      !std::ranges::all_of(entries, is_command)) {
     build_checkout(project);
   }
   options.build = false;

@@ -85,7 +85,7 @@ void write_model_results(const runner::Plan& plan, const Run& run) {
     append_job_summary(markdown);
     inform(fmt::format("CSV: {}\ntables: {}", shown_path(csv), shown_path(tables)));
     const auto is_skipped = [](const ModelResult& one) { return one.result->status == Status::skipped; };
-    if (std::all_of(cases.begin(), cases.end(), is_skipped)) {
+    if (std::ranges::all_of(cases, is_skipped)) {
       const bool is_on_cpu = cases.front().result->id.params.at("device") == "cpu";
       warn(fmt::format("every case of {} was skipped{}", file->file,
                        is_on_cpu ? "" : "; to try it on the processor, add --device cpu --shape 16x256x256"));

@@ -1,7 +1,6 @@
 #include "flows/torchao/torchao_csv.h"
 
 #include <fmt/core.h>
-#include <algorithm>
 #include <cmath>
 #include <map>
 
