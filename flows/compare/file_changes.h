@@ -4,7 +4,6 @@
 #include <map>
 #include <string>
 
-#include "flows/compare/own_folders.h"
 #include "flows/compare/side.h"
 #include "overhead/machine_code.h"
 

@@ -1,14 +1,12 @@
 #include "flows/compare/shared_code.h"
 
 #include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
 #include "core/io/read_file.h"
 #include "core/process/environment.h"
 #include "core/text/text.h"
-#include "flows/compare/own_folders.h"
 #include "flows/project/file_stamps.h"
 #include "runner/python/pip_records.h"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "flows/nightly/alert_delivery.h"
-#include "flows/nightly/alert_memory.h"
+#include "flows/nightly/life_cycle.h"
 
 namespace pawl::flows {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "flows/nightly/alert_delivery.h"
-#include "flows/nightly/alert_memory.h"
+#include "flows/nightly/life_cycle.h"
 #include "flows/project/optional_store.h"
 #include "regress/store/queries/alerts.h"
 
