@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "flows/compare/side.h"
 #include "regress/judge/verdict.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <random>
-#include <string>
 #include <vector>
 
 #include "flows/compare/pairing.h"

@@ -1,7 +1,6 @@
 // Finds what the user's checkout holds besides its commit, and notices when it changes while it is measured.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 

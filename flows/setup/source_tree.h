@@ -1,7 +1,6 @@
 // Lists and reads a project's own source files.
 #pragma once
 
-#include <optional>
 #include <set>
 #include <string>
 
