@@ -50,23 +50,18 @@ std::vector<std::string> alert_details(const judge::Alert& alert) {
 }
 
 Table level_change_table(const std::vector<judge::LevelChange>& changes, HardwareColumn hardware) {
-  Table table{{{"case"},
-               {"metric"},
-               {"hardware"},
-               {"before", true},
-               {"after", true},
-               {"change", true},
-               {"evidence"},
-               {"range"},
-               {"recovered at"}}};
+  Table table;
   for (const judge::LevelChange& change : changes) {
     const SeriesId& series = change.series;
-    table.rows.push_back({case_text(series.id), series.metric,
-                          hardware == HardwareColumn::shown ? series.hardware : "",
-                          value_text(series.metric, change.before, change.unit),
-                          value_text(series.metric, change.after, change.unit), change_text(change.row()),
-                          judge::kEvidenceWords.name(change.evidence), range_text(change.good, change.bad),
-                          short_commit(change.recovered_at)});
+    add_row(table, {{"case", case_text(series.id)},
+                    {"metric", series.metric},
+                    {"hardware", hardware == HardwareColumn::shown ? series.hardware : ""},
+                    numeric_field("before", value_text(series.metric, change.before, change.unit)),
+                    numeric_field("after", value_text(series.metric, change.after, change.unit)),
+                    numeric_field("change", change_text(change.row())),
+                    {"evidence", judge::kEvidenceWords.name(change.evidence)},
+                    {"range", range_text(change.good, change.bad)},
+                    {"recovered at", short_commit(change.recovered_at)}});
   }
   drop_empty_columns(table);
   return table;

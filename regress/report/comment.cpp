@@ -123,28 +123,21 @@ std::string trend_cell(const judge::Row& row, const std::string& dashboard_url) 
 
 // Returns a table whose cells are already Markdown.
 Table escaped_table(Rows rows, const TableStyle& style) {
-  Table table{{{"verdict"},
-               {"case"},
-               {"hardware"},
-               {"metric"},
-               numeric_column("base"),
-               numeric_column("head"),
-               numeric_column("change"),
-               {"trend"},
-               numeric_column("tolerance"),
-               numeric_column("detects"),
-               {"evidence"},
-               {"beside"},
-               {"note"}}};
+  Table table;
   for (const judge::Row* row : rows) {
-    table.rows.push_back({verdict_cell(*row), text_cell(case_text(row->id)),
-                          style.with_hardware ? name_cell(row->hardware) : "", name_cell(row->metric),
-                          figure_cell(value_text(row->metric, row->base, row->unit)),
-                          figure_cell(value_text(row->metric, row->head, row->unit)),
-                          figure_cell(change_text(*row)),
-                          style.with_trends ? trend_cell(*row, style.dashboard_url) : "",
-                          figure_cell(tolerance_text(*row)), figure_cell(detectable_text(*row)),
-                          evidence_text(*row), text_cell(derived_text(*row)), text_cell(row->note)});
+    add_row(table, {{"verdict", verdict_cell(*row)},
+                    {"case", text_cell(case_text(row->id))},
+                    {"hardware", style.with_hardware ? name_cell(row->hardware) : ""},
+                    {"metric", name_cell(row->metric)},
+                    numeric_field("base", figure_cell(value_text(row->metric, row->base, row->unit))),
+                    numeric_field("head", figure_cell(value_text(row->metric, row->head, row->unit))),
+                    numeric_field("change", figure_cell(change_text(*row))),
+                    {"trend", style.with_trends ? trend_cell(*row, style.dashboard_url) : ""},
+                    numeric_field("tolerance", figure_cell(tolerance_text(*row))),
+                    numeric_field("detects", figure_cell(detectable_text(*row))),
+                    {"evidence", evidence_text(*row)},
+                    {"beside", text_cell(derived_text(*row))},
+                    {"note", text_cell(row->note)}});
   }
   drop_empty_columns(table);
   return table;

@@ -13,17 +13,6 @@
 namespace pawl::report {
 namespace {
 
-// A case with no metric is visited once, so that its status shows.
-template <typename Visit>
-void for_each_value(const std::vector<Run>& runs, Visit visit) {
-  for (const Run& run : runs) {
-    for (const CaseResult& result : run.results) {
-      if (result.metrics.empty()) visit(run, result, "", Metric{});
-      for (const auto& [name, metric] : result.metrics) visit(run, result, name, metric);
-    }
-  }
-}
-
 std::string time_text(const std::optional<Timestamp>& time) {
   return time ? format_timestamp(std::chrono::floor<std::chrono::seconds>(*time)) : "";
 }
@@ -54,24 +43,22 @@ std::string trends(const std::vector<Run>& runs, const std::vector<Rule>& rules,
   const auto is_shown = [](const CaseResult& result, const std::string& name, const Metric& metric) {
     return result.status == Status::ok && is_valid(name, metric);
   };
-  Table table{{{"hardware"},
-               {"case"},
-               {"metric"},
-               {"runs", true},
-               {"trend"},
-               {"lowest", true},
-               {"highest", true},
-               {"last", true}}};
+  Table table;
   for (const auto& [series, found] : judge::series_in(runs, is_shown)) {
     const std::string& metric = series.metric;
     const std::string& unit = found.kind.unit;
     const std::vector<double>& values = found.readings.values;
     if (values.size() < 2) continue;
     const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
-    table.rows.push_back({series.hardware, case_text(series.id), metric, std::to_string(values.size()),
-                          sparkline(values, unit, policy_for(rules, series.id, metric, found.kind).tolerance),
-                          value_text(metric, *lowest, unit), value_text(metric, *highest, unit),
-                          value_text(metric, values.back(), unit)});
+    const double tolerance = policy_for(rules, series.id, metric, found.kind).tolerance;
+    add_row(table, {{"hardware", series.hardware},
+                    {"case", case_text(series.id)},
+                    {"metric", metric},
+                    numeric_field("runs", std::to_string(values.size())),
+                    {"trend", sparkline(values, unit, tolerance)},
+                    numeric_field("lowest", value_text(metric, *lowest, unit)),
+                    numeric_field("highest", value_text(metric, *highest, unit)),
+                    numeric_field("last", value_text(metric, values.back(), unit))});
   }
   return table.rows.empty() ? "" : '\n' + render_table(table, format);
 }
@@ -99,22 +86,18 @@ std::string render_history(const std::vector<Run>& runs, const std::vector<Rule>
   if (format == Format::csv) return runs_csv(runs);
   if (format == Format::json) return history_json(runs);
   if (runs.empty()) return {};
-  Table table{{{"time"},
-               {"run"},
-               {"commit"},
-               {"branch"},
-               {"hardware"},
-               {"case"},
-               {"metric"},
-               {"value", true},
-               {"status"}}};
+  Table table;
   for_each_value(runs, [&](const Run& run, const CaseResult& result, const std::string& name,
                            const Metric& metric) {
-    table.rows.push_back(
-        {time_text(run.time), short_run_id(run.id), short_commit(run.commit) + (run.dirty ? "+dirty" : ""),
-         run.pr ? run.branch + " (PR " + std::to_string(*run.pr) + ")" : run.branch, run.hardware.name,
-         case_text(result.id), name, name.empty() ? "" : value_text(name, metric.value, metric.unit),
-         result.status == Status::ok ? "" : kStatusWords.name(result.status)});
+    add_row(table, {{"time", time_text(run.time)},
+                    {"run", short_run_id(run.id)},
+                    {"commit", short_commit(run.commit) + (run.dirty ? "+dirty" : "")},
+                    {"branch", run.pr ? run.branch + " (PR " + std::to_string(*run.pr) + ")" : run.branch},
+                    {"hardware", run.hardware.name},
+                    {"case", case_text(result.id)},
+                    {"metric", name},
+                    numeric_field("value", name.empty() ? "" : value_text(name, metric.value, metric.unit)),
+                    {"status", result.status == Status::ok ? "" : kStatusWords.name(result.status)}});
   });
   drop_empty_columns(table);
   return render_table(table, format) + trends(runs, rules, format);

@@ -88,7 +88,7 @@ Table group_table(const Group& group) {
   for (const std::string& name : names) {
     // Beside the bandwidth, the short title is clear.
     const bool shortens = name == "bandwidth_share" && group.metrics.contains("bandwidth");
-    table.columns.push_back({shortens ? "of copy" : name, true});
+    table.columns.push_back({.title = shortens ? "of copy" : name, .numeric = true});
   }
   table.columns.insert(table.columns.end(), {{"status"}, {"reason"}});
   for (const CaseResult* result : group.cases) {
@@ -114,22 +114,21 @@ std::string closing_count(const Run& run) {
                      join(parts, ", "), run.interrupted ? "; interrupted before the rest" : "");
 }
 
-std::vector<std::string> csv_row(const Run& run, const CaseResult& result, const std::string& name,
-                                 const Metric& metric) {
+Fields csv_fields(const Run& run, const CaseResult& result, const std::string& name, const Metric& metric) {
   const bool has_value = was_measured(result) && is_valid(name, metric);
-  return {run.commit,
-          run.branch,
-          run.time ? format_timestamp(*run.time) : "",
-          run.hardware.name,
-          result.id.name,
-          params_json(result.id),
-          std::to_string(result.id.version),
-          kStatusWords.name(result.status),
-          name,
-          has_value ? raw_number(metric.value) : "",
-          metric.unit,
-          metric.better ? kBetterWords.name(*metric.better) : "",
-          result.reason};
+  return {{"commit", run.commit},
+          {"branch", run.branch},
+          {"time", run.time ? format_timestamp(*run.time) : ""},
+          {"hardware", run.hardware.name},
+          {"name", result.id.name},
+          {"params", params_json(result.id)},
+          numeric_field("version", std::to_string(result.id.version)),
+          {"status", kStatusWords.name(result.status)},
+          {"metric", name},
+          numeric_field("value", has_value ? raw_number(metric.value) : ""),
+          {"unit", metric.unit},
+          {"better", metric.better ? kBetterWords.name(*metric.better) : ""},
+          {"reason", result.reason}};
 }
 
 }  // namespace
@@ -145,26 +144,8 @@ std::string render_run(const Run& run, Format format) {
 }
 
 std::string runs_csv(const std::vector<Run>& runs) {
-  Table table{{{"commit"},
-               {"branch"},
-               {"time"},
-               {"hardware"},
-               {"name"},
-               {"params"},
-               {"version", true},
-               {"status"},
-               {"metric"},
-               {"value", true},
-               {"unit"},
-               {"better"},
-               {"reason"}}};
-  for (const Run& run : runs) {
-    for (const CaseResult& result : run.results) {
-      if (result.metrics.empty()) table.rows.push_back(csv_row(run, result, "", {}));
-      for (const auto& [name, metric] : result.metrics)
-        table.rows.push_back(csv_row(run, result, name, metric));
-    }
-  }
+  Table table{columns_of(csv_fields(Run(), CaseResult(), "", Metric()))};
+  for_each_value(runs, [&](const auto&... value) { add_row(table, csv_fields(value...)); });
   return render_table(table, Format::csv);
 }
 

@@ -91,17 +91,28 @@ std::string json(const Table& table) {
 
 }  // namespace
 
+Field numeric_field(const char* title, std::string cell) {
+  return {.title = title, .cell = std::move(cell), .numeric = true};
+}
+
+std::vector<Column> columns_of(const Fields& fields) {
+  std::vector<Column> columns;
+  columns.reserve(fields.size());
+  for (const Field& field : fields) columns.push_back({field.title, field.numeric});
+  return columns;
+}
+
+void add_row(Table& table, Fields fields) {
+  if (table.columns.empty()) table.columns = columns_of(fields);
+  Cells& row = table.rows.emplace_back();
+  row.reserve(fields.size());
+  for (Field& field : fields) row.push_back(std::move(field.cell));
+}
+
 std::string render_table(const Table& table, Format format) {
-  switch (format) {
-    case Format::json:
-      return json(table);
-    case Format::markdown:
-      return markdown(table);
-    case Format::csv:
-      return csv(table);
-    case Format::table:
-      break;
-  }
+  if (format == Format::json) return json(table);
+  if (format == Format::markdown) return markdown(table);
+  if (format == Format::csv) return csv(table);
   return aligned(table);
 }
 

@@ -23,6 +23,19 @@ struct Table {
   std::vector<std::vector<std::string>> rows;
 };
 
+// A cell with its column's title, so that a wide table can name each column beside the value that fills it.
+struct Field {
+  const char* title = "";
+  std::string cell;
+  bool numeric = false;
+};
+using Fields = std::vector<Field>;
+
+[[nodiscard]] Field numeric_field(const char* title, std::string cell);
+[[nodiscard]] std::vector<Column> columns_of(const Fields& fields);
+// A table that has no columns yet takes those of `fields`.
+void add_row(Table& table, Fields fields);
+
 // Returns whole lines, in which no cell can act as a control code, as markup or as a formula.
 [[nodiscard]] std::string render_table(const Table& table, Format format);
 

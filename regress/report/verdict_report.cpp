@@ -35,24 +35,20 @@ enum class CaseLabels { in_rows, above_rows };
 
 // Returns the title line, and then a line for each row. The case comes last, as labels are long and uneven.
 std::vector<std::string> table_lines(const RowList& rows, bool with_hardware, CaseLabels labels) {
-  Table table{{{""},
-               {"verdict"},
-               {"metric"},
-               numeric_column("base"),
-               numeric_column("head"),
-               numeric_column("change"),
-               numeric_column("tol"),
-               numeric_column("detects"),
-               {"evidence"},
-               {"hardware"},
-               {"case"}}};
+  Table table;
   for (const judge::Row* row : rows) {
     const char* mark = row->blocks ? "FAIL" : is_warning(*row) ? "warn" : "";
-    table.rows.push_back(
-        {mark, outcome_text(*row), row->metric, value_text(row->metric, row->base, row->unit),
-         value_text(row->metric, row->head, row->unit), change_text(*row), tolerance_text(*row),
-         detectable_text(*row), evidence_text(*row), with_hardware ? row->hardware : "",
-         labels == CaseLabels::in_rows ? case_text(row->id) : ""});
+    add_row(table, {{"", mark},
+                    {"verdict", outcome_text(*row)},
+                    {"metric", row->metric},
+                    numeric_field("base", value_text(row->metric, row->base, row->unit)),
+                    numeric_field("head", value_text(row->metric, row->head, row->unit)),
+                    numeric_field("change", change_text(*row)),
+                    numeric_field("tol", tolerance_text(*row)),
+                    numeric_field("detects", detectable_text(*row)),
+                    {"evidence", evidence_text(*row)},
+                    {"hardware", with_hardware ? row->hardware : ""},
+                    {"case", labels == CaseLabels::in_rows ? case_text(row->id) : ""}});
   }
   drop_empty_columns(table);
   return non_empty_lines(render_table(table, Format::table));
@@ -151,68 +147,39 @@ std::string functions_text(const judge::Row& row) {
   return join(parts, "; ");
 }
 
-Table raw_table(const judge::Verdict& verdict) {
-  Table table{{{"name"},
-               {"params"},
-               numeric_column("version"),
-               {"hardware"},
-               {"metric"},
-               {"unit"},
-               {"better"},
-               numeric_column("base"),
-               numeric_column("head"),
-               numeric_column("change"),
-               numeric_column("interval_low"),
-               numeric_column("interval_high"),
-               numeric_column("tolerance"),
-               {"evidence"},
-               {"verdict"},
-               {"blocks"},
-               {"ignored"},
-               {"note"},
-               numeric_column("detectable"),
-               {"suite"},
-               {"functions"}}};
-  for (const judge::Row* row : worst_first(verdict)) {
-    table.rows.push_back({row->id.name,
-                          params_json(row->id),
-                          std::to_string(row->id.version),
-                          row->hardware,
-                          row->metric,
-                          row->unit,
-                          kBetterWords.name(row->better),
-                          raw_number(row->base),
-                          raw_number(row->head),
-                          raw_number(row->change),
-                          row->interval ? raw_number(row->interval->low) : "",
-                          row->interval ? raw_number(row->interval->high) : "",
-                          raw_number(row->tolerance),
-                          judge::kEvidenceWords.name(row->evidence),
-                          judge::kRowVerdictWords.name(row->verdict),
-                          fmt::format("{}", row->blocks),
-                          fmt::format("{}", row->ignored),
-                          row->note,
-                          raw_number(row->detectable),
-                          row->suite,
-                          functions_text(*row)});
-  }
-  return table;
+Fields raw_fields(const judge::Row& row) {
+  return {{"name", row.id.name},
+          {"params", params_json(row.id)},
+          numeric_field("version", std::to_string(row.id.version)),
+          {"hardware", row.hardware},
+          {"metric", row.metric},
+          {"unit", row.unit},
+          {"better", kBetterWords.name(row.better)},
+          numeric_field("base", raw_number(row.base)),
+          numeric_field("head", raw_number(row.head)),
+          numeric_field("change", raw_number(row.change)),
+          numeric_field("interval_low", row.interval ? raw_number(row.interval->low) : ""),
+          numeric_field("interval_high", row.interval ? raw_number(row.interval->high) : ""),
+          numeric_field("tolerance", raw_number(row.tolerance)),
+          {"evidence", judge::kEvidenceWords.name(row.evidence)},
+          {"verdict", judge::kRowVerdictWords.name(row.verdict)},
+          {"blocks", fmt::format("{}", row.blocks)},
+          {"ignored", fmt::format("{}", row.ignored)},
+          {"note", row.note},
+          numeric_field("detectable", raw_number(row.detectable)),
+          {"suite", row.suite},
+          {"functions", functions_text(row)}};
 }
 
 }  // namespace
 
 std::string render_verdict(const judge::Verdict& verdict, Format format) {
-  switch (format) {
-    case Format::json:
-      return verdict_file_text(verdict);
-    case Format::markdown:
-      return verdict_markdown(verdict, std::numeric_limits<std::size_t>::max());
-    case Format::csv:
-      return render_table(raw_table(verdict), Format::csv);
-    case Format::table:
-      break;
-  }
-  return terminal_report(verdict);
+  if (format == Format::table) return terminal_report(verdict);
+  if (format == Format::json) return verdict_file_text(verdict);
+  if (format == Format::markdown) return verdict_markdown(verdict, std::numeric_limits<std::size_t>::max());
+  Table table{columns_of(raw_fields(judge::Row()))};
+  for (const judge::Row* row : worst_first(verdict)) add_row(table, raw_fields(*row));
+  return render_table(table, Format::csv);
 }
 
 }  // namespace pawl::report

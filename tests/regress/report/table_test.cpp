@@ -17,7 +17,7 @@ using testing::Not;
 using testing::StartsWith;
 
 Table name_and_value(std::vector<std::vector<std::string>> rows) {
-  return {{{"name"}, {"value", true}}, std::move(rows)};
+  return {{{"name"}, numeric_column("value")}, std::move(rows)};
 }
 
 std::vector<std::vector<std::string>> awkward_rows() {
@@ -118,7 +118,7 @@ TEST(Table, JsonHasNumbersNullsAndText) {
 }
 
 TEST(Table, MarkdownLeavesOnlyFiguresBare) {
-  const Table table{{{"name"}, {"@team", true}},
+  const Table table{{{"name"}, numeric_column("@team")},
                     {{"a|b", "4.10 ms"}, {"`x`", "3 @user"}, {"::f<T>", "1 www.a.org"}, {"", "2 GH-12"}}};
   EXPECT_EQ(render_table(table, Format::markdown),
             "| name | `@team` |\n| --- | --: |\n"
