@@ -7,6 +7,7 @@
 #include "dashboard_export/documents/documents.h"
 #include "dashboard_export/documents/parts.h"
 #include "dashboard_export/plots/kernel_plot.h"
+#include "regress/report/recipe_case.h"
 
 namespace pawl::dashboard {
 namespace {
@@ -52,7 +53,7 @@ Json chart_json(const PlotPanel& panel) {
   object["shapes"] = panel.shapes;
   for (const PlotLine& line : panel.lines) {
     TextMap params = line.params;
-    Json columns{{"backend", take_param(params, "backend")}};
+    Json columns{{"backend", report::take_param(params, "backend")}};
     for (const std::string& shape : panel.shapes) {
       const auto point = line.points.find(shape);
       const bool is_there = point != line.points.end();

@@ -62,9 +62,4 @@ double shape_size(const std::string& shape) {
   return size;
 }
 
-std::string take_param(TextMap& params, const std::string& name) {
-  const auto node = params.extract(name);
-  return node ? node.mapped() : "";
-}
-
 }  // namespace pawl::dashboard

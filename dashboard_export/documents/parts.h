@@ -31,7 +31,5 @@ using Json = nlohmann::ordered_json;
 
 // The product of the numbers in "64x4096", by which shapes are ordered.
 [[nodiscard]] double shape_size(const std::string& shape);
-// Removes the parameter, and returns its value or empty text.
-[[nodiscard]] std::string take_param(TextMap& params, const std::string& name);
 
 }  // namespace pawl::dashboard

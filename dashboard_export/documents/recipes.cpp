@@ -35,8 +35,8 @@ using RecipeResults = std::map<std::pair<bool, std::string>, RecipeResult>;
 RecipeGroup group_of(const report::RecipeCase& recipe, const std::string& hardware) {
   TextMap params = recipe.setup.params;
   if (!recipe.backend.empty()) params["backend"] = recipe.backend;
-  const std::string model = take_param(params, "model");
-  const std::string device = take_param(params, "device");
+  const std::string model = report::take_param(params, "model");
+  const std::string device = report::take_param(params, "device");
   return {recipe.setup.name, hardware, model, device, shape_size(recipe.shape), recipe.shape, params};
 }
 

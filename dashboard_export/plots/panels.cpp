@@ -7,6 +7,7 @@
 #include "core/results/statistics.h"
 #include "core/text/text.h"
 #include "dashboard_export/documents/parts.h"
+#include "regress/report/recipe_case.h"
 
 namespace pawl::dashboard {
 namespace {
@@ -25,7 +26,7 @@ std::vector<PlotPanel> group_into_panels(const std::vector<PlotCase>& cases, con
   std::map<TextMap, std::size_t> styles;
   for (const PlotCase& one : cases) {
     SeriesId key{one.hardware, {one.id.name, one.id.params}};
-    const std::string shape = take_param(key.id.params, axis);
+    const std::string shape = report::take_param(key.id.params, axis);
     TextMap line;
     for (const std::string& name : line_params) line.insert(key.id.params.extract(name));
     styles[line] = 0;

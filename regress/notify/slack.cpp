@@ -1,5 +1,4 @@
 // This file sends a notice to one of Slack's incoming webhooks.
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "core/text/json.h"
@@ -17,7 +16,7 @@ constexpr std::size_t kSectionBytes = 3'000;
 
 // Escaping disarms <!channel>, <@U123> and forged links.
 std::string escaped(const std::string& text) {
-  return join(split(join(split(join(split(text, '&'), "&amp;"), '<'), "&lt;"), '>'), "&gt;");
+  return replaced(replaced(replaced(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
 }
 
 std::string header_text(const Notice& notice) {
@@ -30,9 +29,7 @@ std::string lines_text(const Notice& notice) { return escaped(join(notice.lines,
 
 // Slack has no tables, and no way to write a backtick in a code block.
 std::string table_text(const Notice& notice) {
-  std::string table = report::render_table(notice.series, Format::table);
-  std::replace(table.begin(), table.end(), '`', '\'');
-  return "```\n" + escaped(table) + "```";
+  return "```\n" + escaped(replaced(report::render_table(notice.series, Format::table), "`", "'")) + "```";
 }
 
 Json plain_block(const char* type, const std::string& text) {

@@ -6,20 +6,21 @@
 
 namespace pawl::report {
 
+std::string take_param(TextMap& params, const std::string& name) {
+  const auto node = params.extract(name);
+  return node ? node.mapped() : "";
+}
+
 std::optional<RecipeCase> recipe_case_of(const CaseId& id) {
   if (!id.params.contains("recipe") || !id.params.contains("shape")) return std::nullopt;
   TextMap rest = id.params;
-  const auto take_value = [&](const char* name) {
-    const auto node = rest.extract(name);
-    return node ? node.mapped() : std::string();
-  };
   RecipeCase recipe;
   recipe.setup.name = id.name;
   for (const char* name : kRecipeSetupParams) recipe.setup.params.insert(rest.extract(name));
-  recipe.shape = take_value("shape");
-  recipe.backend = take_value("backend");
-  recipe.title = take_value("recipe");
-  const std::string sparsity = take_value("sparsity");
+  recipe.shape = take_param(rest, "shape");
+  recipe.backend = take_param(rest, "backend");
+  recipe.title = take_param(rest, "recipe");
+  const std::string sparsity = take_param(rest, "sparsity");
   recipe.is_baseline = recipe.title == "baseline" && sparsity.empty();
   if (!sparsity.empty())
     recipe.title = recipe.title == "baseline" ? sparsity : recipe.title + " + " + sparsity;

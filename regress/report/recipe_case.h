@@ -22,6 +22,9 @@ struct RecipeCase {
   bool is_baseline = false;
 };
 
+// Removes the parameter, and returns its value or empty text.
+[[nodiscard]] std::string take_param(TextMap& params, const std::string& name);
+
 // Gives nothing for a case without a recipe and a shape.
 [[nodiscard]] std::optional<RecipeCase> recipe_case_of(const CaseId& id);
 

@@ -177,12 +177,11 @@ class RecipeTables {
   }
 
   [[nodiscard]] Table summary() const {
-    Table table{{{"recipe"}}};
-    for (const char* title : {"speedup", "weights", "peak memory"})
-      table.columns.push_back({.title = title, .numeric = true});
+    Table table{
+        {{"recipe"}, numeric_column("speedup"), numeric_column("weights"), numeric_column("peak memory")}};
     const std::vector<std::string> metrics = worst_metrics();
     for (const std::string& metric : metrics)
-      table.columns.push_back({.title = join(split(metric, '_'), " "), .numeric = true});
+      table.columns.push_back({.title = replaced(metric, "_", " "), .numeric = true});
     for (const Recipe& recipe : recipes_) {
       std::vector<std::string> cells{recipe.title, mean_speedup(recipe),
                                      relative_size(recipe, "weight_bytes"),

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <nlohmann/json.hpp>
 #include <tuple>
 
@@ -62,8 +61,6 @@ auto sort_key(const judge::Row& row) {
   // Among improvements, the largest is the news.
   return std::tuple(urgency(row), rank, row.verdict == judge::RowVerdict::improved ? harm(row) : -harm(row));
 }
-
-std::string with_sign(double value, const std::string& text) { return (value > 0 ? "+" : "") + text; }
 
 std::string interval_text(double change, const judge::Interval& interval) {
   const double margin = (interval.high - interval.low) / 2;
@@ -138,13 +135,12 @@ std::string outcome_text(const judge::Row& row) {
 }
 
 std::string change_text(const judge::Row& row) {
-  const bool has_ratio = row.change && std::isfinite(*row.change * 100);
   // Where a ratio exists and the judge gave none, a value is invalid and a difference would mislead.
   if (const auto rise = difference(row);
       rise && (is_decibels(row.unit) || (*rise != 0 && !std::isfinite(*rise / *row.base * 100)))) {
-    return with_sign(*rise, value_text(row.metric, rise, row.unit));
+    return (*rise > 0 ? "+" : "") + value_text(row.metric, rise, row.unit);
   }
-  if (!has_ratio) return {};
+  if (!row.change || !std::isfinite(*row.change * 100)) return {};
   return format_change(*row.change) + (row.interval ? interval_text(*row.change, *row.interval) : "");
 }
 

@@ -49,7 +49,7 @@ std::string missing_permission(const HttpReply& reply, const std::string& expect
   for (const std::string& set : split(reply.header("x-accepted-github-permissions"), ';')) {
     std::vector<std::string> names;
     for (const std::string& name : split(set, ',')) {
-      if (!trim(name).empty()) names.push_back(join(split(join(split(trim(name), '_'), "-"), '='), ": "));
+      if (!trim(name).empty()) names.push_back(replaced(replaced(trim(name), "_", "-"), "=", ": "));
     }
     if (!names.empty()) alternatives.push_back(join(names, ", "));
   }

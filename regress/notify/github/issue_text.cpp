@@ -69,7 +69,7 @@ std::string below(const std::string& first_line, const Notice& notice) {
 // A title has no code spans to rely on, so a zero-width space breaks mentions and references.
 std::string issue_title(const Notice& notice) {
   const std::string title = abridged(notice, [](const Notice&) { return true; }).title;
-  return shorten(join(split(join(split(title, '@'), "@\u200B"), '#'), "#\u200B"), kIssueTitleBytes);
+  return shorten(replaced(replaced(title, "@", "@\u200B"), "#", "#\u200B"), kIssueTitleBytes);
 }
 
 std::string issue_body(const Notice& notice) { return below(hidden_line(notice, kHiddenBytes), notice); }
