@@ -166,6 +166,22 @@ const std::string& GitHubApi::login() {
   return login_;
 }
 
+bool GitHubApi::is_own(const JsonValue& item) {
+  const std::optional<JsonValue> author = item.find("user");
+  return author && author->text_at("login") == login();
+}
+
+std::vector<OwnComment> GitHubApi::own_comments(const std::string& url, const std::string& body) {
+  const std::string marker = body.substr(0, body.find('\n'));
+  std::vector<OwnComment> comments;
+  list(url, [&](const JsonValue& comment) {
+    if (!comment.text_at("body").starts_with(marker) || !is_own(comment)) return;
+    const std::string path = fmt::format("/issues/comments/{}", comment.at("id").integer());
+    comments.push_back({repository_url(path), comment.text_at("body")});
+  });
+  return comments;
+}
+
 std::string GitHubApi::ask_login() {
   const HttpReply user = call("GET", target_.api_url + "/user");
   if (user.status != 403 && user.status != 404) return expect(user, 200).at("login").text();

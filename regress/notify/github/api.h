@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "core/text/json.h"
 #include "regress/notify/http.h"
@@ -32,6 +33,11 @@ auto reading_replies(const GitHubTarget& target, Read read) {
   }
 }
 
+struct OwnComment {
+  std::string url;  // The comment's address in the API.
+  std::string body;
+};
+
 // The calls of a GitHubApi throw EnvironmentError. They throw InputError for a reply that is not the JSON
 // they expect, so make them inside reading_replies().
 class GitHubApi {
@@ -49,11 +55,15 @@ class GitHubApi {
   [[nodiscard]] bool wait_to_retry(const HttpReply& reply) { return retries_.wait_after(reply); }
 
   // Returns the reply's body, and throws unless the reply has the status wanted.
-  [[nodiscard]] JsonValue expect(const HttpReply& reply, long status) const;
+  JsonValue expect(const HttpReply& reply, long status) const;
   // Visits each item of each page. The URL may have a query.
   void list(const std::string& url, const std::function<void(const JsonValue&)>& visit);
   // The login that GitHub shows on what this token writes.
   [[nodiscard]] const std::string& login();
+  // Whether this token wrote the issue or comment. Anyone can paste a marker, so the author counts too.
+  [[nodiscard]] bool is_own(const JsonValue& item);
+  // Lists this token's comments at `url` that start with the first line of `body`, which is their marker.
+  [[nodiscard]] std::vector<OwnComment> own_comments(const std::string& url, const std::string& body);
 
  private:
   [[nodiscard]] std::string ask_login();

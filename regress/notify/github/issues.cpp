@@ -31,19 +31,13 @@ Issue read_issue(const JsonValue& item) {
   return issue;
 }
 
-// Anyone can paste a marker, so the author counts too.
-bool is_own(GitHubApi& api, const JsonValue& item) {
-  const std::optional<JsonValue> author = item.find("user");
-  return author && author->text_at("login") == api.login();
-}
-
 // Lists the alerts' issues by their author, oldest first. Labels would not do, as people remove them, and nor
 // would a search, whose index lags.
 std::vector<Issue> own_issues(GitHubApi& api) {
   std::vector<Issue> issues;
   api.list(api.repository_url("/issues?state=all&creator=" + percent_encoded(api.login())),
            [&](const JsonValue& item) {
-             if (!item.has("pull_request") && is_own(api, item)) issues.push_back(read_issue(item));
+             if (!item.has("pull_request") && api.is_own(item)) issues.push_back(read_issue(item));
            });
   std::erase_if(issues, [](const Issue& issue) { return issue.alert.empty(); });
   std::sort(issues.begin(), issues.end(), [](const Issue& a, const Issue& b) { return a.number < b.number; });
@@ -100,7 +94,7 @@ class IssueWriter {
   }
 
   void change(const Issue& issue, const Json& fields) {
-    std::ignore = api_.expect(api_.call("PATCH", url_of(issue), dump_json(fields)), 200);
+    api_.expect(api_.call("PATCH", url_of(issue), dump_json(fields)), 200);
   }
 
   // Two jobs that raced leave two issues. The API cannot delete an issue, so the later one is closed.
@@ -134,27 +128,17 @@ class IssueWriter {
     change(issue, fields);
   }
 
-  std::vector<std::int64_t> own_comments(const std::string& url, const std::string& marker) {
-    std::vector<std::int64_t> ids;
-    api_.list(url, [&](const JsonValue& comment) {
-      if (comment.text_at("body").starts_with(marker) && is_own(api_, comment))
-        ids.push_back(comment.at("id").integer());
-    });
-    return ids;
-  }
-
   void comment_once(const std::string& url, const std::string& body) {
-    const std::string marker = body.substr(0, body.find('\n'));
     bool retried = false;
-    for (; own_comments(url, marker).empty(); retried = true) {
+    for (; api_.own_comments(url, body).empty(); retried = true) {
       const HttpReply reply = api_.call_once("POST", url, dump_json({{"body", body}}));
       if (api_.wait_to_retry(reply)) continue;
-      std::ignore = api_.expect(reply, 201);
+      api_.expect(reply, 201);
       break;
     }
-    const std::vector<std::int64_t> ids = retried ? own_comments(url, marker) : std::vector<std::int64_t>{};
-    for (std::size_t i = 1; i < ids.size(); ++i)
-      std::ignore = api_.call("DELETE", api_.repository_url(fmt::format("/issues/comments/{}", ids[i])));
+    if (!retried) return;
+    const std::vector<OwnComment> comments = api_.own_comments(url, body);
+    for (std::size_t i = 1; i < comments.size(); ++i) std::ignore = api_.call("DELETE", comments[i].url);
   }
 
   GitHubApi api_;

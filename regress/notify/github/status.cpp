@@ -7,13 +7,9 @@
 #include "core/text/text.h"
 
 namespace pawl::notify {
-namespace {
-
-constexpr std::size_t kDescriptionBytes = 140;
-
-}  // namespace
 
 void post_status(const GitHubTarget& target, const std::string& commit, const CommitStatus& status) {
+  constexpr std::size_t kDescriptionBytes = 140;
   nlohmann::ordered_json body{{"state", kCommitStateWords.name(status.state)},
                               {"context", status.context},
                               {"description", shorten(status.description, kDescriptionBytes)}};
@@ -22,7 +18,7 @@ void post_status(const GitHubTarget& target, const std::string& commit, const Co
   // Posting a status twice is harmless, as only the newest shows.
   const HttpReply reply =
       api.call("POST", api.repository_url("/statuses/" + percent_encoded(commit)), dump_json(body));
-  if (reply.status != 201) (void)api.expect(reply, 201);
+  if (reply.status != 201) api.expect(reply, 201);
 }
 
 std::vector<CommitStatus> statuses_of(const GitHubTarget& target, const std::string& commit) {
