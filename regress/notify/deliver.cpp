@@ -7,15 +7,11 @@
 #include "regress/notify/senders.h"
 
 namespace pawl::notify {
-namespace {
-
-// The senders are in the order of ReceiverType.
-constexpr std::array kSenders{deliver_issue, deliver_slack, deliver_webhook, deliver_mail};
-static_assert(kSenders.size() == kReceiverTypeWords.words.size());
-
-}  // namespace
 
 Delivery deliver(const Receiver& receiver, const Notice& notice, bool dry_run) {
+  // The senders are in the order of ReceiverType.
+  static constexpr std::array kSenders{deliver_issue, deliver_slack, deliver_webhook, deliver_mail};
+  static_assert(kSenders.size() == kReceiverTypeWords.words.size());
   const std::string place = fmt::format("receiver '{}'", receiver.name);
   try {
     Delivery delivery = kSenders.at(static_cast<std::size_t>(receiver.type))(receiver, notice, dry_run);

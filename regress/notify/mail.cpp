@@ -6,9 +6,7 @@
 #include <ctime>
 
 #include "core/text/text.h"
-#include "regress/notify/notice_text.h"
 #include "regress/notify/senders.h"
-#include "regress/notify/smtp.h"
 
 namespace pawl::notify {
 namespace {

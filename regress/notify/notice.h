@@ -1,7 +1,9 @@
 // A Notice is what is said about an alert, in a form that suits every receiver.
 #pragma once
 
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "core/text/did_you_mean.h"
 #include "regress/report/table.h"
@@ -25,5 +27,12 @@ struct Notice {
   std::string json;           // The alert as a JSON object, for programs.
   std::string dashboard_url;  // The alert's worst series on the dashboard; may be empty.
 };
+
+// Returns the notice with each text on one line of bounded length, and with links that need no escaping.
+// Lines and rows are dropped, and counted in a last line, until the notice `fits`.
+[[nodiscard]] Notice abridged(const Notice& notice, const std::function<bool(const Notice&)>& fits);
+
+// Equal notices have equal ids, so that a receiver can tell a repeat.
+[[nodiscard]] std::string notice_id(const Notice& notice);
 
 }  // namespace pawl::notify

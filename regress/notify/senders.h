@@ -20,4 +20,8 @@ Delivery deliver_mail(const Receiver& receiver, const Notice& notice, bool dry_r
 Delivery post_to_secret_url(const Receiver& receiver, const std::string& json,
                             const std::vector<std::string>& headers, bool dry_run);
 
+// Sends whole lines that end in CRLF to the receiver's recipients, with retries. It warns if the server
+// refuses some of them. Throws InputError for a wrong URL, and EnvironmentError.
+void send_mail(const Receiver& receiver, const std::string& message);
+
 }  // namespace pawl::notify

@@ -3,7 +3,6 @@
 
 #include "core/text/json.h"
 #include "core/text/text.h"
-#include "regress/notify/notice_text.h"
 #include "regress/notify/senders.h"
 
 namespace pawl::notify {

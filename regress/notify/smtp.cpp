@@ -1,5 +1,4 @@
-#include "regress/notify/smtp.h"
-
+// This file sends mail through libcurl, always encrypted.
 #include <fmt/core.h>
 
 #include "core/io/log.h"

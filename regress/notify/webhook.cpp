@@ -2,19 +2,13 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text/json.h"
-#include "regress/notify/notice_text.h"
 #include "regress/notify/senders.h"
 
 namespace pawl::notify {
-namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr int kWebhookVersion = 1;
-
-}  // namespace
 
 Delivery deliver_webhook(const Receiver& receiver, const Notice& notice, bool dry_run) {
+  using Json = nlohmann::ordered_json;
+  constexpr int kWebhookVersion = 1;
   const std::string id = notice_id(notice);
   const Json body{{"pawl", kWebhookVersion},
                   {"id", id},

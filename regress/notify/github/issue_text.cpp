@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text/text.h"
-#include "regress/notify/notice_text.h"
 #include "regress/report/prose.h"
 
 namespace pawl::notify {

@@ -4,7 +4,6 @@
 #include <gtest/gtest.h>
 
 #include "core/text/text.h"
-#include "regress/notify/notice_text.h"
 #include "regress/report/prose.h"
 
 namespace pawl::notify {

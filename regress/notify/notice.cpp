@@ -1,4 +1,4 @@
-#include "regress/notify/notice_text.h"
+#include "regress/notify/notice.h"
 
 #include <fmt/core.h>
 #include <algorithm>
