@@ -144,20 +144,6 @@ void add_remarks(Json& list, const std::vector<judge::Remark>& remarks, const ch
   }
 }
 
-Json suites_json(const SuiteMeans& means) {
-  Json list = Json::array();
-  for (const SuiteLine& line : means.lines(kMostSuitePoints)) {
-    list.push_back({{"suite", line.suite},
-                    {"hardware", line.hardware},
-                    {"metric", line.metric},
-                    {"better", kBetterWords.name(line.better)},
-                    {"series_count", line.series},
-                    {"places", line.places},
-                    {"values", rounded_list(line.values)}});
-  }
-  return list;
-}
-
 }  // namespace
 
 std::string overview_document(const DashboardData& data, const SuiteMeans& means) {
@@ -188,7 +174,7 @@ std::string overview_document(const DashboardData& data, const SuiteMeans& means
                         {"remarks", remarks},
                         {"remark_count", health.failing.size() + health.flaky.size() + health.drift.size() +
                                              health.stopped.size()},
-                        {"suites", suites_json(means)}});
+                        {"suites", means.lines(kMostSuitePoints)}});
 }
 
 std::vector<CommitPair> ranges_in_overview(const DashboardData& data) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "core/results/units.h"
 
@@ -9,16 +10,12 @@ namespace pawl::dashboard {
 namespace {
 
 // Keeps `most` evenly spaced points, the first and the last among them.
-void thin(SuiteLine& line, std::size_t most) {
-  const std::size_t size = line.places.size();
-  if (size <= most) return;
-  for (std::size_t i = 0; i < most; ++i) {
-    const std::size_t kept = i * (size - 1) / (most - 1);
-    line.places[i] = line.places[kept];
-    line.values[i] = line.values[kept];
-  }
-  line.places.resize(most);
-  line.values.resize(most);
+template <typename Point>
+std::vector<Point> thinned(std::vector<Point> points, std::size_t most) {
+  if (points.size() <= most) return points;
+  for (std::size_t i = 0; i < most; ++i) points[i] = points[i * (points.size() - 1) / (most - 1)];
+  points.resize(most);
+  return points;
 }
 
 }  // namespace
@@ -38,25 +35,33 @@ void SuiteMeans::add(std::size_t series, const judge::Readings& by_commit) {
     chain.steps[data_.place(by_commit.runs[i])].logarithms += std::log(values[i]) - std::log(values[i - 1]);
 }
 
-std::vector<SuiteLine> SuiteMeans::lines(std::size_t most_points) const {
-  std::vector<SuiteLine> lines;
+Json SuiteMeans::lines(std::size_t most_points) const {
   std::size_t points = 0;
+  for (const auto& entry : chains_) points += entry.second.steps.size();
+  const std::size_t most =
+      points <= most_points ? points : std::max<std::size_t>(2, most_points / chains_.size());
+  Json list = Json::array();
   for (const auto& [key, chain] : chains_) {
-    const auto& [suite, hardware, metric, better] = key;
-    SuiteLine& line = lines.emplace_back(SuiteLine{suite, hardware, metric, better, chain.series});
+    std::vector<std::size_t> places;
+    std::vector<double> values;
     double level = 0;
     int spanning = 0;
     for (const auto& [place, step] : chain.steps) {
       if (spanning > 0) level += step.logarithms / spanning;
       spanning += step.starting - step.ending;
-      line.places.push_back(place);
-      line.values.push_back(std::exp(level));
+      places.push_back(place);
+      values.push_back(std::exp(level));
     }
-    points += line.places.size();
+    const auto& [suite, hardware, metric, better] = key;
+    list.push_back({{"suite", suite},
+                    {"hardware", hardware},
+                    {"metric", metric},
+                    {"better", kBetterWords.name(better)},
+                    {"series_count", chain.series},
+                    {"places", thinned(std::move(places), most)},
+                    {"values", rounded_list(thinned(std::move(values), most))}});
   }
-  if (points <= most_points) return lines;
-  for (SuiteLine& line : lines) thin(line, std::max<std::size_t>(2, most_points / lines.size()));
-  return lines;
+  return list;
 }
 
 }  // namespace pawl::dashboard

@@ -4,21 +4,10 @@
 #include <map>
 #include <string>
 #include <tuple>
-#include <vector>
 
-#include "dashboard_export/documents/dashboard_data.h"
+#include "dashboard_export/documents/parts.h"
 
 namespace pawl::dashboard {
-
-struct SuiteLine {
-  std::string suite;
-  std::string hardware;
-  std::string metric;
-  Better better = Better::lower;
-  std::size_t series = 0;
-  std::vector<std::size_t> places;  // Indexes in DashboardData::commits.
-  std::vector<double> values;
-};
 
 // A step from one commit to the next is the mean change of the series that span it, so a series that starts
 // or ends does not move the line.
@@ -27,8 +16,8 @@ class SuiteMeans {
   explicit SuiteMeans(const DashboardData& data) : data_(data) {}
 
   void add(std::size_t series, const judge::Readings& by_commit);
-  // The lines are thinned to about `most_points` points in all.
-  [[nodiscard]] std::vector<SuiteLine> lines(std::size_t most_points) const;
+  // Gives the overview's `suites`. Their lines are thinned to about `most_points` points in all.
+  [[nodiscard]] Json lines(std::size_t most_points) const;
 
  private:
   struct Step {

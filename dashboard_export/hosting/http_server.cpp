@@ -177,8 +177,6 @@ std::string HttpServer::url() const {
                      parts_->address.port);
 }
 
-bool HttpServer::is_on_loopback() const { return parts_->address.is_loopback(); }
-
 void HttpServer::run(const std::function<ApiReply(const ApiRequest&)>& answer) {
   parts_->listening = std::async(std::launch::async, [this] { return parts_->server.listen_after_bind(); });
   while (parts_->listening.wait_for(Seconds::zero()) != std::future_status::ready) {

@@ -4,7 +4,6 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "core/results/run.h"
 #include "dashboard_export/hosting/server_address.h"
@@ -28,7 +27,6 @@ class HttpServer {
   ~HttpServer();
 
   [[nodiscard]] std::string url() const;
-  [[nodiscard]] bool is_on_loopback() const;
   // Calls `answer` on this thread for each request, until `answer` throws or an interrupt comes.
   [[noreturn]] void run(const std::function<ApiReply(const ApiRequest&)>& answer);
 

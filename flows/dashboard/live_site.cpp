@@ -47,19 +47,19 @@ class LiveSite {
   LiveSite(const Project& project, dashboard::DataOptions options)
       : project_(project), options_(std::move(options)), cache_(make_cache(source())) {}
 
-  dashboard::ApiReply answer(const dashboard::ApiRequest& request) {
+  ApiReply answer(const ApiRequest& request) {
     try {
       return route(request);
     } catch (const Interrupted&) {
       throw;
     } catch (const InputError& error) {
-      return {dashboard::error_document(error.what()), 400};
+      return {error_document(error.what()), 400};
     } catch (const std::exception& error) {
       // The error names hosts and roles, so only the log gets it. The next request connects anew, because a
       // lost connection does not recover.
       warn(error.what());
       source_.reset();
-      return {dashboard::error_document("the store cannot be read; the log of pawl serve says why"), 503};
+      return {error_document("the store cannot be read; the log of pawl serve says why"), 503};
     }
   }
 
@@ -86,29 +86,28 @@ class LiveSite {
     });
   }
 
-  std::vector<Run> runs_named(const dashboard::ApiRequest& request, const std::string& parameter) {
+  std::vector<Run> runs_named(const ApiRequest& request, const std::string& parameter) {
     const auto revision = request.query.find(parameter);
     if (revision == request.query.end() || revision->second.empty())
       throw InputError(fmt::format("{} needs the parameter {}=REV", request.name, parameter));
     return source().runs_of_revision(revision->second);
   }
 
-  dashboard::ApiReply series_reply(const std::string& id) {
+  ApiReply series_reply(const std::string& id) {
     const dashboard::DashboardData& data = cache_.data;
     const auto found = std::find_if(data.series.begin(), data.series.end(),
                                     [&](const dashboard::SeriesInfo& series) { return series.id == id; });
     if (found == data.series.end())
-      return {dashboard::error_document(fmt::format("there is no series '{}'; search for it by name", id)),
-              404};
+      return {error_document(fmt::format("there is no series '{}'; search for it by name", id)), 404};
     const std::size_t place = found - data.series.begin();
-    dashboard::ApiReply reply;
+    ApiReply reply;
     source().visit_series(data, place, place + 1, [&](std::size_t series, const judge::Readings& readings) {
       reply.json = dashboard::series_document(data, series, readings, dashboard::CommitsAs::names);
     });
     return reply;
   }
 
-  dashboard::ApiReply route(const dashboard::ApiRequest& request) {
+  ApiReply route(const ApiRequest& request) {
     constexpr std::string_view kSeries = "series/";
     if (request.name == "compare") {
       const std::vector<Run> base = runs_named(request, "base");
@@ -118,7 +117,7 @@ class LiveSite {
     refresh();
     if (request.name.starts_with(kSeries)) return series_reply(request.name.substr(kSeries.size()));
     if (cache_.documents.contains(request.name)) return {cache_.documents.at(request.name)};
-    return {dashboard::error_document(
+    return {error_document(
                 unknown_word("document", request.name,
                              {"overview", "index", "series/ID", "compare", "details", "kernels", "recipes"})),
             404};
@@ -137,12 +136,12 @@ void serve_live_site(const Project& project, const dashboard::DataOptions& optio
                      const dashboard::ServerAddress& address,
                      const std::function<void(const std::string&)>& ready) {
   dashboard::HttpServer server(address);
-  if (!server.is_on_loopback())
+  if (!address.is_loopback())
     warn(fmt::format("whoever can reach {} can read all results, as pawl serve has no login", server.url()));
   LiveSite site(project, options);
   ready(server.url());
   try {
-    server.run([&](const dashboard::ApiRequest& request) { return site.answer(request); });
+    server.run([&](const ApiRequest& request) { return site.answer(request); });
   } catch (const Interrupted&) {
     inform("stopped");
   }

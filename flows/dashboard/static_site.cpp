@@ -34,7 +34,7 @@ class SiteWriter {
     site_.add("index", dashboard::index_document(data_));
     site_.add("kernels", dashboard::kernels_document(data_));
     site_.add("recipes", dashboard::recipes_document(data_));
-    const std::vector<dashboard::CommitPair> pairs = pairs_to_judge();
+    const std::vector<CommitPair> pairs = pairs_to_judge();
     write_commits(pairs);
     for (const auto& [base, head] : pairs) write_verdict(base, head);
     site_.add("stored", dump_json({{"commits", commits_}, {"details", details_}, {"verdicts", verdicts_}}));
@@ -61,8 +61,8 @@ class SiteWriter {
     site_.add("overview", dashboard::overview_document(data_, means));
   }
 
-  [[nodiscard]] std::vector<dashboard::CommitPair> pairs_to_judge() const {
-    std::vector<dashboard::CommitPair> pairs = dashboard::ranges_in_overview(data_);
+  [[nodiscard]] std::vector<CommitPair> pairs_to_judge() const {
+    std::vector<CommitPair> pairs = dashboard::ranges_in_overview(data_);
     const std::vector<dashboard::Commit>& commits = data_.commits;
     for (std::size_t back = 1; back < commits.size() && back <= kJudgedNeighbours; ++back)
       pairs.emplace_back(commits[commits.size() - back - 1].commit, commits[commits.size() - back].commit);
@@ -70,7 +70,7 @@ class SiteWriter {
   }
 
   // The room for details is limited, so the commits of `pairs` come first, and then the newest.
-  void write_commits(const std::vector<dashboard::CommitPair>& pairs) {
+  void write_commits(const std::vector<CommitPair>& pairs) {
     std::vector<std::string> wanted;
     for (const auto& [base, head] : pairs) wanted.insert(wanted.end(), {base, head});
     std::vector<dashboard::Commit> others = data_.commits;
