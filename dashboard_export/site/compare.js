@@ -157,47 +157,40 @@ function verdictResults({ overview }, all, explained) {
     h("div", "row", tabsFor("verdict", "Verdict", [["", `all ${formatCount(matching.length)}`], ...tabs])),
     rows.length === 0
       ? nothingHere("No row matches. Try fewer words, or set a filter to All.")
-      : tableCard(
-          table(
-            "Verdicts",
-            rows,
-            [
-              {
-                title: "Verdict",
-                untitled: true,
-                cell: (row) => [badge(verdictOf(row)), row.blocks && h("div", "params", "blocks")],
-              },
-              {
-                title: "Case",
-                kind: "main",
-                order: caseText,
-                cell: (row) => [
-                  caseLabel(row, row.id && row.metric !== "status" ? addressWith({ row: row.id, costs: "" }) : ""),
-                  row.note && h("div", "muted small", row.note),
-                ],
-              },
-              { title: "Metric", order: ({ metric }) => metric, cell: (row) => metricLabel(row, overview) },
-              { title: "Base", kind: "number", cell: (row) => formatValue(row.base, row.unit) },
-              { title: "Head", kind: "number", cell: (row) => formatValue(row.head, row.unit) },
-              {
-                title: "Change",
-                kind: "number",
-                order: (row) => row.change,
-                cell: (row) => row.change !== null && rowChange(row),
-              },
-              {
-                title: "Size of the change",
-                kind: "extra",
-                untitled: true,
-                cell: (row) =>
-                  row.change !== null &&
-                  signedBar((Math.sign(row.change) * moveSize(row)) / largest, lookOf(verdictOf(row))[0]),
-              },
-              { title: "Evidence", kind: "text", cell: ({ evidence }) => evidence },
+      : tableCard({ label: "Verdicts", pageSize: 25, isCurrent: (row) => row === explained }, rows, [
+          {
+            title: "Verdict",
+            untitled: true,
+            cell: (row) => [badge(verdictOf(row)), row.blocks && h("div", "params", "blocks")],
+          },
+          {
+            title: "Case",
+            kind: "main",
+            order: caseText,
+            cell: (row) => [
+              caseLabel(row, row.id && row.metric !== "status" ? addressWith({ row: row.id, costs: "" }) : ""),
+              row.note && h("div", "muted small", row.note),
             ],
-            { pageSize: 25, isCurrent: (row) => row === explained },
-          ),
-        ),
+          },
+          { title: "Metric", order: ({ metric }) => metric, cell: (row) => metricLabel(row, overview) },
+          { title: "Base", kind: "number", cell: (row) => formatValue(row.base, row.unit) },
+          { title: "Head", kind: "number", cell: (row) => formatValue(row.head, row.unit) },
+          {
+            title: "Change",
+            kind: "number",
+            order: (row) => row.change,
+            cell: (row) => row.change !== null && rowChange(row),
+          },
+          {
+            title: "Size of the change",
+            kind: "extra",
+            untitled: true,
+            cell: (row) =>
+              row.change !== null &&
+              signedBar((Math.sign(row.change) * moveSize(row)) / largest, lookOf(verdictOf(row))[0]),
+          },
+          { title: "Evidence", kind: "text", cell: ({ evidence }) => evidence },
+        ]),
   ];
 }
 

@@ -117,30 +117,25 @@ function costsTable(costs, { metric, unit, better }) {
     "div",
     { id: "costs", class: "stack" },
     heading("h3", `By ${noun.toLowerCase()}`),
-    table(
-      `${metric} by ${noun.toLowerCase()}`,
-      moves,
-      [
-        {
-          title: noun,
-          kind: "main",
-          cell: ({ name, file, line }) => [
-            h("code", {}, name),
-            file && h("div", "params", line ? `${file}:${line}` : file),
-          ],
-        },
-        { title: "Base", kind: "number", cell: ({ base }) => formatValue(base, unit) || "—" },
-        { title: "Head", kind: "number", cell: ({ head }) => formatValue(head, unit) || "—" },
-        { title: "Move", kind: "number", cell: ({ move }) => signed(move, formatValue(Math.abs(move), unit)) },
-        {
-          title: "Size of the move",
-          kind: "extra",
-          untitled: true,
-          cell: ({ move }) => signedBar(move / largest, toneOf(move, better)),
-        },
-      ],
-      { pageSize: 6, pageKey: "costs" },
-    ),
+    table({ label: `${metric} by ${noun.toLowerCase()}`, pageSize: 6, pageKey: "costs" }, moves, [
+      {
+        title: noun,
+        kind: "main",
+        cell: ({ name, file, line }) => [
+          h("code", {}, name),
+          file && h("div", "params", line ? `${file}:${line}` : file),
+        ],
+      },
+      { title: "Base", kind: "number", cell: ({ base }) => formatValue(base, unit) || "—" },
+      { title: "Head", kind: "number", cell: ({ head }) => formatValue(head, unit) || "—" },
+      { title: "Move", kind: "number", cell: ({ move }) => signed(move, formatValue(Math.abs(move), unit)) },
+      {
+        title: "Size of the move",
+        kind: "extra",
+        untitled: true,
+        cell: ({ move }) => signedBar(move / largest, toneOf(move, better)),
+      },
+    ]),
   );
 }
 

@@ -1,19 +1,6 @@
 // Each kernel's bandwidth against shape, for each back end, under the machine's measured limit.
 "use strict";
 
-/** @param {KernelLine} line */
-function backendName({ backend }) {
-  return backend || "default";
-}
-
-/**
- * @param {KernelChart} kernel
- * @param {number | null} value
- */
-function shareOfLimit({ limit }, value) {
-  return limit && value !== null ? `${Math.round((100 * value) / limit)}% of the limit` : "";
-}
-
 /**
  * Shows the SVG that pawl drew, in which users' text is already escaped.
  * @param {KernelChart} kernel
@@ -29,26 +16,23 @@ function kernelPicture(kernel) {
 
 /** @param {KernelChart} kernel */
 function kernelTable(kernel) {
-  return table(
-    `Bandwidth of ${caseText(kernel)}`,
-    kernel.shapes.map((shape, index) => ({ shape, index })),
-    [
-      { title: "Shape", cell: ({ shape }) => shape },
-      ...kernel.lines.map(
-        (line) =>
-          /** @type {Column<{index: number}>} */ ({
-            title: backendName(line),
-            kind: "number",
-            cell: ({ index }) =>
-              line.values[index] !== null && [
-                h("a", { href: seriesAddress(line.ids[index]) }, formatValue(line.values[index], kernel.unit)),
-                h("div", "muted small", shareOfLimit(kernel, line.values[index])),
-              ],
-          }),
-      ),
-    ],
-    { pageSize: kernel.shapes.length },
-  );
+  const { shapes, lines, limit, unit } = kernel;
+  /** @type {(line: KernelLine) => Column<number>} */
+  const column = ({ backend, values, ids }) => ({
+    title: backend || "default",
+    kind: "number",
+    cell(index) {
+      const value = values[index];
+      if (value === null) return "";
+      const share = limit ? `${Math.round((100 * value) / limit)}% of the limit` : "";
+      return [h("a", { href: seriesAddress(ids[index]) }, formatValue(value, unit)), h("div", "muted small", share)];
+    },
+  });
+  const indexes = [...shapes.keys()];
+  return table({ label: `Bandwidth of ${caseText(kernel)}`, pageSize: shapes.length }, indexes, [
+    { title: "Shape", cell: (index) => shapes[index] },
+    ...lines.map(column),
+  ]);
 }
 
 /** @param {KernelChart[]} all */

@@ -84,7 +84,9 @@ function alertCard(site, alert) {
     !alert.commit && [" · ", h("code", {}, `pawl bisect ${alert.id}`), " finds the commit"],
     alert.reason && ` · ${alert.reason}`,
   ];
-  return tableCard(
+  return h(
+    "div",
+    "card flush",
     h(
       "div",
       "row spread",
@@ -104,7 +106,7 @@ function alertCard(site, alert) {
         ),
       ),
     ),
-    table(`Series of alert ${alert.id}`, expanded ? matching : matching.slice(0, 3), moveColumns(site)),
+    table({ label: `Series of alert ${alert.id}` }, expanded ? matching : matching.slice(0, 3), moveColumns(site)),
   );
 }
 
@@ -140,86 +142,51 @@ function movesSection(site) {
     heading("h2", "Largest recent moves"),
     moves.length === 0
       ? nothingHere("No move is blamed on a commit. pawl nightly also lists moves between runs of one commit.")
-      : tableCard(
-          table(
-            "Largest recent moves",
-            moves,
-            [
-              { title: "Kind", untitled: true, cell: (move) => badge(move.kind) },
-              ...moveColumns(site),
-              {
-                title: "Commits",
-                cell: (move) => [rangeLink(move, move.id), move.recovered_at && h("div", "params", "since recovered")],
-              },
-            ],
-            { pageSize: 8, pageKey: "moves" },
-          ),
-        ),
+      : tableCard({ label: "Largest recent moves", pageSize: 8, pageKey: "moves" }, moves, [
+          { title: "Kind", untitled: true, cell: (move) => badge(move.kind) },
+          ...moveColumns(site),
+          {
+            title: "Commits",
+            cell: (move) => [rangeLink(move, move.id), move.recovered_at && h("div", "params", "since recovered")],
+          },
+        ]),
   );
 }
 
 /** @param {Site} site */
 function remarksSection({ overview }) {
   const remarks = overview.remarks.filter(currentFilter());
-  return (
-    remarks.length > 0 &&
-    h(
-      "section",
-      { id: "remarks" },
-      heading(
-        "h2",
-        "Failing, flaky, drifting or stopped",
-        overview.remark_count > overview.remarks.length && [
-          `${overview.remarks.length} of ${formatCount(overview.remark_count)}. `,
-          h("code", {}, "pawl nightly"),
-          " reports them all.",
-        ],
-      ),
-      tableCard(
-        table(
-          "Remarks",
-          remarks,
-          [
-            { title: "Kind", untitled: true, cell: (remark) => badge(remark.kind) },
-            {
-              title: "Case",
-              kind: "main",
-              cell: (remark) => (remark.name ? caseLabel(remark, remark.id && seriesAddress(remark.id)) : "Every case"),
-            },
-            { title: "Metric", cell: (remark) => metricLabel(remark, overview) },
-            { title: "What happened", kind: "text", cell: (remark) => remark.text },
-          ],
-          { pageSize: 8, pageKey: "remarks" },
-        ),
-      ),
-    )
-  );
+  const title = "Failing, flaky, drifting or stopped";
+  const explanation = overview.remark_count > overview.remarks.length && [
+    `${overview.remarks.length} of ${formatCount(overview.remark_count)}. `,
+    h("code", {}, "pawl nightly"),
+    " reports them all.",
+  ];
+  const options = { id: "remarks", label: "Remarks", title, explanation, pageSize: 8, pageKey: "remarks" };
+  return tableSection(options, remarks, [
+    { title: "Kind", untitled: true, cell: (remark) => badge(remark.kind) },
+    {
+      title: "Case",
+      kind: "main",
+      cell: (remark) => (remark.name ? caseLabel(remark, remark.id && seriesAddress(remark.id)) : "Every case"),
+    },
+    { title: "Metric", cell: (remark) => metricLabel(remark, overview) },
+    { title: "What happened", kind: "text", cell: (remark) => remark.text },
+  ]);
 }
 
 /** @param {Site} site */
 function hardwareSection({ overview, commits }) {
-  return h(
-    "section",
-    { id: "hardware" },
-    heading("h2", "Hardware"),
-    tableCard(
-      table(
-        "Hardware",
-        overview.hardware,
-        [
-          {
-            title: "Name",
-            kind: "main",
-            cell: ({ name }) => h("a", { class: "name", href: address("series", { hardware: name }) }, name),
-          },
-          { title: "Series", kind: "number", cell: (hardware) => formatCount(hardware.series_count) },
-          { title: "Newest commit", kind: "text", cell: ({ commit }) => commits.label(commit) },
-          { title: "Measured", kind: "number", cell: ({ time }) => formatTime(time, "minute") },
-        ],
-        { pageKey: "machines" },
-      ),
-    ),
-  );
+  return tableSection({ id: "hardware", label: "Hardware", pageKey: "machines" }, overview.hardware, [
+    {
+      title: "Name",
+      kind: "main",
+      cell: ({ name }) => h("a", { class: "name", href: address("series", { hardware: name }) }, name),
+    },
+    { title: "Series", kind: "number", cell: (hardware) => formatCount(hardware.series_count) },
+    { title: "Newest commit", kind: "text", cell: ({ commit }) => commits.label(commit) },
+    { title: "Measured", kind: "number", cell: ({ time }) => formatTime(time, "minute") },
+  ]);
 }
 
 /** @type {View} */

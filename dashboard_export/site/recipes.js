@@ -129,32 +129,30 @@ function recipesTable(recipes, lossName) {
     if (baseline) return badge("baseline");
     return [unbeaten && badge("best_trade", "best trade-off"), " ", speedup !== null && speedup < 1 && badge("slower")];
   }
-  return tableCard(
-    table("Recipes", recipes, [
-      {
-        title: "Recipe",
-        kind: "main",
-        order: ({ recipe }) => recipe,
-        cell: (recipe) => [
-          caseLabel({ name: recipe.recipe, params: {} }, recipeAddress(recipe)),
-          recipe.reason && h("div", "muted small", recipe.reason),
-        ],
-      },
-      { title: "Remarks", untitled: true, cell: remarks },
-      {
-        title: "Speedup",
-        kind: "number",
-        order: ({ speedup }) => speedup,
-        cell: ({ speedup }) => speedup !== null && h("b", "change", formatValue(speedup, "x")),
-      },
-      metricColumn("Time", "time"),
-      { title: lossName, kind: "number", order: ({ loss }) => loss, cell: ({ loss }) => formatValue(loss, "%", 2) },
-      metricColumn("SQNR", "sqnr"),
-      metricColumn("SQNR to dense", "sqnr_dense"),
-      metricColumn("Weights", "weight_bytes", ({ weights }) => weights),
-      metricColumn("Peak memory", "peak_memory", ({ memory }) => memory),
-    ]),
-  );
+  return tableCard({ label: "Recipes" }, recipes, [
+    {
+      title: "Recipe",
+      kind: "main",
+      order: ({ recipe }) => recipe,
+      cell: (recipe) => [
+        caseLabel({ name: recipe.recipe, params: {} }, recipeAddress(recipe)),
+        recipe.reason && h("div", "muted small", recipe.reason),
+      ],
+    },
+    { title: "Remarks", untitled: true, cell: remarks },
+    {
+      title: "Speedup",
+      kind: "number",
+      order: ({ speedup }) => speedup,
+      cell: ({ speedup }) => speedup !== null && h("b", "change", formatValue(speedup, "x")),
+    },
+    metricColumn("Time", "time"),
+    { title: lossName, kind: "number", order: ({ loss }) => loss, cell: ({ loss }) => formatValue(loss, "%", 2) },
+    metricColumn("SQNR", "sqnr"),
+    metricColumn("SQNR to dense", "sqnr_dense"),
+    metricColumn("Weights", "weight_bytes", ({ weights }) => weights),
+    metricColumn("Peak memory", "peak_memory", ({ memory }) => memory),
+  ]);
 }
 
 /** @type {View} */

@@ -27,27 +27,12 @@ function eventsSection(commits, series) {
     })),
     ...series.toolchains.map(({ index, text }) => ({ ...rangeAt(index), kind: "New toolchain", what: text })),
   ].sort((a, b) => (commits.placeOf(b.bad) ?? -1) - (commits.placeOf(a.bad) ?? -1));
-  return (
-    events.length > 0 &&
-    h(
-      "section",
-      { id: "events" },
-      heading("h2", "Changes and alerts"),
-      tableCard(
-        table(
-          "Changes and alerts",
-          events,
-          [
-            { title: "First seen at", kind: "main", cell: ({ bad }) => commits.label(bad) },
-            { title: "Event", untitled: true, cell: ({ kind }) => kind },
-            { title: "What", untitled: true, cell: ({ what }) => what },
-            { title: "Commits", cell: (event) => rangeLink(event, series.id) },
-          ],
-          { pageSize: 10, pageKey: "events" },
-        ),
-      ),
-    )
-  );
+  return tableSection({ id: "events", label: "Changes and alerts", pageSize: 10, pageKey: "events" }, events, [
+    { title: "First seen at", kind: "main", cell: ({ bad }) => commits.label(bad) },
+    { title: "Event", untitled: true, cell: ({ kind }) => kind },
+    { title: "What", untitled: true, cell: ({ what }) => what },
+    { title: "Commits", cell: (event) => rangeLink(event, series.id) },
+  ]);
 }
 
 /**
@@ -61,35 +46,22 @@ function valuesSection(commits, { commits: measured, values, unit, id }) {
     .map((commit, index) => ({ commit, index, place: commits.placeOf(commit) ?? -1 }))
     .filter(({ place }) => place >= from && place <= to)
     .reverse();
-  return (
-    rows.length > 0 &&
-    h(
-      "section",
-      { id: "values" },
-      heading("h2", "Values"),
-      tableCard(
-        table(
-          "Values",
-          rows,
-          [
-            { title: "Commit", kind: "main", cell: ({ commit }) => commits.label(commit) },
-            { title: "Measured", kind: "number", cell: ({ place }) => formatTime(commits.baseline[place].time) },
-            { title: "Value", kind: "number", cell: ({ index }) => formatValue(values[index], unit, 4) },
-            {
-              title: "From previous",
-              kind: "number",
-              cell: ({ commit, index }) =>
-                index > 0 &&
-                h(
-                  "a",
-                  { href: compareAddress(measured[index - 1], commit, { row: id }) },
-                  formatChange(values[index] / values[index - 1] - 1) || "compare",
-                ),
-            },
-          ],
-          { pageSize: 10, isCurrent: ({ commit }) => commit === picked },
+  /** @param {typeof rows[number]} row */
+  const isCurrent = (row) => row.commit === picked;
+  return tableSection({ id: "values", label: "Values", pageSize: 10, isCurrent }, rows, [
+    { title: "Commit", kind: "main", cell: ({ commit }) => commits.label(commit) },
+    { title: "Measured", kind: "number", cell: ({ place }) => formatTime(commits.baseline[place].time) },
+    { title: "Value", kind: "number", cell: ({ index }) => formatValue(values[index], unit, 4) },
+    {
+      title: "From previous",
+      kind: "number",
+      cell: ({ commit, index }) =>
+        index > 0 &&
+        h(
+          "a",
+          { href: compareAddress(measured[index - 1], commit, { row: id }) },
+          formatChange(values[index] / values[index - 1] - 1) || "compare",
         ),
-      ),
-    )
-  );
+    },
+  ]);
 }

@@ -51,12 +51,11 @@ function headerCell({ title, kind, order, untitled }) {
 
 /**
  * @template Row
- * @param {string} label
+ * @param {TableOptions<Row>} options
  * @param {Row[]} rows
  * @param {(Column<Row> | false)[]} wanted
- * @param {{pageSize?: number, pageKey?: string, isCurrent?: (row: Row) => boolean}} options
  */
-function table(label, rows, wanted, { pageSize = 50, pageKey = "page", isCurrent } = {}) {
+function table({ label, pageSize = 50, pageKey = "page", isCurrent }, rows, wanted) {
   const columns = wanted.flatMap((column) => (column ? [column] : []));
   const { shown, pager } = paged(sortedRows(rows, columns), pageSize, pageKey);
   const body = shown.map((row) =>
@@ -76,7 +75,17 @@ function table(label, rows, wanted, { pageSize = 50, pageKey = "page", isCurrent
   );
 }
 
-/** @param {Content[]} content */
-function tableCard(...content) {
-  return h("div", "card flush", content);
+/** @type {typeof table} */
+const tableCard = (options, rows, columns) => h("div", "card flush", table(options, rows, columns));
+
+/**
+ * A table under a heading of its own, or nothing if there is no row.
+ * @template Row
+ * @param {TableOptions<Row> & {id: string, title?: string, explanation?: Content}} options
+ * @param {Row[]} rows
+ * @param {Column<Row>[]} columns
+ */
+function tableSection(options, rows, columns) {
+  const { id, label, title = label, explanation } = options;
+  return rows.length > 0 && h("section", { id }, heading("h2", title, explanation), tableCard(options, rows, columns));
 }

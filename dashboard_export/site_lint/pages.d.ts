@@ -29,6 +29,12 @@ interface Column<Row> {
   /** Makes the column sortable. */
   order?: (row: Row) => string | number | null | undefined;
 }
+interface TableOptions<Row> {
+  label: string;
+  pageSize?: number;
+  pageKey?: string;
+  isCurrent?: (row: Row) => boolean;
+}
 
 interface Point {
   x: number;
