@@ -10,10 +10,10 @@ const waitingCharts = new Map();
  * @param {ChartConfig} config
  * @param {string} style
  */
-function plot(label, config, style = "") {
-  const canvas = h("canvas", { role: "img", "aria-label": label });
+function plot(label, config, style = "", canvas = h("canvas", { role: "img" })) {
+  canvas.setAttribute("aria-label", label);
   waitingCharts.set(canvas, config);
-  return { canvas, frame: h("div", `plot ${style}`, canvas) };
+  return h("div", `plot ${style}`, canvas);
 }
 
 /** Frees the charts that have left the page, and draws those that have joined it. */
@@ -121,22 +121,6 @@ function valueAxis(format, { title = "", logarithmic = false, beginAtZero = fals
     afterBuildTicks(axis) {
       const round = axis.ticks.filter(({ value }) => /^[125]\.0/.test(value.toExponential(1)));
       if (round.length >= 3) axis.ticks = round;
-    },
-  };
-}
-
-/**
- * Options that make points act as links.
- * @param {(point: {datasetIndex: number, index: number}) => string} addressOf "" where there is none
- * @returns {Pick<import("chart.js").CoreChartOptions<"line">, "onClick" | "onHover">}
- */
-function pointLinks(addressOf) {
-  return {
-    onClick(_event, [point]) {
-      if (point && addressOf(point)) location.hash = addressOf(point);
-    },
-    onHover(_event, [point], chart) {
-      chart.canvas.style.cursor = point && addressOf(point) ? "pointer" : "";
     },
   };
 }

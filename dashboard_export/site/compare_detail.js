@@ -47,16 +47,13 @@ function samplesChart(sides, unit) {
       ? `${names[side]}: no samples`
       : `${names[side]}: ${counted(samples.length, "sample")}, median ${formatValue(quartiles[side][1], unit)}`,
   );
-  const { frame } = plot(`Samples. ${summaries.join(". ")}`, {
+  const frame = plot(`Samples. ${summaries.join(". ")}`, {
     type: "scatter",
     data: { datasets },
     plugins: [boxes],
     options: {
       scales: {
-        x: valueAxis((value, digits) => formatValue(value, unit, digits), {
-          logarithmic,
-          title: logarithmic ? "log scale" : "",
-        }),
+        x: valueAxis(formatterOf(unit), { logarithmic, title: logarithmic ? "log scale" : "" }),
         y: {
           min: -0.5,
           max: 1.5,
@@ -183,7 +180,8 @@ async function rowDetail({ base, head }, row) {
   const costs = row.functions?.length
     ? row.functions
     : joinedCosts(profiled ? sides.map(({ functions }) => functions) : []);
-  const sampled = sides.some(({ samples }) => samples.length > 0);
+  const samples = sides.map((side) => side.samples);
+  const sampled = samples.some((list) => list.length > 0);
   const { large, small } = rowFacts(row);
   return h(
     "section",
@@ -196,16 +194,7 @@ async function rowDetail({ base, head }, row) {
     ),
     small,
     sampled || costs.length > 0
-      ? h(
-          "div",
-          "grid",
-          sampled &&
-            samplesChart(
-              sides.map(({ samples }) => samples),
-              row.unit,
-            ),
-          costs.length > 0 && costsTable(costs, row),
-        )
+      ? h("div", "grid", sampled && samplesChart(samples, row.unit), costs.length > 0 && costsTable(costs, row))
       : h(
           "p",
           "muted",

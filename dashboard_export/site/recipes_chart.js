@@ -72,7 +72,9 @@ function tradeChart(all, lossName, { title, name, of, axis }) {
     .sort((a, b) => Number(b.baseline) - Number(a.baseline) || Number(b.unbeaten) - Number(a.unbeaten));
   if (recipes.length === 0) return "";
   const [accent, muted] = [theme.value("line-0"), theme.value("muted")];
-  const { frame } = plot(
+  /** @type {(point?: {datasetIndex: number}) => string} */
+  const addressOf = (point) => (point ? recipeAddress(recipes[point.datasetIndex]) : "");
+  const frame = plot(
     `${title}. The table below has the values.`,
     {
       type: "scatter",
@@ -91,16 +93,14 @@ function tradeChart(all, lossName, { title, name, of, axis }) {
       },
       plugins: [pointNames(recipes)],
       options: {
-        ...pointLinks(({ datasetIndex }) => recipeAddress(recipes[datasetIndex])),
-        layout: { padding: { right: 12, top: 8 } },
-        scales: {
-          x: axis,
-          y: valueAxis((value, digits) => formatValue(value, "x", digits), {
-            title: "Speedup",
-            beginAtZero: true,
-            reach: 1,
-          }),
+        onClick(_event, [point]) {
+          if (addressOf(point)) location.hash = addressOf(point);
         },
+        onHover(_event, [point], chart) {
+          chart.canvas.style.cursor = addressOf(point) ? "pointer" : "";
+        },
+        layout: { padding: { right: 12, top: 8 } },
+        scales: { x: axis, y: valueAxis(formatterOf("x"), { title: "Speedup", beginAtZero: true, reach: 1 }) },
         plugins: {
           tooltip: {
             displayColors: false,
@@ -146,7 +146,7 @@ function recipeCharts(recipes, lossName, logarithmic) {
       name: "more accurate",
       // A dense fp32 model errs by so little that it would crowd the rest into a corner.
       of: ({ loss }) => (logarithmic && loss !== null ? Math.max(loss, 0.01) : loss),
-      axis: valueAxis((value, digits) => formatValue(value, "%", digits), {
+      axis: valueAxis(formatterOf("%"), {
         title: logarithmic ? `${lossName} (log scale, from 0.01%)` : lossName,
         logarithmic,
       }),
@@ -155,10 +155,7 @@ function recipeCharts(recipes, lossName, logarithmic) {
       title: "Speed against memory",
       name: "smaller",
       of: ({ size }) => size,
-      axis: valueAxis((value, digits) => formatValue(value, "x", digits), {
-        title: "Memory, relative to the baseline",
-        beginAtZero: true,
-      }),
+      axis: valueAxis(formatterOf("x"), { title: "Memory, relative to the baseline", beginAtZero: true }),
     }),
   );
 }

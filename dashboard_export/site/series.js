@@ -155,15 +155,13 @@ function pickedCommit(commits, series, place) {
  */
 async function seriesChart(commits, series) {
   const wanted = setting("overlay").split(",");
-  const chosen = series.related.filter(
-    ({ id, unit }) => wanted.includes(id) && conversionFactor(unit, series.unit) !== null,
-  );
-  const overlays = await Promise.all(chosen.map(({ id }) => pawlData.series(id)));
+  const chosen = series.related
+    .filter(({ id, unit }) => wanted.includes(id) && conversionFactor(unit, series.unit) !== null)
+    .map(({ id }) => id);
+  const overlays = await Promise.all(chosen.map((id) => pawlData.series(id)));
+  const ownLabels = distinct(overlays.flatMap((other) => differences(series, other)));
   const lines = [series, ...overlays].map((each, index) => ({
-    label:
-      (index ? differences(each, series) : distinct(overlays.flatMap((other) => differences(series, other)))).join(
-        ", ",
-      ) || series.metric,
+    label: (index ? differences(each, series) : ownLabels).join(", ") || series.metric,
     style: series.related.findIndex(({ id }) => id === each.id) + 1,
     points: seriesPoints(commits, each, series.unit),
   }));
@@ -204,14 +202,11 @@ async function seriesChart(commits, series) {
       marks: seriesMarks(commits, series),
       scale: setting("scale"),
       tall: true,
-      format: (value, digits) => formatValue(value, series.unit, digits),
+      format: formatterOf(series.unit),
       pick: (place) => change({ commit: commits.nameAt(place) }),
     }),
     seriesLegend(series, lines),
-    overlayChoices(
-      series,
-      chosen.map(({ id }) => id),
-    ),
+    overlayChoices(series, chosen),
     pickedCommit(commits, series, picked),
   );
 }

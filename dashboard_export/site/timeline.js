@@ -101,8 +101,9 @@ function timelineChart(timeline) {
   const visible = datasets.map(({ data }) => data);
   const range = scale === "" ? rangeWithoutSpikes(visible) : undefined;
   const y = valueAxis(format, { logarithmic: scale === "log", beginAtZero: scale === "zero", range });
-  const input = timelineInput(timeline, visible);
-  const { canvas, frame } = plot(
+  const canvas = h("canvas", { role: "img" });
+  const input = timelineInput(timeline, visible, canvas);
+  const frame = plot(
     `${timeline.label}. Arrow keys move between commits, Enter picks one, plus and minus zoom.`,
     {
       type: "line",
@@ -127,7 +128,8 @@ function timelineChart(timeline) {
       },
     },
     timeline.tall ? "tall" : "",
+    canvas,
   );
-  frame.append(input.attach(canvas));
+  frame.append(input.spoken);
   return [frame, range && h("p", "muted small", "An arrowhead at the edge marks a spike that is off the scale.")];
 }

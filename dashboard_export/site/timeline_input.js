@@ -30,8 +30,9 @@ function zoomedBy(commits, zoom, factor, around) {
 /**
  * @param {Timeline} timeline
  * @param {Point[][]} visible each line's points
+ * @param {HTMLCanvasElement} canvas
  */
-function timelineInput({ id, commits, lines, zoom, format, picked, pick }, visible) {
+function timelineInput({ id, commits, lines, zoom, format, picked, pick }, visible, canvas) {
   const places = [...new Set(visible.flatMap((points) => points.map(({ x }) => x)))].sort((a, b) => a - b);
   const spoken = h("span", { class: "unseen", "aria-live": "polite" });
   /** @type {number | undefined} */
@@ -55,11 +56,8 @@ function timelineInput({ id, commits, lines, zoom, format, picked, pick }, visib
     },
   };
 
-  /**
-   * @param {HTMLCanvasElement} canvas
-   * @param {number | undefined} place
-   */
-  function moveCursor(canvas, place) {
+  /** @param {number | undefined} place */
+  function moveCursor(place) {
     const chart = Chart.getChart(canvas);
     if (!chart) return [];
     cursor = place;
@@ -72,11 +70,8 @@ function timelineInput({ id, commits, lines, zoom, format, picked, pick }, visib
     return active;
   }
 
-  /**
-   * @param {HTMLCanvasElement} canvas
-   * @param {PointerEvent} event
-   */
-  function nearestPlace(canvas, { clientX }) {
+  /** @param {PointerEvent} event */
+  function nearestPlace({ clientX }) {
     const wanted =
       Chart.getChart(canvas)?.scales.x.getValueForPixel(clientX - canvas.getBoundingClientRect().left) ?? 0;
     return places.reduce(
@@ -85,21 +80,20 @@ function timelineInput({ id, commits, lines, zoom, format, picked, pick }, visib
     );
   }
 
-  /** @param {HTMLCanvasElement} canvas */
-  function followPointer(canvas) {
+  function followPointer() {
     canvas.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
       canvas.setPointerCapture(event.pointerId);
-      drag = { place: nearestPlace(canvas, event), pixel: event.clientX, moved: false };
+      drag = { place: nearestPlace(event), pixel: event.clientX, moved: false };
     });
     canvas.addEventListener("pointermove", (event) => {
       if (drag && Math.abs(event.clientX - drag.pixel) > 8) drag.moved = true;
-      moveCursor(canvas, nearestPlace(canvas, event));
+      moveCursor(nearestPlace(event));
     });
     canvas.addEventListener("pointerup", (event) => {
       if (!drag) return;
       const { place: start, moved } = drag;
-      const end = nearestPlace(canvas, event);
+      const end = nearestPlace(event);
       drag = undefined;
       if (moved && end !== start) change(zoomSettings(commits, zoom, Math.min(start, end), Math.abs(end - start)));
       else pick(end);
@@ -107,13 +101,12 @@ function timelineInput({ id, commits, lines, zoom, format, picked, pick }, visib
     for (const name of ["pointerleave", "pointercancel", "blur"]) {
       canvas.addEventListener(name, () => {
         drag = undefined;
-        moveCursor(canvas, undefined);
+        moveCursor(undefined);
       });
     }
   }
 
-  /** @param {HTMLCanvasElement} canvas */
-  function followKeys(canvas) {
+  function followKeys() {
     canvas.addEventListener("keydown", (event) => {
       if (event.ctrlKey || event.metaKey || event.altKey) return;
       const found = places.indexOf(cursor ?? picked ?? -1);
@@ -121,7 +114,7 @@ function timelineInput({ id, commits, lines, zoom, format, picked, pick }, visib
       /** @param {number} steps */
       const step = (steps) => () => {
         const place = places[Math.max(0, Math.min(places.length - 1, index + steps))];
-        const values = moveCursor(canvas, place).map(
+        const values = moveCursor(place).map(
           (point) => `${lines[point.datasetIndex].label} ${format(visible[point.datasetIndex][point.index].y, 4)}`,
         );
         const { commit, subject } = commits.baseline[place];
@@ -150,18 +143,13 @@ function timelineInput({ id, commits, lines, zoom, format, picked, pick }, visib
     });
   }
 
-  return {
-    plugin,
-    /** @param {HTMLCanvasElement} canvas */
-    attach(canvas) {
-      if (places.length === 0) return spoken;
-      filled(canvas, { id, tabindex: 0, role: "application" }, []);
-      canvas.style.cursor = "crosshair";
-      followPointer(canvas);
-      followKeys(canvas);
-      return spoken;
-    },
-  };
+  if (places.length > 0) {
+    filled(canvas, { id, tabindex: 0, role: "application" }, []);
+    canvas.style.cursor = "crosshair";
+    followPointer();
+    followKeys();
+  }
+  return { plugin, spoken };
 }
 
 /**

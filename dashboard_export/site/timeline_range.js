@@ -49,11 +49,8 @@ function spikeMarks(lines) {
       ctx.save();
       ctx.fillStyle = theme.value("text");
       for (const point of lines.flat().filter((each) => each.y > y.max || each.y < y.min)) {
-        const [left, edge, out] = [
-          x.getPixelForValue(point.x) - 4,
-          point.y > y.max ? top : bottom,
-          point.y > y.max ? -1 : 1,
-        ];
+        const left = x.getPixelForValue(point.x) - 4;
+        const [edge, out] = point.y > y.max ? [top, -1] : [bottom, 1];
         ctx.fill(new Path2D(`M${left} ${edge - 3 * out}h8l-4 ${7 * out}z`));
       }
       ctx.restore();

@@ -92,6 +92,9 @@ function formatValue(value, unit, digits = 3) {
   return ["", "count", "ratio"].includes(unit) ? number : `${number} ${unit}`;
 }
 
+/** @type {(unit: string) => (value: number, digits: number) => string} */
+const formatterOf = (unit) => (value, digits) => formatValue(value, unit, digits);
+
 /**
  * @param {number} value
  * @param {string} size its magnitude as text
@@ -108,18 +111,13 @@ function formatChange(fraction) {
   return signed(fraction, `${percent >= 1000 ? formatNumber(percent) : percent.toFixed(percent < 1 ? 2 : 1)}%`);
 }
 
-/** @param {number} fraction */
-function formatPercent(fraction) {
-  return `${Number((fraction * 100).toPrecision(3))}%`;
-}
-
 /**
  * A tolerance or a threshold is a difference for a metric in decibels, and a fraction for any other.
  * @param {number} tolerance
  * @param {string} unit the metric's
  */
 function formatTolerance(tolerance, unit) {
-  return unit === "dB" ? `${tolerance} dB` : formatPercent(tolerance);
+  return unit === "dB" ? `${tolerance} dB` : `${Number((tolerance * 100).toPrecision(3))}%`;
 }
 
 /** @type {Record<"hour" | "day" | "date" | "minute", Intl.DateTimeFormatOptions>} */
