@@ -35,6 +35,17 @@ function kernelTable(kernel) {
   ]);
 }
 
+/** @param {KernelChart} kernel */
+function kernelCard(kernel) {
+  const traits = [...paramTexts(kernel.params), kernel.hardware].map((text) => h("span", {}, text));
+  return h(
+    "figure",
+    "card stack",
+    h("figcaption", {}, h("h3", {}, kernel.name), h("div", "params", traits)),
+    setting("as") === "table" ? kernelTable(kernel) : kernelPicture(kernel),
+  );
+}
+
 /** @param {KernelChart[]} all */
 function kernelResults(all) {
   const kernels = all
@@ -52,27 +63,7 @@ function kernelResults(all) {
       ]),
     ),
     kernels.length === 0 && nothingHere("No kernel matches. Try fewer words, or set a filter to All."),
-    h(
-      "div",
-      "grid even",
-      shown.map((kernel) =>
-        h(
-          "figure",
-          "card stack",
-          h(
-            "figcaption",
-            {},
-            h("h3", {}, kernel.name),
-            h(
-              "div",
-              "params",
-              [...paramTexts(kernel.params), kernel.hardware].map((text) => h("span", {}, text)),
-            ),
-          ),
-          setting("as") === "table" ? kernelTable(kernel) : kernelPicture(kernel),
-        ),
-      ),
-    ),
+    h("div", "grid even", shown.map(kernelCard)),
     pager,
   ];
 }
@@ -87,6 +78,9 @@ async function kernelsView({ overview }) {
       ["pawl run 'softmax_*'"],
     );
   }
+  const dtypes = charts.map(({ params }) => params.dtype);
+  const hardware = charts.map((chart) => chart.hardware);
+  const filters = [filterFor("Data type", "dtype", dtypes), filterFor("Hardware", "hardware", hardware)];
   return h(
     "section",
     {},
@@ -95,21 +89,6 @@ async function kernelsView({ overview }) {
       "Kernels",
       "The newest bandwidth at each shape. The limit is the machine's measured memory bandwidth, which a shape that fits in the cache can exceed.",
     ),
-    searchable(
-      "softmax",
-      [
-        filterFor(
-          "Data type",
-          "dtype",
-          charts.map(({ params }) => params.dtype),
-        ),
-        filterFor(
-          "Hardware",
-          "hardware",
-          charts.map(({ hardware }) => hardware),
-        ),
-      ],
-      () => kernelResults(charts),
-    ),
+    searchable("softmax", filters, () => kernelResults(charts)),
   );
 }

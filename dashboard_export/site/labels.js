@@ -109,14 +109,8 @@ function changeLabel(fraction, better) {
  */
 function paramsLabel({ params, version = 1 }, style = "") {
   const texts = [...paramTexts(params), ...(version === 1 ? [] : [`v${version}`])];
-  return (
-    texts.length > 0 &&
-    h(
-      "div",
-      `params ${style}`,
-      texts.map((text) => [h("span", {}, text), " "]),
-    )
-  );
+  const spans = texts.map((text) => [h("span", {}, text), " "]);
+  return spans.length > 0 && h("div", `params ${style}`, spans);
 }
 
 /**

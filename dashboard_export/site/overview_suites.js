@@ -7,14 +7,9 @@
  * @returns {TimelineLine}
  */
 function suiteLine({ overview }, { hardware, places, values }) {
-  return {
-    label: hardware,
-    style: Math.max(
-      0,
-      overview.hardware.findIndex(({ name }) => name === hardware),
-    ),
-    points: places.map((x, index) => ({ x, y: values[index] - 1 })),
-  };
+  const position = overview.hardware.findIndex(({ name }) => name === hardware);
+  const points = places.map((x, index) => ({ x, y: values[index] - 1 }));
+  return { label: hardware, style: Math.max(0, position), points };
 }
 
 /**
@@ -28,6 +23,7 @@ function suiteCard(site, suites, zoom, position) {
   const [{ suite, metric, better }] = suites;
   const lines = suites.map((each) => suiteLine(site, each));
   const name = suite || "No suite";
+  const seriesCount = suites.reduce((sum, each) => sum + each.series_count, 0);
   /** @param {number} place */
   function compareWithPrevious(place) {
     const line = lines.find(({ points }) => points.some(({ x }) => x === place));
@@ -46,14 +42,7 @@ function suiteCard(site, suites, zoom, position) {
       "figcaption",
       "row spread",
       h("h3", {}, h("a", { href: address("series", { suite, metric, hardware: setting("hardware") }) }, name)),
-      h(
-        "span",
-        "muted small",
-        `${counted(
-          suites.reduce((sum, each) => sum + each.series_count, 0),
-          "series",
-        )} · ${better} is better`,
-      ),
+      h("span", "muted small", `${counted(seriesCount, "series")} · ${better} is better`),
     ),
     timelineChart({
       id: `suite-${position}`,
@@ -83,11 +72,11 @@ function suitesSection(site) {
   const metrics = distinct(all.map((suite) => suite.metric));
   const metric = [setting("mean"), "time", "instructions"].find((name) => metrics.includes(name)) ?? metrics[0];
   const suites = all.filter((suite) => suite.metric === metric);
-  const zoom = currentZoom(
-    site.commits,
-    suites.map((suite) => suiteLine(site, suite)),
-  );
+  const lines = suites.map((suite) => suiteLine(site, suite));
+  const zoom = currentZoom(site.commits, lines);
   const { shown, pager } = paged([...new Set(suites.map(({ suite }) => suite))].sort(naturalOrder), 6, "suites");
+  const groups = shown.map((name) => suites.filter(({ suite }) => suite === name));
+  const cards = groups.map((group, position) => suiteCard(site, group, zoom, position));
   return h(
     "section",
     { id: "suites" },
@@ -106,18 +95,7 @@ function suitesSection(site) {
         zoomButtons(site.commits, zoom),
       ),
     ),
-    h(
-      "div",
-      "grid",
-      shown.map((name, position) =>
-        suiteCard(
-          site,
-          suites.filter(({ suite }) => suite === name),
-          zoom,
-          position,
-        ),
-      ),
-    ),
+    h("div", "grid", cards),
     pager,
   );
 }

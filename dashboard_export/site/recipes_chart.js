@@ -1,6 +1,9 @@
 // Speedup against what a recipe costs, with each point named beside it.
 "use strict";
 
+/** @type {(a: Record<string, number>, b: Record<string, number>) => boolean} */
+const overlaps = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+
 /**
  * Names each point where there is room, in order, and rules a line at the baseline's speed.
  * @param {RatedRecipe[]} recipes one for each dataset
@@ -39,17 +42,8 @@ function pointNames(recipes) {
           [-6 - width, 6],
         ]
           .map(([dx, dy]) => ({ left: x + dx, top: y + dy, right: x + dx + width, bottom: y + dy + 12 }))
-          .find(
-            (box) =>
-              box.left >= area.left &&
-              box.right <= chart.width &&
-              box.top >= 0 &&
-              box.bottom <= area.bottom &&
-              !taken.some(
-                (other) =>
-                  box.left < other.right && other.left < box.right && box.top < other.bottom && other.top < box.bottom,
-              ),
-          );
+          .filter((box) => box.left >= area.left && box.right <= chart.width && box.top >= 0)
+          .find((box) => box.bottom <= area.bottom && !taken.some((other) => overlaps(box, other)));
         if (!spot) return;
         taken.push(spot);
         ctx.fillStyle = theme.value(unbeaten ? "text" : "muted");
