@@ -13,7 +13,7 @@ AlertRule AlertRule::read(const YamlValue& entry, const std::vector<Receiver>& k
                  .metric = entry.text_at("metric").value_or("*"),
                  .hardware = entry.text_at("hardware").value_or("*")};
   if (const auto value = entry.find("threshold"))
-    rule.threshold = Tolerance::parse(value->text(), value->place());
+    rule.threshold = Tolerance::parse(value->text(), rule.metric, value->place());
   if (const auto list = entry.find("receivers")) {
     std::vector<std::string> names;
     for (const YamlValue& name : list->items())

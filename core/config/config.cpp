@@ -61,9 +61,9 @@ Rule read_rule(const YamlValue& entry) {
             .better = entry.word_at("better", kBetterWords),
             .place = entry.place()};
   if (const auto value = entry.find("tolerance"))
-    rule.tolerance = Tolerance::parse(value->text(), value->place());
+    rule.tolerance = Tolerance::parse(value->text(), rule.metric, value->place());
   if (const auto value = entry.find("paired_tolerance"))
-    rule.paired_tolerance = Tolerance::parse(value->text(), value->place());
+    rule.paired_tolerance = Tolerance::parse(value->text(), rule.metric, value->place());
   if (!rule.tolerance && !rule.paired_tolerance && !rule.action && !rule.better) {
     entry.fail(
         "this rule sets nothing; give it a tolerance, a paired_tolerance, an action or a direction (better)");

@@ -20,9 +20,11 @@ double default_tolerance(const std::string& name, const Metric& metric) {
 
 }  // namespace
 
-Tolerance Tolerance::parse(std::string_view text, const std::string& place) {
+Tolerance Tolerance::parse(std::string_view text, std::string_view metric, const std::string& place) {
   const std::string written = lower(trim(text));
-  if (written.ends_with("db")) return {parse_tolerance(text, "dB", place), Scale::decibels};
+  // Version 1 of pawl.yml lets the rules of these two metrics leave the unit out.
+  if (written.ends_with("db") || metric == "sqnr" || metric == "sqnr_dense")
+    return {parse_tolerance(text, "dB", place), Scale::decibels};
   if (parse_number(written).value_or(0) >= 1) {
     throw InputError(
         place,

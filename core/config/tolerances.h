@@ -22,7 +22,8 @@ struct Tolerance {
   Scale scale = Scale::percent;
 
   // Reads "5%", "2,5 %", "0.5 dB" or a number below 1. Throws InputError at `place`.
-  [[nodiscard]] static Tolerance parse(std::string_view text, const std::string& place);
+  [[nodiscard]] static Tolerance parse(std::string_view text, std::string_view metric,
+                                       const std::string& place);
   // Decibels fit only a metric in dB, and a percentage fits only the others. A bare number is a fraction,
   // or decibels for a metric in dB that the rule's `glob` names exactly.
   [[nodiscard]] bool fits(std::string_view glob, std::string_view metric, std::string_view unit) const;

@@ -220,6 +220,8 @@ TEST(Judge, AUsersMetricInDecibelsIsJudgedByItsDifference) {
 TEST(Judge, ARuleAppliesOnlyToMetricsOfItsScale) {
   const JudgeOptions both = with_rules("[{tolerance: 3 dB}, {tolerance: 10%}, {tolerance: 0.2}]");
   EXPECT_EQ(only_row(run_with("psnr", 40, "dB"), run_with("psnr", 40, "dB"), both).tolerance, 3);
+  const JudgeOptions bare = with_rules("{metric: sqnr, tolerance: 2}");
+  EXPECT_EQ(only_row(run_with("sqnr", 40, "dB"), run_with("sqnr", 40, "dB"), bare).tolerance, 2);
   EXPECT_EQ(outcome("time", 100, 110, "ns", with_rules("{tolerance: 3 dB}")), "regressed!");
   const Config config = parse_config("alerts: [{threshold: 0.5 dB}, {threshold: 10%}]", "pawl.yml");
   EXPECT_EQ(alert_rule_for(config.alerts, {"xeon", {"case"}, "psnr"}, "dB").threshold, 0.5);
