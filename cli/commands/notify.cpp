@@ -20,7 +20,11 @@ notify::Notice test_notice(const flows::Project& project, const std::optional<st
   return {.alert = std::string(notify::kTestAlert) + sha256_hex(format_timestamp(now())).substr(0, 8),
           .title = message.value_or("A test of the alerts of " + project.name),
           .lines = {message.value_or("Alerts will arrive here."), "This is a test: nothing has regressed."},
-          .series = {{{"case"}, {"metric"}, {"before", true}, {"after", true}, {"change", true}},
+          .series = {{{"case"},
+                      {"metric"},
+                      report::numeric_column("before"),
+                      report::numeric_column("after"),
+                      report::numeric_column("change")},
                      {{project.name + "_example", "time", "4.00 ms", "4.40 ms", "+10.0%"}}}};
 }
 

@@ -88,14 +88,16 @@ function commitPickers({ overview, commits }, base, head) {
  * @param {Site} site
  * @param {Verdict} verdict
  */
-function verdictBanner({ commits }, { rows, passed, base, head }) {
+function verdictBanner({ commits }, { rows, passed, outcome, base, head }) {
   /** @param {string} name */
   const count = (name) => rows.filter((row) => verdictOf(row) === name).length;
   const found = ["failed", "regressed", "improved", "missing"].filter(count);
   const counts = found.map((name) => `${formatCount(count(name))} ${name}`).join(", ");
   const title = passed === null ? "Values without a verdict" : counts;
-  const outcome =
-    passed !== null && badge(passed ? "healthy" : "failed", passed ? "passes the check" : "fails the check");
+  const check =
+    outcome === "undecided"
+      ? badge("inconclusive", "undecided")
+      : passed !== null && badge(passed ? "healthy" : "failed", passed ? "passes the check" : "fails the check");
   const quiet =
     count("unchanged") + count("inconclusive") > 0 ? "Nothing regressed or improved" : "Nothing was measured at both";
   return banner(
@@ -103,7 +105,7 @@ function verdictBanner({ commits }, { rows, passed, base, head }) {
     h(
       "div",
       "heading",
-      h("div", "row", h("h2", {}, title || quiet), outcome),
+      h("div", "row", h("h2", {}, title || quiet), check),
       h("p", "muted", commits.label(base.commit ?? ""), " → ", commits.label(head.commit ?? "")),
     ),
   );

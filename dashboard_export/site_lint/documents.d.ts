@@ -121,6 +121,7 @@ interface VerdictRow extends SeriesName, Sides {
 }
 interface Verdict {
   passed: boolean | null;
+  outcome?: "passed" | "failed" | "undecided";
   judged_by: string;
   base: { commit: string | null };
   head: { commit: string | null };
