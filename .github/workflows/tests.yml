@@ -10,21 +10,16 @@ permissions: {contents: read}
 
 jobs:
   check:
-    name: ${{ matrix.name }}
+    name: ${{ matrix.part }}
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - {name: tests, run: ./dev torch && ./dev test, cuda: true}
-          - {name: sanitizers, run: ./dev sanitize}
-          - {name: current PostgreSQL, run: ./dev postgres}
-          - {name: linters, run: scripts/lint.sh quick}
-          - {name: clang-tidy, run: ./dev tidy, cuda: true}
+        part: [test, sanitize, postgres, quick-lint, tidy]
     runs-on: ubuntu-24.04
     # The formatters' versions are Debian 12's. --init reaps the processes that the tests orphan.
     container: {image: "debian:12", options: --init}
     concurrency:
-      group: tests-${{ matrix.name }}-${{ github.event.number || github.run_id }}
+      group: tests-${{ matrix.part }}-${{ github.event.number || github.run_id }}
       cancel-in-progress: true
     steps:
       - run: |
@@ -34,5 +29,8 @@ jobs:
       - uses: actions/checkout@v7
         with: {persist-credentials: false}
       - uses: ./.github/actions/cuda-toolkit
-        if: matrix.cuda
-      - run: ${{ matrix.run }}
+      - if: matrix.part == 'test'
+        run: ./dev torch
+      - run: ./dev "$PART"
+        env:
+          PART: ${{ matrix.part }}

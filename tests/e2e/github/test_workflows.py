@@ -287,9 +287,10 @@ def test_the_tests_run_on_every_pull_request_without_rights():
     tests = Workflow(SOURCE / ".github" / "workflows" / "tests.yml")
     for event in (pull_request("opened", labels=(), source=FORK), push("refs/heads/main"), merge_group()):
         jobs = tests.play(event)
-        assert jobs
         assert not any(job.writes or job.secrets for job in jobs)
-        assert all(".ci/run" in str(job.definition["steps"]) for job in jobs)
+        parts = {job.context["matrix"]["part"] for job in jobs}
+        assert parts == {"test", "sanitize", "postgres", "quick-lint", "tidy"}
+        assert all('./dev "$PART"' in str(job.definition["steps"]) for job in jobs)
 
 
 def test_a_pull_requests_registers_are_compared_with_the_toolkit_and_without_rights():
