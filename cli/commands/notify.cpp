@@ -43,6 +43,7 @@ void try_out(const Receiver& receiver, notify::Notice notice, bool dry_run) {
 ExitStatus handle_notify(const NotifyArguments& arguments) {
   const flows::Project project = project_from(arguments);
   std::vector<Receiver> receivers;
+  receivers.reserve(arguments.receiver.size());
   for (const std::string& name : arguments.receiver)
     receivers.push_back(receiver_named(project.config.receivers, name, "pawl notify"));
   if (receivers.empty()) receivers = project.config.receivers;

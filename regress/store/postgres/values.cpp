@@ -92,7 +92,8 @@ std::string unescape_text(std::string_view text) {
     bytes += text.substr(0, at);
     text.remove_prefix(at + kEscape.size());
     unsigned char byte = 0;
-    if (text.size() >= 2 && std::from_chars(text.data(), text.data() + 2, byte, 16).ptr == text.data() + 2) {
+    const std::string_view digits = text.substr(0, 2);
+    if (digits.size() == 2 && std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end()) {
       bytes += static_cast<char>(byte);
       text.remove_prefix(2);
     } else {
