@@ -32,6 +32,7 @@ CONFIGS: dict[str, Record] = {
     "pytest": {"benchmarks": [{"pytest": "bench_work.py"}]},
     "C++ SDK": {"build": BUILD.format("sdk", SDK), "benchmarks": [{"worker": "benchmarks"}]},
 }
+CHANGES = ("3% more work", "innocent")
 PEER_RUNS = 24
 CASES = ("*sort", "*map", "*sum")
 
@@ -87,7 +88,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, default=ROOT / "build" / "evaluation", help="the work folder")
     parser.add_argument("--pawl", type=Path, default=ROOT / "build" / "bin" / "pawl")
-    parser.add_argument("--runs", type=int, default=100, help="of each kind, for each harness")
+    parser.add_argument("--runs", type=int, default=100, help="of each change, for each harness")
+    parser.add_argument("--harnesses", nargs="+", choices=CONFIGS, default=list(CONFIGS))
+    parser.add_argument("--changes", nargs="+", choices=CHANGES, default=CHANGES)
     arguments = parser.parse_args()
 
     log = Log(arguments.work / "small-suites.jsonl")
@@ -104,9 +107,10 @@ def main() -> None:
         "cases",
     )
     print_row(*["---"] * 10)
-    for place, harness in enumerate(CONFIGS):
+    for harness in arguments.harnesses:
+        place = list(CONFIGS).index(harness)
         suite = Suite(harness, arguments.work.resolve() / f"small-suite-{place}", arguments.pawl)
-        for change in ("3% more work", "innocent"):
+        for change in arguments.changes:
             trials = [
                 log.get(
                     f"{harness} {change} {number}",

@@ -8,6 +8,12 @@ namespace {
 
 enum class Turn { first_round, doubt, precision, none };
 
+Seconds own_time(const PairingState& state, const TimeBudget& budget) {
+  if (!state.is_of_harness) return budget.per_case * static_cast<double>(state.rows);
+  // A harness's time is short, and would often end while a small regression still reads below its tolerance.
+  return state.leans_worse ? std::min(3 * budget.per_harness_case, budget.per_case) : budget.per_harness_case;
+}
+
 Turn turn_of(const PairingState& state, bool has_time, const TimeBudget& budget) {
   constexpr std::size_t kMostRoundsForPrecision = 1000;
   constexpr std::size_t kMostRounds = 20'000;
@@ -15,9 +21,7 @@ Turn turn_of(const PairingState& state, bool has_time, const TimeBudget& budget)
     return Turn::none;
   if (state.rounds == 0) return Turn::first_round;
   if (state.need != judge::Need::precision) return state.rounds < kMostRounds ? Turn::doubt : Turn::none;
-  const bool has_own_time =
-      state.spent + state.round_time <=
-      (state.is_of_harness ? budget.per_harness_case : budget.per_case * static_cast<double>(state.rows));
+  const bool has_own_time = state.spent + state.round_time <= own_time(state, budget);
   return has_own_time && state.rounds < kMostRoundsForPrecision ? Turn::precision : Turn::none;
 }
 

@@ -18,6 +18,7 @@ struct PairingState {
   Seconds spent{};
   Seconds charged{};  // This part of `spent` counts against the budget.
   bool is_of_harness = false;
+  bool leans_worse = false;  // Some row does, as in judge::RowNeed.
 };
 
 struct TimeBudget {

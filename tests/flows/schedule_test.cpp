@@ -54,5 +54,20 @@ TEST(Schedule, AFirstLongRoundLeavesTimeForOthers) {
   EXPECT_EQ(long_round_limit(after(1, 1), 50, kBudget), Seconds(10));
 }
 
+TEST(Schedule, AHarnessCaseThatLeansWorseGetsThriceItsTime) {
+  const TimeBudget budget{Seconds(600), Seconds(20), Seconds(3)};
+  const auto goes_on = [&](double spent, bool leans_worse) {
+    const PairingState state{.need = judge::Need::precision,
+                             .rounds = 20,
+                             .spent = Seconds(spent),
+                             .is_of_harness = true,
+                             .leans_worse = leans_worse};
+    return next_to_pair({state}, budget).has_value();
+  };
+  EXPECT_FALSE(goes_on(4, /*leans_worse=*/false));
+  EXPECT_TRUE(goes_on(4, /*leans_worse=*/true));
+  EXPECT_FALSE(goes_on(10, /*leans_worse=*/true));
+}
+
 }  // namespace
 }  // namespace pawl::flows

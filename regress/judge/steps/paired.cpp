@@ -291,7 +291,8 @@ Scrutiny scrutiny_of(const Row& row, const Policy& policy) {
 RowNeed need_of(const Row& row, const PairedSeries& series, const PairedRules& rules) {
   if (!series.problem.empty() || is_repeated(row, series)) return {};
   const RoundsSoFar found = find(row, series, rules);
-  RowNeed wanted{Need::precision, series.rounds.empty() || found.is_of_tail};
+  RowNeed wanted{Need::precision, series.rounds.empty() || found.is_of_tail,
+                 found.verdict == RowVerdict::inconclusive && found.harm > found.tolerance / 2};
   if (found.is_cleared || is_settled(found)) {
     wanted.need = Need::nothing;
   } else if (found.verdict == RowVerdict::regressed) {

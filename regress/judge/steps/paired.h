@@ -69,6 +69,7 @@ enum class Need {
 struct RowNeed {
   Need need = Need::nothing;
   bool wants_long_round = false;
+  bool leans_worse = false;  // The row is nearer its tolerance than zero, so noise may hide a regression.
 };
 
 // `row` comes from the verdict on the first readings.
