@@ -20,7 +20,9 @@ Record = dict[str, Any]
 
 def load_on_and_off(seed: int) -> None:
     chance = random.Random(seed)
-    while True:
+    parent = os.getppid()
+    # A load that outlived a stopped evaluation would spoil the next one's quiet trials.
+    while os.getppid() == parent:
         end = time.monotonic() + chance.uniform(0.2, 2)
         while time.monotonic() < end:
             pass
