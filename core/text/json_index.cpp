@@ -118,8 +118,7 @@ class JsonIndexer : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonI
     const rapidjson::ParseErrorCode error = rapidjson::Reader().Parse<kFlags>(stream_, *this).Code();
     // The reader takes a NUL for the end of the text.
     if (error != rapidjson::kParseErrorNone || stream_.Tell() != text_.size()) {
-      const std::string_view parsed(stream_.start, text_.size());
-      if (stream_.start == text_.data() && is_unknown_to_reader(json_word_at(parsed, word_start())))
+      if (stream_.start == text_.data() && is_unknown_to_reader(json_word_at(text_, word_start())))
         return std::nullopt;
       explain(error);
     }

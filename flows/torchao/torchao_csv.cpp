@@ -80,7 +80,7 @@ class RowWriter {
     cells_.push_back(std::move(cell));
   }
   void number(const std::string& title, Number value) {
-    columns_.push_back({.title = title, .numeric = true});
+    columns_.push_back(report::numeric_column(title));
     cells_.push_back(report::raw_number(value));
   }
   void flag(const std::string& title, bool value) { text(title, value ? "True" : "False"); }

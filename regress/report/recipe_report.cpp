@@ -129,7 +129,7 @@ class RecipeTables {
 
   [[nodiscard]] Table speedups() const {
     Table table{{{"shape"}}};
-    for (const Recipe& recipe : recipes_) table.columns.push_back({.title = recipe.title, .numeric = true});
+    for (const Recipe& recipe : recipes_) table.columns.push_back(numeric_column(recipe.title));
     for (const std::string& shape : shapes_) {
       std::vector<std::string>& cells = table.rows.emplace_back(1, shape);
       for (const Recipe& recipe : recipes_) cells.push_back(cell(recipe.at(shape)));
@@ -181,7 +181,7 @@ class RecipeTables {
         {{"recipe"}, numeric_column("speedup"), numeric_column("weights"), numeric_column("peak memory")}};
     const std::vector<std::string> metrics = worst_metrics();
     for (const std::string& metric : metrics)
-      table.columns.push_back({.title = replaced(metric, "_", " "), .numeric = true});
+      table.columns.push_back(numeric_column(replaced(metric, "_", " ")));
     for (const Recipe& recipe : recipes_) {
       std::vector<std::string> cells{recipe.title, mean_speedup(recipe),
                                      relative_size(recipe, "weight_bytes"),

@@ -88,7 +88,7 @@ Table group_table(const Group& group) {
   for (const std::string& name : names) {
     // Beside the bandwidth, the short title is clear.
     const bool shortens = name == "bandwidth_share" && group.metrics.contains("bandwidth");
-    table.columns.push_back({.title = shortens ? "of copy" : name, .numeric = true});
+    table.columns.push_back(numeric_column(shortens ? "of copy" : name));
   }
   table.columns.insert(table.columns.end(), {{"status"}, {"reason"}});
   for (const CaseResult* result : group.cases) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/text/output_format.h"
@@ -15,7 +16,9 @@ struct Column {
   bool numeric = false;
 };
 
-[[nodiscard]] inline Column numeric_column(const char* title) { return {.title = title, .numeric = true}; }
+[[nodiscard]] inline Column numeric_column(std::string title) {
+  return {.title = std::move(title), .numeric = true};
+}
 
 // Cells hold plain text. A short row ends in empty cells.
 struct Table {
