@@ -43,6 +43,8 @@ class Worker {
   // Gives a worker that has served one case the time for another.
   void restart_clock(Seconds timeout);
 
+  [[nodiscard]] pid_t pid() const { return child_->pid(); }
+
   JsonValue list();
   JsonValue prepare(const CaseId& id, const std::string& key, Measure measure,
                     Purpose purpose = Purpose::whole_reading);

@@ -23,6 +23,7 @@ class WorkerPool {
   [[nodiscard]] bool has_worker_for(const CaseId& id) const { return idle_ && !served_.contains(id); }
   // Starts a worker, unless there is one that has not served the case. Returns whether it started one.
   bool start_for(const CaseId& id, const Command& command, Seconds timeout);
+  [[nodiscard]] pid_t idle_process() const { return idle_->pid(); }
   // Returns once the worker that was started has loaded, or has failed to.
   void wait_until_loaded();
   [[nodiscard]] std::unique_ptr<Worker> take(const CaseId& id, const Command& command, Seconds timeout);

@@ -1,6 +1,7 @@
 // Takes the rounds in which two workers are sampled in turns.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 
 #include "core/results/statistics.h"
@@ -8,6 +9,7 @@
 #include "runner/measure/sampling.h"
 #include "runner/measure/worker.h"
 #include "runner/measure/worker_pool.h"
+#include "runner/pair/other_core.h"
 #include "runner/pair/pair.h"
 #include "runner/profiles/profiling.h"
 
@@ -27,9 +29,39 @@ constexpr std::uint64_t kCallsForMean = 400;
 constexpr Seconds kLongestMean{2.5};
 // A worker that forks is slow to prepare a case, so each of its rounds is split among this many forks.
 constexpr int kForksInRound = 5;
+// Another fork costs far less than another round, so a round that is in doubt goes on up to this many.
+constexpr int kMostForksInRound = 15;
+// A fork with this many calls meets a cost that falls on every 100th.
+constexpr std::uint64_t kCallsForMeanOfFork = 100;
 constexpr Seconds kLongestSamplingOfForks{1};
 // Each fork needs a call to warm up, so a slower call gets no forks.
 constexpr Seconds kSlowestCallOfFork{0.1};
+
+struct Calls {
+  std::uint64_t count = 0;
+  Seconds total{0};
+
+  [[nodiscard]] double mean_nanoseconds() const { return total.count() * 1e9 / static_cast<double>(count); }
+};
+
+// One part of a round, from one fork on each side.
+struct ForkPair {
+  double log_ratio = 0;  // The ratio is of the median calls.
+  std::array<Calls, 2> calls;
+
+  [[nodiscard]] double ratio_of_means() const { return calls[kHead].total / calls[kBase].total; }
+};
+
+// Whether the forks suggest a change, but disagree too much to show it.
+bool are_in_doubt(const std::vector<ForkPair>& forks) {
+  constexpr double kLeastChange = 0.02;
+  std::vector<double> ratios;
+  ratios.reserve(forks.size());
+  for (const ForkPair& fork : forks) ratios.push_back(fork.log_ratio);
+  const double change = median(ratios);
+  const auto disagrees = [&](double ratio) { return std::abs(ratio - change) > std::abs(change) / 2; };
+  return std::abs(change) > kLeastChange && std::ranges::count_if(ratios, disagrees) > 1;
+}
 
 // A prepared, warm worker that runs only while it is being sampled.
 class PausedWorker {
@@ -54,8 +86,11 @@ class PausedWorker {
 
   [[nodiscard]] std::uint64_t iterations() const { return iterations_; }
   [[nodiscard]] bool memory_fits_both() const { return memory_fits_both_; }
-  [[nodiscard]] bool has_enough_for_mean() const { return calls_ >= kCallsForMean || total_ >= kLongestMean; }
-  [[nodiscard]] double mean_nanoseconds() const { return total_.count() * 1e9 / static_cast<double>(calls_); }
+  [[nodiscard]] bool has_enough_for_mean() const {
+    return calls_.count >= kCallsForMean || calls_.total >= kLongestMean;
+  }
+  [[nodiscard]] const Calls& calls() const { return calls_; }
+  [[nodiscard]] const Calls& calls_of_fork() const { return calls_of_fork_; }
 
   double sample(std::uint64_t iterations) {
     worker_.resume();
@@ -72,6 +107,7 @@ class PausedWorker {
     if (!may_fork_) return false;
     worker_.resume();
     may_fork_ = worker_.fork();
+    calls_of_fork_ = {};
     // The first batch copies the pages that the case writes.
     if (may_fork_) worker_.run_batch(iterations_);
     worker_.pause();
@@ -100,8 +136,7 @@ class PausedWorker {
   // The mean counts the warm-up calls too, or a periodic cost could hide in them.
   Seconds run(std::uint64_t iterations) {
     const Seconds time = worker_.run_batch(iterations).measured;
-    calls_ += iterations;
-    total_ += time;
+    for (Calls* calls : {&calls_, &calls_of_fork_}) *calls = {calls->count + iterations, calls->total + time};
     return time;
   }
 
@@ -112,8 +147,8 @@ class PausedWorker {
   bool may_fork_ = false;
   std::uint64_t iterations_ = 1;
   bool memory_fits_both_ = true;
-  std::uint64_t calls_ = 0;
-  Seconds total_{0};
+  Calls calls_;
+  Calls calls_of_fork_;
 };
 
 struct SideEnded {
@@ -210,7 +245,7 @@ class WorkerRound {
   }
 
   void finish(PairSide side) {
-    means_[side] = workers_[side]->mean_nanoseconds();
+    means_[side] = workers_[side]->calls().mean_nanoseconds();
     on_side(side, [&] {
       if (with_operators_)
         (side == kBase ? samples_.base_operators : samples_.head_operators) =
@@ -238,19 +273,43 @@ class WorkerRound {
     // Both sides run the same number of iterations, so that a batch's fixed cost weighs alike on both.
     const std::uint64_t iterations = std::min(workers_[kBase]->iterations(), workers_[kHead]->iterations());
     const Seconds length = sampling_time();
-    for (int parts = kForksInRound, part = 0; part < parts; ++part) {
+    std::vector<ForkPair> forks;
+    for (int parts = kForksInRound, part = 0;
+         part < parts || (std::ssize(forks) == part && part < kMostForksInRound && are_in_doubt(forks));
+         ++part) {
       const bool are_forks = fork_both(random);
       if (!are_forks && part == 0) parts = 1;
+      const auto start = std::ssize(samples_.base);
       keep_sampling({kBase, kHead}, length, parts, [&] {
         for (const PairSide side : random_order(random)) sample(side, iterations);
       });
-      if (are_forks) samples_.fork_ends.push_back(samples_.base.size());
+      if (are_forks) forks.push_back(end_forks(start));
       join_both();
     }
     const bool has_means = workers_[kBase]->has_enough_for_mean() || long_round_ > Seconds::zero();
     finish(kBase);
     finish(kHead);
+    take_means_of_middle_fork(std::move(forks));
     return finished(has_means);
+  }
+
+  // `start` is the index of the forks' first samples.
+  ForkPair end_forks(std::ptrdiff_t start) {
+    samples_.fork_ends.push_back(samples_.base.size());
+    const auto median_of = [&](PairSide side) {
+      return median(std::vector(samples_of(side).begin() + start, samples_of(side).end()));
+    };
+    return {std::log(median_of(kHead) / median_of(kBase)),
+            {workers_[kBase]->calls_of_fork(), workers_[kHead]->calls_of_fork()}};
+  }
+
+  // One stall of the machine spoils the mean of a whole round, but of only one fork.
+  void take_means_of_middle_fork(std::vector<ForkPair> forks) {
+    const auto is_short = [](const ForkPair& fork) { return fork.calls[kBase].count < kCallsForMeanOfFork; };
+    if (forks.empty() || std::ranges::any_of(forks, is_short)) return;
+    std::ranges::sort(forks, {}, &ForkPair::ratio_of_means);
+    for (const PairSide side : {kBase, kHead})
+      means_[side] = forks[forks.size() / 2].calls[side].mean_nanoseconds();
   }
 
   PairedSamples finished(bool has_means) {
@@ -269,7 +328,7 @@ class WorkerRound {
 };
 
 // Starts both sides' pooled workers at once, and returns the time that took, which is charged to no case.
-Seconds start_pooled_workers(const std::array<PlannedCase, 2>& planned) {
+Seconds start_pooled_workers(const std::array<PlannedCase, 2>& planned, std::mt19937_64& random) {
   const Stopwatch watch;
   std::vector<WorkerPool*> starting;
   for (const PlannedCase& side : planned) {
@@ -277,6 +336,8 @@ Seconds start_pooled_workers(const std::array<PlannedCase, 2>& planned) {
         side.pool()->start_for(side.empty_result.id, side.worker_command(), side.timeout))
       starting.push_back(side.pool());
   }
+  const std::jthread apart =
+      starting.size() == 2 ? keep_on_other_core(starting[random() % 2]->idle_process()) : std::jthread();
   for (WorkerPool* pool : starting) pool->wait_until_loaded();
   return watch.elapsed();
 }
@@ -288,7 +349,7 @@ TakeRound pair_workers(const PlannedCase& base, const PlannedCase& head) {
              std::mt19937_64& random, const RoundRequest& request) mutable {
     RoundResult result;
     try {
-      result.shared_time = start_pooled_workers(planned);
+      result.shared_time = start_pooled_workers(planned, random);
       PairedSamples samples = WorkerRound(planned, request.long_round, ++rounds <= kRoundsWithOperators)
                                   .take(random, may_coexist);
       result.samples[{planned[kHead].empty_result.id, "time"}] = std::move(samples);

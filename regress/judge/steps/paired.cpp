@@ -111,9 +111,11 @@ bool is_borne_out(Likeness likeness, const Row& row, const PairedSeries& series,
   const std::size_t rounds = found.rounds->size();
   if (likeness == Likeness::same_files && found.verdict != RowVerdict::regressed)
     return (rounds == 0 ? harm_of_round(first_readings(row), row.better) : found.harm) <= found.margin;
-  if (likeness == Likeness::unknown || rounds == 0 || found.is_of_tail) return false;
-  // A round of forks costs seconds, and its parents alone make it differ by about the tolerance.
-  if (!series.forks.empty()) return found.harm >= -found.margin && found.harm <= 1.5 * found.tolerance;
+  if (likeness == Likeness::unknown || rounds == 0) return false;
+  // A round of forks costs seconds. Chance alone moves it by about the tolerance, and its mean by twice that.
+  if (!series.forks.empty())
+    return found.harm >= -found.margin && found.harm <= (found.is_of_tail ? 3 : 1.5) * found.tolerance;
+  if (found.is_of_tail) return false;
   // More gain than loss is allowed, as a small gain is most likely chance and hides no regression.
   return found.harm >= -2 * found.tolerance &&
          found.harm <= (rounds == 1 ? found.tolerance / 2 : found.tolerance);

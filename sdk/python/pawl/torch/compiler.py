@@ -1,5 +1,6 @@
 """Loading torch.compile, and reading what it has done."""
 
+import contextlib
 import functools
 import os
 import re
@@ -44,12 +45,25 @@ def configure(counting: bool) -> None:
     inductor_config.cpp.vec_isa_ok = True
 
 
+def probe_machine() -> None:
+    """The probes take seconds and hold nothing of a project, so both sides use Inductor's default folder."""
+    own = cache_folder()
+    with contextlib.suppress(ImportError, OSError):
+        from torch._inductor.cpu_vec_isa import pick_vec_isa
+
+        del os.environ["TORCHINDUCTOR_CACHE_DIR"]
+        pick_vec_isa()
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(own)
+
+
 @functools.cache
 def load(device: torch.device, counting: bool) -> None:
     """Loading the compiler and probing the machine are no cost of any module."""
     from torch._inductor.codecache import PyCodeCache
 
     configure(counting)
+    if not counting:
+        probe_machine()
     torch.compile(lambda x: x + 1)(torch.ones(64, device=device))
     torch._dynamo.utils.counters.clear()
     PyCodeCache.modules.clear()
