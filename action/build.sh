@@ -5,6 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 packages=(
   g++ cmake ninja-build pkg-config libboost-math-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libpq-dev
+  libdw-dev
   libcpp-httplib-dev libexpat1-dev libjs-chart.js libpqxx-dev libssl-dev libtomlplusplus-dev libyaml-cpp-dev libzydis-dev
   libhowardhinnant-date-dev libicu-dev libutfcpp-dev nlohmann-json3-dev rapidjson-dev
 )

@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 pawl_program(pawl pawl_flows CLI11::CLI11)
-add_dependencies(pawl pawl_watch pawl_turns)
+add_dependencies(pawl pawl_watch pawl_turns pawl_probe)
 
 include(${PROJECT_SOURCE_DIR}/cmake/action.cmake)
 pawl_action_address(action)

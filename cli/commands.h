@@ -10,6 +10,7 @@ namespace pawl::cli {
 
 Subcommand ab_command();
 Subcommand alerts_command();
+Subcommand backfill_command();
 Subcommand backtest_command();
 Subcommand bisect_command();
 Subcommand check_command();
@@ -37,11 +38,12 @@ Subcommand withdraw_command();
 // `pawl --help` lists the commands in this order.
 inline std::vector<Subcommand> all_commands() {
   return {
-      ci_command(),       run_command(),      list_command(),      plan_command(),    record_command(),
-      compare_command(),  check_command(),    ab_command(),        nightly_command(), alerts_command(),
-      bisect_command(),   history_command(),  dashboard_command(), serve_command(),   detect_command(),
-      backtest_command(), withdraw_command(), comment_command(),   publish_command(), notify_command(),
-      export_command(),   init_command(),     doctor_command(),    db_command(),      completion_command(),
+      ci_command(),         run_command(),      list_command(),     plan_command(),      record_command(),
+      compare_command(),    check_command(),    ab_command(),       nightly_command(),   alerts_command(),
+      bisect_command(),     backfill_command(), history_command(),  dashboard_command(), serve_command(),
+      detect_command(),     backtest_command(), withdraw_command(), comment_command(),   publish_command(),
+      notify_command(),     export_command(),   init_command(),     doctor_command(),    db_command(),
+      completion_command(),
   };
 }
 

@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 set_target_properties(pawl PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/pawl" INSTALL_RPATH_USE_LINK_PATH ON
                                       BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS pawl DESTINATION bin COMPONENT tracker)
-install(TARGETS pawl_watch pawl_turns pawl_gpu DESTINATION lib/pawl COMPONENT tracker)
+install(TARGETS pawl_watch pawl_turns pawl_probe pawl_gpu DESTINATION lib/pawl COMPONENT tracker)
 # Chart.js is built into the program.
 install(FILES /usr/share/doc/libjs-chart.js/copyright DESTINATION share/pawl/licenses RENAME libjs-chart.js
         COMPONENT tracker OPTIONAL)

@@ -10,6 +10,7 @@
 
 #include "core/error.h"
 #include "core/text/text.h"
+#include "overhead/call_graph.h"
 
 namespace pawl::overhead {
 namespace {
@@ -23,6 +24,8 @@ class ProfileReader {
   }
 
   [[nodiscard]] const std::vector<SelfCosts>& self_costs() const { return self_costs_; }
+
+  [[nodiscard]] const CallCosts& calls() const { return calls_; }
 
   [[nodiscard]] std::uint64_t total() const {
     if (columns_.empty()) fail("there is no 'events:' line, so this is not a callgrind profile");
@@ -78,7 +81,7 @@ class ProfileReader {
     return names.at(id);
   }
 
-  // The target of a call or a jump changes nothing here, but may define an id.
+  // The target of a jump changes nothing here, but may define an id.
   void read_name(const std::string& key, const std::string& text) {
     if (key == "fl") {
       function_file_ = line_file_ = expand(files_, text);
@@ -89,19 +92,27 @@ class ProfileReader {
       line_file_ = function_file_;
     } else if (key == "ob") {
       object_ = expand(objects_, text);
-    } else if (key == "cfi" || key == "cfl" || key == "jfi") {
-      expand(files_, text);
-    } else if (key == "cfn" || key == "jfn") {
-      expand(functions_, text);
+    } else if (key == "cfi" || key == "cfl") {
+      callee_file_ = expand(files_, text);
+    } else if (key == "cfn") {
+      callee_ = expand(functions_, text);
     } else if (key == "cob") {
-      expand(objects_, text);
+      callee_object_ = expand(objects_, text);
+    } else if (key == "jfi" || key == "jfn") {
+      expand(key == "jfi" ? files_ : functions_, text);
     }
   }
 
   void read_cost_line(const Words& words) {
     const std::uint64_t first = cost_in(words, positions_, 0);
     if (has_lines_ && words.size() >= positions_) move_to(words[positions_ - 1]);
-    if (std::exchange(next_is_inclusive_, false)) return;
+    if (std::exchange(next_is_inclusive_, false)) {
+      const ProfileFunction callee{callee_, std::exchange(callee_file_, std::nullopt).value_or(line_file_),
+                                   std::exchange(callee_object_, std::nullopt).value_or(object_)};
+      if (first != 0)
+        calls_[{function_, function_file_, object_}][callee][{line_file_, source_line_}] += first;
+      return;
+    }
     total_ = sum(total_, first);
     for (std::size_t event = 0; event < events_.size(); ++event) {
       const std::uint64_t cost = event == 0 ? first : cost_in(words, positions_, event);
@@ -159,7 +170,11 @@ class ProfileReader {
   std::string function_, function_file_, object_;
   std::string line_file_;  // In inlined code, this is not the function's own file.
   int source_line_ = 0;
+  std::string callee_;
+  std::optional<std::string> callee_file_,
+      callee_object_;  // A call states these only if they are not its own.
   std::vector<SelfCosts> self_costs_;
+  CallCosts calls_;
 };
 
 }  // namespace
@@ -182,7 +197,8 @@ Metric read_instructions(std::string_view profile, const std::string& source_nam
           .value = static_cast<double>(total),
           .better = Better::lower,
           .exact = true,
-          .functions = costliest_functions(costs, root)};
+          .functions = costliest_functions(costs, root),
+          .stacks = std::make_shared<const Stacks>(stacks_of(costs, reader.calls(), root))};
 }
 
 }  // namespace pawl::overhead

@@ -11,9 +11,9 @@
 
 namespace pawl::overhead {
 
-// Returns the metric `instructions`: the sum of the profile's self costs, with its costliest functions.
-// Functions whose names match a glob of `left_out` do not count. Files below `root`, the checkout, are named
-// from there. Throws InputError if the profile is malformed.
+// Returns the metric `instructions`: the sum of the profile's self costs, with its costliest functions and
+// stacks. Functions whose names match a glob of `left_out` do not count. Files below `root`, the checkout,
+// are named from there. Throws InputError if the profile is malformed.
 [[nodiscard]] Metric read_instructions(std::string_view profile, const std::string& source_name,
                                        const fs::path& root, const std::vector<std::string>& left_out = {});
 

@@ -5,6 +5,12 @@
 
 namespace pawl::overhead {
 
+double Trace::all_instructions() const {
+  double sum = 0;
+  for (const auto& [function, count] : instructions) sum += static_cast<double>(count);
+  return sum;
+}
+
 std::vector<std::string> trace_options(const TraceRequest& request) {
   const std::string simulates = request.simulates_stalls ? "yes" : "no";
   return {"--demangle=no",         "--separate-recs=1",        "--collect-systime=yes",
@@ -17,17 +23,16 @@ Trace read_trace(const std::string& profile, const TraceRequest& request) {
   static const std::vector<std::string> kHarmless{
       "*clock_gettime*", "*gettimeofday*", "*getrusage*", "*brk",     "*mmap*",
       "*munmap",         "*mremap",        "*madvise",    "*mprotect"};
-  // The cycles that each event stalls for. The instruction cache is left out, as code placement alone changes
-  // its misses.
-  static const std::map<std::string, double> kStallCycles{
-      {"D1mr", 10}, {"D1mw", 10}, {"DLmr", 100}, {"DLmw", 100}, {"Bcm", 10}};
+  static const std::map<std::string, double Trace::*> kSimulated{
+      {"D1mr", &Trace::near_misses}, {"D1mw", &Trace::near_misses},   {"DLmr", &Trace::far_misses},
+      {"DLmw", &Trace::far_misses},  {"Bcm", &Trace::mispredictions}, {"Bim", &Trace::mispredictions}};
   std::vector<std::string> events{"Ir", "sysCount"};
   if (request.simulates_stalls) {
-    for (const auto& [event, cycles] : kStallCycles) events.push_back(event);
+    for (const auto& [event, sum] : kSimulated) events.push_back(event);
   }
   const std::vector<SelfCosts> costs = read_self_costs(profile, events);
 
-  Trace trace{.is_of_one_call = request.iterations == 1};
+  Trace trace{.calls = request.iterations};
   for (const auto& [function, lines] : costs[0]) {
     const auto& [name, file, object] = function;
     for (const auto& [line, cost] : lines) trace.instructions[{object, name}] += cost;
@@ -37,9 +42,9 @@ Trace read_trace(const std::string& profile, const TraceRequest& request) {
   for (const auto& [function, lines] : costs[1])
     trace.is_opaque = trace.is_opaque || !any_glob_matches(kHarmless, std::get<0>(function));
   for (std::size_t event = 2; event < events.size(); ++event) {
-    const double cycles = kStallCycles.at(events[event]);
+    double& sum = trace.*kSimulated.at(events[event]);
     for (const auto& [function, lines] : costs[event]) {
-      for (const auto& [line, cost] : lines) trace.stalls += cycles * static_cast<double>(cost);
+      for (const auto& [line, cost] : lines) sum += static_cast<double>(cost);
     }
   }
   return trace;

@@ -14,10 +14,19 @@ namespace pawl::overhead {
 struct Trace {
   // The instructions that native code ran, by the file and the symbol that hold them.
   std::map<std::pair<std::string, std::string>, std::uint64_t> instructions;
-  bool is_of_one_call = false;
-  double stalls = 0;   // An estimate of the cycles lost to simulated cache misses and wrong branch guesses.
-  std::string digest;  // A worker that traces itself, as Python's does, gives only a digest of the code.
+  int calls = 1;
+  // The next three are simulated, and only on request.
+  double near_misses = 0;  // Data that the first cache lacked.
+  double far_misses = 0;   // Data that the last cache lacked too.
+  double mispredictions = 0;
+  std::string digest;      // A worker that traces itself, as Python's does, gives only a digest of the code.
   bool is_opaque = false;  // The case waits, or hands work to threads, so its code does not decide its time.
+
+  // These two estimate lost cycles. The instruction cache is left out, as code placement alone changes its
+  // misses.
+  [[nodiscard]] double stalls_of_misses() const { return 10 * near_misses + 100 * far_misses; }
+  [[nodiscard]] double stalls() const { return stalls_of_misses() + 10 * mispredictions; }
+  [[nodiscard]] double all_instructions() const;
 };
 
 using Traces = std::map<CaseId, Trace>;

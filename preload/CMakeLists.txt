@@ -1,7 +1,11 @@
 # Users' programs load these libraries, so they take neither the C++ library nor the sanitizers along.
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "" COMPILE_DEFINITIONS "")
-foreach(name watch turns)
-  add_library(pawl_${name} MODULE ${name}.cpp)
+add_library(pawl_watch MODULE watch.cpp)
+add_library(pawl_turns MODULE turns.cpp)
+pawl_sources_in(${CMAKE_CURRENT_SOURCE_DIR}/probe probe_sources)
+add_library(pawl_probe MODULE ${probe_sources})
+set_target_properties(pawl_probe PROPERTIES CXX_VISIBILITY_PRESET hidden)
+foreach(name watch turns probe)
   pawl_target_defaults(pawl_${name})
   target_compile_options(pawl_${name} PRIVATE -fno-exceptions -fno-threadsafe-statics -U_FORTIFY_SOURCE)
   target_link_options(pawl_${name} PRIVATE -Wl,--as-needed)

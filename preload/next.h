@@ -1,4 +1,4 @@
-// Lets the wrappers of both preloaded libraries call the functions that they wrap.
+// Lets the wrappers of the preloaded libraries call the functions that they wrap.
 #pragma once
 
 #include <dlfcn.h>

@@ -5,7 +5,7 @@ build_packages=(
   g++ cmake ninja-build pkg-config git postgresql valgrind
   libboost-math-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libdnnl-dev libexpat1-dev libfmt-dev
   libhwy-dev libjs-chart.js libpq-dev libpqxx-dev libssl-dev libtomlplusplus-dev libyaml-cpp-dev libzydis-dev
-  libhowardhinnant-date-dev libicu-dev libutfcpp-dev nlohmann-json3-dev rapidjson-dev
+  libdw-dev libhowardhinnant-date-dev libicu-dev libutfcpp-dev nlohmann-json3-dev rapidjson-dev
 )
 test_packages=(
   curl git-lfs golang-go hyperfine libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev make nodejs openssl time

@@ -2,6 +2,8 @@
 #include "cli/commands.h"
 #include "cli/flags/common.h"
 #include "cli/flags/selection.h"
+#include "core/io/log.h"
+#include "flows/project/output_folder.h"
 
 namespace pawl::cli {
 namespace {
@@ -13,6 +15,14 @@ struct AbArguments : MeasuringArguments, ProfileArguments, ReportArguments {
   bool setups = false;
 };
 
+ExitStatus finish_ab(const judge::Verdict& verdict, Format format, const flows::Project& project) {
+  const bool has_cause =
+      std::ranges::any_of(verdict.rows, [](const judge::Row& row) { return row.cause.has_value(); });
+  if (has_cause && flows::write_flame_graph(verdict, project.folder("out")))
+    inform("flame graph: " + shown_path(project.folder("out") / flows::kFlameGraphFile));
+  return print_verdict(verdict, format, project);
+}
+
 ExitStatus handle_ab(const AbArguments& arguments) {
   const Format format = format_from(arguments);
   flows::MeasureOptions options = measuring_from(arguments);
@@ -23,8 +33,8 @@ ExitStatus handle_ab(const AbArguments& arguments) {
     throw InputError("--setups", "it cannot go with --commands; give one of them");
   if (arguments.setups) {
     project.budget = budget.value_or(project.config.budget);
-    return print_verdict(flows::compare_setups(project, arguments.base, arguments.head, options), format,
-                         project);
+    return finish_ab(flows::compare_setups(project, arguments.base, arguments.head, options), format,
+                     project);
   }
   if (arguments.commands) {
     if (!options.request.profile.folder.empty())
@@ -37,8 +47,8 @@ ExitStatus handle_ab(const AbArguments& arguments) {
   if (!arguments.config)
     project.config = project.config_at(flows::commit_named(project, arguments.head)).value_or(project.config);
   project.budget = budget.value_or(project.config.budget);
-  return print_verdict(flows::compare_revisions(project, arguments.base, arguments.head, options), format,
-                       project);
+  return finish_ab(flows::compare_revisions(project, arguments.base, arguments.head, options), format,
+                   project);
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "flows/bisect/bisect.h"
 
-#include <algorithm>
-
 #include "cli/commands.h"
 #include "cli/flags/common.h"
 #include "cli/flags/selection.h"
@@ -31,17 +29,6 @@ ExitStatus handle_bisect(const BisectArguments& arguments) {
   return ExitStatus::passed;
 }
 
-// Some flags mean nothing where every commit is built and nothing is stored.
-Flags measuring_flags_that_apply(MeasuringArguments& arguments) {
-  const std::vector<Flag::Target> unused{&arguments.shard, &arguments.machine, &arguments.no_build,
-                                         &arguments.exit_on_accuracy_failure, &arguments.benchmark_name};
-  Flags flags = measuring_flags(arguments);
-  std::erase_if(flags, [&](const Flag& flag) {
-    return std::find(unused.begin(), unused.end(), flag.target) != unused.end();
-  });
-  return flags;
-}
-
 }  // namespace
 
 Subcommand bisect_command() {
@@ -51,7 +38,7 @@ Subcommand bisect_command() {
                   {"bad", &arguments->bad, "BAD", "A later revision with it"},
                   {"--restart", &arguments->restart, "", "Forget what an interrupted bisection measured"}};
   return {"bisect", "Find the commit behind a regression", "pawl bisect v1.4 main 'softmax_*'",
-          own + measuring_flags_that_apply(*arguments) + budget_flags(*arguments) + report_flags(*arguments),
+          own + past_measuring_flags(*arguments) + budget_flags(*arguments) + report_flags(*arguments),
           [arguments] { return handle_bisect(*arguments); }};
 }
 

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/flags/common.h"
 #include "flows/github/post_verdict.h"
+#include "flows/project/links.h"
 #include "regress/report/verdict_file.h"
 
 namespace pawl::cli {
@@ -17,7 +18,7 @@ ExitStatus handle_comment(const CommentArguments& arguments) {
   const int pr = pull_request_number(arguments.pr);
   const std::string& file = arguments.verdict;
   judge::Verdict verdict = report::read_verdict_file(JsonValue::parse(read_text(file), file));
-  verdict.dashboard_url = project_from(arguments).config.dashboard_url;
+  flows::add_links(project_from(arguments), verdict);
   if (arguments.dry_run) {
     print(report::comment_body(verdict));
   } else {

@@ -124,6 +124,20 @@ Flags measuring_flags(MeasuringArguments& arguments) {
          benchmark_name_flag(arguments.benchmark_name);
 }
 
+Flags past_measuring_flags(MeasuringArguments& arguments) {
+  const std::vector<Flag::Target> unused{&arguments.shard,
+                                         &arguments.plan,
+                                         &arguments.machine,
+                                         &arguments.no_build,
+                                         &arguments.exit_on_accuracy_failure,
+                                         &arguments.benchmark_name};
+  Flags flags = measuring_flags(arguments);
+  std::erase_if(flags, [&](const Flag& flag) {
+    return std::find(unused.begin(), unused.end(), flag.target) != unused.end();
+  });
+  return flags;
+}
+
 flows::MeasureOptions measuring_from(const MeasuringArguments& arguments) {
   flows::MeasureOptions options{.build = !arguments.no_build, .hardware = arguments.hardware};
   runner::CaseQuery& query = options.request;

@@ -35,6 +35,8 @@ struct MeasuringArguments : BudgetArguments {
 [[nodiscard]] Flags selection_flags(MeasuringArguments& arguments);
 // The selection flags, and those that say how to measure.
 [[nodiscard]] Flags measuring_flags(MeasuringArguments& arguments);
+// The measuring flags that mean something where pawl builds each commit itself.
+[[nodiscard]] Flags past_measuring_flags(MeasuringArguments& arguments);
 [[nodiscard]] flows::MeasureOptions measuring_from(const MeasuringArguments& arguments);
 
 // Makes the folder that a flag names, and gives its absolute path. Throws InputError.

@@ -48,7 +48,11 @@ Acceptance read_entry(const YamlValue& entry) {
     if (!value) entry.fail(fmt::format("this entry has no {0}; add one, such as '{0}: {1}'", key, example));
     return std::move(*value);
   };
-  return {.match = required("case", "softmax_forward").text(),
+  std::vector<std::string> cases;
+  for (const YamlValue& item : required("case", "softmax_forward").items()) cases.push_back(item.text());
+  if (cases.empty())
+    entry.fail("this entry's list of cases is empty; name one, such as 'case: softmax_forward'");
+  return {.cases = std::move(cases),
           .metric = required("metric", "time").text(),
           .hardware = entry.text_at("hardware").value_or("*"),
           .bound = read_bound(required("bound", "12%")),
@@ -108,7 +112,7 @@ std::vector<Acceptance> readable_entries(const std::string& text) {
 
 bool accept_the_same(const Acceptance& a, const Acceptance& b) {
   if (a.undecided || b.undecided) return a.undecided == b.undecided;
-  if (a.match != b.match || a.metric != b.metric || a.hardware != b.hardware) return false;
+  if (a.cases != b.cases || a.metric != b.metric || a.hardware != b.hardware) return false;
   const double converted = a.bound.amount * conversion_factor(a.bound.unit, b.bound.unit).value_or(0);
   return std::abs(converted - b.bound.amount) <= 1e-9 * b.bound.amount;
 }
@@ -151,15 +155,18 @@ std::string Bound::text() const { return fmt::format("{:.12g}{}{}", amount, is_r
 
 bool Acceptance::covers(const SeriesId& series) const {
   return !undecided && glob_match(metric, series.metric) && glob_match(hardware, series.hardware) &&
-         series.id.matches(match);
+         std::ranges::any_of(cases, [&](const std::string& glob) { return series.id.matches(glob); });
 }
 
 std::string Acceptance::line() const {
   if (undecided)
     return fmt::format("- {{undecided: {}, reason: {}}}", kDoubtKindWords.name(*undecided),
                        quoted_glob(reason));
-  return fmt::format("- {{case: {}, metric: {}, {}bound: {}, reason: {}}}", quoted_glob(match),
-                     scalar(metric), hardware == "*" ? "" : fmt::format("hardware: {}, ", scalar(hardware)),
+  std::vector<std::string> globs = cases;
+  std::ranges::transform(globs, globs.begin(), quoted_glob);
+  return fmt::format("- {{case: {}, metric: {}, {}bound: {}, reason: {}}}",
+                     globs.size() == 1 ? globs.front() : "[" + join(globs, ", ") + "]", scalar(metric),
+                     hardware == "*" ? "" : fmt::format("hardware: {}, ", scalar(hardware)),
                      scalar(bound.text()), quoted_glob(reason));
 }
 

@@ -33,9 +33,9 @@ inline constexpr EnumWords<DoubtKind, 4> kDoubtKindWords{"cause", {"base", "case
 [[nodiscard]] inline bool can_be_accepted(DoubtKind kind) { return kind <= DoubtKind::cases; }
 
 struct Acceptance {
-  std::string match;           // A glob on the case's name or label.
-  std::string metric;          // A glob.
-  std::string hardware = "*";  // A glob.
+  std::vector<std::string> cases;  // Globs on a case's name or label.
+  std::string metric;              // A glob.
+  std::string hardware = "*";      // A glob.
   Bound bound;
   std::string reason;
   std::string place;

@@ -43,6 +43,8 @@ BenchmarkEntry read_benchmark_entry(const YamlValue& item) {
     item.fail(
         "a command times itself; remove 'max_time' and 'measure', or write 'program:' to have pawl time it");
   }
+  if (!entry.command.empty() && settings.measure == Measure::allocations)
+    item.fail("allocations are counted only for a worker's or a harness's cases; remove 'measure'");
   const bool is_named_by_kind = entry.harness > Harness::google_benchmark;
   entry.name = SecretMask::own().name(
       item.text_at("name").value_or(!entry.suite.empty() ? suite_name(entry.suite)

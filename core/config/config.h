@@ -17,8 +17,18 @@ namespace pawl {
 
 class YamlValue;
 
-enum class Measure { time, instructions };
-inline constexpr EnumWords<Measure, 2> kMeasureWords{"measure", {"time", "instructions"}};
+enum class Measure { time, instructions, allocations };
+inline constexpr EnumWords<Measure, 3> kMeasureWords{"measure", {"time", "instructions", "allocations"}};
+
+inline constexpr const char* kAllocationsMetric = "allocations";
+inline constexpr const char* kPeakHeapMetric = "peak_heap";
+
+// Returns the way of measuring that alone gives the metric, if only one does.
+[[nodiscard]] inline std::optional<Measure> measure_of(std::string_view metric) {
+  if (metric == kAllocationsMetric || metric == kPeakHeapMetric) return Measure::allocations;
+  if (metric == "instructions") return Measure::instructions;
+  return metric == "time" ? std::optional(Measure::time) : std::nullopt;
+}
 
 // How cases are measured. A flag wins over pawl.yml, pawl.yml over a suite's entry, and that over
 // the suite.

@@ -126,6 +126,11 @@ std::vector<std::string> Repository::mainline(const std::string& commit) const {
   return non_empty_lines(git::must(root_, {"rev-list", kMostAncestors, "--first-parent", commit, "--"}));
 }
 
+std::vector<std::string> Repository::mainline_since(const std::string& older,
+                                                    const std::string& newer) const {
+  return non_empty_lines(git::must(root_, {"rev-list", "--first-parent", newer, "^" + older, "--"}));
+}
+
 std::vector<std::string> Repository::ancestors(const std::vector<std::string>& line) const {
   const std::string& commit = line.front();
   if (!resolve(commit)) return line;
@@ -146,6 +151,12 @@ std::string Repository::subject(const std::string& commit) const {
   return git::ask(root_,
                   {"log", "-1", "--no-show-signature", "--format=%s", "--end-of-options", commit, "--"})
       .value_or("");
+}
+
+std::optional<Timestamp> Repository::commit_time(const std::string& commit) const {
+  return parse_timestamp(
+      git::ask(root_, {"log", "-1", "--no-show-signature", "--format=%cI", "--end-of-options", commit, "--"})
+          .value_or(""));
 }
 
 std::optional<std::string> Repository::last_commit_before(const std::string& commit, Timestamp time) const {

@@ -68,10 +68,14 @@ class Repository {
   [[nodiscard]] std::optional<std::string> first_parent(const std::string& commit) const;
   // Returns the commit and its line of first parents, nearest first.
   [[nodiscard]] std::vector<std::string> mainline(const std::string& commit) const;
+  // Returns the part of `newer`'s mainline that `older` lacks.
+  [[nodiscard]] std::vector<std::string> mainline_since(const std::string& older,
+                                                        const std::string& newer) const;
   // Returns `line`, which is a mainline(), and then the commits that were merged into it.
   [[nodiscard]] std::vector<std::string> ancestors(const std::vector<std::string>& line) const;
   [[nodiscard]] std::size_t commits_between(const std::string& older, const std::string& newer) const;
   [[nodiscard]] std::string subject(const std::string& commit) const;
+  [[nodiscard]] std::optional<Timestamp> commit_time(const std::string& commit) const;
   // Returns the newest commit of `commit`'s mainline that was committed by `time`.
   [[nodiscard]] std::optional<std::string> last_commit_before(const std::string& commit,
                                                               Timestamp time) const;

@@ -129,6 +129,7 @@ Json metric_json(const Metric& metric) {
   if (metric.derived) object["derived"] = true;
   if (metric.margin) object["margin"] = json_number(metric.margin);
   if (metric.resolution) object["resolution"] = json_number(metric.resolution);
+  set_unless_empty(object, "suite", metric.suite);
   if (metric.bound) object["bound"] = json_number(metric.bound);
   for (const double sample : metric.samples) object["samples"].push_back(json_number(sample));
   for (const FunctionCost& function : metric.functions) {
@@ -226,9 +227,9 @@ int read_line_number(const JsonValue& object) {
 double read_cost(const JsonValue& value) { return from_zero_up(value, "expected a count from 0 up"); }
 
 Metric read_metric(const JsonValue& object) {
-  static const std::vector<std::string> keys{"unit",    "better", "value",     "samples",
-                                             "exact",   "bound",  "functions", "tolerance",
-                                             "derived", "margin", "resolution"};
+  static const std::vector<std::string> keys{"unit",    "better", "value",      "samples",
+                                             "exact",   "bound",  "functions",  "tolerance",
+                                             "derived", "margin", "resolution", "suite"};
   object.check_spelling(keys);
   Metric metric{.unit = object.text_at("unit"),
                 .bound = object.number_at("bound"),
@@ -239,6 +240,7 @@ Metric read_metric(const JsonValue& object) {
   }
   if (const auto margin = object.find("margin"))
     metric.margin = from_zero_up(*margin, "expected a number from 0 up");
+  metric.suite = object.text_at("suite");
   if (const auto step = object.find("resolution"))
     metric.resolution = from_zero_up(*step, "expected a number from 0 up");
   if (const auto better = object.find("better")) metric.better = better->word(kBetterWords);

@@ -36,6 +36,8 @@ struct FunctionCost {
   double cost = 0;
 };
 
+class Stacks;
+
 struct Metric {
   std::string unit;
   double value = std::numeric_limits<double>::quiet_NaN();  // NaN where the producer gave no number.
@@ -50,7 +52,9 @@ struct Metric {
   std::optional<double>
       margin;  // Half of the 95% interval that the producer's stated spread gives the value.
   std::optional<double>
-      resolution;  // The step of the last digit, for a value that was read from rounded text.
+      resolution;     // The step of the last digit, for a value that was read from rounded text.
+  std::string suite;  // The entry that gave the value, if that is not the case's own.
+  std::shared_ptr<const Stacks> stacks;  // Result files and the store do not keep a count's stacks.
 };
 
 // Returns the metric's stated margin, or else that of its samples' median.

@@ -6,6 +6,7 @@
 #include "core/text/text.h"
 #include "dashboard_export/documents/documents.h"
 #include "dashboard_export/documents/parts.h"
+#include "regress/report/flame_graph.h"
 #include "regress/report/verdict_file.h"
 
 namespace pawl::dashboard {
@@ -27,8 +28,11 @@ Json functions_json(const std::vector<FunctionCost>& functions) {
 std::string compare_document(const judge::Verdict& verdict) {
   Json document = Json::parse(report::verdict_file_text(verdict));
   document["judged_by"] = "pawl";
-  for (std::size_t i = 0; i < verdict.rows.size(); ++i)
-    document["rows"][i]["id"] = report::public_id(verdict.rows[i].series());
+  for (std::size_t i = 0; i < verdict.rows.size(); ++i) {
+    const judge::Row& row = verdict.rows[i];
+    document["rows"][i]["id"] = report::public_id(row.series());
+    if (row.cause) document["rows"][i]["cause"]["picture"] = report::flame_graphs({&row});
+  }
   return dump_json(document);
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/process/interrupt.h"
+#include "core/results/units.h"
 #include "core/text/text.h"
 #include "regress/judge/metrics.h"
 #include "regress/store/queries/alerts.h"
@@ -46,11 +47,13 @@ void choose_other_commits(DashboardData& data, store::Store& store,
 
 void describe_series(DashboardData& data, const Config& config,
                      const std::vector<judge::AlertSeries>& alert_series) {
-  std::map<std::pair<std::string, CaseId>, std::string> suites;
+  // A series that the last results lack is filed with its case, under an empty metric.
+  std::map<SeriesId, std::string> suites;
   for (Run& run : data.last_results) {
     for (CaseResult& result : run.results) {
       suites[{run.hardware.name, result.id}] = result.suite;
       for (auto& [name, metric] : result.metrics) {
+        suites[{run.hardware.name, result.id, name}] = metric.suite.empty() ? result.suite : metric.suite;
         metric.samples = std::vector<double>();
         metric.functions = std::vector<FunctionCost>();
       }
@@ -59,7 +62,8 @@ void describe_series(DashboardData& data, const Config& config,
   for (const judge::SeriesValues& track : data.timeline.tracks) {
     const SeriesId& id = track.id;
     const Better implied = judge::direction_of(id.metric, track.kind).value_or(Better::lower);
-    data.series.push_back({report::public_id(id), suites[{id.hardware, id.id}],
+    data.series.push_back({report::public_id(id),
+                           suites[suites.contains(id) ? id : SeriesId{id.hardware, id.id}],
                            policy_for(config.rules, id.id, id.metric, track.kind).better.value_or(implied),
                            judge::alert_threshold(config, id, track.kind)});
   }
@@ -67,10 +71,20 @@ void describe_series(DashboardData& data, const Config& config,
     data.series.at(series.track - data.timeline.tracks.data()).is_judged = true;
 }
 
-std::vector<judge::LevelChange> without_alerts(std::vector<judge::LevelChange> changes,
-                                               const DashboardData& data) {
+// Such a step has become part of the branch's usual level. It is still listed among the moves.
+bool is_old_and_small(const judge::LevelChange& change, const judge::OrderedCommits& line) {
+  constexpr std::ptrdiff_t kRecentCommits = 50;
+  constexpr double kLargeLoss = 0.5;
+  constexpr double kLargeLossInDecibels = 3.5;
+  return std::ssize(line.commits()) - line.place(change.bad) > kRecentCommits &&
+         change.loss(change.after) < (is_decibels(change.unit) ? kLargeLossInDecibels : kLargeLoss);
+}
+
+std::vector<judge::LevelChange> only_news(std::vector<judge::LevelChange> changes,
+                                          const DashboardData& data) {
   std::erase_if(changes, [&](const judge::LevelChange& change) {
-    return judge::is_known(change, data.alerts, data.timeline.line);
+    return judge::is_known(change, data.alerts, data.timeline.line) ||
+           is_old_and_small(change, data.timeline.line);
   });
   return changes;
 }
@@ -107,8 +121,8 @@ void load_dashboard_data(DashboardData& data, store::Store& store, const Config&
   std::erase_if(data.alerts, [](const judge::Alert& alert) { return alert.changes.empty(); });
   if (data.timeline.runs.empty()) return;
   data.level_changes = judge::find_level_changes(data.timeline, alert_series);
-  data.new_regressions = without_alerts(data.level_changes.regressions, data);
-  data.new_suspects = without_alerts(data.level_changes.suspects, data);
+  data.new_regressions = only_news(data.level_changes.regressions, data);
+  data.new_suspects = only_news(data.level_changes.suspects, data);
   data.health = judge::check_health(data.timeline, alert_series);
   std::erase_if(data.health.failing, [&](const judge::Remark& remark) {
     const Expected expected = expected_of(config.expectations, remark.series.id, remark.series.hardware);

@@ -40,11 +40,11 @@ struct DashboardData {
   std::size_t first_run = 0;          // The timeline's runs from this index on belong to `commits`.
   std::vector<std::size_t> place_of;  // For each run from `first_run` on, its index in `commits`.
   std::vector<SeriesInfo> series;     // One for each of the timeline's tracks.
-  std::vector<Run> last_results;      // Each case's newest result, without samples and functions.
+  std::vector<Run> last_results;  // Each entry's newest result of each case, without samples and functions.
   std::vector<judge::Alert> alerts;
   judge::LevelChanges level_changes;
   judge::Health health;  // Expected failures are left out.
-  // The level changes that no alert covers and nobody has accepted.
+  // The level changes that are recent or large, that no alert covers and that nobody has accepted.
   std::vector<judge::LevelChange> new_regressions;
   std::vector<judge::LevelChange> new_suspects;
 

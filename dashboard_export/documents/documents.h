@@ -29,6 +29,8 @@ enum class CommitsAs { names, places };
 // The samples and functions of one commit. Where several of `runs` have a series, the first run counts.
 [[nodiscard]] std::string details_document(const std::vector<Run>& runs);
 
+[[nodiscard]] bool has_kernels(const DashboardData& data);
+[[nodiscard]] bool has_recipes(const DashboardData& data);
 [[nodiscard]] std::string kernels_document(const DashboardData& data);
 [[nodiscard]] std::string recipes_document(const DashboardData& data);
 

@@ -71,6 +71,8 @@ Json chart_json(const PlotPanel& panel) {
 
 }  // namespace
 
+bool has_kernels(const DashboardData& data) { return !newest_bandwidths(data).empty(); }
+
 std::string kernels_document(const DashboardData& data) {
   Json list = Json::array();
   for (const PlotPanel& panel : group_into_panels(newest_bandwidths(data), "shape", {"backend"}))

@@ -72,6 +72,15 @@ const char* health_of(const DashboardData& data) {
   return data.new_suspects.empty() ? "healthy" : "suspect";
 }
 
+std::vector<std::string> views_with_data(const DashboardData& data) {
+  std::vector<std::string> views;
+  if (!data.series.empty()) views.emplace_back("series");
+  if (data.commits.size() + data.other_commits.size() > 1) views.emplace_back("compare");
+  if (has_kernels(data)) views.emplace_back("kernels");
+  if (has_recipes(data)) views.emplace_back("recipes");
+  return views;
+}
+
 Json commits_json(const std::vector<Commit>& commits) {
   Json list = Json::array();
   for (const Commit& commit : commits) {
@@ -164,6 +173,7 @@ std::string overview_document(const DashboardData& data, const SuiteMeans& means
                         {"generated", format_timestamp(std::chrono::floor<std::chrono::seconds>(data.time))},
                         {"commit_url", web_url(data.commit_url)},
                         {"health", health_of(data)},
+                        {"views", views_with_data(data)},
                         {"series_count", data.series.size()},
                         {"commits", commits_json(data.commits)},
                         {"other_commits", commits_json(data.other_commits)},

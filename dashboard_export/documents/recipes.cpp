@@ -70,6 +70,13 @@ Json recipe_json(const DashboardData& data, const Run& run, const CaseResult& re
 
 }  // namespace
 
+bool has_recipes(const DashboardData& data) {
+  return std::ranges::any_of(data.last_results, [](const Run& run) {
+    return std::ranges::any_of(
+        run.results, [](const CaseResult& result) { return report::recipe_case_of(result.id).has_value(); });
+  });
+}
+
 std::string recipes_document(const DashboardData& data) {
   std::map<RecipeGroup, RecipeResults> groups;
   // Runs come oldest first, so a case's newest version replaces the others.

@@ -25,6 +25,8 @@
     part("project").textContent = overview.project;
     part("footer").textContent =
       `${pawlData.live ? "Read from the store" : "Written"} by pawl on ${formatTime(overview.generated, "minute")}`;
+    for (const link of document.querySelectorAll("nav a:not([data-view=''])"))
+      link.toggleAttribute("hidden", !overview.views.includes(link.getAttribute("data-view") ?? ""));
     return { overview, commits: new Commits(overview) };
   }
 

@@ -163,6 +163,25 @@ function rowFacts(row) {
 }
 
 /**
+ * Shows the function behind the row, and the flame graph that pawl drew, in which users' text is already escaped.
+ * @param {Cause} cause
+ */
+function causeParts({ function: name, file, line, edited, findings = [], picture }) {
+  const graph = picture && new DOMParser().parseFromString(picture, "image/svg+xml").documentElement;
+  return [
+    h(
+      "p",
+      { id: "cause" },
+      edited ? "In the edited function " : "Mostly in ",
+      h("code", {}, name),
+      file && ` at ${file}${line ? `:${line}` : ""}`,
+      `. ${findings.join(" ").replace(/`/g, "")}`,
+    ),
+    graph && h("div", { class: "flames", role: "img", tabindex: 0, "aria-label": "Differential flame graph" }, graph),
+  ];
+}
+
+/**
  * @param {Verdict} verdict
  * @param {VerdictRow} row
  */
@@ -193,9 +212,10 @@ async function rowDetail({ base, head }, row) {
       large,
     ),
     small,
+    row.cause && causeParts(row.cause),
     sampled || costs.length > 0
       ? h("div", "grid", sampled && samplesChart(samples, row.unit), costs.length > 0 && costsTable(costs, row))
-      : h(
+      : !row.cause && h(
           "p",
           "muted",
           "These runs have no samples and no breakdown for this row",

@@ -66,6 +66,7 @@ interface Overview {
   generated: string;
   commit_url: string;
   health: string;
+  views: string[];
   series_count: number;
   commits: Commit[];
   other_commits: Commit[];
@@ -107,6 +108,14 @@ interface Cost {
   cost: number;
 }
 interface CostChange extends Omit<Cost, "cost">, Sides {}
+interface Cause {
+  function: string;
+  file: string;
+  line: number;
+  edited: boolean;
+  findings?: string[];
+  picture: string;
+}
 interface VerdictRow extends SeriesName, Sides {
   suite?: string;
   change: number | null;
@@ -118,6 +127,7 @@ interface VerdictRow extends SeriesName, Sides {
   note?: string;
   beside?: Record<string, Sides & { unit: string }>;
   functions?: CostChange[];
+  cause?: Cause;
 }
 interface Verdict {
   passed: boolean | null;

@@ -5,32 +5,12 @@
 
 #include "core/text/text.h"
 #include "flows/bisect/search.h"
-#include "flows/github/fetch.h"
 #include "regress/report/wording.h"
 
 namespace pawl::flows {
 namespace {
 
 using Rows = std::vector<judge::Row>;
-
-std::string end_named(const Repository& repository, const std::string& revision) {
-  if (const std::optional<std::string> commit = repository.resolve(revision)) return *commit;
-  throw InputError(fmt::format(
-      "'{}' is no revision of this repository; {}", revision,
-      suggestion_or(revision, repository.branches(),
-                    repository.is_shallow() ? "run `git fetch --unshallow`" : "check it, or fetch it")));
-}
-
-void check_range(const Repository& repository, const BisectRequest& request, const Bisection& ends) {
-  const std::optional<std::string> shared = repository.merge_base(ends.good, {ends.bad});
-  if (shared == ends.good && ends.good != ends.bad) return;
-  const std::string remedy = ends.good == ends.bad ? "they are the same commit"
-                             : shared == ends.bad  ? "give the older one first"
-                             : shared ? "start from " + short_commit(*shared) + ", which they share"
-                             : repository.is_shallow() ? "run `git fetch --unshallow`"
-                                                       : "they share no history";
-  throw InputError(fmt::format("'{}' does not come before '{}'; {}", request.good, request.bad, remedy));
-}
 
 Rows sorted(const Rows& rows) {
   const judge::Verdict verdict{.rows = rows};
@@ -106,13 +86,10 @@ std::optional<std::string> Bisection::commit() const {
 }
 
 Bisection bisect(const Project& project, const BisectRequest& request) {
-  if (!project.repository) throw InputError("there is no git checkout here; run this in the repository");
-  if (project.config.benchmarks.empty())
-    throw InputError("pawl.yml names no benchmarks, so nothing would differ; add some under 'benchmarks:'");
+  require_history_to_measure(project);
   const Repository& repository = *project.repository;
-  if (repository.is_shallow()) fetch_whole_history(project);
-  Bisection bisection{.good = end_named(repository, request.good), .bad = end_named(repository, request.bad)};
-  check_range(repository, request, bisection);
+  Bisection bisection;
+  std::tie(bisection.good, bisection.bad) = ends_of_range(repository, request.good, request.bad);
 
   Rows asked;
   asked.reserve(request.series.size());

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "flows/bisect/bisect.h"
-#include "flows/compare/base_side.h"
+#include "flows/compare/journal.h"
 
 namespace pawl::flows {
 
@@ -30,7 +30,7 @@ class ComparisonCache {
   void keep_only(const std::vector<std::string>& commits);
 
   [[nodiscard]] const std::vector<std::string>& unbuilt() const { return unbuilt_; }
-  void forget_comparisons();
+  void forget_comparisons() { journal_.forget(); }
 
  private:
   // Returns null if a commit other than an end does not build.
@@ -41,8 +41,7 @@ class ComparisonCache {
   MeasureOptions options_;
   std::string good_;
   std::string bad_;
-  fs::path journal_;
-  FileDescriptor lock_;
+  Journal journal_;
   std::vector<judge::Row> focus_;
   // The bad end stays built, as every other commit is built as a base for it.
   std::map<std::string, BaseSide> built_;

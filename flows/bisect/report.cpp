@@ -7,6 +7,7 @@
 #include "flows/bisect/bisect.h"
 #include "regress/report/cell_text.h"
 #include "regress/report/explanations.h"
+#include "regress/report/groups.h"
 #include "regress/report/operator_table.h"
 #include "regress/report/prose.h"
 #include "regress/report/table.h"
@@ -93,6 +94,11 @@ std::string for_people(const Bisection& bisection, Format format) {
     for (std::size_t i = 0; i < std::min(culprit.commits.size(), kMostShown); ++i)
       commits.rows.push_back({culprit.commits[i].commit, culprit.commits[i].subject});
     show(commits, culprit.commits.size());
+    report::RowList rows;
+    for (const judge::Row& row : culprit.rows) rows.push_back(&row);
+    for (const report::CauseGroup& group : report::take_cause_groups(rows)) {
+      for (const std::string& line : non_empty_lines(report::cause_text(group))) say(line);
+    }
     show(row_table(culprit.rows), culprit.rows.size());
     show(function_table(culprit.rows.front()), 0);
   }

@@ -60,22 +60,6 @@ bool has_moved_config(const Project& project, const std::string& commit) {
   });
 }
 
-Overlay new_benchmark_files(const Project& project, const BuiltSide& head, const std::string& base) {
-  Overlay lent{project.top_of(head.measured.root)};
-  if (!project.repository->resolve(base)) return lent;
-  const Repository heads = Repository::find(lent.source).value();
-  lent.files = heads.changes(base, std::nullopt).added;
-  // Files that the build wrote are untracked too, so only the sources that were there before it are lent.
-  for (const std::string& file : heads.working_files().untracked) {
-    if (any_glob_matches({"*.py", "*.sh", "*.c", "*.cc", "*.cpp", "*.cu", "*.go", "*.rs", "*.yml"}, file) &&
-        !head.measured.span.has_written(lent.source / file))
-      lent.files.push_back(file);
-  }
-  std::erase_if(lent.files,
-                [&](const std::string& file) { return !is_benchmark_file(project, lent.source, file); });
-  return lent;
-}
-
 class BaseBuilder {
  public:
   BaseBuilder(const Project& project, const BuiltSide& head, const MeasureOptions& options,
@@ -88,7 +72,7 @@ class BaseBuilder {
         own_(project.config_at(commit_)),
         has_own_(own_ && !own_->benchmarks.empty()),
         has_dropped_entry_(has_own_ && has_other_entry(*own_, project.config)),
-        lent_(new_benchmark_files(project, head, commit_)) {
+        lent_(new_benchmark_files(project, head.measured, commit_)) {
     request_.on_unknown_name = runner::OnUnknownName::leave_out;
   }
 
@@ -230,6 +214,22 @@ class BaseBuilder {
 };
 
 }  // namespace
+
+Overlay new_benchmark_files(const Project& project, const Measurement& head, const std::string& base) {
+  Overlay lent{project.top_of(head.root)};
+  if (!project.repository->resolve(base)) return lent;
+  const Repository heads = Repository::find(lent.source).value();
+  lent.files = heads.changes(base, std::nullopt).added;
+  // Files that the build wrote are untracked too, so only the sources that were there before it are lent.
+  for (const std::string& file : heads.working_files().untracked) {
+    if (any_glob_matches({"*.py", "*.sh", "*.c", "*.cc", "*.cpp", "*.cu", "*.go", "*.rs", "*.yml"}, file) &&
+        !head.span.has_written(lent.source / file))
+      lent.files.push_back(file);
+  }
+  std::erase_if(lent.files,
+                [&](const std::string& file) { return !is_benchmark_file(project, lent.source, file); });
+  return lent;
+}
 
 std::optional<std::vector<BenchmarkEntry>> own_entries_at(const Project& project, const std::string& commit) {
   const Repository& repository = *project.repository;

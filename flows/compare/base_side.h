@@ -26,6 +26,10 @@ struct BaseSide {
 [[nodiscard]] BaseSide build_base(const Project& project, const BuiltSide& head,
                                   const MeasureOptions& options, SideRequest request);
 
+// Returns the benchmark files that the head's folder has, and the commit `base` lacks.
+[[nodiscard]] Overlay new_benchmark_files(const Project& project, const Measurement& head,
+                                          const std::string& base);
+
 // Returns the entries of a commit's pawl.yml, or no value if the change from that commit adopts pawl.
 [[nodiscard]] std::optional<std::vector<BenchmarkEntry>> own_entries_at(const Project& project,
                                                                         const std::string& commit);

@@ -9,6 +9,7 @@
 #include "core/text/text.h"
 #include "flows/compare/own_edits.h"
 #include "flows/history/history.h"
+#include "flows/project/links.h"
 #include "regress/judge/environment.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/steps/config_changes.h"
@@ -169,7 +170,7 @@ judge::JudgeOptions judge_options(const Project& project) {
 
 void describe_change(const Project& project, const Base& base, const Run& head,
                      const std::optional<std::string>& head_commit, judge::Verdict& verdict) {
-  verdict.dashboard_url = project.config.dashboard_url;
+  add_links(project, verdict);
   verdict.head = {head.commit, head.dirty ? trim(head.branch + " with uncommitted changes") : head.branch};
   for (const std::string& warning : judge::misspelt_rules(project.config.rules, verdict.rows)) warn(warning);
   if (base.commit) note_own_edits(project, *base.commit, head_commit, verdict);

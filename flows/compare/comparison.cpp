@@ -9,6 +9,7 @@
 
 #include "core/results/gpu_hardware.h"
 #include "core/text/text.h"
+#include "flows/compare/causes.h"
 #include "flows/compare/look.h"
 #include "flows/compare/output_check.h"
 #include "flows/compare/pairing.h"
@@ -17,6 +18,7 @@
 #include "flows/compare/runnables.h"
 #include "flows/compare/shared_code.h"
 #include "regress/judge/environment.h"
+#include "regress/report/wording.h"
 #include "runner/plan/entries.h"
 
 namespace pawl::flows {
@@ -122,11 +124,18 @@ class SideComparer {
     result_.judging.outputs = check_outputs(base, head_, request_.measuring.accuracy);
     result_.base = parts_of(project_, base);
     result_.head = parts_of(project_, head_);
+    pair_rows(std::move(known));
+    explain();
+    return std::move(result_);
+  }
+
+ private:
+  void pair_rows(KnownFailures known) {
     const Run& run = head_.run();
     result_.judging.budget.shards = run.shard ? run.shard->count : 1;
     std::mt19937_64 random = random_for(request_.measuring);
     judge::Verdict first = result_.verdict();
-    Look look(project_, base, head_);
+    Look look(project_, *base_.built, head_);
     if (project_.config.look) result_.judging.likenesses = look.find_likenesses(first.rows);
     std::vector<Pairing> paired = pairings(std::move(first));
     for (const Pairing& pairing : paired) {
@@ -137,7 +146,7 @@ class SideComparer {
     const TimeBudget budget{project_.budget, project_.config.case_budget,
                             project_.config.harness_case_budget};
     take_rounds(paired, known, budget, run.jobs(), random, result_.judging);
-    if (result_.judging.likenesses.empty()) return std::move(result_);
+    if (result_.judging.likenesses.empty()) return;
 
     // A slowdown that was put down to code placement may come from a rare path or from other data, so those
     // cases get a second look.
@@ -149,10 +158,25 @@ class SideComparer {
     std::erase_if(paired,
                   [&](const Pairing& pairing) { return !differing.contains(pairing.rows.front().id); });
     if (!paired.empty()) take_rounds(paired, std::move(known), budget, run.jobs(), random, result_.judging);
-    return std::move(result_);
   }
 
- private:
+  void explain() {
+    // Explaining may add a third to the job, and the last profile may run over.
+    constexpr double kShareOfJob = 0.25;
+    if (request_.explained == Explained::none) return;
+    const judge::Verdict verdict = result_.verdict();
+    report::RowList rows = report::worst_first(verdict);
+    std::erase_if(rows, [&](const judge::Row* row) {
+      const bool has_moved =
+          row->verdict == judge::RowVerdict::regressed ||
+          (row->verdict == judge::RowVerdict::improved && request_.explained == Explained::changes);
+      return !has_moved || row->ignored || (request_.wanted && !request_.wanted(*row)) ||
+             (row->evidence != judge::Evidence::paired && row->evidence != judge::Evidence::exact);
+    });
+    result_.judging.causes =
+        find_causes(*base_.built, head_, rows, kShareOfJob * project_.since_opened.elapsed());
+  }
+
   Comparison without_base() {
     for (CaseResult& failure : retry_head(project_, head_, nullptr, request_))
       result_.judging.intermittent.push_back({std::move(failure)});

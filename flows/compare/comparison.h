@@ -21,6 +21,9 @@ struct Comparison {
   [[nodiscard]] judge::Verdict verdict() const;
 };
 
+// Which confirmed rows get a cause.
+enum class Explained { none, regressions, changes };
+
 struct CompareRequest {
   MeasureOptions measuring;
   judge::JudgeOptions judging;
@@ -28,6 +31,7 @@ struct CompareRequest {
   std::function<bool(const judge::Row&)> wanted;
   // Tells whether the base's own job had the failure too, so that the change is a repair. It may be unset.
   std::function<bool(const CaseResult&)> failed_in_own_job;
+  Explained explained = Explained::regressions;
 };
 
 // Checks that the sides share no code, tries failures again, and takes paired rounds of the rows that are in

@@ -207,10 +207,10 @@ judge::Likeness Look::likeness_of(const overhead::Trace& base, const overhead::T
     if (difference != 0 || (!name.empty() && !file->second.same_functions.contains(name)))
       return judge::Likeness::unknown;
     // A trace of one call shows no rare path, so none of its functions may be able to call changed code.
-    if (depth == Depth::second && head.is_of_one_call && file->second.leading_to_changes.contains(name))
+    if (depth == Depth::second && head.calls == 1 && file->second.leading_to_changes.contains(name))
       return judge::Likeness::unknown;
   }
-  if (head.stalls - base.stalls > kStallSlack * (total + base.stalls)) return judge::Likeness::unknown;
+  if (head.stalls() - base.stalls() > kStallSlack * (total + base.stalls())) return judge::Likeness::unknown;
   if (total == 0 || nameless > kMostNameless * total ||
       moved_in_libraries > std::max(kLeastLibrarySlack, kLibrarySlack * total))
     return judge::Likeness::unknown;

@@ -131,13 +131,15 @@ class RoundTaker {
     OpenPairing& current = open_pairings_[index];
     current.wants_long_round = false;
     states_[index].need = judge::Need::nothing;
-    states_[index].leans_worse = false;
+    states_[index].leans_worse = states_[index].has_regressed = states_[index].is_unproven = false;
     for (OpenRow& open : current.rows) {
       const judge::RowNeed wanted = judge::need_of(*open.row, *open.series, rules_);
       open.need = wanted.need;
       current.wants_long_round = current.wants_long_round || wanted.wants_long_round;
       states_[index].need = std::max(states_[index].need, wanted.need);
-      states_[index].leans_worse = states_[index].leans_worse || wanted.leans_worse;
+      states_[index].leans_worse |= wanted.leans_worse;
+      states_[index].has_regressed |= wanted.has_regressed;
+      states_[index].is_unproven |= wanted.is_unproven;
     }
   }
 

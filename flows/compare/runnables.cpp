@@ -11,7 +11,7 @@ Seconds hang_limit_for(Seconds usual) { return 10 * usual + Seconds(30); }
 runner::PlannedCase Runnable::case_with(Seconds hang_limit) const {
   runner::PlannedCase limited = *planned;
   // A counted fork took far less than the start of its worker, which a second reading needs too.
-  if (limited.measure == Measure::time || !limited.catalog->forks)
+  if (limited.measure != Measure::instructions || !limited.catalog->forks)
     limited.timeout = std::min(limited.timeout, hang_limit);
   return limited;
 }
@@ -60,7 +60,7 @@ std::optional<Runnable> Runnables::of_metric(const CaseId& id, const std::string
   }
   const auto found = of_workers_.find(id);
   if (found == of_workers_.end()) return std::nullopt;
-  const Measure wanted = metric == "instructions" ? Measure::instructions : Measure::time;
+  const Measure wanted = measure_of(metric).value_or(Measure::time);
   const auto fitting = std::ranges::find_if(
       found->second, [&](const Runnable& runnable) { return runnable.planned->measure == wanted; });
   return fitting == found->second.end() ? found->second.front() : *fitting;

@@ -14,12 +14,17 @@ Seconds own_time(const PairingState& state, const TimeBudget& budget) {
   return state.leans_worse ? std::min(3 * budget.per_harness_case, budget.per_case) : budget.per_harness_case;
 }
 
-Turn turn_of(const PairingState& state, bool has_time, const TimeBudget& budget) {
+Turn turn_of(const PairingState& state, bool has_time, bool has_regression, const TimeBudget& budget) {
   constexpr std::size_t kMostRoundsForPrecision = 1000;
   constexpr std::size_t kMostRounds = 20'000;
   if (state.need == judge::Need::nothing || (!has_time && state.need != judge::Need::confirmation))
     return Turn::none;
   if (state.rounds == 0) return Turn::first_round;
+  // A row at its tolerance could take the whole budget, although another has already shown the regression.
+  constexpr double kBudgetsBesideRegression = 3;
+  if (has_regression && state.need == judge::Need::decision && !state.is_unproven &&
+      state.spent > kBudgetsBesideRegression * budget.per_case * static_cast<double>(state.rows))
+    return Turn::none;
   if (state.need != judge::Need::precision) return state.rounds < kMostRounds ? Turn::doubt : Turn::none;
   const bool has_own_time = state.spent + state.round_time <= own_time(state, budget);
   return has_own_time && state.rounds < kMostRoundsForPrecision ? Turn::precision : Turn::none;
@@ -30,11 +35,12 @@ Turn turn_of(const PairingState& state, bool has_time, const TimeBudget& budget)
 std::optional<std::size_t> next_to_pair(const std::vector<PairingState>& states, const TimeBudget& budget) {
   Seconds charged{};
   for (const PairingState& state : states) charged += state.charged;
+  const bool has_regression = std::ranges::any_of(states, &PairingState::has_regressed);
   std::optional<std::size_t> next;
   std::pair best{Turn::none, Seconds::zero()};
   for (std::size_t index = 0; index < states.size(); ++index) {
     const PairingState& state = states[index];
-    const std::pair rank{turn_of(state, charged < budget.total, budget),
+    const std::pair rank{turn_of(state, charged < budget.total, has_regression, budget),
                          state.spent + state.round_time + state.start_time};
     if (rank.first == Turn::none || !(rank < best)) continue;
     best = rank;

@@ -18,8 +18,10 @@ struct PairingState {
   Seconds spent{};
   Seconds charged{};  // This part of `spent` counts against the budget.
   bool is_of_harness = false;
-  bool leans_worse = false;  // Some row does, as in judge::RowNeed.
-  Seconds start_time{};      // The next round must first spend this on starting workers that others share.
+  bool leans_worse = false;    // Some row does, as in judge::RowNeed.
+  Seconds start_time{};        // The next round must first spend this on starting workers that others share.
+  bool has_regressed = false;  // These two hold if they do for some row.
+  bool is_unproven = false;
 };
 
 struct TimeBudget {

@@ -110,34 +110,6 @@ bool has_benchmarks_at(const Project& project, const std::string& commit) {
   return config && !config->benchmarks.empty();
 }
 
-// Adds the rows that `ci` proved for these runs, and returns the base that `ci` built. The newest proof of a
-// case counts.
-std::optional<judge::SideName> add_proofs(RunFinder& finder, const std::vector<Run>& head,
-                                          Comparison& comparison) {
-  std::vector<std::string> ids;
-  for (const Run& run : head) add_once(ids, whole_run_id(run));
-  std::optional<judge::SideName> base;
-  std::set<std::pair<std::string, CaseId>> proved_cases;
-  for (std::string& document : finder.store().verdicts_of(finder.project_name(), ids)) {
-    judge::Verdict proof =
-        report::read_verdict_file(JsonValue::parse(std::move(document), "the stored verdict"));
-    if (base && base->commit != proof.base.commit) continue;
-    std::erase_if(proof.rows, [&](const judge::Row& row) {
-      return proved_cases.contains({row.hardware, row.id});
-    });
-    if (base && proof.rows.empty()) continue;
-    base = proof.base;
-    for (judge::Row& row : proof.rows) {
-      proved_cases.emplace(row.hardware, row.id);
-      comparison.judging.proved.push_back(std::move(row));
-    }
-    comparison.judging.doubts.insert(comparison.judging.doubts.end(), proof.doubts.begin(),
-                                     proof.doubts.end());
-    for (const std::string& note : proof.notes) add_once(comparison.notes, note);
-  }
-  return base;
-}
-
 // Samples may be pruned, so a stored run is judged by their margin, which stays.
 std::vector<Run> without_samples(std::vector<Run> runs) {
   for (Run& run : runs) {
@@ -227,6 +199,32 @@ judge::Verdict compare_with_expected(const std::string& file, const std::string&
 }
 
 }  // namespace
+
+std::optional<judge::SideName> add_proofs(RunFinder& finder, const std::vector<Run>& head,
+                                          Comparison& comparison) {
+  std::vector<std::string> ids;
+  for (const Run& run : head) add_once(ids, whole_run_id(run));
+  std::optional<judge::SideName> base;
+  std::set<std::pair<std::string, CaseId>> proved_cases;
+  for (std::string& document : finder.store().verdicts_of(finder.project_name(), ids)) {
+    judge::Verdict proof =
+        report::read_verdict_file(JsonValue::parse(std::move(document), "the stored verdict"));
+    if (base && base->commit != proof.base.commit) continue;
+    std::erase_if(proof.rows, [&](const judge::Row& row) {
+      return proved_cases.contains({row.hardware, row.id});
+    });
+    if (base && proof.rows.empty()) continue;
+    base = proof.base;
+    for (judge::Row& row : proof.rows) {
+      proved_cases.emplace(row.hardware, row.id);
+      comparison.judging.proved.push_back(std::move(row));
+    }
+    comparison.judging.doubts.insert(comparison.judging.doubts.end(), proof.doubts.begin(),
+                                     proof.doubts.end());
+    for (const std::string& note : proof.notes) add_once(comparison.notes, note);
+  }
+  return base;
+}
 
 judge::Verdict compare_stored(const Project& project, const std::vector<Run>& base,
                               const std::vector<Run>& head, judge::JudgeOptions options) {

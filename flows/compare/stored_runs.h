@@ -4,7 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "flows/compare/comparison.h"
 #include "flows/project/project.h"
+#include "flows/project/run_finder.h"
 #include "regress/judge/judge.h"
 
 namespace pawl::flows {
@@ -14,6 +16,11 @@ namespace pawl::flows {
 [[nodiscard]] judge::Verdict compare(const Project& project, const std::string& base, const std::string& head,
                                      const std::optional<std::string>& hardware, judge::JudgeOptions options,
                                      bool update);
+
+// Adds the rows that `ci` or `backfill` proved for these runs, and returns the base that it built. The newest
+// proof of a case counts.
+[[nodiscard]] std::optional<judge::SideName> add_proofs(RunFinder& finder, const std::vector<Run>& head,
+                                                        Comparison& comparison);
 
 // Compares the runs of two stored commits.
 [[nodiscard]] judge::Verdict compare_stored(const Project& project, const std::vector<Run>& base,

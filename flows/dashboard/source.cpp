@@ -67,8 +67,12 @@ std::vector<Run> DashboardSource::runs_of_revision(const std::string& revision) 
   return runs;
 }
 
-judge::Verdict DashboardSource::compare(const std::vector<Run>& base, const std::vector<Run>& head) const {
-  judge::Verdict verdict = compare_stored(project_, base, head, judge_options(project_));
+judge::Verdict DashboardSource::compare(const std::vector<Run>& base, const std::vector<Run>& head) {
+  Comparison proof{.judging = judge_options(project_)};
+  const bool is_proved =
+      add_proofs(finder_, head, proof).value_or(judge::SideName()).commit == base.front().commit;
+  judge::Verdict verdict =
+      compare_stored(project_, base, head, is_proved ? proof.judging : judge_options(project_));
   for (const auto& [side, runs] : {std::pair("base", &base), std::pair("head", &head)}) {
     if (runs->front().dirty)
       verdict.notes.push_back(fmt::format("The {} was measured only with uncommitted changes.", side));

@@ -26,7 +26,8 @@ class DashboardSource {
   [[nodiscard]] std::vector<Run> runs_at(const std::string& commit);
   // Unlike on the command line, `revision` never names a file. Throws InputError if there is no run.
   [[nodiscard]] std::vector<Run> runs_of_revision(const std::string& revision);
-  [[nodiscard]] judge::Verdict compare(const std::vector<Run>& base, const std::vector<Run>& head) const;
+  // Where the two commits were paired, the paired rows and their causes replace those of the stored runs.
+  [[nodiscard]] judge::Verdict compare(const std::vector<Run>& base, const std::vector<Run>& head);
 
  private:
   const Project& project_;

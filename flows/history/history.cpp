@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "core/error.h"
 #include "core/io/log.h"
@@ -132,17 +133,29 @@ class HistoryLoader {
 
 // Keeps the baseline branch's runs. They come in order of time, and leave in git's order where git knows
 // them.
-void keep_baseline_branch(const Project& project, std::vector<Run>& runs) {
-  std::erase_if(runs, [](const Run& run) { return run.pr || run.dirty; });
+// Runs of the baseline branch's mainline trade places among themselves, and the others stay where they are.
+void put_in_order_of_git(const Project& project, std::vector<Run>& runs) {
   std::map<std::string, std::size_t> distance;
   for (const std::string& commit : baseline_commits(project)) distance.emplace(commit, distance.size());
-  const auto in_git = [&](const Run& run) { return distance.contains(run.commit); };
+  std::vector<Run*> places;
+  std::vector<Run> known;
+  for (Run& run : runs) {
+    if (run.pr || run.dirty || !distance.contains(run.commit)) continue;
+    places.push_back(&run);
+    known.push_back(std::move(run));
+  }
+  std::ranges::stable_sort(known, std::greater<>(), [&](const Run& run) { return distance.at(run.commit); });
+  for (std::size_t index = 0; index < known.size(); ++index) *places[index] = std::move(known[index]);
+}
+
+void keep_baseline_branch(const Project& project, std::vector<Run>& runs) {
+  std::erase_if(runs, [](const Run& run) { return run.pr || run.dirty; });
+  const std::vector<std::string> commits = baseline_commits(project);
+  const std::set<std::string> mainline(commits.begin(), commits.end());
+  const auto in_git = [&](const Run& run) { return mainline.contains(run.commit); };
   if (std::ranges::any_of(runs, in_git)) {
     if (std::erase_if(runs, std::not_fn(in_git)) > 0 && project.repository->is_shallow())
       warn("this shallow clone hides older commits, so their runs are left out; git fetch --unshallow");
-    std::ranges::stable_sort(runs, [&](const Run& one, const Run& other) {
-      return distance.at(one.commit) > distance.at(other.commit);
-    });
     return;
   }
   const std::string branch = project.baseline_branch();
@@ -162,6 +175,7 @@ std::vector<Run> read_history(const Project& project, store::HistoryQuery query)
   if (query.hardware) query.hardware = project.config.hardware_aliases.name_of(*query.hardware);
   std::vector<Run> runs = store.history(query);
   if (runs.empty()) explain_emptiness(store, query);
+  put_in_order_of_git(project, runs);
   return runs;
 }
 

@@ -9,6 +9,7 @@
 #include "core/text/text.h"
 #include "flows/github/runner_env.h"
 #include "regress/report/comment.h"
+#include "regress/report/flame_graph.h"
 #include "regress/report/verdict_file.h"
 #include "runner/measure/results.h"
 
@@ -41,12 +42,19 @@ void remove_own_profiles(const fs::path& folder) {
 
 }  // namespace
 
+bool write_flame_graph(const judge::Verdict& verdict, const fs::path& folder) {
+  const std::string picture = report::flame_graphs(report::worst_first(verdict));
+  if (!picture.empty()) write_file(folder / kFlameGraphFile, picture);
+  return !picture.empty();
+}
+
 OutputFolder::OutputFolder(const Project& project, const std::optional<fs::path>& chosen)
     : path_(chosen ? fs::absolute(*chosen) : project.folder("out")) {
   make_ignored_folder(path_);
   remove_own(results(), "{\"pawl\": ");
   remove_own(verdict_file(), "{\"pawl\": ");
   remove_own(comment(), report::kCommentMarker);
+  remove_own(path_ / kFlameGraphFile, "<title>Differential flame graph</title>");
   remove_own(hud(), "\"schema_version\":\"v3\"");
   for (const char* side : {"head", "base"}) remove_own_profiles(profiles() / side);
   set_step_outputs({{"output-folder", path_.string()}, {"hud-folder", hud().parent_path().string()}});
@@ -55,12 +63,13 @@ OutputFolder::OutputFolder(const Project& project, const std::optional<fs::path>
 void OutputFolder::write_verdict(const judge::Verdict& verdict) const {
   write_file(verdict_file(), report::verdict_file_text(verdict));
   write_file(comment(), report::comment_body(verdict));
+  write_flame_graph(verdict, path_);
 }
 
 void OutputFolder::announce() const {
   std::vector<std::string> names;
-  for (const fs::path& entry :
-       {results(), verdict_file(), comment(), hud(), profiles() / "head", profiles() / "base"}) {
+  for (const fs::path& entry : {results(), verdict_file(), comment(), path_ / kFlameGraphFile, hud(),
+                                profiles() / "head", profiles() / "base"}) {
     if (fs::exists(entry)) names.push_back(entry.lexically_relative(path_));
   }
   inform(fmt::format("output: {}/ ({})", shown_path(path_), join(names, ", ")));

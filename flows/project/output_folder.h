@@ -8,6 +8,11 @@
 
 namespace pawl::flows {
 
+inline constexpr const char* kFlameGraphFile = "flame-graph.svg";
+
+// Writes the flame graphs of the verdict's rows to `folder`. Returns false if the verdict has none.
+bool write_flame_graph(const judge::Verdict& verdict, const fs::path& folder);
+
 class OutputFolder {
  public:
   // Removes an earlier job's files, so that a job that fails early leaves none of them to be uploaded.
@@ -20,7 +25,7 @@ class OutputFolder {
   // them.
   [[nodiscard]] fs::path hud() const { return path_ / "hud" / "benchmark-results.json"; }
 
-  // Writes the verdict's file and its comment.
+  // Writes the verdict's file, its comment and its flame graph.
   void write_verdict(const judge::Verdict& verdict) const;
   // Says where the folder is, and what it holds.
   void announce() const;

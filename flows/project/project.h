@@ -27,6 +27,7 @@ struct Project {
   // The private store lives here. It is `home`, except on a runner that empties its workspace.
   fs::path store_home;
   GitHubEvent event;
+  Stopwatch since_opened;
 
   // Returns the revision's full hash. Outside git, no revision has one.
   [[nodiscard]] std::optional<std::string> resolve(const std::string& revision) const {

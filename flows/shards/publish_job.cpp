@@ -7,6 +7,7 @@
 #include "flows/github/job_selection.h"
 #include "flows/github/job_summary.h"
 #include "flows/github/post_verdict.h"
+#include "flows/project/links.h"
 #include "flows/project/output_folder.h"
 #include "flows/shards/merge_shards.h"
 #include "regress/notify/github/pulls.h"
@@ -95,7 +96,7 @@ class Publication {
   }
 
   [[nodiscard]] bool post(const PublishTarget& target, judge::Verdict verdict) const {
-    verdict.dashboard_url = project_.config.dashboard_url;
+    add_links(project_, verdict);
     show_(verdict);
     report_verdict_to_job(verdict);
     if (options_.output_folder) {

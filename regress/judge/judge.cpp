@@ -174,6 +174,10 @@ Verdict judge_matched(const std::vector<Run>& base, const std::vector<Run>& head
   apply_outputs(verdict, head, options.outputs, options.rules);
   apply_stance(verdict, options.stance);
   apply_proved(verdict, options.proved, options.rules);
+  for (Row& row : verdict.rows) {
+    if (!options.causes.empty() && options.causes.contains(row.series()))
+      row.cause = options.causes.at(row.series());
+  }
   apply_expectations(verdict, head, options.expectations);
   apply_acceptances(verdict, options.acceptances);
   if (options.offer_accept_lines) offer_accept_lines(verdict);

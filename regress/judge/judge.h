@@ -7,6 +7,7 @@
 #include "core/config/acceptances.h"
 #include "core/config/expectations.h"
 #include "core/config/tolerances.h"
+#include "regress/judge/causes/cause.h"
 #include "regress/judge/doubts.h"
 #include "regress/judge/steps/failures.h"
 #include "regress/judge/steps/history.h"
@@ -46,6 +47,7 @@ struct JudgeOptions {
   std::vector<Doubt> doubts;  // The doubts that the command found while it built and measured.
   BudgetNeeded budget;
   OutputDifferences outputs;
+  Causes causes;
 };
 
 // Where several runs of a side have a case, the first counts, so pass the nearest commit first and then the

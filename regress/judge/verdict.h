@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/config/acceptances.h"
@@ -67,6 +68,32 @@ struct FunctionChange {
   double head = 0;
 };
 
+// One box of a flame graph: the cost of a function under one stack of callers, as a share of the base's
+// total.
+struct Flame {
+  std::string name;
+  int depth = 0;  // The box stands on the nearest earlier box that is one level less deep.
+  double base = 0;
+  double head = 0;
+};
+
+// Which function a row's change came through.
+struct Cause {
+  std::string function;
+  std::string file;
+  int line = 0;
+  bool is_edited =
+      false;  // If no edited function carries the change, this is the one whose own cost moved most.
+  // The callees that carry the change, each with its share of it.
+  std::vector<std::pair<std::string, double>> callees;
+  std::vector<std::string> findings;  // These plain sentences say what else was measured.
+  std::vector<Flame> flames;          // A row that takes the cause of its family's other rows has no flames.
+
+  [[nodiscard]] bool is_like(const Cause& other) const {
+    return function == other.function && file == other.file;
+  }
+};
+
 // One metric of one case on one hardware. Numbers are finite or absent, and in `unit`.
 struct Row {
   CaseId id;
@@ -96,6 +123,7 @@ struct Row {
   // The most, as a fraction, by which paired rounds allow the head to be worse.
   std::optional<double> at_most;
   Gap gap = Gap::none;
+  std::optional<Cause> cause;
 
   // The judge sets the next fields for its own later steps, and a verdict file does not keep them.
   bool is_noisy = false;  // The row has two values of one environment, and its metric is not exact.
@@ -154,6 +182,7 @@ struct Verdict {
   std::map<DoubtKind, std::string> accepted_doubts;
   // A verdict file does not keep this address, so that a fork cannot choose where the comment links to.
   std::string dashboard_url;
+  std::string repository_url;  // The file does not keep the repository's web page either.
 
   [[nodiscard]] Outcome outcome() const {
     if (std::ranges::any_of(rows, &Row::blocks)) return Outcome::failed;

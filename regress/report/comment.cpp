@@ -10,6 +10,7 @@
 #include "regress/report/cell_text.h"
 #include "regress/report/dashboard_links.h"
 #include "regress/report/explanations.h"
+#include "regress/report/groups.h"
 #include "regress/report/operator_table.h"
 #include "regress/report/sparkline.h"
 #include "regress/report/wording.h"
@@ -32,6 +33,7 @@ struct TableStyle {
   bool with_hardware = false;
   std::string dashboard_url;  // Where the sparklines link to, if anywhere.
   bool with_trends = true;
+  bool is_short = false;  // The table has only the columns that help a decision.
 };
 
 std::string name_span(std::string_view text) { return code_span(shorten(text, kNameBytes)); }
@@ -122,31 +124,38 @@ std::string trend_cell(const judge::Row& row, const std::string& dashboard_url) 
 }
 
 // Returns a table whose cells are already Markdown.
-Table escaped_table(Rows rows, const TableStyle& style) {
+Table escaped_table(const Lines& lines, const TableStyle& style) {
   Table table;
-  for (const judge::Row* row : rows) {
-    add_row(table, {{"verdict", verdict_cell(*row)},
-                    {"case", text_cell(case_text(row->id))},
-                    {"hardware", style.with_hardware ? name_cell(row->hardware) : ""},
-                    {"metric", name_cell(row->metric)},
-                    numeric_field("base", figure_cell(value_text(row->metric, row->base, row->unit))),
-                    numeric_field("head", figure_cell(value_text(row->metric, row->head, row->unit))),
-                    numeric_field("change", figure_cell(change_text(*row))),
-                    {"trend", style.with_trends ? trend_cell(*row, style.dashboard_url) : ""},
-                    numeric_field("tolerance", figure_cell(tolerance_text(*row))),
-                    numeric_field("detects", figure_cell(detectable_text(*row))),
-                    {"evidence", evidence_text(*row)},
-                    {"beside", text_cell(derived_text(*row))},
-                    {"note", text_cell(row->note)}});
+  for (const RowList& line : lines) {
+    const judge::Row& row = *line.front();
+    const auto shared = [&](std::string judge::Row::*field) {
+      return std::ranges::count(line, row.*field, field) == std::ssize(line) ? row.*field : "";
+    };
+    const auto of_one = [&](std::string cell) { return line.size() == 1 ? std::move(cell) : ""; };
+    const auto in_full = [&](std::string cell) { return style.is_short ? "" : std::move(cell); };
+    add_row(table,
+            {{"verdict", verdict_cell(row)},
+             {"case", cases_text(line, text_cell)},
+             {"hardware", style.with_hardware ? name_cell(shared(&judge::Row::hardware)) : ""},
+             {"metric", name_cell(metrics_text(line))},
+             numeric_field("base", of_one(figure_cell(value_text(row.metric, row.base, row.unit)))),
+             numeric_field("head", of_one(figure_cell(value_text(row.metric, row.head, row.unit)))),
+             numeric_field("change", line.size() == 1 ? figure_cell(change_text(row)) : changes_text(line)),
+             {"trend", style.with_trends ? of_one(trend_cell(row, style.dashboard_url)) : ""},
+             numeric_field("tolerance", in_full(figure_cell(tolerance_text(row)))),
+             numeric_field("detects", in_full(figure_cell(detectable_text(row)))),
+             {"evidence", in_full(evidence_text(row))},
+             {"beside", in_full(text_cell(derived_text(row)))},
+             {"note", text_cell(shared(&judge::Row::note))}});
   }
   drop_empty_columns(table);
   return table;
 }
 
-// Drops the links, and then the sparklines, if the rows would not fit in `max_bytes` otherwise.
-Table fullest_table(Rows rows, TableStyle style, std::size_t max_bytes) {
+// Drops the links, and then the sparklines, if the lines would not fit in `max_bytes` otherwise.
+Table fullest_table(const Lines& lines, TableStyle style, std::size_t max_bytes) {
   while (true) {
-    Table table = escaped_table(rows, style);
+    Table table = escaped_table(lines, style);
     std::size_t bytes = 1 + markdown_header(table.columns).size();
     for (const std::vector<std::string>& cells : table.rows) bytes += markdown_row(cells).size();
     if (bytes <= max_bytes || !style.with_trends) return table;
@@ -155,19 +164,51 @@ Table fullest_table(Rows rows, TableStyle style, std::size_t max_bytes) {
   }
 }
 
-// Appends the first rows, as many as keep `text` within `max_bytes`, and a count of the others.
-void append_rows(std::string& text, Rows rows, const TableStyle& style, std::size_t max_bytes) {
-  const Table table = fullest_table(rows, style, max_bytes - std::min(max_bytes, text.size()));
-  std::size_t shown = 0;
-  for (; shown < rows.size(); ++shown) {
-    const std::string header = shown == 0 ? '\n' + markdown_header(table.columns) : "";
-    const std::string lines = header + markdown_row(table.rows[shown]);
-    if (text.size() + lines.size() > max_bytes) break;
-    text += lines;
+// Appends the first lines, as many as keep `text` within `max_bytes`, and a count of the others' rows.
+void append_lines(std::string& text, const Lines& lines, const TableStyle& style, std::size_t max_bytes) {
+  const Table table = fullest_table(lines, style, max_bytes - std::min(max_bytes, text.size()));
+  RowList left_out;
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    const std::string header = index == 0 ? '\n' + markdown_header(table.columns) : "";
+    const std::string added = left_out.empty() ? header + markdown_row(table.rows[index]) : "";
+    if (left_out.empty() && text.size() + added.size() <= max_bytes) {
+      text += added;
+    } else {
+      left_out.insert(left_out.end(), lines[index].begin(), lines[index].end());
+    }
   }
-  if (shown == rows.size()) return;
-  text += fmt::format("\nNot shown, for lack of room: {} ({}).\n", count_of(rows.size() - shown, "row"),
-                      count_text(rows.subspan(shown)));
+  if (left_out.empty()) return;
+  text += fmt::format("\nNot shown, for lack of room: {} ({}).\n", count_of(left_out.size(), "row"),
+                      count_text(left_out));
+}
+
+std::string function_link(const judge::Verdict& verdict, const judge::Cause& cause) {
+  const std::string name = code_span(brief_name(cause.function, kNameBytes));
+  const std::string url =
+      cause.is_edited ? source_url(verdict.repository_url, verdict.head.commit, cause.file, cause.line) : "";
+  return fmt::format("{}{}", url.empty() ? name : fmt::format("[{}]({})", name, url),
+                     cause.file.empty() ? "" : " at " + name_span(cause_place(cause)));
+}
+
+// Takes the rows that have a cause out of `rows`, as far as their sections fit. Adds the sections' lines to
+// `shown`.
+std::string cause_sections(const judge::Verdict& verdict, RowList& rows, const TableStyle& style,
+                           std::size_t max_bytes, Lines& shown) {
+  std::string text;
+  for (const CauseGroup& group : take_cause_groups(rows)) {
+    std::string section =
+        fmt::format("\n**{}**\n", group_title(group, function_link(verdict, *group.cause), name_span));
+    if (const std::string details = cause_details(*group.cause, code_span); !details.empty())
+      section += '\n' + details + '\n';
+    append_lines(section, group.lines, style, max_bytes);
+    if (text.size() + section.size() > max_bytes) {
+      rows.insert(rows.end(), group.rows.begin(), group.rows.end());
+      continue;
+    }
+    text += section;
+    shown.insert(shown.end(), group.lines.begin(), group.lines.end());
+  }
+  return text;
 }
 
 std::string function_table(const judge::Row& row, bool with_hardware) {
@@ -225,7 +266,7 @@ std::string accept_section(const judge::Verdict& verdict, const RowList& rows, s
 std::string apart_section(Rows rows, const TableStyle& style, std::size_t max_bytes) {
   if (rows.empty()) return {};
   std::string text = fmt::format("\n**{}**\n", kApartTitle);
-  append_rows(text, rows, style, max_bytes);
+  append_lines(text, line_for_each({rows.begin(), rows.end()}), style, max_bytes);
   return text;
 }
 
@@ -243,29 +284,39 @@ std::string verdict_markdown(const judge::Verdict& verdict, std::size_t max_byte
       std::find_if_not(rows.begin(), rows.end(), [](const judge::Row* row) { return needs_attention(*row); });
   const auto fold =
       std::find_if_not(first_apart, rows.end(), [](const judge::Row* row) { return stands_apart(*row); });
-  const Rows urgent(rows.begin(), first_apart);
-  const Rows rest(fold, rows.end());
   const bool with_hardware = !sole_hardware(verdict);
-  const TableStyle style{with_hardware, verdict.dashboard_url};
+  const TableStyle full{with_hardware, verdict.dashboard_url};
+  const TableStyle brief{with_hardware, verdict.dashboard_url, true, true};
 
-  // Each later section has a share of the room, so that thousands of rows cannot crowd it out.
-  const std::string sections = function_section(urgent, with_hardware, max_bytes / 6) +
+  // Each section has a share of the room, so that thousands of rows cannot crowd it out.
+  RowList urgent(rows.begin(), first_apart);
+  Lines shown;
+  const std::string causes = cause_sections(verdict, urgent, brief, max_bytes / 5, shown);
+  const std::string sections = function_section(urgent, with_hardware, max_bytes / 10) +
                                accept_section(verdict, rows, max_bytes / 10) +
-                               apart_section(Rows(first_apart, fold), style, max_bytes / 10) +
-                               summary_section(verdict, max_bytes / 20);
-  const std::string folded_functions = function_section(rest, with_hardware, max_bytes / 10);
-  const std::size_t room = max_bytes - kClosingBytes - folded_functions.size();
+                               apart_section(Rows(first_apart, fold), brief, max_bytes / 10);
+  const Lines urgent_lines = lines_by_family(urgent);
+  shown.insert(shown.end(), urgent_lines.begin(), urgent_lines.end());
+  // A row that shares its line, or whose cause stands in for its functions, is given in full below the fold.
+  RowList rest;
+  for (const RowList& line : shown) {
+    if (line.size() > 1 || line.front()->cause) rest.insert(rest.end(), line.begin(), line.end());
+  }
+  rest.insert(rest.end(), fold, rows.end());
+  const std::string last_sections =
+      function_section(rest, with_hardware, max_bytes / 10) + summary_section(verdict, max_bytes / 20);
+  const std::size_t room = max_bytes - kClosingBytes - last_sections.size();
 
   std::vector<std::string> remarks = doubt_lines(verdict);
   remarks.insert(remarks.end(), verdict.notes.begin(), verdict.notes.end());
   std::string text = opening_line(verdict, rows) + bullet_list(remarks, "more note", max_bytes / 5) +
                      dashboard_line(verdict) + hardware_table(rows, max_bytes / 20);
-  append_rows(text, urgent, style, room - sections.size());
-  text += sections;
-  if (rest.empty()) return text;
+  append_lines(text, urgent_lines, brief, room - causes.size() - sections.size());
+  text += causes + sections;
+  if (rest.empty()) return text + last_sections;
   text += fmt::format("\n<details>\n<summary>{}</summary>\n", count_text(rest));
-  append_rows(text, rest, style, room);
-  return text + folded_functions + "\n</details>\n";
+  append_lines(text, line_for_each(rest), full, room);
+  return text + last_sections + "\n</details>\n";
 }
 
 std::string comment_body(const judge::Verdict& verdict) {

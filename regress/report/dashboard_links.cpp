@@ -25,6 +25,13 @@ std::string series_url(const std::string& site, const SeriesId& series) {
   return site.empty() ? "" : fmt::format("{}#/series/{}", site, public_id(series));
 }
 
+std::string source_url(const std::string& repository, const std::string& commit, const std::string& file,
+                       int line) {
+  if (repository.empty() || !is_full_hash(commit) || file.find("..") != npos) return {};
+  return fmt::format("{}/blob/{}/{}#L{}", repository, commit, replaced(percent_encoded(file), "%2F", "/"),
+                     line);
+}
+
 std::string comparison_url(const std::string& site, const std::string& base, const std::string& head) {
   if (site.empty() || !is_full_hash(base) || !is_full_hash(head) || base == head) return {};
   return fmt::format("{}#/compare?base={}&head={}", site, base, head);

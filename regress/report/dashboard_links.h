@@ -16,5 +16,8 @@ namespace pawl::report {
 // Returns empty text unless `base` and `head` are the full hashes of two different commits.
 [[nodiscard]] std::string comparison_url(const std::string& site, const std::string& base,
                                          const std::string& head);
+// Links to a line of a file on the repository's web page.
+[[nodiscard]] std::string source_url(const std::string& repository, const std::string& commit,
+                                     const std::string& file, int line);
 
 }  // namespace pawl::report

@@ -29,6 +29,18 @@ Json function_json(const judge::FunctionChange& function) {
           {"head", json_number(function.head)}};
 }
 
+Json cause_json(const judge::Cause& cause) {
+  Json object{
+      {"function", cause.function}, {"file", cause.file}, {"line", cause.line}, {"edited", cause.is_edited}};
+  for (const auto& [name, share] : cause.callees)
+    object["callees"].push_back({{"name", name}, {"share", std::round(share * 100) / 100}});
+  if (!cause.findings.empty()) object["findings"] = cause.findings;
+  for (const judge::Flame& flame : cause.flames)
+    object["flames"].push_back(
+        {{"name", flame.name}, {"depth", flame.depth}, {"base", flame.base}, {"head", flame.head}});
+  return object;
+}
+
 Json row_json(const judge::Row& row) {
   Json object;
   write_case_id(row.id, object);
@@ -58,6 +70,7 @@ Json row_json(const judge::Row& row) {
   }
   for (const judge::FunctionChange& function : row.functions)
     object["functions"].push_back(function_json(function));
+  if (row.cause) object["cause"] = cause_json(*row.cause);
   if (!row.accept_line.empty()) object["accept_line"] = row.accept_line;
   for (const double value : row.recent) object["recent"].push_back(json_number(value));
   return object;
@@ -104,6 +117,23 @@ judge::FunctionChange read_function(const JsonValue& object) {
           read_cost(object.at("base")), read_cost(object.at("head"))};
 }
 
+judge::Cause read_cause(const JsonValue& object) {
+  object.check_spelling({"function", "file", "line", "edited", "callees", "findings", "flames"});
+  judge::Cause cause{object.at("function").text(), object.text_at("file"), read_line_number(object),
+                     object.flag_at("edited")};
+  for (const JsonValue& callee : object.items_at("callees"))
+    cause.callees.emplace_back(callee.at("name").text(), std::min(1.0, read_cost(callee.at("share"))));
+  cause.findings = object.texts_at("findings");
+  for (const JsonValue& flame : object.items_at("flames")) {
+    const std::int64_t depth = flame.at("depth").integer();
+    if (depth < 0 || depth > (cause.flames.empty() ? 0 : cause.flames.back().depth + 1))
+      flame.at("depth").fail("expected a whole number from 0 up to one more than the depth before it");
+    cause.flames.push_back({flame.at("name").text(), static_cast<int>(depth), read_cost(flame.at("base")),
+                            read_cost(flame.at("head"))});
+  }
+  return cause;
+}
+
 judge::SuiteSummary read_summary(const JsonValue& object) {
   object.check_spelling({"suite", "hardware", "metric", "cases", "change"});
   const std::int64_t cases = object.at("cases").integer();
@@ -145,7 +175,7 @@ Better implied_direction(const judge::Row& row) {
 judge::Row read_row(const JsonValue& object) {
   static const std::vector<std::string> keys = split(
       "name params version suite hardware metric unit better base head change interval tolerance "
-      "evidence verdict blocks ignored note beside detectable functions accept_line recent at_most gap",
+      "evidence verdict blocks ignored note beside detectable functions accept_line recent at_most gap cause",
       ' ');
   object.check_spelling(keys);
   judge::Row row{.id = read_case_id(object),
@@ -164,6 +194,7 @@ judge::Row read_row(const JsonValue& object) {
                  .detectable = object.number_at("detectable"),
                  .accept_line = object.text_at("accept_line"),
                  .at_most = object.number_at("at_most")};
+  if (const auto cause = object.find("cause")) row.cause = read_cause(*cause);
   if (const auto gap = object.find("gap")) row.gap = gap->word(judge::kGapWords);
   if (row.detectable.value_or(0) < 0)
     object.at("detectable").fail("expected a number from 0 up, such as 0.05");

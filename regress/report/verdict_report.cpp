@@ -9,6 +9,7 @@
 #include "regress/report/cell_text.h"
 #include "regress/report/comment.h"
 #include "regress/report/explanations.h"
+#include "regress/report/groups.h"
 #include "regress/report/operator_table.h"
 #include "regress/report/table.h"
 #include "regress/report/verdict_file.h"
@@ -34,21 +35,24 @@ bool is_quiet(const judge::Row* row) {
 enum class CaseLabels { in_rows, above_rows };
 
 // Returns the title line, and then a line for each row. The case comes last, as labels are long and uneven.
-std::vector<std::string> table_lines(const RowList& rows, bool with_hardware, CaseLabels labels) {
+std::vector<std::string> table_lines(const Lines& lines, bool with_hardware, CaseLabels labels) {
   Table table;
-  for (const judge::Row* row : rows) {
-    const char* mark = row->blocks ? "FAIL" : is_warning(*row) ? "warn" : "";
-    add_row(table, {{"", mark},
-                    {"verdict", outcome_text(*row)},
-                    {"metric", row->metric},
-                    numeric_field("base", value_text(row->metric, row->base, row->unit)),
-                    numeric_field("head", value_text(row->metric, row->head, row->unit)),
-                    numeric_field("change", change_text(*row)),
-                    numeric_field("tol", tolerance_text(*row)),
-                    numeric_field("detects", detectable_text(*row)),
-                    {"evidence", evidence_text(*row)},
-                    {"hardware", with_hardware ? row->hardware : ""},
-                    {"case", labels == CaseLabels::in_rows ? case_text(row->id) : ""}});
+  for (const RowList& line : lines) {
+    const judge::Row& row = *line.front();
+    const auto of_one = [&](std::string cell) { return line.size() == 1 ? std::move(cell) : ""; };
+    add_row(table, {{"", row.blocks        ? "FAIL"
+                         : is_warning(row) ? "warn"
+                                           : ""},
+                    {"verdict", outcome_text(row)},
+                    {"metric", metrics_text(line)},
+                    numeric_field("base", of_one(value_text(row.metric, row.base, row.unit))),
+                    numeric_field("head", of_one(value_text(row.metric, row.head, row.unit))),
+                    numeric_field("change", changes_text(line)),
+                    numeric_field("tol", row.cause ? "" : of_one(tolerance_text(row))),
+                    numeric_field("detects", row.cause ? "" : of_one(detectable_text(row))),
+                    {"evidence", row.cause ? "" : evidence_text(row)},
+                    {"hardware", with_hardware ? row.hardware : ""},
+                    {"case", labels == CaseLabels::in_rows ? cases_text(line, inline_text) : ""}});
   }
   drop_empty_columns(table);
   return non_empty_lines(render_table(table, Format::table));
@@ -76,7 +80,7 @@ std::string operator_lines(const judge::Row& row, std::size_t most, const std::s
 
 // Returns each row with its derived metrics, note and functions below it. If the labels make a line too long,
 // they go above their rows.
-std::string terminal_rows(const RowList& rows, bool with_hardware) {
+std::string terminal_rows(const Lines& rows, bool with_hardware) {
   std::vector<std::string> lines = table_lines(rows, with_hardware, CaseLabels::in_rows);
   const bool stacked = std::any_of(lines.begin(), lines.end(), [](const std::string& line) {
     return display_width(line) > kTerminalColumns;
@@ -87,20 +91,27 @@ std::string terminal_rows(const RowList& rows, bool with_hardware) {
   }
   const std::string indent(lines[0].find("verdict") + 2, ' ');
   std::string text = lines[0] + '\n';
+  std::string last_label;
+  std::string last_note;
   std::size_t explained = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (stacked && (i == 0 || rows[i]->id != rows[i - 1]->id))
-      text += printable(case_text(rows[i]->id)) + '\n';
+    const judge::Row& row = *rows[i].front();
+    if (const std::string label = cases_text(rows[i], inline_text);
+        stacked && std::exchange(last_label, label) != label)
+      text += printable(label) + '\n';
     text += lines[i + 1] + '\n';
-    for (const std::string& detail : {derived_text(*rows[i]), trim(rows[i]->note)}) {
+    // A cause says more than its rows' rates and functions, and their common note is given once.
+    const bool is_repeated = std::exchange(last_note, row.note) == row.note && row.cause;
+    const bool is_brief = row.cause || rows[i].size() > 1;
+    for (const std::string& detail : {is_brief ? "" : derived_text(row), is_repeated ? "" : trim(row.note)}) {
       if (!detail.empty()) text += indent + printable(detail) + '\n';
     }
-    if (rows[i]->functions.empty()) continue;
+    if (row.functions.empty() || (is_brief && (rows.size() > 1 || !has_operators(row)))) continue;
     const bool in_full = ++explained <= kFullyExplainedRows;
-    if (!has_operators(*rows[i])) {
-      text += function_lines(*rows[i], in_full ? kMostFunctionsPrinted : 1, indent);
-    } else if (in_full || !is_quiet(rows[i])) {
-      text += operator_lines(*rows[i], in_full ? kMostOperators : 1, indent);
+    if (!has_operators(row)) {
+      text += function_lines(row, in_full ? kMostFunctionsPrinted : 1, indent);
+    } else if (in_full || !is_quiet(&row)) {
+      text += operator_lines(row, in_full ? kMostOperators : 1, indent);
     }
   }
   return text;
@@ -125,13 +136,21 @@ std::string terminal_report(const judge::Verdict& verdict) {
                                                  [](const judge::Row* row) { return !stands_apart(*row); });
   const RowList apart(first_apart, rows.end());
   rows.erase(first_apart, rows.end());
-  if (!rows.empty()) text += '\n' + terminal_rows(rows, !hardware);
+  RowList unexplained = rows;
+  for (const CauseGroup& group : take_cause_groups(unexplained))
+    text += '\n' + cause_text(group) + terminal_rows(group.lines, !hardware);
+  // The quiet rows come last, and are few.
+  const auto first_quiet = std::ranges::find_if(unexplained, is_quiet);
+  Lines lines = lines_by_family({unexplained.begin(), first_quiet});
+  for (const judge::Row* row : std::span(first_quiet, unexplained.end())) lines.push_back({row});
+  if (!lines.empty()) text += '\n' + terminal_rows(lines, !hardware);
   if (folds) text += fmt::format("\nNot shown: {}. --format csv lists every row.\n", count_text(quiet));
-  if (!apart.empty()) text += fmt::format("\n{}:\n{}", kApartTitle, terminal_rows(apart, !hardware));
+  if (!apart.empty())
+    text += fmt::format("\n{}:\n{}", kApartTitle, terminal_rows(line_for_each(apart), !hardware));
   if (!verdict.summaries.empty()) text += fmt::format("\n{}:\n", kSummaryTitle);
   for (const std::string& line : summary_lines(verdict)) text += "  " + printable(line) + '\n';
-  if (const std::vector<std::string> lines = accept_lines(verdict, rows); !lines.empty())
-    text += fmt::format("\n{}\n{}\n", kAcceptSentence, join(lines, "\n"));
+  if (const std::vector<std::string> offered = accept_lines(verdict, rows); !offered.empty())
+    text += fmt::format("\n{}\n{}\n", kAcceptSentence, join(offered, "\n"));
   return text;
 }
 
@@ -168,7 +187,8 @@ Fields raw_fields(const judge::Row& row) {
           {"note", row.note},
           numeric_field("detectable", raw_number(row.detectable)),
           {"suite", row.suite},
-          {"functions", functions_text(row)}};
+          {"functions", functions_text(row)},
+          {"cause", row.cause ? trim(row.cause->function + " " + cause_place(*row.cause)) : ""}};
 }
 
 }  // namespace

@@ -62,12 +62,34 @@ auto sort_key(const judge::Row& row) {
   return std::tuple(urgency(row), rank, row.verdict == judge::RowVerdict::improved ? harm(row) : -harm(row));
 }
 
-std::string interval_text(double change, const judge::Interval& interval) {
-  const double margin = (interval.high - interval.low) / 2;
+// An interval is shown with as many digits as keep each of its ends on the right side of zero and of the
+// tolerance.
+std::string interval_text(const judge::Row& row) {
+  const auto [low, high] = *row.interval;
+  const double margin = (high - low) / 2;
   if (!(margin > 0 && std::isfinite(margin * 100))) return {};
-  const bool is_centred = std::abs(interval.low + margin - change) <= margin / 4;
-  return is_centred ? " ±" + format_change(margin).substr(1)
-                    : fmt::format(" [{}, {}]", format_change(interval.low), format_change(interval.high));
+  const auto read = [](std::string text) {
+    std::erase_if(text, [](char letter) { return letter == '%' || letter == ','; });
+    return parse_number(text).value_or(0) / 100;
+  };
+  const auto zone_of = [&](double end) {
+    return std::pair(end > 0   ? 1
+                     : end < 0 ? -1
+                               : 0,
+                     std::abs(end) > row.tolerance.value_or(0) + judge::kRoundingSlack);
+  };
+  const double shown = read(format_change(*row.change));
+  const double shown_margin = read(format_change(margin));
+  if (std::abs(low + margin - *row.change) <= margin / 4 && zone_of(shown - shown_margin) == zone_of(low) &&
+      zone_of(shown + shown_margin) == zone_of(high))
+    return " ±" + format_change(margin).substr(1);
+  const auto end_text = [&](double end) {
+    std::string text = format_change(end);
+    for (int digits = 2; digits <= 4 && zone_of(read(text)) != zone_of(end); ++digits)
+      text = fmt::format("{:+.{}f}%", 100 * end, digits);
+    return text;
+  };
+  return fmt::format(" [{}, {}]", end_text(low), end_text(high));
 }
 
 // Returns the word under which the headline counts the row.
@@ -141,7 +163,7 @@ std::string change_text(const judge::Row& row) {
     return (*rise > 0 ? "+" : "") + value_text(row.metric, rise, row.unit);
   }
   if (!row.change || !std::isfinite(*row.change * 100)) return {};
-  return format_change(*row.change) + (row.interval ? interval_text(*row.change, *row.interval) : "");
+  return format_change(*row.change) + (row.interval ? interval_text(row) : "");
 }
 
 std::string tolerance_text(const judge::Row& row) {

@@ -7,6 +7,7 @@
 
 #include "overhead/trace.h"
 #include "runner/measure/launch.h"
+#include "runner/measure/prober.h"
 #include "runner/plan/plan.h"
 
 namespace pawl::runner {
@@ -30,6 +31,9 @@ class Adapter {
   [[nodiscard]] virtual bool may_take_turns() const { return false; }
   [[nodiscard]] virtual CaseResult count(const PlannedCase& planned,
                                          const std::optional<fs::path>& profile_folder) const;
+  // Leaves out what the harness cannot give. Throws CaseEnded.
+  [[nodiscard]] virtual overhead::Probed probe(const PlannedCase& planned,
+                                               const ProbeRequest& request) const = 0;
 };
 
 // An adapter whose cases the look can trace.

@@ -8,6 +8,7 @@
 #include "core/results/harness_ids.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
+#include "overhead/symbols.h"
 #include "runner/adapters/adapter.h"
 #include "runner/formats/case_list.h"
 #include "runner/formats/formats.h"
@@ -103,6 +104,34 @@ Seconds stretch_that_dilutes_set_up(const GoPackage& package, const GoCase& foun
   return among_eight < 0.7 * among_two ? std::min(kDilution * set_up, Seconds(1)) : Seconds();
 }
 
+// Reads the report of `pprof -traces -lines`. Each stack follows a rule, with its count before its innermost
+// frame.
+Stacks stacks_in_traces(const std::string& report, const fs::path& root) {
+  const overhead::SourceNames sources(root);
+  Stacks stacks;
+  Stacks::Stack stack;
+  double count = 0;
+  for (const std::string& line : non_empty_lines(report)) {
+    std::vector<std::string_view> words = split_words(line);
+    if (line.starts_with("-----")) {
+      if (count > 0) stacks.add({stack.rbegin(), stack.rend()}, count);
+      stack.clear();
+      count = 0;
+      continue;
+    }
+    if (const std::optional<double> number = parse_number(words.front()); number && stack.empty()) {
+      count = *number;
+      words.erase(words.begin());
+    }
+    if (words.size() < 2) continue;
+    const std::size_t colon = words[1].rfind(':');
+    stack.push_back(stacks.index_of({std::string(words[0].substr(words[0].rfind('/') + 1)),
+                                     sources.name(std::string(words[1].substr(0, colon))).name,
+                                     parse_integer(words[1].substr(colon + 1)).value_or(0)}));
+  }
+  return stacks;
+}
+
 class GoTest final : public Adapter {
  public:
   std::map<CaseId, GoPackage> packages;
@@ -137,6 +166,23 @@ class GoTest final : public Adapter {
               return CommandRun{
                   {.results = {result_for(planned, found == results.end() ? nullptr : &*found, output)}}};
             }};
+  }
+
+  // Go's own profiler is used, as its programs are static. Go reports its allocations itself.
+  [[nodiscard]] overhead::Probed probe(const PlannedCase& planned,
+                                       const ProbeRequest& request) const override {
+    // The profiler takes only 100 samples a second.
+    constexpr Seconds kLeastTime{1};
+    if (request.iterations() == 0) return {};
+    const TemporaryFolder folder;
+    const fs::path file = folder.path() / "profile";
+    const auto iterations = ProbeRequest{std::max(request.time, kLeastTime), request.iteration}.iterations();
+    Launch probed = launch(planned, {.iterations = iterations});
+    probed.command.arguments.push_back("-test.cpuprofile=" + file.string());
+    if (probed.run_alone().run.results.front().status != Status::ok) return {};
+    const Output report = capture(
+        {{"go", "tool", "pprof", "-traces", "-lines", "-sample_index=samples", file}}, planned.timeout);
+    return {stacks_in_traces(report.out, planned.catalog->command.folder)};
   }
 
  private:

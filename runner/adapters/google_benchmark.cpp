@@ -8,6 +8,7 @@
 #include "core/text/json.h"
 #include "core/text/text.h"
 #include "overhead/callgrind.h"
+#include "preload/probe.h"
 #include "runner/adapters/adapter.h"
 #include "runner/formats/formats.h"
 #include "runner/measure/results.h"
@@ -95,6 +96,24 @@ class GoogleBenchmark final : public TracingAdapter {
     if (profile_folder)
       write_file(*profile_folder / profile_name(result.id), SecretMask::own().name(profile));
     return result;
+  }
+
+  [[nodiscard]] overhead::Probed probe(const PlannedCase& planned,
+                                       const ProbeRequest& request) const override {
+    const auto run = [&](int work, const Stretch& stretch) {
+      const TemporaryFolder folder;
+      Launch probed = launch(planned, stretch);
+      probed.command = under_probe(probed.command, folder.path());
+      probed.command.environment[probe::kClockedVariable] = std::to_string(work);
+      const CaseResult result = probed.run_alone().run.results.front();
+      if (result.status != Status::ok) throw CaseEnded(result.status, result.reason);
+      return overhead::take_probe_log(folder.path(), planned.catalog->command.folder);
+    };
+    overhead::Probed probed;
+    if (request.iterations() > 0) probed = run(probe::kSampleTime, {request.time, request.iterations()});
+    if (request.with_heap && runs_loop_once(planned.key()))
+      probed.heap = run(probe::kCountHeap | probe::kTraceHeap, {.iterations = 1}).heap;
+    return probed;
   }
 
   [[nodiscard]] overhead::Traces trace(const std::vector<const PlannedCase*>& cases,

@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <fstream>
+#include <mutex>
 #include <set>
 
 #include "core/error.h"
@@ -23,6 +24,8 @@ constexpr int kShellSignalBase = 128;
 std::string library_path(const std::string& name) {
   const fs::path library = program_folder().parent_path() / fmt::format("lib/pawl/libpawl-{}.so", name);
   static std::map<std::string, FileDescriptor> all_opened;
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   FileDescriptor& opened = all_opened[name];
   if (!opened.is_open()) opened = FileDescriptor(open(library.c_str(), O_RDONLY | O_CLOEXEC));
   if (!opened.is_open())

@@ -8,6 +8,7 @@
 #include "core/results/statistics.h"
 #include "core/text/text.h"
 #include "runner/adapters/adapter.h"
+#include "runner/measure/prober.h"
 #include "runner/measure/read_outputs.h"
 #include "runner/measure/results.h"
 #include "runner/measure/sampling.h"
@@ -136,6 +137,10 @@ CaseResult run_case(const PlannedCase& planned, std::optional<double> accuracy_b
   if (!planned.benchmark->keys.empty() && planned.key().empty())
     return skipped(result, "the harness has no case with these parameters");
   try {
+    if (planned.measure == Measure::allocations) {
+      count_allocations(planned, result);
+      return result;
+    }
     if (planned.catalog->adapter) return measure_adapted(planned, profile_folder);
     if (!process) process = std::make_unique<CaseProcess>(planned);
     measure_into(result, planned, *process, profile_folder);

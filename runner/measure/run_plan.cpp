@@ -66,6 +66,8 @@ std::string outcome_of(const CaseResult& result) {
   if (const auto time = value_of(result, "time")) return format_value(*time, "ns");
   if (const auto count = value_of(result, "instructions"))
     return format_value(*count, "count") + " instructions";
+  if (const auto count = value_of(result, kAllocationsMetric))
+    return format_value(*count, "count") + " allocations";
   return count_of(result.metrics.size(), "metric");
 }
 
@@ -169,6 +171,8 @@ class PlanRunner {
       positions_[result.id] = run_.results.size();
       return run_.results.push_back(std::move(result));
     }
+    for (auto& [name, metric] : result.metrics)
+      metric.suite = result.suite == earlier->suite ? "" : result.suite;
     earlier->metrics.merge(result.metrics);
     earlier->code += result.code;
     earlier->duration =

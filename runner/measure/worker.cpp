@@ -110,6 +110,10 @@ double Worker::count(int iterations) {
 
 JsonValue Worker::look(int iterations) { return ask("look", {{"iterations", iterations}}); }
 
+JsonValue Worker::probe(std::uint64_t iterations, bool with_heap) {
+  return ask("probe", {{"iterations", iterations}, {"heap", with_heap}});
+}
+
 JsonValue Worker::profile(int iterations, bool with_trace, bool with_memory) {
   // Profiling gets a whole timeout of its own, so that it cannot make a case time out that only just fits.
   const Seconds spent = std::exchange(spent_, Seconds::zero());

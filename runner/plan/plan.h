@@ -70,7 +70,7 @@ struct PlannedCase {
 
   // Returns null unless the case's process serves other cases too.
   [[nodiscard]] WorkerPool* pool() const {
-    return (measure == Measure::time ? catalog->pool : catalog->counting_pool).get();
+    return (measure == Measure::instructions ? catalog->counting_pool : catalog->pool).get();
   }
 
   // A model file names its cases itself, and the worker knows only its benchmark's name.

@@ -15,6 +15,7 @@
 
 #include "sdk/src/counting.h"
 #include "sdk/src/memory.h"
+#include "sdk/src/probing.h"
 #include "sdk/src/recorder.h"
 #include "sdk/src/registry.h"
 #include "sdk/src/session.h"
@@ -220,6 +221,10 @@ json answer(const Session& session, const Body& body, const json& request) {
   if (kind == "outputs" && session.output) return outputs(session, request);
   if (kind == "memory") return memory(session);
   if (kind == "profile") return profile(body, request);
+  if (kind == "probe") {
+    probe(body, iterations_of(request), request.value("heap", false));
+    return json::object();
+  }
   if (kind != "count") return {{"unsupported", kind}};
   const std::uint64_t iterations = request.contains("iterations") ? iterations_of(request) : 1;
   count_iterations(body, iterations);

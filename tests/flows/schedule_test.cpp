@@ -12,6 +12,16 @@ PairingState after(std::size_t rounds, double seconds_each, judge::Need need = j
   return {need, 1, Seconds(seconds_each), rounds, spent, spent};
 }
 
+TEST(Schedule, BesideARegressionARowWithinTheMarginGetsOnlyAFewCaseBudgets) {
+  PairingState regressed = after(10, 1, judge::Need::nothing);
+  PairingState open = after(40, 1);
+  EXPECT_EQ(next_to_pair({regressed, open}, kBudget), 1);
+  regressed.has_regressed = true;
+  EXPECT_EQ(next_to_pair({regressed, open}, kBudget), std::nullopt);
+  open.is_unproven = true;
+  EXPECT_EQ(next_to_pair({regressed, open}, kBudget), 1);
+}
+
 TEST(Schedule, TheNextRoundGoesWhereTheDoubtIs) {
   struct Example {
     const char* why;

@@ -6,6 +6,7 @@
 
 #include "core/results/units.h"
 #include "core/text/text.h"
+#include "regress/judge/causes/cause.h"
 #include "regress/judge/row.h"
 
 namespace pawl::judge {
@@ -58,6 +59,21 @@ Bound bound_to_offer(const Row& row) {
   return {up_to_two_digits(loss * 100 * kHeadroom)};
 }
 
+std::string line_for(const std::vector<Row*>& rows, bool names_hardware) {
+  std::map<std::string, std::size_t> family_sizes;
+  for (const Row* row : rows) ++family_sizes[family_of(row->id)];
+  Acceptance line{
+      {}, rows.front()->metric, names_hardware ? rows.front()->hardware : "*", bound_to_offer(*rows.front())};
+  for (const Row* row : rows) {
+    const std::string family = family_of(row->id);
+    add_once(line.cases, family_sizes[family] <= kMostRowsListed ? row->id.label()
+                         : family == row->id.name                ? family
+                                                                 : family + "/*");
+    line.bound.amount = std::max(line.bound.amount, bound_to_offer(*row).amount);
+  }
+  return line.line();
+}
+
 std::string refusal(const Acceptance& line, const Row& row) {
   if (line.already_in_base)
     return fmt::format("{} was for an earlier change, so this one needs a line of its own", line.place);
@@ -96,11 +112,18 @@ void apply_to(Row& row, const std::vector<Acceptance>& acceptances) {
 void offer_accept_lines(Verdict& verdict) {
   const bool several_machines = std::ranges::any_of(
       verdict.rows, [&](const Row& row) { return row.hardware != verdict.rows.front().hardware; });
+  // One line accepts a metric's rows of one cause, or of one large family.
+  std::map<std::vector<std::string>, std::vector<Row*>> groups;
   for (Row& row : verdict.rows) {
     if (!is_acceptable(row) || !row.blocks) continue;
-    row.accept_line =
-        Acceptance{row.id.label(), row.metric, several_machines ? row.hardware : "*", bound_to_offer(row)}
-            .line();
+    groups[{row.cause ? row.cause->function : family_of(row.id), row.cause ? row.cause->file : "", row.metric,
+            row.hardware, bound_to_offer(row).unit}]
+        .push_back(&row);
+  }
+  for (const auto& [key, rows] : groups) {
+    const bool is_one_line = rows.front()->cause || rows.size() > kMostRowsListed;
+    const std::string shared = is_one_line ? line_for(rows, several_machines) : "";
+    for (Row* row : rows) row->accept_line = is_one_line ? shared : line_for({row}, several_machines);
   }
 }
 
@@ -118,7 +141,7 @@ void apply_acceptances(Verdict& verdict, const std::vector<Acceptance>& acceptan
         std::ranges::any_of(verdict.rows, is_covered))
       continue;
     add_once(verdict.notes, fmt::format("{} accepts '{}' of '{}', which this run does not have.", line.place,
-                                        line.metric, line.match));
+                                        line.metric, join(line.cases, "', '")));
   }
 }
 

@@ -200,10 +200,21 @@ bool is_settled(const RoundsSoFar& found) {
 
 // Recomputes the derived rates for the paired times `base` and `head`, and drops the other derived metrics.
 void rescale_derived(Row& row, double base, double head) {
+  const auto found = row.derived.find("cpu_time");
+  const DerivedMetric processor = found == row.derived.end() ? DerivedMetric() : found->second;
+  const double factor = conversion_factor(processor.unit, row.unit).value_or(0);
   std::erase_if(row.derived, [](const auto& entry) { return !is_rate(entry.second.unit); });
-  for (auto& [name, derived_metric] : row.derived) {
-    if (derived_metric.base && row.base) *derived_metric.base *= *row.base / base;
-    if (derived_metric.head && row.head) *derived_metric.head *= *row.head / head;
+  for (auto& [name, rate] : row.derived) {
+    std::pair times{row.base.value_or(base), row.head.value_or(head)};
+    // Google Benchmark divides by the processor's time unless told otherwise. The right clock is the one by
+    // which both sides did the same work.
+    const auto gap_in_work = [&](const std::pair<double, double>& by) {
+      return std::abs(std::log(rate.head.value_or(1) * by.second / (rate.base.value_or(1) * by.first)));
+    };
+    const std::pair processor_times{processor.base.value_or(0) * factor, processor.head.value_or(0) * factor};
+    if (gap_in_work(processor_times) < gap_in_work(times)) times = processor_times;
+    if (rate.base) *rate.base *= times.first / base;
+    if (rate.head) *rate.head *= times.second / head;
   }
 }
 
@@ -333,7 +344,8 @@ RowNeed need_of(const Row& row, const PairedSeries& series, const PairedRules& r
   if (!series.problem.empty() || is_repeated(row, series)) return {};
   const RoundsSoFar found = find(row, series, rules);
   RowNeed wanted{Need::precision, series.rounds.empty() || found.is_of_tail,
-                 found.verdict == RowVerdict::inconclusive && found.harm > found.tolerance / 2};
+                 found.verdict == RowVerdict::inconclusive && found.harm > found.tolerance / 2,
+                 found.verdict == RowVerdict::regressed, found.is_unproven};
   if (found.is_cleared || is_settled(found)) {
     wanted.need = Need::nothing;
   } else if (found.verdict == RowVerdict::regressed) {

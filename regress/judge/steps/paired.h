@@ -72,6 +72,8 @@ struct RowNeed {
   Need need = Need::nothing;
   bool wants_long_round = false;
   bool leans_worse = false;  // The row is nearer its tolerance than zero, so noise may hide a regression.
+  bool has_regressed = false;
+  bool is_unproven = false;  // The row may still be worse by the proof margin.
 };
 
 // `row` comes from the verdict on the first readings.

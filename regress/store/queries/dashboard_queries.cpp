@@ -55,8 +55,8 @@ std::vector<Run> read_last_results(Store& store, const judge::Timeline& timeline
       SELECT ($1::integer[])[(last >> 32)::integer], (last & 2147483647)::integer
       FROM (SELECT max((place << 32) + position) AS last
             FROM unnest($1::integer[]) WITH ORDINALITY AS given (run, place),
-                 LATERAL (SELECT case_id, position FROM pawl.results WHERE run_id = run OFFSET 0) AS result
-            GROUP BY case_id) AS cases
+                 LATERAL (SELECT case_id, suite, position FROM pawl.results WHERE run_id = run OFFSET 0) AS result
+            GROUP BY case_id, suite) AS cases
       ORDER BY last)";
   std::map<std::string, std::vector<int>> by_hardware;
   for (const judge::TimelineRun& run : timeline.runs) by_hardware[run.hardware].push_back(run.id);

@@ -16,7 +16,8 @@ namespace pawl::store {
                                                              std::size_t first_run,
                                                              std::span<const judge::SeriesValues> tracks);
 
-// Returns the timeline's runs, cut down so that only each case's last result on each hardware is left.
+// Returns the timeline's runs, cut down so that only each case's last result from each entry, on each
+// hardware, is left.
 [[nodiscard]] std::vector<Run> read_last_results(Store& store, const judge::Timeline& timeline);
 
 // Returns a text that changes whenever a run or an alert of the project changes.

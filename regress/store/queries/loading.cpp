@@ -117,7 +117,7 @@ void load_measurements(Transaction& transaction, const Ranges& ranges, const Cas
   constexpr const char* kSql = R"(
       SELECT run_id, position, (SELECT metric FROM pawl.series WHERE id = series_id), unit, better, exact,
              float8send(value), array_send(samples), float8send(bound), array_send(functions),
-             float8send(tolerance), derived, float8send(margin), float8send(resolution)
+             float8send(tolerance), derived, float8send(margin), float8send(resolution), suite
       FROM unnest($1::integer[], $2::integer[], $3::integer[]) AS pick (run, first, last),
            LATERAL (SELECT * FROM pawl.measurements
                     WHERE run_id = run AND position BETWEEN first AND last OFFSET 0) AS m)";
@@ -138,6 +138,7 @@ void load_measurements(Transaction& transaction, const Ranges& ranges, const Cas
     if (const auto margin = row.optional(&ResultRow::number); margin != margin_of(metric))
       metric.margin = margin;
     metric.resolution = row.optional(&ResultRow::number);
+    metric.suite = row.optional(&ResultRow::text).value_or("");
   }
 }
 

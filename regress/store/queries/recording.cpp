@@ -212,12 +212,13 @@ class RunWriter {
         rows.add(run_id_, static_cast<int>(i), *series++, metric.value, may_be_baseline, metric.exact,
                  metric.unit, metric.better ? std::optional(kBetterWords.name(*metric.better)) : std::nullopt,
                  metric.bound, array_of(metric.samples), array_of(functions_.pack(metric)), metric.tolerance,
-                 metric.derived ? std::optional(true) : std::nullopt, margin_of(metric), metric.resolution);
+                 metric.derived ? std::optional(true) : std::nullopt, margin_of(metric), metric.resolution,
+                 metric.suite.empty() ? std::nullopt : std::optional(metric.suite));
       }
     };
     transaction_.copy_rows(
         "pawl.measurements (run_id, position, series_id, value, may_be_baseline, exact, unit, better, "
-        "bound, samples, functions, tolerance, derived, margin, resolution)",
+        "bound, samples, functions, tolerance, derived, margin, resolution, suite)",
         run_.results.size(), add);
   }
 

@@ -163,6 +163,10 @@ def answer(session: Session, body: Body, request: Message) -> Message:
             iterations = request.get("iterations", 1)
             count_iterations(body, iterations)
             return {"iterations": iterations}
+        case "probe":
+            from pawl._probe import probe
+
+            return probe(body, request["iterations"], request["heap"])
         case other:
             return {"unsupported": other}
 

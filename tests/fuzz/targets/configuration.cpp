@@ -33,9 +33,9 @@ void read_acceptances(const std::string& bytes) {
     require(acceptance.already_in_base, "a file that has not changed accepts nothing");
     const std::vector<Acceptance> again =
         read_back(acceptance.line(), [](const std::string& own) { return parse_acceptances(own, kInput); });
-    require(
-        again.size() == 1 && again[0].covers({acceptance.hardware, {acceptance.match}, acceptance.metric}),
-        "a written line covers what it was written for");
+    require(again.size() == 1 &&
+                again[0].covers({acceptance.hardware, {acceptance.cases.front()}, acceptance.metric}),
+            "a written line covers what it was written for");
   }
 }
 

@@ -1,0 +1,153 @@
+#include "regress/judge/causes/cause.h"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "core/text/text.h"
+
+namespace pawl::judge {
+namespace {
+
+// An edited function is the cause only if this share of the change flows through it.
+constexpr double kLeastFlow = 0.3;
+// Functions whose flows are this near to the largest may lie on one path, so their flows cannot tell them
+// apart.
+constexpr double kNearlyAll = 0.7;
+constexpr double kLeastShareOfCallee = 0.15;
+constexpr std::size_t kMostCallees = 3;
+
+struct Flow {
+  double base = 0;
+  double head = 0;
+};
+
+// Whether the frame is inside the function, which stands at `range` on the frame's side.
+bool is_in(const Frame& frame, const std::string& frame_name, const std::string& name,
+           const SourceRange& range) {
+  const std::filesystem::path file = frame.file;
+  const std::filesystem::path source = range.file;
+  if (range.file.empty()) return false;
+  // Cython's C functions end in the function's own name, after a length or an underscore.
+  if (frame.name.starts_with("__pyx_") && source.extension().string().starts_with(".p")) {
+    const std::size_t start = frame.name.size() - std::min(name.size(), frame.name.size());
+    return frame.name.ends_with(name) && frame.name.find(source.stem()) != npos &&
+           std::string_view("_0123456789").find(frame.name[start - 1]) != npos;
+  }
+  if (frame.line == 0) return frame_name == name;
+  // An installed copy of a file has other folders before its name.
+  return file.filename() == source.filename() && frame.line >= range.first && frame.line <= range.last &&
+         (frame_name == name || file.parent_path().filename() == source.parent_path().filename());
+}
+
+class FlowSums {
+ public:
+  explicit FlowSums(const std::vector<EditedFunction>& edits)
+      : through(edits.size()), callees(edits.size()), edits_(edits) {}
+
+  void add(const ProfiledSide& side, double Flow::*cost_of, SourceRange EditedFunction::*range_of) {
+    const std::vector<Frame>& frames = side.stacks.frames();
+    const std::vector<std::vector<std::size_t>> edits_at = edits_of_frames(frames, range_of);
+    for (const auto& [stack, part] : side.stacks.costs()) {
+      if (stack.empty()) continue;
+      const double cost = side.total * part / side.stacks.total();
+      // A function that is on the stack twice counts once, where it is innermost.
+      std::map<std::size_t, std::size_t> depths;
+      for (std::size_t depth = 0; depth < stack.size(); ++depth) {
+        for (const std::size_t edit : edits_at[stack[depth]]) depths[edit] = depth;
+      }
+      for (const auto& [edit, depth] : depths) {
+        through[edit].*cost_of += cost;
+        if (depth + 1 < stack.size()) callees[edit][frames[stack[depth + 1]].name].*cost_of += cost;
+      }
+      const Frame& leaf = frames[stack.back()];
+      own[leaf.name].*cost_of += cost;
+      places[leaf.name] = leaf;
+    }
+  }
+
+  std::vector<Flow> through;  // This list and `callees` have an item for each edit.
+  std::vector<std::map<std::string, Flow>> callees;
+  std::map<std::string, Flow> own;
+  std::map<std::string, Frame> places;
+
+ private:
+  [[nodiscard]] std::vector<std::vector<std::size_t>> edits_of_frames(
+      const std::vector<Frame>& frames, SourceRange EditedFunction::*range_of) const {
+    std::vector<std::string> names;
+    names.reserve(edits_.size());
+    for (const EditedFunction& edit : edits_) names.push_back(bare_name(edit.name));
+    std::vector<std::vector<std::size_t>> found;
+    for (const Frame& frame : frames) {
+      const std::string frame_name = bare_name(frame.name);
+      std::vector<std::size_t>& holding = found.emplace_back();
+      for (std::size_t edit = 0; edit < edits_.size(); ++edit) {
+        if (is_in(frame, frame_name, names[edit], edits_[edit].*range_of)) holding.push_back(edit);
+      }
+    }
+    return found;
+  }
+
+  const std::vector<EditedFunction>& edits_;
+};
+
+// Returns the edit that caused the change. `share_of` gives a flow's share of that change.
+template <typename ShareOf>
+std::optional<std::size_t> choose_edit(const std::vector<EditedFunction>& edits,
+                                       const std::vector<Flow>& flows, double least, ShareOf share_of) {
+  // A function that has only taken work over from another has a flow above the whole change.
+  const auto flow_of = [&](std::size_t edit) { return std::min(1.0, share_of(flows[edit])); };
+  // A new function costs something only because an old one was edited to call it.
+  for (const bool wants_old : {true, false}) {
+    std::vector<std::size_t> carrying;
+    for (std::size_t edit = 0; edit < edits.size(); ++edit) {
+      if (edits[edit].base.file.empty() != wants_old && flow_of(edit) >= least) carrying.push_back(edit);
+    }
+    if (carrying.empty()) continue;
+    const double most = flow_of(std::ranges::max(carrying, {}, flow_of));
+    std::erase_if(carrying, [&](std::size_t edit) { return flow_of(edit) < kNearlyAll * most; });
+    // Of old functions the innermost is taken, as its callers only pass its cost on. Of new ones it is the
+    // outermost.
+    return std::ranges::min(carrying, {}, [&](std::size_t edit) {
+      const Flow& flow = flows[edit];
+      return std::pair(flow.base == 0 || flow.head == 0, (wants_old ? 1 : -1) * (flow.base + flow.head));
+    });
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Cause> find_cause(const ProfiledSide& base, const ProfiledSide& head,
+                                const std::vector<EditedFunction>& edits, std::size_t cases) {
+  FlowSums sums(edits);
+  sums.add(base, &Flow::base, &EditedFunction::base);
+  sums.add(head, &Flow::head, &EditedFunction::head);
+  if (sums.own.empty() || base.total == head.total) return std::nullopt;
+  const auto share_of = [&](const Flow& flow) { return (flow.head - flow.base) / (head.total - base.total); };
+  const std::optional<std::size_t> edit =
+      choose_edit(edits, sums.through, kLeastFlow / static_cast<double>(cases), share_of);
+  if (!edit) {
+    const auto most =
+        std::ranges::max_element(sums.own, {}, [&](const auto& entry) { return share_of(entry.second); });
+    const Frame& place = sums.places.at(most->first);
+    return Cause{place.name, place.file, place.line};
+  }
+  Cause cause{edits[*edit].name, edits[*edit].head.file, edits[*edit].line, true};
+  for (const auto& [callee, flow] : sums.callees[*edit]) {
+    const double share = std::min(1.0, share_of(flow) / share_of(sums.through[*edit]));
+    if (share >= kLeastShareOfCallee) cause.callees.emplace_back(callee, share);
+  }
+  std::ranges::stable_sort(cause.callees, std::greater<>(), &std::pair<std::string, double>::second);
+  cause.callees.resize(std::min(cause.callees.size(), kMostCallees));
+  return cause;
+}
+
+std::string family_of(const CaseId& id) {
+  // A path, as in a command or in a test's id, has slashes that start no arguments.
+  std::string family = id.name.substr(0, id.name.find('/'));
+  return family.empty() || family.find_first_of(". ") != npos || id.name.find(".py") != npos ? id.name
+                                                                                             : family;
+}
+
+}  // namespace pawl::judge
