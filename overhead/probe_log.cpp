@@ -40,16 +40,21 @@ std::vector<Entry> read_entries(const fs::path& file) {
 AddressFrames frames_of(const std::vector<Entry>& entries, const fs::path& log, const SourceNames& sources,
                         const std::optional<PythonFrames>& python_frames) {
   AddressFrames frames;
+  AddressFrames in_python;
   for (const Entry& entry : entries) {
-    for (const std::uint64_t address : entry.addresses) {
-      if ((address & probe::kPythonCode) == 0) frames[address];
-    }
+    for (const std::uint64_t address : entry.addresses)
+      ((address & probe::kPythonCode) == 0 ? frames : in_python)[address];
   }
   std::vector<std::string> left_out{"libpawl-*"};
   if (python_frames) left_out.insert(left_out.end(), {"python", "python3*", "libpython3*"});
   name_addresses(frames, log.string() + probe::kMapsSuffix, sources, left_out);
-  for (const auto& [address, frame] : python_frames.value_or(PythonFrames()))
-    frames[address | probe::kPythonCode] = {{frame.name, sources.name(frame.file).name, frame.line}};
+  for (auto& [address, own] : in_python) {
+    const std::uint64_t code = address % (std::uint64_t{1} << probe::kAddressBits);
+    if (!python_frames || !python_frames->contains(code)) continue;
+    const Frame& function = python_frames->at(code);
+    const auto line = static_cast<int>(address >> probe::kAddressBits & probe::kLastLine);
+    frames[address] = {{function.name, sources.name(function.file).name, std::max(line, function.line)}};
+  }
   return frames;
 }
 

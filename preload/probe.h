@@ -34,7 +34,9 @@ struct Record {
   std::uint64_t bytes = 0;
 };
 
-// This bit marks the address of a Python code object.
+// This bit marks the address of a Python code object. The bits between it and the address hold the line.
+inline constexpr int kAddressBits = 48;
+inline constexpr int kLastLine = (1 << 15) - 1;
 inline constexpr std::uint64_t kPythonCode = std::uint64_t{1} << 63;
 
 }  // namespace pawl::probe

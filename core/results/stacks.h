@@ -12,7 +12,7 @@ namespace pawl {
 struct Frame {
   std::string name;
   std::string file;  // With no debug information, this is the library or program, and `line` is 0.
-  int line = 0;      // The line that was running, or for Python the function's first.
+  int line = 0;      // The line that was running.
 
   auto operator<=>(const Frame&) const = default;  // NOLINT(modernize-use-nullptr): a false finding
 };

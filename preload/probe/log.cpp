@@ -58,7 +58,7 @@ struct Walk {
   }
   void add_python_frames_below(std::uintptr_t place) {
     for (; python_depth > 0 && python_stack.places[python_depth - 1] < place; --python_depth)
-      add(reinterpret_cast<std::uintptr_t>(python_stack.code[python_depth - 1]) | kPythonCode);
+      add(python_address(python_depth - 1));
   }
 };
 

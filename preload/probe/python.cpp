@@ -1,6 +1,7 @@
 // Keeps a copy of Python's call stack, as a signal handler cannot safely read the interpreter's own.
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 
 #include "preload/probe/region.h"
@@ -10,7 +11,9 @@
 extern "C" {
 __attribute__((weak)) void PyEval_SetProfile(int (*hook)(void*, void*, int, void*), void* argument);
 __attribute__((weak)) void* PyFrame_GetCode(void* frame);
+__attribute__((weak)) int PyFrame_GetLineNumber(void* frame);
 __attribute__((weak)) int PyList_Append(void* list, void* item);
+__attribute__((weak)) long PyList_Size(void* list);
 __attribute__((weak)) void* PyObject_CallNoArgs(void* callable);
 }
 // NOLINTEND(readability-identifier-naming)
@@ -36,6 +39,7 @@ int follow_calls(void* codes, void* frame, int event, void* /*argument*/) {
     if (known == code) break;
   }
   if (depth < PythonStack::kDeepest) {
+    python_stack.frames[depth] = frame;
     python_stack.code[depth] = code;
     python_stack.places[depth] = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
   }
@@ -45,14 +49,22 @@ int follow_calls(void* codes, void* frame, int event, void* /*argument*/) {
 }
 
 }  // namespace
+
+// A frame's line only needs reading, and the frame lives until the hook has seen it return.
+std::uint64_t python_address(int depth) {
+  const std::uint64_t line = std::clamp(PyFrame_GetLineNumber(python_stack.frames[depth]), 0, kLastLine);
+  return kPythonCode | line << kAddressBits | reinterpret_cast<std::uintptr_t>(python_stack.code[depth]);
+}
+
 }  // namespace pawl::probe
 
 // Returns the result of `callable()`, which runs as one region. The list `codes` gets the code objects that
 // the stacks refer to.
 PAWL_EXPORT void* pawl_probe_python(int work, void* callable, void* codes) {
   using namespace pawl::probe;
-  listed = {};
-  python_stack.evaluator = dlsym(RTLD_DEFAULT, "_PyEval_EvalFrameDefault");
+  if (PyList_Size(codes) == 0) listed = {};
+  if (python_stack.evaluator == nullptr)
+    python_stack.evaluator = dlsym(RTLD_DEFAULT, "_PyEval_EvalFrameDefault");
   // Following the calls makes Python allocate a frame for each, so a count goes without it.
   if (work != kCountHeap) PyEval_SetProfile(follow_calls, codes);
   pawl_probe(work);

@@ -28,10 +28,13 @@ struct PythonStack {
   static constexpr int kDeepest = 1024;
   const void* evaluator = nullptr;
   volatile int depth = 0;
+  void* frames[kDeepest] = {};           // NOLINT(*-avoid-c-arrays)
   const void* code[kDeepest] = {};       // NOLINT(*-avoid-c-arrays)
   std::uintptr_t places[kDeepest] = {};  // NOLINT(*-avoid-c-arrays)
 };
 inline PythonStack python_stack;
+// Returns the code and the line of the Python function at that depth, as a record holds them.
+[[nodiscard]] std::uint64_t python_address(int depth);
 
 void start_sampling();
 void restart_sampling_in_fork();

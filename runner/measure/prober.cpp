@@ -40,7 +40,7 @@ overhead::Probed Prober::probe(const PlannedCase& planned, const ProbeRequest& r
   if (worker->prepare(planned.id_for_worker(), planned.key(), Measure::time, Purpose::paired_round)
           .flag_at("finished"))
     return {};
-  const JsonValue reply = worker->probe(request.iterations(), request.with_heap);
+  const JsonValue reply = worker->probe(request.time, request.with_heap);
   overhead::Probed probed =
       overhead::take_probe_log(folder_.path(), catalog.command.folder, python_frames_in(reply));
   worker->finish();

@@ -11,7 +11,7 @@ namespace pawl::runner {
 
 struct ProbeRequest {
   Seconds time{};       // The case is sampled for about this long, or not at all if this is zero.
-  Seconds iteration{};  // The usual time of one call.
+  Seconds iteration{};  // The usual time of one call, for a harness that must be told how many to make.
   bool with_heap = false;
 
   [[nodiscard]] std::uint64_t iterations() const {

@@ -110,8 +110,8 @@ double Worker::count(int iterations) {
 
 JsonValue Worker::look(int iterations) { return ask("look", {{"iterations", iterations}}); }
 
-JsonValue Worker::probe(std::uint64_t iterations, bool with_heap) {
-  return ask("probe", {{"iterations", iterations}, {"heap", with_heap}});
+JsonValue Worker::probe(Seconds length, bool with_heap) {
+  return ask("probe", {{"seconds", length.count()}, {"heap", with_heap}});
 }
 
 JsonValue Worker::profile(int iterations, bool with_trace, bool with_memory) {

@@ -62,7 +62,7 @@ class Worker {
   // Returns how many iterations the worker counted.
   double count(int iterations);
   JsonValue look(int iterations);
-  JsonValue probe(std::uint64_t iterations, bool with_heap);
+  JsonValue probe(Seconds length, bool with_heap);
   // The reply may be `unsupported`. A worker that has a trace of its own sends it only if `with_trace` is
   // set.
   JsonValue profile(int iterations, bool with_trace, bool with_memory);

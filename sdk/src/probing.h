@@ -5,7 +5,7 @@
 
 namespace pawl::sdk::detail {
 
-// Samples the time of so many iterations, and then, `with_heap`, records the allocations of one more.
-void probe(const Body& body, std::uint64_t iterations, bool with_heap);
+// Samples iterations for about `length`, and then, `with_heap`, records the allocations of one more.
+void probe(const Body& body, std::chrono::duration<double> length, bool with_heap);
 
 }  // namespace pawl::sdk::detail

@@ -222,7 +222,7 @@ json answer(const Session& session, const Body& body, const json& request) {
   if (kind == "memory") return memory(session);
   if (kind == "profile") return profile(body, request);
   if (kind == "probe") {
-    probe(body, iterations_of(request), request.value("heap", false));
+    probe(body, std::chrono::duration<double>(request.value("seconds", 0.0)), request.value("heap", false));
     return json::object();
   }
   if (kind != "count") return {{"unsupported", kind}};

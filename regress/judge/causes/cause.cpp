@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <set>
 
 #include "core/text/text.h"
 
@@ -14,6 +15,9 @@ constexpr double kLeastFlow = 0.3;
 // Functions whose flows are this near to the largest may lie on one path, so their flows cannot tell them
 // apart.
 constexpr double kNearlyAll = 0.7;
+// An edited line that costs this many times as much as before does other work, and does not just pass a cost
+// on.
+constexpr double kFarMore = 5;
 constexpr double kLeastShareOfCallee = 0.15;
 constexpr std::size_t kMostCallees = 3;
 
@@ -43,7 +47,7 @@ bool is_in(const Frame& frame, const std::string& frame_name, const std::string&
 class FlowSums {
  public:
   explicit FlowSums(const std::vector<EditedFunction>& edits)
-      : through(edits.size()), callees(edits.size()), edits_(edits) {}
+      : through(edits.size()), through_edits(edits.size()), callees(edits.size()), edits_(edits) {}
 
   void add(const ProfiledSide& side, double Flow::*cost_of, SourceRange EditedFunction::*range_of) {
     const std::vector<Frame>& frames = side.stacks.frames();
@@ -53,20 +57,28 @@ class FlowSums {
       const double cost = side.total * part / side.stacks.total();
       // A function that is on the stack twice counts once, where it is innermost.
       std::map<std::size_t, std::size_t> depths;
+      std::set<std::size_t> at_edited_lines;
       for (std::size_t depth = 0; depth < stack.size(); ++depth) {
-        for (const std::size_t edit : edits_at[stack[depth]]) depths[edit] = depth;
+        for (const std::size_t edit : edits_at[stack[depth]]) {
+          depths[edit] = depth;
+          if ((edits_[edit].*range_of).edited_lines.contains(frames[stack[depth]].line))
+            at_edited_lines.insert(edit);
+        }
       }
       for (const auto& [edit, depth] : depths) {
         through[edit].*cost_of += cost;
         if (depth + 1 < stack.size()) callees[edit][frames[stack[depth + 1]].name].*cost_of += cost;
       }
+      for (const std::size_t edit : at_edited_lines) through_edits[edit].*cost_of += cost;
       const Frame& leaf = frames[stack.back()];
       own[leaf.name].*cost_of += cost;
       places[leaf.name] = leaf;
     }
   }
 
-  std::vector<Flow> through;  // This list and `callees` have an item for each edit.
+  // The first three lists have an item for each edited function.
+  std::vector<Flow> through;
+  std::vector<Flow> through_edits;  // This part of the flow passes the function's edited lines.
   std::vector<std::map<std::string, Flow>> callees;
   std::map<std::string, Flow> own;
   std::map<std::string, Frame> places;
@@ -93,10 +105,10 @@ class FlowSums {
 
 // Returns the edit that caused the change. `share_of` gives a flow's share of that change.
 template <typename ShareOf>
-std::optional<std::size_t> choose_edit(const std::vector<EditedFunction>& edits,
-                                       const std::vector<Flow>& flows, double least, ShareOf share_of) {
+std::optional<std::size_t> choose_edit(const std::vector<EditedFunction>& edits, const FlowSums& sums,
+                                       double least, ShareOf share_of) {
   // A function that has only taken work over from another has a flow above the whole change.
-  const auto flow_of = [&](std::size_t edit) { return std::min(1.0, share_of(flows[edit])); };
+  const auto flow_of = [&](std::size_t edit) { return std::min(1.0, share_of(sums.through[edit])); };
   // A new function costs something only because an old one was edited to call it.
   for (const bool wants_old : {true, false}) {
     std::vector<std::size_t> carrying;
@@ -106,11 +118,15 @@ std::optional<std::size_t> choose_edit(const std::vector<EditedFunction>& edits,
     if (carrying.empty()) continue;
     const double most = flow_of(std::ranges::max(carrying, {}, flow_of));
     std::erase_if(carrying, [&](std::size_t edit) { return flow_of(edit) < kNearlyAll * most; });
-    // Of old functions the innermost is taken, as its callers only pass its cost on. Of new ones it is the
-    // outermost.
+    // A function whose edited lines add a cost of their own comes first. Otherwise the innermost old function
+    // is taken, as its callers only pass its cost on, or the outermost new one.
     return std::ranges::min(carrying, {}, [&](std::size_t edit) {
-      const Flow& flow = flows[edit];
-      return std::pair(flow.base == 0 || flow.head == 0, (wants_old ? 1 : -1) * (flow.base + flow.head));
+      const Flow& flow = sums.through[edit];
+      const Flow& edited = sums.through_edits[edit];
+      const bool adds_cost = share_of(edited) >= least && kFarMore * std::min(edited.base, edited.head) <
+                                                              std::max(edited.base, edited.head);
+      return std::tuple(!adds_cost, flow.base == 0 || flow.head == 0,
+                        (wants_old ? 1 : -1) * (flow.base + flow.head));
     });
   }
   return std::nullopt;
@@ -126,7 +142,7 @@ std::optional<Cause> find_cause(const ProfiledSide& base, const ProfiledSide& he
   if (sums.own.empty() || base.total == head.total) return std::nullopt;
   const auto share_of = [&](const Flow& flow) { return (flow.head - flow.base) / (head.total - base.total); };
   const std::optional<std::size_t> edit =
-      choose_edit(edits, sums.through, kLeastFlow / static_cast<double>(cases), share_of);
+      choose_edit(edits, sums, kLeastFlow / static_cast<double>(cases), share_of);
   if (!edit) {
     const auto most =
         std::ranges::max_element(sums.own, {}, [&](const auto& entry) { return share_of(entry.second); });

@@ -220,6 +220,23 @@ std::string exact_text(const Block& function) {
   return text;
 }
 
+std::set<int> lines_only_in(const Block& function, const Block& other) {
+  std::multiset<std::string> known;
+  for (const Statement& statement : other.statements) known.insert(statement.exact);
+  std::set<int> lines;
+  std::size_t edited_indent = npos;
+  for (const Statement& statement : function.statements) {
+    if (statement.indent <= edited_indent) edited_indent = npos;
+    const bool is_new = known.extract(statement.exact).empty();
+    // All of the function lies below its own first lines.
+    if (is_new && statement.indent > function.indent)
+      edited_indent = std::min(edited_indent, statement.indent);
+    for (int line = statement.first; edited_indent != npos && line <= statement.last; ++line)
+      lines.insert(line);
+  }
+  return lines;
+}
+
 int first_edited_line(const Block& before, const Block& after) {
   const auto differing =
       std::ranges::mismatch(before.statements, after.statements, {}, &Statement::exact, &Statement::exact)
@@ -253,8 +270,10 @@ std::vector<EditedFunction> edited_functions(const TextMap& base, const TextMap&
   });
   std::vector<EditedFunction> edited;
   for (const Block& function : after) {
-    EditedFunction& found =
-        edited.emplace_back(EditedFunction{function.name, {}, function.range, function.range.first});
+    EditedFunction& found = edited.emplace_back();
+    found.name = function.name;
+    found.head = function.range;
+    found.line = function.range.first;
     const auto olds = namesakes(function);
     if (olds.empty()) continue;
     const auto old = std::ranges::min_element(olds, {}, [&](const auto& entry) {
@@ -262,6 +281,8 @@ std::vector<EditedFunction> edited_functions(const TextMap& base, const TextMap&
                        std::abs(entry.second.range.first - function.range.first));
     });
     found.base = old->second.range;
+    found.base.edited_lines = lines_only_in(old->second, function);
+    found.head.edited_lines = lines_only_in(function, old->second);
     found.line = first_edited_line(old->second, function);
     before.erase(old);
   }

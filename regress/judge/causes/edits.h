@@ -1,6 +1,7 @@
 // Finds the functions that a change edits, from the text of its files.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ struct SourceRange {
   std::string file;
   int first = 0;
   int last = 0;
+  std::set<int>
+      edited_lines;  // These statements are new to the side, or lie in a block that one of them opens.
 };
 
 struct EditedFunction {

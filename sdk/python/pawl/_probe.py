@@ -4,6 +4,7 @@ import ctypes
 import functools
 import gc
 import os
+import time
 import types
 from typing import Any
 
@@ -12,10 +13,11 @@ from pawl._state import Action, Body
 
 # These flags are those of preload/probe.h.
 SAMPLE_TIME, COUNT_HEAP, TRACE_HEAP = 1, 2, 4
+BATCH_NANOSECONDS = 1_000_000
 SDK_FOLDER = os.path.dirname(__file__) + os.sep
 
 
-def probe(body: Body, iterations: int, with_heap: bool) -> dict[str, Any]:
+def probe(body: Body, seconds: float, with_heap: bool) -> dict[str, Any]:
     """The reply names the Python functions of the stacks, each by the address of its code."""
     prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_int, ctypes.py_object, ctypes.py_object)
     run_region = prototype(("pawl_probe_python", ctypes.pythonapi))
@@ -26,13 +28,15 @@ def probe(body: Body, iterations: int, with_heap: bool) -> dict[str, Any]:
             body.prepare()
         run_region(work, iteration, codes)
 
-    body.time(1)
-    if iterations > 0:
-        run_region(SAMPLE_TIME, functools.partial(body.time, iterations), codes)
+    # An iteration that needs preparing is a region by itself, so that the preparing is not sampled.
+    batch = 1 if body.prepare else 1 + BATCH_NANOSECONDS // max(1, body.time(1))
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        once(SAMPLE_TIME, functools.partial(body.time_batch, batch))
     if with_heap:
         # A collection would come at a moment that depends on all earlier allocations.
         gc.disable()
-        for _ in range(WARM_UP_CALLS if iterations == 0 else 1):
+        for _ in range(WARM_UP_CALLS if seconds == 0 else 1):
             body.time(1)
         once(COUNT_HEAP, body.iteration)
         once(TRACE_HEAP, lambda: body.iteration())

@@ -166,7 +166,7 @@ def answer(session: Session, body: Body, request: Message) -> Message:
         case "probe":
             from pawl._probe import probe
 
-            return probe(body, request["iterations"], request["heap"])
+            return probe(body, request["seconds"], request["heap"])
         case other:
             return {"unsupported": other}
 

@@ -167,6 +167,21 @@ TEST(Cause, TheEditedFunctionThatCarriesTheChangeIsNamed) {
   EXPECT_EQ(std::pair(unedited.function, unedited.is_edited), std::pair(std::string("scan"), false));
 }
 
+TEST(Cause, ANewCallOutranksAHarmlessEditOfItsCallee) {
+  const std::string before =
+      "int scan() {\n  int a = 1;\n  return loop();\n}\nint parse() {\n  return scan();\n}\n";
+  const std::string after =
+      replaced(replaced(before, "a = 1", "a = 2"), "  return scan", "  scan();\n  return scan");
+  const auto calls_from = [](const std::vector<int>& lines) {
+    Stacks stacks;
+    for (const int line : lines)
+      stacks.add({stacks.index_of({"parse()", "a.cc", line}), stacks.index_of({"scan()", "a.cc", 3})}, 1);
+    return stacks;
+  };
+  const std::vector<EditedFunction> edits = edited_functions({{"a.cc", before}}, {{"a.cc", after}});
+  EXPECT_EQ(find_cause({calls_from({6}), 1}, {calls_from({6, 7}), 2}, edits).value().function, "parse");
+}
+
 TEST(Cause, FlamesAreSharesOfTheBaseWithoutTheHarness) {
   const Stacks base = stacks_from({{"start main run case old", 30}, {"start main run case kept", 30}});
   const Stacks head = stacks_from({{"start main run case new", 2}, {"start main run case kept", 1}});
