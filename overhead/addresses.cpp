@@ -146,7 +146,8 @@ void name_addresses(AddressFrames& addresses, const fs::path& maps, const Source
         dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
     const std::string name = path == nullptr ? "" : fs::path(path).filename();
     if (any_glob_matches(left_out, name)) continue;
-    for (auto& [address, frames] : own) frames = {{name.empty() ? "(no symbol)" : "(in " + name + ")", name}};
+    for (auto& [address, frames] : own)
+      frames = {{name.empty() ? "(no symbol)" : nameless_code_in(name), name}};
     if (path != nullptr) {
       ModuleNamer namer(module, own, sources);
       namer.name_symbols();

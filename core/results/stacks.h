@@ -17,6 +17,9 @@ struct Frame {
   auto operator<=>(const Frame&) const = default;  // NOLINT(modernize-use-nullptr): a false finding
 };
 
+// Returns the name of the frames that have no symbol in that program or library.
+[[nodiscard]] inline std::string nameless_code_in(const std::string& file) { return "(in " + file + ")"; }
+
 class Stacks {
  public:
   using Stack = std::vector<std::uint32_t>;  // Holds indexes of frames, the outermost first.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/text/text.h"
+#include "regress/judge/causes/names.h"
 
 namespace pawl::judge {
 namespace {
@@ -46,8 +47,12 @@ bool is_in(const Frame& frame, const std::string& frame_name, const std::string&
 
 class FlowSums {
  public:
-  explicit FlowSums(const std::vector<EditedFunction>& edits)
-      : through(edits.size()), through_edits(edits.size()), callees(edits.size()), edits_(edits) {}
+  FlowSums(const std::vector<EditedFunction>& edits, TextMap names)
+      : through(edits.size()),
+        through_edits(edits.size()),
+        callees(edits.size()),
+        edits_(edits),
+        names_(std::move(names)) {}
 
   void add(const ProfiledSide& side, double Flow::*cost_of, SourceRange EditedFunction::*range_of) {
     const std::vector<Frame>& frames = side.stacks.frames();
@@ -67,12 +72,13 @@ class FlowSums {
       }
       for (const auto& [edit, depth] : depths) {
         through[edit].*cost_of += cost;
-        if (depth + 1 < stack.size()) callees[edit][frames[stack[depth + 1]].name].*cost_of += cost;
+        if (depth + 1 < stack.size())
+          callees[edit][names_.at(frames[stack[depth + 1]].name)].*cost_of += cost;
       }
       for (const std::size_t edit : at_edited_lines) through_edits[edit].*cost_of += cost;
       const Frame& leaf = frames[stack.back()];
-      own[leaf.name].*cost_of += cost;
-      places[leaf.name] = leaf;
+      own[names_.at(leaf.name)].*cost_of += cost;
+      places[names_.at(leaf.name)] = leaf;
     }
   }
 
@@ -89,10 +95,14 @@ class FlowSums {
     std::vector<std::string> names;
     names.reserve(edits_.size());
     for (const EditedFunction& edit : edits_) names.push_back(bare_name(edit.name));
+    const std::map<std::string, std::size_t> sole_edits = sole_edits_by_module(range_of);
     std::vector<std::vector<std::size_t>> found;
     for (const Frame& frame : frames) {
       const std::string frame_name = bare_name(frame.name);
       std::vector<std::size_t>& holding = found.emplace_back();
+      const std::string module = frame.file.substr(0, frame.file.find('.'));
+      if (frame.name == nameless_code_in(frame.file) && sole_edits.contains(module))
+        holding.push_back(sole_edits.at(module));
       for (std::size_t edit = 0; edit < edits_.size(); ++edit) {
         if (is_in(frame, frame_name, names[edit], edits_[edit].*range_of)) holding.push_back(edit);
       }
@@ -100,7 +110,21 @@ class FlowSums {
     return found;
   }
 
+  // A stripped extension names no function. It is named after its source, though, so the only edit of that
+  // file stands for it.
+  [[nodiscard]] std::map<std::string, std::size_t> sole_edits_by_module(
+      SourceRange EditedFunction::*range_of) const {
+    std::multimap<std::string, std::size_t> all;
+    for (std::size_t edit = 0; edit < edits_.size(); ++edit)
+      all.emplace(std::filesystem::path((edits_[edit].*range_of).file).stem(), edit);
+    std::map<std::string, std::size_t> sole;
+    std::ranges::copy_if(all, std::inserter(sole, sole.end()),
+                         [&](const auto& entry) { return all.count(entry.first) == 1; });
+    return sole;
+  }
+
   const std::vector<EditedFunction>& edits_;
+  TextMap names_;
 };
 
 // Returns the edit that caused the change. `share_of` gives a flow's share of that change.
@@ -136,7 +160,7 @@ std::optional<std::size_t> choose_edit(const std::vector<EditedFunction>& edits,
 
 std::optional<Cause> find_cause(const ProfiledSide& base, const ProfiledSide& head,
                                 const std::vector<EditedFunction>& edits, std::size_t cases) {
-  FlowSums sums(edits);
+  FlowSums sums(edits, short_names(base.stacks, head.stacks));
   sums.add(base, &Flow::base, &EditedFunction::base);
   sums.add(head, &Flow::head, &EditedFunction::head);
   if (sums.own.empty() || base.total == head.total) return std::nullopt;
@@ -147,7 +171,7 @@ std::optional<Cause> find_cause(const ProfiledSide& base, const ProfiledSide& he
     const auto most =
         std::ranges::max_element(sums.own, {}, [&](const auto& entry) { return share_of(entry.second); });
     const Frame& place = sums.places.at(most->first);
-    return Cause{place.name, place.file, place.line};
+    return Cause{most->first, place.file, place.line};
   }
   Cause cause{edits[*edit].name, edits[*edit].head.file, edits[*edit].line, true};
   for (const auto& [callee, flow] : sums.callees[*edit]) {

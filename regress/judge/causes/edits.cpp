@@ -6,15 +6,13 @@
 #include <ranges>
 
 #include "core/text/text.h"
+#include "regress/judge/causes/names.h"
 
 namespace pawl::judge {
 namespace {
 
 bool is_python(const std::string& path) {
   return any_glob_matches({"*.py", "*.pyx", "*.pxd", "*.pxi"}, path);
-}
-bool is_name_letter(unsigned char letter) {
-  return std::isalnum(letter) != 0 || letter == '_' || letter >= 0x80;
 }
 
 // A line of code, with the lines that continue it inside round or square brackets.
@@ -86,33 +84,6 @@ std::vector<Statement> statements_of(std::string_view text, bool in_python) {
   }
   for (Statement& statement : statements) statement.code = trim(statement.code);
   return statements;
-}
-
-// Returns the text without what stands in <> and [].
-std::string without_type_arguments(std::string_view text) {
-  std::string rest;
-  int depth = 0;
-  for (const char letter : text) {
-    const std::size_t sign = rest.rfind("operator");
-    const bool is_operator =
-        depth == 0 && sign != npos && rest.find_first_not_of("<>=-[] ", sign + 8) == npos;
-    if (!is_operator && (letter == '<' || letter == '[')) ++depth;
-    if (depth == 0) rest += letter;
-    if (!is_operator && (letter == '>' || letter == ']') && depth > 0) --depth;
-  }
-  return rest;
-}
-
-// Returns the name that ends at `end`, with its scopes.
-std::string name_before(const std::string& text, std::size_t end) {
-  end = text.substr(0, end).find_last_not_of(' ') + 1;
-  std::size_t start = end;
-  if (const std::size_t sign = text.rfind("operator", end); sign != npos && end >= sign + 8) {
-    if (std::none_of(text.begin() + sign + 8, text.begin() + end, is_name_letter)) start = sign;
-  }
-  while (start > 0 && (is_name_letter(text[start - 1]) || text[start - 1] == ':' || text[start - 1] == '~'))
-    --start;
-  return text.substr(start, end - start);
 }
 
 // Returns the name of the function whose definition the statement starts, or empty text.
@@ -287,16 +258,6 @@ std::vector<EditedFunction> edited_functions(const TextMap& base, const TextMap&
     before.erase(old);
   }
   return edited;
-}
-
-std::string bare_name(std::string_view function) {
-  const std::string text =
-      without_type_arguments(replaced(std::string(function), "(anonymous namespace)", ""));
-  // Go puts a method's receiver in brackets before its name.
-  const std::size_t receiver = text.find(").");
-  const std::string name =
-      name_before(text, std::min(text.find('(', receiver == npos ? 1 : receiver), text.size()));
-  return name.substr(name.rfind(':') + 1);
 }
 
 }  // namespace pawl::judge

@@ -32,7 +32,4 @@ struct EditedFunction {
 // comments, its layout or its place have changed.
 [[nodiscard]] std::vector<EditedFunction> edited_functions(const TextMap& base, const TextMap& head);
 
-// Returns "at" for "std::vector<int>::at(size_t) const", and for "Table.at".
-[[nodiscard]] std::string bare_name(std::string_view function);
-
 }  // namespace pawl::judge

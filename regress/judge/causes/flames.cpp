@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "regress/judge/causes/cause.h"
+#include "regress/judge/causes/names.h"
 
 namespace pawl::judge {
 namespace {
@@ -19,13 +20,14 @@ struct FlameNode {
   std::map<std::string, FlameNode> callees;
 };
 
-void add_stacks(const ProfiledSide& side, double unit, double FlameNode::*cost_of, FlameNode& root) {
+void add_stacks(const ProfiledSide& side, const TextMap& names, double unit, double FlameNode::*cost_of,
+                FlameNode& root) {
   for (const auto& [stack, part] : side.stacks.costs()) {
     const double cost = side.total * part / side.stacks.total() / unit;
     FlameNode* node = &root;
     root.*cost_of += cost;
     for (const std::uint32_t frame : stack) {
-      node = &node->callees[side.stacks.frames()[frame].name];
+      node = &node->callees[names.at(side.stacks.frames()[frame].name)];
       node->*cost_of += cost;
     }
   }
@@ -49,8 +51,9 @@ void add_flames(const FlameNode& node, const FlameNode& root, int depth, std::ve
 std::vector<Flame> flames_of(const ProfiledSide& base, const ProfiledSide& head) {
   FlameNode root;
   const double unit = base.total > 0 ? base.total : head.total;
-  add_stacks(base, unit, &FlameNode::base, root);
-  add_stacks(head, unit, &FlameNode::head, root);
+  const TextMap names = short_names(base.stacks, head.stacks);
+  add_stacks(base, names, unit, &FlameNode::base, root);
+  add_stacks(head, names, unit, &FlameNode::head, root);
   std::vector<Flame> flames;
   add_flames(root, root, 0, flames);
   // A caller is shared as long as it is the only box of its level, and nearly as wide as the whole.

@@ -89,7 +89,7 @@ def test_the_edited_caller_is_named_although_it_is_inlined(pawl, repository, har
     cause = cause_of(pawl, measure)
     assert (cause["function"], cause["file"], cause["edited"]) == ("encode", "library.h", True)
     assert cause["line"] == line_of(SLOWER, "spin(2 * steps)")
-    assert cause["callees"][0]["name"] == "spin(long)"
+    assert cause["callees"][0]["name"] == "spin"
 
 
 def test_with_no_debug_information_a_function_is_known_by_its_name(pawl, repository):

@@ -4,6 +4,7 @@
 #include "core/text/text.h"
 #include "regress/judge/causes/cause.h"
 #include "regress/judge/causes/findings.h"
+#include "regress/judge/causes/names.h"
 
 namespace pawl::judge {
 namespace {
@@ -148,6 +149,18 @@ Cause cause_of(const std::map<std::string, double>& base, const std::map<std::st
   return find_cause({before, before.total()}, {after, after.total()}, edits).value();
 }
 
+TEST(Cause, AFunctionHasOneNameWhetherItIsInlinedOrNot) {
+  const TextMap expected{{"Decode<Writer>", "codec::Decode"},
+                         {"bool codec::Decode<Writer>(char const*)", "codec::Decode"},
+                         {"run(State&)::{lambda()}::operator()() const", "lambda in run"},
+                         {"Parser.tokens.<locals>.<listcomp>", "Parser.tokens.<locals>.<listcomp>"},
+                         {"<lambda>", "<lambda>"},
+                         {"(in libc.so.6)", "(in libc.so.6)"}};
+  Stacks stacks;
+  for (const auto& [name, brief] : expected) stacks.add({stacks.index_of({name})}, 1);
+  EXPECT_EQ(short_names(stacks, {}), expected);
+}
+
 TEST(Cause, TheEditedFunctionThatCarriesTheChangeIsNamed) {
   const std::map<std::string, double> base{{"main parse scan", 40}, {"main parse", 10}, {"main print", 50}};
   const std::map<std::string, double> more_calls{
@@ -180,6 +193,15 @@ TEST(Cause, ANewCallOutranksAHarmlessEditOfItsCallee) {
   };
   const std::vector<EditedFunction> edits = edited_functions({{"a.cc", before}}, {{"a.cc", after}});
   EXPECT_EQ(find_cause({calls_from({6}), 1}, {calls_from({6, 7}), 2}, edits).value().function, "parse");
+}
+
+TEST(Cause, TheOnlyEditOfAStrippedExtensionStandsForIt) {
+  Stacks stacks;
+  stacks.add({stacks.index_of({nameless_code_in("_quote.abi3.so"), "_quote.abi3.so"})}, 1);
+  std::vector<EditedFunction> edits{{"write", {"url/_quote.pyx"}, {"url/_quote.pyx"}}};
+  EXPECT_EQ(find_cause({stacks, 1}, {stacks, 2}, edits).value().function, "write");
+  edits.push_back({"read", {"url/_quote.pyx"}, {"url/_quote.pyx"}});
+  EXPECT_FALSE(find_cause({stacks, 1}, {stacks, 2}, edits).value().is_edited);
 }
 
 TEST(Cause, FlamesAreSharesOfTheBaseWithoutTheHarness) {
