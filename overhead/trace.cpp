@@ -23,9 +23,11 @@ Trace read_trace(const std::string& profile, const TraceRequest& request) {
   static const std::vector<std::string> kHarmless{
       "*clock_gettime*", "*gettimeofday*", "*getrusage*", "*brk",     "*mmap*",
       "*munmap",         "*mremap",        "*madvise",    "*mprotect"};
-  static const std::map<std::string, double Trace::*> kSimulated{
-      {"D1mr", &Trace::near_misses}, {"D1mw", &Trace::near_misses},   {"DLmr", &Trace::far_misses},
-      {"DLmw", &Trace::far_misses},  {"Bcm", &Trace::mispredictions}, {"Bim", &Trace::mispredictions}};
+  static const std::map<std::string, double Trace::*> kSimulated{{"D1mr", &Trace::near_misses},
+                                                                 {"D1mw", &Trace::near_misses},
+                                                                 {"DLmr", &Trace::far_misses},
+                                                                 {"DLmw", &Trace::far_misses},
+                                                                 {"Bcm", &Trace::mispredictions}};
   std::vector<std::string> events{"Ir", "sysCount"};
   if (request.simulates_stalls) {
     for (const auto& [event, sum] : kSimulated) events.push_back(event);

@@ -16,6 +16,9 @@
 namespace pawl::flows {
 namespace {
 
+constexpr Seconds kLeastPairing{20};
+constexpr Seconds kRoughPairing{1};  // This time is for each series.
+
 // Returns the range's line of first parents, oldest first.
 std::vector<std::string> commits_of(const Repository& repository, const std::string& range) {
   const std::size_t dots = range.find("..");
@@ -57,9 +60,7 @@ class Backfiller {
     const Stopwatch watch;
     while (const std::optional<SurveyStep> step = next_step(survey_)) {
       // The ends are always measured, as one commit alone says nothing.
-      if (request_.budget && survey_.measured.size() >= 2 && watch.elapsed() > *request_.budget &&
-          !is_kept(*step))
-        break;
+      if (request_.budget && !step->is_end && watch.elapsed() > *request_.budget && !is_kept(*step)) break;
       const std::size_t builds = past_.builds();
       take(*step);
       if (past_.builds() == builds) continue;
@@ -75,10 +76,8 @@ class Backfiller {
   }
 
  private:
-  [[nodiscard]] std::size_t newest() const { return *survey_.measured.rbegin(); }
-
   [[nodiscard]] std::vector<std::string> question_of(const SurveyStep& step) const {
-    std::vector<std::string> question{commits_[step.commit], step.parent ? "parent" : commits_[newest()]};
+    std::vector<std::string> question{commits_[step.commit], step.parent ? "parent" : commits_[newest_]};
     for (const SeriesId& series : step.series)
       question.push_back(report::case_text(series.id) + series.metric);
     return question;
@@ -104,7 +103,7 @@ class Backfiller {
   std::optional<judge::Verdict> compare(const SurveyStep& step) {
     if (std::optional<judge::Verdict> kept = journal_.comparison(question_of(step))) return kept;
     const std::size_t older = step.parent.value_or(step.commit);
-    const std::size_t newer = step.parent ? step.commit : newest();
+    const std::size_t newer = step.parent ? step.commit : newest_;
     BaseSide* const head = built(newer);
     BaseSide* const base = head != nullptr ? built(older) : nullptr;
     if (base == nullptr) return std::nullopt;
@@ -113,13 +112,19 @@ class Backfiller {
       return step.series.empty() || std::ranges::count(step.series, row.series()) > 0;
     };
     request.explained = step.parent ? Explained::changes : Explained::none;
-    judge::Verdict verdict = verdict_on_wanted(project_, *base, *head->built, request);
+    Project project = project_;
+    // No one comparison may take the time that the search needs.
+    const Seconds share = std::max(kLeastPairing, request_.budget.value_or(Seconds()) / 10);
+    project.budget =
+        std::min(project.budget, step.is_rough ? kRoughPairing * std::ssize(step.series) : share);
+    judge::Verdict verdict = verdict_on_wanted(project, *base, *head->built, request);
     journal_.keep_comparison(question_of(step), verdict);
     if (step.parent) past_.store_verdict(verdict);
     return verdict;
   }
 
   void take(const SurveyStep& step) {
+    if (survey_.measured.empty()) newest_ = step.commit;
     if (survey_.measured.empty() || !request_.budget) {
       if (past_.stored_run(commits_[step.commit]) || built(step.commit) != nullptr)
         survey_.measured.insert(step.commit);
@@ -136,7 +141,7 @@ class Backfiller {
       survey_.unbuilt.insert(step.commit);
       return;
     }
-    survey_.add(step.commit, newest(), verdict->rows);
+    survey_.add(step.commit, newest_, verdict->rows);
     survey_.measured.insert(step.commit);
   }
 
@@ -177,20 +182,18 @@ class Backfiller {
   PastCommits past_;
   Journal journal_;
   Survey survey_;
+  std::size_t newest_ = 0;  // Every level is relative to this commit.
   std::map<std::pair<std::size_t, std::size_t>, FoundChange> changes_;
 };
 
 }  // namespace
 
-Backfill backfill(Project project, const BackfillRequest& request) {
+Backfill backfill(const Project& project, const BackfillRequest& request) {
   require_history_to_measure(project);
   const std::vector<std::string> all = commits_of(*project.repository, request.range);
   std::vector<std::string> own =
       part_of(all, request.measuring.request.shard.value_or(Shard()), request.budget.has_value());
   if (own.empty()) return {};
-  // No one comparison may take the time that the search needs.
-  if (request.budget)
-    project.budget = std::clamp(*request.budget / 10, std::min(project.budget, Seconds(10)), project.budget);
   return Backfiller(project, request, std::move(own), all.back()).run();
 }
 

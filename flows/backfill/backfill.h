@@ -37,7 +37,7 @@ struct Backfill {
 };
 
 // Stores each run as soon as it is measured. Throws InputError, EnvironmentError and Interrupted.
-[[nodiscard]] Backfill backfill(Project project, const BackfillRequest& request);
+[[nodiscard]] Backfill backfill(const Project& project, const BackfillRequest& request);
 
 [[nodiscard]] std::string render_backfill(const Backfill& backfill, Format format);
 

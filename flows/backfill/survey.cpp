@@ -8,6 +8,10 @@ namespace {
 
 // Pairing more series would not narrow a move any sooner.
 constexpr std::size_t kMostSeriesOfStep = 12;
+// A round or two give no useful interval, but are seldom wrong by this much. That will do for a large move,
+// as the commit that the search ends at is confirmed anyway.
+constexpr double kRoughReach = 0.1;
+constexpr double kLargeMove = 3 * kRoughReach;
 
 // Returns the commit between the two that is nearest to their middle and `fits`.
 template <typename Fits>
@@ -41,10 +45,14 @@ std::optional<SurveyStep> step_for_move(const Survey& survey, const std::vector<
     SurveyStep step{middle.value_or(largest.to), middle ? std::nullopt : std::optional(largest.from)};
     // The series has no value at the commits between, so the move cannot be narrowed.
     if (!middle && middle_of(largest.from, largest.to, builds)) continue;
+    step.series.push_back(largest.series);
+    step.is_rough = middle && std::abs(largest.size) >= kLargeMove;
     for (const Move& move : moves) {
+      if (step.is_rough && std::abs(move.size) < kLargeMove) break;
       const bool is_concerned = middle ? move.from < *middle && *middle < move.to
                                        : move.from < step.commit && step.commit <= move.to;
-      if (is_concerned && step.series.size() < kMostSeriesOfStep) step.series.push_back(move.series);
+      if (is_concerned && &move != &largest && step.series.size() < kMostSeriesOfStep)
+        step.series.push_back(move.series);
     }
     return step;
   }
@@ -60,13 +68,15 @@ void Survey::add(std::size_t commit, std::size_t newest, const std::vector<judge
     asked.emplace(commit, row.series());
     const bool is_known = row.evidence == judge::Evidence::exact || row.is_paired();
     if (!is_known || row.ignored || !(row.change > -1.0) || !row.tolerance) continue;
-    if (!row.interval && row.verdict != judge::RowVerdict::unchanged) continue;
-    const judge::Interval change =
-        row.interval.value_or(judge::Interval{*row.change - *row.tolerance, *row.change + *row.tolerance});
+    const double reach =
+        row.interval || row.verdict != judge::RowVerdict::unchanged ? kRoughReach : *row.tolerance;
+    Level level{-std::log1p(*row.change)};
+    level.low = std::max(level.value - reach, row.interval ? -std::log1p(row.interval->high) : -HUGE_VAL);
+    level.high = std::min(level.value + reach, row.interval ? -std::log1p(row.interval->low) : HUGE_VAL);
     SeriesLevels& own = series[row.series()];
     own.least_move = std::log1p(kMargin * *row.tolerance);
     own.levels[newest] = {};
-    own.levels[commit] = {-std::log1p(*row.change), -std::log1p(change.high), -std::log1p(change.low)};
+    own.levels[commit] = level;
   }
 }
 
@@ -90,7 +100,8 @@ std::vector<Move> open_moves(const Survey& survey) {
 
 std::optional<SurveyStep> next_step(const Survey& survey) {
   for (const bool is_newest : {true, false}) {
-    if (const std::optional<std::size_t> end = missing_end(survey, is_newest)) return SurveyStep{*end};
+    if (const std::optional<std::size_t> end = missing_end(survey, is_newest))
+      return SurveyStep{.commit = *end, .is_end = true};
   }
   if (std::optional<SurveyStep> step = step_for_move(survey, open_moves(survey))) return step;
   std::optional<SurveyStep> step;

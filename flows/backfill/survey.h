@@ -11,7 +11,8 @@
 
 namespace pawl::flows {
 
-// A series' value at a commit, as the logarithm of its ratio to the value at the newest commit.
+// A series' value at a commit, as the logarithm of its ratio to the value at the commit that was measured
+// first, which is the newest unless that does not build.
 struct Level {
   double value = 0;
   double low = 0;
@@ -52,6 +53,8 @@ struct SurveyStep {
   // If this is set, the commit is compared with that older one, and else with the newest commit.
   std::optional<std::size_t> parent;
   std::vector<SeriesId> series;  // With none, every series is compared.
+  bool is_end = false;
+  bool is_rough = false;  // The moves are so large that a few rounds will do.
 };
 
 // The ends come first. Then the largest move is narrowed down to its commit, and then the next. With no move

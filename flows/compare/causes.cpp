@@ -169,12 +169,12 @@ class CauseFinder {
         2 * both[kHead].duration > std::max(allowance_, Seconds(2)))
       return std::nullopt;
     const std::string filter = runner::filter_for({row.id}, runner::FilterWidth::names);
-    std::array<Stacks, 2> stacks;
+    std::array<Stacks, 2>& stacks = command_stacks_[{both[kHead].command, is_filtered ? filter : ""}];
     for (const runner::PairSide side : {kBase, kHead}) {
-      stacks[side] =
-          probers_[side]
-              .probe(both[side].command_with(hang_limit_for(both[side].duration)), filter, sampling_time(row))
-              .time;
+      if (stacks[side].total() == 0)
+        stacks[side] = runner::probe_command(both[side].command_with(hang_limit_for(both[side].duration)),
+                                             filter, sampling_time(row))
+                           .time;
       if (stacks[side].total() == 0) return std::nullopt;
     }
     const double share =
@@ -224,6 +224,7 @@ class CauseFinder {
   Seconds allowance_;
   std::vector<judge::EditedFunction> edits_;
   std::array<runner::Prober, 2> probers_;
+  std::map<std::pair<const runner::PlannedCommand*, std::string>, std::array<Stacks, 2>> command_stacks_;
 };
 
 std::vector<Family> families_of(const std::vector<const judge::Row*>& rows) {
@@ -231,7 +232,9 @@ std::vector<Family> families_of(const std::vector<const judge::Row*>& rows) {
   std::map<std::pair<std::string, std::string>, std::size_t> places;
   for (const judge::Row* row : rows) {
     // A sample of the host shows only that it waits for the GPU.
-    if (cuda_index(row->id) || !row->base || !row->head) continue;
+    if (cuda_index(row->id) || !row->base || !row->head ||
+        (!measure_of(row->metric) && row->metric != "peak_memory"))
+      continue;
     const auto [place, is_new] =
         places.try_emplace({judge::family_of(row->id), row->metric}, families.size());
     if (is_new) families.emplace_back();
@@ -240,58 +243,71 @@ std::vector<Family> families_of(const std::vector<const judge::Row*>& rows) {
   return families;
 }
 
-// Returns the cause that all of the family's profiles found, if they found one.
-const judge::Cause* common_cause(const Family& family, const judge::Causes& causes) {
-  const judge::Cause* common = nullptr;
-  for (const judge::Row* row : family) {
-    const auto found = causes.find(row->series());
-    if (found == causes.end()) continue;
-    if (common != nullptr && !common->is_like(found->second)) return nullptr;
-    if (common == nullptr) common = &found->second;
+struct FamilySearch {
+  Family rows;
+  std::size_t profiled = 0;
+  std::optional<judge::Cause> common;  // The cause that every profile has found, without its details.
+
+  // A family that gave no cause at first cannot be profiled.
+  [[nodiscard]] bool wants(std::size_t turn) const {
+    return turn < rows.size() && (turn == 0 || (profiled > 0 && (!common || profiled < kAgreeingProfiles)));
   }
-  return common;
+  void add(const judge::Cause& cause) {
+    if (profiled++ == 0) common = {cause.function, cause.file, cause.line, cause.is_edited};
+    if (common && !common->is_like(cause)) common.reset();
+  }
+};
+
+// A verdict stands without its causes, so no failure to find one may end the job.
+template <typename Action>
+void try_to_explain(const std::string& subject, Action action) {
+  try {
+    action();
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::exception& error) {
+    inform(fmt::format("{} cannot be profiled: {}", subject, error.what()));
+  }
 }
 
 }  // namespace
 
 judge::Causes find_causes(const BuiltSide& base, const BuiltSide& head,
                           const std::vector<const judge::Row*>& rows, Seconds allowance) {
-  const std::vector<Family> families = families_of(rows);
-  if (families.empty()) return {};
+  std::vector<FamilySearch> families;
+  for (Family& family : families_of(rows)) families.push_back({std::move(family)});
   const Stopwatch watch;
-  CauseFinder finder(base, head, allowance);
+  std::optional<CauseFinder> finder;
+  if (!families.empty()) try_to_explain("the change", [&] { finder.emplace(base, head, allowance); });
   judge::Causes causes;
-  std::size_t profiled = 0;
+  double attempts = 0;
+  const auto has_time = [&] { return attempts == 0 || watch.elapsed() * (1 + 1 / attempts) <= allowance; };
   // Every family gets a profile before any gets a second.
-  for (std::size_t turn = 0; turn < rows.size(); ++turn) {
-    for (const Family& family : families) {
-      if (turn >= family.size() || (turn >= kAgreeingProfiles && common_cause(family, causes) != nullptr))
-        continue;
-      // A family with no cause by now cannot be profiled.
-      if (turn > 0 && !causes.contains(family.front()->series())) continue;
-      if (profiled > 0 && watch.elapsed() * (1 + 1 / static_cast<double>(profiled)) > allowance) break;
-      const judge::Row& row = *family[turn];
-      try {
-        std::optional<judge::Cause> cause =
-            finder.explain(family, row, turn == 0 && profiled < kMostFlameGraphs);
-        if (!cause) continue;
-        if (++profiled > kMostFlameGraphs) cause->flames.clear();
-        mask(causes[row.series()] = std::move(*cause));
-      } catch (const runner::CaseEnded& ending) {
-        inform(fmt::format("{} cannot be profiled: {}", row.id.label(), ending.what()));
-      } catch (const InputError& malformed) {
-        inform(fmt::format("{} cannot be profiled: {}", row.id.label(), malformed.what()));
-      }
+  for (std::size_t turn = 0;
+       finder && has_time() &&
+       std::ranges::any_of(families, [&](const FamilySearch& family) { return family.wants(turn); });
+       ++turn) {
+    for (FamilySearch& family : families) {
+      if (!family.wants(turn) || !has_time()) continue;
+      const judge::Row& row = *family.rows[turn];
+      ++attempts;
+      try_to_explain(row.id.label(), [&] {
+        const bool is_shown = causes.size() < kMostFlameGraphs;
+        std::optional<judge::Cause> cause = finder->explain(family.rows, row, turn == 0 && is_shown);
+        if (!cause) return;
+        if (!is_shown) cause->flames.clear();
+        mask(*cause);
+        family.add(causes[row.series()] = std::move(*cause));
+      });
     }
   }
-  for (const Family& family : families) {
-    const judge::Cause* common = common_cause(family, causes);
-    for (const judge::Row* row : common == nullptr ? Family() : family)
-      causes.try_emplace(row->series(),
-                         judge::Cause{common->function, common->file, common->line, common->is_edited});
+  if (!causes.empty())
+    inform(
+        fmt::format("profiled {} in {}", count_of(causes.size(), "row"), format_duration(watch.elapsed())));
+  for (const FamilySearch& family : families) {
+    for (const judge::Row* row : family.common ? family.rows : Family())
+      causes.try_emplace(row->series(), *family.common);
   }
-  if (profiled > 0)
-    inform(fmt::format("profiled {} in {}", count_of(profiled, "row"), format_duration(watch.elapsed())));
   return causes;
 }
 

@@ -1,4 +1,4 @@
-// Compares two built sides. `ci`, `ab`, `bisect` and the nightly all use this one comparison.
+// Compares two built sides. `ci`, `ab`, `bisect`, `backfill` and the nightly all use this one comparison.
 #pragma once
 
 #include <functional>

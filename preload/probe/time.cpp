@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -26,6 +27,9 @@ bool has_timer = false;
 std::atomic<int> ticks_left = 0;
 std::uint64_t ticks = 0;
 
+// A long run takes ever fewer samples, each of which stands for several, so that its log stays small.
+std::uint64_t weight_of_sample() { return 1 + std::min<std::uint64_t>(ticks / 10'000, 1000); }
+
 // Whether the calling thread has run for most of the time since it last set its marks.
 struct Activity {
   std::uint64_t wall = 0;
@@ -41,7 +45,8 @@ __attribute__((tls_model("initial-exec"))) thread_local Activity activity;
 // The timer fires once, so the handler's own time is never sampled. The gap varies, so that it cannot keep
 // step with a loop.
 void arm() {
-  const std::uint64_t gap = kMeanGap / 2 + ++ticks * 61'803 % kMeanGap;
+  const std::uint64_t gap = (kMeanGap / 2 + ticks * 61'803 % kMeanGap) * weight_of_sample();
+  ++ticks;
   const itimerspec once{.it_value = {.tv_nsec = static_cast<long>(gap)}};
   activity.mark();
   timer_settime(timer, 0, &once, nullptr);
@@ -71,7 +76,7 @@ void take_sample(int /*signal*/) {
     if (is_wanted && is_busy) write_record({.kind = Kind::thread, .count = 1});
     activity.mark();
   } else if (is_wanted) {
-    write_record({.kind = Kind::time, .count = 1});
+    write_record({.kind = Kind::time, .count = weight_of_sample()});
     if (!is_busy) signal_another_thread();
     ticks_left = kMostIdleTicks;
     arm();
@@ -93,7 +98,9 @@ void start_sampling() {
     event._sigev_un._tid = getpid();
     has_timer = timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
   }
-  if (has_timer && ticks_left.exchange(kMostIdleTicks) <= 0) arm();
+  if (!has_timer || ticks_left.exchange(kMostIdleTicks) > 0) return;
+  ticks = 0;
+  arm();
 }
 
 void restart_sampling_in_fork() {

@@ -45,15 +45,31 @@ Lines lines_of_cause(const RowList& rows) {
   return lines;
 }
 
-// Whether the text can be no link, mention or markup. A full stop between two letters could make an address.
+// Whether the text can be no link, mention or markup. A full stop or a hyphen inside a word could make an
+// address.
 bool is_plain_prose(const std::string& text) {
+  const auto is_in_word = [&](std::size_t at) {
+    return at < text.size() && std::isalpha(static_cast<unsigned char>(text[at])) != 0;
+  };
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const bool is_in_word = text[at] == '.' && std::isalpha(static_cast<unsigned char>(text[at + 1])) != 0;
-    if (is_in_word || (std::isalnum(static_cast<unsigned char>(text[at])) == 0 &&
-                       std::string_view(" .,:%+-()").find(text[at]) == npos))
+    const bool joins_words =
+        (text[at] == '.' && is_in_word(at + 1)) || (text[at] == '-' && is_in_word(at - 1));
+    if (joins_words || (std::isalnum(static_cast<unsigned char>(text[at])) == 0 &&
+                        std::string_view(" .,:%+-()").find(text[at]) == npos))
       return false;
   }
   return true;
+}
+
+// A verdict file may come from a fork, so only plain words and figures stay outside the quotes. A finding
+// ends in at most one name, between backticks.
+std::string finding_text(const std::string& finding, const Quote& quote) {
+  constexpr std::size_t kFindingBytes = 200;
+  const std::vector<std::string> parts = split(finding, '`');
+  const bool has_name = parts.size() == 3 && parts[0].ends_with(' ') && parts[2] == ".";
+  if ((parts.size() > 1 && !has_name) || parts[0].size() > kFindingBytes || !is_plain_prose(parts[0]))
+    return quote(shorten(finding, kFindingBytes));
+  return has_name ? parts[0] + quote(brief_name(parts[1], kCalleeBytes)) + "." : parts[0];
 }
 
 }  // namespace
@@ -138,11 +154,13 @@ std::string group_title(const CauseGroup& group, const std::string& function, co
   const bool has_time = std::ranges::count(rows, "time", &judge::Row::metric) > 0;
   const std::string metric = has_time ? "time" : rows.front()->metric;
   std::erase_if(rows, [&](const judge::Row* row) { return row->metric != metric; });
-  judge::Row alone = *rows.front();
-  alone.interval.reset();
+  // A change with no ratio holds a unit, which is users' text.
+  const judge::Row& first = *rows.front();
+  const std::string change = rows.size() > 1                            ? changes_text(rows)
+                             : first.change && !is_decibels(first.unit) ? format_change(*first.change)
+                                                                        : quote(change_text(first));
   return fmt::format("{}, {}{}, {}in {}", cases_text(group.rows, quote), has_time ? "" : quote(metric) + " ",
-                     rows.size() == 1 ? change_text(alone) : changes_text(rows),
-                     group.cause->is_edited ? "" : "mostly ", function);
+                     change, group.cause->is_edited ? "" : "mostly ", function);
 }
 
 std::string cause_details(const judge::Cause& cause, const Quote& quote) {
@@ -154,15 +172,8 @@ std::string cause_details(const judge::Cause& cause, const Quote& quote) {
   if (!cause.is_edited) sentences.emplace_back("No edited function carries the change.");
   if (!callees.empty()) sentences.push_back(fmt::format("Carried by {}.", join(callees, ", ")));
   for (const std::string& finding :
-       std::span(cause.findings).first(std::min(kMostDetails, cause.findings.size()))) {
-    // A verdict file may come from a fork, so only plain words and figures stay outside the quotes.
-    const std::vector<std::string> parts = split(shorten(finding, 300), '`');
-    std::string& sentence = sentences.emplace_back();
-    for (std::size_t index = 0; index < parts.size(); ++index)
-      sentence += index % 2 == 0 && is_plain_prose(parts[index])
-                      ? parts[index]
-                      : quote(brief_name(parts[index], kCalleeBytes));
-  }
+       std::span(cause.findings).first(std::min(kMostDetails, cause.findings.size())))
+    sentences.push_back(finding_text(finding, quote));
   return join(sentences, " ");
 }
 

@@ -32,8 +32,10 @@ class Adapter {
   [[nodiscard]] virtual CaseResult count(const PlannedCase& planned,
                                          const std::optional<fs::path>& profile_folder) const;
   // Leaves out what the harness cannot give. Throws CaseEnded.
-  [[nodiscard]] virtual overhead::Probed probe(const PlannedCase& planned,
-                                               const ProbeRequest& request) const = 0;
+  [[nodiscard]] virtual overhead::Probed probe(const PlannedCase& /*planned*/,
+                                               const ProbeRequest& /*request*/) const {
+    return {};
+  }
 };
 
 // An adapter whose cases the look can trace.

@@ -29,7 +29,9 @@ overhead::Probed Prober::probe(const PlannedCase& planned, const ProbeRequest& r
   if (catalog.adapter) return catalog.adapter->probe(planned, request);
   std::unique_ptr<Worker> worker = std::move(worker_);
   if (std::exchange(catalog_, &catalog) != &catalog || !worker) {
-    Command command = under_probe(planned.worker_command(), folder_.path());
+    // An earlier worker may have died, and left its records.
+    folder_.emplace();
+    Command command = under_probe(planned.worker_command(), folder_->path());
     // Python's own allocator would hide its objects from the count, and its hashes decide how its tables
     // grow.
     command.environment["PYTHONMALLOC"] = "malloc";
@@ -42,7 +44,7 @@ overhead::Probed Prober::probe(const PlannedCase& planned, const ProbeRequest& r
     return {};
   const JsonValue reply = worker->probe(request.time, request.with_heap);
   overhead::Probed probed =
-      overhead::take_probe_log(folder_.path(), catalog.command.folder, python_frames_in(reply));
+      overhead::take_probe_log(folder_->path(), catalog.command.folder, python_frames_in(reply));
   worker->finish();
   if (request.time > Seconds::zero() && catalog.pool && (!catalog.forks || worker->is_fresh())) {
     worker_ = std::move(worker);
@@ -52,9 +54,10 @@ overhead::Probed Prober::probe(const PlannedCase& planned, const ProbeRequest& r
   return probed;
 }
 
-overhead::Probed Prober::probe(const PlannedCommand& planned, const std::string& filter, Seconds time) {
+overhead::Probed probe_command(const PlannedCommand& planned, const std::string& filter, Seconds time) {
+  const TemporaryFolder folder;
   PlannedCommand probed = planned;
-  probed.command = under_probe(planned.command, folder_.path());
+  probed.command = under_probe(planned.command, folder.path());
   probed.command.environment[probe::kWholeVariable] = std::to_string(probe::kSampleTime);
   // Each process's addresses are named apart, which takes longer than a quick program does.
   constexpr int kMostRuns = 20;
@@ -64,7 +67,7 @@ overhead::Probed Prober::probe(const PlannedCommand& planned, const std::string&
       if (is_command_failure(result)) throw CaseEnded(result.status, result.reason);
     }
   }
-  return overhead::take_probe_log(folder_.path(), planned.command.folder);
+  return overhead::take_probe_log(folder.path(), planned.command.folder);
 }
 
 void count_allocations(const PlannedCase& planned, CaseResult& result) {

@@ -27,15 +27,16 @@ class Prober {
  public:
   // Gives nothing for a harness that cannot be probed. Throws CaseEnded and InputError.
   [[nodiscard]] overhead::Probed probe(const PlannedCase& planned, const ProbeRequest& request);
-  // Samples the whole of the command, again and again until `time` has passed. Throws CaseEnded.
-  [[nodiscard]] overhead::Probed probe(const PlannedCommand& planned, const std::string& filter,
-                                       Seconds time);
 
  private:
-  TemporaryFolder folder_;
+  std::optional<TemporaryFolder> folder_;
   const Catalog* catalog_ = nullptr;
   std::unique_ptr<Worker> worker_;
 };
+
+// Samples the whole of the command, again and again until `time` has passed. Throws CaseEnded.
+[[nodiscard]] overhead::Probed probe_command(const PlannedCommand& planned, const std::string& filter,
+                                             Seconds time);
 
 // Adds the metrics `allocations` and `peak_heap`. Throws CaseEnded and InputError.
 void count_allocations(const PlannedCase& planned, CaseResult& result);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <array>
 #include <cerrno>
+#include <mutex>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -28,6 +29,8 @@ constexpr Seconds kTimeToQuit{2};
 // A warning about the machine would otherwise be printed for every case.
 void warn_once(const std::string& message) {
   static std::set<std::string> said;
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   if (said.insert(message).second) warn(message);
 }
 

@@ -24,11 +24,12 @@ TEST(Trace, HasEachFunctionsOwnInstructions) {
   EXPECT_EQ(trace.instructions.at({"/bin/app", "loop"}), 120U);
   EXPECT_EQ(trace.instructions.at({"/bin/app", "mmap64"}), 7U);
   EXPECT_FALSE(trace.is_opaque);
-  EXPECT_EQ(trace.stalls, 0.0);
+  EXPECT_EQ(trace.stalls(), 0.0);
 }
 
 TEST(Trace, WeighsDataMissesAndWrongGuessesOnRequest) {
-  EXPECT_EQ(read_trace(kTracedLoop, {.simulates_stalls = true}).stalls, 10.0 * (1 + 2 + 5) + 100.0 * (3 + 4));
+  EXPECT_EQ(read_trace(kTracedLoop, {.simulates_stalls = true}).stalls(),
+            10.0 * (1 + 2 + 5) + 100.0 * (3 + 4));
 }
 
 TEST(Trace, IsOpaqueIfTheCaseMayWaitOrUsesThreads) {

@@ -27,9 +27,22 @@ struct Flow {
   double head = 0;
 };
 
-// Whether the frame is inside the function, which stands at `range` on the frame's side.
+// Whether the symbol of a frame that has no line is the function's. `function` is its name in the source.
+bool is_symbol_of(const Frame& frame, const std::string& function, const SourceRange& range) {
+  const std::string symbol = scoped_name(frame.name);
+  return (symbol == function || symbol.ends_with("::" + function)) && !range.file.ends_with(".py") &&
+         !any_glob_matches({"std::*", "benchmark::*", "pawl::*"}, symbol) &&
+         !any_glob_matches({"libc.so*", "libm.so*"}, frame.file);
+}
+
+// Whether the frame is inside the function, which stands at `range` on the frame's side. The two names are
+// bare.
 bool is_in(const Frame& frame, const std::string& frame_name, const std::string& name,
-           const SourceRange& range) {
+           const EditedFunction& edit, const SourceRange& range) {
+  // This test is quick, and settles nearly every pair.
+  if (!frame.name.starts_with("__pyx_") &&
+      (frame.line == 0 ? frame_name != name : frame.line < range.first || frame.line > range.last))
+    return false;
   const std::filesystem::path file = frame.file;
   const std::filesystem::path source = range.file;
   if (range.file.empty()) return false;
@@ -39,9 +52,9 @@ bool is_in(const Frame& frame, const std::string& frame_name, const std::string&
     return frame.name.ends_with(name) && frame.name.find(source.stem()) != npos &&
            std::string_view("_0123456789").find(frame.name[start - 1]) != npos;
   }
-  if (frame.line == 0) return frame_name == name;
+  if (frame.line == 0) return is_symbol_of(frame, edit.name, range);
   // An installed copy of a file has other folders before its name.
-  return file.filename() == source.filename() && frame.line >= range.first && frame.line <= range.last &&
+  return file.filename() == source.filename() &&
          (frame_name == name || file.parent_path().filename() == source.parent_path().filename());
 }
 
@@ -104,7 +117,8 @@ class FlowSums {
       if (frame.name == nameless_code_in(frame.file) && sole_edits.contains(module))
         holding.push_back(sole_edits.at(module));
       for (std::size_t edit = 0; edit < edits_.size(); ++edit) {
-        if (is_in(frame, frame_name, names[edit], edits_[edit].*range_of)) holding.push_back(edit);
+        if (is_in(frame, frame_name, names[edit], edits_[edit], edits_[edit].*range_of))
+          holding.push_back(edit);
       }
     }
     return found;
@@ -184,10 +198,14 @@ std::optional<Cause> find_cause(const ProfiledSide& base, const ProfiledSide& he
 }
 
 std::string family_of(const CaseId& id) {
-  // A path, as in a command or in a test's id, has slashes that start no arguments.
-  std::string family = id.name.substr(0, id.name.find('/'));
-  return family.empty() || family.find_first_of(". ") != npos || id.name.find(".py") != npos ? id.name
-                                                                                             : family;
+  // A part with a figure, or with a name and a value, is an argument. Any other names a fixture's case or a
+  // file.
+  std::vector<std::string> parts = split(id.name, '/');
+  const auto is_argument = [](const std::string& part) {
+    return parse_number(part.substr(part.find_last_of(":=") + 1)).has_value();
+  };
+  parts.erase(std::find_if(parts.begin() + 1, parts.end(), is_argument), parts.end());
+  return join(parts, "/");
 }
 
 }  // namespace pawl::judge

@@ -185,7 +185,8 @@ std::string exact_text(const Block& function) {
   std::string text;
   for (const Statement& statement : function.statements) {
     // In Python an indent decides what a loop holds.
-    if (is_python(function.range.file)) text += std::string(statement.indent - function.indent + 1, ' ');
+    if (is_python(function.range.file))
+      text += std::string(std::max(statement.indent, function.indent) - function.indent + 1, ' ');
     text += statement.exact;
   }
   return text;

@@ -13,14 +13,6 @@ bool is_name_letter(unsigned char letter) {
   return std::isalnum(letter) != 0 || letter == '_' || letter >= 0x80;
 }
 
-std::string scoped_name(std::string_view function) {
-  const std::string text =
-      without_type_arguments(replaced(std::string(function), "(anonymous namespace)::", ""));
-  // Go puts a method's receiver in brackets before its name.
-  const std::size_t receiver = text.find(").");
-  return name_before(text, std::min(text.find('(', receiver == npos ? 1 : receiver), text.size()));
-}
-
 std::string short_name(const std::string& function) {
   const std::string text = without_type_arguments(function);
   const bool is_of_cpp =
@@ -35,9 +27,11 @@ std::string without_type_arguments(std::string_view text) {
   std::string rest;
   int depth = 0;
   for (const char letter : text) {
-    const std::size_t sign = rest.rfind("operator");
+    // An operator's sign has at most three letters.
+    const std::string_view tail =
+        std::string_view(rest).substr(rest.size() - std::min<std::size_t>(rest.size(), 11));
     const bool is_operator =
-        depth == 0 && sign != npos && rest.find_first_not_of("<>=-[] ", sign + 8) == npos;
+        depth == 0 && tail.substr(0, tail.find_last_not_of("<>=-[] ") + 1).ends_with("operator");
     if (!is_operator && (letter == '<' || letter == '[')) ++depth;
     if (depth == 0) rest += letter;
     if (!is_operator && (letter == '>' || letter == ']') && depth > 0) --depth;
@@ -54,6 +48,14 @@ std::string name_before(const std::string& text, std::size_t end) {
   while (start > 0 && (is_name_letter(text[start - 1]) || text[start - 1] == ':' || text[start - 1] == '~'))
     --start;
   return text.substr(start, end - start);
+}
+
+std::string scoped_name(std::string_view function) {
+  const std::string text =
+      without_type_arguments(replaced(std::string(function), "(anonymous namespace)::", ""));
+  // Go puts a method's receiver in brackets before its name.
+  const std::size_t receiver = text.find(").");
+  return name_before(text, std::min(text.find('(', receiver == npos ? 1 : receiver), text.size()));
 }
 
 std::string bare_name(std::string_view function) {

@@ -14,6 +14,8 @@ namespace pawl::judge {
 // Returns the name that ends at `end`, with its scopes.
 [[nodiscard]] std::string name_before(const std::string& text, std::size_t end);
 
+// Returns "std::vector::at" for "int& std::vector<int>::at(size_t)".
+[[nodiscard]] std::string scoped_name(std::string_view function);
 // Returns "at" for "std::vector<int>::at(size_t) const", and for "Table.at".
 [[nodiscard]] std::string bare_name(std::string_view function);
 

@@ -250,3 +250,23 @@ def test_commits_link_to_the_origin(repository, environment, remote, page):
     repository.git("remote", "add", "origin", remote)
     with serving(repository.path, environment) as url:
         assert get(url, "overview")["commit_url"] == page
+
+
+def test_a_small_old_step_is_listed_but_leaves_the_branch_healthy(pawl, repository, outside):
+    def overview_after(commits):
+        for _ in range(commits):
+            head = repository.commit()
+        record(head, 1030)
+        pawl("dashboard", outside / "site")
+        return load(outside / "site", ["overview"])[0]
+
+    def record(commit, cost):
+        file = write_results(
+            outside / "run.json", {"work": cost}, "instructions", "count", commit=commit, branch="main"
+        )
+        pawl("record", file)
+
+    record(repository.commit(), 1000)
+    assert overview_after(1)["health"] == "regressed"
+    later = overview_after(60)
+    assert (later["health"], len(later["moves"]), later["views"]) == ("healthy", 1, ["series", "compare"])

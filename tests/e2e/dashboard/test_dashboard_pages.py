@@ -356,3 +356,34 @@ def test_a_spike_leaves_the_scale_unless_it_is_new(static):
     assert 102 < fitted([*usual, 9000, *usual])["max"] < 103
     assert fitted([*usual, 9000]) is None
     assert fitted([*usual, *[9000] * 20, *usual]) is None
+
+
+def test_a_backfilled_change_has_its_cause_and_each_series_its_own_entry(driver, pawl, repository, outside):
+    entries = [{"name": name, "worker": "bench.py", "measure": name} for name in ("time", "allocations")]
+    library = "def build():\n    return [str(number) for number in range(100)]\n"
+    repository.commit(
+        {
+            ".gitignore": "__pycache__\n",
+            "pawl.yml": json.dumps({"benchmarks": entries}),
+            "library.py": library,
+            "bench.py": "import pawl, library\n"
+            "@pawl.benchmark\ndef work(state):\n    state.measure(library.build)\n",
+        }
+    )
+    repository.commit({"library.py": library.replace("100", "400")})
+    pawl("backfill", "HEAD~1", "--budget", "1m", "--max-time", "20ms")
+    pawl("dashboard", outside / "site")
+
+    page = Page(driver, (outside / "site" / "index.html").as_uri())
+    page.open("compare")
+    assert page.texts("nav a:not([hidden])") == ["Overview", "Series", "Compare"]
+    assert not page.find("nav a[data-view=kernels]").is_displayed()
+    assert "In the edited function build at library.py:2" in page.text("#cause")
+    assert any(title.startswith("build: ") for title in page.texts(".flames g title"))
+    series = page.script("return pawlData.index()")["series"]
+    assert {each["metric"]: each["suite"] for each in series} == {
+        "time": "time",
+        "peak_memory": "time",
+        "allocations": "allocations",
+        "peak_heap": "allocations",
+    }

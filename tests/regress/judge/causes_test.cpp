@@ -204,6 +204,20 @@ TEST(Cause, TheOnlyEditOfAStrippedExtensionStandsForIt) {
   EXPECT_FALSE(find_cause({stacks, 1}, {stacks, 2}, edits).value().is_edited);
 }
 
+TEST(Cause, ANamesakeInAnotherScopeIsNotBlamed) {
+  for (const char* edited : {"Logger::Run", "Run"})
+    EXPECT_FALSE(
+        cause_of({{"benchmark::Instance::Run work", 1}}, {{"benchmark::Instance::Run work", 2}}, {edited})
+            .is_edited);
+}
+
+TEST(Cause, AFamilyEndsBeforeTheArguments) {
+  for (const auto& [name, family] : TextMap{{"BM_Sort/64/real_time", "BM_Sort"},
+                                            {"Map/Insert/threads:2", "Map/Insert"},
+                                            {"./build/bench", "./build/bench"}})
+    EXPECT_EQ(family_of({name}), family);
+}
+
 TEST(Cause, FlamesAreSharesOfTheBaseWithoutTheHarness) {
   const Stacks base = stacks_from({{"start main run case old", 30}, {"start main run case kept", 30}});
   const Stacks head = stacks_from({{"start main run case new", 2}, {"start main run case kept", 1}});

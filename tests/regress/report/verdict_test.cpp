@@ -42,6 +42,32 @@ judge::Verdict verdict_of(std::vector<judge::Row> rows) {
   return {.base = {std::string(40, 'a'), "main"}, .head = {std::string(40, 'b')}, .rows = std::move(rows)};
 }
 
+TEST(Wording, APrintedIntervalNeverSeemsToContradictItsVerdict) {
+  const auto text = [](double change, double low, double high) {
+    return change_text({.change = change, .interval = {{low, high}}, .tolerance = 0.02});
+  };
+  EXPECT_EQ(text(0.122, 0.102, 0.142), "+12.2% ±2.0%");
+  // As "±3.2%", this would reach below zero.
+  EXPECT_EQ(text(0.03, 0.002, 0.066), "+3.0% [+0.20%, +6.6%]");
+  // As "±1.5%", this would pass the tolerance, which it stays within.
+  EXPECT_EQ(text(0.007, -0.01, 0.0199), "+0.70% [-1.0%, +2.0%]");
+  // Rounded to "+2.0%", this end would seem to be within it.
+  EXPECT_EQ(text(0.0, -0.005, 0.0203), "0.0% [-0.50%, +2.03%]");
+}
+
+TEST(Comment, ACauseFromAForksFileStaysText) {
+  judge::Row row = judged("parse", judge::RowVerdict::regressed, 0, 1);
+  row.unit = "[a](https://a.invalid) @team";
+  row.cause = {"@team", "a).md", 1, true, {{"@team", 1}}, {"www.``a.``invalid", "See GH-1.", "@team `f`."}};
+  bool is_code = false;
+  std::string outside;
+  for (const char letter : replaced(comment_body(verdict_of({row})), "``", "")) {
+    is_code = is_code != (letter == '`');
+    if (!is_code) outside += letter;
+  }
+  for (const char* live : {"@team", "invalid", "GH-1"}) EXPECT_THAT(outside, Not(HasSubstr(live)));
+}
+
 judge::Verdict mixed_verdict() {
   judge::Row slower = judged("softmax", judge::RowVerdict::regressed, 4.1e6, 4.6e6);
   slower.id.params = {{"dtype", "bf16"}};

@@ -259,7 +259,7 @@ TEST(ExternalAddress, AMalformedUrlIsNeverQuoted) {
 TEST(Migrations, AreNumberedWithoutGapsAndNeverEdited) {
   const std::vector<std::string> released{"738039b28d9b72f2", "15e8f57b6b5254f8", "e5904120bd1801c7",
                                           "460a847f37f940b9", "3de69dcbc5fb3796", "44b4e40cc293c85d",
-                                          "d098589320ee41d8"};
+                                          "d098589320ee41d8", "c976f537d83fdce4"};
   const std::vector<Migration>& migrations = built_in_migrations();
   ASSERT_EQ(migrations.size(), released.size());
   for (std::size_t i = 0; i < migrations.size(); ++i) {
