@@ -215,11 +215,12 @@ async function rowDetail({ base, head }, row) {
     row.cause && causeParts(row.cause),
     sampled || costs.length > 0
       ? h("div", "grid", sampled && samplesChart(samples, row.unit), costs.length > 0 && costsTable(costs, row))
-      : !row.cause && h(
-          "p",
-          "muted",
-          "These runs have no samples and no breakdown for this row",
-          pawlData.live ? "." : ", or the site left them out to stay small.",
-        ),
+      : !row.cause &&
+          h(
+            "p",
+            "muted",
+            "These runs have no samples and no breakdown for this row",
+            pawlData.live ? "." : ", or the site left them out to stay small.",
+          ),
   );
 }

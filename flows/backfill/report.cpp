@@ -25,6 +25,8 @@ report::Table changes_table(const Backfill& backfill, bool is_for_people) {
     if (!rows.empty()) groups.push_back({.rows = rows});
     for (const report::CauseGroup& group : groups) {
       const judge::Cause cause = group.cause == nullptr ? judge::Cause() : *group.cause;
+      const std::string function = (cause.is_edited || cause.function.empty() ? "" : "mostly ") +
+                                   report::brief_name(cause.function, kTextBytes);
       const std::string subject =
           change.commits == 1 ? change.subject : fmt::format("one of {} commits", change.commits);
       report::add_row(
@@ -33,7 +35,7 @@ report::Table changes_table(const Backfill& backfill, bool is_for_people) {
            {"cases", report::cases_text(group.rows, [](std::string_view text) { return std::string(text); })},
            {"metric", report::metrics_text(group.rows)},
            {"change", report::changes_text(group.rows)},
-           {"function", is_for_people ? report::brief_name(cause.function, kTextBytes) : cause.function},
+           {"function", is_for_people ? function : cause.function},
            {"place", report::cause_place(cause)},
            {"subject", is_for_people ? shorten(subject, kTextBytes) : subject}});
     }

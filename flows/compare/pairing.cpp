@@ -32,7 +32,8 @@ RoundKind round_kind_of(const judge::Row& row, judge::Scrutiny scrutiny, const R
                             head.command->kind == runner::CommandKind::counted;
     return is_counted ? RoundKind::readings : RoundKind::commands;
   }
-  if (base.planned == nullptr || head.planned == nullptr || head.planned->measure != Measure::time)
+  if (base.planned == nullptr || head.planned == nullptr ||
+      measure_of(row.metric).value_or(Measure::time) != Measure::time)
     return RoundKind::readings;
   if (base.planned->catalog->adapter && head.planned->catalog->adapter) return RoundKind::adapted;
   const bool are_workers = !base.planned->catalog->adapter && !head.planned->catalog->adapter;

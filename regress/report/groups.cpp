@@ -104,8 +104,9 @@ Lines lines_by_family(const RowList& rows) {
          key.push_back(row.note);
          return key;
        })) {
-    // A row with functions keeps its line, as they are shown below it.
-    const bool is_gathered = family.size() > judge::kMostRowsListed && family.front()->functions.empty();
+    // A row keeps its line if it has functions, which are shown below it, or no change to sum up.
+    const bool is_gathered =
+        family.size() > judge::kMostRowsListed && family.front()->functions.empty() && family.front()->change;
     for (RowList& line : is_gathered ? Lines{family} : line_for_each(family))
       line_of_first[line.front()] = line;
   }

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <regex>
+
 #include "core/text/text.h"
 #include "regress/report/comment.h"
 #include "regress/report/explanations.h"
@@ -59,12 +61,9 @@ TEST(Comment, ACauseFromAForksFileStaysText) {
   judge::Row row = judged("parse", judge::RowVerdict::regressed, 0, 1);
   row.unit = "[a](https://a.invalid) @team";
   row.cause = {"@team", "a).md", 1, true, {{"@team", 1}}, {"www.``a.``invalid", "See GH-1.", "@team `f`."}};
-  bool is_code = false;
-  std::string outside;
-  for (const char letter : replaced(comment_body(verdict_of({row})), "``", "")) {
-    is_code = is_code != (letter == '`');
-    if (!is_code) outside += letter;
-  }
+  const std::string outside =
+      std::regex_replace(comment_body(verdict_of({row})), std::regex("(`+)[^`].*?[^`]\\1(?!`)"), "");
+  EXPECT_THAT(outside, HasSubstr("Carried by  (100%)."));
   for (const char* live : {"@team", "invalid", "GH-1"}) EXPECT_THAT(outside, Not(HasSubstr(live)));
 }
 
@@ -225,15 +224,15 @@ TEST(VerdictTable, UsersTextCannotStartAWorkflowCommand) {
 TEST(VerdictCsv, HasRawNumbers) {
   EXPECT_EQ(render_verdict(verdict_of({judged("a", judge::RowVerdict::regressed, 4e6, 5e6)}), Format::csv),
             "name,params,version,hardware,metric,unit,better,base,head,change,interval_low,interval_high,"
-            "tolerance,evidence,verdict,blocks,ignored,note,detectable,suite,functions\n"
-            "a,{},1,xeon-2c,time,ns,lower,4000000,5000000,0.25,,,0.05,tolerance,regressed,true,false,,,,\n");
+            "tolerance,evidence,verdict,blocks,ignored,note,detectable,suite,functions,cause\n"
+            "a,{},1,xeon-2c,time,ns,lower,4000000,5000000,0.25,,,0.05,tolerance,regressed,true,false,,,,,\n");
 }
 
 TEST(VerdictCsv, HasTheDetectableChangeAndTheFunctions) {
   EXPECT_THAT(
       render_verdict(explained_verdict(), Format::csv),
-      testing::AllOf(HasSubstr(",0.0612,,\n"),
-                     HasSubstr("\"check(int) +1,600 src/check.h:12 (new); memcpy -100 libc.so.6\"\n")));
+      testing::AllOf(HasSubstr(",0.0612,,,\n"),
+                     HasSubstr("\"check(int) +1,600 src/check.h:12 (new); memcpy -100 libc.so.6\",\n")));
 }
 
 TEST(Wording, ALopsidedIntervalShowsItsEnds) {
@@ -301,6 +300,8 @@ TEST(Wording, SqnrIsInDecibels) {
 TEST(Comment, OpensWithTheVerdictAndFoldsTheRest) {
   const judge::Verdict verdict = verdict_of({judged("small", judge::RowVerdict::inconclusive, 100, 104),
                                              judged("large", judge::RowVerdict::inconclusive, 100, 106)});
+  const std::string short_header =
+      "\n| verdict | case | metric | base | head | change |\n| --- | --- | --- | --: | --: | --: |\n";
   const std::string header =
       "\n| verdict | case | metric | base | head | change | tolerance | evidence |\n"
       "| --- | --- | --- | --: | --: | --: | --: | --- |\n";
@@ -309,7 +310,7 @@ TEST(Comment, OpensWithTheVerdictAndFoldsTheRest) {
       "<!-- pawl:verdict -->\n"
       "✅ **Performance check passed: 2 inconclusive; no case is more than 6.0% slower in these readings** · "
       "`aaaaaaa` (`main`) → `bbbbbbb` on `xeon-2c`\n" +
-          header + "| inconclusive | `large` | `time` | 100 ns | 106 ns | +6.0% | 5% | tolerance |\n" +
+          short_header + "| inconclusive | `large` | `time` | 100 ns | 106 ns | +6.0% |\n" +
           "\n<details>\n<summary>1 inconclusive</summary>\n" + header +
           "| inconclusive | `small` | `time` | 100 ns | 104 ns | +4.0% | 5% | tolerance |\n\n</details>\n" +
           "\n<!-- pawl:commit " + verdict.head.commit + " -->\n");
@@ -320,8 +321,8 @@ TEST(Comment, ExplainsAboveTheFold) {
   std::size_t at = 0;
   for (const char* part : {"| ❌ **improved** | `win` |", "| +1,600 | `check(int)` | `src/check.h:12 (new)` |",
                            "\n```yaml\n- {case: dot, up_to: 2500}\n```\n", "these do not block**",
-                           "| flaky | `flips` | `status` | `failed in 3 of 10 runs` |",
-                           "- `quick: time -28.2%", "<details>", "| +3.0% ±4.0% | 5% | 6.1% | paired |"}) {
+                           "| flaky | `flips` | `status` | `failed in 3 of 10 runs` |", "<details>",
+                           "| +3.0% ±4.0% | 5% | 6.1% | paired |", "- `quick: time -28.2%"}) {
     at = body.find(part, at);
     ASSERT_NE(at, std::string::npos) << part << "\n" << body;
   }
