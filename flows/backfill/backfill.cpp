@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "core/io/log.h"
 #include "core/text/text.h"
@@ -117,9 +118,13 @@ class Backfiller {
     const Seconds share = std::max(kLeastPairing, request_.budget.value_or(Seconds()) / 10);
     project.budget =
         std::min(project.budget, step.is_rough ? kRoughPairing * std::ssize(step.series) : share);
-    judge::Verdict verdict = verdict_on_wanted(project, *base, *head->built, request);
-    journal_.keep_comparison(question_of(step), verdict);
+    judge::Verdict verdict = compare_commits(project, *base, *head->built, request);
+    for (judge::Row& row : verdict.rows) {
+      if (row.is_noisy && !row.is_paired()) row.verdict = judge::RowVerdict::inconclusive;
+    }
     if (step.parent) past_.store_verdict(verdict);
+    std::erase_if(verdict.rows, std::not_fn(request.wanted));
+    journal_.keep_comparison(question_of(step), verdict);
     return verdict;
   }
 
@@ -154,7 +159,11 @@ class Backfiller {
 
   void add_change(const SurveyStep& step, const judge::Verdict& verdict) {
     for (const judge::Row* row : report::worst_first(verdict)) {
-      if (row->verdict != judge::RowVerdict::regressed && row->verdict != judge::RowVerdict::improved)
+      // The search has seen a large move too, so it is reported even if these rounds were too few to prove
+      // it.
+      const bool is_large = row->is_paired() && std::abs(std::log1p(row->change.value_or(0))) >= kLargeMove;
+      if (row->verdict != judge::RowVerdict::regressed && row->verdict != judge::RowVerdict::improved &&
+          !is_large)
         continue;
       FoundChange& change = change_between(step.parent.value_or(0), step.commit);
       if (change.rows.empty()) inform(fmt::format("backfill: found a change at {}", short_commit(change.to)));

@@ -10,8 +10,7 @@ namespace {
 constexpr std::size_t kMostSeriesOfStep = 12;
 // A round or two give no useful interval, but are seldom wrong by this much. That will do for a large move,
 // as the commit that the search ends at is confirmed anyway.
-constexpr double kRoughReach = 0.1;
-constexpr double kLargeMove = 3 * kRoughReach;
+constexpr double kRoughReach = kLargeMove / 3;
 
 // Returns the commit between the two that is nearest to their middle and `fits`.
 template <typename Fits>

@@ -11,6 +11,8 @@
 
 namespace pawl::flows {
 
+inline constexpr double kLargeMove = 0.3;  // This is the logarithm of a ratio.
+
 // A series' value at a commit, as the logarithm of its ratio to the value at the commit that was measured
 // first, which is the newest unless that does not build.
 struct Level {

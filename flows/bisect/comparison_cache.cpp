@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "core/io/log.h"
@@ -122,7 +123,8 @@ std::optional<judge::Verdict> ComparisonCache::compare(const std::string& base, 
   };
   CompareRequest request{options_, judge_options(project_), is_wanted};
   if (project_.repository->first_parent(head) != base) request.explained = Explained::none;
-  judge::Verdict verdict = verdict_on_wanted(project_, *base_side, *head_side->built, request);
+  judge::Verdict verdict = compare_commits(project_, *base_side, *head_side->built, request);
+  std::erase_if(verdict.rows, std::not_fn(is_wanted));
   journal_.keep_comparison(question, verdict);
   return verdict;
 }

@@ -1,7 +1,6 @@
 #include "flows/compare/journal.h"
 
 #include <fmt/core.h>
-#include <functional>
 
 #include "core/io/log.h"
 #include "core/text/text.h"
@@ -60,14 +59,13 @@ std::pair<std::string, std::string> ends_of_range(const Repository& repository, 
   throw InputError(fmt::format("'{}' does not come before '{}'; {}", older, newer, remedy));
 }
 
-judge::Verdict verdict_on_wanted(const Project& project, BaseSide& base, BuiltSide& head,
-                                 const CompareRequest& request) {
+judge::Verdict compare_commits(const Project& project, BaseSide& base, BuiltSide& head,
+                               const CompareRequest& request) {
   judge::Verdict verdict = compare_sides(project, base, head, request).verdict();
   for (const judge::Doubt& doubt : std::exchange(verdict.doubts, {})) {
     if (doubt.kind == DoubtKind::sides) throw Error(ExitStatus::undecided, doubt.cause + " " + doubt.remedy);
     if (doubt.kind == DoubtKind::budget) verdict.notes.push_back(doubt.cause + " " + doubt.remedy);
   }
-  std::erase_if(verdict.rows, std::not_fn(request.wanted));
   verdict.base = {base.commit};
   verdict.head = {head.commit};
   return verdict;

@@ -18,10 +18,9 @@ void require_history_to_measure(const Project& project);
                                                                 const std::string& older,
                                                                 const std::string& newer);
 
-// Returns the verdict on the rows that the request wants. Throws an Error with the status `undecided` if the
-// two sides share code.
-[[nodiscard]] judge::Verdict verdict_on_wanted(const Project& project, BaseSide& base, BuiltSide& head,
-                                               const CompareRequest& request);
+// The verdict has no doubts. Throws an Error with the status `undecided` if the two sides share code.
+[[nodiscard]] judge::Verdict compare_commits(const Project& project, BaseSide& base, BuiltSide& head,
+                                             const CompareRequest& request);
 
 class Journal {
  public:

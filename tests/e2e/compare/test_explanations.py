@@ -44,7 +44,11 @@ def test_the_function_that_gained_is_named_with_its_file_and_line(pawl, reposito
         assert costliest["file"] == "dot.h"
 
     (comment,) = github.comments(7)
-    for report in (done.stdout, comment["body"].partition("<details")[0]):
-        wanted = ("count_below(", f"dot.h:{line}", f"+{gained['head']:,}")
-        assert any(all(text in shown for text in wanted) for shown in report.splitlines()), report
-        assert "Geometric mean" in report
+    shown, _, folded = comment["body"].replace("`", "").partition("<details")
+    call = 1 + changed[: changed.index("return sum +")].count("\n")
+    for report in (done.stdout, shown):
+        assert f" at dot.h:{call}" in report
+        assert "Carried by count_below (100%)." in report
+    wanted = ("count_below(", f"dot.h:{line}", f"+{gained['head']:,}")
+    assert any(all(text in row for text in wanted) for row in folded.splitlines()), folded
+    assert "Geometric mean" in folded

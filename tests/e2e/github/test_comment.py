@@ -104,7 +104,7 @@ def test_ten_thousand_cases_fit_with_the_worst_first(comment, github, regression
     page = Page(body)
     shown = [r for table in range(len(page.tables)) for r in page.rows(table)]
     assert shown[0]["case"] == "ядро_9999"
-    assert all(r["tolerance"] == "5%" for r in shown)
+    assert all(r["change"].endswith("%") for r in shown)
     assert len(shown) + sum(map(int, re.findall(r"room: (\d+) rows", page.prose))) == 10_000
 
 
@@ -123,7 +123,9 @@ def test_ten_thousand_explained_cases_leave_room_for_every_section(comment, gith
     assert page.rows(1)[0] == {"instructions": "+89", "function": "f0", "costliest line": "a.cpp:7"}
     (block,) = (code for code in page.code if code.startswith("- k9997\n"))
     assert len(block.splitlines()) + int(re.search(r"(\d+) more lines", page.prose)[1]) == 5000
-    assert all(text in body.partition("<details")[0] for text in ("| flaky | `k9999`", "time +50.0%"))
+    shown, _, folded = body.partition("<details")
+    assert "| flaky | `k9999`" in shown
+    assert "time +50.0%" in folded
 
 
 def awkward_texts(number):
@@ -164,7 +166,7 @@ def test_names_are_shown_in_full_and_stay_text(comment):
         batch = names[start : start + 300]
         page = Page(comment([row(name, 0.5) for name in batch], "--dry-run").stdout)
         assert_is_only_text(page)
-        assert [(r["case"], r["tolerance"]) for r in page.rows(0)] == [(as_shown(n), "5%") for n in batch]
+        assert [(r["case"], r["change"]) for r in page.rows(0)] == [(as_shown(n), "+50.0%") for n in batch]
 
 
 def test_explanations_stay_text(comment):
