@@ -2,13 +2,12 @@
 """How long pawl takes to pass an innocent change to a PyTorch library, and how often it catches 5% more work.
 
 The innocent change adds a function that nothing calls, and all 20 cases are judged, from empty compile
-caches. A trial of more work makes the batch of 20 sequences one of 21, and selects one part at one length,
+caches. A trial of more work makes the batch of 20 sequences one of 21, and selects one part at 64 tokens,
 eager and compiled. The `python3` on the PATH must have PyTorch and Transformers.
 """
 
 import argparse
 import functools
-import itertools
 import shutil
 import statistics
 from pathlib import Path
@@ -16,11 +15,8 @@ from pathlib import Path
 from trials import MACHINES, ROOT, Log, Pawl, Record, on_machine, print_row
 
 SOURCES = Path(__file__).with_suffix("")
-# The norm is left out, as most of its time goes into calling its operators, whatever the batch.
-SELECTIONS = [
-    f"llama[*part={part},tokens={tokens}]"
-    for tokens, part in itertools.product([16, 64], ["mlp", "attention", "layer", "model"])
-]
+# In the norm, and in short sequences, much of the time goes into calling the operators, whatever the batch.
+SELECTIONS = [f"llama[*part={part},tokens=64]" for part in ["mlp", "attention", "layer", "model"]]
 
 
 def commit_sources(pawl: Pawl, library: str) -> None:

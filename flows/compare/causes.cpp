@@ -87,22 +87,28 @@ class CauseFinder {
         allowance_(allowance),
         edits_(edits_between(base, head)) {}
 
+  // Whether the first readings hold the row's stacks, so that its cause takes no time. Callgrind's stacks of
+  // a Python case show only the interpreter.
+  [[nodiscard]] bool has_own_stacks(const judge::Row& row) const {
+    const std::optional<Runnable> head = runnables_[kHead].of_metric(row.id, row.metric);
+    const bool is_of_python = head && head->planned != nullptr && head->planned->catalog->traces_itself;
+    return !(is_of_python && row.metric == "instructions") &&
+           counted_stacks(*sides_[kBase], row) != nullptr && counted_stacks(*sides_[kHead], row) != nullptr;
+  }
+
   // `with_findings` asks for the allocations and the simulation too.
   [[nodiscard]] std::optional<judge::Cause> explain(const Family& family, const judge::Row& row,
                                                     bool with_findings) {
     const std::optional<Runnable> base = runnables_[kBase].of_metric(row.id, row.metric);
     const std::optional<Runnable> head = runnables_[kHead].of_metric(row.id, row.metric);
     if (!base || !head || (base->planned == nullptr) != (head->planned == nullptr)) return std::nullopt;
-    const Stacks* before = counted_stacks(*sides_[kBase], row);
-    const Stacks* after = counted_stacks(*sides_[kHead], row);
-    // Callgrind sees only the interpreter of a Python case.
-    const bool is_python_count =
-        row.metric == "instructions" && head->planned != nullptr && head->planned->catalog->traces_itself;
-    if (before != nullptr && after != nullptr && !is_python_count)
-      return cause_in({*before, *row.base}, {*after, *row.head});
+    if (has_own_stacks(row))
+      return cause_in({*counted_stacks(*sides_[kBase], row), *row.base},
+                      {*counted_stacks(*sides_[kHead], row), *row.head});
     if (head->planned == nullptr)
       return row.metric == "time" ? explain_command(family, row, {*base, *head}) : std::nullopt;
-    if (row.metric == "time" || is_python_count) return explain_time(row, {*base, *head}, with_findings);
+    if (row.metric == "time" || row.metric == "instructions")
+      return explain_time(row, {*base, *head}, with_findings);
     if (row.metric != "peak_memory") return std::nullopt;
     const auto probed = probe({*base, *head}, {.with_heap = true});
     if (!probed[kBase].heap || !probed[kHead].heap ||
@@ -288,9 +294,11 @@ judge::Causes find_causes(const BuiltSide& base, const BuiltSide& head,
        std::ranges::any_of(families, [&](const FamilySearch& family) { return family.wants(turn); });
        ++turn) {
     for (FamilySearch& family : families) {
-      if (!family.wants(turn) || !has_time()) continue;
+      if (!family.wants(turn)) continue;
       const judge::Row& row = *family.rows[turn];
-      ++attempts;
+      const bool is_free = finder->has_own_stacks(row);
+      if (!is_free && !has_time()) continue;
+      attempts += is_free ? 0 : 1;
       try_to_explain(row.id.label(), [&] {
         const bool is_shown = causes.size() < kMostFlameGraphs;
         std::optional<judge::Cause> cause = finder->explain(family.rows, row, turn == 0 && is_shown);

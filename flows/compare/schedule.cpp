@@ -22,7 +22,9 @@ Turn turn_of(const PairingState& state, bool has_time, bool has_regression, cons
   if (state.rounds == 0) return Turn::first_round;
   // A row at its tolerance could take the whole budget, although another has already shown the regression.
   constexpr double kBudgetsBesideRegression = 3;
+  constexpr std::size_t kRoundsBesideRegression = 25;
   if (has_regression && state.need == judge::Need::decision && !state.is_unproven &&
+      state.rounds >= kRoundsBesideRegression &&
       state.spent > kBudgetsBesideRegression * budget.per_case * static_cast<double>(state.rows))
     return Turn::none;
   if (state.need != judge::Need::precision) return state.rounds < kMostRounds ? Turn::doubt : Turn::none;

@@ -18,6 +18,7 @@ TEST(Schedule, BesideARegressionARowWithinTheMarginGetsOnlyAFewCaseBudgets) {
   EXPECT_EQ(next_to_pair({regressed, open}, kBudget), 1);
   regressed.has_regressed = true;
   EXPECT_EQ(next_to_pair({regressed, open}, kBudget), std::nullopt);
+  EXPECT_EQ(next_to_pair({regressed, after(10, 4)}, kBudget), 1);
   open.is_unproven = true;
   EXPECT_EQ(next_to_pair({regressed, open}, kBudget), 1);
 }
