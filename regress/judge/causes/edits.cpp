@@ -4,6 +4,7 @@
 #include <cctype>
 #include <map>
 #include <ranges>
+#include <utility>
 
 #include "core/text/text.h"
 #include "regress/judge/causes/names.h"
@@ -162,7 +163,8 @@ void add_functions(const std::string& file, const std::string& text, std::vector
     if (!name.empty()) {
       const std::string scope = open.empty() ? "" : open.back().name + (in_python ? "." : "::");
       const int first = lead.empty() ? statement.first : lead.front().first;
-      open.push_back({scope + name, statement.indent, !function.empty(), {file, first}, std::move(lead)});
+      open.push_back(
+          {scope + name, statement.indent, !function.empty(), {file, first}, std::exchange(lead, {})});
     }
     if (name.empty() && !is_inside && leads_in(statement, in_python)) {
       lead.push_back(statement);

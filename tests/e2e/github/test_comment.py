@@ -161,7 +161,7 @@ def assert_is_only_text(page):
 
 
 def test_names_are_shown_in_full_and_stay_text(comment):
-    names = awkward_texts(1200)
+    names = list(dict.fromkeys(awkward_texts(1200)))
     for start in range(0, len(names), 300):
         batch = names[start : start + 300]
         page = Page(comment([row(name, 0.5) for name in batch], "--dry-run").stdout)
