@@ -9,6 +9,7 @@ namespace {
 
 // A part that costs less than this share of the whole is counted to its function, with no line or callee.
 constexpr double kLeastShareOfPart = 0.0002;
+constexpr std::size_t kDeepestCall = 200;
 
 struct GraphNode;
 
@@ -37,7 +38,8 @@ class Unfolder {
     for (const GraphPart& part : node.parts) {
       if (share * part.cost < least_) break;
       stack_.push_back(frame_of(node, *part.place));
-      if (part.callee == nullptr || part.callee->is_on_stack || part.callee->cost == 0) {
+      if (part.callee == nullptr || part.callee->is_on_stack || part.callee->cost == 0 ||
+          stack_.size() == kDeepestCall) {
         stacks.add(stack_, share * part.cost);
       } else {
         unfold(*part.callee, share * part.cost);
@@ -93,6 +95,8 @@ Stacks stacks_of(const SelfCosts& self_costs, const CallCosts& calls, const fs::
     }
   }
   for (auto& [function, node] : nodes) std::ranges::sort(node.parts, std::greater<>(), &GraphPart::cost);
+  // A damaged profile's calls may cost far more than its lines, and would unfold into endless stacks.
+  for (const auto& [function, node] : nodes) total = std::max(total, node.cost - node.cost_to_callers);
   Unfolder unfolder(root, total);
   for (auto& [function, node] : nodes) {
     if (const double uncalled = node.cost - node.cost_to_callers; uncalled > kLeastShareOfPart * total)
