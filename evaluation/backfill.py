@@ -9,7 +9,7 @@ import json
 import re
 from pathlib import Path
 
-from trials import ROOT, Pawl, print_row
+from trials import ROOT, open_project, print_row
 
 
 def main() -> None:
@@ -21,9 +21,7 @@ def main() -> None:
     parser.add_argument("--pawl", type=Path, default=ROOT / "build" / "bin" / "pawl")
     arguments = parser.parse_args()
 
-    pawl = Pawl(arguments.pawl, arguments.checkout.resolve())
-    if not (pawl.checkout / "pawl.yml").exists():
-        pawl.run("init")
+    pawl = open_project(arguments.pawl, arguments.checkout)
     done = pawl.run(
         "backfill", arguments.range, *arguments.selection, "--budget", arguments.budget, "--format", "json"
     )

@@ -12,7 +12,7 @@ import re
 import time
 from pathlib import Path
 
-from trials import ROOT, Log, Pawl, Record, print_row
+from trials import ROOT, Log, Pawl, Record, open_project, print_row
 
 
 def run_trial(pawl: Pawl, base: str, head: str, selection: str) -> Record:
@@ -42,9 +42,7 @@ def main() -> None:
     parser.add_argument("--pawl", type=Path, default=ROOT / "build" / "bin" / "pawl")
     arguments = parser.parse_args()
 
-    pawl = Pawl(arguments.pawl, arguments.checkout.resolve())
-    if not (pawl.checkout / "pawl.yml").exists():
-        pawl.run("init")
+    pawl = open_project(arguments.pawl, arguments.checkout)
     log = Log(arguments.work / f"causes-{pawl.checkout.name}.jsonl")
     print_row("base", "head", "worst change", "named first", "right", "job", "added by explaining")
     print_row(*["---"] * 7)

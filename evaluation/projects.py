@@ -13,7 +13,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from trials import MACHINES, ROOT, Log, Pawl, Record, on_machine, print_row
+from trials import MACHINES, ROOT, Log, Pawl, Record, on_machine, open_project, print_row
 
 
 def time_plain_run(pawl: Pawl, folder: str, command: str) -> Record:
@@ -57,9 +57,7 @@ def main() -> None:
     parser.add_argument("--pawl", type=Path, default=ROOT / "build" / "bin" / "pawl")
     arguments = parser.parse_args()
 
-    pawl = Pawl(arguments.pawl, arguments.checkout.resolve())
-    if not (pawl.checkout / "pawl.yml").exists():
-        pawl.run("init")
+    pawl = open_project(arguments.pawl, arguments.checkout)
     log = Log(arguments.work / f"project-{pawl.checkout.name}.jsonl")
     head = arguments.heads[0].partition("=")[0]
     first = log.get(f"{head} quiet", lambda: run_trial(pawl, arguments.base, head, "quiet"))

@@ -118,6 +118,14 @@ class Pawl:
         return timed_rows(json.loads(self.run("compare", *files, "--format", "json").stdout))
 
 
+def open_project(program: Path, checkout: Path) -> Pawl:
+    """A checkout without a pawl.yml gets the one that `pawl init` writes."""
+    pawl = Pawl(program, checkout.resolve())
+    if not (pawl.checkout / "pawl.yml").exists():
+        pawl.run("init")
+    return pawl
+
+
 def timed_rows(verdict: Record) -> list[Record]:
     kept = ("name", "params", "verdict", "change", "evidence")
     return [{key: row[key] for key in kept} for row in verdict["rows"] if row["metric"] == "time"]

@@ -131,8 +131,6 @@ class HistoryLoader {
   std::vector<judge::CaseHistory*> cases_;  // In the order of query_.cases.
 };
 
-// Keeps the baseline branch's runs. They come in order of time, and leave in git's order where git knows
-// them.
 // Runs of the baseline branch's mainline trade places among themselves, and the others stay where they are.
 void put_in_order_of_git(const Project& project, std::vector<Run>& runs) {
   std::map<std::string, std::size_t> distance;
