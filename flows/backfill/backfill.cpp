@@ -51,7 +51,7 @@ class Backfiller {
         commits_(std::move(commits)),
         past_(project, request.measuring, tip),
         journal_(project, "backfill",
-                 fmt::format("{}-{}", short_commit(commits_.front()), short_commit(commits_.back())),
+                 fmt::format("backfill/{}-{}", short_commit(commits_.front()), short_commit(commits_.back())),
                  request.measuring, {}, request.restart),
         survey_{commits_.size()} {}
 

@@ -64,8 +64,8 @@ ComparisonCache::ComparisonCache(const Project& project, const BisectRequest& re
       options_(request.measuring),
       good_(std::move(good)),
       bad_(std::move(bad)),
-      journal_(project, "bisection", short_commit(good_) + "-" + short_commit(bad_), request.measuring,
-               settings_of(project, request), request.restart) {
+      journal_(project, "bisection", "bisect/" + short_commit(good_) + "-" + short_commit(bad_),
+               request.measuring, settings_of(project, request), request.restart) {
   options_.request.shard.reset();
   options_.profile_folder.reset();
 }

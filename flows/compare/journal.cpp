@@ -71,10 +71,10 @@ judge::Verdict compare_commits(const Project& project, BaseSide& base, BuiltSide
   return verdict;
 }
 
-Journal::Journal(const Project& project, const std::string& job, const std::string& range,
+Journal::Journal(const Project& project, const std::string& job, const std::string& folder,
                  const MeasureOptions& options, std::vector<std::string> settings, bool restart) {
   settings.push_back(options_text(project, options));
-  folder_ = project.folder(fmt::format("{}/{}-{}", job, range, short_digest(settings)));
+  folder_ = project.folder(folder + "-" + short_digest(settings));
   lock_ = try_lock_file(folder_ / "lock");
   if (!lock_.is_open())
     throw EnvironmentError(fmt::format("another pawl is on this {}; wait for it, or stop it", job));

@@ -24,9 +24,9 @@ void require_history_to_measure(const Project& project);
 
 class Journal {
  public:
-  // Only a `job` of the same range, options and `settings` is resumed. Throws EnvironmentError if another
-  // process is on it.
-  Journal(const Project& project, const std::string& job, const std::string& range,
+  // Only a `job` with the same `folder`, options and `settings` is resumed. Throws EnvironmentError if
+  // another process is on it.
+  Journal(const Project& project, const std::string& job, const std::string& folder,
           const MeasureOptions& options, std::vector<std::string> settings, bool restart);
 
   // `question` holds any texts that tell this comparison from the job's others.

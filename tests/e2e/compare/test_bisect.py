@@ -189,7 +189,7 @@ def test_an_interrupted_bisection_resumes(history, pawl, tmp_path, environment, 
     assert commits[8][:7] in data(second)["notes"][0]
     assert ("resuming" in second.stderr) == (not flags)
     assert bool({commits[4], commits[8]} & set(builds(outside))) == bool(flags)
-    assert not list((tmp_path / ".pawl" / "bisection").iterdir())
+    assert not list((tmp_path / ".pawl" / "bisect").iterdir())
 
 
 def test_a_first_attempt_resumes_nothing(history, pawl):
