@@ -17,6 +17,7 @@ BUILD = ROOT / "build"
 NATIVE = [str(BUILD / "bin" / "pawl-benchmarks")]
 TORCH = [str(BUILD / "torch" / "bin" / "python3"), str(ROOT / "evaluation" / "torch_peer.py")]
 SAMPLE_NS = 20e6
+LONGEST_REPLY_SECONDS = 600
 
 SETTINGS = {
     "OMP_NUM_THREADS": str(len(os.sched_getaffinity(0))),
@@ -29,6 +30,14 @@ SETTINGS = {
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(1 << 40),
 }
+
+
+class CaseEnded(SystemExit):
+    """The worker failed or skipped a case, died, or did not answer. Unless it is caught, the script ends."""
+
+    def __init__(self, message: str, is_skip: bool = False) -> None:
+        super().__init__(message)
+        self.is_skip = is_skip
 
 
 class Worker:
@@ -44,14 +53,24 @@ class Worker:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    def kill(self) -> None:
+        """The next request starts another process."""
         if self.process:
             self.process.kill()
             self.process.wait()
+        self.process = None
+
+    def quit(self) -> int:
+        """Returns the worker's exit status."""
+        return self.send("quit").wait()
 
     def start(self) -> subprocess.Popen[bytes]:
         if not Path(self.command[0]).exists():
             sys.exit(f"{self.command[0]} is missing; run ./dev test and ./dev torch")
         ours, theirs = socket.socketpair()
+        ours.settimeout(LONGEST_REPLY_SECONDS)
         self.channel = ours.makefile("rw")
         with theirs:
             environment = self.environment | {"PAWL_WORKER_FD": str(theirs.fileno())}
@@ -59,14 +78,21 @@ class Worker:
                 self.command, env=environment, pass_fds=[theirs.fileno()], stdout=sys.stderr
             )
 
-    def ask(self, request: str, **fields: object) -> dict[str, Any]:
+    def send(self, request: str, **fields: object) -> subprocess.Popen[bytes]:
         self.process = self.process or self.start()
         self.process.send_signal(signal.SIGCONT)
         print(json.dumps({"pawl": 1, "request": request, **fields}), file=self.channel, flush=True)
-        reply: dict[str, Any] = json.loads(self.channel.readline() or '{"failed": "the worker ended"}')
-        self.process.send_signal(signal.SIGSTOP)
+        return self.process
+
+    def ask(self, request: str, **fields: object) -> dict[str, Any]:
+        try:
+            process = self.send(request, **fields)
+            reply: dict[str, Any] = json.loads(self.channel.readline() or '{"failed": "the worker ended"}')
+            process.send_signal(signal.SIGSTOP)
+        except OSError as error:
+            reply = {"failed": f"the worker did not answer: {error}"}
         if problem := reply.get("failed") or reply.get("skipped"):
-            sys.exit(f"{self.command[-1]}: {self.case}: {problem}")
+            raise CaseEnded(f"{Path(self.command[-1]).name}: {self.case}: {problem}", "skipped" in reply)
         return reply
 
     def prepare(self, name: str, params: Mapping[str, str]) -> float:
@@ -75,16 +101,16 @@ class Worker:
         self.ask("prepare", name=name, params=params, measure="time")
         error = self.ask("check")["metrics"]["error"]
         if error["value"] is None or not error["value"] <= error["bound"]:
-            sys.exit(f"{self.command[-1]}: {self.case}: the error {error['value']} exceeds {error['bound']}")
+            raise CaseEnded(f"{self.case}: the error {error['value']} exceeds {error['bound']}")
         return float(error["value"] / (error["bound"] or 1))
 
     def time(self, iterations: int) -> float:
         return float(self.ask("sample", iterations=iterations)["ns"]) / iterations
 
-    def iterations_for_a_sample(self) -> int:
+    def iterations_for(self, sample_ns: float) -> int:
         iterations = 1
-        while (time := self.time(iterations)) * iterations < SAMPLE_NS / 2:
-            iterations = min(10 * iterations, round(SAMPLE_NS / time))
+        while (time := self.time(iterations)) * iterations < sample_ns / 2:
+            iterations = min(10 * iterations, round(sample_ns / time))
         return iterations
 
 
@@ -110,9 +136,9 @@ class Timing:
         return statistics.median(ours / theirs for ours, theirs in zip(self.ns, other.ns, strict=True))
 
 
-def take_turns(sides: Mapping[str, Side], rounds: int) -> dict[str, Timing]:
+def take_turns(sides: Mapping[str, Side], rounds: int, sample_ns: float = SAMPLE_NS) -> dict[str, Timing]:
     errors = {label: side.worker.prepare(side.name, side.params) for label, side in sides.items()}
-    iterations = {label: side.worker.iterations_for_a_sample() for label, side in sides.items()}
+    iterations = {label: side.worker.iterations_for(sample_ns) for label, side in sides.items()}
     times: dict[str, list[float]] = {label: [] for label in sides}
     for number in range(rounds):
         for label in list(sides)[:: -1 if number % 2 else 1]:

@@ -143,10 +143,13 @@ class Log:
 
     def get(self, name: str, make: Callable[[], Record]) -> Record:
         if name not in self.records:
-            self.records[name] = make()
-            with self.file.open("a") as log:
-                print(json.dumps([name, self.records[name]]), file=log)
+            self.add(name, make())
         return self.records[name]
+
+    def add(self, name: str, record: Record) -> None:
+        self.records[name] = record
+        with self.file.open("a") as log:
+            print(json.dumps([name, record]), file=log)
 
 
 def print_row(*cells: object) -> None:

@@ -9,7 +9,7 @@ build_packages=(
 )
 test_packages=(
   curl git-lfs golang-go hyperfine libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev make nodejs openssl time
-  bash-completion dpkg-dev file fish zsh
+  bash-completion dpkg-dev file fish patchelf zsh
   python3-aiosmtpd python3-cmarkgfm python3-pytest python3-pytest-benchmark python3-yaml
   python3-dev python3-hatchling python3-pip python3-selenium python3-setuptools python3-venv python3-wheel
 )

@@ -46,8 +46,6 @@ if(PAWL_HAS_CUDA)
   add_subdirectory(gpu_timing)
 endif()
 
-add_subdirectory(${PROJECT_SOURCE_DIR}/evaluation/gpu_check gpu_check EXCLUDE_FROM_ALL)
-add_dependencies(unit_tests pawl-gpu-check)
 
 if(TARGET kernels_test)
   target_sources(kernels_test PRIVATE ${PROJECT_SOURCE_DIR}/examples/recipe/e5m2wo.cpp)

@@ -19,18 +19,19 @@ void run_kernel(const RowKernel& kernel, State& state) {
   gpu.require_memory(bytes);  // First, as the layout of an absurd shape is no use.
   const RowLayout layout = RowPlan::layout_for(kernel, problem);
   gpu.require_memory(bytes + static_cast<double>(layout.workspace_bytes));
-  state.require_memory(bytes + kernel_error_bytes(problem));
+  const std::size_t repeats = repeats_for(problem);
+  const kernels::Problem part{problem.dtype, problem.rows / repeats, problem.columns};
+  state.require_memory(2 * operand_bytes(kernel, part) + kernel_error_bytes(part));
 
   const Stream stream;
-  kernels::Workload host(kernel, problem);
-  const RowWorkload device(host, problem.dtype, stream);
+  kernels::Workload host(kernel, part);
+  const RowWorkload device(host, problem.dtype, stream, 0, repeats);
   const RowPlan plan(kernel, problem, layout);
   reset_device_peak();
 
   state.bytes(bytes);
   state.peak_memory(peak_device_bytes);
-  state.check([&] { return kernel_error(kernel, problem, device.results()); },
-              kernels::error_bound(problem.dtype));
+  state.check([&] { return device.error(kernel, part); }, kernels::error_bound(problem.dtype));
   gpu.measure(stream, [&] { plan.run(device.operands(), stream); });
 }
 

@@ -43,9 +43,10 @@ def bytes_moved(layer: str, backward: bool, size: int, rows: int, columns: int) 
     return 3 * matrix + 2 * weight if backward else 2 * matrix + weight
 
 
-def memory_needed(layer: str, backward: bool, size: int, elements: int) -> int:
-    """An upper bound, which eager's fp32 temporaries set."""
-    temporaries = (7 if backward else 3) if "norm" in layer else 0
+def memory_needed(state: State, layer: str, backward: bool, size: int, elements: int) -> int:
+    """An upper bound. The norms' fp32 temporaries set it, unless a GPU's compiler fuses them away."""
+    is_fused = state.params.get("mode") == "compiled" and state.text("device") != "cpu"
+    temporaries = (7 if backward else 3) if "norm" in layer and not is_fused else 0
     return elements * (size * (5 if backward else 3) + 4 * temporaries)
 
 
@@ -63,7 +64,7 @@ def run(state: State, kernel: str) -> None:
     backward = direction == "backward"
     dtype = devices.DTYPES[state.text("dtype")]
     rows, columns = state.shape("shape", 2)
-    device = support.begin(state, memory_needed(layer, backward, dtype.itemsize, rows * columns))
+    device = support.begin(state, memory_needed(state, layer, backward, dtype.itemsize, rows * columns))
 
     arguments = [torch.randn(rows, columns, dtype=dtype, device=device)]
     if "norm" in layer:

@@ -10,7 +10,8 @@ import torch
 from pawl.torch import accuracy
 
 EPSILON = 1e-6
-ELEMENTS_AT_ONCE = 1 << 20
+# A GPU would spend its time launching kernels on the smaller parts.
+ELEMENTS_AT_ONCE = {"cpu": 1 << 20, "cuda": 1 << 24}
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def kernel_error(
     output = results[0].detach().reshape(rows, -1)
     errors, squared_terms = [], 0.0
     dweight = torch.zeros(columns, dtype=torch.float64, device=x.device)
-    step = max(1, ELEMENTS_AT_ONCE // columns)
+    step = max(1, ELEMENTS_AT_ONCE[x.device.type] // columns)
     for part in (slice(start, start + step) for start in range(0, rows, step)):
         other = None if second is None else second.double() if second.is_floating_point() else second[part]
         expected = FORMULAS[layer](x[part].double(), other, None if seed is None else seed[part].double())

@@ -25,6 +25,9 @@ def begin(state: State, needed_bytes: float) -> torch.device:
     devices.require_memory(state, device, needed_bytes)
     if modes.mode_of(state) == "compiled" and device.type == "cpu" and not state.counting:
         require_vector_code(state)
+    # By default a GPU may add up the parts of a deep product in 16 bits, which the native operators never do.
+    torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
+    torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
     torch.manual_seed(0)
     return device
 
@@ -37,7 +40,13 @@ def one_pass(
 ) -> Callable[[], Sequence[torch.Tensor]]:
     """A warm iteration in the case's mode: the call, or with a `seed` only the gradients of the call."""
     leaves = [each.requires_grad_() for each in arguments if seed is not None and each.is_floating_point()]
-    function = modes.in_mode(state, function, arguments, fullgraph=True, dynamic=False)
+    function = modes.in_mode(
+        state, function, arguments, repeats_backward=seed is not None, fullgraph=True, dynamic=False
+    )
+    if modes.mode_of(state) == "compiled" and arguments[0].is_cuda:
+        # A CUDA graph would otherwise copy each argument into a buffer of its own, on every call.
+        for each in arguments:
+            torch._dynamo.mark_static_address(each)
     if seed is None:
         modes.warm_up(state, lambda: function(*arguments))
         return lambda: (function(*arguments),)

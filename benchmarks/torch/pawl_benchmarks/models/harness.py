@@ -90,7 +90,10 @@ def warm_call(request: Request, subject: Subject, use: Callable[[Any], object]) 
     if times_compiling:
         start_cold(state, request.device)
     start = time.perf_counter()
-    call = step.iteration(modes.in_mode(state, subject.module, subject.args, dynamic=False))
+    repeats_backward = state.params.get("pass") == "backward"
+    call = step.iteration(
+        modes.in_mode(state, subject.module, subject.args, repeats_backward=repeats_backward, dynamic=False)
+    )
     if times_compiling:
         use(call())
         wait_for(request.device)

@@ -17,13 +17,24 @@ def mode_of(state: State) -> str:
     return state.params.get("mode", "eager")
 
 
+def compile_mode_of(state: State, repeats_backward: bool) -> str:
+    """A backward pass that is repeated with no forward pass would record a new CUDA graph on every call."""
+    mode = state.params.get("compile_mode", "default")
+    return "max-autotune-no-cudagraphs" if repeats_backward and mode == "max-autotune" else mode
+
+
 def in_mode(
-    state: State, function: Callable[..., Any], example: Sequence[Any], **options: Any
+    state: State,
+    function: Callable[..., Any],
+    example: Sequence[Any],
+    *,
+    repeats_backward: bool = False,
+    **options: Any,
 ) -> Callable[..., Any]:
     """`options` are for torch.compile, which does its work in the first call."""
     if mode_of(state) == "compiled":
         compiler.configure(state.counting)
-        function = torch.compile(function, mode=state.params.get("compile_mode", "default"), **options)
+        function = torch.compile(function, mode=compile_mode_of(state, repeats_backward), **options)
     elif mode_of(state) == "jit":
         state._session.generated_code = lambda: None
         # PyTorch 2.16 has only the private name, which its own ONNX exporter uses.

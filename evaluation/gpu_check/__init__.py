@@ -1,0 +1,1 @@
+"""The stages of `./dev gpu-check`, which docs/kernels.md describes."""
