@@ -6,6 +6,7 @@
 
 #include "core/io/limits.h"
 #include "core/process/secrets.h"
+#include "core/results/gpu_key.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
 #include "core/text/yaml.h"
@@ -105,6 +106,7 @@ void add_benchmark_entry(const YamlValue& item, std::vector<BenchmarkEntry>& ent
 // An expectation for one hardware key holds for every key under the same alias.
 void add_expectation(const YamlValue& entry, Config& config) {
   Expectation expectation = Expectation::read(entry);
+  expectation.hardware = nominal_key(expectation.hardware);
   config.expectations.push_back(expectation);
   const std::string glob = expectation.hardware;
   std::set<std::string> fitting_names;

@@ -1,4 +1,5 @@
-// The `hardware_aliases` of pawl.yml: measured keys that count as one hardware.
+// The `hardware_aliases` of pawl.yml: measured keys that count as one hardware. The keys that drivers have
+// given one model of GPU count as one without an alias.
 #pragma once
 
 #include <string>

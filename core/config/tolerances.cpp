@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "core/results/gpu_hardware.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
 
 namespace pawl {
 namespace {
 
-constexpr double kDefaultPairedTolerance = 0.02;
+// A GPU repeats a time far more closely than a processor does.
+double default_paired_tolerance(const CaseId& id) { return cuda_index(id) ? 0.01 : 0.02; }
 
 double default_tolerance(const std::string& name, const Metric& metric) {
   if (metric.tolerance) return *metric.tolerance;
@@ -54,7 +56,7 @@ Policy policy_for(const std::vector<Rule>& rules, const CaseId& id, const std::s
     if (rule.better) policy.better = rule.better;
   }
   policy.tolerance = tolerance.value_or(default_tolerance(name, metric));
-  policy.paired_tolerance = paired_tolerance.value_or(tolerance.value_or(kDefaultPairedTolerance));
+  policy.paired_tolerance = paired_tolerance.value_or(tolerance.value_or(default_paired_tolerance(id)));
   return policy;
 }
 

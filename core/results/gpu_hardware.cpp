@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 #include <algorithm>
-#include <cctype>
-#include <cmath>
 #include <map>
 #include <utility>
 
@@ -18,16 +16,6 @@ constexpr const char* kWholeRunDetail = "part_of";
 std::string key_detail(std::size_t index) { return fmt::format("cuda:{}", index); }
 
 bool is_key_detail(const TextMap::value_type& detail) { return detail.first.starts_with("cuda:"); }
-
-std::string slug(const std::string& text) {
-  std::string spaced = lower(text);
-  std::replace_if(
-      spaced.begin(), spaced.end(),
-      [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, ' ');
-  std::vector<std::string> words = split(spaced, ' ');
-  std::erase_if(words, [](const std::string& word) { return word.empty() || word == "nvidia"; });
-  return join(words, "-");
-}
 
 void add_parts(Run run, std::vector<Run>& parts) {
   const TextMap details = run.hardware.details;
@@ -72,14 +60,6 @@ std::optional<std::size_t> cuda_index(std::string_view device) {
 std::optional<std::size_t> cuda_index(const CaseId& id) {
   const auto device = id.params.find("device");
   return device == id.params.end() ? std::nullopt : cuda_index(device->second);
-}
-
-std::string GpuIdentity::key() const {
-  // The size is rounded up, as each driver keeps back a different part of the last gibibyte.
-  const double gibibytes = std::ceil(memory_bytes / 0x1p30);
-  // The driver appends a slice to the model's name, where NVML does not.
-  const std::string board = mig.empty() ? model : model.substr(0, model.find(" MIG "));
-  return fmt::format("{}-{:.0f}gib{}", slug(board), gibibytes, mig.empty() ? "" : "-mig-" + slug(mig));
 }
 
 void add_gpu(Hardware& host, std::size_t index, const GpuIdentity& gpu) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/config/hardware_aliases.h"
+#include "core/results/gpu_key.h"
 #include "core/results/run.h"
 
 namespace pawl {
@@ -19,15 +20,6 @@ inline constexpr const char* kDriverPart = "driver";
 [[nodiscard]] std::optional<std::size_t> cuda_index(std::string_view device);
 // Returns the index that the case's parameter `device` gives.
 [[nodiscard]] std::optional<std::size_t> cuda_index(const CaseId& id);
-
-struct GpuIdentity {
-  std::string model;
-  double memory_bytes = 0;
-  std::string mig;
-
-  // Returns a name such as "a100-sxm4-80gb-40gib-mig-3g.40gb".
-  [[nodiscard]] std::string key() const;
-};
 
 // Notes among the host's details that its cases on that device ran on this GPU.
 void add_gpu(Hardware& host, std::size_t index, const GpuIdentity& gpu);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/results/gpu_hardware.h"
 #include "core/results/units.h"
 
 namespace pawl::judge {
@@ -21,15 +22,22 @@ double worse_end(const Interval& interval, Better better) {
   return better == Better::lower ? interval.high : interval.low;
 }
 
-double tolerance_of(const Row& row, const Policy& policy) {
+double least_tolerance(const Row& row) {
   // A process's resident size moves by this much with how its libraries happen to be paged in.
   constexpr double kResidentSlackBytes = 4 << 20;
-  constexpr double kMostResidentSlack = 0.5;
-  if (!row.is_resident_size) return policy.tolerance;
-  const double bytes = row.base.value_or(0) * conversion_factor(row.unit, "bytes").value_or(0);
-  if (bytes <= 0) return policy.tolerance;
-  return std::max(policy.tolerance,
-                  std::min(kMostResidentSlack, std::ceil(100 * kResidentSlackBytes / bytes) / 100));
+  // A kernel's time moves by this much with where its code and data happen to lie on the GPU.
+  constexpr double kGpuSlackNanoseconds = 250;
+  constexpr double kMostSlack = 0.5;
+  const auto share_of = [&](double slack, const char* unit) {
+    const double base = row.base.value_or(0) * conversion_factor(row.unit, unit).value_or(0);
+    return base <= 0 ? 0 : std::min(kMostSlack, std::ceil(100 * slack / base) / 100);
+  };
+  if (row.is_resident_size) return share_of(kResidentSlackBytes, "bytes");
+  return row.metric == "time" && cuda_index(row.id) ? share_of(kGpuSlackNanoseconds, "ns") : 0;
+}
+
+double tolerance_of(const Row& row, const Policy& policy) {
+  return std::max(policy.tolerance, least_tolerance(row));
 }
 
 void compare_values(Row& row, double base, double head, double tolerance) {

@@ -18,7 +18,9 @@ void add_note(Row& row, const std::string& note);
 [[nodiscard]] double harm_of(double change, Better better);
 [[nodiscard]] double worse_end(const Interval& interval, Better better);
 
-// Returns the policy's tolerance, widened for the resident size of a small process.
+// Returns zero, except for the resident size of a small process and the time of a short kernel on a GPU.
+[[nodiscard]] double least_tolerance(const Row& row);
+// Returns the policy's tolerance, or the least one if that is more.
 [[nodiscard]] double tolerance_of(const Row& row, const Policy& policy);
 
 // Fills in the row's numbers and verdict from two valid values, by the tolerance alone. The caller has set

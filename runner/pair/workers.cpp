@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "core/results/gpu_hardware.h"
 #include "core/results/statistics.h"
 #include "runner/measure/run_case.h"
 #include "runner/measure/sampling.h"
@@ -19,6 +20,8 @@ namespace {
 // A round samples for twice as long as its processes took to start, up to this limit: longer wastes less on
 // starting, and shorter gives more rounds.
 constexpr Seconds kLongestSampling{2};
+// A GPU's samples agree so closely that more of them would only keep other jobs from it.
+constexpr Seconds kLongestSamplingOnGpu{0.1};
 constexpr Seconds kWarmUpBudget{0.04};
 // Operators are timed in this many of the first rounds, so that one unlucky process cannot decide their
 // median.
@@ -187,8 +190,10 @@ class WorkerRound {
 
  private:
   [[nodiscard]] Seconds sampling_time() const {
+    const PlannedCase& head = planned_[kHead];
+    const Seconds on_processor = head.catalog->forks ? kLongestSamplingOfForks : kLongestSampling;
     return std::clamp(2 * since_start_.elapsed(), kShortestRound,
-                      planned_[kHead].catalog->forks ? kLongestSamplingOfForks : kLongestSampling);
+                      cuda_index(head.empty_result.id) ? kLongestSamplingOnGpu : on_processor);
   }
 
   // Repeats `sample_once` for one of the round's `parts`. A long round goes on until `sides` have calls for a

@@ -101,6 +101,20 @@ void for_cases(const Names& names, std::size_t rows, std::size_t columns, const 
 
 void just_check(Case& one) { one.check(); }
 
+TEST(RowWorkload, ChecksEveryRepeatOfItsRows) {
+  EXPECT_EQ(repeats_for({DType::bf16, 32768, 65536}), 512U);
+  EXPECT_EQ(repeats_for({DType::bf16, 576000, 384}), 50U);
+  EXPECT_EQ(repeats_for({DType::bf16, 32771, 65536}), 1U);
+  for_kernels({}, {DType::bf16, 8, 100}, [](Case& one) {
+    const Stream stream;
+    const RowWorkload device(one.data, DType::bf16, stream, 0, 3);
+    RowPlan(one.kernel, {DType::bf16, 24, 100}).run(device.operands(), stream);
+    EXPECT_LE(device.error(one.kernel, one.problem), error_bound(DType::bf16));
+    fill_bytes(static_cast<std::byte*>(device.operands().out) + 3 * one.data.out.size() - 2, 0x7E, 2, stream);
+    EXPECT_GT(device.error(one.kernel, one.problem), 1);
+  });
+}
+
 // A device, and a width in vectors, that give every kernel the strategy.
 struct Setting {
   const char* name;

@@ -196,7 +196,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) {
-  require_lock();
+  if (number("EXCLUSIVE") != 0) require_lock();
   return give(context, reinterpret_cast<CUcontext>(&gpu));
 }
 
@@ -212,6 +212,7 @@ CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
+  require_lock();
   if (bytes > gpu.free() || number("FULL") != 0) return CUDA_ERROR_OUT_OF_MEMORY;
   static CUdeviceptr next = 0;
   gpu.allocations[next += kMemory] = bytes;

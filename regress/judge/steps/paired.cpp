@@ -324,7 +324,7 @@ bool falls_into_modes(const Row& row, const PairedSeries& series) {
 
 double paired_tolerance_of(const Row& row, const Policy& policy) {
   const bool is_speed = row.metric != kCompileTime && is_timing(row.metric, {row.unit});
-  return is_speed ? policy.paired_tolerance : tolerance_of(row, policy);
+  return is_speed ? std::max(policy.paired_tolerance, least_tolerance(row)) : tolerance_of(row, policy);
 }
 
 Scrutiny scrutiny_of(const Row& row, const Policy& policy) {

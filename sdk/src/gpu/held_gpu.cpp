@@ -18,10 +18,11 @@ std::string driver_name() {
 }
 
 HeldGpu::HeldGpu(int index) : gpu_(find_gpu(index)), lock_(gpu_.uuid) {
-  lock_.acquire();
+  // Making a context is slow, and is the host's work, so it waits only where there can be no second one.
+  if (gpu_.is_exclusive) lock_.acquire();
   // The CUDA runtime uses the primary context too. The context lasts as long as the process.
   check(driver().retain_context(&context_, gpu_.handle), "open the GPU");
-  check(driver().set_context(context_), "open the GPU");
+  begin_turn();
   stopwatch_.emplace(gpu_.properties.l2_cache);
   free_at_start_ = least_free_ = free_memory();
 }

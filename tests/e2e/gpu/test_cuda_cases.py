@@ -48,6 +48,25 @@ def test_a_run_on_a_gpu_has_its_key_and_driver(pawl, project):
     assert (on_cpu["hardware"]["name"][-1], on_cpu["toolchain"]) == ("c", {"compiler": "one"})
 
 
+def test_a_series_that_was_stored_under_a_drivers_own_size_goes_on(pawl, project):
+    h200 = {"GPU_MODEL": "NVIDIA H200", "GPU_GIBIBYTES": "139.8"}
+    selection = ("sum", "--device", "cuda", *QUICKLY)
+    pawl("run", *selection, "--no-store", "--out", "old.json", env=h200)
+    old = project.path / "old.json"
+    old.write_text(old.read_text().replace("h200-141gib", "h200-140gib"))
+    assert "h200-140gib" in old.read_text()
+    pawl("record", "old.json")
+    old.unlink()
+    project.commit({"cost.txt": 2000})
+    pawl("run", *selection, env=h200 | {"GPU_GIBIBYTES": "140.4"})
+    row = row_of(data(pawl("check", "--format", "json", status=1)), "peak_memory")
+    assert (row["hardware"], row["base"], row["verdict"]) == ("h200-141gib", 1000, "regressed")
+
+    expectation = "expectations: [{hardware: h200-140gib, skip: true, reason: hangs}]"
+    project.commit({"pawl.yml": "benchmarks: [{worker: worker}]\n" + expectation})
+    assert [case["status"] for case in run(pawl, "sum", env=h200)["results"]] == ["ok", "skipped"]
+
+
 def test_each_case_of_a_mixed_run_is_stored_and_judged_on_its_own_hardware(pawl, project):
     pawl("ci", "sum", *QUICKLY, env=A100)
     project.branch("topic")
@@ -111,6 +130,15 @@ def test_ab_pairs_two_builds_on_the_gpu(pawl, project):
     verdict = data(pawl("ab", "HEAD~", "HEAD", "sum", "--format", "json", env=A100, status=1))
     row = row_of(verdict, "time", device="cuda")
     assert (row["hardware"], row["evidence"], row["change"]) == (A100_KEY, "paired", pytest.approx(0.1))
+
+
+@pytest.mark.parametrize(("base", "head", "status"), [(1000, 1019, 1), (1000, 1009, 0), (100, 102, 1)])
+def test_two_percent_more_time_on_a_gpu_blocks(pawl, project, base, head, status):
+    project.commit({"cost.txt": base, "unread.txt": ""})
+    project.commit({"cost.txt": head})
+    verdict = data(pawl("ab", "HEAD~", "HEAD", "sum", "--format", "json", env=A100, status=status))
+    assert [row_of(verdict, "time", device=each)["tolerance"] for each in ("cuda", "cpu")] == [0.01, 0.02]
+    assert row_of(verdict, "time", device="cuda")["blocks"] == bool(status)
 
 
 def test_a_missing_gpu_skips_its_cases_unless_it_was_asked_for(pawl, project):

@@ -6,7 +6,8 @@ import socket
 from pathlib import Path
 
 MODEL = os.environ.get("GPU_MODEL", "")
-GPU = {"model": MODEL, "memory": 39.4 * 2**30, "mig": os.environ.get("GPU_MIG", "")}
+GIBIBYTES = float(os.environ.get("GPU_GIBIBYTES", "39.4"))
+GPU = {"model": MODEL, "memory": GIBIBYTES * 2**30, "mig": os.environ.get("GPU_MIG", "")}
 REPORT = {"driver": os.environ.get("GPU_DRIVER", "550.54"), "devices": [GPU]}
 
 
