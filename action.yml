@@ -12,7 +12,7 @@ inputs:
     description: More arguments for that command. Quotes group words, and nothing is expanded.
     default: ""
   version:
-    description: The release to install; by default the variable PAWL_VERSION. Without one, pawl is built and cached.
+    description: The release to install; by default PAWL_VERSION, or else that of the action's own source, if it has one.
     default: ""
   sha256:
     description: The checksums of that release's tarballs, one for each architecture; by default PAWL_SHA256.
@@ -27,8 +27,8 @@ inputs:
     description: For plan, the number of shards on each machine.
     default: "1"
   machines:
-    description: For plan, the names of the machines, with commas between them; or their number.
-    default: "1"
+    description: For plan and publish, the machines' names with commas, or their labels as JSON lists; for plan also their number.
+    default: ""
   shard:
     description: For ci, this job's part of the plan, such as 1/4. Such a job posts nothing.
     default: ""
@@ -85,6 +85,8 @@ runs:
         INPUT_FORK_PUSHES_APPROVED: ${{ inputs.fork-pushes-approved }}
         IS_FORK: ${{ github.event.pull_request && github.event.pull_request.head.repo.full_name != github.repository }}
         EVENT_ACTION: ${{ github.event.action }}
+        AUTHOR: ${{ github.event.pull_request.user.login }}
+        ACTION_REPOSITORY: ${{ github.action_repository || env.PAWL_REPOSITORY }}
 
     - name: Install the release
       if: steps.prepare.outputs.install == 'release'
@@ -92,10 +94,10 @@ runs:
       run: '"$GITHUB_ACTION_PATH/action/install-release.sh" "$PAWL_PREFIX"'
       env:
         PAWL_PREFIX: ${{ steps.prepare.outputs.prefix }}
-        INPUT_VERSION: ${{ inputs.version || env.PAWL_VERSION }}
-        INPUT_SHA256: ${{ inputs.sha256 || env.PAWL_SHA256 }}
+        INPUT_VERSION: ${{ inputs.version || env.PAWL_VERSION || steps.prepare.outputs.version }}
+        INPUT_SHA256: ${{ inputs.sha256 || env.PAWL_SHA256 || steps.prepare.outputs.sha256 }}
         INPUT_TARBALL: ${{ inputs.tarball || env.PAWL_TARBALL }}
-        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REPOSITORY: ${{ github.action_repository || env.PAWL_REPOSITORY }}
 
     - id: cache
       if: steps.prepare.outputs.install == 'source'

@@ -3,12 +3,8 @@
 # shellcheck source=action/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-packages=(
-  g++ cmake ninja-build pkg-config libboost-math-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libpq-dev
-  libdw-dev
-  libcpp-httplib-dev libexpat1-dev libjs-chart.js libpqxx-dev libssl-dev libtomlplusplus-dev libyaml-cpp-dev libzydis-dev
-  libhowardhinnant-date-dev libicu-dev libutfcpp-dev nlohmann-json3-dev rapidjson-dev
-)
+mapfile -t packages < <(cut -d' ' -f1 "$pawl_source/cmake/packages.txt")
+packages+=(g++ cmake ninja-build pkg-config)
 
 # The SDK counts instructions only if it was built with these, and most jobs never need Valgrind itself.
 borrow_valgrind_headers() {

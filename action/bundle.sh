@@ -8,7 +8,6 @@ prefix=$2
 cmake --install "$build" --prefix "$prefix" --component tracker --strip >/dev/null
 cmake --install "$build" --prefix "$prefix" --component sdk >/dev/null
 mkdir -p "$prefix/lib/pawl" "$prefix/share/pawl/licenses"
-source_version >"$prefix/share/pawl/version"
 
 # These change their names between distributions. libcurl, libpq and OpenSSL do not, and get security updates.
 ldd "$build/bin/pawl" | awk '$1 ~ /^lib(cpp-httplib|fmt|icu|pqxx|yaml-cpp|Zy)/ { print $1, $3 }' | while read -r name file; do

@@ -19,6 +19,18 @@ source_version() {
   sed -n 's/^project(pawl VERSION \([0-9.]*\).*/\1/p' "$pawl_source/CMakeLists.txt"
 }
 
+# The hash of everything that the tracker's build reads.
+source_hash() (
+  cd "$pawl_source"
+  find CMakeLists.txt action cli cmake core dashboard_export flows overhead preload regress runner sdk -type f \
+    ! -name '*.pyc' -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum | cut -c1-32
+)
+
+# release_address VERSION
+release_address() {
+  echo "$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/v$1/$(tarball_name "$1")"
+}
+
 tarball_name() {
   echo "pawl-$1-linux-$(uname -m).tar.gz"
 }

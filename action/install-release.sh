@@ -14,7 +14,7 @@ pinned=$(grep -Eow '[0-9a-f]{64}' <<<"${INPUT_SHA256,,}") ||
 address=$INPUT_TARBALL
 if [[ -z $address ]]; then
   [[ -n $ACTION_REPOSITORY ]] || fail 2 "a local action has no releases; give the input 'tarball' a URL or a path"
-  address=$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/v$version/$(tarball_name "$version")
+  address=$(release_address "$version")
 fi
 
 scratch=$(mktemp -d "$prefix.XXXXXX")

@@ -3,13 +3,6 @@
 # shellcheck source=action/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-# Everything that the tracker's build reads.
-source_hash() {
-  cd "$pawl_source"
-  find CMakeLists.txt action cli cmake core dashboard_export flows overhead preload regress runner sdk -type f -print0 |
-    LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum | cut -c1-32
-}
-
 system_name() {
   sed -n 's/^\(ID\|VERSION_ID\)=//p' /etc/os-release | tr -cd 'A-Za-z0-9.'
 }
@@ -19,6 +12,26 @@ refuse_unapproved_push() {
   [[ ${RUNNER_ENVIRONMENT:-} == self-hosted && $IS_FORK == true && $EVENT_ACTION != labeled ]] || return 0
   [[ $INPUT_FORK_PUSHES_APPROVED == true ]] ||
     fail 2 "a self-hosted runner takes a fork's commit only when a maintainer adds the label; review the new commits, then remove the label and add it again"
+}
+
+# A maintainer who adds the label is the actor, so a workflow that goes by the actor gives the new dependency its secrets.
+refuse_secrets_for_dependabot() {
+  [[ $AUTHOR == 'dependabot[bot]' && $INPUT_COMMAND != publish ]] || return 0
+  [[ -z ${PAWL_DATABASE_URL:-}${PAWL_SLACK_URL:-}${PAWL_WEBHOOK_URL:-}${PAWL_SMTP_URL:-}${PAWL_HUD_TOKEN:-}${PAWL_ENV:-} ]] ||
+    fail 2 "this job would run Dependabot's code beside the repository's secrets; delete pawl's two workflows, and run pawl init"
+}
+
+# Pins the release of the source's version, if that was built from this very source. So a tag or a hash finds it.
+pin_own_release() {
+  local version address download=(curl --fail --silent --location --retry 2 --connect-timeout 30 --max-time 60)
+  version=$(source_version)
+  address=$(release_address "$version")
+  [[ -n $ACTION_REPOSITORY && $("${download[@]}" "$address.source") == "$(source_hash)" ]] || return 0
+  INPUT_SHA256=$("${download[@]}" "$address.sha256" | grep -Eom1 '^[0-9a-f]{64}') ||
+    fail 3 "release v$version has no checksum for $(tarball_name "$version"); run the job again"
+  INPUT_VERSION=$version
+  set_output version "$version"
+  set_output sha256 "$INPUT_SHA256"
 }
 
 # An artifact's name is unique in its run, and holds none of / : and the like.
@@ -31,6 +44,7 @@ job_name() {
 [[ $(uname -s) == Linux ]] || fail 3 "pawl runs on Linux; choose another runner"
 [[ $INPUT_SHARD =~ ^([0-9]+/[0-9]+)?$ ]] || fail 2 "the input 'shard' is '$INPUT_SHARD'; write it as 1/4"
 refuse_unapproved_push
+refuse_secrets_for_dependabot
 
 case $INPUT_COMMAND in
 ci)
@@ -53,6 +67,7 @@ work=$(mktemp -d "$RUNNER_TEMP/pawl-job.XXXXXX")
 mkdir "$work/in" "$work/out"
 set_output work "$work"
 
+[[ -n $INPUT_VERSION$INPUT_SHA256$INPUT_TARBALL ]] || pin_own_release
 if [[ -n $INPUT_VERSION$INPUT_SHA256$INPUT_TARBALL ]]; then
   method=release
   key=release-$(sha256sum <<<"$INPUT_VERSION $INPUT_SHA256" | cut -c1-32)

@@ -29,6 +29,20 @@ read_arguments() {
   mapfile -d '' arguments <"$work/arguments"
 }
 
+# The labels of each runner in [["a"],["b","c"]] name a machine: a,b+c.
+machine_names() {
+  tr -d '[:space:]' <<<"$INPUT_MACHINES" | sed -E 's/","/+/g; s/[]["]//g; s/,+$//'
+}
+
+# A reusable workflow takes no variables from its caller, so they come in one secret.
+read_variables() {
+  local line
+  while IFS= read -r line; do
+    [[ -z $line || $line =~ ^[A-Za-z_][A-Za-z0-9_]*= ]] || fail 2 "each line of the secret PAWL_ENV must be NAME=VALUE"
+    [[ -z $line ]] || variables+=("$line")
+  done <<<"${PAWL_ENV//$'\r'/}"
+}
+
 install_libraries
 # CMake's find_package(pawl) finds the SDK through the PATH too.
 echo "$prefix/bin" >>"$GITHUB_PATH"
@@ -39,6 +53,8 @@ if keeps_private_store && ! has_postgresql; then
   install_packages postgresql || echo "warning: could not install PostgreSQL, which history needs" >&2
 fi
 
+variables=()
+[[ -z ${PAWL_ENV:-} ]] || read_variables
 read_arguments
 case $INPUT_COMMAND in
 ci)
@@ -46,8 +62,14 @@ ci)
   [[ -z $INPUT_MACHINE ]] || own+=("--machine=$INPUT_MACHINE")
   [[ -z $INPUT_SHARD ]] || own+=(--shard "$INPUT_SHARD" --plan "$work/in/plan.json" --no-publish)
   ;;
-plan) own=(--out "$work/out/plan.json" "--shards=$INPUT_SHARDS" "--machines=$INPUT_MACHINES") ;;
-publish) own=("$work/in" --out "$work/out") ;;
+plan)
+  own=(--out "$work/out/plan.json" "--shards=$INPUT_SHARDS")
+  [[ -z $INPUT_MACHINES ]] || own+=("--machines=$(machine_names)")
+  ;;
+publish)
+  own=("$work/in" --out "$work/out")
+  [[ -z $INPUT_MACHINES ]] || own+=("--expect=$(machine_names)")
+  ;;
 nightly) own=(--out "$work/out") ;;
 dashboard)
   # An empty site would replace the last good one.
@@ -57,4 +79,6 @@ dashboard)
   own=("$work/out")
   ;;
 esac
+unset PAWL_ENV
+((${#variables[@]} == 0)) || export "${variables[@]}"
 exec pawl "$INPUT_COMMAND" "${own[@]}" "${arguments[@]}"

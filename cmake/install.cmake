@@ -6,6 +6,8 @@ set_target_properties(pawl PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/pawl" INSTAL
                                       BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS pawl DESTINATION bin COMPONENT tracker)
 install(TARGETS pawl_watch pawl_turns pawl_probe pawl_gpu DESTINATION lib/pawl COMPONENT tracker)
+file(CONFIGURE OUTPUT version CONTENT "${PROJECT_VERSION}\n")
+install(FILES ${PROJECT_BINARY_DIR}/version DESTINATION share/pawl COMPONENT tracker)
 # Chart.js is built into the program.
 install(FILES /usr/share/doc/libjs-chart.js/copyright DESTINATION share/pawl/licenses RENAME libjs-chart.js
         COMPONENT tracker OPTIONAL)

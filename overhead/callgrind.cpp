@@ -24,9 +24,8 @@ std::string read_whole(const fs::path& file) {
 std::string valgrind_version() {
   if (!find_program("valgrind")) {
     throw EnvironmentError(
-        "counting instructions needs Valgrind, which is not on the PATH; install it (apt-get install "
-        "valgrind) "
-        "or select only timed cases");
+        "counting instructions needs Valgrind, which is not on the PATH; select only timed cases, or " +
+        how_to_install("valgrind"));
   }
   const Output output = capture({.arguments = {"valgrind", "--command-line-only=yes", "--version"}});
   if (!output.exit.ok()) throw EnvironmentError("valgrind does not start:\n" + last_lines(output.err, 5));

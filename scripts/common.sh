@@ -2,7 +2,8 @@
 # What ./dev and the scripts beside this one share. They all run in the repository's root.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-source scripts/packages.sh
+# shellcheck source=scripts/packages.sh
+source "$PWD/scripts/packages.sh"
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 

@@ -41,26 +41,31 @@ lint_with_clang_tidy() {
     tidy -bugprone-implicit-widening-of-multiplication-result,-bugprone-sizeof-expression,-bugprone-undefined-memory-manipulation
 }
 
-# lint_generated [OPTION...]: the workflows of `pawl init`, beside the action so that its inputs are checked.
+# This actionlint predates the fields that tell a reusable workflow where it comes from.
+actionlint() {
+  "$actionlint" -ignore 'property "workflow_(repository|sha)" is not defined'
+}
+
+# lint_generated [OPTION...]: the workflows of `pawl init`, beside those that they call so that the inputs are checked.
 lint_generated() (
   pawl=$PWD/build/bin/pawl
   folder=$(mktemp -d)
   trap 'rm -rf "$folder"' EXIT
-  cp action.yml "$folder"
+  git init --quiet --initial-branch main "$folder"
+  mkdir -p "$folder/.github/workflows" "$folder/.git/pawl-action"
+  cp .github/workflows/{measure,suite,job,post,site}.yml "$folder/.github/workflows"
+  cp action.yml "$folder/.git/pawl-action"
   cd "$folder"
-  git init --quiet --initial-branch main
   output=$("$pawl" init --action ./ "$@" 2>&1) || fail "pawl init failed:"$'\n'"$output"
-  "$actionlint"
+  actionlint
 )
 
 lint_workflows() {
   actionlint=$(from_conda_forge actionlint "$actionlint_version" actionlint)
-  "$actionlint"
+  actionlint
   compile build pawl
   lint_generated
-  lint_generated --shards 4
-  lint_generated --runner self-hosted,linux
-  lint_generated --runner self-hosted,linux --runner ubuntu-24.04-arm
+  lint_generated --runner self-hosted,linux --runner ubuntu-24.04-arm --shards 4 --gpu h100 --dashboard pages
 }
 
 lint_pages() {
@@ -78,7 +83,7 @@ lint_quickly() {
   [[ -x build/lint/bin/pip ]] || /usr/bin/python3 -m venv build/lint
   build/lint/bin/pip install --quiet "${lint_python_packages[@]}"
   files '*.cpp' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
-  shellcheck dev .ci/run scripts/*.sh cmake/prerm evaluation/run action/*.sh action/on-demand/*
+  shellcheck dev .ci/run scripts/*.sh cmake/prerm evaluation/run evaluation/*.sh action/*.sh action/on-demand/*
   lint_workflows
   lint_pages
   build/lint/bin/ruff check

@@ -1,12 +1,8 @@
 # shellcheck shell=bash disable=SC2034
 # What building, testing and linting pawl need, and how each is installed.
 
-build_packages=(
-  g++ cmake ninja-build pkg-config git postgresql valgrind
-  libboost-math-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libdnnl-dev libexpat1-dev libfmt-dev
-  libhwy-dev libjs-chart.js libpq-dev libpqxx-dev libssl-dev libtomlplusplus-dev libyaml-cpp-dev libzydis-dev
-  libdw-dev libhowardhinnant-date-dev libicu-dev libutfcpp-dev nlohmann-json3-dev rapidjson-dev
-)
+mapfile -t tracker_packages < <(cut -d' ' -f1 "$(dirname "${BASH_SOURCE[0]}")/../cmake/packages.txt")
+build_packages=(g++ cmake ninja-build pkg-config git postgresql valgrind libdnnl-dev libhwy-dev "${tracker_packages[@]}")
 test_packages=(
   curl git-lfs golang-go hyperfine libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev make nodejs openssl time
   bash-completion dpkg-dev file fish patchelf zsh
@@ -36,6 +32,16 @@ clang_tidy_version=22.1.0
 postgres_version=18.6
 # That libpqxx needs a newer compiler than Debian 12 has.
 current_postgres_packages=(postgresql libpqxx=8.0.1 gxx_impl_linux-64)
+
+wheel_python_packages=(scikit-build-core==1.2.1 auditwheel==6.8.2 patchelf==0.19.3.0)
+# A wheel must start on Ubuntu 22.04, and its SDK must link there, so the compiler and the C++ libraries are as old as
+# that. The libraries that speak TLS are not pinned, so that each release has their latest fixes.
+wheel_platform=manylinux_2_35_$(uname -m)
+wheel_conda_packages=(
+  gxx=12 cpp-httplib=0.18.7 fmt=10.2.1 icu=73.2 libpqxx=7.8.1 tomlplusplus=3.3.0 utfcpp=3.2.1 yaml-cpp=0.8.0
+  cli11 elfutils expat howardhinnant_date libboost-headers libcurl libpq nlohmann_json openssl=3 pkg-config rapidjson
+  valgrind zlib
+)
 
 install_missing() {
   if ! command -v apt-get >/dev/null; then
@@ -95,6 +101,13 @@ current_postgres() {
   local initdb
   initdb=$(from_conda_forge initdb "$postgres_version" "${current_postgres_packages[@]}") || exit
   dirname "$initdb"
+}
+
+install_wheel_tools() {
+  install_missing python3-venv
+  [[ -x build/wheel/tools/bin/pip ]] || /usr/bin/python3 -m venv build/wheel/tools
+  build/wheel/tools/bin/pip install --quiet "${wheel_python_packages[@]}" ||
+    fail "could not install: ${wheel_python_packages[*]}"
 }
 
 install_torch() {

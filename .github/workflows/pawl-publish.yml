@@ -1,5 +1,4 @@
-# Written by `pawl init`. It posts for the runs that may not. It can write, so it must never check out or
-# run their code: their artifacts are data to it.
+# Written by `pawl init`. It posts the verdicts of the runs that may not, and runs none of their code.
 name: Publish benchmarks
 
 on:
@@ -7,20 +6,9 @@ on:
     workflows: [Benchmarks]
     types: [completed]
 
-permissions: {actions: read, contents: read, pull-requests: write, statuses: write}
-
 jobs:
-  publish:
-    if: >-
-      contains(fromJSON('["success", "failure"]'), github.event.workflow_run.conclusion) &&
-      (startsWith(github.event.workflow_run.head_branch, 'ciflow/benchmark/') ||
-      github.event.workflow_run.event == 'pull_request' &&
-      (github.event.workflow_run.head_repository.full_name != github.repository ||
-      github.event.workflow_run.actor.login == 'dependabot[bot]'))
-    runs-on: ubuntu-24.04
-    concurrency: pawl-publish-${{ github.event.workflow_run.head_sha }}
-    steps:
-      - uses: actions/checkout@v7
-        with: {persist-credentials: false}
-      - uses: ./
-        with: {command: publish}
+  pawl:
+    uses: ./.github/workflows/post.yml
+    permissions: {actions: read, contents: read, pull-requests: write, statuses: write}
+    with:
+      label: 'ciflow/benchmark'

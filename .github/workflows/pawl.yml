@@ -1,9 +1,9 @@
-# Written by `pawl init`. Put steps that install your toolchain before each pawl step that builds.
+# Written by `pawl init`. To upgrade pawl, change the version after the @, here and in pawl-publish.yml.
 name: Benchmarks
 
 on:
   pull_request:
-    types: [labeled, synchronize, reopened]
+    types: [opened, labeled, synchronize, reopened]
   push:
     branches: ['main']
     tags: ['ciflow/benchmark/*']
@@ -16,206 +16,17 @@ on:
       filter: {description: "Globs on the cases' names"}
       baseline: {description: "The branch, tag or commit to compare with"}
 
-permissions: {contents: read, pull-requests: read}
-
 jobs:
-  # This repository's own code. A pull request needs the label, and adding another label does nothing.
-  plan:
-    if: >-
-      github.ref_type != 'tag' && (github.event_name != 'pull_request' ||
-      contains(github.event.pull_request.labels.*.name, 'ciflow/benchmark') &&
-      (!github.event.label || github.event.label.name == 'ciflow/benchmark') &&
-      github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]')
-    runs-on: ubuntu-24.04
-    concurrency:
-      group: pawl-${{ github.event.number || github.run_id }}-${{ github.run_attempt }}
-      cancel-in-progress: true
-    outputs:
-      shards: ${{ steps.plan.outputs.shards }}
-    steps:
-      - uses: actions/checkout@v7
-        with: {persist-credentials: false}
-      - id: plan
-        uses: ./
-        with: {command: plan, shards: 2, machines: ubuntu-24.04}
-        env:
-          PAWL_DATABASE_URL: ${{ secrets.PAWL_DATABASE_URL }}
-
-  benchmark:
-    needs: plan
-    strategy:
-      fail-fast: false
-      matrix:
-        machine: [[ubuntu-24.04]]
-        shard: ${{ fromJSON(needs.plan.outputs.shards) }}
-    runs-on: ${{ matrix.machine }}
-    concurrency:
-      group: pawl-${{ github.event.number || github.run_id }}-${{ github.run_attempt }}-${{ strategy.job-index }}
-      cancel-in-progress: true
-    steps:
-      - uses: actions/checkout@v7
-        with: {persist-credentials: false}
-      - uses: ./
-        with:
-          machine: ${{ join(matrix.machine, '+') }}
-          shard: ${{ matrix.shard }}
-        env:
-          PAWL_DATABASE_URL: ${{ secrets.PAWL_DATABASE_URL }}
-
-  merge:
-    needs: [plan, benchmark, gpu]
-    if: "!cancelled() && needs.plan.result != 'skipped' && needs.plan.result != 'cancelled'"
-    runs-on: ubuntu-24.04
-    permissions: {contents: read, pull-requests: write, statuses: write}
-    steps:
-      - uses: actions/checkout@v7
-        with: {persist-credentials: false}
-      - uses: ./
-        with: {command: publish}
-
-  nightly:
-    needs: benchmark
-    if: "!cancelled() && github.event_name == 'schedule'"
-    strategy: # Each machine confirms its own timings. In turn, so that they share an alert's issue.
-      fail-fast: false
-      max-parallel: 1
-      matrix:
-        machine: [[ubuntu-24.04]]
-    runs-on: ${{ matrix.machine }}
-    permissions: {contents: read, issues: write, statuses: write}
-    steps:
-      - uses: actions/checkout@v7
-        with: {persist-credentials: false}
-      - uses: ./
-        with:
-          command: nightly
-          args: --bisect
-          machine: ${{ join(matrix.machine, '+') }}
-        env: # Each of these is optional.
-          PAWL_DATABASE_URL: ${{ secrets.PAWL_DATABASE_URL }}
-          PAWL_SLACK_URL: ${{ secrets.PAWL_SLACK_URL }}
-          PAWL_WEBHOOK_URL: ${{ secrets.PAWL_WEBHOOK_URL }}
-          PAWL_SMTP_URL: ${{ secrets.PAWL_SMTP_URL }}
-
-  # Off until the repository's variable PAWL_A100_RUNNER or PAWL_H100_RUNNER holds a runner's label.
-  gpu:
-    if: >-
-      (vars.PAWL_A100_RUNNER || vars.PAWL_H100_RUNNER) &&
-      github.ref_type != 'tag' && (github.event_name != 'pull_request' ||
-      contains(github.event.pull_request.labels.*.name, 'ciflow/benchmark') &&
-      (!github.event.label || github.event.label.name == 'ciflow/benchmark') &&
-      github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]')
-    strategy:
-      fail-fast: false
-      matrix:
-        gpu: ${{ fromJSON(!vars.PAWL_H100_RUNNER && '["A100"]' || !vars.PAWL_A100_RUNNER && '["H100"]' || '["A100", "H100"]') }}
-    runs-on: ${{ matrix.gpu == 'A100' && vars.PAWL_A100_RUNNER || vars.PAWL_H100_RUNNER }}
-    concurrency:
-      group: pawl-${{ github.event.number || github.run_id }}-${{ github.run_attempt }}-${{ matrix.gpu }}
-      cancel-in-progress: true
-    steps:
-      - uses: actions/checkout@v7
-        with: {persist-credentials: false}
-      - uses: ./
-        with:
-          args: --device cuda --no-publish ${{ vars.PAWL_GPU_SUITE }}
-          machine: ${{ matrix.gpu }}
-        env:
-          PAWL_DATABASE_URL: ${{ secrets.PAWL_DATABASE_URL }}
-
-  gpu-nightly:
-    needs: [gpu, nightly]
-    if: "!cancelled() && github.event_name == 'schedule' && needs.gpu.result != 'skipped'"
-    strategy:
-      fail-fast: false
-      max-parallel: 1
-      matrix:
-        gpu: ${{ fromJSON(!vars.PAWL_H100_RUNNER && '["A100"]' || !vars.PAWL_A100_RUNNER && '["H100"]' || '["A100", "H100"]') }}
-    runs-on: ${{ matrix.gpu == 'A100' && vars.PAWL_A100_RUNNER || vars.PAWL_H100_RUNNER }}
-    permissions: {contents: read, issues: write, statuses: write}
-    steps:
-      - uses: actions/checkout@v7
-        with: {persist-credentials: false}
-      - uses: ./
-        with:
-          command: nightly
-          args: --bisect
-          machine: ${{ matrix.gpu }}
-        env:
-          PAWL_DATABASE_URL: ${{ secrets.PAWL_DATABASE_URL }}
-          PAWL_SLACK_URL: ${{ secrets.PAWL_SLACK_URL }}
-          PAWL_WEBHOOK_URL: ${{ secrets.PAWL_WEBHOOK_URL }}
-          PAWL_SMTP_URL: ${{ secrets.PAWL_SMTP_URL }}
-
-  # Off until the repository's variable PAWL_DASHBOARD is `artifact`, or `pages` for GitHub Pages too.
-  dashboard:
-    needs: [nightly, gpu-nightly]
-    if: >-
-      !cancelled() && github.event_name == 'schedule' &&
-      contains(fromJSON('["artifact", "pages"]'), vars.PAWL_DASHBOARD)
-    runs-on: ubuntu-24.04
-    steps:
-      - uses: actions/checkout@v7
-        with: {persist-credentials: false}
-      - id: site
-        uses: ./
-        with: {command: dashboard}
-        env:
-          PAWL_DATABASE_URL: ${{ secrets.PAWL_DATABASE_URL }}
-      - if: vars.PAWL_DASHBOARD == 'pages'
-        uses: actions/upload-pages-artifact@v5
-        with:
-          path: ${{ steps.site.outputs.output-folder }}
-
-  # It replaces the repository's whole Pages site, which may be public even if the repository is not.
-  pages:
-    needs: dashboard
-    if: "!cancelled() && needs.dashboard.result == 'success' && vars.PAWL_DASHBOARD == 'pages'"
-    runs-on: ubuntu-24.04
-    permissions: {pages: write, id-token: write}
-    environment:
-      name: github-pages
-      url: ${{ steps.deployment.outputs.page_url }}
-    steps:
-      - id: deployment
-        uses: actions/deploy-pages@v5
-
-  # Code from a fork, a tag or Dependabot gets no secret and no write token. pawl-publish.yml posts for it.
-  # For a self-hosted runner, write this file again with `pawl init --runner`, which adds an approval.
-  untrusted-plan:
-    if: >-
-      github.ref_type == 'tag' && !github.event.deleted ||
-      contains(github.event.pull_request.labels.*.name, 'ciflow/benchmark') &&
-      (!github.event.label || github.event.label.name == 'ciflow/benchmark') &&
-      (github.event.pull_request.head.repo.full_name != github.repository || github.actor == 'dependabot[bot]')
-    runs-on: ubuntu-24.04
-    concurrency:
-      group: pawl-${{ github.event.number || github.ref }}-${{ github.run_attempt }}
-      cancel-in-progress: true
-    outputs:
-      shards: ${{ steps.plan.outputs.shards }}
-    steps:
-      - uses: actions/checkout@v7
-        with: {persist-credentials: false}
-      - id: plan
-        uses: ./
-        with: {command: plan, shards: 2, machines: ubuntu-24.04}
-
-  untrusted:
-    needs: untrusted-plan
-    strategy:
-      fail-fast: false
-      matrix:
-        machine: [[ubuntu-24.04]]
-        shard: ${{ fromJSON(needs.untrusted-plan.outputs.shards) }}
-    runs-on: ${{ matrix.machine }}
-    concurrency:
-      group: pawl-${{ github.event.number || github.ref }}-${{ github.run_attempt }}-${{ strategy.job-index }}
-      cancel-in-progress: true
-    steps:
-      - uses: actions/checkout@v7
-        with: {persist-credentials: false}
-      - uses: ./
-        with:
-          machine: ${{ join(matrix.machine, '+') }}
-          shard: ${{ matrix.shard }}
+  pawl:
+    uses: ./.github/workflows/measure.yml
+    # Code from a fork, a tag or Dependabot gets neither these rights nor the secrets.
+    permissions: {contents: read, issues: write, pull-requests: write, statuses: write}
+    with:
+      # setup: sudo apt-get install -y libbenchmark-dev # Installs your toolchain.
+      label: 'ciflow/benchmark'
+      shards: 2
+    secrets: # Each of these is optional.
+      PAWL_DATABASE_URL: ${{ secrets.PAWL_DATABASE_URL }}
+      PAWL_SLACK_URL: ${{ secrets.PAWL_SLACK_URL }}
+      PAWL_WEBHOOK_URL: ${{ secrets.PAWL_WEBHOOK_URL }}
+      PAWL_SMTP_URL: ${{ secrets.PAWL_SMTP_URL }}

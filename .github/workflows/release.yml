@@ -8,49 +8,53 @@ permissions: {contents: read}
 
 jobs:
   build:
-    runs-on: ubuntu-24.04
-    # The oldest supported system, so that the tarball runs on the others.
-    container: debian:12
-    outputs:
-      sha256: ${{ steps.tarball.outputs.sha256 }}
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v7
         with: {persist-credentials: false}
-      - id: tarball
-        run: |
-          action/release.sh dist
-          echo "sha256=$(cat dist/*.sha256)" >>"$GITHUB_OUTPUT"
+      - uses: mamba-org/setup-micromamba@v2
+        with: {micromamba-binary-path: /usr/local/bin/micromamba, init-shell: none}
+      - run: ./dev wheel
+      - run: ./dev build && cd build && cpack && mv pawl_*.deb dist
       - uses: actions/upload-artifact@v7
-        with: {name: release, path: dist, overwrite: true}
+        with: {name: "release-${{ matrix.runner }}", path: build/dist, overwrite: true}
 
+  # The wheel and the tarball are tried on the oldest system that they support, and the .deb on its own.
   try:
     needs: build
-    runs-on: ubuntu-24.04
+    strategy:
+      matrix:
+        system: [ubuntu-22.04, ubuntu-22.04-arm, ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.system }}
     steps:
       - uses: actions/checkout@v7
         with: {persist-credentials: false}
       - uses: actions/download-artifact@v8
-        with: {name: release, path: dist}
-      - run: mv dist/*.tar.gz pawl.tar.gz
-      - uses: ./
-        with:
-          command: install
-          version: ${{ github.ref_name }}
-          sha256: ${{ needs.build.outputs.sha256 }}
-          tarball: pawl.tar.gz
-      - run: cd examples/cpp-sdk && cmake -B build && cmake --build build
+        with: {pattern: "release-*", path: dist, merge-multiple: true}
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq libbenchmark-dev
+      - name: The wheel
+        run: python3 evaluation/first_verdict.py dist/*"$(uname -m)".whl
+      - name: The tarball
+        run: |
+          mkdir "$RUNNER_TEMP/tarball"
+          tar --extract --file dist/*"$(uname -m)".tar.gz --directory "$RUNNER_TEMP/tarball" --strip-components 1
+          cd examples/cpp-sdk && "$RUNNER_TEMP/tarball/bin/pawl" run --no-store --measure time
+      - name: The .deb
+        if: startsWith(matrix.system, 'ubuntu-24.04')
+        run: |
+          sudo apt-get install -y -qq ./dist/*"$(dpkg --print-architecture)".deb
+          cd "$RUNNER_TEMP" && pawl run quick
 
   publish:
-    needs: [build, try]
+    needs: try
     runs-on: ubuntu-24.04
     permissions: {contents: write}
     steps:
       - uses: actions/download-artifact@v8
-        with: {name: release, path: dist}
-      - run: |
-          printf 'To use this release, put this at the top of both workflows:\n\n' >notes.md
-          printf '    %s\n' env: "  PAWL_VERSION: ${GITHUB_REF_NAME#v}" "  PAWL_SHA256: ${SHA256%% *}" >>notes.md
-          gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --verify-tag --notes-file notes.md
+        with: {pattern: "release-*", path: dist, merge-multiple: true}
+      - run: gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}
-          SHA256: ${{ needs.build.outputs.sha256 }}

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/flags/common.h"
 #include "cli/flags/selection.h"
+#include "core/text/text.h"
 #include "flows/ci/ci.h"
 #include "flows/github/job_summary.h"
 #include "flows/github/post_verdict.h"
@@ -96,13 +97,17 @@ ExitStatus handle_ci(const CiArguments& arguments) {
 
 struct PublishArguments : JobArguments {
   std::string folder;
+  Given expect;
   Given out;
 };
 
 ExitStatus handle_publish(const PublishArguments& arguments) {
   return run_as_job([&] {
     const Format format = format_from(arguments);
-    const flows::PublishOptions options{arguments.folder, arguments.out, arguments.dry_run};
+    flows::PublishOptions options{arguments.folder, arguments.out, arguments.dry_run};
+    for (const std::string& name : split(arguments.expect.value_or(""), ',')) {
+      if (!trim(name).empty()) add_once(options.machines, trim(name));
+    }
     return flows::run_publish(job_project_from(arguments), options, [&](const judge::Verdict& verdict) {
       print(report::render_verdict(verdict, format));
     });
@@ -128,7 +133,9 @@ Subcommand publish_command() {
   const auto arguments = std::make_shared<PublishArguments>();
   const Flags own{{"folder", &arguments->folder, "FOLDER",
                    "Holds the output folders of one or more `pawl ci` jobs", Need::required},
-                  {"--out", &arguments->out, "FOLDER", "Also write the merged verdict and comment there"}};
+                  {"--out", &arguments->out, "FOLDER", "Also write the merged verdict and comment there"},
+                  {"--expect", &arguments->expect, "NAME[,NAME…]",
+                   "Fail unless a job of each of these machines has reported"}};
   return {"publish", "Merge other jobs' verdicts, and post the comment and the commit status",
           "pawl publish artifacts", own + job_flags(*arguments),
           [arguments] { return handle_publish(*arguments); }};

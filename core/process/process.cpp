@@ -325,4 +325,10 @@ Seconds processor_time_of_children() {
          std::chrono::microseconds(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
+std::string how_to_install(const std::string& package) {
+  return "install it with `apt-get install " + package +
+         "`, or without root with `micromamba create -p ~/tools -c conda-forge " + package +
+         "` and ~/tools/bin on the PATH";
+}
+
 }  // namespace pawl

@@ -38,6 +38,8 @@ struct Command {
 [[nodiscard]] Command shell_command(const std::string& script, const fs::path& folder);
 
 [[nodiscard]] std::optional<fs::path> find_program(const std::string& name);
+// Returns a clause that says how to get a program, whose package has one name in Debian and in conda-forge.
+[[nodiscard]] std::string how_to_install(const std::string& package);
 
 struct Exit {
   int code = 0;

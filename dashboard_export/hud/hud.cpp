@@ -113,6 +113,8 @@ void add_case_fields(Json& record, const Run& run, const CaseResult& result, con
                      {"arch", run.hardware.name},
                      {"operator_name", id.name},
                      {"use_compile", mode == "compiled" ? "true" : "false"}};
+  // The HUD's page for language models reads this key, and takes a case that lacks it for compiled.
+  extra_info["compile"] = extra_info.at("use_compile");
   if (id.params.contains("compile_mode")) extra_info["torch_compile_mode"] = id.params.at("compile_mode");
   if (!result.suite.empty()) extra_info["suite"] = result.suite;
   if (run.pr) extra_info["pr"] = std::to_string(*run.pr);

@@ -78,7 +78,7 @@ CheckResult check_valgrind(const Project& project) {
       counts_instructions(project.config) ? CheckStatus::problem : CheckStatus::warning;
   if (!find_program("valgrind")) {
     return {broken, "Valgrind is not on the PATH, so instructions cannot be counted",
-            "install it (apt-get install valgrind)"};
+            how_to_install("valgrind")};
   }
   const std::string version = overhead::valgrind_version();
   const overhead::CommandCount count = overhead::count_command(shell_command("/bin/true", {}), Seconds(60));

@@ -41,7 +41,8 @@ NightlyOutcome run_nightly(const Project& project, const NightlyOptions& options
   if (!has_report && may_pair) {
     night = nightly_without_history(
         project, options,
-        history.is_off() ? history.note() : "History is off: no run of the branch is stored.", announcer);
+        history.is_off() ? history.note() : "History is off: no earlier run of the branch is stored.",
+        announcer);
   } else if (history.has_failed() && !has_report) {
     throw EnvironmentError(history.failure());
   } else if (history.has_failed()) {

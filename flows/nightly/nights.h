@@ -8,7 +8,7 @@
 
 namespace pawl::flows {
 
-// Returns nothing if history is off, or goes off before any alert has changed.
+// Returns nothing if history is off, has no earlier night, or goes off before any alert has changed.
 [[nodiscard]] std::optional<report::NightlyReport> nightly_with_history(const Project& project,
                                                                         const NightlyOptions& options,
                                                                         OptionalStore& history,

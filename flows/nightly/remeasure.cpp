@@ -11,6 +11,7 @@
 #include "flows/compare/ab.h"
 #include "flows/compare/own_edits.h"
 #include "flows/github/fetch.h"
+#include "flows/github/runner_env.h"
 #include "flows/nightly/alert_commands.h"
 #include "regress/judge/steps/accepted.h"
 #include "regress/report/wording.h"
@@ -120,10 +121,28 @@ bool Remeasurer::reproduces(const judge::LevelChange& change,
   return seen && seen->loss(seen->after) > 0;
 }
 
+std::vector<judge::LevelChange> Remeasurer::find_regressions(const std::string& base,
+                                                             const std::string& head) {
+  std::vector<judge::LevelChange> regressions;
+  note_failure("The paired run with " + short_commit(base), notes_, [&] {
+    const judge::Verdict verdict = compare(base, head);
+    for (const judge::Row& row : verdict.rows) {
+      const auto change = judge::level_change_in(
+          row, verdict, judge::alert_threshold(project_.config, row.series(), row.kind()));
+      if (change && change->loss(change->after) > 0) regressions.push_back(*change);
+    }
+  });
+  return regressions;
+}
+
 std::vector<judge::LevelChange> Remeasurer::confirm(std::vector<judge::LevelChange>& suspects) {
+  const auto is_of_pool = [&](const judge::LevelChange& change) {
+    return runner_kind() == RunnerKind::github_hosted && !cuda_index(change.series.id);
+  };
   // Only a worker can name this machine's GPU, so any GPU's series may be this machine's.
   const auto may_be_here = [&](const judge::LevelChange& change) {
-    return change.series.hardware == hardware_ || (cuda_index(change.series.id) && runner::has_gpu());
+    return change.series.hardware == hardware_ || is_of_pool(change) ||
+           (cuda_index(change.series.id) && runner::has_gpu());
   };
   const auto elsewhere = std::stable_partition(suspects.begin(), suspects.end(), std::not_fn(may_be_here));
   const std::vector<judge::LevelChange> here(elsewhere, suspects.end());
@@ -133,7 +152,8 @@ std::vector<judge::LevelChange> Remeasurer::confirm(std::vector<judge::LevelChan
     const std::optional<judge::Verdict> verdict = compare_cases(range.first, range.second, changes);
     for (judge::LevelChange& change : changes) {
       const bool is_proved =
-          reproduces(change, verdict) && row_for(change, verdict)->hardware == change.series.hardware;
+          reproduces(change, verdict) &&
+          (is_of_pool(change) || row_for(change, verdict)->hardware == change.series.hardware);
       // The change keeps its stored levels, as later stored runs are compared with them.
       if (is_proved) change.evidence = row_for(change, verdict)->evidence;
       (is_proved ? confirmed : suspects).push_back(std::move(change));

@@ -23,7 +23,11 @@ class Remeasurer {
 
   // Compares the two commits on every selected case. Throws EnvironmentError if that cannot be done.
   [[nodiscard]] judge::Verdict compare(const std::string& base, const std::string& head) const;
-  // Removes from `suspects`, and returns, the regressions that a paired run on this hardware proves.
+  // Returns what a paired run of every selected case finds worse by more than an alert's threshold.
+  [[nodiscard]] std::vector<judge::LevelChange> find_regressions(const std::string& base,
+                                                                 const std::string& head);
+  // Removes from `suspects`, and returns, the regressions that a paired run on this hardware proves. A hosted
+  // runner also proves those of the pool's other processors, as it may not draw them again for days.
   [[nodiscard]] std::vector<judge::LevelChange> confirm(std::vector<judge::LevelChange>& suspects);
   // Returns the open alerts' level changes for which `tip` is as good as their good commit, with
   // `recovered_at`.

@@ -1,8 +1,11 @@
 // The nightly of a project that has history, which finds level changes in the stored runs.
 #include <fmt/core.h>
 #include <algorithm>
+#include <set>
 
+#include "core/process/environment.h"
 #include "core/text/text.h"
+#include "flows/github/runner_env.h"
 #include "flows/history/commit_order.h"
 #include "flows/nightly/life_cycle.h"
 #include "flows/nightly/nights.h"
@@ -25,8 +28,10 @@ class StoredNight {
   std::optional<report::NightlyReport> run(Announcer& announcer) {
     if (!history_.use([&](store::Store& store) { read(store); })) return std::nullopt;
     if (timeline_.runs.empty()) return night_;
+    if (is_new_private_store()) return std::nullopt;
     watched_ = judge::watch(timeline_, project_.config);
-    night_.health = judge::check_health(timeline_, watched_);
+    night_.health = judge::check_health(timeline_, watched_,
+                                        is_hosted_ ? judge::Processors::rotating : judge::Processors::fixed);
     StoreMemory memory(history_, night_.project, timeline_, announcer);
     if (!memory.load()) return std::nullopt;
     const NightFindings findings = investigate(memory.alerts());
@@ -55,6 +60,33 @@ class StoredNight {
       night_.notes.push_back(fmt::format("Nothing has been measured since {}.", format_timestamp(newest)));
   }
 
+  // A self-hosted runner that lasts for one job has, each night, only the run that it has just stored.
+  [[nodiscard]] bool is_new_private_store() const {
+    return project_.event.is_schedule() && runner_kind() == RunnerKind::self_hosted &&
+           !environment_variable("PAWL_DATABASE_URL") && timeline_.runs.size() == 1;
+  }
+
+  // A processor that the pool has seldom given has too few runs to show a step, so it pairs tonight's commit
+  // with the last one that a nightly has seen.
+  void pair_on_rare_processor(std::vector<judge::LevelChange>& regressions) {
+    constexpr std::ptrdiff_t kRunsForHistory = 8;
+    const std::string& hardware = remeasurer_.hardware();
+    const auto seen = std::ranges::find(timeline_.runs.rbegin(), timeline_.runs.rend(), false,
+                                        &judge::TimelineRun::is_news);
+    const std::string& tip = timeline_.line.commits().at(timeline_.runs.back().commit);
+    if (!is_hosted_ || !remeasurer_.is_possible() || seen == timeline_.runs.rend() ||
+        seen->commit == timeline_.runs.back().commit ||
+        std::ranges::count(timeline_.runs, hardware, &judge::TimelineRun::hardware) >= kRunsForHistory)
+      return;
+    history_.close();
+    night_.commits[hardware] = tip;
+    for (judge::LevelChange& change :
+         remeasurer_.find_regressions(timeline_.line.commits().at(seen->commit), tip)) {
+      if (std::ranges::count(regressions, change.series, &judge::LevelChange::series) == 0)
+        regressions.push_back(std::move(change));
+    }
+  }
+
   // Follows the alerts' series through the stored runs. Returns the open alerts, cut down to the series that
   // may be recovering and that this machine can pair.
   std::vector<judge::Alert> follow_alerts(std::vector<judge::Alert>& alerts) const {
@@ -75,6 +107,7 @@ class StoredNight {
   NightFindings investigate(std::vector<judge::Alert> alerts) {
     const std::vector<judge::Alert> nearly_back = follow_alerts(alerts);
     judge::LevelChanges found = judge::find_level_changes(timeline_, watched_);
+    pair_on_rare_processor(found.regressions);
     const auto has_alert = [&](const judge::LevelChange& change) {
       return judge::is_known(change, alerts, timeline_.line);
     };
@@ -118,6 +151,7 @@ class StoredNight {
   const Project& project_;
   const NightlyOptions& options_;
   OptionalStore& history_;
+  bool is_hosted_ = runner_kind() == RunnerKind::github_hosted;
   report::NightlyReport night_;
   Remeasurer remeasurer_;
   judge::Timeline timeline_;

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "core/error.h"
+#include "core/io/files.h"
 #include "core/io/log.h"
 #include "core/process/environment.h"
 #include "core/process/process.h"
@@ -94,7 +95,11 @@ bool BuildSpan::has_written(const fs::path& file) const {
 BuildSpan run_build(const Project& project, const Config& config, const fs::path& root,
                     const runner::FileWatch* files) {
   const runner::PythonPrefix prefix(root);
-  const TextMap environment = prefix.begin_build(config, side_environment(project, root));
+  TextMap environment = prefix.begin_build(config, side_environment(project, root));
+  // pipx puts only a link to pawl on the PATH, from which CMake would not find the SDK.
+  if (const fs::path sdk = program_folder().parent_path() / "lib/cmake/pawl";
+      fs::exists(sdk) && !environment_variable("pawl_DIR"))
+    environment["pawl_DIR"] = sdk;
   const auto run = [&](const char* doing, const char* name, const std::string& script) {
     if (script.empty()) return;
     inform(fmt::format("{}: {}", doing, script));

@@ -17,7 +17,7 @@ OptionalStore::OptionalStore(const Project& project) : project_(project) {
   } else if (runner_kind() == RunnerKind::github_hosted && !environment_variable("PAWL_HOME")) {
     why_off_ = "this runner keeps nothing between jobs; set PAWL_DATABASE_URL to turn it on";
   } else if (store::installation_folders().empty()) {
-    why_off_ = "PostgreSQL is not installed; install it, or set PAWL_DATABASE_URL";
+    why_off_ = "PostgreSQL is not installed; set PAWL_DATABASE_URL, or " + how_to_install("postgresql");
   }
 }
 

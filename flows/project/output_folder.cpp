@@ -10,6 +10,7 @@
 #include "flows/github/runner_env.h"
 #include "regress/report/comment.h"
 #include "regress/report/flame_graph.h"
+#include "regress/report/junit.h"
 #include "regress/report/verdict_file.h"
 #include "runner/measure/results.h"
 
@@ -54,6 +55,7 @@ OutputFolder::OutputFolder(const Project& project, const std::optional<fs::path>
   remove_own(results(), "{\"pawl\": ");
   remove_own(verdict_file(), "{\"pawl\": ");
   remove_own(comment(), report::kCommentMarker);
+  remove_own(junit(), report::kJUnitMarker);
   remove_own(path_ / kFlameGraphFile, "<title>Differential flame graph</title>");
   remove_own(hud(), "\"schema_version\":\"v3\"");
   for (const char* side : {"head", "base"}) remove_own_profiles(profiles() / side);
@@ -63,12 +65,13 @@ OutputFolder::OutputFolder(const Project& project, const std::optional<fs::path>
 void OutputFolder::write_verdict(const judge::Verdict& verdict) const {
   write_file(verdict_file(), report::verdict_file_text(verdict));
   write_file(comment(), report::comment_body(verdict));
+  write_file(junit(), report::junit_text(verdict));
   write_flame_graph(verdict, path_);
 }
 
 void OutputFolder::announce() const {
   std::vector<std::string> names;
-  for (const fs::path& entry : {results(), verdict_file(), comment(), path_ / kFlameGraphFile, hud(),
+  for (const fs::path& entry : {results(), verdict_file(), comment(), junit(), path_ / kFlameGraphFile, hud(),
                                 profiles() / "head", profiles() / "base"}) {
     if (fs::exists(entry)) names.push_back(entry.lexically_relative(path_));
   }

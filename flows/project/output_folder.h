@@ -25,7 +25,7 @@ class OutputFolder {
   // them.
   [[nodiscard]] fs::path hud() const { return path_ / "hud" / "benchmark-results.json"; }
 
-  // Writes the verdict's file, its comment and its flame graph.
+  // Writes the verdict's file, its comment, its JUnit file and its flame graph.
   void write_verdict(const judge::Verdict& verdict) const;
   // Says where the folder is, and what it holds.
   void announce() const;
@@ -33,6 +33,7 @@ class OutputFolder {
  private:
   [[nodiscard]] fs::path verdict_file() const { return path_ / "verdict.json"; }
   [[nodiscard]] fs::path comment() const { return path_ / "comment.md"; }
+  [[nodiscard]] fs::path junit() const { return path_ / "junit.xml"; }
 
   fs::path path_;
 };

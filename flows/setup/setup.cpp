@@ -142,7 +142,9 @@ void set_up_repository(const SetupOptions& options) {
       .is_default_branch = branch == default_branch,
       .label = config.label,
       .runners = options.runners,
+      .gpus = options.gpus,
       .shards = options.shards,
+      .dashboard = options.dashboard,
       .has_submodules = is_present(root / ".gitmodules"),
       .has_lfs_files = is_present(root / ".gitattributes") &&
                        read_text(root / ".gitattributes").find("filter=lfs") != npos};
@@ -154,11 +156,10 @@ void set_up_repository(const SetupOptions& options) {
 
   if (options.action.empty()) {
     warn(
-        fmt::format("this build does not know where pawl is on GitHub; replace {} in the workflows, or "
-                    "delete them and run `pawl init --action OWNER/REPO@REF`",
-                    kUnknownAction));
+        "this build does not know where pawl is on GitHub; replace OWNER/pawl and REF in the workflows, or "
+        "delete them and run `pawl init --action OWNER/REPO@REF`");
   }
-  if (!std::ranges::all_of(options.runners, is_hosted)) {
+  if (!std::ranges::all_of(options.runners, is_hosted) || !options.gpus.empty()) {
     inform(
         "a fork can edit a workflow, so for a self-hosted runner also require approval for all external "
         "contributors, under Settings > Actions > General");

@@ -8,7 +8,9 @@ namespace pawl::flows::setup {
 struct SetupOptions {
   std::string action;  // Where the workflows find pawl's action. It is empty if that is not known.
   std::vector<Runner> runners;
+  std::vector<Runner> gpus;
   int shards = 1;
+  Dashboard dashboard = Dashboard::none;
   bool force = false;
   bool tries = true;  // Whether a new pawl.yml is built and run once.
 };

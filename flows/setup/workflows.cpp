@@ -1,7 +1,10 @@
 #include "flows/setup/workflows.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
+#include "core/io/files.h"
+#include "core/text/json.h"
 #include "core/text/text.h"
 #include "flows/setup/quoting.h"
 
@@ -9,25 +12,6 @@ namespace pawl::flows::setup {
 namespace {
 
 using Values = std::map<std::string, std::string>;
-
-// Keeps the lines that "#if NAME", "#else" and "#end" select. Conditions do not nest.
-std::string select_lines(const std::string& text, const std::map<std::string, bool>& conditions) {
-  constexpr std::string_view kIf = "#if ";
-  std::vector<std::string> kept;
-  bool keeping = true;
-  for (std::string& line : split(text, '\n')) {
-    if (line.starts_with(kIf)) {
-      keeping = conditions.at(line.substr(kIf.size()));
-    } else if (line == "#else") {
-      keeping = !keeping;
-    } else if (line == "#end") {
-      keeping = true;
-    } else if (keeping) {
-      kept.push_back(std::move(line));
-    }
-  }
-  return join(kept, "\n");
-}
 
 // Replaces each @NAME@ by its value. An "@" inside a value is left alone.
 std::string fill_in(const std::string& text, const Values& values) {
@@ -51,25 +35,29 @@ std::string literal_pattern(const std::string& name) {
   return pattern;
 }
 
-std::string item_text(const std::string& text) {
-  return is_made_of(text, "_.-") ? yaml_text(text) : single_quoted(text);
+std::string input_line(const std::string& name, const std::string& value) {
+  return "\n      " + name + ": " + value;
 }
 
-std::string list_text(Runner labels) {
-  std::transform(labels.begin(), labels.end(), labels.begin(), item_text);
-  return "[" + join(labels, ", ") + "]";
+std::string runners_text(const std::vector<Runner>& runners) { return single_quoted(dump_json(runners)); }
+
+// These two return the inputs that differ from their defaults.
+std::string site_inputs(const WorkflowOptions& options) {
+  std::string lines;
+  if (!options.is_default_branch) lines += input_line("branch", single_quoted(options.branch));
+  if (options.runners != std::vector<Runner>{{kDefaultRunner}})
+    lines += input_line("runners", runners_text(options.runners));
+  return lines;
 }
 
-// Returns the inputs of actions/checkout. A schedule always starts on the default branch, so another baseline
-// branch must be named as `ref`.
-std::string checkout_inputs(const WorkflowOptions& options) {
-  std::string inputs = "persist-credentials: false";
-  if (options.has_submodules) inputs += ", submodules: recursive";
-  if (options.has_lfs_files) inputs += ", lfs: true";
-  if (options.is_default_branch) return "{" + inputs + "}";
-  const std::string ref =
-      "${{ github.event_name == 'schedule' && " + single_quoted(options.branch) + " || '' }}";
-  return "{" + inputs + ", ref: \"" + replaced(ref, "\"", "\\\"") + "\"}";
+std::string measuring_inputs(const WorkflowOptions& options) {
+  std::string lines = site_inputs(options);
+  if (!std::ranges::all_of(options.runners, is_hosted)) lines += input_line("self-hosted", "true");
+  if (options.shards > 1) lines += input_line("shards", std::to_string(options.shards));
+  if (!options.gpus.empty()) lines += input_line("gpus", runners_text(options.gpus));
+  if (options.has_submodules) lines += input_line("submodules", "true");
+  if (options.has_lfs_files) lines += input_line("lfs", "true");
+  return lines;
 }
 
 }  // namespace
@@ -80,30 +68,23 @@ bool is_hosted(const Runner& runner) {
 }
 
 std::map<std::string, std::string> workflow_files(const WorkflowOptions& options) {
-  std::vector<std::string> runners;
-  std::vector<std::string> machines;
-  for (const Runner& runner : options.runners) {
-    runners.push_back(list_text(runner));
-    machines.push_back(join(runner, "+"));
-  }
-  const Runner& first = options.runners.front();
-  const std::map<std::string, bool> conditions{
-      {"matrix", options.shards > 1 || runners.size() > 1},
-      {"self_hosted", !std::ranges::all_of(options.runners, is_hosted)}};
-  const Values values{{"ACTION", options.action},
+  const std::size_t at = std::min(options.action.find('@'), options.action.size());
+  const bool has_pages = options.dashboard == Dashboard::pages;
+  const Values values{{"FOLDER", (fs::path(options.action.substr(0, at)) / ".github/workflows").string()},
+                      {"REF", options.action.substr(at)},
                       {"BRANCH_FILTER", single_quoted(literal_pattern(options.branch))},
-                      {"CHECKOUT", checkout_inputs(options)},
                       {"TAG_FILTER", single_quoted(literal_pattern(options.label) + "/*")},
-                      {"TAG_PREFIX", single_quoted(options.label + "/")},
                       {"LABEL", single_quoted(options.label)},
-                      {"FIRST_RUNNER", first.size() == 1 ? item_text(first.front()) : runners.front()},
-                      {"RUNNERS", "[" + join(runners, ", ") + "]"},
-                      {"MACHINES", item_text(join(machines, ","))},
-                      {"SHARDS", std::to_string(options.shards)}};
+                      {"INPUTS", measuring_inputs(options)},
+                      {"SITE_INPUTS", site_inputs(options)},
+                      {"PAGES", has_pages ? "true" : "false"},
+                      {"PAGES_RIGHTS", has_pages ? ", pages: write, id-token: write" : ""}};
   std::map<std::string, std::string> files{
 #include "workflow_templates.inc"
   };
-  for (auto& [name, text] : files) text = fill_in(select_lines(text, conditions), values);
+  const std::string site_job = files.extract("site-job.yml").mapped();
+  if (options.dashboard != Dashboard::none) files.at("pawl.yml") += site_job;
+  for (auto& [name, text] : files) text = fill_in(text, values);
   return files;
 }
 

@@ -138,7 +138,7 @@ std::optional<ShardPlan> read_newest_plan(const std::set<fs::path>& files, Claim
 
 }  // namespace
 
-Merged merge_folder(const fs::path& folder) {
+Merged merge_folder(const fs::path& folder, const std::vector<std::string>& machines) {
   Files files;
   try {
     files = find_files(folder);
@@ -156,7 +156,7 @@ Merged merge_folder(const fs::path& folder) {
   std::vector<judge::JobReport> jobs;
   jobs.reserve(files.job_folders.size());
   for (const fs::path& job : files.job_folders) jobs.push_back(read_job(job, claims));
-  return {judge::merge_jobs(std::move(jobs), plan).verdict, claims.pr()};
+  return {judge::merge_jobs(std::move(jobs), plan, machines).verdict, claims.pr()};
 }
 
 }  // namespace pawl::flows

@@ -14,7 +14,8 @@ struct Merged {
 };
 
 // `folder` holds, at any depth, each job's results.json and verdict.json, and perhaps plan.json. None of
-// these is trusted. Throws InputError if one is wrong, or if there is neither a job nor a plan.
-[[nodiscard]] Merged merge_folder(const fs::path& folder);
+// these is trusted. Throws InputError if one is wrong, or if there is neither a job nor a plan. Each of
+// `machines` that has no job blocks.
+[[nodiscard]] Merged merge_folder(const fs::path& folder, const std::vector<std::string>& machines);
 
 }  // namespace pawl::flows

@@ -83,7 +83,7 @@ class Publication {
  private:
   [[nodiscard]] Merged merge_or_tell(const PublishTarget& target, const std::string& commit) const {
     try {
-      Merged merged = merge_folder(options_.artifacts);
+      Merged merged = merge_folder(options_.artifacts, options_.machines);
       if (commit.empty() || merged.verdict.head.commit == commit) return merged;
       throw InputError(
           options_.artifacts.string(),

@@ -14,6 +14,7 @@ struct PublishOptions {
   fs::path artifacts;  // The jobs' output folders are in this folder, whose content is not trusted.
   std::optional<fs::path> output_folder;
   bool dry_run = false;
+  std::vector<std::string> machines;  // Each of these must have reported.
 };
 
 [[nodiscard]] ExitStatus run_publish(Project project, const PublishOptions& options,

@@ -1,5 +1,8 @@
 #include "regress/notify/curl_handle.h"
 
+#include <unistd.h>
+#include <cstdlib>
+
 #include "core/error.h"
 #include "core/process/interrupt.h"
 
@@ -18,6 +21,16 @@ int check_interrupt(std::exception_ptr* interruption, curl_off_t, curl_off_t, cu
   }
 }
 
+// A libcurl that came with pawl would look for the certificates where the machine that built it had them.
+const char* certificate_file() {
+  if (const char* chosen = std::getenv("SSL_CERT_FILE"); chosen != nullptr && *chosen != '\0') return chosen;
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (access(file, R_OK) == 0) return file;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 CurlHandle::CurlHandle(const std::string& url, bool is_loopback, Seconds time_limit) {
@@ -26,6 +39,7 @@ CurlHandle::CurlHandle(const std::string& url, bool is_loopback, Seconds time_li
   if (started != CURLE_OK || !handle_) throw EnvironmentError("libcurl could not start");
   set(CURLOPT_URL, url.c_str());
   if (is_loopback) set(CURLOPT_PROXY, "");
+  if (const char* file = certificate_file()) set(CURLOPT_CAINFO, file);
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(time_limit.count() * 1000));

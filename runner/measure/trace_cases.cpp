@@ -1,7 +1,9 @@
 #include "runner/measure/trace_cases.h"
 
+#include <mutex>
 #include <stdexcept>
 
+#include "core/io/log.h"
 #include "overhead/callgrind.h"
 #include "runner/adapters/adapter.h"
 #include "runner/measure/worker.h"
@@ -59,7 +61,11 @@ overhead::Traces trace_cases(const std::vector<const PlannedCase*>& cases,
     if (catalog.traces_itself) {
       ask_worker(cases, request, traces);
     } else if (!find_program("valgrind")) {
-      return {};
+      static std::once_flag said;
+      std::call_once(said, [] {
+        inform("Valgrind is not installed, so cases that a change does not touch are timed in full too; " +
+               how_to_install("valgrind"));
+      });
     } else if (const TracingAdapter* adapter = tracing_adapter_of(catalog)) {
       return adapter->trace(cases, request);
     } else if (!catalog.adapter && catalog.counts_all_threads) {

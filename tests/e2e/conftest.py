@@ -1,12 +1,15 @@
 """Fixtures that drive the real program, as a user would."""
 
+import os
 import shutil
 import subprocess
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from actions import Events
 from github_stand_in import GitHubStandIn
-from support import COUNTING_SCRIPT, PAWL, SOURCE, Repository, clean_environment
+from support import BUILD, COUNTING_SCRIPT, PAWL, SOURCE, Repository, clean_environment
 from tool_output import Files
 
 
@@ -36,6 +39,18 @@ def pawl(tmp_path, environment):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """The wheel and the tarball, made as a release's are, but of the tests' own build."""
+    folder = tmp_path_factory.mktemp("release")
+    subprocess.run([SOURCE / "scripts/wheel.sh", folder, BUILD], env={"PATH": os.environ["PATH"]}, check=True)
+    (tarball,), (wheel,) = folder.glob("*.tar.gz"), folder.glob("*.whl")
+    checksum = Path(f"{tarball}.sha256").read_text()
+    return SimpleNamespace(
+        wheel=wheel, tarball=tarball, version=tarball.name.split("-")[1], checksum=checksum
+    )
 
 
 @pytest.fixture

@@ -87,24 +87,22 @@ TEST(SetupWorkflows, EachOptionShowsOnlyWhenItIsSet) {
     std::function<void(WorkflowOptions&)> change;
   };
   const std::vector<Example> examples{
-      {"command: plan, shards: 4,", [](WorkflowOptions& options) { options.shards = 4; }},
-      {"machine: [[ubuntu-24.04], [ubuntu-24.04-arm]]",
+      {"shards: 4", [](WorkflowOptions& options) { options.shards = 4; }},
+      {R"(runners: '[["ubuntu-24.04"],["ubuntu-24.04-arm"]]')",
        [](WorkflowOptions& options) { options.runners.push_back(Runner{"ubuntu-24.04-arm"}); }},
-      {"runs-on: [ubuntu-24.04, gpu]",
-       [](WorkflowOptions& options) { options.runners.front().emplace_back("gpu"); }},
-      {"github.event.action == 'labeled'",
-       [](WorkflowOptions& options) { options.runners.front().front() = "mine"; }},
-      {"submodules: recursive", [](WorkflowOptions& options) { options.has_submodules = true; }},
+      {R"(gpus: '[["h100"]]')", [](WorkflowOptions& options) { options.gpus.push_back(Runner{"h100"}); }},
+      {"self-hosted: true", [](WorkflowOptions& options) { options.runners.front().front() = "mine"; }},
+      {"pages: write", [](WorkflowOptions& options) { options.dashboard = Dashboard::pages; }},
+      {"submodules: true", [](WorkflowOptions& options) { options.has_submodules = true; }},
       {"lfs: true", [](WorkflowOptions& options) { options.has_lfs_files = true; }},
-      {"'schedule' && 'main' || ''", [](WorkflowOptions& options) { options.is_default_branch = false; }},
+      {"branch: 'main'", [](WorkflowOptions& options) { options.is_default_branch = false; }},
       {"branches: ['c\\+\\+']", [](WorkflowOptions& options) { options.branch = "c++"; }},
-      {"label.name == 'it''s @SHARDS@'", [](WorkflowOptions& options) { options.label = "it's @SHARDS@"; }},
+      {"label: 'it''s @REF@'", [](WorkflowOptions& options) { options.label = "it's @REF@"; }},
   };
   WorkflowOptions plain{.action = "o/pawl@v1", .branch = "main", .label = "perf"};
   plain.runners.push_back(Runner{"ubuntu-24.04"});
   const std::string plain_text = workflow_files(plain).at("pawl.yml");
-  EXPECT_THAT(plain_text, Mentions("uses: o/pawl@v1", "tags: ['perf/*']"));
-  EXPECT_THAT(plain_text, testing::Not(testing::HasSubstr("#if ")));
+  EXPECT_THAT(plain_text, Mentions("uses: o/pawl/.github/workflows/measure.yml@v1\n", "tags: ['perf/*']"));
   for (const Example& example : examples) {
     WorkflowOptions changed = plain;
     example.change(changed);

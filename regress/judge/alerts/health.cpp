@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "core/results/gpu_hardware.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
 #include "regress/judge/stats/drift.h"
@@ -106,6 +107,19 @@ std::set<SeriesId> excused_cases(const Timeline& timeline) {
   return excused;
 }
 
+// Of the processors that have measured a case, only the last to do so can be said to have stopped.
+std::set<SeriesId> cases_measured_elsewhere_since(const Timeline& timeline) {
+  std::map<CaseId, std::uint32_t> last_runs;
+  for (const SeriesValues& track : timeline.tracks)
+    last_runs[track.id.id] = std::max(last_runs[track.id.id], track.readings.runs.back());
+  std::set<SeriesId> cases;
+  for (const SeriesValues& track : timeline.tracks) {
+    if (!cuda_index(track.id.id) && timeline.runs[last_runs[track.id.id]].hardware != track.id.hardware)
+      cases.insert({track.id.hardware, track.id.id});
+  }
+  return cases;
+}
+
 void add_toolchain_changes(const AlertSeries& series, const Timeline& timeline, Health& health) {
   std::vector<const ToolchainSegment*> in_order;
   in_order.reserve(series.segments.size());
@@ -126,10 +140,12 @@ void add_toolchain_changes(const AlertSeries& series, const Timeline& timeline, 
 
 }  // namespace
 
-Health check_health(const Timeline& timeline, const std::vector<AlertSeries>& watched) {
+Health check_health(const Timeline& timeline, const std::vector<AlertSeries>& watched,
+                    Processors processors) {
   Health health;
   const LastReports last_reports(timeline);
-  const std::set<SeriesId> excused = excused_cases(timeline);
+  std::set<SeriesId> excused = excused_cases(timeline);
+  if (processors == Processors::rotating) excused.merge(cases_measured_elsewhere_since(timeline));
   for (const FailingCase& failing : timeline.failures) add_failure(failing, timeline, health);
   for (const AlertSeries& series : watched) {
     const SeriesValues& track = *series.track;

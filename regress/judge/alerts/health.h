@@ -24,6 +24,10 @@ struct Health {
   std::vector<Remark> toolchains;  // The changes of toolchain that no earlier nightly has seen.
 };
 
-[[nodiscard]] Health check_health(const Timeline& timeline, const std::vector<AlertSeries>& watched);
+// Hosted runners draw their processors from a pool, so there a series may go on under another hardware key.
+enum class Processors { fixed, rotating };
+
+[[nodiscard]] Health check_health(const Timeline& timeline, const std::vector<AlertSeries>& watched,
+                                  Processors processors = Processors::fixed);
 
 }  // namespace pawl::judge

@@ -62,7 +62,9 @@ class Notes {
 class Merger {
  public:
   // `jobs` are newest first.
-  Merger(const std::vector<JobReport>& jobs, const std::optional<ShardPlan>& plan) : plan_(plan) {
+  Merger(const std::vector<JobReport>& jobs, const std::optional<ShardPlan>& plan,
+         const std::vector<std::string>& machines)
+      : plan_(plan) {
     std::vector<const Run*> runs;
     for (const JobReport& job : jobs) {
       verdicts_[&job.run] = job.verdict ? &*job.verdict : nullptr;
@@ -70,6 +72,11 @@ class Merger {
       if (!plan || !has_plan || plan->is_followed_by(job.run)) runs.push_back(&job.run);
     }
     missing_ = find_missing_shards(runs, plan, Repeats::newest_counts);
+    for (const std::string& name : machines) {
+      if (std::ranges::count(missing_.machines, name, &MachineShards::machine) == 0 &&
+          !(plan && contains(plan->machine_names, name)))
+        missing_.absent_machines.push_back(absent_machine(name));
+    }
     left_out_ = jobs.size();
     for (const MachineShards& shards : missing_.machines) left_out_ -= shards.jobs.size();
     merged_.verdict.head.commit = plan ? plan->split.commit : jobs.at(0).run.commit;
@@ -240,7 +247,8 @@ class Merger {
 
 }  // namespace
 
-MergedJobs merge_jobs(std::vector<JobReport> jobs, const std::optional<ShardPlan>& plan) {
+MergedJobs merge_jobs(std::vector<JobReport> jobs, const std::optional<ShardPlan>& plan,
+                      const std::vector<std::string>& machines) {
   std::ranges::reverse(jobs);
   std::ranges::stable_sort(jobs,
                            [](const JobReport& a, const JobReport& b) { return a.run.time > b.run.time; });
@@ -252,7 +260,7 @@ MergedJobs merge_jobs(std::vector<JobReport> jobs, const std::optional<ShardPlan
     if (name != job.run.hardware.name)
       job.run.hardware = {name, job.run.hardware.details, job.run.hardware.key()};
   }
-  return Merger(jobs, plan).merge();
+  return Merger(jobs, plan, machines).merge();
 }
 
 }  // namespace pawl::judge

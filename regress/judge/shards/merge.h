@@ -21,6 +21,8 @@ struct MergedJobs {
 
 // The jobs and the plan must be of one commit. Each row stays as its job judged it, and each job or case that
 // never reported gets a blocking row. Of two attempts with the same time, the later in `jobs` counts.
-[[nodiscard]] MergedJobs merge_jobs(std::vector<JobReport> jobs, const std::optional<ShardPlan>& plan);
+// `machines` must report too, whether or not the plan has them.
+[[nodiscard]] MergedJobs merge_jobs(std::vector<JobReport> jobs, const std::optional<ShardPlan>& plan,
+                                    const std::vector<std::string>& machines = {});
 
 }  // namespace pawl::judge

@@ -103,8 +103,7 @@ void add_absent_shards(MachineShards& shards, const std::map<int, std::string>& 
 void add_absent_machines(const std::vector<std::string>& present, int expected,
                          const std::vector<std::string>& names, std::vector<Row>& rows) {
   for (const std::string& name : names) {
-    if (!contains(present, name))
-      rows.push_back(absence_row({"machine " + name}, "none of its jobs reported"));
+    if (!contains(present, name)) rows.push_back(absent_machine(name));
   }
   if (!names.empty() || std::ssize(present) >= expected) return;
   if (present.empty()) return rows.push_back(absence_row({"every job"}, "none reported"));
@@ -121,6 +120,10 @@ Row absence_row(CaseId id, std::string note) {
           .verdict = RowVerdict::missing,
           .blocks = true,
           .note = std::move(note)};
+}
+
+Row absent_machine(const std::string& name) {
+  return absence_row({"machine " + name}, "none of its jobs reported");
 }
 
 bool MachineShards::has_one_hardware() const {

@@ -40,5 +40,6 @@ enum class Repeats { newest_counts, any_whole_one_counts };
                                                 const std::optional<ShardPlan>& plan, Repeats repeats);
 
 [[nodiscard]] Row absence_row(CaseId id, std::string note);
+[[nodiscard]] Row absent_machine(const std::string& name);
 
 }  // namespace pawl::judge

@@ -256,8 +256,8 @@ def test_a_bad_flag_is_named_and_nothing_is_written(init, tmp_path, arguments):
 
 
 def test_it_warns_exactly_when_the_action_is_a_placeholder(pawl, repository):
-    warned = "replace OWNER/pawl@REF" in pawl("init").stderr
-    assert ("uses: OWNER/pawl@REF" in texts_in(repository.path)[1]) == warned
+    warned = "replace OWNER/pawl and REF" in pawl("init").stderr
+    assert ("uses: OWNER/pawl/.github/workflows/measure.yml@REF" in texts_in(repository.path)[1]) == warned
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,7 @@ def test_a_hud_record_has_every_column(export):
                 "arch": "xeon-2c",
                 "operator_name": "softmax_backward",
                 "use_compile": "false",
+                "compile": "false",
             },
         },
         "model": {

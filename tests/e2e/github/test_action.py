@@ -5,12 +5,12 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import yaml
 from actions_runner import ACTION, ACTION_REPOSITORY, Runner
 from actions_workflow import (
+    DEPENDABOT,
     FORK,
     LABEL,
     REPOSITORY,
@@ -24,23 +24,14 @@ from actions_workflow import (
     schedule,
 )
 from fake_server import Reply
-from support import BUILD, SOURCE
+from support import BUILD, HELPERS, SOURCE
 
 CHECKOUT = {"uses": "actions/checkout@v7", "with": {"persist-credentials": False}}
+RELEASED = Path(__file__).with_name("released")
 TWO_COMMANDS = """benchmarks:
   - {name: first, command: sh count.sh}
   - {name: second, command: sh count.sh | sed s/work/more/}
 """
-
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    script = [SOURCE / "action" / "release.sh", folder, BUILD]
-    subprocess.run(script, env={"PATH": os.environ["PATH"]}, check=True)
-    (tarball,) = folder.glob("*.tar.gz")
-    checksum = Path(f"{tarball}.sha256").read_text()
-    return SimpleNamespace(tarball=tarball, version=tarball.name.split("-")[1], checksum=checksum)
 
 
 @pytest.fixture
@@ -91,10 +82,9 @@ def use_action(runner, counted, outside):
 def set_up(pawl, counted, runner):
     """Commits what `pawl init` writes. The result plays an event through both workflows."""
 
-    def run(*arguments):
+    def run(*arguments, folder=counted.path / ".github" / "workflows"):
         pawl("init", "--action", ACTION, *arguments)
         counted.commit()
-        folder = counted.path / ".github" / "workflows"
         measure, publish = Workflow(folder / "pawl.yml"), Workflow(folder / "pawl-publish.yml")
 
         def play(event, before_each=lambda job: True):
@@ -115,7 +105,7 @@ def replace(program, script):
     program.chmod(0o755)
 
 
-def propose(repository, github, cost, source=REPOSITORY, branch="topic"):
+def propose(repository, github, cost, source=REPOSITORY, branch="topic", **more):
     """Pull request 7 with its test merge, and the event that labels it."""
     base = repository.git("rev-parse", "main")
     repository.git("checkout", "--quiet", "--detach", base)
@@ -124,7 +114,9 @@ def propose(repository, github, cost, source=REPOSITORY, branch="topic"):
     repository.git("update-ref", "refs/pull/7/merge", merge)
     repository.switch("main")
     github.add_pull(7, head, head_ref=branch, base_sha=base, head_repository=source)
-    return head, pull_request("labeled", LABEL, source=source, branch=branch, head=head, base=base, sha=merge)
+    return head, pull_request(
+        "labeled", LABEL, source=source, branch=branch, head=head, base=base, sha=merge, **more
+    )
 
 
 def results(jobs):
@@ -132,7 +124,7 @@ def results(jobs):
 
 
 def outputs(job):
-    return job.steps["last without an id"]["outputs"]
+    return job.steps["pawl"]["outputs"]
 
 
 def statuses(github):
@@ -151,6 +143,21 @@ def test_a_release_is_downloaded_and_its_sdk_builds_a_worker(use_action, runner,
     job = use_action({"command": "install", "version": f"v{release.version}"}, script)
     assert job.result == "success", job.log
     assert "dot_product[n=1024]" in job.log
+
+
+@pytest.mark.parametrize(("flaw", "result"), [("", "success"), ("checksum", "failure")])
+def test_the_release_of_the_actions_own_source_needs_no_pin(
+    set_up, runner, github, release, counted, flaw, result
+):
+    runner.variables = {}
+    path = f"/{ACTION_REPOSITORY}/releases/download/v{release.version}/{release.tarball.name}"
+    github.inject("GET", f"{path}.source", Reply(200, Path(f"{release.tarball}.source").read_bytes()))
+    github.inject("GET", f"{path}.sha256", Reply(200, ("0" * 64 if flaw else release.checksum).encode()))
+    github.inject("GET", path, Reply(200, release.tarball.read_bytes()))
+    play = set_up()
+    (job,) = play(push("refs/heads/main", sha=counted.git("rev-parse", "main")))
+    assert (job.result, "nothing was installed" in job.log) == (result, bool(flaw))
+    assert not runner.cache.exists()
 
 
 @pytest.mark.parametrize(
@@ -174,8 +181,8 @@ def test_a_wrong_pin_or_input_installs_and_runs_nothing(use_action, outside, inp
 
 def test_a_tag_that_is_not_the_sources_version_makes_no_release(tmp_path):
     variables = {"PATH": os.environ["PATH"], "GITHUB_REF_TYPE": "tag", "GITHUB_REF_NAME": "v99.0.0"}
-    script = [SOURCE / "action" / "release.sh", tmp_path, BUILD]
-    assert subprocess.run(script, env=variables, check=False).returncode == 2
+    script = [SOURCE / "scripts" / "wheel.sh", tmp_path, BUILD]
+    assert subprocess.run(script, env=variables, check=False).returncode == 3
     assert list(tmp_path.iterdir()) == []
 
 
@@ -187,9 +194,12 @@ def test_a_whole_installation_has_the_built_in_suites(tmp_path, environment):
 
 
 def test_without_a_release_the_tracker_alone_is_built_and_cached_by_source(
-    use_action, runner, tools, outside
+    use_action, runner, tools, outside, github, release
 ):
     runner.variables = {}
+    # The version's release is of another source.
+    path = f"/{ACTION_REPOSITORY}/releases/download/v{release.version}/{release.tarball.name}"
+    github.inject("GET", f"{path}.source", Reply(200, b"0" * 32))
     runner.action_path = outside / "action"
     shutil.copytree(
         SOURCE, runner.action_path, ignore=shutil.ignore_patterns(".*", "build", "build-*", "shared")
@@ -222,7 +232,7 @@ def test_the_cache_key_covers_every_folder_of_the_tracker():
         line for line in (SOURCE / "CMakeLists.txt").read_text().splitlines() if "set(PAWL_FOLDERS" in line
     )
     (hashed,) = (
-        line for line in (SOURCE / "action" / "prepare.sh").read_text().splitlines() if " find " in line
+        line for line in (SOURCE / "action" / "common.sh").read_text().splitlines() if " find " in line
     )
     assert set(folders.rstrip(")").split()[1:]) <= set(hashed.split())
 
@@ -260,6 +270,16 @@ def test_postgresql_is_installed_only_for_a_private_store(
     runner.environment |= {"BASH_FUNC_compgen%%": "() { false; }", "RUNNER_ENVIRONMENT": kind, **variables}
     assert use_action({"args": "--help"}).result == "success"
     assert ("postgresql" in (outside / "apt.log").read_text()) == installs
+
+
+def test_one_secret_brings_more_variables(use_action, runner, counted):
+    build = """build: test "$A $B" = 'x=1 $(y)' -a -z "$PAWL_ENV"\n"""
+    counted.commit({"pawl.yml": (counted.path / "pawl.yml").read_text() + build})
+    runner.variables["PAWL_ENV"] = "A=x=1\r\n\nB=$(y)\n"
+    assert use_action({}).result == "success"
+    runner.variables["PAWL_ENV"] = "a-lone-value"
+    log = use_action({}).log
+    assert ("must be NAME=VALUE" in log, "a-lone-value" in log) == (True, False)
 
 
 def test_arguments_are_grouped_by_quotes_and_never_run(use_action, outside):
@@ -307,7 +327,7 @@ def test_a_forks_verdict_is_posted_by_the_second_workflow(set_up, counted, githu
     play = set_up()
     head, labeled = propose(counted, github, 1200, FORK, branch="main")
     jobs = play(push(f"refs/tags/{LABEL}/7", sha=head) if by_tag else labeled)
-    assert results(jobs) == [("untrusted", "failure"), ("publish", "success")]
+    assert results(jobs) == [("benchmark", "failure"), ("publish", "success")]
     (comment,) = github.comments(7)
     assert "+20" in comment["body"]
     assert statuses(github) == [(head, "failure")]
@@ -331,7 +351,7 @@ def test_a_matrix_ends_in_one_comment_that_names_a_lost_job(set_up, counted, git
     counted.commit({"pawl.yml": TWO_COMMANDS})
     play = set_up("--shards", 2, "--runner", "ubuntu-24.04", "--runner", "linux,size=large")
     head, event = propose(counted, github, 1000, source)
-    jobs = play(event, lambda job: job.context["strategy"]["job-index"] != 3)
+    jobs = play(event, lambda job: job.context["inputs"]["shard"] != "2/2" or "linux" not in job.runs_on)
     assert [job.id for job in jobs][5:] == [last]
     (comment,) = github.comments(7)
     assert "linux+size=large" in comment["body"].partition("<details")[0]
@@ -343,11 +363,63 @@ def test_a_matrix_ends_in_one_comment_that_names_a_lost_job(set_up, counted, git
     assert statuses(github)[1:] == [(head, "success")]
 
 
+@pytest.mark.parametrize("gpu_dies", [False, True])
+def test_a_gpu_jobs_regression_or_death_fails_the_status(set_up, counted, github, gpu_dies):
+    worker = f"""#!/bin/sh
+[ "$INPUT_MACHINE" != h100 ] || export GPU_MODEL=H100
+exec /usr/bin/python3 -IS {HELPERS}/fake_gpu_worker.py"""
+    (counted.path / "worker").touch(0o755)
+    counted.commit({"pawl.yml": "benchmarks: [{worker: ./worker, max_time: 1ms}]", "worker": worker})
+    play = set_up("--gpu", "h100")
+    head, event = propose(counted, github, 1000 if gpu_dies else 1200)
+    jobs = play(event, lambda job: not (gpu_dies and job.id == "gpu"))
+    assert [job.id for job in jobs] == ["benchmark", "gpu", "merge"]
+    assert (jobs[0].result, statuses(github)) == ("success", [(head, "failure")])
+    assert ("machine h100" if gpu_dies else "+20") in github.comments(7)[0]["body"]
+
+
+def test_the_projects_set_up_runs_before_its_build(set_up, pawl, counted):
+    action = "runs: {using: composite, steps: [{shell: bash, run: 'echo one >\"$RUNNER_TEMP/tools\"'}]}"
+    config = (
+        counted.path / "pawl.yml"
+    ).read_text() + """build: test "$(cat "$RUNNER_TEMP/tools" | xargs)" = 'one two'\n"""
+    counted.commit({".github/actions/pawl-setup/action.yml": action, "pawl.yml": config})
+    pawl("init", "--action", ACTION)
+    file = counted.path / ".github/workflows/pawl.yml"
+    file.write_text(file.read_text().replace("# setup: ", 'setup: echo two >>"$RUNNER_TEMP/tools" # '))
+    play = set_up()
+    assert results(play(push("refs/heads/main", sha=counted.git("rev-parse", "main")))) == [
+        ("benchmark", "success")
+    ]
+
+
+@pytest.mark.parametrize("is_released", [False, True])
+def test_dependabots_code_never_runs_beside_a_secret(set_up, counted, github, runner, is_released):
+    play = set_up(folder=RELEASED) if is_released else set_up()
+    runner.secrets["PAWL_SLACK_URL"] = f"{github.origin}/hook"
+    head, event = propose(counted, github, 1200, branch="dependabot/pip/numpy", author=DEPENDABOT)
+    jobs = play(event)
+    if is_released:
+        assert (results(jobs), statuses(github)) == ([("benchmark", "failure")], [])
+        assert "run pawl init" in jobs[0].log
+    else:
+        assert [(job.id, job.secrets) for job in jobs] == [("benchmark", set()), ("publish", set())]
+        assert (len(github.comments(7)), statuses(github)) == (1, [(head, "failure")])
+
+
+@pytest.mark.parametrize("source", [REPOSITORY, FORK])
+def test_the_workflows_that_the_last_release_wrote_still_work(set_up, counted, github, source):
+    play = set_up(folder=RELEASED)
+    head, event = propose(counted, github, 1200, source)
+    play(event)
+    assert ("+20" in github.comments(7)[0]["body"], statuses(github)) == (True, [(head, "failure")])
+
+
 def test_a_sharded_dispatch_plans_only_what_it_selects(set_up, counted, runner):
     counted.commit({"pawl.yml": TWO_COMMANDS})
     play = set_up("--shards", 2)
     event = dispatch("refs/heads/main", {"suite": "second"}, sha=counted.git("rev-parse", "main"))
-    assert results(play(event)) == [("plan", "success"), ("benchmark", "success"), ("merge", "success")]
+    assert results(play(event)) == [("plan", "success"), ("shard", "success"), ("merge", "success")]
     verdict = json.loads((runner.artifacts(event.run_id) / "pawl-report" / "verdict.json").read_text())
     assert [row["name"] for row in verdict["rows"]] == ["more"]
 

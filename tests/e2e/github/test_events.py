@@ -255,6 +255,14 @@ def test_a_schedule_with_no_database_finds_the_regression_since_last_night(pawl,
         assert [issue["state"] for issue in github.issues] == ["open"]
 
 
+def test_a_runner_that_lasts_for_one_job_still_pairs_each_night(pawl, counted, events, github, outside):
+    for night, cost in enumerate((1000, 2000)):
+        counted.commit({"cost.txt": cost})
+        runner = {"RUNNER_ENVIRONMENT": "self-hosted", "XDG_DATA_HOME": str(outside / str(night))}
+        events.schedule().run(pawl, "ci", env=runner)
+        assert len(github.issues) == night
+
+
 def test_a_push_with_history_off_is_judged_against_its_parent(pawl, counted, events):
     parent = events.commit("main")
     counted.commit({"cost.txt": 2000})

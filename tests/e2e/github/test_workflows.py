@@ -22,16 +22,19 @@ from actions_workflow import (
 from support import SOURCE
 
 TAG = f"refs/tags/{LABEL}/7"
+BUMP = {"author": DEPENDABOT, "branch": "dependabot/pip/numpy-2.4.6"}
 SHAPES = {
     "one job": [],
     "shards": ["--shards", 3],
     "self-hosted": ["--runner", "self-hosted,gpu"],
+    "a GPU": ["--gpu", "self-hosted,h100"],
     "two machines": ["--runner", "ubuntu-24.04", "--runner", "self-hosted,gpu", "--shards", 2],
 }
 OWN = {
     "label": pull_request("labeled", LABEL),
     "label beside others": pull_request("labeled", LABEL, labels=("bug", LABEL)),
     "later push": pull_request("synchronize"),
+    "opened with the label": pull_request("opened"),
     "reopened": pull_request("reopened"),
     "baseline": push("refs/heads/main"),
     "dispatch": dispatch("refs/heads/topic"),
@@ -43,6 +46,8 @@ UNTRUSTED = {
     "fork's main": pull_request("labeled", LABEL, source=FORK, branch="main"),
     "deleted fork": pull_request("labeled", LABEL, source=None),
     "dependabot": pull_request("synchronize", actor=DEPENDABOT),
+    "dependabot's, labelled by a maintainer": pull_request("labeled", LABEL, **BUMP),
+    "dependabot's, updated by a maintainer": pull_request("synchronize", **BUMP),
     "tag": push(TAG),
     "dispatch on the tag": dispatch(TAG),
 }
@@ -100,23 +105,25 @@ def test_the_evaluator_follows_githubs_rules(expression, value):
 def test_own_code_is_measured_with_the_database_and_posted_by_one_job(workflows):
     for name, event in OWN.items():
         jobs = workflows[0].play(event)
-        measuring = [job for job in jobs if job.id == "benchmark"]
+        measuring = [job for job in jobs if job.measures]
         assert measuring, name
         assert all("PAWL_DATABASE_URL" in job.secrets for job in measuring), name
-        assert not any(job.id.startswith("untrusted") for job in jobs), name
-        assert len([job for job in jobs if {"pull-requests", "statuses"} <= job.writes]) == 1, name
+        assert not any(job.is_untrusted for job in jobs), name
+        posting = [job for job in jobs if "statuses" in job.writes and "nightly" not in job.id]
+        assert len([job for job in posting if "--no-publish" not in job.context["inputs"]["args"]]) == 1, name
         assert publishers(workflows, event) == [], name
 
 
 def test_untrusted_code_has_no_secret_and_no_write_token_and_is_posted_for(workflows):
     for name, event in UNTRUSTED.items():
         jobs = workflows[0].play(event)
-        assert "untrusted" in [job.id for job in jobs], name
+        assert any(job.measures for job in jobs), name
+        assert all(job.is_untrusted and job.id != "gpu" for job in jobs), name
         assert [(job.id, job.secrets, job.writes) for job in jobs if job.secrets or job.writes] == [], name
         for conclusion in ("success", "failure"):
             (publisher,) = publishers(workflows, event, conclusion)
             assert (publisher.writes, publisher.secrets) == ({"pull-requests", "statuses"}, set())
-            assert publisher.runs_on.startswith("ubuntu-")
+            assert publisher.runs_on == ["ubuntu-24.04"]
         for conclusion in ("cancelled", "action_required"):
             assert publishers(workflows, event, conclusion) == [], name
 
@@ -146,7 +153,7 @@ def test_a_self_hosted_runner_takes_a_forks_push_only_after_the_label_is_added_a
 def test_only_a_newer_run_of_the_same_pull_request_cancels(workflows):
     def cancelled(earlier, later):
         running, new = workflows[0].play(earlier), workflows[0].play(later)
-        measuring = [job for job in running if job.id in ("benchmark", "untrusted")]
+        measuring = [job for job in running if job.measures]
         (fate,) = {any(job.cancels(old) for job in new) for old in measuring}
         return fate
 
@@ -161,74 +168,73 @@ def test_only_a_newer_run_of_the_same_pull_request_cancels(workflows):
     assert not cancelled(schedule(), push("refs/heads/main"))
     assert not cancelled(merge_group(), pull_request("synchronize"))
     for event in (OWN | UNTRUSTED).values():
-        groups = [job.group for job in workflows[0].play(event) if job.group]
-        assert len(groups) == len(set(groups))
+        # Only the job that calls all the others has a group, so that they cannot cancel each other.
+        assert [len(groups) for groups in {job.caller.groups for job in workflows[0].play(event)}] == [1]
 
 
-def test_the_nightly_can_open_issues_and_reach_the_receivers(workflows):
+def ending(name, result):
+    def run(job):
+        pretend(job)
+        job.result = result if job.id == name else "success"
+
+    return run
+
+
+def test_each_runner_ends_the_night_with_the_rights_to_alert(workflows):
     jobs = workflows[0].play(schedule())
-    nightlies = [job for job in jobs if "issues" in job.writes]
-    assert {str(job.runs_on) for job in nightlies} == {
-        str(job.runs_on) for job in jobs if job.id == "benchmark"
-    }
+    nightlies = [job for job in jobs if "--bisect" in job.context["inputs"]["args"]]
+    assert sorted(job.runs_on for job in nightlies) == sorted(
+        map(list, {tuple(job.runs_on) for job in jobs if job.measures})
+    )
     for job in nightlies:
         assert job.secrets == {"PAWL_DATABASE_URL", "PAWL_SLACK_URL", "PAWL_WEBHOOK_URL", "PAWL_SMTP_URL"}
-        assert "statuses" in job.writes
+        assert {"issues", "statuses"} <= job.writes
 
 
 def test_a_matrix_has_one_plan_and_one_merge_even_when_a_shard_fails(generate):
     measure, _ = generate(*SHAPES["two machines"])
-
-    def failing(name):
-        def run(job):
-            pretend(job)
-            job.result = "failure" if job.id == name else "success"
-
-        return run
-
-    jobs = measure.play(schedule(), failing("benchmark"))
-    assert [job.id for job in jobs] == ["plan", *["benchmark"] * 4, "merge", "nightly", "nightly"]
-    assert [job.id for job in measure.play(push("refs/heads/main"), failing("plan"))] == ["plan", "merge"]
-    assert [(job.runs_on, job.context["matrix"]["shard"]) for job in jobs[1:5]] == [
+    jobs = measure.play(schedule(), ending("shard", "failure"))
+    assert [job.id for job in jobs] == ["plan", *["shard"] * 4, "merge", "nightly", "nightly"]
+    assert [(job.runs_on, job.context["inputs"]["shard"]) for job in jobs[1:5]] == [
         (runner, shard) for runner in (["ubuntu-24.04"], ["self-hosted", "gpu"]) for shard in ("1/2", "2/2")
     ]
-    assert "nightly" not in [job.id for job in measure.play(push("refs/heads/main"))]
-    assert "merge" not in [job.id for job in measure.play(push("refs/heads/main"), cancelled=True)]
+    landed = push("refs/heads/main")
+    assert [job.id for job in measure.play(landed, ending("plan", "failure"))] == ["plan", "merge"]
+    assert "nightly" not in [job.id for job in measure.play(landed)]
+    assert "merge" not in [job.id for job in measure.play(landed, cancelled=True)]
+    assert "merge" not in [job.id for job in measure.play(OWN["label"], ending("shard", "cancelled"))]
 
 
-@pytest.mark.parametrize("gpus", [[], ["A100"], ["H100"], ["A100", "H100"]])
-def test_each_gpu_runs_own_code_once_its_label_is_set(workflows, gpus):
-    measure = workflows[0]
-    measure.variables = {f"PAWL_{gpu}_RUNNER": f"our-{gpu}" for gpu in gpus}
-    labels = list(measure.variables.values())
+@pytest.mark.parametrize("shards", [1, 2])
+def test_gpus_run_own_code_and_the_merge_waits_for_them(generate, shards):
+    measure, _ = generate("--gpu", "a100", "--gpu", "self-hosted,h100", "--shards", shards)
+    gpus = [["a100"], ["self-hosted", "h100"]]
     for name, event in OWN.items():
-        jobs = measure.play(event)
+        jobs = measure.play(event, ending("gpu", "failure"))
         on_gpus = [job for job in jobs if job.id == "gpu"]
-        assert [job.runs_on for job in on_gpus] == labels, name
+        assert [job.runs_on for job in on_gpus] == gpus, name
         for job in on_gpus:
-            arguments = expand(job.definition["steps"][-1]["with"]["args"], job.context)
-            assert (arguments.split(), job.writes) == (["--device", "cuda", "--no-publish"], set())
-        assert [job.runs_on for job in jobs if job.id == "gpu-nightly"] == labels * (name == "schedule")
-        groups = [job.group for job in jobs if job.group]
-        assert len(groups) == len(set(groups))
+            arguments = job.context["inputs"]["args"].split()
+            assert (arguments, job.writes) == (["--device", "cuda", "--no-publish"], set())
+        assert [job.id for job in jobs if "nightly" not in job.id][-1] == "merge"
+        assert [job.runs_on for job in jobs if job.id == "gpu-nightly"] == gpus * (name == "schedule")
     for name, event in (UNTRUSTED | IGNORED).items():
-        assert not [job for job in measure.play(event) if job.runs_on in labels], name
+        assert not [job for job in measure.play(event) if job.runs_on in gpus], name
 
 
 @pytest.mark.parametrize(
-    ("setting", "expected"),
-    [(None, []), ("false", []), ("artifact", ["dashboard"]), ("pages", ["dashboard", "pages"])],
+    ("flags", "expected"),
+    [
+        ([], []),
+        (["--dashboard", "artifact"], ["dashboard"]),
+        (["--dashboard", "pages"], ["dashboard", "pages"]),
+    ],
 )
-def test_the_site_is_published_last_on_a_schedule_once_asked_for(workflows, setting, expected):
-    measure = workflows[0]
-    measure.variables = {"PAWL_DASHBOARD": setting} if setting else {}
+def test_the_site_is_published_last_on_a_schedule_once_asked_for(generate, flags, expected):
+    measure, _ = generate(*flags)
 
     def publishing(event, failing=""):
-        def run(job):
-            pretend(job)
-            job.result = "failure" if job.id == failing else "success"
-
-        jobs = measure.play(event, run)
+        jobs = measure.play(event, ending(failing, "failure"))
         own = [job for job in jobs if job.id in ("dashboard", "pages")]
         assert jobs[len(jobs) - len(own) :] == own
         return own
@@ -241,28 +247,48 @@ def test_the_site_is_published_last_on_a_schedule_once_asked_for(workflows, sett
         assert name == "schedule" or not publishing(event), name
 
 
-def test_the_workflows_follow_the_branch_and_the_label_of_pawl_yml(generate, repository):
-    repository.commit({"pawl.yml": "baseline: origin/c++/it's\nlabel: \"don't slow\"\n"})
-    measure, _ = generate()
+def checkout_of(job):
+    return expand(job.definition["steps"][0]["with"], job.context)
+
+
+def test_a_plain_project_gets_a_few_lines_and_a_plain_checkout(generate, repository):
+    (job,) = generate()[0].play(schedule())
+    assert checkout_of(job) == {"persist-credentials": False, "ref": "", "submodules": "false", "lfs": False}
+    text = "".join(file.read_text() for file in (repository.path / ".github/workflows").iterdir())
+    assert len(text.splitlines()) <= 60
+    assert not {"if:", "steps:", "gpus:", "shards:"} & set(text.split())
+
+
+def test_the_workflows_follow_the_repository_and_pawl_yml(generate, repository):
+    config = "baseline: origin/c++/it's\nlabel: \"don't slow\"\n"
+    repository.commit({"pawl.yml": config, ".gitmodules": "", ".gitattributes": "*.bin filter=lfs\n"})
+    workflows = measure, _ = generate()
     assert measure.play(push("refs/heads/c++/it's"))
     assert measure.play(pull_request("labeled", "don't slow", labels=("don't slow",)))
+    assert publishers(workflows, push("refs/tags/don't slow/7"))
     assert not measure.play(push("refs/heads/main"))
     assert not measure.play(pull_request("labeled", LABEL))
     for event, ref in ((schedule(), "c++/it's"), (dispatch("refs/heads/topic"), "")):
         (job,) = measure.play(event)
-        assert expand(job.definition["steps"][0]["with"], job.context)["ref"] == ref
+        assert checkout_of(job) == {
+            "persist-credentials": False,
+            "ref": ref,
+            "submodules": "recursive",
+            "lfs": True,
+        }
 
 
-def test_no_script_has_text_pasted_in_and_no_checkout_keeps_a_token_or_picks_a_ref(workflows):
+def test_no_script_has_text_pasted_in_and_no_checkout_keeps_a_token_or_follows_the_event(workflows):
     own = [Workflow(file) for file in (SOURCE / ".github" / "workflows").glob("*.yml")]
     steps = yaml.safe_load((SOURCE / "action.yml").read_text())["runs"]["steps"]
     for workflow in (*workflows, *own):
         assert not workflow.is_triggered(Event("pull_request_target", "refs/heads/main", {}))
-        steps += [step for job in workflow.definition["jobs"].values() for step in job["steps"]]
+        steps += [step for job in workflow.definition["jobs"].values() for step in job.get("steps", [])]
     for step in steps:
         assert "${{" not in step.get("run", "")
         if step.get("uses", "").startswith("actions/checkout"):
-            assert step["with"] == {"persist-credentials": False}
+            assert step["with"]["persist-credentials"] is False
+            assert "github.event." not in str(step["with"])
 
 
 def test_this_repositorys_workflows_are_what_init_writes(pawl, repository):
@@ -280,6 +306,7 @@ def test_only_a_version_tag_releases_and_only_the_last_job_can_write():
     release = Workflow(SOURCE / ".github" / "workflows" / "release.yml")
     jobs = release.play(push("refs/tags/v1.2.3"))
     assert [job.writes for job in jobs] == [set()] * (len(jobs) - 1) + [{"contents"}]
+    assert {job.runs_on[0].endswith("-arm") for job in jobs if job.id == "build"} == {False, True}
     assert not any(release.play(event) for event in (OWN | UNTRUSTED).values())
 
 

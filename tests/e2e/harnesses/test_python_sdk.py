@@ -203,9 +203,8 @@ def test_an_installed_pawl_carries_the_package(environment, outside, tmp_path):
         assert name.encode() in listed
 
 
-def test_pip_installs_it_from_a_git_url_or_a_wheel(repository, outside):
-    for name in ("pyproject.toml", "CMakeLists.txt", "docs/benchmarks.md"):
-        write(repository.path, {name: (SOURCE / name).read_text()})
+def test_pip_installs_it_alone_from_a_git_url_or_a_wheel(repository, outside):
+    shutil.copy(SOURCE / "CMakeLists.txt", repository.path)
     shutil.copytree(SOURCE / "sdk", repository.path / "sdk", ignore=shutil.ignore_patterns("__pycache__"))
     repository.commit()
 
@@ -213,11 +212,11 @@ def test_pip_installs_it_from_a_git_url_or_a_wheel(repository, outside):
         command = [sys.executable, "-m", "pip", *arguments, "--no-index", "--no-build-isolation"]
         subprocess.run(command, env=repository.environment, check=True)
 
-    pip("wheel", f"git+file://{repository.path}", "--wheel-dir", outside)
-    (wheel,) = outside.glob("pawl-*-py3-none-any.whl")
+    pip("wheel", f"git+file://{repository.path}#subdirectory=sdk/python", "--wheel-dir", outside)
+    (wheel,) = outside.glob("pawl_sdk-*-py3-none-any.whl")
     with zipfile.ZipFile(wheel) as archive:
         names = {name for name in archive.namelist() if ".dist-info/" not in name}
-    sources = repository.git("ls-files", "sdk/python").replace("sdk/python/", "").split()
+    sources = repository.git("ls-files", "sdk/python/pawl").replace("sdk/python/", "").split()
     assert names == set(sources) > {"pawl/py.typed"}
     # With no index, this succeeds only if it needs nothing else.
     pip("install", wheel, "--target", outside / "site")

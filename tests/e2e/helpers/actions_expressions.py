@@ -7,7 +7,7 @@ import math
 import re
 from typing import Any
 
-TOKEN = re.compile(r"\s*('(?:[^']|'')*'|[A-Za-z_][\w-]*|\d+|&&|\|\||[=!]=|[!().,*])")
+TOKEN = re.compile(r"\s*('(?:[^']|'')*'|[A-Za-z_][\w-]*|\d+|&&|\|\||[=!]=|[][!().,*])")
 EMBEDDED = re.compile(r"\$\{\{(.*?)\}\}", re.DOTALL)
 LITERALS = {"true": True, "false": False, "null": None}
 
@@ -48,7 +48,9 @@ FUNCTIONS = {
     "contains": contains,
     "startsWith": lambda text, start: as_text(text).lower().startswith(as_text(start).lower()),
     "join": lambda items, separator: separator.join(items) if isinstance(items, list) else as_text(items),
+    "format": lambda text, *values: text.format(*map(as_text, values)),
     "fromJSON": json.loads,
+    "toJSON": lambda value: json.dumps(value, indent=2),
     "always": lambda: True,
 }
 
@@ -88,10 +90,13 @@ class Evaluation:
         if self.take("!"):
             return not is_true(self.operand())
         value = self.primary()
-        while self.take("."):
+        while mark := self.take(".", "["):
             name = self.tokens.pop(0)
-            if name == "*":
-                value = Filtered(value or [])
+            if mark == "[":
+                assert self.take("]")
+                value = value[int(name)] if int(name) < len(value) else None
+            elif name == "*":
+                value = Filtered(value.values() if isinstance(value, dict) else value or [])
             elif isinstance(value, Filtered):
                 value = Filtered(item.get(name) for item in value)
             else:
@@ -114,6 +119,8 @@ class Evaluation:
         while not self.take(")"):
             arguments.append(self.either())
             self.take(",")
+        if token == "hashFiles":
+            return "hash" if (self.context["workspace"] / arguments[0]).exists() else ""
         return FUNCTIONS[token](*arguments) if token in FUNCTIONS else self.context[token]
 
 

@@ -12,10 +12,9 @@ from typing import Any
 
 import yaml
 from actions_expressions import as_text, expand, holds
-from actions_workflow import Job
+from actions_workflow import ACTION_REPOSITORY, SOME_COMMIT, Job
 from support import SOURCE
 
-ACTION_REPOSITORY = "acme/pawl"
 ACTION = f"{ACTION_REPOSITORY}@v1"
 
 
@@ -69,7 +68,8 @@ class RunningJob:
     def run(self) -> None:
         context = self.job.context | {
             "github": self.job.context["github"] | {"token": self.runner.github.token},
-            "secrets": self.runner.secrets,
+            "secrets": {name: text for name, text in self.runner.secrets.items() if name in self.job.secrets},
+            "workspace": self.workspace,
             "env": self.job.context["env"] | self.runner.variables,
             "steps": self.job.steps,
         }
@@ -92,7 +92,9 @@ class RunningJob:
             return self.run_script(expand(step["run"], context), context["env"], outputs)
         inputs = {name: as_text(value) for name, value in expand(step.get("with", {}), context).items()}
         if step["uses"] == ACTION:
-            return self.run_action(inputs, context, outputs)
+            return self.run_action(self.runner.action_path, ACTION_REPOSITORY, inputs, context, outputs)
+        if step["uses"].startswith("./"):
+            return self.run_action(self.workspace / step["uses"], "", inputs, context, outputs)
         imitation = {
             "actions/checkout": self.check_out,
             "actions/cache/restore": self.restore_cache,
@@ -124,13 +126,20 @@ class RunningJob:
             self.environment["PATH"] = f"{folder}:{self.environment['PATH']}"
         return result.returncode == 0
 
-    def run_action(self, given: dict[str, str], context: dict[str, Any], outputs: dict[str, str]) -> bool:
-        action = yaml.safe_load((self.runner.action_path / "action.yml").read_text())
+    def run_action(
+        self,
+        folder: Path,
+        repository: str,
+        given: dict[str, str],
+        context: dict[str, Any],
+        outputs: dict[str, str],
+    ) -> bool:
+        action = {"inputs": {}, "outputs": {}} | yaml.safe_load((folder / "action.yml").read_text())
         defaults = {name: expand(declared["default"], context) for name, declared in action["inputs"].items()}
         assert given.keys() <= defaults.keys()
         inner = {
-            "github": context["github"] | {"action_repository": ACTION_REPOSITORY},
-            "env": context["env"] | {"GITHUB_ACTION_PATH": self.runner.action_path},
+            "github": context["github"] | {"action_repository": repository},
+            "env": context["env"] | {"GITHUB_ACTION_PATH": folder},
             "inputs": defaults | given,
             "steps": {},
         }
@@ -141,7 +150,12 @@ class RunningJob:
 
     def check_out(self, inputs: dict[str, str]) -> None:
         """The event's one commit: detached, unless the event is a branch's."""
-        assert inputs == {"persist-credentials": "false"}
+        assert inputs["persist-credentials"] == "false"
+        if "repository" in inputs:
+            assert (inputs["repository"], inputs["ref"]) == (ACTION_REPOSITORY, SOME_COMMIT)
+            (self.workspace / inputs["path"]).symlink_to(self.runner.action_path)
+            return
+        assert not inputs.get("ref")
         event = self.job.event
         branch = event.ref.removeprefix("refs/heads/") if event.ref.startswith("refs/heads/") else None
         tracking = f"refs/remotes/origin/{branch}" if branch else "refs/remotes/event"

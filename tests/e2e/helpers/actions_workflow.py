@@ -6,15 +6,17 @@ import itertools
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 from actions_expressions import expand, holds
+from support import SOURCE
 
 REPOSITORY = "acme/kernels"
 FORK = "stranger/kernels"
+ACTION_REPOSITORY = "acme/pawl"
 LABEL = "ciflow/benchmark"
 DEPENDABOT = "dependabot[bot]"
 SOME_COMMIT = "c0" * 20
@@ -53,6 +55,7 @@ def pull_request(
     source: str | None = REPOSITORY,
     number: int = 7,
     branch: str = "topic",
+    author: str = "contributor",
     head: str = SOME_COMMIT,
     base: str = SOME_COMMIT,
     **event: Any,
@@ -60,6 +63,7 @@ def pull_request(
     """A `source` of None is a deleted fork."""
     pull = {
         "number": number,
+        "user": {"login": author},
         "labels": [{"name": name} for name in labels],
         "head": {"sha": head, "ref": branch, "repo": source and {"full_name": source}},
         "base": {"sha": base, "ref": "main", "repo": {"full_name": REPOSITORY}},
@@ -106,6 +110,21 @@ def completion(workflow: Workflow, of: Event, conclusion: str, **event: Any) -> 
     return Event("workflow_run", "refs/heads/main", {"action": "completed", "workflow_run": run}, **event)
 
 
+@dataclass(frozen=True)
+class Caller:
+    """What the jobs that call a reusable workflow hand down to its jobs."""
+
+    path: tuple[str, ...] = ()
+    inputs: dict[str, Any] = field(default_factory=dict)
+    permissions: dict[str, str] | None = None
+    secrets: dict[str, str] | None = None  # The repository's name of each. None is all of them.
+    groups: tuple[str, ...] = ()
+
+    def secrets_in(self, text: str) -> set[str]:
+        names = set(re.findall(r"\bsecrets\W(\w+)", text))
+        return names if self.secrets is None else {self.secrets[name] for name in names & self.secrets.keys()}
+
+
 @dataclass
 class Job:
     id: str
@@ -113,14 +132,24 @@ class Job:
     definition: dict[str, Any]
     context: dict[str, Any]
     permissions: dict[str, str]  # As asked for: GitHub lowers them for a fork, but not for its tag.
+    caller: Caller  # It includes this job's own name and group.
     result: str = "success"
     steps: dict[str, Any] = field(default_factory=dict)
     log: str = ""
     summary: str = ""
 
     @property
-    def runs_on(self) -> str | list[str]:
-        return expand(self.definition["runs-on"], self.context)
+    def runs_on(self) -> list[str]:
+        labels = expand(self.definition["runs-on"], self.context)
+        return labels if isinstance(labels, list) else [labels]
+
+    @property
+    def is_untrusted(self) -> bool:
+        return "untrusted" in self.caller.path
+
+    @property
+    def measures(self) -> bool:
+        return self.context["inputs"].get("command") == "ci"
 
     @property
     def writes(self) -> set[str]:
@@ -129,23 +158,18 @@ class Job:
     @property
     def secrets(self) -> set[str]:
         """Every one that the job names goes to its runner, whatever the condition around it."""
-        return set(re.findall(r"\bsecrets\W(\w*)", json.dumps(self.definition)))
-
-    @property
-    def group(self) -> str | None:
-        concurrency = expand(self.definition.get("concurrency"), self.context)
-        return concurrency["group"] if isinstance(concurrency, dict) else concurrency
+        return self.caller.secrets_in(json.dumps(self.definition))
 
     def cancels(self, earlier: Job) -> bool:
-        return self.group is not None and self.group == earlier.group
+        return bool(set(self.caller.groups) & set(earlier.caller.groups))
 
 
 def pretend(job: Job) -> None:
     """In place of running a job's steps."""
-    for step in job.definition["steps"]:
-        if count := step.get("with", {}).get("shards"):
-            shards = [f"{index + 1}/{count}" for index in range(count)]
-            job.steps[step["id"]] = {"outputs": {"shards": json.dumps(shards)}}
+    inputs = job.context["inputs"]
+    if inputs.get("command") == "plan":
+        count = json.loads(inputs["settings"])["shards"]
+        job.steps["pawl"] = {"outputs": {"shards": json.dumps([f"{i + 1}/{count}" for i in range(count)])}}
 
 
 def matches_filter(patterns: list[str], name: str) -> bool:
@@ -188,8 +212,12 @@ class Workflow:
         self, event: Event, run: Callable[[Job], None] = pretend, *, cancelled: bool = False
     ) -> list[Job]:
         """The jobs that start, each after it has been through `run`."""
-        if not self.is_triggered(event):
-            return []
+        return self._play(event, run, cancelled, Caller())[0] if self.is_triggered(event) else []
+
+    def _play(
+        self, event: Event, run: Callable[[Job], None], cancelled: bool, caller: Caller
+    ) -> tuple[list[Job], dict[str, Any]]:
+        """Also returns each job's result and outputs."""
         started: list[Job] = []
         finished: dict[str, Any] = {}
         for name in dict.fromkeys(self._after_needs(list(self.definition["jobs"]))):
@@ -197,23 +225,82 @@ class Workflow:
             needs = {need: finished[need] for need in self._needs(name)}
             context = {
                 "github": event.context(),
+                "job": {"workflow_repository": ACTION_REPOSITORY, "workflow_sha": SOME_COMMIT},
+                "inputs": caller.inputs,
                 "needs": needs,
                 "vars": self.variables,
                 "env": self.definition.get("env", {}),
-                "success": all(need["result"] == "success" for need in needs.values()),
+                # A job is skipped if any job before it was, however far back.
+                "success": all(
+                    finished[need]["result"] == "success" for need in self._after_needs(list(needs))
+                ),
                 "cancelled": cancelled,
             }
-            jobs = self._jobs(name, event, context) if holds(definition.get("if"), context) else []
-            outputs = {}
-            for job in jobs:
-                run(job)
-                outputs |= expand(definition.get("outputs", {}), {"steps": job.steps})
-                if job.result == "failure" and definition.get("strategy", {}).get("fail-fast", True):
-                    jobs = jobs[: jobs.index(job) + 1]
+            permissions = definition.get(
+                "permissions", self.definition.get("permissions", caller.permissions)
+            )
+            # GitHub refuses the whole workflow for this, even if the job would be skipped.
+            for scope, level in permissions.items():
+                assert caller.permissions is None or caller.permissions.get(scope) in (level, "write"), name
+            jobs: list[Job] = []
+            outputs: dict[str, Any] = {}
+            strategy = definition.get("strategy", {})
+            matrix = (
+                expand(strategy.get("matrix", {}), context)
+                if (runs := holds(definition.get("if"), context))
+                else {}
+            )
+            for values in itertools.product(*matrix.values()) if runs else ():
+                own = context | {"matrix": dict(zip(matrix, values, strict=True))}
+                group = expand(definition.get("concurrency"), own)
+                groups = [group["group"] if isinstance(group, dict) else group] if group else []
+                inner = replace(
+                    caller,
+                    path=(*caller.path, name),
+                    permissions=permissions,
+                    groups=(*caller.groups, *groups),
+                )
+                if "uses" in definition:
+                    more, given = self._call(definition, own, inner, event, run, cancelled)
+                else:
+                    # pawl's job.yml has one job, which goes by its caller's name.
+                    more = [
+                        Job(
+                            caller.path[-1] if name == "job" and caller.path else name,
+                            event,
+                            definition,
+                            own,
+                            permissions,
+                            inner,
+                        )
+                    ]
+                    run(more[0])
+                    given = expand(definition.get("outputs", {}), {"steps": more[0].steps})
+                jobs, outputs = jobs + more, outputs | given
+                if conclusion_of(more) == "failure" and strategy.get("fail-fast", True):
                     break
             finished[name] = {"result": conclusion_of(jobs), "outputs": outputs}
             started += jobs
-        return started
+        return started, finished
+
+    def _call(
+        self, definition: dict[str, Any], context: dict[str, Any], caller: Caller, *playing: Any
+    ) -> tuple[list[Job], dict[str, Any]]:
+        path = re.fullmatch(rf"\./(.+)|{ACTION_REPOSITORY}/(.+)@v1", definition["uses"])
+        called = Workflow(SOURCE / (path[1] or path[2]))
+        declared = called.definition[True]["workflow_call"]
+        inputs = {name: each.get("default") for name, each in declared["inputs"].items()}
+        given = expand(definition.get("with", {}), context)
+        assert given.keys() <= inputs.keys()
+        assert definition.get("secrets", {}).keys() <= declared.get("secrets", {}).keys()
+        secrets = {
+            name: own
+            for name, text in definition.get("secrets", {}).items()
+            for own in caller.secrets_in(text)
+        }
+        jobs, finished = called._play(*playing, replace(caller, inputs=inputs | given, secrets=secrets))
+        outputs = {name: each["value"] for name, each in declared.get("outputs", {}).items()}
+        return jobs, expand(outputs, {"jobs": finished})
 
     def _needs(self, name: str) -> list[str]:
         needs = self.definition["jobs"][name].get("needs", [])
@@ -221,19 +308,3 @@ class Workflow:
 
     def _after_needs(self, names: list[str]) -> list[str]:
         return [job for name in names for job in (*self._after_needs(self._needs(name)), name)]
-
-    def _jobs(self, name: str, event: Event, context: dict[str, Any]) -> list[Job]:
-        definition = self.definition["jobs"][name]
-        matrix = expand(definition.get("strategy", {}).get("matrix", {}), context)
-        permissions = definition.get("permissions", self.definition["permissions"])
-        return [
-            Job(
-                name,
-                event,
-                definition,
-                context
-                | {"matrix": dict(zip(matrix, values, strict=True)), "strategy": {"job-index": index}},
-                permissions,
-            )
-            for index, values in enumerate(itertools.product(*matrix.values()))
-        ]

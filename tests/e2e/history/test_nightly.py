@@ -150,6 +150,41 @@ def test_a_paired_run_confirms_a_timing_and_clears_a_slow_machine(pawl, project,
     assert (alert["commit"], alert["series"][0]["evidence"]) == (bad, "paired")
 
 
+HOSTED = {"RUNNER_ENVIRONMENT": "github-hosted"}
+
+
+def test_a_hosted_runner_confirms_the_step_of_another_processor(pawl, project, store, nightly):
+    for cost in [100] * 6 + [400]:
+        bad = project.commit({"cost.txt": cost})
+        pawl("run", "--hardware", "other")
+    report = nightly()
+    assert (report["new"], names(report["unconfirmed"])) == ([], ["work"])
+    (alert,) = nightly(env=HOSTED)["new"]
+    assert (alert["commit"], alert["series"][0]["evidence"]) == (bad, "paired")
+
+
+def test_a_processor_that_is_new_to_the_pool_delays_no_alert(pawl, project, store, github, hooks):
+    def night(**variables):
+        done = pawl("nightly", "--format", "json", env=github.environment() | hooks.environment() | variables)
+        return data(done)["reports"]
+
+    pawl("run", "--hardware", "other")
+    night()
+    bad = project.commit({"cost.txt": 400})
+    pawl("run")
+    (alert,) = [alert for report in night(**HOSTED) for alert in report["new"]]
+    assert (alert["commit"], names(alert["series"])) == (bad, ["work"])
+
+
+def test_a_processor_that_the_pool_no_longer_gives_has_not_stopped_reporting(pawl, record):
+    record([{"work": 100}], hardware="rare", time="2026-03-01T03:17:00Z")
+    record([{"work": 100, "gone": 100}], hardware="usual", time="2026-03-09T03:17:00Z")
+    record([{"work": 100}], hardware="usual", time="2026-03-10T03:17:00Z")
+    for runner, expected in (({}, ["work", "gone"]), (HOSTED, ["gone"])):
+        reports = data(pawl("nightly", "--format", "json", env=runner))["reports"]
+        assert [name for report in reports for name in names(report["stopped"])] == expected
+
+
 @pytest.mark.parametrize("cause", ["commit", "machine"])
 def test_a_step_among_the_runs_of_one_commit_is_paired_across_it(pawl, project, store, nightly, cause):
     commits = []

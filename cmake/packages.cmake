@@ -1,0 +1,26 @@
+# Names all of the tracker's missing packages at once, where find_package() would stop at the first. Each line of
+# packages.txt has a Debian package and a file of it, and the scripts that install them read it too.
+function(pawl_require_packages)
+  find_package(PkgConfig QUIET)
+  if(NOT PKG_CONFIG_FOUND)
+    set(missing pkg-config)
+  endif()
+  file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/packages.txt lines)
+  foreach(line IN LISTS lines)
+    separate_arguments(words UNIX_COMMAND ${line})
+    list(POP_FRONT words package file)
+    string(MAKE_C_IDENTIFIER PAWL_FILE_OF_${package} found)
+    find_file(${found} ${file} PATH_SUFFIXES postgresql utf8cpp share/javascript/chart.js)
+    mark_as_advanced(${found})
+    if(NOT ${found} AND NOT (package STREQUAL "libjs-chart.js" AND PAWL_CHART_JS))
+      list(APPEND missing ${package})
+    endif()
+  endforeach()
+  if(missing)
+    list(JOIN missing " " names)
+    message(FATAL_ERROR "Building pawl needs packages that are missing. On Debian or Ubuntu, run:\n"
+                        " sudo apt-get install ${names}\n"
+                        "A release's wheel needs none of them, and neither does the SDK alone, in sdk/python.")
+  endif()
+endfunction()
+pawl_require_packages()
