@@ -8,3 +8,9 @@ foreach(name pawlConfig.cmake pawlConfigVersion.cmake)
   install(FILES ${CMAKE_CURRENT_LIST_DIR}/wheel_config.cmake DESTINATION ${SKBUILD_DATA_DIR}/lib/cmake/pawl
           RENAME ${name} COMPONENT sdk)
 endforeach()
+# conda-forge's compiler makes each library search its own folder, which on a user's machine may be anyone's.
+install(CODE [[
+  file(GLOB libraries "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/pawl/libpawl-*.so")
+  foreach(library IN LISTS libraries)
+    file(RPATH_REMOVE FILE "${library}")
+  endforeach()]] COMPONENT tracker)

@@ -56,7 +56,8 @@ class Stage:
         record = self._log.records.get(label)
         if record is None or "problem" in record:
             if time.monotonic() - self._start > self.options.seconds:
-                return self._count("not reached")
+                self._count("not reached")
+                return None
             try:
                 record = make()
             except CaseEnded as ending:

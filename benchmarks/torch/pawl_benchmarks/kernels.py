@@ -45,7 +45,7 @@ def bytes_moved(layer: str, backward: bool, size: int, rows: int, columns: int) 
 
 def memory_needed(state: State, layer: str, backward: bool, size: int, elements: int) -> int:
     """An upper bound. The norms' fp32 temporaries set it, unless a GPU's compiler fuses them away."""
-    is_fused = state.params.get("mode") == "compiled" and state.text("device") != "cpu"
+    is_fused = state.params.get("mode") == "compiled" and state.params.get("device", "cpu") != "cpu"
     temporaries = (7 if backward else 3) if "norm" in layer and not is_fused else 0
     return elements * (size * (5 if backward else 3) + 4 * temporaries)
 

@@ -111,6 +111,33 @@ def test_compiled_cases_agree_with_fp64(pawl):
     assert [case["metrics"]["peak_memory"]["exact"] for case in (kernel, operator)] == [True, False]
 
 
+# It notes the mode that each case asks for, and how a GPU would add up its products, and compiles nothing.
+NOTING = """import torch
+from pawl_benchmarks import catalog, support
+def compile(function, mode=None, **_):
+    mm = torch.backends.cuda.matmul
+    narrow = mm.allow_fp16_reduced_precision_reduction or mm.allow_bf16_reduced_precision_reduction
+    print(mode, narrow, file=open("notes.txt", "a"), flush=True)
+    return function
+torch.compile, support.require_vector_code = compile, lambda state: None
+catalog.declare_all()
+"""
+
+
+def test_a_backward_pass_alone_takes_no_cuda_graph_and_products_sum_in_fp32(checked, tmp_path):
+    write(tmp_path, {"noting.py": NOTING})
+    common = {"dtype": "fp16", "mode": "compiled", "compile_mode": "max-autotune", "shape": "16x16x16"}
+    model = common | {"device": "cpu", "model": "linear", "recipe": "baseline"}
+    cases = [("mm", common | {"pass": each}) for each in ("forward", "backward")]
+    checked(
+        ["noting.py"], cases + [("model_training", model | {"pass": each}) for each in ("step", "backward")]
+    )
+    notes = [
+        line for line in (tmp_path / "notes.txt").read_text().splitlines() if not line.startswith("None")
+    ]
+    assert notes == ["max-autotune False", "max-autotune-no-cudagraphs False"] * 2
+
+
 @has_native_benchmarks
 def test_it_stands_in_one_table_with_the_native_back_ends(pawl):
     forced = ["--param", "shape=12x100", "--param", "mode=eager"]
