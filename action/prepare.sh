@@ -16,7 +16,7 @@ refuse_unapproved_push() {
 
 # A maintainer who adds the label is the actor, so a workflow that goes by the actor gives the new dependency its secrets.
 refuse_secrets_for_dependabot() {
-  [[ $AUTHOR == 'dependabot[bot]' && $INPUT_COMMAND != publish ]] || return 0
+  [[ ($AUTHOR == 'dependabot[bot]' || ${GITHUB_REF:-} == refs/heads/dependabot*) && $INPUT_COMMAND != publish ]] || return 0
   [[ -z ${PAWL_DATABASE_URL:-}${PAWL_SLACK_URL:-}${PAWL_WEBHOOK_URL:-}${PAWL_SMTP_URL:-}${PAWL_HUD_TOKEN:-}${PAWL_ENV:-} ]] ||
     fail 2 "this job would run Dependabot's code beside the repository's secrets; delete pawl's two workflows, and run pawl init"
 }

@@ -7,6 +7,7 @@
 #include "core/io/log.h"
 #include "core/io/out_of_memory.h"
 #include "core/process/interrupt.h"
+#include "core/process/system_defaults.h"
 
 int main(int argc, char** argv) {
 #ifdef M_MXFAST
@@ -16,6 +17,7 @@ int main(int argc, char** argv) {
   // A git hook sets these variables, which would make git in every worktree write to the user's own index.
   for (const char* name : {"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"})
     unsetenv(name);
+  pawl::use_system_defaults();
   pawl::catch_interrupts();
   pawl::watch_for_lack_of_memory();
   try {

@@ -23,6 +23,8 @@ jobs:
   job:
     name: pawl ${{ inputs.command }}
     runs-on: ${{ fromJSON(inputs.runner) }}
+    # GitHub calls a job that runs out of time cancelled, but such a step failed, so the limit is on the step.
+    timeout-minutes: 7200
     outputs:
       shards: ${{ steps.pawl.outputs.shards }}
     steps:
@@ -49,6 +51,7 @@ jobs:
           SETUP: ${{ fromJSON(inputs.settings).setup }}
       - id: pawl
         uses: ./.git/pawl-action
+        timeout-minutes: ${{ fromJSON(inputs.settings).timeout || 340 }}
         with:
           command: ${{ inputs.command }}
           args: ${{ inputs.args }}

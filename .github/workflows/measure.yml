@@ -11,8 +11,9 @@ on:
       lfs: {type: boolean, default: false}
       runners: {type: string, default: '[["ubuntu-24.04"]]', description: "In JSON, each runner's labels"}
       shards: {type: number, default: 1, description: "The number of jobs on each runner"}
-      gpus: {type: string, default: "[]", description: "As runners, for the GPU jobs; they take no fork's code"}
+      gpus: {type: string, default: "[]", description: "As runners, for the GPU jobs, which count as self-hosted"}
       gpu-args: {type: string, default: --device cuda, description: "What those jobs select"}
+      timeout: {type: number, default: 340, description: "The minutes that pawl has in each job"}
       self-hosted: {type: boolean, default: false, description: "A fork's new push waits for the label again"}
     secrets:
       PAWL_DATABASE_URL: {required: false}
@@ -26,7 +27,8 @@ jobs:
   # code is known by its author, as the actor is whoever added the label, and by its branch, which post.yml can see.
   own:
     if: >-
-      github.ref_type != 'tag' && (github.event_name != 'pull_request' ||
+      github.ref_type != 'tag' && !startsWith(github.ref, 'refs/heads/dependabot') &&
+      (github.event_name != 'pull_request' ||
       contains(github.event.pull_request.labels.*.name, inputs.label) &&
       (!github.event.label || github.event.label.name == inputs.label) &&
       github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]' &&
@@ -49,11 +51,11 @@ jobs:
   # Code from a fork, a tag or Dependabot gets no secret and no write token. post.yml posts for it.
   untrusted:
     if: >-
-      github.ref_type == 'tag' && !github.event.deleted ||
+      github.ref_type == 'tag' && !github.event.deleted || startsWith(github.ref, 'refs/heads/dependabot') ||
       contains(github.event.pull_request.labels.*.name, inputs.label) &&
       (!github.event.label || github.event.label.name == inputs.label) &&
       (github.event.pull_request.head.repo.full_name != github.repository &&
-      (!inputs.self-hosted || github.event.action == 'labeled') ||
+      (!inputs.self-hosted && !fromJSON(inputs.gpus)[0] || github.event.action == 'labeled') ||
       github.event.pull_request.head.repo.full_name == github.repository && (github.actor == 'dependabot[bot]' ||
       github.event.pull_request.user.login == 'dependabot[bot]' ||
       startsWith(github.event.pull_request.head.ref, 'dependabot')))

@@ -15,6 +15,11 @@ jobs:
     steps:
       - uses: actions/checkout@v7
         with: {persist-credentials: false}
+      # Through an annotated tag, GitHub cannot find the workflows that pawl's reusable ones call.
+      - name: The tag must be lightweight
+        run: test "$(gh api "repos/$GITHUB_REPOSITORY/git/ref/tags/$GITHUB_REF_NAME" --jq .object.type)" = commit
+        env:
+          GH_TOKEN: ${{ github.token }}
       - uses: mamba-org/setup-micromamba@v2
         with: {micromamba-binary-path: /usr/local/bin/micromamba, init-shell: none}
       - run: ./dev wheel

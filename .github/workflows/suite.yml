@@ -60,7 +60,7 @@ jobs:
       PAWL_ENV: ${{ secrets.PAWL_ENV }}
 
   gpu:
-    if: inputs.trusted && fromJSON(fromJSON(inputs.settings).gpus)[0]
+    if: fromJSON(fromJSON(inputs.settings).gpus)[0]
     strategy:
       fail-fast: false
       matrix:

@@ -60,6 +60,13 @@ std::string measuring_inputs(const WorkflowOptions& options) {
   return lines;
 }
 
+// A plan names the machines of a matrix, but the GPU jobs follow none.
+std::string machines_input(const WorkflowOptions& options) {
+  std::vector<Runner> all = options.runners;
+  all.insert(all.end(), options.gpus.begin(), options.gpus.end());
+  return options.gpus.empty() ? "" : input_line("machines", runners_text(all));
+}
+
 }  // namespace
 
 bool is_hosted(const Runner& runner) {
@@ -76,6 +83,7 @@ std::map<std::string, std::string> workflow_files(const WorkflowOptions& options
                       {"TAG_FILTER", single_quoted(literal_pattern(options.label) + "/*")},
                       {"LABEL", single_quoted(options.label)},
                       {"INPUTS", measuring_inputs(options)},
+                      {"MACHINES", machines_input(options)},
                       {"SITE_INPUTS", site_inputs(options)},
                       {"PAGES", has_pages ? "true" : "false"},
                       {"PAGES_RIGHTS", has_pages ? ", pages: write, id-token: write" : ""}};

@@ -110,6 +110,9 @@ GemmProblem simplified(GemmProblem problem) {
 
 std::shared_ptr<const GemmEngine> engine_for(const GemmProblem& problem, bool packed) {
   const GemmOperand c = result_of(problem);
+  // oneDNN 3.7 reads a single row as if its elements were adjacent, and so gives a wrong product.
+  if (problem.a.sizes.end()[-2] == 1 && problem.a.sizes.back() > 1 && problem.a.strides.back() != 1)
+    return problem.dtype == DType::fp32 ? blocked_engine(problem, c, packed) : nullptr;
   if (problem.dtype != DType::fp32) return onednn_engine(problem, c, packed);
   const std::int64_t columns = c.sizes.back();
   const std::int64_t padded = (columns + kTileColumns - 1) / kTileColumns * kTileColumns;

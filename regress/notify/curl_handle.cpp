@@ -1,9 +1,7 @@
 #include "regress/notify/curl_handle.h"
 
-#include <unistd.h>
-#include <cstdlib>
-
 #include "core/error.h"
+#include "core/process/environment.h"
 #include "core/process/interrupt.h"
 
 namespace pawl::notify {
@@ -21,16 +19,6 @@ int check_interrupt(std::exception_ptr* interruption, curl_off_t, curl_off_t, cu
   }
 }
 
-// A libcurl that came with pawl would look for the certificates where the machine that built it had them.
-const char* certificate_file() {
-  if (const char* chosen = std::getenv("SSL_CERT_FILE"); chosen != nullptr && *chosen != '\0') return chosen;
-  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (access(file, R_OK) == 0) return file;
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 CurlHandle::CurlHandle(const std::string& url, bool is_loopback, Seconds time_limit) {
@@ -39,7 +27,9 @@ CurlHandle::CurlHandle(const std::string& url, bool is_loopback, Seconds time_li
   if (started != CURLE_OK || !handle_) throw EnvironmentError("libcurl could not start");
   set(CURLOPT_URL, url.c_str());
   if (is_loopback) set(CURLOPT_PROXY, "");
-  if (const char* file = certificate_file()) set(CURLOPT_CAINFO, file);
+  // libcurl, unlike OpenSSL, reads neither of these variables itself.
+  if (const auto file = environment_variable("SSL_CERT_FILE")) set(CURLOPT_CAINFO, file->c_str());
+  if (const auto folder = environment_variable("SSL_CERT_DIR")) set(CURLOPT_CAPATH, folder->c_str());
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(time_limit.count() * 1000));

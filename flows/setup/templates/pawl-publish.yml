@@ -11,4 +11,4 @@ jobs:
     uses: @FOLDER@/post.yml@REF@
     permissions: {actions: read, contents: read, pull-requests: write, statuses: write}
     with:
-      label: @LABEL@
+      label: @LABEL@@MACHINES@

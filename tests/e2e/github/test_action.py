@@ -363,17 +363,17 @@ def test_a_matrix_ends_in_one_comment_that_names_a_lost_job(set_up, counted, git
     assert statuses(github)[1:] == [(head, "success")]
 
 
-@pytest.mark.parametrize("gpu_dies", [False, True])
-def test_a_gpu_jobs_regression_or_death_fails_the_status(set_up, counted, github, gpu_dies):
+@pytest.mark.parametrize(("gpu_dies", "source"), [(False, REPOSITORY), (True, REPOSITORY), (True, FORK)])
+def test_a_gpu_jobs_regression_or_death_fails_the_status(set_up, counted, github, gpu_dies, source):
     worker = f"""#!/bin/sh
 [ "$INPUT_MACHINE" != h100 ] || export GPU_MODEL=H100
 exec /usr/bin/python3 -IS {HELPERS}/fake_gpu_worker.py"""
     (counted.path / "worker").touch(0o755)
     counted.commit({"pawl.yml": "benchmarks: [{worker: ./worker, max_time: 1ms}]", "worker": worker})
     play = set_up("--gpu", "h100")
-    head, event = propose(counted, github, 1000 if gpu_dies else 1200)
+    head, event = propose(counted, github, 1000 if gpu_dies else 1200, source)
     jobs = play(event, lambda job: not (gpu_dies and job.id == "gpu"))
-    assert [job.id for job in jobs] == ["benchmark", "gpu", "merge"]
+    assert [job.id for job in jobs] == ["benchmark", "gpu", "publish" if source == FORK else "merge"]
     assert (jobs[0].result, statuses(github)) == ("success", [(head, "failure")])
     assert ("machine h100" if gpu_dies else "+20") in github.comments(7)[0]["body"]
 

@@ -48,6 +48,7 @@ UNTRUSTED = {
     "dependabot": pull_request("synchronize", actor=DEPENDABOT),
     "dependabot's, labelled by a maintainer": pull_request("labeled", LABEL, **BUMP),
     "dependabot's, updated by a maintainer": pull_request("synchronize", **BUMP),
+    "dispatch on dependabot's branch": dispatch(f"refs/heads/{BUMP['branch']}"),
     "tag": push(TAG),
     "dispatch on the tag": dispatch(TAG),
 }
@@ -118,7 +119,7 @@ def test_untrusted_code_has_no_secret_and_no_write_token_and_is_posted_for(workf
     for name, event in UNTRUSTED.items():
         jobs = workflows[0].play(event)
         assert any(job.measures for job in jobs), name
-        assert all(job.is_untrusted and job.id != "gpu" for job in jobs), name
+        assert all(job.is_untrusted for job in jobs), name
         assert [(job.id, job.secrets, job.writes) for job in jobs if job.secrets or job.writes] == [], name
         for conclusion in ("success", "failure"):
             (publisher,) = publishers(workflows, event, conclusion)
@@ -137,7 +138,7 @@ def test_other_events_start_nothing_and_so_cancel_nothing(workflows):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_self_hosted_runner_takes_a_forks_push_only_after_the_label_is_added_again(generate, shape):
     measure, _ = generate(*SHAPES[shape])
-    is_self_hosted = "self-hosted,gpu" in SHAPES[shape]
+    is_self_hosted = any("self-hosted" in str(flag) for flag in SHAPES[shape])
     for event in (
         pull_request("synchronize", source=FORK),
         pull_request("reopened", source=FORK),
@@ -147,7 +148,7 @@ def test_a_self_hosted_runner_takes_a_forks_push_only_after_the_label_is_added_a
         assert bool(jobs) != is_self_hosted
         assert not any(job.secrets or job.writes for job in jobs)
     approved = measure.play(pull_request("labeled", LABEL, source=FORK))
-    assert (["self-hosted", "gpu"] in [job.runs_on for job in approved]) == is_self_hosted
+    assert any("self-hosted" in job.runs_on for job in approved) == is_self_hosted
 
 
 def test_only_a_newer_run_of_the_same_pull_request_cancels(workflows):
@@ -206,7 +207,7 @@ def test_a_matrix_has_one_plan_and_one_merge_even_when_a_shard_fails(generate):
 
 
 @pytest.mark.parametrize("shards", [1, 2])
-def test_gpus_run_own_code_and_the_merge_waits_for_them(generate, shards):
+def test_gpus_run_every_change_and_the_merge_waits_for_them(generate, shards):
     measure, _ = generate("--gpu", "a100", "--gpu", "self-hosted,h100", "--shards", shards)
     gpus = [["a100"], ["self-hosted", "h100"]]
     for name, event in OWN.items():
@@ -218,8 +219,8 @@ def test_gpus_run_own_code_and_the_merge_waits_for_them(generate, shards):
             assert (arguments, job.writes) == (["--device", "cuda", "--no-publish"], set())
         assert [job.id for job in jobs if "nightly" not in job.id][-1] == "merge"
         assert [job.runs_on for job in jobs if job.id == "gpu-nightly"] == gpus * (name == "schedule")
-    for name, event in (UNTRUSTED | IGNORED).items():
-        assert not [job for job in measure.play(event) if job.runs_on in gpus], name
+    for name, event in UNTRUSTED.items():
+        assert [job.runs_on for job in measure.play(event) if job.id == "gpu"] == gpus, name
 
 
 @pytest.mark.parametrize(
