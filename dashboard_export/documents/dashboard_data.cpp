@@ -72,6 +72,18 @@ void describe_series(DashboardData& data, const Config& config,
     data.series.at(series.track - data.timeline.tracks.data()).is_judged = true;
 }
 
+void group_related(DashboardData& data) {
+  std::map<SeriesId, std::size_t> relatives;
+  for (std::size_t series = 0; series < data.series.size(); ++series) {
+    SeriesId work = data.timeline.tracks[series].id;
+    work.hardware.clear();
+    for (const char* name : {"backend", "device", "mode"}) work.id.params.erase(name);
+    const auto [group, is_new] = relatives.try_emplace(std::move(work), relatives.size());
+    if (is_new) data.relatives.emplace_back();
+    data.relatives[data.series[series].group = group->second].push_back(series);
+  }
+}
+
 // Such a step has become part of the branch's usual level. It is still listed among the moves.
 bool is_old_and_small(const judge::LevelChange& change, const judge::OrderedCommits& line) {
   constexpr std::ptrdiff_t kRecentCommits = 50;
@@ -112,6 +124,7 @@ void load_dashboard_data(DashboardData& data, store::Store& store, const Config&
   data.last_results = store::read_last_results(store, data.timeline);
   const std::vector<judge::AlertSeries> alert_series = judge::watch(data.timeline, config);
   describe_series(data, config, alert_series);
+  group_related(data);
 
   data.alerts = store::AlertStore(store, data.project).read();
   for (judge::Alert& alert : data.alerts) {

@@ -27,6 +27,7 @@ struct SeriesInfo {
   Better better = Better::lower;
   double threshold = 0;
   bool is_judged = false;
+  std::size_t group = 0;  // A place in DashboardData::relatives.
 };
 
 struct DashboardData {
@@ -40,6 +41,8 @@ struct DashboardData {
   std::size_t first_run = 0;          // The timeline's runs from this index on belong to `commits`.
   std::vector<std::size_t> place_of;  // For each run from `first_run` on, its index in `commits`.
   std::vector<SeriesInfo> series;     // One for each of the timeline's tracks.
+  // Each group has the series that do the same work, on any hardware, back end or device, and in any mode.
+  std::vector<std::vector<std::size_t>> relatives;
   std::vector<Run> last_results;  // Each entry's newest result of each case, without samples and functions.
   std::vector<judge::Alert> alerts;
   judge::LevelChanges level_changes;

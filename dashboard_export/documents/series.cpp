@@ -84,24 +84,10 @@ Json alerts_json(const std::vector<judge::Alert>& alerts, const SeriesId& series
   return list;
 }
 
-bool agrees_on_the_work(const TextMap& params, const TextMap& others) {
-  return std::all_of(params.begin(), params.end(), [&](const auto& param) {
-    if (param.first == "backend" || param.first == "device" || param.first == "mode") return true;
-    const auto other = others.find(param.first);
-    return other != others.end() && other->second == param.second;
-  });
-}
-
 Json related_json(const DashboardData& data, std::size_t series) {
-  const std::vector<judge::SeriesValues>& tracks = data.timeline.tracks;
-  const SeriesId& own = tracks[series].id;
   Json list = Json::array();
-  for (std::size_t i = 0; i < tracks.size(); ++i) {
-    const SeriesId& other = tracks[i].id;
-    if (i != series && other.id.name == own.id.name && other.metric == own.metric &&
-        other.id.version == own.id.version && agrees_on_the_work(own.id.params, other.id.params) &&
-        agrees_on_the_work(other.id.params, own.id.params))
-      list.push_back(series_name_json(data, i));
+  for (const std::size_t other : data.relatives.at(data.series[series].group)) {
+    if (other != series) list.push_back(series_name_json(data, other));
   }
   return list;
 }

@@ -89,6 +89,8 @@ class RoundTaker {
     bool wants_long_round = false;
     int misses_of_hangs = 0;
     bool is_steady = false;
+    Seconds review_time{};
+    Seconds unreviewed{};  // The rounds since the last review took this long.
   };
 
   std::optional<std::size_t> next_pairing() {
@@ -174,8 +176,25 @@ class RoundTaker {
         open.series->problem = failure.empty() ? "a side no longer reports " + open.row->metric : failure;
       }
     }
+    review_if_due(index, watch.elapsed());
+  }
+
+  // A review reads every round of every row, so after each round it would outlast the rounds of a quick
+  // command with many cases. The intervals hold whenever they are read, so a late review costs only a few
+  // more rounds.
+  void review_if_due(std::size_t index, Seconds round_time) {
+    constexpr std::size_t kRoundsAlwaysReviewed = 30;
+    constexpr double kMostShareOfReviews = 0.03;
+    OpenPairing& current = open_pairings_[index];
+    current.unreviewed += round_time;
+    if (states_[index].rounds > kRoundsAlwaysReviewed &&
+        current.review_time > kMostShareOfReviews * current.unreviewed)
+      return;
+    const Stopwatch watch;
     review(index);
     steady_allocator_if_needed(index);
+    current.review_time = watch.elapsed();
+    current.unreviewed = Seconds::zero();
   }
 
   // Returns whether the round had a value for the row.
