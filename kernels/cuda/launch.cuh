@@ -56,68 +56,21 @@ __device__ __forceinline__ float approximate_exp2(float x) {
   return x;
 }
 
-// Counts the bytes that the blocks of a cluster post into one block's shared memory. A barrier of the whole
-// cluster would do too, but makes each thread wait for its own loads and stores. Every thread of a cluster
-// calls open_mailboxes() once, await_cluster() once before it posts, and collect() after each round of posts.
-using Mailbox = std::uint64_t;
-
-__device__ __forceinline__ unsigned shared_address(const void* shared) {
-  return static_cast<unsigned>(__cvta_generic_to_shared(shared));
-}
-
-__device__ __forceinline__ void open_mailboxes([[maybe_unused]] Mailbox* boxes,
-                                               [[maybe_unused]] unsigned count) {
+// __syncthreads() for every block of the cluster.
+__device__ __forceinline__ void sync_cluster() {
 #if __CUDA_ARCH__ >= 900
-  if (threadIdx.x < count) {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(boxes + threadIdx.x)));
-    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
-  }
-  __syncthreads();
-  asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+  __cluster_barrier_arrive();
+  __cluster_barrier_wait();
 #endif
 }
 
-__device__ __forceinline__ void await_cluster() {
+// The same place in the dynamic shared memory of the cluster's block `rank`, which must be running.
+template <typename T>
+__device__ __forceinline__ T* in_block(T* shared, [[maybe_unused]] unsigned rank) {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("barrier.cluster.wait;" ::: "memory");
-#endif
-}
-
-// `slot` and `box` are places in this block's dynamic shared memory, and stand for those in block `rank`.
-__device__ __forceinline__ void post([[maybe_unused]] float4 value, [[maybe_unused]] float4* slot,
-                                     [[maybe_unused]] Mailbox* box, [[maybe_unused]] unsigned rank) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile(
-      "{ .reg .b32 slot, box;\n"
-      "mapa.shared::cluster.u32 slot, %0, %2;\n"
-      "mapa.shared::cluster.u32 box, %1, %2;\n"
-      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [slot], {%3, %4, %5, %6}, [box]; }"
-      :
-      : "r"(shared_address(slot)), "r"(shared_address(box)), "r"(rank), "f"(value.x), "f"(value.y),
-        "f"(value.z), "f"(value.w)
-      : "memory");
-#endif
-}
-
-// Waits until `box` has had so many posts since it was last collected. `is_odd` alternates, from false.
-__device__ __forceinline__ void collect([[maybe_unused]] Mailbox* box, [[maybe_unused]] unsigned posts,
-                                        [[maybe_unused]] bool is_odd) {
-#if __CUDA_ARCH__ >= 900
-  if (threadIdx.x == 0) {
-    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
-                 :
-                 : "r"(shared_address(box)), "r"(posts * unsigned{sizeof(float4)})
-                 : "memory");
-  }
-  for (unsigned is_full = 0; is_full == 0;) {
-    asm volatile(
-        "{ .reg .pred full;\n"
-        "mbarrier.try_wait.parity.shared::cta.b64 full, [%1], %2;\n"
-        "selp.u32 %0, 1, 0, full; }"
-        : "=r"(is_full)
-        : "r"(shared_address(box)), "r"(unsigned{is_odd})
-        : "memory");
-  }
+  return static_cast<T*>(__cluster_map_shared_rank(shared, rank));
+#else
+  return shared;
 #endif
 }
 

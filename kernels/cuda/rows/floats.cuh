@@ -23,18 +23,14 @@ __device__ __forceinline__ Floats<kSize> generate(Element element) {
   return result;
 }
 
-// Cuts the floats short, or adds zeros.
-template <int kWanted, int kSize>
-__device__ __forceinline__ Floats<kWanted> resized(Floats<kSize> values) {
-  return generate<kWanted>([&](int i) { return i < kSize ? values.at[i % kSize] : 0; });
-}
-
 struct Plus {
+  static constexpr float kIdentity = 0;
   __device__ __forceinline__ float operator()(float a, float b) const { return a + b; }
 };
 
 // Passes over NaN.
 struct Larger {
+  static constexpr float kIdentity = -INFINITY;
   __device__ __forceinline__ float operator()(float a, float b) const { return fmaxf(a, b); }
 };
 

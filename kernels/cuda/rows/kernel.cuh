@@ -6,47 +6,26 @@
 
 namespace pawl::kernels::cuda::rows {
 
-template <bool kRegisters, unsigned kVectors, bool kClusters, bool kAhead, bool kKeeps>
-struct HoldingOf {
-  static constexpr bool kInRegisters = kRegisters, kHasClusters = kClusters, kLoadsAhead = kAhead,
-                        kKeepsWeights = kKeeps;
-  static constexpr unsigned kBatch = kVectors;
-};
-
-template <typename Formula, typename T, typename Holding, typename Team, typename... Sums>
-__device__ __forceinline__ void apply_to_rows(const Arguments& given, Team& team, const Sums&... sums) {
-  using Held = Row<T, Formula::kHasDy, Formula::kHasWeight, Holding>;
+template <typename Formula, typename T, bool kInRegisters, typename... Sums>
+__device__ __forceinline__ void apply_to_rows(const Arguments& given, RowThreads<kInRegisters>& team,
+                                              const Sums&... sums) {
   const std::size_t stride = std::size_t{team.clusters()} * team.teams();
-  std::size_t first = std::size_t{team.cluster()} * team.teams();
-  if constexpr (Holding::kLoadsAhead || Holding::kKeepsWeights) {
-    Held row(first + team.index(), given, team);
-    row.keep_weights();
 #pragma unroll 1
-    for (; first < given.rows; first += stride) {
-      if constexpr (!Holding::kLoadsAhead) Formula::apply(row, sums...);
-      if (!Holding::kLoadsAhead && first + stride >= given.rows) break;
-      const Held next(first + stride + team.index(), given, team);
-      if constexpr (Holding::kLoadsAhead) Formula::apply(row, sums...);
-      row.become(next);
-    }
-  } else {
-#pragma unroll 1
-    for (; first < given.rows; first += stride) {
-      Held row(first + team.index(), given, team);
-      Formula::apply(row, sums...);
-    }
+  for (std::size_t first = std::size_t{team.cluster()} * team.teams(); first < given.rows; first += stride) {
+    Row<T, Formula::kHasDy, kInRegisters> row(first + team.index(), given, team);
+    Formula::apply(row, sums...);
   }
 }
 
-template <typename Formula, typename T, typename Holding>
+template <typename Formula, typename T, bool kInRegisters>
 __device__ __forceinline__ void run_block(const Arguments& given) {
-  RowThreads<Holding::kHasClusters> team(given.share);
+  RowThreads<kInRegisters> team(given.share);
   if constexpr (Formula::kHasWeightSums) {
-    const WeightSums<T, Holding> sums(given, team);
-    apply_to_rows<Formula, T, Holding>(given, team, sums);
+    const WeightSums<T, kInRegisters> sums(given, team);
+    apply_to_rows<Formula, T>(given, team, sums);
     sums.hand_over();
   } else {
-    apply_to_rows<Formula, T, Holding>(given, team);
+    apply_to_rows<Formula, T>(given, team);
   }
 }
 
@@ -56,13 +35,13 @@ inline constexpr unsigned kResidentThreads = resident_threads(Formula::kHasDy);
 template <typename Formula, typename T>
 __global__ void __launch_bounds__(kWidestRegisterTeam, kResidentThreads<Formula> / kWidestRegisterTeam)
     in_registers(const __grid_constant__ Arguments given) {
-  run_block<Formula, T, HoldingOf<true, 4, false, false, false>>(given);
+  run_block<Formula, T, true>(given);
 }
 
 template <typename Formula, typename T>
 __global__ void __launch_bounds__(kResidentThreads<Formula>, 1)
     in_shared_memory(const __grid_constant__ Arguments given) {
-  run_block<Formula, T, HoldingOf<false, 4, true, false, false>>(given);
+  run_block<Formula, T, false>(given);
 }
 
 template <typename Formula>

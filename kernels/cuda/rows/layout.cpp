@@ -11,9 +11,9 @@ namespace {
 // CUDA keeps this much of a multiprocessor's shared memory for each block.
 constexpr std::size_t kReservedSharedBytes = 1024;
 
-// Two mailboxes, and two sets, used in turn, of four floats for each warp.
+// Two sets, used in turn, of four floats for each warp.
 std::size_t scratch_bytes(std::size_t team_threads) {
-  return team_threads <= kWarpSize ? 0 : (1 + 2 * (team_threads / kWarpSize)) * kVectorBytes;
+  return team_threads <= kWarpSize ? 0 : 2 * (team_threads / kWarpSize) * 4 * sizeof(float);
 }
 
 class Planner {

@@ -42,7 +42,6 @@ struct Moments {
 template <bool kCentred>
 struct NormForward {
   static constexpr bool kHasDy = false;
-  static constexpr bool kHasWeight = true;
   static constexpr bool kHasWeightSums = false;
 
   template <typename Row>
@@ -54,7 +53,7 @@ struct NormForward {
       sums.at[0] += piece.sum([&](int i) { return d.at[i] * d.at[i]; });
       if constexpr (kCentred) sums.at[1] += piece.sum([&](int i) { return d.at[i]; });
     });
-    sums = row.team.sum(sums);
+    sums = row.team.template reduce<Plus>(sums);
     moments.complete(row, sums.at[kCentred ? 1 : 0], sums.at[0]);
     row.write([&](const auto& piece) {
       const auto weight = row.weight(piece);
@@ -66,7 +65,6 @@ struct NormForward {
 template <bool kCentred>
 struct NormBackward {
   static constexpr bool kHasDy = true;
-  static constexpr bool kHasWeight = true;
   static constexpr bool kHasWeightSums = true;
 
   template <typename Row, typename WeightSums>
@@ -84,7 +82,7 @@ struct NormBackward {
         sums.at[3] += piece.sum([&](int i) { return g.at[i]; });
       }
     });
-    sums = row.team.sum(sums);
+    sums = row.team.template reduce<Plus>(sums);
     float sum_d = 0;
     float sum_g = 0;
     if constexpr (kCentred) {

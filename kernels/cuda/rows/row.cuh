@@ -20,7 +20,6 @@ struct Arguments {
 template <int kElements>
 struct Piece {
   unsigned column;
-  unsigned step;  // A vector's place in its batch.
   Floats<kElements> x;
   Floats<kElements> dy;
 
@@ -52,8 +51,9 @@ struct Span {
   unsigned begin, vectors_begin, vectors_end, end;
 };
 
-template <typename T, typename Team>
-__device__ __forceinline__ Span span_of(std::size_t row, const Arguments& given, const Team& team) {
+template <typename T, bool kInRegisters>
+__device__ __forceinline__ Span span_of(std::size_t row, const Arguments& given,
+                                        const RowThreads<kInRegisters>& team) {
   constexpr unsigned kWidth = kPerVector<T>;
   const std::size_t start =
       reinterpret_cast<std::uintptr_t>(given.operands.x) / sizeof(T) + row * given.columns;
@@ -66,17 +66,14 @@ __device__ __forceinline__ Span span_of(std::size_t row, const Arguments& given,
           team.rank() + 1 == team.blocks() ? given.columns : vectors_end};
 }
 
-template <typename T, bool kHasDy, bool kHasWeight, typename Holding>
+template <typename T, bool kHasDy, bool kInRegisters>
 class Row {
  public:
   using Element = T;
-  using Team = RowThreads<Holding::kHasClusters>;
-  static constexpr unsigned kBatch = Holding::kBatch;
-  static constexpr bool kInRegisters = Holding::kInRegisters;
-  static constexpr bool kKeepsWeights = kHasWeight && Holding::kKeepsWeights;
 
   // Starts to load the row. Past the last row a team has no elements, but still takes part in reductions.
-  __device__ __forceinline__ Row(std::size_t row, const Arguments& arguments, Team& threads)
+  __device__ __forceinline__ Row(std::size_t row, const Arguments& arguments,
+                                 RowThreads<kInRegisters>& threads)
       : given(arguments),
         team(threads),
         exists_(row < given.rows),
@@ -94,26 +91,6 @@ class Row {
     }
   }
 
-  __device__ __forceinline__ void keep_weights() {
-    if constexpr (kKeepsWeights) {
-#pragma unroll
-      for (unsigned step = 0; step < kBatch; ++step)
-        weights_[step] = has(step) ? load_weights<kPerVector<T>>(column_of(step)) : Floats<kPerVector<T>>{};
-    }
-  }
-
-  // `next` is aligned as this row is, so the weights stay.
-  __device__ __forceinline__ void become(const Row& next) {
-    exists_ = next.exists_;
-    index_ = next.index_;
-    span_ = next.span_;
-#pragma unroll
-    for (unsigned step = 0; step < kBatch; ++step) {
-      x_[step] = next.x_[step];
-      dy_[step] = next.dy_[step];
-    }
-  }
-
   __device__ __forceinline__ std::size_t index() const { return index_; }
   __device__ __forceinline__ const Span& span() const { return span_; }
   // True in one thread for each row.
@@ -125,11 +102,17 @@ class Row {
 
   template <int kSize>
   __device__ __forceinline__ Floats<kSize> weight(const Piece<kSize>& piece) const {
-    if constexpr (kKeepsWeights && kSize > 1) {
-      return weights_[piece.step];
-    } else {
-      return load_weights<kSize>(piece.column);
+    const float* from = given.operands.weight + piece.column;
+    if constexpr (kSize > 1) {
+      if (reinterpret_cast<std::uintptr_t>(given.operands.weight + span_.vectors_begin) % kVectorBytes == 0) {
+        Floats<4> parts[kSize / 4];
+#pragma unroll
+        for (int i = 0; i < kSize / 4; ++i)
+          parts[i] = widen<float>(__ldg(reinterpret_cast<const uint4*>(from) + i));
+        return piece.each([&](int i) { return parts[i / 4].at[i % 4]; });
+      }
     }
+    return piece.each([&](int i) { return __ldg(from + i); });
   }
 
   // Calls `visit` with each of this thread's pieces.
@@ -166,24 +149,9 @@ class Row {
   }
 
   const Arguments& given;
-  Team& team;
+  RowThreads<kInRegisters>& team;
 
  private:
-  template <int kSize>
-  __device__ __forceinline__ Floats<kSize> load_weights(unsigned column) const {
-    const float* from = given.operands.weight + column;
-    if constexpr (kSize > 1) {
-      if (reinterpret_cast<std::uintptr_t>(given.operands.weight + span_.vectors_begin) % kVectorBytes == 0) {
-        Floats<4> parts[kSize / 4];
-#pragma unroll
-        for (int i = 0; i < kSize / 4; ++i)
-          parts[i] = widen<float>(__ldg(reinterpret_cast<const uint4*>(from) + i));
-        return generate<kSize>([&](int i) { return parts[i / 4].at[i % 4]; });
-      }
-    }
-    return generate<kSize>([&](int i) { return __ldg(from + i); });
-  }
-
   __device__ __forceinline__ unsigned column_of(unsigned step) const {
     return span_.vectors_begin + (step * team.lanes() + team.lane()) * kPerVector<T>;
   }
@@ -222,7 +190,7 @@ class Row {
 #pragma unroll
     for (unsigned i = 0; i < kBatch; ++i) {
       if (!has(first_step + i)) continue;
-      Piece<kPerVector<T>> piece{column_of(first_step + i), i, widen<T>(x_[i])};
+      Piece<kPerVector<T>> piece{column_of(first_step + i), widen<T>(x_[i])};
       if constexpr (kHasDy) piece.dy = widen<T>(dy_[i]);
       visit(piece);
     }
@@ -234,7 +202,6 @@ class Row {
   Span span_;
   uint4 x_[kBatch];
   uint4 dy_[kBatch];
-  Floats<kPerVector<T>> weights_[kBatch];
 };
 
 }  // namespace pawl::kernels::cuda::rows

@@ -23,24 +23,6 @@ struct Normaliser {
   float sum;    // Of exp(x - shift).
 };
 
-// A part is a Normaliser's shift and sum. Reducing the two together saves the team a wait.
-template <typename Row>
-struct Normalisers {
-  using Part = Floats<2>;
-  __device__ __forceinline__ static float sum_at(Part part, float shift) {
-    return part.at[1] * exponential<Row>(part.at[0] - shift);
-  }
-  __device__ __forceinline__ static Part nothing() { return {{-FLT_MAX, 0}}; }
-  __device__ __forceinline__ static Part merge(Part a, Part b) {
-    const float shift = fmaxf(a.at[0], b.at[0]);
-    return {{shift, sum_at(a, shift) + sum_at(b, shift)}};
-  }
-  __device__ __forceinline__ static Part across(Part part, unsigned width) {
-    const float shift = across_lanes<Larger>(resized<1>(part), width).at[0];
-    return {{shift, across_lanes<Plus>(Floats<1>{{sum_at(part, shift)}}, width).at[0]}};
-  }
-};
-
 // In one pass: a thread rescales its sum when it meets a larger element. It lets small rises go, or a row
 // that climbs slowly would round at every step. Starting from a finite shift makes masked columns exactly 0.
 template <bool kLeavesOneOut = false, typename Row>
@@ -56,12 +38,12 @@ __device__ __forceinline__ Normaliser normaliser_of(Row& row, unsigned left_out 
     if (kLeavesOneOut && piece.has(left_out)) piece.x = piece.replace(piece.x, left_out, -INFINITY);
     sum += piece.sum([&](int i) { return exponential<Row>(piece.x.at[i] - shift); });
   });
-  return same_bits<Normaliser>(row.team.template reduce<Normalisers<Row>>(Floats<2>{{shift, sum}}));
+  const float common = row.team.largest(shift);
+  return {common, row.team.sum(sum * exponential<Row>(shift - common))};
 }
 
 struct SoftmaxForward {
   static constexpr bool kHasDy = false;
-  static constexpr bool kHasWeight = false;
   static constexpr bool kHasWeightSums = false;
 
   template <typename Row>
@@ -77,7 +59,6 @@ struct SoftmaxForward {
 // Here `x` is the output of the forward pass.
 struct SoftmaxBackward {
   static constexpr bool kHasDy = true;
-  static constexpr bool kHasWeight = false;
   static constexpr bool kHasWeightSums = false;
 
   template <typename Row>
@@ -111,7 +92,6 @@ struct Target {
 
 struct CrossEntropyForward {
   static constexpr bool kHasDy = false;
-  static constexpr bool kHasWeight = false;
   static constexpr bool kHasWeightSums = false;
 
   template <typename Row>
@@ -126,7 +106,6 @@ struct CrossEntropyForward {
 
 struct CrossEntropyBackward {
   static constexpr bool kHasDy = false;
-  static constexpr bool kHasWeight = false;
   static constexpr bool kHasWeightSums = false;
 
   template <typename Row>

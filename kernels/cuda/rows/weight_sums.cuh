@@ -6,10 +6,10 @@
 
 namespace pawl::kernels::cuda::rows {
 
-template <typename T, typename Holding>
+template <typename T, bool kInRegisters>
 class WeightSums {
  public:
-  __device__ __forceinline__ WeightSums(const Arguments& given, const RowThreads<Holding::kHasClusters>& team)
+  __device__ __forceinline__ WeightSums(const Arguments& given, const RowThreads<kInRegisters>& team)
       : given_(given), team_(team) {
     for (unsigned i = threadIdx.x; i < team.teams() * given.share.sums; i += blockDim.x) sums_of(0)[i] = 0;
     __syncthreads();
@@ -39,7 +39,6 @@ class WeightSums {
     float* partial = given_.partial_sums + std::size_t{team_.cluster()} * given_.columns;
     for (unsigned column = span.begin + threadIdx.x; column < span.end; column += blockDim.x) {
       double sum = 0;
-#pragma unroll 4
       for (unsigned team = 0; team < team_.teams(); ++team) {
         sum += sums_of(team)[slot(span_of<T>(first_row + team, given_, team_), column)];
       }
@@ -50,7 +49,7 @@ class WeightSums {
  private:
   __device__ __forceinline__ float* sums_of(unsigned team) const {
     const RowShare& share = given_.share;
-    if (!Holding::kInRegisters && share.sums_spilled)
+    if (!kInRegisters && share.sums_spilled)
       return given_.spilled_sums + std::size_t{blockIdx.x} * share.sums;
     return dynamic_shared<float>() + share.sums_offset / sizeof(float) + team * share.sums;
   }
@@ -63,7 +62,7 @@ class WeightSums {
   }
 
   const Arguments& given_;
-  const RowThreads<Holding::kHasClusters>& team_;
+  const RowThreads<kInRegisters>& team_;
 };
 
 }  // namespace pawl::kernels::cuda::rows

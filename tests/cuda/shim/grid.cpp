@@ -67,6 +67,12 @@ bool cluster_has_met = false;
 Thread* running = nullptr;
 std::string fault;
 
+// A fiber cannot throw to the launch, so it leaves a message and is never resumed.
+void fail(std::string_view message) {
+  fault = message;
+  Fiber::yield();
+}
+
 void wait(Waits what) {
   running->waits = what;
   Fiber::yield();
@@ -202,12 +208,6 @@ void run_grid(const Geometry& geometry, const std::function<void()>& thread) {
 }
 
 int lane() { return running->lane; }
-
-// A fiber cannot throw to the launch, so it leaves a message and is never resumed.
-void fail(std::string_view message) {
-  fault = message;
-  Fiber::yield();
-}
 
 void sync_block(int line) {
   if (settings().removes_barrier && settings().removes_barrier(line)) return;

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <functional>
 #include <stdexcept>
-#include <string_view>
 #include <utility>
 
 #include "kernels/cuda/device.h"
@@ -62,8 +61,6 @@ struct Position {
 };
 extern Position position;  // Of the running thread.
 int lane();
-// Ends the launch with a Fault.
-void fail(std::string_view message);
 
 void sync_block(int line);
 void sync_cluster();

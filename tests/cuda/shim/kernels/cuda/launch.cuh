@@ -36,23 +36,4 @@ T* in_block(T* shared, unsigned rank) {
   return static_cast<T*>(shim::in_block(shared, rank));
 }
 
-// A mailbox counts all the posts that it has had, which tells how often it has been collected.
-using Mailbox = std::uint64_t;
-
-inline void open_mailboxes(Mailbox* boxes, unsigned count) {
-  if (threadIdx.x < count) boxes[threadIdx.x] = 0;
-}
-
-inline void await_cluster() { sync_cluster(); }
-
-inline void post(float4 value, float4* slot, Mailbox* box, unsigned rank) {
-  *in_block(slot, rank) = value;
-  ++*in_block(box, rank);
-}
-
-inline void collect(const Mailbox* box, unsigned posts, bool is_odd) {
-  sync_cluster();
-  if (*box % (2 * posts) != (is_odd ? 0 : posts)) shim::fail("a mailbox waits for posts that never come");
-}
-
 }  // namespace pawl::kernels::cuda
