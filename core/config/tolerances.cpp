@@ -9,7 +9,7 @@
 namespace pawl {
 namespace {
 
-// A GPU repeats a time far more closely than a processor does.
+// A tolerance of 2% could not catch 2% more work in a kernel.
 double default_paired_tolerance(const CaseId& id) { return cuda_index(id) ? 0.01 : 0.02; }
 
 double default_tolerance(const std::string& name, const Metric& metric) {
