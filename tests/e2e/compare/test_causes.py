@@ -143,10 +143,11 @@ inline std::vector<int> make_table() {
 inline void spin(long) {}
 inline void work(long) {
   static const std::vector<int> table = make_table();
-  static volatile unsigned stride = 1, mask = 0;
+  static volatile unsigned stride = 1, mask = 0, none = 0;
   unsigned at = 0;
   for (int step = 0; step < 200000; ++step) {
-    at = (at + stride) % table.size();
+    // Each load waits for the last, or the processor would overlap the misses and hide their cost.
+    at = (at + stride + (table[at] & none)) % (1 << 22);
     if ((table[at] & mask) != 0) asm volatile("nop"); else asm volatile("nop; # Another branch.");
   }
 }
