@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <set>
 
-#include "core/process/environment.h"
 #include "core/process/interrupt.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
@@ -137,9 +136,7 @@ void load_dashboard_data(DashboardData& data, store::Store& store, const Config&
   data.level_changes = judge::find_level_changes(data.timeline, alert_series);
   data.new_regressions = only_news(data.level_changes.regressions, data);
   data.new_suspects = only_news(data.level_changes.suspects, data);
-  const bool is_hosted = environment_variable("RUNNER_ENVIRONMENT") == "github-hosted";
-  data.health = judge::check_health(data.timeline, alert_series,
-                                    is_hosted ? judge::Processors::rotating : judge::Processors::fixed);
+  data.health = judge::check_health(data.timeline, alert_series, options.processors);
   std::erase_if(data.health.failing, [&](const judge::Remark& remark) {
     const Expected expected = expected_of(config.expectations, remark.series.id, remark.series.hardware);
     return expected.failure != nullptr || expected.skip != nullptr;

@@ -61,6 +61,7 @@ struct DashboardData {
 struct DataOptions {
   std::optional<std::string> hardware;
   std::size_t commits = 1000;
+  judge::Processors processors = judge::Processors::fixed;
 };
 
 // Fills in the rest of `data`, whose project and timeline the caller has set.

@@ -5,6 +5,7 @@
 #include "flows/compare/baseline.h"
 #include "flows/compare/stored_runs.h"
 #include "flows/dashboard/commit_labels.h"
+#include "flows/github/runner_env.h"
 #include "flows/history/commit_order.h"
 #include "flows/nightly/remeasure.h"
 #include "regress/store/queries/dashboard_queries.h"
@@ -28,7 +29,8 @@ dashboard::DashboardData DashboardSource::load_data() {
   data.timeline = store::read_timeline(store, data.project, finder_.hardware(), [&](const auto& measured) {
     return baseline_commit_order(project_, measured);
   });
-  dashboard::load_dashboard_data(data, store, project_.config, {finder_.hardware(), commits_});
+  dashboard::load_dashboard_data(data, store, project_.config,
+                                 {finder_.hardware(), commits_, runner_processors()});
   std::ignore = take_accepted(project_, data.new_regressions);
   std::ignore = take_accepted(project_, data.new_suspects);
   add_subjects(project_, data.commits);

@@ -31,6 +31,10 @@ RunnerKind runner_kind() {
   return kind == "github-hosted" ? RunnerKind::github_hosted : RunnerKind::self_hosted;
 }
 
+judge::Processors runner_processors() {
+  return runner_kind() == RunnerKind::github_hosted ? judge::Processors::rotating : judge::Processors::fixed;
+}
+
 std::string github_server_url() {
   std::string url = trim(environment_variable("GITHUB_SERVER_URL").value_or("https://github.com"));
   url.erase(url.find_last_not_of('/') + 1);

@@ -5,10 +5,13 @@
 #include <map>
 #include <string>
 
+#include "regress/judge/alerts/health.h"
+
 namespace pawl::flows {
 
 enum class RunnerKind { none, github_hosted, self_hosted };
 [[nodiscard]] RunnerKind runner_kind();
+[[nodiscard]] judge::Processors runner_processors();
 
 // Returns "https://github.com" or the address of an Enterprise Server, with no final slash.
 [[nodiscard]] std::string github_server_url();

@@ -1,7 +1,6 @@
 // The nightly of a project that has history, which finds level changes in the stored runs.
 #include <fmt/core.h>
 #include <algorithm>
-#include <set>
 
 #include "core/process/environment.h"
 #include "core/text/text.h"
@@ -30,8 +29,7 @@ class StoredNight {
     if (timeline_.runs.empty()) return night_;
     if (is_new_private_store()) return std::nullopt;
     watched_ = judge::watch(timeline_, project_.config);
-    night_.health = judge::check_health(timeline_, watched_,
-                                        is_hosted_ ? judge::Processors::rotating : judge::Processors::fixed);
+    night_.health = judge::check_health(timeline_, watched_, runner_processors());
     StoreMemory memory(history_, night_.project, timeline_, announcer);
     if (!memory.load()) return std::nullopt;
     const NightFindings findings = investigate(memory.alerts());
@@ -74,8 +72,8 @@ class StoredNight {
     const auto seen = std::ranges::find(timeline_.runs.rbegin(), timeline_.runs.rend(), false,
                                         &judge::TimelineRun::is_news);
     const std::string& tip = timeline_.line.commits().at(timeline_.runs.back().commit);
-    if (!is_hosted_ || !remeasurer_.is_possible() || seen == timeline_.runs.rend() ||
-        seen->commit == timeline_.runs.back().commit ||
+    if (runner_processors() == judge::Processors::fixed || !remeasurer_.is_possible() ||
+        seen == timeline_.runs.rend() || seen->commit == timeline_.runs.back().commit ||
         std::ranges::count(timeline_.runs, hardware, &judge::TimelineRun::hardware) >= kRunsForHistory)
       return;
     history_.close();
@@ -151,7 +149,6 @@ class StoredNight {
   const Project& project_;
   const NightlyOptions& options_;
   OptionalStore& history_;
-  bool is_hosted_ = runner_kind() == RunnerKind::github_hosted;
   report::NightlyReport night_;
   Remeasurer remeasurer_;
   judge::Timeline timeline_;
