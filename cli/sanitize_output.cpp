@@ -38,8 +38,8 @@ bool is_output_shown() {
 
 }  // namespace
 
-std::string safe_for_standard_output(std::string_view data) {
-  if (data.starts_with('{') || data.starts_with('[')) return escape_controls(data);
+std::string safe_for_standard_output(std::string_view data, bool is_json) {
+  if (is_json) return escape_controls(data);
   if (!is_output_shown()) return std::string(data);
   std::vector<std::string> lines = split(data, '\n');
   for (std::string& line : lines) line = printable(line);

@@ -36,11 +36,12 @@ def seconds_of(history: LongHistory, *command: str | Path, statuses: tuple[int, 
     return time.perf_counter() - start
 
 
-def remove_trials(history: LongHistory) -> None:
+def remove_trials(history: LongHistory, vacuum: bool = False) -> None:
     last = history.sql("SELECT max(id) FROM pawl.runs WHERE starts_with(name, 'run-')")
     history.sql(
         "".join(f"DELETE FROM pawl.{table} WHERE run_id > {last};" for table in TABLES)
-        + f"DELETE FROM pawl.runs WHERE id > {last}"
+        + f"DELETE FROM pawl.runs WHERE id > {last};"
+        + ("VACUUM; CHECKPOINT" if vacuum else "")
     )
 
 

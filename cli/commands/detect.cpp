@@ -41,7 +41,8 @@ ExitStatus handle_detect(const DetectArguments& arguments) {
   const double min_change = parse_tolerance(arguments.min_change.value_or("1%"), "", "--min-change");
   const std::vector<flows::Series> series = series_from(arguments);
   const std::vector<flows::SeriesChangePoint> shifts = flows::find_change_points(series, min_change);
-  print(flows::render_change_points(shifts, format));
+  print_in_pieces(format,
+                  [&](const report::TextSink& sink) { flows::write_change_points(shifts, format, sink); });
   if (!series.empty())
     inform(count_of(shifts.size(), "change point") + " in " + std::to_string(series.size()) + " series");
   return ExitStatus::passed;
@@ -57,9 +58,13 @@ ExitStatus handle_backtest(const BacktestArguments& arguments) {
   std::optional<double> tolerance;
   if (const Given& text = arguments.tolerance) tolerance = parse_tolerance(*text, "", "--tolerance");
   const std::vector<flows::Series> series = series_from(arguments);
-  const std::vector<flows::Replay> replays = flows::replay_gate(series, tolerance, arguments.last);
-  print(flows::render_replays(replays, format, !arguments.last));
-  if (!replays.empty()) inform(flows::replay_summary(replays));
+  print_in_pieces(format, [&](const report::TextSink& sink) {
+    flows::ReplayReport report(format, !arguments.last, sink);
+    flows::replay_gate(series, tolerance, arguments.last,
+                       [&](const flows::Replay& replay) { report.add(replay); });
+    report.finish();
+    if (!series.empty()) inform(report.summary());
+  });
   return ExitStatus::passed;
 }
 

@@ -1,6 +1,6 @@
-#include "flows/history/history.h"
 #include "cli/commands.h"
 #include "cli/flags/common.h"
+#include "flows/history/whole_history.h"
 #include "regress/report/history_report.h"
 
 namespace pawl::cli {
@@ -20,7 +20,11 @@ ExitStatus handle_history(const HistoryArguments& arguments) {
                                   .metric = arguments.metric,
                                   .branch = arguments.branch};
   const flows::Project project = project_from(arguments);
-  print(report::render_history(flows::read_history(project, query), project.config.rules, format));
+  print_in_pieces(format, [&](const report::TextSink& sink) {
+    report::HistoryReport report(format, sink);
+    flows::visit_history(project, query, [&](const Run& run) { report.add(run); });
+    report.finish(project.config.rules);
+  });
   return ExitStatus::passed;
 }
 

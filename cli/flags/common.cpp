@@ -11,11 +11,29 @@
 
 namespace pawl::cli {
 
-void print(std::string_view data) {
-  // A closed pipe is no error, because a reader such as `head` has had all that it wanted.
-  if (append_all_or_nothing(STDOUT_FILENO, safe_for_standard_output(data)) || errno == EPIPE) return;
+namespace {
+
+// A closed pipe is no error, because a reader such as `head` has had all that it wanted.
+bool print_if_read(std::string_view data, bool is_json) {
+  if (append_all_or_nothing(STDOUT_FILENO, safe_for_standard_output(data, is_json))) return true;
+  if (errno == EPIPE) return false;
   throw EnvironmentError(fmt::format(
       "cannot write to standard output: {}; send it to a place with free space", system_error_text()));
+}
+
+}  // namespace
+
+void print(std::string_view data) { print_if_read(data, data.starts_with('{') || data.starts_with('[')); }
+
+void print_in_pieces(Format format, const std::function<void(const report::TextSink&)>& write) {
+  struct NoReader : std::exception {};
+  try {
+    write([format](std::string_view piece) {
+      if (!print_if_read(piece, format == Format::json)) throw NoReader();
+    });
+  } catch (const NoReader&) {
+    return;
+  }
 }
 
 Flags project_flags(ProjectArguments& arguments) {

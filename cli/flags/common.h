@@ -7,11 +7,14 @@
 #include "core/text/output_format.h"
 #include "flows/project/project.h"
 #include "regress/judge/judge.h"
+#include "regress/report/table.h"
 
 namespace pawl::cli {
 
 // Writes to standard output. Throws EnvironmentError if that fails.
 void print(std::string_view data);
+// Prints what `write` gives its sink, and ends `write` early if the reader goes away.
+void print_in_pieces(Format format, const std::function<void(const report::TextSink&)>& write);
 
 struct ProjectArguments {
   Given config;

@@ -142,7 +142,7 @@ Json metric_json(const Metric& metric) {
 }
 
 Json case_json(const CaseResult& result) {
-  Json object;
+  Json object = json_object(9);
   write_case_id(result.id, object);
   object["status"] = kStatusWords.name(result.status);
   set_unless_empty(object, "reason", result.reason);

@@ -67,6 +67,12 @@ std::string dump_json(const nlohmann::ordered_json& value, int indent) {
   return value.dump(indent, ' ', false, json::error_handler_t::replace);
 }
 
+nlohmann::ordered_json json_object(std::size_t members) {
+  auto object = nlohmann::ordered_json::object();
+  object.get_ref<nlohmann::ordered_json::object_t&>().reserve(members);
+  return object;
+}
+
 nlohmann::ordered_json json_number(std::optional<double> value) {
   if (!value || !std::isfinite(*value)) return nullptr;
   if (*value == std::round(*value) && std::abs(*value) < kLargestExactInteger) {

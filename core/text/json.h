@@ -19,6 +19,9 @@ namespace pawl {
 // The result is valid UTF-8, whatever the strings hold. A negative `indent` gives one line.
 [[nodiscard]] std::string dump_json(const nlohmann::ordered_json& value, int indent = -1);
 
+// Returns an empty object with room for so many members. An object that grows copies all that it has.
+[[nodiscard]] nlohmann::ordered_json json_object(std::size_t members);
+
 // A whole number is written without a fraction, and one that is not finite as null.
 [[nodiscard]] nlohmann::ordered_json json_number(std::optional<double> value);
 

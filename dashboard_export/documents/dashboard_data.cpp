@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <future>
 #include <set>
+#include <utility>
 
-#include "core/process/interrupt.h"
+#include "core/process/in_parallel.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
 #include "regress/judge/metrics.h"
@@ -15,7 +17,8 @@ namespace pawl::dashboard {
 namespace {
 
 constexpr std::size_t kOtherCommits = 50;
-constexpr std::size_t kSeriesPerQuery = 128;
+// These take about 120 MB.
+constexpr std::size_t kValuesAtOnce = 10'000'000;
 
 void choose_commits(DashboardData& data, std::size_t most) {
   const std::vector<judge::TimelineRun>& runs = data.timeline.runs;
@@ -47,28 +50,42 @@ void choose_other_commits(DashboardData& data, store::Store& store,
 
 void describe_series(DashboardData& data, const Config& config,
                      const std::vector<judge::AlertSeries>& alert_series) {
-  // A series that the last results lack is filed with its case, under an empty metric.
-  std::map<SeriesId, std::string> suites;
+  data.series.resize(data.timeline.tracks.size());
+  for_each_in_parallel(data.series.size(), [&](std::size_t i) {
+    const auto& [id, kind, readings] = data.timeline.tracks[i];
+    const Better implied = judge::direction_of(id.metric, kind).value_or(Better::lower);
+    data.series[i] = {.id = report::public_id(id),
+                      .better = policy_for(config.rules, id.id, id.metric, kind).better.value_or(implied),
+                      .threshold = judge::alert_threshold(config, id, kind)};
+  });
+  for (const judge::AlertSeries& series : alert_series)
+    data.series.at(series.track - data.timeline.tracks.data()).is_judged = true;
+}
+
+// A series is in the suite of its last value, or else in that of its case's last result.
+void add_suites(DashboardData& data) {
+  const std::vector<judge::SeriesValues>& tracks = data.timeline.tracks;
+  std::vector<bool> has_value(tracks.size());
   for (Run& run : data.last_results) {
     for (CaseResult& result : run.results) {
-      suites[{run.hardware.name, result.id}] = result.suite;
+      const auto of_case = std::ranges::equal_range(
+          tracks, std::tie(std::as_const(run.hardware.name), std::as_const(result.id)), {},
+          [](const auto& track) { return std::tie(track.id.hardware, track.id.id); });
+      for (const judge::SeriesValues& track : of_case) {
+        const std::size_t i = &track - tracks.data();
+        const auto metric = result.metrics.find(track.id.metric);
+        const bool is_there = metric != result.metrics.end();
+        if (has_value[i] && !is_there) continue;
+        has_value[i] = is_there;
+        data.series[i].suite =
+            is_there && !metric->second.suite.empty() ? metric->second.suite : result.suite;
+      }
       for (auto& [name, metric] : result.metrics) {
-        suites[{run.hardware.name, result.id, name}] = metric.suite.empty() ? result.suite : metric.suite;
         metric.samples = std::vector<double>();
         metric.functions = std::vector<FunctionCost>();
       }
     }
   }
-  for (const judge::SeriesValues& track : data.timeline.tracks) {
-    const SeriesId& id = track.id;
-    const Better implied = judge::direction_of(id.metric, track.kind).value_or(Better::lower);
-    data.series.push_back({report::public_id(id),
-                           suites[suites.contains(id) ? id : SeriesId{id.hardware, id.id}],
-                           policy_for(config.rules, id.id, id.metric, track.kind).better.value_or(implied),
-                           judge::alert_threshold(config, id, track.kind)});
-  }
-  for (const judge::AlertSeries& series : alert_series)
-    data.series.at(series.track - data.timeline.tracks.data()).is_judged = true;
 }
 
 void group_related(DashboardData& data) {
@@ -120,11 +137,6 @@ void load_dashboard_data(DashboardData& data, store::Store& store, const Config&
                          const DataOptions& options) {
   choose_commits(data, options.commits);
   choose_other_commits(data, store, options.hardware);
-  data.last_results = store::read_last_results(store, data.timeline);
-  const std::vector<judge::AlertSeries> alert_series = judge::watch(data.timeline, config);
-  describe_series(data, config, alert_series);
-  group_related(data);
-
   data.alerts = store::AlertStore(store, data.project).read();
   for (judge::Alert& alert : data.alerts) {
     std::erase_if(alert.changes, [&](const judge::LevelChange& change) {
@@ -133,25 +145,39 @@ void load_dashboard_data(DashboardData& data, store::Store& store, const Config&
   }
   std::erase_if(data.alerts, [](const judge::Alert& alert) { return alert.changes.empty(); });
   if (data.timeline.runs.empty()) return;
+
+  // The server finds these while the series are judged.
+  auto last_results = std::async(std::launch::async | std::launch::deferred,
+                                 [&] { return store::read_last_results(store, data.timeline); });
+  const std::vector<judge::AlertSeries> alert_series = judge::watch(data.timeline, config);
+  describe_series(data, config, alert_series);
+  group_related(data);
   data.level_changes = judge::find_level_changes(data.timeline, alert_series);
   data.new_regressions = only_news(data.level_changes.regressions, data);
   data.new_suspects = only_news(data.level_changes.suspects, data);
   data.health = judge::check_health(data.timeline, alert_series, options.processors);
+  data.last_results = last_results.get();
+  add_suites(data);
   std::erase_if(data.health.failing, [&](const judge::Remark& remark) {
     const Expected expected = expected_of(config.expectations, remark.series.id, remark.series.hardware);
     return expected.failure != nullptr || expected.skip != nullptr;
   });
 }
 
-void visit_series(const DashboardData& data, store::Store& store, std::size_t first, std::size_t end,
-                  const std::function<void(std::size_t, const judge::Readings&)>& visit) {
-  const std::span<const judge::SeriesValues> tracks = data.timeline.tracks;
-  while (first < end) {
-    throw_if_interrupted();
-    const auto batch = tracks.subspan(first, std::min(kSeriesPerQuery, end - first));
-    for (const judge::Readings& readings :
-         store::read_whole_tracks(store, data.project, data.timeline, data.first_run, batch))
-      visit(first++, judge::by_commit(readings, data.timeline));
+void visit_series(const DashboardData& data, std::span<store::Store* const> stores, std::size_t first,
+                  std::size_t end, const SeriesVisitor& visit) {
+  const std::size_t at_once = kValuesAtOnce / (data.commits.size() + 1) + 1;
+  for (; first < end; first += at_once) {
+    const auto tracks = std::span(data.timeline.tracks).subspan(first, std::min(at_once, end - first));
+    std::vector<judge::ValueGatherer> found =
+        store::read_whole_tracks(stores, data.timeline, data.first_run, tracks);
+    std::vector<judge::Readings> all(found.size());
+    for_each_in_parallel(all.size(), [&](std::size_t i) {
+      judge::Readings readings = found[i].take(tracks[i].kind.unit);
+      for (std::uint32_t& run : readings.runs) run += data.first_run;
+      all[i] = judge::by_commit(readings, data.timeline);
+    });
+    visit(first, all);
   }
 }
 

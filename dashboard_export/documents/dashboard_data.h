@@ -1,10 +1,11 @@
 // What the dashboard knows of a project at one moment. It holds only the newest values, so that it stays
-// small; visit_series() reads whole series from the store, a few at a time.
+// small; visit_series() reads whole series from the store.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -68,8 +69,10 @@ struct DataOptions {
 void load_dashboard_data(DashboardData& data, store::Store& store, const Config& config,
                          const DataOptions& options);
 
-// Gives `visit` each series from `first` to before `end`, with one value for each commit that has any.
-void visit_series(const DashboardData& data, store::Store& store, std::size_t first, std::size_t end,
-                  const std::function<void(std::size_t, const judge::Readings&)>& visit);
+// Some series that follow each other, each with one value for each commit that has any.
+using SeriesVisitor = std::function<void(std::size_t first, std::span<const judge::Readings>)>;
+// Visits the series from `first` to before `end`, which are read through all of `stores` at once.
+void visit_series(const DashboardData& data, std::span<store::Store* const> stores, std::size_t first,
+                  std::size_t end, const SeriesVisitor& visit);
 
 }  // namespace pawl::dashboard

@@ -26,8 +26,6 @@ enum class CommitsAs { names, places };
                                           const judge::Readings& by_commit, CommitsAs form);
 
 [[nodiscard]] std::string compare_document(const judge::Verdict& verdict);
-// The samples and functions of one commit. Where several of `runs` have a series, the first run counts.
-[[nodiscard]] std::string details_document(const std::vector<Run>& runs);
 
 [[nodiscard]] bool has_kernels(const DashboardData& data);
 [[nodiscard]] bool has_recipes(const DashboardData& data);

@@ -1,7 +1,6 @@
 // The kernels document: each case's newest bandwidth against its shape, as numbers and as a picture.
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "core/results/units.h"
 #include "dashboard_export/documents/documents.h"
@@ -27,15 +26,16 @@ std::optional<double> newest_limit(const DashboardData& data, const judge::Serie
 // The cases come in the order of their last runs, so that a case's version that was measured last is drawn.
 std::vector<PlotCase> newest_bandwidths(const DashboardData& data) {
   const std::vector<judge::SeriesValues>& tracks = data.timeline.tracks;
-  std::vector<std::size_t> order(tracks.size());
-  std::iota(order.begin(), order.end(), std::size_t{0});
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < tracks.size(); ++i) {
+    if (tracks[i].id.metric == "bandwidth" && tracks[i].id.id.params.contains("shape")) order.push_back(i);
+  }
   std::stable_sort(order.begin(), order.end(), [&](std::size_t one, std::size_t other) {
     return tracks[one].readings.runs.back() < tracks[other].readings.runs.back();
   });
   std::vector<PlotCase> cases;
   for (const std::size_t i : order) {
     const judge::SeriesValues& track = tracks[i];
-    if (track.id.metric != "bandwidth" || !track.id.id.params.contains("shape")) continue;
     const std::optional<double> factor = conversion_factor(track.kind.unit, kUnit);
     if (!factor) continue;
     const double value = track.readings.values.back() * *factor;

@@ -1,4 +1,5 @@
 // The overview and the index: the state of the baseline branch, and the list of all series.
+#include <fmt/core.h>
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -207,7 +208,7 @@ std::string index_document(const DashboardData& data) {
   for (const judge::Alert* alert : standing_alerts(data, data.alerts.size())) {
     for (const judge::LevelChange& change : alert->changes) alerted.insert(change.series);
   }
-  Json list = Json::array();
+  std::vector<std::string> list;
   for (std::size_t i = 0; i < data.series.size(); ++i) {
     const judge::SeriesValues& track = timeline.tracks[i];
     const auto found = newest.find(track.id);
@@ -217,9 +218,9 @@ std::string index_document(const DashboardData& data) {
     object["commit"] = timeline.commit_of(track.readings.runs.back());
     object["change"] = found == newest.end() ? Json() : rounded(found->second->row().change);
     object["alert"] = alerted.contains(track.id);
-    list.push_back(std::move(object));
+    list.push_back(dump_json(object));
   }
-  return document_text({{"series", std::move(list)}});
+  return fmt::format(R"({{"pawl":{},"series":[{}]}})", kApiVersion, join(list, ","));
 }
 
 }  // namespace pawl::dashboard

@@ -1,6 +1,8 @@
 #include "dashboard_export/documents/parts.h"
 
 #include <fmt/core.h>
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -8,18 +10,32 @@
 #include "dashboard_export/documents/documents.h"
 
 namespace pawl::dashboard {
+namespace {
 
-std::string document_text(Json body) {
-  Json document{{"pawl", kApiVersion}};
-  for (auto member = body.begin(); member != body.end(); ++member)
-    document[member.key()] = std::move(*member);
-  return dump_json(document);
+void append_rounded(std::string& text, double value) {
+  constexpr int kDigits = 6;
+  std::array<char, 32> digits{};
+  const auto written = value == std::floor(value) ? std::to_chars(digits.begin(), digits.end(), value)
+                                                  : std::to_chars(digits.begin(), digits.end(), value,
+                                                                  std::chars_format::general, kDigits);
+  text += std::isfinite(value) ? std::string_view(digits.begin(), written.ptr) : "null";
+}
+
+}  // namespace
+
+std::string document_text(const Json& body) {
+  return dump_json(body).insert(1, fmt::format("\"pawl\":{},", kApiVersion));
 }
 
 std::string error_document(const std::string& message) { return document_text({{"error", message}}); }
 
 Json case_json(const CaseId& id, const std::string& hardware) {
-  return {{"name", id.name}, {"params", id.params}, {"version", id.version}, {"hardware", hardware}};
+  Json object = json_object(16);
+  object["name"] = id.name;
+  object["params"] = id.params;
+  object["version"] = id.version;
+  object["hardware"] = hardware;
+  return object;
 }
 
 Json series_name_json(const SeriesId& series, const std::string& unit, Better better) {
@@ -37,8 +53,20 @@ Json series_name_json(const DashboardData& data, std::size_t series) {
 }
 
 Json rounded(std::optional<double> value) {
-  if (!value || !std::isfinite(*value) || *value == std::floor(*value)) return json_number(value);
-  return json_number(parse_number(fmt::format("{:.6g}", *value)));
+  std::string text;
+  if (value) append_rounded(text, *value);
+  return json_number(parse_number(text));
+}
+
+std::string rounded_text(std::span<const double> values) {
+  constexpr std::size_t kUsualBytes = 12;
+  std::string text = "[";
+  text.reserve(kUsualBytes * values.size() + 2);
+  for (const double value : values) {
+    if (text.size() > 1) text += ',';
+    append_rounded(text, value);
+  }
+  return text += ']';
 }
 
 Json rounded_list(std::span<const double> values) {

@@ -11,8 +11,8 @@ namespace pawl::dashboard {
 
 using Json = nlohmann::ordered_json;
 
-// Puts the API's version before the members of `body`.
-[[nodiscard]] std::string document_text(Json body);
+// Puts the API's version before the members of `body`, which must have some.
+[[nodiscard]] std::string document_text(const Json& body);
 
 [[nodiscard]] Json case_json(const CaseId& id, const std::string& hardware);
 [[nodiscard]] Json series_name_json(const SeriesId& series, const std::string& unit, Better better);
@@ -22,6 +22,8 @@ using Json = nlohmann::ordered_json;
 // Rounds to the six digits that a chart can use. Whole numbers, which may be counts, keep all of theirs.
 [[nodiscard]] Json rounded(std::optional<double> value);
 [[nodiscard]] Json rounded_list(std::span<const double> values);
+// Gives the text of that list, several times as fast.
+[[nodiscard]] std::string rounded_text(std::span<const double> values);
 
 // Why a case did not pass, cut to a few lines.
 [[nodiscard]] std::string short_reason(const CaseResult& result);

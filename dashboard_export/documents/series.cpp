@@ -1,4 +1,5 @@
 // The document of one series: its values by commit, with their noise, change points and alerts.
+#include <fmt/core.h>
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -98,9 +99,12 @@ std::string series_document(const DashboardData& data, std::size_t series, const
                             CommitsAs form) {
   const judge::SeriesValues& track = data.timeline.tracks.at(series);
   const std::vector<judge::ChangePoint> changes = judge::detect_changes(by_commit.values);
-  Json commits = Json::array();
-  for (const std::uint32_t run : by_commit.runs)
-    commits.push_back(form == CommitsAs::names ? Json(data.timeline.commit_of(run)) : Json(data.place(run)));
+  std::string commits;
+  for (const std::uint32_t run : by_commit.runs) {
+    if (!commits.empty()) commits += ',';
+    commits +=
+        form == CommitsAs::names ? dump_json(data.timeline.commit_of(run)) : std::to_string(data.place(run));
+  }
   Json object = series_name_json(data, series);
   object["suite"] = data.series[series].suite;
   object["exact"] = judge::is_exact(track.id.metric, track.kind);
@@ -110,9 +114,9 @@ std::string series_document(const DashboardData& data, std::size_t series, const
   object["toolchains"] = toolchains_json(data.timeline, by_commit.runs);
   object["alerts"] = alerts_json(data.alerts, track.id);
   object["related"] = related_json(data, series);
-  object["commits"] = std::move(commits);
-  object["values"] = rounded_list(by_commit.values);
-  return document_text(std::move(object));
+  std::string text = document_text(object);
+  text.pop_back();
+  return fmt::format(R"({},"commits":[{}],"values":{}}})", text, commits, rounded_text(by_commit.values));
 }
 
 }  // namespace pawl::dashboard

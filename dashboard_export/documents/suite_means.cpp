@@ -31,8 +31,12 @@ void SuiteMeans::add(std::size_t series, const judge::Readings& by_commit) {
   ++chain.series;
   ++chain.steps[data_.place(by_commit.runs.front())].starting;
   ++chain.steps[data_.place(by_commit.runs.back())].ending;
-  for (std::size_t i = 1; i < values.size(); ++i)
-    chain.steps[data_.place(by_commit.runs[i])].logarithms += std::log(values[i]) - std::log(values[i - 1]);
+  auto step = chain.steps.find(data_.place(by_commit.runs.front()));
+  for (std::size_t i = 1; i < values.size(); ++i) {
+    const std::size_t place = data_.place(by_commit.runs[i]);
+    if (++step == chain.steps.end() || step->first != place) step = chain.steps.try_emplace(place).first;
+    step->second.logarithms += std::log(values[i] / values[i - 1]);
+  }
 }
 
 Json SuiteMeans::lines(std::size_t most_points) const {

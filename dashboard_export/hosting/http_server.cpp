@@ -19,7 +19,7 @@ namespace {
 constexpr std::string_view kApiRoot = "/api/v1/";
 constexpr std::chrono::milliseconds kPause{50};
 // An idle connection keeps its thread, and a browser opens six.
-constexpr std::size_t kThreads = 32;
+constexpr std::size_t kThreads = 64;
 constexpr const char* kPolicy =
     "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
     "frame-ancestors 'none'";
@@ -36,20 +36,15 @@ std::string media_type(const fs::path& name) {
 
 // The content goes through a provider, so that cpp-httplib does not compress it: Brotli takes seconds for a
 // megabyte.
-void send(httplib::Response& response, int status, std::string content, const fs::path& name) {
-  response.status = status;
-  if (content.empty()) return;
-  const std::size_t size = content.size();
+void send(httplib::Response& response, const ApiReply& reply, const fs::path& name = "reply.json") {
+  response.status = reply.status;
+  if (reply.json->empty()) return;
   response.set_content_provider(
-      size, media_type(name),
-      [body = std::move(content)](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
-        return offset < body.size() &&
-               sink.write(body.data() + offset, std::min(length, body.size() - offset));
+      reply.json->size(), media_type(name),
+      [body = reply.json](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
+        return offset < body->size() &&
+               sink.write(body->data() + offset, std::min(length, body->size() - offset));
       });
-}
-
-void send(httplib::Response& response, ApiReply reply) {
-  send(response, reply.status, std::move(reply.json), "reply.json");
 }
 
 void refuse(httplib::Response& response, int status, const std::string& message) {
@@ -61,11 +56,12 @@ void refuse(httplib::Response& response, int status, const std::string& message)
 struct HttpServer::Parts {
   struct Question {
     ApiRequest request;
-    std::promise<ApiReply> reply;
+    std::promise<ApiAnswer> reply;
   };
 
   ServerAddress address;
   httplib::Server server;
+  int socket = -1;
   std::future<bool> listening;
   std::mutex mutex;
   std::condition_variable asked;
@@ -73,8 +69,8 @@ struct HttpServer::Parts {
   bool is_stopping = false;
 
   ApiReply ask(ApiRequest request) {
-    std::promise<ApiReply> promise;
-    std::future<ApiReply> reply = promise.get_future();
+    std::promise<ApiAnswer> promise;
+    std::future<ApiAnswer> reply = promise.get_future();
     {
       const std::scoped_lock lock(mutex);
       if (!is_stopping) questions.push_back({std::move(request), std::move(promise)});
@@ -82,7 +78,7 @@ struct HttpServer::Parts {
     promise = {};
     asked.notify_one();
     try {
-      return reply.get();
+      return reply.get()();
     } catch (const std::future_error&) {
       return {error_document("pawl serve is stopping"), 503};
     }
@@ -110,11 +106,11 @@ struct HttpServer::Parts {
       return send(response, ask({request.path.substr(kApiRoot.size()),
                                  {request.params.begin(), request.params.end()}}));
     const std::string name = request.path.size() <= 1 ? "index.html" : request.path.substr(1);
-    if (name == kSourceScript) return send(response, 200, source_script(""), name);
+    if (name == kSourceScript) return send(response, source_script(""), name);
     const auto file = site_files().find(name);
     if (file == site_files().end())
       return refuse(response, 404, "there is no such page; the dashboard is at /");
-    send(response, 200, std::string(file->second), name);
+    send(response, std::string(file->second), name);
   }
 };
 
@@ -123,7 +119,8 @@ HttpServer::HttpServer(ServerAddress address) : parts_(std::make_unique<Parts>()
   // NOLINTNEXTLINE(cppcoreguidelines-owning-memory): the library takes it over
   server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
   // The library's default, SO_REUSEPORT, would let two servers share a port with no error.
-  server.set_socket_options([](int socket) {
+  server.set_socket_options([this](int socket) {
+    parts_->socket = socket;
     const int yes = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
@@ -153,6 +150,8 @@ HttpServer::HttpServer(ServerAddress address) : parts_(std::make_unique<Parts>()
                     is_about_port ? system_error_text() + "; choose another --port, or 0 for any that is free"
                                   : "this machine has no such address; check --host"));
   }
+  // The library lets five connections wait, and a client that finds no room tries again a second later.
+  listen(parts_->socket, SOMAXCONN);
   address.port = port;
   parts_->address = std::move(address);
 }
@@ -177,7 +176,7 @@ std::string HttpServer::url() const {
                      parts_->address.port);
 }
 
-void HttpServer::run(const std::function<ApiReply(const ApiRequest&)>& answer) {
+void HttpServer::run(const std::function<ApiAnswer(const ApiRequest&)>& answer) {
   parts_->listening = std::async(std::launch::async, [this] { return parts_->server.listen_after_bind(); });
   while (parts_->listening.wait_for(Seconds::zero()) != std::future_status::ready) {
     throw_if_interrupted();

@@ -13,12 +13,19 @@ namespace pawl::dashboard {
 struct ApiRequest {
   std::string name;  // What follows /api/v1/.
   TextMap query;
+  Stopwatch since_asked;
 };
 
 struct ApiReply {
-  std::string json;
-  int status = 200;
+  ApiReply(std::string text, int code = 200)  // NOLINT(google-explicit-constructor): a document is a reply
+      : json(std::make_shared<const std::string>(std::move(text))), status(code) {}
+
+  std::shared_ptr<const std::string> json;  // Many requests share one large document.
+  int status;
 };
+
+// Slow work is left to this function, which the request's own thread calls. It must not throw.
+using ApiAnswer = std::function<ApiReply()>;
 
 class HttpServer {
  public:
@@ -28,7 +35,7 @@ class HttpServer {
 
   [[nodiscard]] std::string url() const;
   // Calls `answer` on this thread for each request, until `answer` throws or an interrupt comes.
-  [[noreturn]] void run(const std::function<ApiReply(const ApiRequest&)>& answer);
+  [[noreturn]] void run(const std::function<ApiAnswer(const ApiRequest&)>& answer);
 
  private:
   struct Parts;

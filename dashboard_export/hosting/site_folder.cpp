@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <unistd.h>
+#include <algorithm>
 #include <cerrno>
 
 #include "core/error.h"
@@ -45,6 +46,10 @@ SiteFolder::SiteFolder(fs::path root)
       new_{data_, kSourceScript} {
   for (const auto& [name, content] : site_files()) new_.insert(name);
   refuse_what_is_in_the_way();
+  const std::string source = fs::exists(root_ / kSourceScript) ? read_text(root_ / kSourceScript) : "";
+  for (const std::string& name : old_) {
+    if (source == source_script(name) && fs::is_directory(fs::symlink_status(root_ / name))) old_data_ = name;
+  }
   // The data folder is listed before it is written, so that the next export clears up after a killed one.
   Paths begun = old_;
   begun.insert(data_);
@@ -88,18 +93,36 @@ void SiteFolder::refuse_what_is_in_the_way() const {
     refuse_unless(name, old_.contains(name) ? fs::file_type::regular : fs::file_type::not_found);
 }
 
-void SiteFolder::add(const std::string& name, const std::string& json) {
+std::size_t SiteFolder::add(const std::string& name, const std::string& json) {
   throw_if_interrupted();
   // The JSON goes into a string, because in an object literal a key such as "__proto__" would set the
   // prototype.
   std::string script = fmt::format("pawlData.receive(\"{}\", '", name);
-  for (const char byte : json) {
-    if (byte == '\\' || byte == '\'') script += '\\';
-    if (byte != '\n') script += byte;
+  script.reserve(2 * script.size() + json.size());
+  const auto is_special = [](char byte) { return byte == '\\' || byte == '\'' || byte == '\n'; };
+  for (auto rest = json.begin(); rest != json.end();) {
+    const auto special = std::find_if(rest, json.end(), is_special);
+    script.append(rest, special);
+    if (special == json.end()) break;
+    if (*special != '\n') script += {'\\', *special};
+    rest = special + 1;
   }
   script += "');\n";
   bytes_ += script.size();
   write_file(root_ / data_ / (name + ".js"), script);
+  return script.size();
+}
+
+std::optional<std::size_t> SiteFolder::keep(const std::string& name) {
+  const fs::path old = root_ / old_data_ / (name + ".js");
+  if (old_data_.empty() || !fs::is_regular_file(fs::symlink_status(old))) return std::nullopt;
+  std::error_code error;
+  fs::create_directories(root_ / data_, error);
+  fs::create_hard_link(old, root_ / data_ / old.filename(), error);
+  if (error) return std::nullopt;
+  const std::size_t size = fs::file_size(old);
+  bytes_ += size;
+  return size;
 }
 
 void SiteFolder::publish() {

@@ -1,6 +1,8 @@
 // Writing a static site into a folder that may hold an older one, and the user's own files.
 #pragma once
 
+#include <atomic>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -18,8 +20,11 @@ class SiteFolder {
   SiteFolder& operator=(const SiteFolder&) = delete;
   ~SiteFolder();
 
-  // Writes a script that hands the document to site/data.js.
-  void add(const std::string& name, const std::string& json);
+  // Writes a script that hands the document to site/data.js, and returns its size. Threads may call this and
+  // keep() at once.
+  std::size_t add(const std::string& name, const std::string& json);
+  // Takes the old site's document of that name over, if there is one, and returns its size.
+  std::optional<std::size_t> keep(const std::string& name);
   void publish();
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
@@ -37,7 +42,8 @@ class SiteFolder {
   FileDescriptor lock_;
   Paths old_;
   Paths new_;
-  std::size_t bytes_ = 0;
+  std::string old_data_;  // The data folder that the old pages use, if any.
+  std::atomic<std::size_t> bytes_ = 0;
   bool keeps_data_ = false;
 };
 

@@ -61,10 +61,11 @@ window.pawlData = (() => {
     return { ...series, commits: series.commits.map((place) => overview.commits[place].commit) };
   }
 
-  function placeOf(stored, revision) {
-    if (stored.commits.includes(revision)) return stored.commits.indexOf(revision);
-    const found = revision ? stored.commits.filter((commit) => commit.startsWith(revision)) : [];
-    if (found.length === 1) return stored.commits.indexOf(found[0]);
+  function commitOf(stored, revision) {
+    const exact = own(stored.commits, revision);
+    if (exact) return exact;
+    const found = revision ? Object.keys(stored.commits).filter((commit) => commit.startsWith(revision)) : [];
+    if (found.length === 1) return stored.commits[found[0]];
     if (found.length > 1) throw new Error(`'${revision}' begins ${found.length} commits. Give more digits.`);
     throw new Error(`This site has no run of '${revision}'. Choose a measured commit.`);
   }
@@ -77,13 +78,18 @@ window.pawlData = (() => {
     const notes = [];
     for (const [side, commit] of Object.entries({ base, head })) {
       if (commit.dirty) notes.push(`The ${side} was measured only with uncommitted changes.`);
-      commit.values.forEach((value, index) => {
-        const name = names[commit.names[index]];
-        // A row without a value says why a case did not pass, which matters only at the head.
-        if (value === null && side === "base") return;
+      const add = (name, value) => {
         const key = `${name.id} ${name.unit}`;
         rows.set(key, { ...blank, ...unjudged, ...rows.get(key), ...name, [side]: value });
-      });
+      };
+      for (const { unit, series, values } of commit.units) {
+        series.forEach((id, index) => {
+          const factor = conversionFactor(unit, names[id].unit);
+          add(factor === null ? { ...names[id], unit } : names[id], values[index] * (factor ?? 1));
+        });
+      }
+      // Why a case did not pass matters only at the head.
+      if (side === "head") for (const name of commit.not_ok) add(name, null);
     }
     const shared = [...rows.values()].filter((row) => row.base !== null && row.head !== null);
     for (const row of shared) {
@@ -105,17 +111,16 @@ window.pawlData = (() => {
 
   async function storedComparison(base, head) {
     const stored = await load("stored");
-    const places = [placeOf(stored, base), placeOf(stored, head)];
-    const pair = places.join("-");
-    if (stored.verdicts.includes(pair)) return load(`verdict-${pair}`);
-    const parts = await Promise.all([load("names"), ...places.map((place) => load(`commit-${place}`))]);
+    const stamps = [base, head].map((revision) => commitOf(stored, revision).stamp);
+    const verdict = own(stored.verdicts, stamps.join(""));
+    if (verdict) return load(verdict);
+    const parts = await Promise.all([load("names"), ...stamps.map((stamp) => load(`values-${stamp}`))]);
     return sideBySide(parts[0], parts[1], parts[2]);
   }
 
   async function storedDetails(commit, id) {
-    const stored = await load("stored");
-    const place = placeOf(stored, commit);
-    return stored.details.includes(place) ? own((await load(`details-${place}`)).series, id) : null;
+    const { stamp, has_details: hasDetails } = commitOf(await load("stored"), commit);
+    return hasDetails ? own((await load(`details-${stamp}`)).series, id) : null;
   }
 
   const get = folder ? load : ask;
@@ -127,7 +132,7 @@ window.pawlData = (() => {
     recipes: () => get("recipes"),
     series: folder ? storedSeries : (id) => ask(`series/${encodeURIComponent(id)}`),
     compare: folder ? storedComparison : (base, head) => ask("compare", { base, head }),
-    details: folder ? storedDetails : async (commit, id) => own((await ask("details", { commit })).series, id),
+    details: folder ? storedDetails : async (commit, id) => own((await ask("details", { commit, series: id })).series, id),
     receive: (name, text) => received.set(name, text),
   };
 })();

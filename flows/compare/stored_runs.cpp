@@ -226,12 +226,15 @@ std::optional<judge::SideName> add_proofs(RunFinder& finder, const std::vector<R
   return base;
 }
 
+std::vector<Acceptance> acceptances_of_stored(const Project& project, const Run& base, const Run& head) {
+  return acceptances_between(project, base.commit, commit_unless_checked_out(project, head));
+}
+
 judge::Verdict compare_stored(const Project& project, const std::vector<Run>& base,
                               const std::vector<Run>& head, judge::JudgeOptions options) {
   const Run& run = head.front();
   options.compare_across_hardware = true;
-  options.acceptances =
-      acceptances_between(project, base.front().commit, commit_unless_checked_out(project, run));
+  options.acceptances = acceptances_of_stored(project, base.front(), run);
   judge::Verdict verdict = judge::judge_runs(base, head, options);
   verdict.base = {base.front().commit, base.front().branch};
   verdict.head = {run.commit, run.branch};

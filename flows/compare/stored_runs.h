@@ -22,6 +22,10 @@ namespace pawl::flows {
 [[nodiscard]] std::optional<judge::SideName> add_proofs(RunFinder& finder, const std::vector<Run>& head,
                                                         Comparison& comparison);
 
+// The lines of pawl-accepted.yml by which compare_stored() judges the commits of those runs.
+[[nodiscard]] std::vector<Acceptance> acceptances_of_stored(const Project& project, const Run& base,
+                                                            const Run& head);
+
 // Compares the runs of two stored commits.
 [[nodiscard]] judge::Verdict compare_stored(const Project& project, const std::vector<Run>& base,
                                             const std::vector<Run>& head, judge::JudgeOptions options);

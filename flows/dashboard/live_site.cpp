@@ -1,28 +1,33 @@
 #include "flows/dashboard/live_site.h"
 
 #include <fmt/core.h>
-#include <algorithm>
+#include <array>
 #include <future>
 #include <memory>
+#include <unordered_map>
 
 #include "core/io/log.h"
-#include "flows/dashboard/source.h"
+#include "flows/dashboard/slow_documents.h"
 
 namespace pawl::flows {
 namespace {
 
+using dashboard::ApiAnswer;
 using dashboard::ApiReply;
 using dashboard::ApiRequest;
 using dashboard::error_document;
 
 // A store that takes longer than this to load is reloaded on another thread, while the old data is served.
 constexpr Seconds kPatience{0.5};
+// Such a store and its checkout are looked at only so often, and not for each request.
+constexpr Seconds kLookInterval{1};
 
 // The data and documents that need the whole store. They are made again only when the store changes.
 struct SiteCache {
   std::string mark;
   dashboard::DashboardData data;
-  TextMap documents;
+  std::map<std::string, ApiReply> documents;
+  std::unordered_map<std::string, std::size_t> series_by_id;
   Seconds cost{};
 };
 
@@ -31,9 +36,11 @@ SiteCache make_cache(DashboardSource& source) {
   SiteCache cache{source.change_mark(), source.load_data()};
   const dashboard::DashboardData& data = cache.data;
   dashboard::SuiteMeans means(data);
-  source.visit_series(data, 0, data.series.size(), [&](std::size_t series, const judge::Readings& readings) {
-    means.add(series, readings);
-  });
+  dashboard::visit_series(data, std::array{source.store()}, 0, data.series.size(),
+                          [&](std::size_t first, std::span<const judge::Readings> all) {
+                            for (const judge::Readings& readings : all) means.add(first++, readings);
+                          });
+  for (std::size_t i = 0; i < data.series.size(); ++i) cache.series_by_id[data.series[i].id] = i;
   cache.documents = {{"overview", dashboard::overview_document(data, means)},
                      {"index", dashboard::index_document(data)},
                      {"kernels", dashboard::kernels_document(data)},
@@ -42,24 +49,30 @@ SiteCache make_cache(DashboardSource& source) {
   return cache;
 }
 
+ApiAnswer at_once(ApiReply reply) {
+  return [reply = std::move(reply)] { return reply; };
+}
+
 class LiveSite {
  public:
   LiveSite(const Project& project, dashboard::DataOptions options)
-      : project_(project), options_(std::move(options)), cache_(make_cache(source())) {}
+      : project_(project),
+        options_(std::move(options)),
+        cache_(make_cache(source())),
+        slow_(project, options_) {}
 
-  ApiReply answer(const ApiRequest& request) {
+  ApiAnswer answer(const ApiRequest& request) {
     try {
       return route(request);
     } catch (const Interrupted&) {
       throw;
-    } catch (const InputError& error) {
-      return {error_document(error.what()), 400};
-    } catch (const std::exception& error) {
-      // The error names hosts and roles, so only the log gets it. The next request connects anew, because a
-      // lost connection does not recover.
-      warn(error.what());
+    } catch (const InputError&) {
+      return at_once(reply_to_failure());
+    } catch (const std::exception&) {
+      // The next request connects anew, because a lost connection does not recover.
       source_.reset();
-      return {error_document("the store cannot be read; the log of pawl serve says why"), 503};
+      slow_.disconnect();
+      return at_once(reply_to_failure());
     }
   }
 
@@ -69,7 +82,14 @@ class LiveSite {
     return *source_;
   }
 
-  void refresh() {
+  // One look serves all of the requests that were waiting when it began.
+  void refresh(const ApiRequest& request) {
+    const Seconds age = since_look_.elapsed();
+    if (source_ && (age < request.since_asked.elapsed() || (cache_.cost > kPatience && age < kLookInterval)))
+      return;
+    since_look_ = {};
+    runs_of_revisions_.clear();
+    verdict_stamps_.clear();
     if (next_.valid()) {
       if (next_.wait_for(Seconds::zero()) != std::future_status::ready) return;
       cache_ = next_.get();
@@ -77,6 +97,7 @@ class LiveSite {
     if (source().change_mark() == cache_.mark) return;
     // Connecting edits the environment, so it is done here and not on the other thread.
     source_ = std::make_unique<DashboardSource>(project_, options_);
+    slow_.disconnect();
     if (cache_.cost <= kPatience) {
       cache_ = make_cache(*source_);
       return;
@@ -86,41 +107,55 @@ class LiveSite {
     });
   }
 
-  std::vector<Run> runs_named(const ApiRequest& request, const std::string& parameter) {
-    const auto revision = request.query.find(parameter);
-    if (revision == request.query.end() || revision->second.empty())
+  const std::vector<store::StoredRun>& runs_named(const ApiRequest& request, const std::string& parameter) {
+    const auto given = request.query.find(parameter);
+    if (given == request.query.end() || given->second.empty())
       throw InputError(fmt::format("{} needs the parameter {}=REV", request.name, parameter));
-    return source().runs_of_revision(revision->second);
+    std::vector<store::StoredRun>& runs = runs_of_revisions_[given->second];
+    if (runs.empty()) runs = source().runs_of_revision(given->second);
+    return runs;
+  }
+
+  ApiAnswer compare(const ApiRequest& request) {
+    const std::vector<store::StoredRun>& base = runs_named(request, "base");
+    const std::vector<store::StoredRun>& head = runs_named(request, "head");
+    const dashboard::CommitPair commits{base.front().header.commit, head.front().header.commit};
+    std::string& stamp = verdict_stamps_[commits];
+    if (stamp.empty()) stamp = source().verdict_stamp(base, head);
+    return slow_.verdict(stamp, commits);
+  }
+
+  ApiAnswer details(const ApiRequest& request) {
+    const std::vector<store::StoredRun>& runs = runs_named(request, "commit");
+    const auto series = request.query.find("series");
+    return slow_.details(source().stamp_of(runs), runs,
+                         series == request.query.end() ? std::nullopt : std::optional(series->second));
   }
 
   ApiReply series_reply(const std::string& id) {
-    const dashboard::DashboardData& data = cache_.data;
-    const auto found = std::find_if(data.series.begin(), data.series.end(),
-                                    [&](const dashboard::SeriesInfo& series) { return series.id == id; });
-    if (found == data.series.end())
+    const auto found = cache_.series_by_id.find(id);
+    if (found == cache_.series_by_id.end())
       return {error_document(fmt::format("there is no series '{}'; search for it by name", id)), 404};
-    const std::size_t place = found - data.series.begin();
-    ApiReply reply;
-    source().visit_series(data, place, place + 1, [&](std::size_t series, const judge::Readings& readings) {
-      reply.json = dashboard::series_document(data, series, readings, dashboard::CommitsAs::names);
-    });
-    return reply;
+    std::string document;
+    dashboard::visit_series(cache_.data, std::array{source().store()}, found->second, found->second + 1,
+                            [&](std::size_t series, std::span<const judge::Readings> one) {
+                              document = dashboard::series_document(cache_.data, series, one[0],
+                                                                    dashboard::CommitsAs::names);
+                            });
+    return document;
   }
 
-  ApiReply route(const ApiRequest& request) {
+  ApiAnswer route(const ApiRequest& request) {
     constexpr std::string_view kSeries = "series/";
-    if (request.name == "compare") {
-      const std::vector<Run> base = runs_named(request, "base");
-      return {dashboard::compare_document(source().compare(base, runs_named(request, "head")))};
-    }
-    if (request.name == "details") return {dashboard::details_document(runs_named(request, "commit"))};
-    refresh();
-    if (request.name.starts_with(kSeries)) return series_reply(request.name.substr(kSeries.size()));
-    if (cache_.documents.contains(request.name)) return {cache_.documents.at(request.name)};
-    return {error_document(
-                unknown_word("document", request.name,
-                             {"overview", "index", "series/ID", "compare", "details", "kernels", "recipes"})),
-            404};
+    refresh(request);
+    if (request.name == "compare") return compare(request);
+    if (request.name == "details") return details(request);
+    if (request.name.starts_with(kSeries)) return at_once(series_reply(request.name.substr(kSeries.size())));
+    if (cache_.documents.contains(request.name)) return at_once(cache_.documents.at(request.name));
+    return at_once({error_document(unknown_word(
+                        "document", request.name,
+                        {"overview", "index", "series/ID", "compare", "details", "kernels", "recipes"})),
+                    404});
   }
 
   const Project& project_;
@@ -128,6 +163,11 @@ class LiveSite {
   std::unique_ptr<DashboardSource> source_;
   SiteCache cache_;
   std::future<SiteCache> next_;
+  SlowDocuments slow_;
+  // What the last look has found so far.
+  Stopwatch since_look_;
+  std::map<std::string, std::vector<store::StoredRun>> runs_of_revisions_;
+  std::map<dashboard::CommitPair, std::string> verdict_stamps_;
 };
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include "flows/dashboard/source.h"
 
 #include <fmt/core.h>
+#include <set>
 
+#include "core/results/gpu_hardware.h"
 #include "flows/compare/baseline.h"
 #include "flows/compare/stored_runs.h"
 #include "flows/dashboard/commit_labels.h"
@@ -11,9 +13,32 @@
 #include "regress/store/queries/dashboard_queries.h"
 
 namespace pawl::flows {
+namespace {
+
+InputError no_run_of(const std::string& revision) {
+  return InputError(fmt::format("no run of '{}' is stored; choose a measured commit", revision));
+}
+
+std::string short_digest(std::string_view text) {
+  constexpr std::size_t kDigits = 20;
+  return sha256_hex(text).substr(0, kDigits);
+}
+
+// Two builds of one version may judge differently, so the program is known by its file.
+std::string program_and_settings(const Project& project) {
+  const fs::path program = "/proc/self/exe";
+  return short_digest(fmt::format("{} {} {} {}", PAWL_VERSION, fs::file_size(program),
+                                  fs::last_write_time(program).time_since_epoch().count(),
+                                  fs::exists(project.config_file) ? read_text(project.config_file) : ""));
+}
+
+}  // namespace
 
 DashboardSource::DashboardSource(const Project& project, const dashboard::DataOptions& options)
-    : project_(project), finder_(project, options.hardware), commits_(options.commits) {
+    : project_(project),
+      finder_(project, options.hardware),
+      commits_(options.commits),
+      program_and_settings_(program_and_settings(project)) {
   finder_.forbid_migration();
   if (!project.has_store()) return;
   const std::vector<std::string> names = finder_.store().hardware_names(finder_.project_name());
@@ -47,29 +72,76 @@ std::string DashboardSource::change_mark() {
   return mark;
 }
 
-void DashboardSource::visit_series(const dashboard::DashboardData& data, std::size_t first, std::size_t end,
-                                   const std::function<void(std::size_t, const judge::Readings&)>& visit) {
-  if (first < end) dashboard::visit_series(data, finder_.store(), first, end, visit);
+DashboardSource::RunsByCommit DashboardSource::runs_by_commit(const std::optional<std::string>& commit) {
+  if (!project_.has_store()) return {};
+  std::vector<store::StoredRun> all =
+      finder_.store().run_headers(finder_.project_name(), {.hardware = finder_.hardware(), .commit = commit});
+  RunsByCommit by_commit;
+  for (auto run = all.rbegin(); run != all.rend(); ++run)
+    by_commit[run->header.commit].push_back(std::move(*run));
+  for (auto& [hash, runs] : by_commit) {
+    std::vector<Run> headers(runs.size());
+    std::ranges::transform(runs, headers.begin(), &store::StoredRun::header);
+    std::set<std::string> kept;
+    for (const Run& run : finder_.representative(std::move(headers))) kept.insert(run.id);
+    std::erase_if(runs, [&](const store::StoredRun& run) { return !kept.contains(run.header.id); });
+  }
+  return by_commit;
+}
+
+std::vector<store::StoredRun> DashboardSource::runs_of_revision(const std::string& revision) {
+  RunsByCommit found = runs_by_commit(revision);
+  // Git can search by ":/text" and read the reflog, which is more than a reader needs.
+  if (found.empty() && revision.find_first_of(std::string_view(":{\0", 3)) == std::string::npos) {
+    if (const std::optional<std::string> commit = finder_.known_commit(revision))
+      found = runs_by_commit(commit);
+  }
+  if (found.empty()) throw no_run_of(revision);
+  return std::move(found.begin()->second);
+}
+
+dashboard::CommitDocuments DashboardSource::commit_documents() {
+  return dashboard::CommitDocuments(
+      project_.has_store()
+          ? store::read_series_names(finder_.store(), finder_.project_name(), finder_.hardware())
+          : store::SeriesNames());
+}
+
+dashboard::CommitRuns DashboardSource::read_values(const std::vector<store::StoredRun>& runs,
+                                                   bool with_details) {
+  dashboard::CommitRuns read{runs};
+  for (const store::StoredRun& run : runs)
+    read.values.push_back(store::read_bare_run(finder_.store(), run.id, with_details));
+  return read;
+}
+
+std::string DashboardSource::stamp_of(const std::vector<store::StoredRun>& runs) const {
+  std::string text = program_and_settings_;
+  for (const store::StoredRun& run : runs)
+    text += fmt::format(" {} {}", run.id, run.recorded.time_since_epoch().count());
+  return short_digest(text);
+}
+
+std::string DashboardSource::verdict_stamp(const std::vector<store::StoredRun>& base,
+                                           const std::vector<store::StoredRun>& head) {
+  std::vector<std::string> ids;
+  for (const store::StoredRun& run : head) add_once(ids, whole_run_id(run.header));
+  std::string text =
+      stamp_of(base) + stamp_of(head) + join(finder_.store().verdicts_of(finder_.project_name(), ids), "");
+  for (const Acceptance& line : acceptances_of_stored(project_, base.front().header, head.front().header))
+    text += fmt::format("{} {} {} {}", line.line(), line.reason, line.place, line.already_in_base);
+  return short_digest(text);
 }
 
 std::vector<Run> DashboardSource::runs_at(const std::string& commit) {
-  if (!project_.has_store()) return {};
   std::vector<Run> runs = finder_.store().runs_of(finder_.project_name(), commit, finder_.hardware());
-  return runs.empty() ? runs : finder_.representative(std::move(runs));
+  if (runs.empty()) throw no_run_of(commit);
+  return finder_.representative(std::move(runs));
 }
 
-std::vector<Run> DashboardSource::runs_of_revision(const std::string& revision) {
-  std::vector<Run> runs = runs_at(revision);
-  // Git can search by ":/text" and read the reflog, which is more than a reader needs.
-  if (runs.empty() && revision.find_first_of(std::string_view(":{\0", 3)) == std::string::npos) {
-    if (const std::optional<std::string> commit = finder_.known_commit(revision)) runs = runs_at(*commit);
-  }
-  if (runs.empty())
-    throw InputError(fmt::format("no run of '{}' is stored; choose a measured commit", revision));
-  return runs;
-}
-
-judge::Verdict DashboardSource::compare(const std::vector<Run>& base, const std::vector<Run>& head) {
+judge::Verdict DashboardSource::compare(const std::string& base_commit, const std::string& head_commit) {
+  const std::vector<Run> base = runs_at(base_commit);
+  const std::vector<Run> head = runs_at(head_commit);
   Comparison proof{.judging = judge_options(project_)};
   const bool is_proved =
       add_proofs(finder_, head, proof).value_or(judge::SideName()).commit == base.front().commit;

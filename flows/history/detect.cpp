@@ -5,9 +5,11 @@
 #include <cmath>
 
 #include "core/io/files.h"
+#include "core/process/in_parallel.h"
+#include "core/process/interrupt.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
-#include "flows/history/history.h"
+#include "flows/history/whole_history.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/row.h"
 #include "regress/judge/stats/exact_steps.h"
@@ -51,14 +53,14 @@ std::vector<Series> from_store(const SeriesRequest& request, const Project& proj
     throw InputError("--better",
                      "it is for a file; give a stored metric its direction by a rule in pawl.yml");
   std::vector<Series> all;
-  judge::History history = load_whole_history(
+  WholeHistory history = load_whole_history(
       project, {.globs = request.sources, .hardware = request.hardware, .metric = request.metric});
-  for (auto& [id, stored] : history.series) {
+  const auto commits = std::make_shared<const std::vector<std::string>>(std::move(history.commits));
+  all.reserve(history.series.size());
+  for (judge::SeriesValues& stored : history.series) {
     Series series{std::move(stored)};
-    for (const std::uint32_t run : series.readings.runs) {
-      series.indexes.push_back(std::ssize(series.commits));
-      series.commits.push_back(history.commits[run]);
-    }
+    series.commits = commits;
+    const SeriesId& id = series.id;
     const Policy policy = policy_for(project.config.rules, id.id, id.metric, series.kind);
     series.better =
         policy.better.value_or(judge::direction_of(id.metric, series.kind).value_or(Better::lower));
@@ -69,6 +71,21 @@ std::vector<Series> from_store(const SeriesRequest& request, const Project& proj
   return all;
 }
 
+void judge_point(Replay& replay, std::optional<double> tolerance) {
+  const Series& series = *replay.series;
+  const std::vector<double>& values = series.readings.values;
+  std::vector<double> past;
+  for (std::size_t i = replay.position; i-- > 0 && past.size() < judge::kGateWindow;) {
+    // One failed measurement must not switch the gate off for a whole window.
+    if (values[i] > 0) past.push_back(values[i]);
+  }
+  std::ranges::reverse(past);
+  replay.result = judge::gate(past, values[replay.position], 1);
+  if (!replay.result) return;
+  replay.verdict = judge::outcome_within(replay.result->change, replay.result->interval,
+                                         tolerance.value_or(series.tolerance), series.better);
+}
+
 }  // namespace
 
 std::vector<Series> load_series(const SeriesRequest& request, const std::function<Project()>& open) {
@@ -77,36 +94,36 @@ std::vector<Series> load_series(const SeriesRequest& request, const std::functio
 }
 
 std::vector<SeriesChangePoint> find_change_points(const std::vector<Series>& all, double min_change) {
+  std::vector<std::vector<judge::ChangePoint>> found(all.size());
+  for_each_in_parallel(all.size(), [&](std::size_t i) {
+    const judge::Points values = all[i].readings.values;
+    found[i] = judge::with_exact_steps(judge::detect_changes(values, min_change), values, min_change);
+  });
   std::vector<SeriesChangePoint> points;
-  for (const Series& series : all) {
-    const judge::Points values = series.readings.values;
-    for (const judge::ChangePoint& point :
-         judge::with_exact_steps(judge::detect_changes(values, min_change), values, min_change))
-      points.push_back({&series, point});
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    for (const judge::ChangePoint& point : found[i]) points.push_back({&all[i], point});
   }
   return points;
 }
 
-std::vector<Replay> replay_gate(const std::vector<Series>& all, std::optional<double> tolerance,
-                                bool only_last) {
+void replay_gate(const std::vector<Series>& all, std::optional<double> tolerance, bool only_last,
+                 const std::function<void(const Replay&)>& visit) {
+  constexpr std::size_t kPointsAtOnce = 20'000;
   std::vector<Replay> replays;
+  const auto judge_and_visit = [&] {
+    throw_if_interrupted();
+    for_each_in_parallel(replays.size(), [&](std::size_t i) { judge_point(replays[i], tolerance); });
+    std::ranges::for_each(replays, visit);
+    replays.clear();
+  };
   for (const Series& series : all) {
-    std::vector<double> past;
-    for (std::size_t position = 0; position < series.readings.values.size(); ++position) {
-      const double value = series.readings.values[position];
-      if (!only_last || position + 1 == series.readings.values.size()) {
-        const std::optional<judge::GateResult> result = judge::gate(past, value, 1);
-        const judge::RowVerdict verdict =
-            result ? judge::outcome_within(result->change, result->interval,
-                                           tolerance.value_or(series.tolerance), series.better)
-                   : judge::RowVerdict::inconclusive;
-        replays.push_back({&series, position, result, verdict});
-      }
-      // One failed measurement must not switch the gate off for a whole window.
-      if (value > 0) past.push_back(value);
+    const std::size_t count = series.readings.values.size();
+    for (std::size_t position = only_last ? count - 1 : 0; position < count; ++position) {
+      replays.push_back({&series, position, std::nullopt, judge::RowVerdict::inconclusive});
+      if (replays.size() == kPointsAtOnce) judge_and_visit();
     }
   }
-  return replays;
+  judge_and_visit();
 }
 
 }  // namespace pawl::flows

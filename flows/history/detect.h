@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,8 +26,8 @@ struct SeriesRequest {
 struct Series : judge::SeriesValues {
   Better better = Better::lower;
   double tolerance = 0;
-  std::vector<std::int64_t> indexes;  // Each value has an index.
-  std::vector<std::string> commits;   // Each stored value has a commit.
+  std::vector<std::int64_t> indexes;                        // A file gives each value an index.
+  std::shared_ptr<const std::vector<std::string>> commits;  // The store gives each run a commit.
 };
 
 // The project is opened only for the store. Throws InputError.
@@ -50,8 +51,8 @@ struct Replay {
   judge::RowVerdict verdict;
 };
 
-// If `tolerance` is given, it replaces each series' own.
-[[nodiscard]] std::vector<Replay> replay_gate(const std::vector<Series>& all, std::optional<double> tolerance,
-                                              bool only_last);
+// Visits the points in order. If `tolerance` is given, it replaces each series' own.
+void replay_gate(const std::vector<Series>& all, std::optional<double> tolerance, bool only_last,
+                 const std::function<void(const Replay&)>& visit);
 
 }  // namespace pawl::flows

@@ -1,12 +1,10 @@
 #include "flows/history/detect_report.h"
 
 #include <fmt/core.h>
-#include <algorithm>
 #include <cmath>
 
 #include "core/results/units.h"
 #include "core/text/text.h"
-#include "regress/report/table.h"
 #include "regress/report/wording.h"
 
 namespace pawl::flows {
@@ -14,120 +12,112 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-// A table of points of series. Programs get raw numbers and fixed columns; people get units, and no
-// empty column.
-class PointTable {
- public:
-  PointTable(const std::vector<report::Column>& own, Format format)
-      : format_(format), table_{{{"series"}, report::numeric_column("index")}} {
-    table_.columns.insert(table_.columns.end(), own.begin(), own.end());
-    table_.columns.insert(table_.columns.end(), {{"metric"}, {"unit"}, {"hardware"}, {"commit"}});
-  }
+// Each row is about one point of a series, and has `own` in its middle.
+report::LongTable point_table(const std::vector<report::Column>& own, Format format,
+                              const report::TextSink& sink) {
+  std::vector<report::Column> columns{{"series"}, report::numeric_column("index")};
+  columns.insert(columns.end(), own.begin(), own.end());
+  columns.insert(columns.end(), {{"metric"}, {"unit"}, {"hardware"}, {"commit"}});
+  return {std::move(columns), format, sink};
+}
 
-  [[nodiscard]] bool for_people() const { return format_ == Format::table || format_ == Format::markdown; }
+// Programs get raw numbers, and people get units.
+struct PointCells {
+  report::LongTable& table;
+  const Series& series;
+  bool for_people = table.is_for_people();
 
   [[nodiscard]] std::string change(double fraction) const {
-    return for_people() && std::isfinite(fraction) ? format_change(fraction) : report::raw_number(fraction);
+    return for_people && std::isfinite(fraction) ? format_change(fraction) : report::raw_number(fraction);
   }
   [[nodiscard]] std::string size(double fraction) const {
-    return for_people() ? fmt::format("{:.1f}%", 100 * fraction) : report::raw_number(fraction);
+    return for_people ? fmt::format("{:.1f}%", 100 * fraction) : report::raw_number(fraction);
   }
-  [[nodiscard]] std::string value(const Series& series, double number) const {
-    return for_people() ? report::value_text(series.id.metric, number, series.kind.unit)
-                        : report::raw_number(number);
+  [[nodiscard]] std::string value(double number) const {
+    return for_people ? report::value_text(series.id.metric, number, series.kind.unit)
+                      : report::raw_number(number);
   }
-  [[nodiscard]] std::string commit(const Series& series, std::size_t position) const {
-    if (series.commits.empty()) return {};
-    return for_people() ? short_commit(series.commits[position]) : series.commits[position];
-  }
-
-  void add(const Series& series, std::size_t position, const Cells& own) {
-    Cells& row = table_.rows.emplace_back(
-        Cells{report::case_text(series.id.id), std::to_string(series.indexes[position])});
-    row.insert(row.end(), own.begin(), own.end());
-    row.insert(row.end(), {series.id.metric, for_people() ? "" : series.kind.unit, series.id.hardware,
-                           commit(series, position)});
+  [[nodiscard]] std::string commit(std::size_t position) const {
+    if (!series.commits) return {};
+    const std::string& commit = series.commits->at(series.readings.runs[position]);
+    return for_people ? short_commit(commit) : commit;
   }
 
-  [[nodiscard]] std::string render() {
-    if (for_people() && table_.rows.empty()) return {};
-    if (for_people()) report::drop_empty_columns(table_);
-    return report::render_table(table_, format_);
+  void add_row(std::size_t position, Cells row) const {
+    const auto index = series.commits ? static_cast<std::int64_t>(position) : series.indexes[position];
+    row.insert(row.begin(), {report::case_text(series.id.id), std::to_string(index)});
+    row.insert(row.end(),
+               {series.id.metric, for_people ? "" : series.kind.unit, series.id.hardware, commit(position)});
+    table.add(std::move(row));
   }
-
- private:
-  Format format_;
-  report::Table table_;
 };
-
-bool is_flagged(const Replay& replay) {
-  return replay.verdict == judge::RowVerdict::regressed || replay.verdict == judge::RowVerdict::improved;
-}
 
 }  // namespace
 
-std::string render_change_points(const std::vector<SeriesChangePoint>& points, Format format) {
-  PointTable table({report::numeric_column("change"),
-                    report::numeric_column("before"),
-                    report::numeric_column("after"),
-                    {"verdict"},
-                    {"previous_commit"}},
-                   format);
+void write_change_points(const std::vector<SeriesChangePoint>& points, Format format,
+                         const report::TextSink& sink) {
+  report::LongTable table = point_table({report::numeric_column("change"),
+                                         report::numeric_column("before"),
+                                         report::numeric_column("after"),
+                                         {"verdict"},
+                                         {"previous_commit"}},
+                                        format, sink);
   for (const auto& [series, point] : points) {
     const bool is_worse = (point.after > point.before) == (series->better == Better::lower);
     const judge::RowVerdict verdict = is_worse ? judge::RowVerdict::regressed : judge::RowVerdict::improved;
-    table.add(
-        *series, point.index,
-        {table.change(point.change()), table.value(*series, point.before), table.value(*series, point.after),
-         judge::kRowVerdictWords.name(verdict), table.commit(*series, point.index - 1)});
+    const PointCells cells{table, *series};
+    cells.add_row(point.index,
+                  {cells.change(point.change()), cells.value(point.before), cells.value(point.after),
+                   judge::kRowVerdictWords.name(verdict), cells.commit(point.index - 1)});
   }
-  return table.render();
+  table.finish();
 }
 
-std::string render_replays(const std::vector<Replay>& replays, Format format, bool only_flagged) {
-  PointTable table({{"verdict"},
-                    report::numeric_column("value"),
-                    report::numeric_column("level"),
-                    report::numeric_column("change"),
-                    report::numeric_column("low"),
-                    report::numeric_column("high"),
-                    report::numeric_column("detectable"),
-                    report::numeric_column("runs"),
-                    {"note"}},
-                   format);
-  for (const Replay& replay : replays) {
-    if (only_flagged && table.for_people() && !is_flagged(replay)) continue;
-    const Series& series = *replay.series;
-    const double value = series.readings.values[replay.position];
-    Cells cells{judge::kRowVerdictWords.name(replay.verdict), table.value(series, value)};
-    if (const std::optional<judge::GateResult>& result = replay.result) {
-      cells.insert(cells.end(), {table.value(series, result->level), table.change(result->change),
-                                 table.change(result->interval.low), table.change(result->interval.high),
-                                 table.size(result->detectable), std::to_string(result->runs), ""});
-    } else {
-      cells.insert(cells.end(), 6, "");
-      cells.push_back(value > 0 ? fmt::format("fewer than {} earlier runs", judge::kGateMinimumRuns)
-                                : "the value is not positive");
-    }
-    table.add(series, replay.position, cells);
+ReplayReport::ReplayReport(Format format, bool only_flagged, const report::TextSink& sink)
+    : table_(point_table({{"verdict"},
+                          report::numeric_column("value"),
+                          report::numeric_column("level"),
+                          report::numeric_column("change"),
+                          report::numeric_column("low"),
+                          report::numeric_column("high"),
+                          report::numeric_column("detectable"),
+                          report::numeric_column("runs"),
+                          {"note"}},
+                         format, sink)),
+      only_flagged_(only_flagged && table_.is_for_people()) {}
+
+void ReplayReport::add(const Replay& replay) {
+  ++(replay.result ? judged_ : not_judged_);
+  ++verdicts_[replay.verdict];
+  if (only_flagged_ && replay.verdict != judge::RowVerdict::regressed &&
+      replay.verdict != judge::RowVerdict::improved)
+    return;
+  const PointCells cells{table_, *replay.series};
+  const double value = replay.series->readings.values[replay.position];
+  Cells row{judge::kRowVerdictWords.name(replay.verdict), cells.value(value)};
+  if (const std::optional<judge::GateResult>& result = replay.result) {
+    row.insert(row.end(), {cells.value(result->level), cells.change(result->change),
+                           cells.change(result->interval.low), cells.change(result->interval.high),
+                           cells.size(result->detectable), std::to_string(result->runs), ""});
+  } else {
+    row.insert(row.end(), 6, "");
+    row.push_back(value > 0 ? fmt::format("fewer than {} earlier runs", judge::kGateMinimumRuns)
+                            : "the value is not positive");
   }
-  return table.render();
+  cells.add_row(replay.position, std::move(row));
 }
 
-std::string replay_summary(const std::vector<Replay>& replays) {
-  const std::size_t judged =
-      std::ranges::count_if(replays, [](const Replay& replay) { return replay.result.has_value(); });
-  std::string text = count_of(judged, "point") + " judged";
+std::string ReplayReport::summary() const {
+  std::string text = count_of(judged_, "point") + " judged";
   for (const judge::RowVerdict verdict : {judge::RowVerdict::regressed, judge::RowVerdict::improved}) {
-    if (judged == 0) break;
-    const auto count =
-        std::ranges::count_if(replays, [verdict](const Replay& replay) { return replay.verdict == verdict; });
+    if (judged_ == 0) break;
+    const std::size_t count = verdicts_.contains(verdict) ? verdicts_.at(verdict) : 0;
     text += fmt::format(", {} {} ({:.1f}%)", count, judge::kRowVerdictWords.name(verdict),
-                        100 * static_cast<double>(count) / static_cast<double>(judged));
+                        100 * static_cast<double>(count) / static_cast<double>(judged_));
   }
-  if (judged < replays.size()) {
+  if (not_judged_ > 0) {
     text += fmt::format("; {} not judged, as the gate needs a positive value and {} earlier ones",
-                        replays.size() - judged, judge::kGateMinimumRuns);
+                        not_judged_, judge::kGateMinimumRuns);
   }
   return text;
 }

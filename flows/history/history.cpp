@@ -2,14 +2,8 @@
 
 #include <fmt/core.h>
 #include <algorithm>
-#include <functional>
-#include <map>
-#include <set>
 
-#include "core/error.h"
-#include "core/io/log.h"
 #include "core/text/text.h"
-#include "flows/history/commit_order.h"
 #include "regress/judge/environment.h"
 #include "regress/judge/metrics.h"
 #include "regress/judge/stats/noise_check.h"
@@ -17,35 +11,6 @@
 
 namespace pawl::flows {
 namespace {
-
-void explain_emptiness(store::Store& store, store::HistoryQuery query) {
-  const std::vector<std::string> names = store.case_names(query.project);
-  if (names.empty())
-    return inform(
-        fmt::format("nothing is stored for {} yet; start with `pawl run` or `pawl record`", query.project));
-  const std::vector<std::string> hardware = store.hardware_names(query.project);
-  if (query.hardware && !contains(hardware, *query.hardware))
-    throw InputError("--hardware", unknown_word("hardware", *query.hardware, hardware));
-  for (const std::string& glob : query.globs) {
-    const std::string name = glob.substr(0, glob.find('['));
-    if (name.find_first_of("*?") == std::string::npos && !contains(names, name) && !contains(names, glob)) {
-      throw InputError(unknown_word("benchmark", name, names));
-    }
-  }
-  if (const std::optional<std::string> wanted = std::exchange(query.metric, std::nullopt)) {
-    std::vector<std::string> metrics;
-    for (const Run& run : store.history(query)) {
-      for (const CaseResult& result : run.results) {
-        for (const auto& metric : result.metrics) add_once(metrics, metric.first);
-      }
-    }
-    if (!metrics.empty()) throw InputError("--metric", unknown_word("metric", *wanted, metrics));
-  }
-  const std::size_t withdrawn = store.run_entries(query.project, {.only_withdrawn = true}).size();
-  inform(withdrawn == 0 ? "no stored value matches"
-                        : fmt::format("no stored value matches; `pawl withdraw --list` shows {}",
-                                      count_of(withdrawn, "withdrawn run")));
-}
 
 bool is_judged(const CaseResult& result, const std::string& name, const Metric& metric) {
   return result.status == Status::ok && is_valid(name, metric) &&
@@ -131,51 +96,7 @@ class HistoryLoader {
   std::vector<judge::CaseHistory*> cases_;  // In the order of query_.cases.
 };
 
-// Runs of the baseline branch's mainline trade places among themselves, and the others stay where they are.
-void put_in_order_of_git(const Project& project, std::vector<Run>& runs) {
-  std::map<std::string, std::size_t> distance;
-  for (const std::string& commit : baseline_commits(project)) distance.emplace(commit, distance.size());
-  std::vector<Run*> places;
-  std::vector<Run> known;
-  for (Run& run : runs) {
-    if (run.pr || run.dirty || !distance.contains(run.commit)) continue;
-    places.push_back(&run);
-    known.push_back(std::move(run));
-  }
-  std::ranges::stable_sort(known, std::greater<>(), [&](const Run& run) { return distance.at(run.commit); });
-  for (std::size_t index = 0; index < known.size(); ++index) *places[index] = std::move(known[index]);
-}
-
-void keep_baseline_branch(const Project& project, std::vector<Run>& runs) {
-  std::erase_if(runs, [](const Run& run) { return run.pr || run.dirty; });
-  const std::vector<std::string> commits = baseline_commits(project);
-  const std::set<std::string> mainline(commits.begin(), commits.end());
-  const auto in_git = [&](const Run& run) { return mainline.contains(run.commit); };
-  if (std::ranges::any_of(runs, in_git)) {
-    if (std::erase_if(runs, std::not_fn(in_git)) > 0 && project.repository->is_shallow())
-      warn("this shallow clone hides older commits, so their runs are left out; git fetch --unshallow");
-    return;
-  }
-  const std::string branch = project.baseline_branch();
-  if (std::ranges::any_of(runs, [&](const Run& run) { return run.branch == branch; }))
-    std::erase_if(runs, [&](const Run& run) { return !run.branch.empty() && run.branch != branch; });
-}
-
 }  // namespace
-
-std::vector<Run> read_history(const Project& project, store::HistoryQuery query) {
-  if (!project.has_store()) {
-    inform("nothing is stored yet; start with `pawl run` or `pawl record`");
-    return {};
-  }
-  store::Store store(project.store_location());
-  query.project = project.name_in(store);
-  if (query.hardware) query.hardware = project.config.hardware_aliases.name_of(*query.hardware);
-  std::vector<Run> runs = store.history(query);
-  if (runs.empty()) explain_emptiness(store, query);
-  put_in_order_of_git(project, runs);
-  return runs;
-}
 
 judge::History load_history(store::Store& store, const std::string& project,
                             const std::vector<std::string>& ancestors, const std::vector<Run>& head) {
@@ -202,14 +123,6 @@ judge::History load_history(store::Store& store, const std::string& project,
                                         report::short_run_id(run.id), short_commit(run.commit),
                                         run.reason.empty() ? "" : ": " + run.reason));
   }
-  return history;
-}
-
-judge::History load_whole_history(const Project& project, const store::HistoryQuery& query) {
-  std::vector<Run> runs = read_history(project, query);
-  keep_baseline_branch(project, runs);
-  judge::History history{.series = judge::series_in(runs, is_judged)};
-  for (const Run& run : runs) history.commits.push_back(run.commit);
   return history;
 }
 

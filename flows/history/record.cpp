@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <deque>
 
+#include "core/io/limits.h"
 #include "core/io/log.h"
 #include "core/results/gpu_hardware.h"
 #include "core/results/result_file.h"
+#include "core/text/json_list.h"
 #include "core/text/text.h"
 #include "flows/project/unstored_runs.h"
 #include "runner/formats/formats.h"
@@ -91,32 +94,91 @@ void name_by_file(const fs::path& file, const std::vector<std::string>& files, R
   }
 }
 
+// Reads the files a few runs at a time, as a long history would not fit in memory.
+class RunBatches {
+ public:
+  RunBatches(const Project& project, const std::vector<std::string>& files, const RunOverrides& overrides)
+      : project_(project), files_(files), overrides_(overrides) {
+    // What --commit means depends on all of a file's runs.
+    for (const std::string& file : files) {
+      const std::vector<ByteRange> ranges = overrides.commit ? std::vector<ByteRange>() : listed_runs(file);
+      for (const ByteRange& range : ranges) parts_.push_back({&file, range});
+      if (ranges.empty()) parts_.push_back({&file, std::nullopt});
+    }
+  }
+
+  // Returns no runs once all are read.
+  std::vector<Run> next() {
+    constexpr std::size_t kResultsAtOnce = 20'000;
+    std::vector<Run> runs;
+    for (std::size_t results = 0; results < kResultsAtOnce && !parts_.empty(); parts_.pop_front()) {
+      const std::string& file = *parts_.front().file;
+      std::vector<Run> read = read_part(parts_.front());
+      const RunOverrides own = overrides_for(read, file, overrides_);
+      for (Run& run : read) {
+        if (files_.size() > 1) name_by_file(file, files_, run);
+        complete(project_, file, own, run);
+        results += run.results.size();
+        runs.push_back(std::move(run));
+      }
+    }
+    runs = split_by_hardware(std::move(runs));
+    for (const Run& run : runs) {
+      add_once(projects_, run.project);
+      where_ = ++count_ == 1 ? fmt::format(" at {} on {}", short_commit(run.commit), run.hardware.name) : "";
+    }
+    return runs;
+  }
+
+  [[nodiscard]] std::string summary(std::size_t added) const {
+    const std::string known = added == count_ ? "" : fmt::format(" ({} already stored)", count_ - added);
+    return fmt::format("recorded {} of {}{}{}", count_of(added, "run"), join(projects_, ", "), where_, known);
+  }
+
+ private:
+  struct Part {
+    const std::string* file = nullptr;
+    std::optional<ByteRange> range;
+  };
+
+  static std::vector<ByteRange> listed_runs(const std::string& file) {
+    constexpr std::uintmax_t kLargeFile = 8 * limits::kMiB;
+    std::error_code ignored;
+    const bool is_large = fs::is_regular_file(file, ignored) && fs::file_size(file, ignored) > kLargeFile;
+    return is_large ? find_listed_objects(file, "pawl") : std::vector<ByteRange>();
+  }
+
+  static std::vector<Run> read_part(const Part& part) {
+    if (!part.range) return runner::read_runs(*part.file);
+    try {
+      return runner::read_runs(read_range(*part.file, *part.range), *part.file);
+    } catch (const InputError&) {
+      std::ignore = runner::read_runs(*part.file);  // Only the whole file can give the error its true line.
+      throw;
+    }
+  }
+
+  const Project& project_;
+  const std::vector<std::string>& files_;
+  const RunOverrides& overrides_;
+  std::deque<Part> parts_;
+  std::vector<std::string> projects_;
+  std::string where_;
+  std::size_t count_ = 0;
+};
+
 }  // namespace
 
 void record_files(const Project& project, const std::vector<std::string>& files,
                   const RunOverrides& overrides) {
-  std::vector<Run> runs;
-  std::vector<std::string> projects;
-  for (const std::string& file : files) {
-    std::vector<Run> read = runner::read_runs(file);
-    const RunOverrides own = overrides_for(read, file, overrides);
-    for (Run& run : read) {
-      if (files.size() > 1) name_by_file(file, files, run);
-      complete(project, file, own, run);
-      add_once(projects, run.project);
-      runs.push_back(std::move(run));
-    }
-  }
-  runs = split_by_hardware(std::move(runs));
+  RunBatches batches(project, files, overrides);
+  // A bad file is usually found before a store is created or locked.
+  std::vector<Run> first = batches.next();
   store::Store store(project.store_location());
-  const std::size_t added = store.record(runs);
+  const std::size_t added =
+      store.record_batches([&] { return first.empty() ? batches.next() : std::exchange(first, {}); });
   store_kept_runs(project, store);
-  const std::string where =
-      runs.size() == 1 ? fmt::format(" at {} on {}", short_commit(runs[0].commit), runs[0].hardware.name)
-                       : "";
-  const std::string known =
-      added == runs.size() ? "" : fmt::format(" ({} already stored)", runs.size() - added);
-  inform(fmt::format("recorded {} of {}{}{}", count_of(added, "run"), join(projects, ", "), where, known));
+  inform(batches.summary(added));
 }
 
 }  // namespace pawl::flows

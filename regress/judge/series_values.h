@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -40,11 +39,23 @@ struct SeriesValues {
 // Takes pairs of a run's place and a value, in any order.
 [[nodiscard]] Readings sorted_readings(std::vector<std::pair<std::uint32_t, double>> pairs);
 
-using MetricFilter = std::function<bool(const CaseResult&, const std::string& name, const Metric&)>;
+// Gathers one series' values, which may come in any order and in several units.
+class ValueGatherer {
+ public:
+  void add(std::uint32_t run, const Metric& kind, double value);
 
-// Gathers each wanted series from `runs`, which are oldest first. The readings hold places in `runs`.
-[[nodiscard]] std::map<SeriesId, SeriesValues> series_in(const std::vector<Run>& runs,
-                                                         const MetricFilter& is_wanted);
+  [[nodiscard]] bool empty() const { return parts_.empty(); }
+  // The unit and the declarations of the newest value, and that value's run.
+  [[nodiscard]] const Metric& kind() const { return kind_; }
+  [[nodiscard]] std::uint32_t newest_run() const { return newest_run_; }
+  // Hands the values over. One that cannot be converted to `unit` is left out.
+  [[nodiscard]] Readings take(const std::string& unit);
+
+ private:
+  std::vector<std::pair<std::string, Readings>> parts_;  // By unit.
+  Metric kind_;
+  std::uint32_t newest_run_ = 0;
+};
 
 // Replaces the values of each commit by their median, which takes the place of the first of them. `commit_of`
 // gives a place's commit, unless the places are commits already.

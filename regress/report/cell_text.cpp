@@ -5,6 +5,7 @@
 #include <cwchar>
 #include <set>
 
+#include "core/text/encoding.h"
 #include "core/text/text.h"
 
 namespace pawl::report {
@@ -50,6 +51,7 @@ bool starts_formula(std::string_view text) {
 std::string inline_text(std::string_view text) { return printable(std::string(".").append(text)).substr(1); }
 
 std::size_t display_width(const std::string& text) {
+  if (is_ascii(text)) return text.size();
   static const auto utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const auto previous = uselocale(utf8);
   std::size_t width = 0;
@@ -68,10 +70,12 @@ std::size_t display_width(const std::string& text) {
 
 std::string csv_cell(std::string_view text, CellKind kind) {
   std::string cell = valid_utf8(text);
-  const bool is_figure =
-      kind == CellKind::figure && parse_number(cell.substr(0, cell.size() - (cell.ends_with('%') ? 1 : 0)));
-  if (!is_figure && starts_formula(cell)) cell.insert(0, "'");
-  if (cell.find_first_of(",\"\r\n") == std::string::npos) return cell;
+  const std::string_view number = text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
+  if (starts_formula(cell) && !(kind == CellKind::figure && parse_number(number))) cell.insert(0, "'");
+  const auto needs_quotes = [](char byte) {
+    return byte == ',' || byte == '"' || byte == '\r' || byte == '\n';
+  };
+  if (std::ranges::none_of(cell, needs_quotes)) return cell;
   std::string quoted = "\"";
   for (const char byte : cell) quoted.append(byte == '"' ? 2 : 1, byte);
   return quoted + '"';

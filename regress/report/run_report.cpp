@@ -114,11 +114,12 @@ std::string closing_count(const Run& run) {
                      join(parts, ", "), run.interrupted ? "; interrupted before the rest" : "");
 }
 
-Fields csv_fields(const Run& run, const CaseResult& result, const std::string& name, const Metric& metric) {
+Fields csv_fields(const Run& run, const std::string& time, const CaseResult& result, const std::string& name,
+                  const Metric& metric) {
   const bool has_value = was_measured(result) && is_valid(name, metric);
   return {{"commit", run.commit},
           {"branch", run.branch},
-          {"time", run.time ? format_timestamp(*run.time) : ""},
+          {"time", time},
           {"hardware", run.hardware.name},
           {"name", result.id.name},
           {"params", params_json(result.id)},
@@ -143,10 +144,21 @@ std::string render_run(const Run& run, Format format) {
   return (format == Format::markdown ? recipes + text : text + recipes) + closing_count(run);
 }
 
+std::vector<Column> run_csv_columns() {
+  return columns_of(csv_fields(Run(), "", CaseResult(), "", Metric()));
+}
+
+void add_csv_rows(LongTable& table, const Run& run) {
+  const std::string time = run.time ? format_timestamp(*run.time) : "";
+  for_each_value(run, [&](const auto&... value) { table.add(csv_fields(run, time, value...)); });
+}
+
 std::string runs_csv(const std::vector<Run>& runs) {
-  Table table{columns_of(csv_fields(Run(), CaseResult(), "", Metric()))};
-  for_each_value(runs, [&](const auto&... value) { add_row(table, csv_fields(value...)); });
-  return render_table(table, Format::csv);
+  std::string text;
+  LongTable table(run_csv_columns(), Format::csv, [&](std::string_view piece) { text += piece; });
+  for (const Run& run : runs) add_csv_rows(table, run);
+  table.finish();
+  return text;
 }
 
 }  // namespace pawl::report

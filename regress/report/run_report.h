@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/results/run.h"
-#include "core/text/output_format.h"
+#include "regress/report/table.h"
 
 namespace pawl::report {
 
@@ -14,16 +14,16 @@ namespace pawl::report {
 
 // Visits each metric of each case. A case with no metric is visited once, so that its status shows.
 template <typename Visit>
-void for_each_value(const std::vector<Run>& runs, Visit visit) {
-  for (const Run& run : runs) {
-    for (const CaseResult& result : run.results) {
-      if (result.metrics.empty()) visit(run, result, "", Metric{});
-      for (const auto& [name, metric] : result.metrics) visit(run, result, name, metric);
-    }
+void for_each_value(const Run& run, Visit visit) {
+  for (const CaseResult& result : run.results) {
+    if (result.metrics.empty()) visit(result, "", Metric{});
+    for (const auto& [name, metric] : result.metrics) visit(result, name, metric);
   }
 }
 
-// Returns a row, with raw numbers, for each visit of for_each_value.
+// The CSV of runs has a row, with raw numbers, for each visit of for_each_value.
+[[nodiscard]] std::vector<Column> run_csv_columns();
+void add_csv_rows(LongTable& table, const Run& run);
 [[nodiscard]] std::string runs_csv(const std::vector<Run>& runs);
 
 }  // namespace pawl::report

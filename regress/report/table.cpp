@@ -17,11 +17,13 @@ using Cells = std::vector<std::string>;
 constexpr std::size_t kWidestColumn = 120;
 
 template <typename Convert>
-Cells convert_cells(const Table& table, Cells row, Convert convert) {
-  row.resize(table.columns.size());
-  for (std::size_t i = 0; i < row.size(); ++i)
-    row[i] = convert(row[i], table.columns[i].numeric ? CellKind::figure : CellKind::text);
-  return row;
+Cells convert_cells(const Table& table, const Cells& row, Convert convert) {
+  Cells cells(table.columns.size());
+  for (std::size_t i = 0; i < std::min(row.size(), cells.size()); ++i) {
+    if (!row[i].empty())
+      cells[i] = convert(row[i], table.columns[i].numeric ? CellKind::figure : CellKind::text);
+  }
+  return cells;
 }
 
 template <typename Convert>
@@ -61,12 +63,16 @@ std::string markdown(const Table& table) {
   return text;
 }
 
-std::string csv(const Table& table) {
+std::string csv_line(const Cells& cells) {
+  // Readers skip a blank line, so a lone empty cell is quoted.
+  return (cells.size() == 1 && cells[0].empty() ? "\"\"" : join(cells, ",")) + '\n';
+}
+
+std::string csv_titles(const Table& table) { return csv_line(titles_and_rows({table.columns}, csv_cell)[0]); }
+
+std::string csv_rows(const Table& table) {
   std::string text;
-  for (const Cells& cells : titles_and_rows(table, csv_cell)) {
-    // Readers skip a blank line, so a lone empty cell is quoted.
-    text += (cells == Cells{""} ? "\"\"" : join(cells, ",")) + '\n';
-  }
+  for (const Cells& row : table.rows) text += csv_line(convert_cells(table, row, csv_cell));
   return text;
 }
 
@@ -76,17 +82,17 @@ nlohmann::ordered_json json_cell(const std::string& cell, bool numeric) {
   return number ? json_number(number) : nlohmann::ordered_json(cell);
 }
 
-std::string json(const Table& table) {
+std::string json_rows(const Table& table) {
   Cells objects;
   for (Cells row : table.rows) {
     row.resize(table.columns.size());
-    auto object = nlohmann::ordered_json::object();
+    auto object = json_object(row.size());
     for (std::size_t i = 0; i < row.size(); ++i) {
       object[table.columns[i].title] = json_cell(row[i], table.columns[i].numeric);
     }
     objects.push_back(dump_json(object));
   }
-  return "[" + join(objects, ",\n ") + "]\n";
+  return join(objects, ",\n ");
 }
 
 }  // namespace
@@ -110,10 +116,38 @@ void add_row(Table& table, Fields fields) {
 }
 
 std::string render_table(const Table& table, Format format) {
-  if (format == Format::json) return json(table);
+  if (format == Format::json) return "[" + json_rows(table) + "]\n";
   if (format == Format::markdown) return markdown(table);
-  if (format == Format::csv) return csv(table);
+  if (format == Format::csv) return csv_titles(table) + csv_rows(table);
   return aligned(table);
+}
+
+void LongTable::add(Cells row) {
+  constexpr std::size_t kRowsPerBlock = 20'000;
+  if (block_.rows.size() == kRowsPerBlock) write_block();
+  block_.rows.push_back(std::move(row));
+}
+
+void LongTable::add(Fields fields) {
+  if (block_.columns.empty()) block_.columns = columns_of(fields);
+  Cells row;
+  row.reserve(fields.size());
+  for (Field& field : fields) row.push_back(std::move(field.cell));
+  add(std::move(row));
+}
+
+void LongTable::write_block() {
+  Table block{block_.columns, std::exchange(block_.rows, {})};
+  const bool is_first = !std::exchange(has_begun_, true);
+  if (format_ == Format::json) return sink_((is_first ? "[" : ",\n ") + json_rows(block));
+  if (format_ == Format::csv) return sink_((is_first ? csv_titles(block) : "") + csv_rows(block));
+  drop_empty_columns(block);
+  if (!block.rows.empty()) sink_((is_first ? "" : "\n") + render_table(block, format_));
+}
+
+void LongTable::finish() {
+  write_block();
+  if (format_ == Format::json) sink_("]\n");
 }
 
 void drop_empty_columns(Table& table) {

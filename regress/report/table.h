@@ -1,6 +1,7 @@
 // Renders a table for a terminal, or as Markdown, CSV or JSON.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -41,6 +42,30 @@ void add_row(Table& table, Fields fields);
 
 // Returns whole lines, in which no cell can act as a control code, as markup or as a formula.
 [[nodiscard]] std::string render_table(const Table& table, Format format);
+
+// Takes a report piece by piece.
+using TextSink = std::function<void(std::string_view)>;
+
+// Renders more rows than should be in memory at once. CSV and JSON come out as one table. People get a new
+// table for each block of rows, without that block's empty columns, and no table if there is no row.
+class LongTable {
+ public:
+  LongTable(std::vector<Column> columns, Format format, TextSink sink)
+      : block_{std::move(columns)}, format_(format), sink_(std::move(sink)) {}
+
+  [[nodiscard]] bool is_for_people() const { return format_ == Format::table || format_ == Format::markdown; }
+  void add(std::vector<std::string> row);
+  void add(Fields fields);
+  void finish();
+
+ private:
+  void write_block();
+
+  Table block_;
+  Format format_;
+  TextSink sink_;
+  bool has_begun_ = false;
+};
 
 void drop_empty_columns(Table& table);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/process/in_parallel.h"
 #include "core/results/result_file.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
@@ -42,7 +43,7 @@ Json cause_json(const judge::Cause& cause) {
 }
 
 Json row_json(const judge::Row& row) {
-  Json object;
+  Json object = json_object(20);
   write_case_id(row.id, object);
   if (!row.suite.empty()) object["suite"] = row.suite;
   object["hardware"] = row.hardware;
@@ -219,10 +220,13 @@ judge::Row read_row(const JsonValue& object) {
 }  // namespace
 
 // Each row takes one line, as each case does in a result file.
-std::string verdict_file_text(const judge::Verdict& verdict) {
-  std::vector<std::string> rows;
-  rows.reserve(verdict.rows.size());
-  for (const judge::Row& row : verdict.rows) rows.push_back("\n  " + dump_json(row_json(row)));
+std::string verdict_file_text(const judge::Verdict& verdict, const ExtendRow& extend) {
+  std::vector<std::string> rows(verdict.rows.size());
+  for_each_in_parallel(rows.size(), [&](std::size_t i) {
+    Json object = row_json(verdict.rows[i]);
+    if (extend) extend(verdict.rows[i], object);
+    rows[i] = "\n  " + dump_json(object);
+  });
   return fmt::format(
       "{{\"pawl\": {}, \"outcome\": \"{}\", \"passed\": {}, \"has_baseline\": {},\n \"base\": {},\n "
       "\"head\": {},\n"

@@ -7,7 +7,6 @@
 #include "regress/store/queries/baseline.h"
 #include "regress/store/queries/identity.h"
 #include "regress/store/queries/loading.h"
-#include "regress/store/queries/spellings.h"
 #include "regress/store/schema.h"
 #include "regress/store/server/private_server.h"
 #include "regress/store/session.h"
@@ -25,13 +24,6 @@ std::vector<std::string> sorted_texts(std::vector<ResultRow> rows) {
   return texts;
 }
 
-std::optional<ArrayParameter> hardware_filter(Transaction& transaction, const std::string& project,
-                                              const std::optional<std::string>& hardware,
-                                              const HardwareAliases& aliases) {
-  if (!hardware) return std::nullopt;
-  return ArrayParameter(SqlType::integer, find_hardware(transaction, project, aliases.keys_of(*hardware)));
-}
-
 std::vector<Run> with_aliases(std::vector<Run> runs, const HardwareAliases& aliases) {
   for (Run& run : runs) aliases.apply(run.hardware);
   return runs;
@@ -43,35 +35,10 @@ std::vector<std::string> joined_names(std::vector<ResultRow> keys, const Hardwar
   return {names.begin(), names.end()};
 }
 
-ArrayParameter matching_cases(Transaction& transaction, const HistoryQuery& query,
-                              const Spellings& spellings) {
-  ArrayParameter ids(SqlType::integer);
-  for (ResultRow& row :
-       transaction.query("SELECT name, params, version, id FROM pawl.cases WHERE project_id = $1::integer",
-                         find_project(transaction, query.project))) {
-    const std::vector<CaseId> of_case = spellings.all_of(spellings.current(read_case(row)));
-    const auto matches = [&](const std::string& glob) {
-      return std::ranges::any_of(of_case, [&](const CaseId& id) { return id.matches(glob); });
-    };
-    if (query.globs.empty() || std::ranges::any_of(query.globs, matches)) ids.add(row.integer());
-  }
-  return ids;
-}
-
 ArrayParameter run_digests(const std::string& project, const std::vector<std::string>& run_ids) {
   ArrayParameter digests(SqlType::uuid);
   for (const std::string& id : run_ids) digests.add(run_digest(project, id));
   return digests;
-}
-
-void keep_only_metric(std::vector<Run>& runs, const std::string& metric) {
-  for (Run& run : runs) {
-    for (CaseResult& result : run.results) {
-      std::erase_if(result.metrics, [&](const auto& entry) { return entry.first != metric; });
-    }
-    std::erase_if(run.results, [](const CaseResult& result) { return result.metrics.empty(); });
-  }
-  std::erase_if(runs, [](const Run& run) { return run.results.empty(); });
 }
 
 }  // namespace
@@ -198,22 +165,25 @@ std::vector<std::string> Store::baseline_hardware(const std::string& project,
       aliases_);
 }
 
-std::vector<Run> Store::history(const HistoryQuery& query) {
+std::vector<StoredRun> Store::run_headers(const std::string& project, const HeaderFilter& filter) {
   Transaction transaction(database(), Access::read);
-  constexpr const char* kSql = R"(
-      SELECT run_id, position FROM pawl.results JOIN pawl.runs ON runs.id = run_id
-      WHERE case_id = ANY ($1::integer[]) AND ($2::integer[] IS NULL OR hardware_id = ANY ($2))
-        AND ($3::text IS NULL OR branch = $3) AND withdrawn_at IS NULL
-      ORDER BY time, run_id)";
-  const Spellings spellings = read_spellings(transaction, query.project);
-  std::vector<Pick> picks;
-  for (ResultRow& row : transaction.query(
-           kSql, matching_cases(transaction, query, spellings),
-           hardware_filter(transaction, query.project, query.hardware, aliases_), query.branch)) {
-    picks.push_back({.run = row.integer(), .position = row.integer()});
+  const std::string sql = fmt::format(R"(
+      SELECT id, timestamptz_send(recorded_at) FROM pawl.runs
+      WHERE project_id = $1::integer AND ($2::integer[] IS NULL OR hardware_id = ANY ($2))
+        AND ($3::text IS NULL OR branch = $3) AND ($4::text IS NULL OR {}) AND withdrawn_at IS NULL
+      ORDER BY time, id)",
+                                      commit_is("$4"));
+  std::vector<StoredRun> runs;
+  std::vector<int> ids;
+  for (ResultRow& row : transaction.query(sql, find_project(transaction, project),
+                                          hardware_filter(transaction, project, filter.hardware, aliases_),
+                                          filter.branch, filter.commit)) {
+    runs.push_back({row.integer(), row.time()});
+    ids.push_back(runs.back().id);
   }
-  std::vector<Run> runs = with_aliases(spellings.applied_to(load_runs(transaction, picks)), aliases_);
-  if (query.metric) keep_only_metric(runs, *query.metric);
+  auto run = runs.begin();
+  for (Run& header : with_aliases(load_run_headers(transaction, ids), aliases_))
+    run++->header = std::move(header);
   return runs;
 }
 

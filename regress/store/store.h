@@ -2,6 +2,7 @@
 // password.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -78,6 +79,19 @@ struct RunFilter {
   bool only_withdrawn = false;
 };
 
+// An empty field restricts nothing.
+struct HeaderFilter {
+  std::optional<std::string> hardware;
+  std::optional<std::string> branch;
+  std::optional<std::string> commit;
+};
+
+struct StoredRun {
+  int id = 0;
+  Timestamp recorded;
+  Run header;  // It has no results.
+};
+
 struct PastDuration {
   CaseId id;
   std::string suite;
@@ -96,6 +110,8 @@ class Store {
   // Stores all of the runs or none. Each needs an id, a project, a commit and a hardware name; one
   // with no time gets the present. Returns how many were not there already.
   std::size_t record(const std::vector<Run>& runs);
+  // The same for more runs than should be in memory at once. `next` gives some, and at last none.
+  std::size_t record_batches(const std::function<std::vector<Run>()>& next);
 
   // Returns every run of the commit, exactly as recorded, newest first.
   [[nodiscard]] std::vector<Run> runs_of(const std::string& project, const std::string& commit,
@@ -131,8 +147,12 @@ class Store {
   [[nodiscard]] std::vector<std::string> baseline_hardware(const std::string& project,
                                                            const std::vector<std::string>& commits);
 
-  // Returns the runs that have a matching case, cut down to what matches, oldest first.
-  [[nodiscard]] std::vector<Run> history(const HistoryQuery& query);
+  // Lists runs oldest first.
+  [[nodiscard]] std::vector<StoredRun> run_headers(const std::string& project, const HeaderFilter& filter);
+  // Gives `visit` each of the runs with those ids, in that order, cut down to the query's cases and metric. A
+  // run that has none of them is left out.
+  void visit_results(const HistoryQuery& query, const std::vector<int>& runs,
+                     const std::function<void(const Run&)>& visit);
 
   // Returns the stored commits that begin with `prefix`, so that a commit that git no longer has can still be
   // named.

@@ -53,6 +53,7 @@ struct Timeline {
   std::vector<TextMap> toolchains;
   std::vector<TimelineRun> runs;     // The runs are sorted by commit, and then by time.
   std::vector<SeriesValues> tracks;  // Each series that has a value has a track. They are sorted by id.
+  std::vector<std::vector<int>> stored_series;  // For each track, the ids of the stored series that it joins.
   std::vector<FailingCase> failures;
   Spellings spellings;  // The stored ids that tracks and failures join.
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <numeric>
+#include <utility>
 
 #include "regress/judge/stats/noise.h"
 
@@ -58,9 +58,11 @@ struct LevelGrid {
 
 // Returns the places in `points`, from the lowest point to the highest.
 std::vector<std::size_t> rising_order(Points points) {
+  std::vector<std::pair<double, std::size_t>> sorted(points.size());
+  for (std::size_t i = 0; i < points.size(); ++i) sorted[i] = {points[i], i};
+  std::ranges::sort(sorted, {}, &std::pair<double, std::size_t>::first);
   std::vector<std::size_t> order(points.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, [&](std::size_t a, std::size_t b) { return points[a] < points[b]; });
+  std::ranges::transform(sorted, order.begin(), &std::pair<double, std::size_t>::second);
   return order;
 }
 

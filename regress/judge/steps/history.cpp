@@ -5,11 +5,11 @@
 #include <cmath>
 #include <optional>
 
+#include "core/process/in_parallel.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
 #include "regress/judge/row.h"
 #include "regress/judge/stats/drift.h"
-#include "regress/judge/stats/in_parallel.h"
 #include "regress/judge/stats/noise_check.h"
 
 namespace pawl::judge {

@@ -194,6 +194,24 @@ KeyedNumbers ResultRow::keyed_numbers() {
   return pairs;
 }
 
+std::string keyed_lists_sql(std::string_view key, std::string_view list) {
+  return fmt::format(
+      "coalesce(string_agg(int4send({0}) || array_send({1}), NULL) FILTER (WHERE cardinality({1}) > 0), '')",
+      key, list);
+}
+
+KeyedLists ResultRow::keyed_lists() {
+  KeyedLists lists;
+  for (std::string_view rest = take(); !rest.empty();) {
+    const std::size_t count = value_at<std::uint32_t>(rest, 4 * sizeof(int));
+    const std::string_view array =
+        rest.substr(sizeof(int), 5 * sizeof(int) + count * (sizeof(int) + sizeof(double)));
+    lists.emplace_back(value_at<int>(rest, 0), elements_of<double>(array));
+    rest.remove_prefix(sizeof(int) + array.size());
+  }
+  return lists;
+}
+
 TextMap ResultRow::text_map() {
   const nlohmann::json object = nlohmann::json::parse(take());
   TextMap map;

@@ -32,6 +32,7 @@ Field encode(const char* value) = delete;  // A pointer would be encoded as a bo
 // change.
 struct Digest {
   [[nodiscard]] static Digest of(const std::vector<std::string_view>& names);
+  bool operator==(const Digest&) const = default;
   std::string bytes;
 };
 [[nodiscard]] Field encode(const Digest& value);
@@ -95,6 +96,10 @@ using KeyedNumbers = std::vector<KeyedNumber>;
 // ResultRow::keyed_numbers. A result row for each pair would cost ten times as much.
 [[nodiscard]] std::string keyed_numbers_sql(std::string_view key, std::string_view number);
 
+// The same for an integer and an array of float8, for ResultRow::keyed_lists. A NULL array is left out.
+[[nodiscard]] std::string keyed_lists_sql(std::string_view key, std::string_view list);
+using KeyedLists = std::vector<std::pair<int, std::vector<double>>>;
+
 // Reads a result's fields from left to right. Numbers and times must be selected through float8send,
 // array_send and timestamptz_send, as their text would lose bits or depend on settings.
 class ResultRow {
@@ -107,6 +112,7 @@ class ResultRow {
   [[nodiscard]] double number();
   [[nodiscard]] std::vector<double> numbers();
   [[nodiscard]] KeyedNumbers keyed_numbers();
+  [[nodiscard]] KeyedLists keyed_lists();
   [[nodiscard]] Timestamp time();
   [[nodiscard]] std::string text();
   [[nodiscard]] TextMap text_map();

@@ -1,52 +1,48 @@
 #include "regress/store/queries/dashboard_queries.h"
 
-#include <fmt/core.h>
-#include <algorithm>
-#include <limits>
 #include <map>
+#include <set>
 
-#include "core/results/units.h"
+#include "regress/store/queries/bare_values.h"
 #include "regress/store/queries/identity.h"
 #include "regress/store/queries/loading.h"
-#include "regress/store/queries/spellings.h"
 
 namespace pawl::store {
+namespace {
 
-std::vector<judge::Readings> read_whole_tracks(Store& store, const std::string& project,
-                                               const judge::Timeline& timeline, std::size_t first_run,
-                                               std::span<const judge::SeriesValues> tracks) {
-  const std::string sql = fmt::format(R"(
-      SELECT place::integer - 1, packed.* FROM unnest($1::integer[]) WITH ORDINALITY AS given (id, place),
-           LATERAL (SELECT unit, {} FROM pawl.measurements
-                    WHERE series_id = given.id AND may_be_baseline AND run_id >= $2::integer GROUP BY unit) AS packed)",
-                                      keyed_numbers_sql("run_id", "value"));
-  std::unordered_map<int, std::uint32_t> places;
-  int oldest = std::numeric_limits<int>::max();
-  for (std::size_t i = first_run; i < timeline.runs.size(); ++i) {
-    places.emplace(timeline.runs[i].id, i);
-    oldest = std::min(oldest, timeline.runs[i].id);
+// These are the runs that hold a series' last value or a failing case's last result, and each hardware's
+// last.
+std::vector<const judge::TimelineRun*> runs_with_last_results(const judge::Timeline& timeline) {
+  std::vector<bool> has_last_value(timeline.runs.size());
+  for (const judge::SeriesValues& track : timeline.tracks) has_last_value[track.readings.runs.back()] = true;
+  std::set<std::size_t> commits;
+  for (const judge::FailingCase& failing : timeline.failures) commits.insert(failing.statuses.back().commit);
+  std::map<std::string, std::size_t> last_commits;
+  for (const judge::TimelineRun& run : timeline.runs) last_commits[run.hardware] = run.commit;
+  std::vector<const judge::TimelineRun*> runs;
+  for (std::size_t i = 0; i < timeline.runs.size(); ++i) {
+    const judge::TimelineRun& run = timeline.runs[i];
+    if (has_last_value[i] || commits.contains(run.commit) || run.commit == last_commits[run.hardware])
+      runs.push_back(&run);
   }
-  StoredSeries stored;
+  return runs;
+}
+
+}  // namespace
+
+std::vector<judge::ValueGatherer> read_whole_tracks(std::span<Store* const> stores,
+                                                    const judge::Timeline& timeline, std::size_t first_run,
+                                                    std::span<const judge::SeriesValues> tracks) {
+  std::vector<int> runs;
+  for (const judge::TimelineRun& run : std::span(timeline.runs).subspan(first_run)) runs.push_back(run.id);
+  std::vector<judge::ValueGatherer> found(tracks.size());
+  Gatherers gatherers;
   for (std::size_t i = 0; i < tracks.size(); ++i) {
-    const SeriesId& id = tracks[i].id;
-    stored.add(i, project, timeline.spellings.all_of(id.id), store.aliases().keys_of(id.hardware), id.metric);
+    for (const int id : timeline.stored_series.at(&tracks[i] - timeline.tracks.data()))
+      gatherers[id] = &found[i];
   }
-
-  std::vector<std::vector<std::pair<std::uint32_t, double>>> found(tracks.size());
-  Transaction transaction(store.database(), Access::read);
-  const ArrayParameter ids(SqlType::integer, find_ids(transaction, "series", stored.digests));
-  for (ResultRow& row : transaction.query(sql, ids, oldest)) {
-    const std::size_t owner = stored.owners.at(row.integer());
-    const std::optional<double> factor = conversion_factor(row.text(), tracks[owner].kind.unit);
-    if (!factor) continue;
-    for (const auto& [run, value] : row.keyed_numbers()) {
-      if (const auto place = places.find(run); place != places.end())
-        found[owner].emplace_back(place->second, value * *factor);
-    }
-  }
-  std::vector<judge::Readings> all(found.size());
-  for (std::size_t i = 0; i < found.size(); ++i) all[i] = judge::sorted_readings(std::move(found[i]));
-  return all;
+  gather_values(stores, runs, gatherers);
+  return found;
 }
 
 std::vector<Run> read_last_results(Store& store, const judge::Timeline& timeline) {
@@ -59,7 +55,8 @@ std::vector<Run> read_last_results(Store& store, const judge::Timeline& timeline
             GROUP BY case_id, suite) AS cases
       ORDER BY last)";
   std::map<std::string, std::vector<int>> by_hardware;
-  for (const judge::TimelineRun& run : timeline.runs) by_hardware[run.hardware].push_back(run.id);
+  for (const judge::TimelineRun* run : runs_with_last_results(timeline))
+    by_hardware[run->hardware].push_back(run->id);
   std::vector<Run> runs;
   for (const auto& [hardware, ids] : by_hardware) {
     Transaction transaction(store.database(), Access::read);

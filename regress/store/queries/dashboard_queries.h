@@ -10,11 +10,10 @@
 
 namespace pawl::store {
 
-// Returns all of each track's values from the timeline's run `first_run` on, in the track's unit.
-[[nodiscard]] std::vector<judge::Readings> read_whole_tracks(Store& store, const std::string& project,
-                                                             const judge::Timeline& timeline,
-                                                             std::size_t first_run,
-                                                             std::span<const judge::SeriesValues> tracks);
+// Returns all values of some of the timeline's tracks, from its run `first_run` on, which is their run 0.
+[[nodiscard]] std::vector<judge::ValueGatherer> read_whole_tracks(
+    std::span<Store* const> stores, const judge::Timeline& timeline, std::size_t first_run,
+    std::span<const judge::SeriesValues> tracks);
 
 // Returns the timeline's runs, cut down so that only each case's last result from each entry, on each
 // hardware, is left.

@@ -46,6 +46,13 @@ std::vector<int> find_hardware(Transaction& transaction, const std::string& proj
   return find_ids(transaction, "hardware", digests);
 }
 
+std::optional<ArrayParameter> hardware_filter(Transaction& transaction, const std::string& project,
+                                              const std::optional<std::string>& hardware,
+                                              const HardwareAliases& aliases) {
+  if (!hardware) return std::nullopt;
+  return ArrayParameter(SqlType::integer, find_hardware(transaction, project, aliases.keys_of(*hardware)));
+}
+
 std::string commit_is(std::string_view commit) {
   return fmt::format("left(commit, 64) = left({0}, 64) AND commit = {0}", commit);
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/config/hardware_aliases.h"
 #include "core/results/run.h"
 #include "regress/store/postgres/database.h"
 
@@ -24,6 +25,12 @@ namespace pawl::store {
 // Returns an id for each key, as find_ids does.
 [[nodiscard]] std::vector<int> find_hardware(Transaction& transaction, const std::string& project,
                                              const std::vector<std::string>& keys);
+
+// Returns the ids of the hardware under all its aliases, or nothing if no hardware is given.
+[[nodiscard]] std::optional<ArrayParameter> hardware_filter(Transaction& transaction,
+                                                            const std::string& project,
+                                                            const std::optional<std::string>& hardware,
+                                                            const HardwareAliases& aliases);
 
 // Returns SQL for "this run's commit is `commit`", in the form that the index on commits serves.
 [[nodiscard]] std::string commit_is(std::string_view commit);

@@ -23,16 +23,17 @@ using CaseIndices = std::map<std::pair<int, int>, std::size_t>;
 // The function names of each run, by the run's id.
 using FunctionNames = std::map<int, std::vector<std::string>>;
 
-std::map<int, Run> load_headers(Transaction& transaction, const std::vector<int>& ids, FunctionNames& names) {
+std::map<int, Run> load_headers(Transaction& transaction, const std::vector<int>& ids, FunctionNames* names) {
   constexpr const char* kSql = R"(
       SELECT id, name, (SELECT name FROM pawl.projects WHERE id = project_id), commit, branch, timestamptz_send(time),
              (SELECT name FROM pawl.hardware WHERE id = hardware_id), hardware_details, toolchain, pr, dirty,
              interrupted, shard_index, shard_count, selected_suites, selected_globs, selected_tags, selected_params,
-             coalesce(function_names, '[]'), coalesce(merged_into, ''), coalesce(machine, ''),
+             coalesce(CASE WHEN $2::boolean THEN function_names END, '[]'),
+             coalesce(merged_into, ''), coalesce(machine, ''),
              coalesce(shard_machines, 1), coalesce(shard_plan, '')
       FROM pawl.runs WHERE id = ANY ($1::integer[]))";
   std::map<int, Run> runs;
-  for (ResultRow& row : transaction.query(kSql, ArrayParameter(SqlType::integer, ids))) {
+  for (ResultRow& row : transaction.query(kSql, ArrayParameter(SqlType::integer, ids), names != nullptr)) {
     const int id = row.integer();
     Run& run = runs[id];
     run.id = row.text();
@@ -52,7 +53,7 @@ std::map<int, Run> load_headers(Transaction& transaction, const std::vector<int>
     run.selection.globs = row.text_list();
     run.selection.tags = row.text_list();
     run.selection.params = row.text_map();
-    names[id] = row.text_list();
+    if (std::vector<std::string> own = row.text_list(); names != nullptr) (*names)[id] = std::move(own);
     run.merged_into = row.text();
     run.machine = row.text();
     if (shard_index && shard_count) run.shard = Shard{*shard_index, *shard_count, row.integer(), row.text()};
@@ -90,20 +91,6 @@ CaseIndices load_results(Transaction& transaction, const Ranges& ranges, std::ma
     if (const auto seconds = row.optional(&ResultRow::number)) result.duration = Seconds(*seconds);
   }
   return indices;
-}
-
-// Undoes FunctionPacker::pack of recording.cpp.
-std::vector<FunctionCost> unpack_functions(const std::vector<double>& numbers,
-                                           const std::vector<std::string>& names) {
-  const auto name_at = [&](double place) {
-    return place >= 0 && place < static_cast<double>(names.size()) ? names[static_cast<std::size_t>(place)]
-                                                                   : "";
-  };
-  std::vector<FunctionCost> functions;
-  for (std::size_t i = 0; i + 4 <= numbers.size(); i += 4)
-    functions.push_back(
-        {name_at(numbers[i]), name_at(numbers[i + 1]), static_cast<int>(numbers[i + 2]), numbers[i + 3]});
-  return functions;
 }
 
 // Reads the fields tolerance and derived.
@@ -144,6 +131,27 @@ void load_measurements(Transaction& transaction, const Ranges& ranges, const Cas
 
 }  // namespace
 
+std::vector<FunctionCost> unpack_functions(const std::vector<double>& numbers,
+                                           const std::vector<std::string>& names) {
+  const auto name_at = [&](double place) {
+    return place >= 0 && place < static_cast<double>(names.size()) ? names[static_cast<std::size_t>(place)]
+                                                                   : "";
+  };
+  std::vector<FunctionCost> functions;
+  for (std::size_t i = 0; i + 4 <= numbers.size(); i += 4)
+    functions.push_back(
+        {name_at(numbers[i]), name_at(numbers[i + 1]), static_cast<int>(numbers[i + 2]), numbers[i + 3]});
+  return functions;
+}
+
+std::vector<Run> load_run_headers(Transaction& transaction, const std::vector<int>& ids) {
+  std::map<int, Run> runs = load_headers(transaction, ids, nullptr);
+  std::vector<Run> ordered;
+  ordered.reserve(ids.size());
+  for (const int id : ids) ordered.push_back(std::move(runs.at(id)));
+  return ordered;
+}
+
 CaseId read_case(ResultRow& row) {
   return {.name = row.text(), .params = row.text_map(), .version = row.integer()};
 }
@@ -178,14 +186,19 @@ std::vector<Run> load_runs(Transaction& transaction, const std::vector<Pick>& pi
   if (picks.empty()) return {};
   Ranges ranges;
   std::vector<int> ids;
-  for (const Pick& pick : picks) {
+  for (std::size_t i = 0; i < picks.size(); ++i) {
+    const Pick& pick = picks[i];
     if (ids.empty() || ids.back() != pick.run) ids.push_back(pick.run);
     ranges.runs.add(pick.run);
     ranges.firsts.add(pick.position.value_or(0));
-    ranges.lasts.add(pick.position.value_or(std::numeric_limits<int>::max()));
+    // Neighbouring cases make one range, which is one search of the index.
+    while (i + 1 < picks.size() && picks[i].position && picks[i + 1].run == pick.run &&
+           picks[i + 1].position == *picks[i].position + 1)
+      ++i;
+    ranges.lasts.add(picks[i].position.value_or(std::numeric_limits<int>::max()));
   }
   FunctionNames names;
-  std::map<int, Run> runs = load_headers(transaction, ids, names);
+  std::map<int, Run> runs = load_headers(transaction, ids, &names);
   load_measurements(transaction, ranges, load_results(transaction, ranges, runs), names, runs);
   std::vector<Run> ordered;
   for (const int id : ids) {

@@ -22,6 +22,9 @@ struct Pick {
 // Runs come in the order of their first picks, and cases in their run's order. Picks must not overlap.
 [[nodiscard]] std::vector<Run> load_runs(Transaction& transaction, const std::vector<Pick>& picks);
 
+// Loads runs without their results, in the order of `ids`.
+[[nodiscard]] std::vector<Run> load_run_headers(Transaction& transaction, const std::vector<int>& ids);
+
 // `run` is a place among the runs asked for. The values are keyed by their series' ids, and share `kind`'s
 // unit, direction and exactness.
 using RunValuesSink = std::function<void(std::size_t run, const Metric& kind, const KeyedNumbers& values)>;
@@ -33,6 +36,10 @@ void read_run_values(Transaction& transaction, std::span<const int> runs, const 
 // Sets `tolerance` and `derived` of each metric from one stored measurement. A key is the ids of that
 // measurement's run and series.
 void load_declarations(Transaction& transaction, const std::map<std::pair<int, int>, Metric*>& metrics);
+
+// Undoes FunctionPacker::pack of recording.cpp.
+[[nodiscard]] std::vector<FunctionCost> unpack_functions(const std::vector<double>& numbers,
+                                                         const std::vector<std::string>& names);
 
 // Reads the fields name, params and version.
 [[nodiscard]] CaseId read_case(ResultRow& row);

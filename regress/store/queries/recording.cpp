@@ -109,11 +109,21 @@ class FunctionPacker {
   std::map<std::string, int> places_;
 };
 
+// The series of one run, with the ids of their rows and of their cases'.
+struct SeriesOfRun {
+  std::vector<Digest> digests;
+  std::vector<int> ids;
+  std::vector<int> case_ids;  // One for each case, of which some may have no series.
+  std::vector<Digest> case_digests;
+};
+
 class RunWriter {
  public:
-  RunWriter(Transaction& transaction, const Run& run)
-      : transaction_(transaction), run_(run), functions_(run) {
-    for (const CaseResult& result : run.results) case_digests_.push_back(case_digest(run.project, result.id));
+  // `last` is of the run that was written before, and becomes this run's.
+  RunWriter(Transaction& transaction, const Run& run, SeriesOfRun& last)
+      : transaction_(transaction), run_(run), functions_(run), last_(last) {
+    for (const CaseResult& result : run.results)
+      own_.case_digests.push_back(case_digest(run.project, result.id));
   }
 
   void write() {
@@ -127,6 +137,7 @@ class RunWriter {
     add_series();
     add_results();
     add_measurements();
+    last_ = std::move(own_);
   }
 
  private:
@@ -156,21 +167,25 @@ class RunWriter {
   void find_series() {
     for (std::size_t i = 0; i < run_.results.size(); ++i) {
       for (const auto& [name, metric] : run_.results[i].metrics) {
-        series_digests_.push_back(series_digest(case_digests_[i], run_.hardware.key(), name));
+        own_.digests.push_back(series_digest(own_.case_digests[i], run_.hardware.key(), name));
         series_keys_.emplace_back(i, &name);
       }
+    }
+    if (own_.digests == last_.digests && own_.case_digests == last_.case_digests) {
+      own_ = std::move(last_);
+      return;
     }
     constexpr const char* kSql = R"(
         SELECT array_send(array_agg(place::integer - 1)), array_send(array_agg(id)), array_send(array_agg(case_id))
         FROM unnest($1::uuid[]) WITH ORDINALITY AS wanted (digest, place) JOIN pawl.series USING (digest)
         HAVING count(*) > 0)";
-    series_ids_.resize(series_keys_.size());
-    case_ids_.resize(run_.results.size());
-    for (ResultRow& row : transaction_.query(kSql, ArrayParameter(SqlType::uuid, series_digests_))) {
+    own_.ids.resize(series_keys_.size());
+    own_.case_ids.resize(run_.results.size());
+    for (ResultRow& row : transaction_.query(kSql, ArrayParameter(SqlType::uuid, own_.digests))) {
       const std::vector<int> places = row.integers(), series = row.integers(), cases = row.integers();
       for (std::size_t i = 0; i < places.size(); ++i) {
-        series_ids_.at(places[i]) = series.at(i);
-        case_ids_[series_keys_.at(places[i]).first] = cases.at(i);
+        own_.ids.at(places[i]) = series.at(i);
+        own_.case_ids[series_keys_.at(places[i]).first] = cases.at(i);
       }
     }
   }
@@ -178,24 +193,24 @@ class RunWriter {
   void add_cases() {
     const auto add = [&](std::size_t i, CopyRows& rows) {
       const CaseId& id = run_.results[i].id;
-      rows.add(case_digests_[i], project_id_, id.name, id.params, id.version, id.label());
+      rows.add(own_.case_digests[i], project_id_, id.name, id.params, id.version, id.label());
     };
-    complete_ids(transaction_, "cases", "project_id, name, params, version, label", case_digests_, case_ids_,
-                 add);
+    complete_ids(transaction_, "cases", "project_id, name, params, version, label", own_.case_digests,
+                 own_.case_ids, add);
   }
 
   void add_series() {
     const auto add = [&](std::size_t i, CopyRows& rows) {
-      rows.add(series_digests_[i], hardware_id_, case_ids_[series_keys_[i].first], *series_keys_[i].second);
+      rows.add(own_.digests[i], hardware_id_, own_.case_ids[series_keys_[i].first], *series_keys_[i].second);
     };
-    complete_ids(transaction_, "series", "hardware_id, case_id, metric", series_digests_, series_ids_, add);
+    complete_ids(transaction_, "series", "hardware_id, case_id, metric", own_.digests, own_.ids, add);
   }
 
   void add_results() {
     const auto add = [&](std::size_t i, CopyRows& rows) {
       const CaseResult& result = run_.results[i];
-      rows.add(run_id_, static_cast<int>(i), case_ids_[i], kStatusWords.name(result.status), result.reason,
-               result.suite, result.tags,
+      rows.add(run_id_, static_cast<int>(i), own_.case_ids[i], kStatusWords.name(result.status),
+               result.reason, result.suite, result.tags,
                result.duration ? std::optional(result.duration->count()) : std::nullopt);
     };
     transaction_.copy_rows("pawl.results (run_id, position, case_id, status, reason, suite, tags, duration)",
@@ -203,7 +218,7 @@ class RunWriter {
   }
 
   void add_measurements() {
-    auto series = series_ids_.begin();
+    auto series = own_.ids.begin();
     const auto add = [&](std::size_t i, CopyRows& rows) {
       const CaseResult& result = run_.results[i];
       for (const auto& [name, metric] : result.metrics) {
@@ -225,34 +240,55 @@ class RunWriter {
   Transaction& transaction_;
   const Run& run_;
   FunctionPacker functions_;
-  std::vector<Digest> case_digests_;
-  std::vector<int> case_ids_;
+  SeriesOfRun& last_;
+  SeriesOfRun own_;
   // The case's place and the metric's name, for each metric of each case.
   std::vector<std::pair<std::size_t, const std::string*>> series_keys_;
-  std::vector<Digest> series_digests_;
-  std::vector<int> series_ids_;
   int project_id_ = 0;
   int hardware_id_ = 0;
   int run_id_ = 0;
 };
 
+class Recording {
+ public:
+  explicit Recording(Database& database) : transaction_(database, Access::write) {}
+
+  void add(const std::vector<Run>& runs) {
+    for (const Run& run : runs) require_identity(run);
+    lock_projects(transaction_, runs);
+    for (const Run& run : runs) {
+      // The first run is stored even after Ctrl-C, so that what was measured is kept.
+      if (added_ > 0) throw_if_interrupted();
+      if (find_ids(transaction_, "runs", {run_digest(run.project, run.id)}).front() != 0) continue;
+      RunWriter(transaction_, run, last_).write();
+      ++added_;
+    }
+  }
+
+  std::size_t commit(bool is_private) {
+    if (is_private) refresh_statistics(transaction_);
+    transaction_.commit();
+    return added_;
+  }
+
+ private:
+  Transaction transaction_;
+  SeriesOfRun last_;
+  std::size_t added_ = 0;
+};
+
 }  // namespace
 
 std::size_t Store::record(const std::vector<Run>& runs) {
-  Transaction transaction(database(), Access::write);
-  for (const Run& run : runs) require_identity(run);
-  lock_projects(transaction, runs);
-  std::size_t added = 0;
-  for (const Run& run : runs) {
-    // The first run is stored even after Ctrl-C, so that what was measured is kept.
-    if (added > 0) throw_if_interrupted();
-    if (find_ids(transaction, "runs", {run_digest(run.project, run.id)}).front() != 0) continue;
-    RunWriter(transaction, run).write();
-    ++added;
-  }
-  if (session_->server) refresh_statistics(transaction);
-  transaction.commit();
-  return added;
+  Recording recording(database());
+  recording.add(runs);
+  return recording.commit(session_->server != nullptr);
+}
+
+std::size_t Store::record_batches(const std::function<std::vector<Run>()>& next) {
+  Recording recording(database());
+  for (std::vector<Run> runs; !(runs = next()).empty(); runs.clear()) recording.add(runs);
+  return recording.commit(session_->server != nullptr);
 }
 
 }  // namespace pawl::store

@@ -79,6 +79,12 @@ Spellings read_spellings(Transaction& transaction, const std::string& project,
   return spellings;
 }
 
+bool matches_any(const std::vector<std::string>& globs, const CaseId& current, const Spellings& spellings) {
+  return globs.empty() || std::ranges::any_of(spellings.all_of(current), [&](const CaseId& id) {
+           return std::ranges::any_of(globs, [&](const std::string& glob) { return id.matches(glob); });
+         });
+}
+
 void StoredSeries::add(std::size_t owner, const std::string& project, const std::vector<CaseId>& spellings,
                        const std::vector<std::string>& hardware_keys, const std::string& metric) {
   for (const CaseId& id : spellings) {

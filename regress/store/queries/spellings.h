@@ -16,6 +16,10 @@ namespace pawl::store {
 [[nodiscard]] Spellings read_spellings(Transaction& transaction, const std::string& project,
                                        const std::vector<SeriesKey>& wanted = {});
 
+// Whether one of the globs matches a spelling of the case. Every case matches where there is no glob.
+[[nodiscard]] bool matches_any(const std::vector<std::string>& globs, const CaseId& current,
+                               const Spellings& spellings);
+
 // The stored series that some wanted series stand for, under all spellings and hardware aliases.
 struct StoredSeries {
   std::vector<Digest> digests;

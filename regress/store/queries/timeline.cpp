@@ -93,6 +93,7 @@ class SeriesReader {
     for (auto& [id, found] : found_) {
       if (found.values.empty()) continue;
       timeline_.tracks.push_back({id, found.kind, judge::sorted_readings(std::move(found.values))});
+      timeline_.stored_series.push_back(std::move(found.ids));
     }
     read_failures(run_ids(0, runs_within(kFailureCommits)));
   }
@@ -101,6 +102,7 @@ class SeriesReader {
   struct Found {
     Metric kind;
     std::vector<std::pair<std::uint32_t, double>> values;
+    std::vector<int> ids;
   };
 
   // Returns how many of the newest runs belong to the newest `commits` commits.
@@ -123,7 +125,7 @@ class SeriesReader {
         WHERE hardware_id = ANY ($1::integer[]))";
     for (ResultRow& row : transaction_.query(kSql, ArrayParameter(SqlType::integer, hardware_ids))) {
       Found& found = found_[{hardware_, timeline_.spellings.current(read_case(row)), row.text()}];
-      by_id_.emplace(row.integer(), &found);
+      by_id_.emplace(found.ids.emplace_back(row.integer()), &found);
     }
   }
 

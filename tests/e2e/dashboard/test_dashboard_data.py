@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from dashboard_history import (
@@ -140,6 +141,7 @@ def test_both_modes_tell_the_same_true_story(pawl, repository, environment, outs
         assert get(url, "compare", base=good, head=bad) == verdict
         assert get(url, "compare", base="main", head="topic")["head"]["commit"] == history.topic
         assert get(url, "details", commit=bad)["series"][count] == functions
+        assert get(url, "details", commit=bad, series=count)["series"] == {count: functions}
 
     assert verdict.pop("judged_by") == "pawl"
     assert count in [row.pop("id") for row in verdict["rows"]]
@@ -270,3 +272,43 @@ def test_a_small_old_step_is_listed_but_leaves_the_branch_healthy(pawl, reposito
     assert overview_after(1)["health"] == "regressed"
     later = overview_after(60)
     assert (later["health"], len(later["moves"]), later["views"]) == ("healthy", 1, ["series", "compare"])
+
+
+def test_a_second_export_keeps_only_what_cannot_have_changed(pawl, tmp_path, outside):
+    def export():
+        pawl("dashboard", outside)
+        return {file.name: file.stat().st_ino for file in outside.glob("data/*/v*.js")}
+
+    def outcomes():
+        return [verdict["outcome"] for verdict in load(outside, ["compare", "c0", "c1"], ["compare", "c1", "c2"])]
+
+    record(pawl, tmp_path, 0, {"a": 100})
+    record(pawl, tmp_path, 1, {"a": 110})
+    first = export()
+    record(pawl, tmp_path, 2, {"a": 110, "b": 5})
+    second = export()
+    assert (len(first), len(second)) == (3, 5)
+    assert first.items() <= second.items()
+    assert outcomes() == ["failed", "passed"]
+
+    record(pawl, tmp_path, 2, {"a": 150}, time="2026-02-01")
+    export()
+    assert outcomes() == ["failed", "failed"]
+    (tmp_path / "pawl.yml").write_text("tolerances: [{metric: instructions, tolerance: 20%}]\n")
+    export()
+    assert outcomes() == ["passed", "failed"]
+
+
+def test_a_large_store_is_read_by_runs_and_gives_the_same_series(pawl, tmp_path, environment, outside):
+    cases = range(12_000)
+    for place in range(9):
+        record(pawl, tmp_path, place, {f"case_{case}": 1000 + case + place for case in cases})
+    pawl("dashboard", outside)
+    ((*_, entry),) = (index["series"] for index in load(outside, ["index"]))
+    series, apart = load(outside, ["series", entry["id"]], ["compare", "c0", "c8"])
+    assert series["values"] == [1000 + 9999 + place for place in range(9)]
+    assert {row["head"] - row["base"] for row in apart["rows"]} == {8}
+    with serving(tmp_path, environment) as url, ThreadPoolExecutor(12) as clients:
+        assert get(url, f"series/{entry['id']}") == series
+        verdicts = clients.map(lambda head: get(url, "compare", base="c0", head=f"c{1 + head % 2}"), range(12))
+        assert [verdict["head"]["commit"] for verdict in verdicts] == ["c1", "c2"] * 6

@@ -16,7 +16,7 @@ globalThis.document = {
     },
   },
 };
-["source.js", "data.js"].forEach(run);
+["source.js", "data.js", "units.js"].forEach(run);
 
 const answers = JSON.parse(fs.readFileSync(0, "utf8")).map(([name, ...values]) =>
   window.pawlData[name](...values).catch((error) => ({ error: error.message })),

@@ -71,7 +71,7 @@ void read_json(const std::string& bytes) {
   require(!peer.is_discarded() || may_be_lenient(bytes), "what is not JSON is refused");
   if (is_standard) read_back(bytes, [&](const std::string& /*text*/) { require_same(*own, peer); });
   if (is_standard && bytes.front() == '{')
-    require(json::parse(cli::safe_for_standard_output(bytes)) == peer, "escaped JSON means the same");
+    require(json::parse(cli::safe_for_standard_output(bytes, true)) == peer, "escaped JSON means the same");
   require(last_leaf(*own).place().starts_with(kInput), "a value has a place");
 }
 

@@ -130,19 +130,15 @@ TEST(History, UnitsAreConverted) {
   EXPECT_NEAR(row.change.value(), 0.2, 0.01);
 }
 
-TEST(History, ASeriesIsGatheredFromRunsInItsNewestUnit) {
-  const auto run = [](const std::string& unit, double value) {
-    return pawl::Run{.results = {{.id = {"case"}, .metrics = {{"time", {.unit = unit, .value = value}}}}}};
-  };
-  const auto found = series_in({run("us", 2), run("bytes", 7), run("ns", 0), run("ns", 3000)},
-                               [](const CaseResult&, const std::string& name, const Metric& metric) {
-                                 return is_valid(name, metric);
-                               });
-  ASSERT_EQ(found.size(), 1U);
-  const SeriesValues& series = found.begin()->second;
-  EXPECT_EQ(series.kind.unit, "ns");
-  EXPECT_THAT(series.readings.runs, ElementsAre(0U, 3U));
-  EXPECT_THAT(series.readings.values, ElementsAre(testing::DoubleNear(2000, 1e-6), 3000.0));
+TEST(History, ASeriesIsGatheredInOrderAndInItsNewestUnit) {
+  ValueGatherer gatherer;
+  gatherer.add(3, {.unit = "ns"}, 3000);
+  gatherer.add(0, {.unit = "us"}, 2);
+  gatherer.add(1, {.unit = "bytes"}, 7);
+  EXPECT_EQ(gatherer.kind().unit, "ns");
+  const Readings readings = gatherer.take("ns");
+  EXPECT_THAT(readings.runs, ElementsAre(0U, 3U));
+  EXPECT_THAT(readings.values, ElementsAre(testing::DoubleNear(2000, 1e-6), 3000.0));
 }
 
 TEST(History, LeavesAloneWhatItCannotImprove) {

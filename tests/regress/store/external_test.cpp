@@ -108,7 +108,7 @@ TEST_F(ExternalStoreTest, RolesNeedOnlyTheirOwnRights) {
   EXPECT_THAT(outline(reader.baseline_runs({"acme", "xeon", {"c"}})), ElementsAre("r: a"));
   EXPECT_THAT(environment_error([&] { reader.record({make_run("s", "c", {})}); }),
               HasSubstr("permission denied"));
-  EXPECT_THAT(outline(reader.history({"acme"})), ElementsAre("r: a"));
+  EXPECT_THAT(outline(history_of(reader, {"acme"})), ElementsAre("r: a"));
   EXPECT_THAT(failure_of(port.url("reader:hunter2")),
               AllOf(HasSubstr("authentication failed"), Not(HasSubstr("hunter2"))));
 }

@@ -133,8 +133,8 @@ TEST_F(StoreTest, AWithdrawnRunIsHiddenUntilItIsBroughtBack) {
   store.withdraw("acme", {"bad"}, "");
   EXPECT_EQ(store.record({bad}), 0U);
   EXPECT_THAT(store.runs_of("acme", "c2", {}), IsEmpty());
-  EXPECT_THAT(outline(store.history({"acme"})), ElementsAre("good: a"));
-  EXPECT_THAT(outline(store.history({"other"})), ElementsAre("bad: a"));
+  EXPECT_THAT(outline(history_of(store, {"acme"})), ElementsAre("good: a"));
+  EXPECT_THAT(outline(history_of(store, {"other"})), ElementsAre("bad: a"));
   EXPECT_THAT(outline(store.baseline_runs({"acme", "xeon", {"c2", "c1"}})), ElementsAre("good: a"));
   EXPECT_EQ(store.past_runs({"acme", "xeon", {"c2", "c1"}, {}, 5}).size(), 1U);
   const std::vector<RunEntry> withdrawn = store.run_entries("acme", {.only_withdrawn = true});
@@ -311,17 +311,19 @@ TEST_F(StoreTest, HistoryIsCutDownToWhatMatchesOldestFirst) {
                 make_run("both", "c1", {wide, timed("mm", 1)}, 1),
                 make_run("mm", "c2", {timed("mm", 2)}, 2)});
 
-  EXPECT_EQ(store.history({.project = "acme"}).size(), 4U);
-  EXPECT_THAT(outline(store.history({"acme", {"soft*"}})),
+  EXPECT_EQ(history_of(store, {.project = "acme"}).size(), 4U);
+  EXPECT_THAT(outline(history_of(store, {"acme", {"soft*"}})),
               ElementsAre("both: softmax[dtype=bf16]", "topic: softmax", "crash: softmax"));
-  EXPECT_THAT(outline(store.history({"acme", {"*=bf16]", "mm"}})),
+  EXPECT_THAT(outline(history_of(store, {"acme", {"*=bf16]", "mm"}})),
               ElementsAre("both: softmax[dtype=bf16] mm", "mm: mm"));
-  EXPECT_THAT(outline(store.history({.project = "acme", .hardware = "arm"})), ElementsAre("topic: softmax"));
-  EXPECT_THAT(outline(store.history({.project = "acme", .branch = "topic"})), ElementsAre("topic: softmax"));
-  const Runs flops = store.history({.project = "acme", .metric = "flops"});
+  EXPECT_THAT(outline(history_of(store, {.project = "acme", .hardware = "arm"})),
+              ElementsAre("topic: softmax"));
+  EXPECT_THAT(outline(history_of(store, {.project = "acme", .branch = "topic"})),
+              ElementsAre("topic: softmax"));
+  const Runs flops = history_of(store, {.project = "acme", .metric = "flops"});
   ASSERT_THAT(outline(flops), ElementsAre("both: softmax[dtype=bf16]"));
   EXPECT_THAT(flops[0].results[0].metrics, ElementsAre(testing::Key("flops")));
-  EXPECT_THAT(store.history({"acme", {"m_"}}), IsEmpty());
+  EXPECT_THAT(history_of(store, {"acme", {"m_"}}), IsEmpty());
 }
 
 TEST_F(StoreTest, TheBaselineIsTheNearestCommitWithStandInsForWhatItLacks) {

@@ -30,6 +30,15 @@ inline Run make_run(const std::string& id, const std::string& commit, std::vecto
           .results = std::move(results)};
 }
 
+inline std::vector<Run> history_of(Store& store, const HistoryQuery& query) {
+  std::vector<int> ids;
+  for (const StoredRun& run : store.run_headers(query.project, {query.hardware, query.branch}))
+    ids.push_back(run.id);
+  std::vector<Run> runs;
+  store.visit_results(query, ids, [&](const Run& run) { runs.push_back(run); });
+  return runs;
+}
+
 // "run: case case" for each run.
 inline std::vector<std::string> outline(const std::vector<Run>& runs) {
   std::vector<std::string> lines;

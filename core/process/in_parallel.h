@@ -8,20 +8,21 @@
 #include <thread>
 #include <vector>
 
-namespace pawl::judge {
+namespace pawl {
+
+// Each thread reserves 72 MB of address space, for its stack and its heap, so there are at most four.
+[[nodiscard]] inline std::size_t most_threads() {
+  return std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, 4);
+}
 
 // Calls `work` once with each number below `count`, in any order, on several threads if `count` is large.
 template <typename Work>
-void for_each_in_parallel(std::size_t count, Work work) {
-  // Each thread reserves 72 MB of address space, for its stack and its heap.
-  constexpr std::size_t kMostThreads = 4;
-  constexpr std::size_t kFewestPerThread = 250;
+void for_each_in_parallel(std::size_t count, Work work, std::size_t fewest_per_thread = 250) {
   std::atomic<std::size_t> next = 0;
   const auto work_through = [&] {
     for (std::size_t i = next++; i < count; i = next++) work(i);
   };
-  const auto threads =
-      std::min<std::size_t>({std::thread::hardware_concurrency(), kMostThreads, count / kFewestPerThread});
+  const std::size_t threads = std::min(most_threads(), count / fewest_per_thread);
   std::vector<std::future<void>> others;
   // Where no thread can be started, the work is deferred to this thread.
   while (others.size() + 1 < threads)
@@ -30,4 +31,4 @@ void for_each_in_parallel(std::size_t count, Work work) {
   for (std::future<void>& other : others) other.get();
 }
 
-}  // namespace pawl::judge
+}  // namespace pawl
