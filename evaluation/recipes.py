@@ -31,8 +31,9 @@ INT4 = dict.fromkeys((f"int4wo-{group}" for group in (32, 64, 128, 256)), 2.5)
 WORKLOADS = {
     # Even in 4 bits these weights take 68 MiB or more, twice a 32 MiB cache.
     "decode": Workload("1x8192x16384", {"int8wo": 1.5, "float8wo": 1.5, **INT4}),
+    "batch": Workload("16x8192x8192", dict.fromkeys(("int8wo", "float8wo", "int4wo-32", "int4wo-128"), 1.3)),
     "prefill": Workload(
-        "512x4096x4096", {"int8dq": 1.5, "int8wo": None, "float8wo": None, "int4wo-128": None}
+        "512x4096x4096", {"int8dq": 1.5, "int8wo": 0.95, "float8wo": 0.95, "int4wo-128": 0.95}
     ),
 }
 

@@ -19,7 +19,7 @@ HWY_INLINE void prefetch_ahead(const void* weights) {
   __builtin_prefetch(static_cast<const char*>(weights) + 1024);
 }
 
-template <std::size_t kRows>
+template <std::size_t kRows, std::size_t kWidth = kStreams>
 struct Sums {
   HWY_INLINE Sums() {
     each([](Floats& sum, std::size_t /*row*/, std::size_t /*stream*/)
@@ -29,24 +29,28 @@ struct Sums {
   template <typename Visit>
   HWY_INLINE void each(Visit visit) {
     unrolled<kRows>([&](std::size_t row) PAWL_INLINE {
-      unrolled<kStreams>([&](std::size_t stream) PAWL_INLINE { visit(of[row][stream], row, stream); });
+      unrolled<kWidth>([&](std::size_t stream) PAWL_INLINE { visit(of[row][stream], row, stream); });
     });
   }
 
   // Adds x(row) · weights(stream) to every sum, and calls each of the two once for an index.
   template <typename X, typename Weights>
   HWY_INLINE void add(X x, Weights weights) {
-    Floats factors[kRows];
-    unrolled<kRows>([&](std::size_t row) PAWL_INLINE { factors[row] = x(row); });
-    unrolled<kStreams>([&](std::size_t stream) PAWL_INLINE {
-      const Floats weight = weights(stream);
-      unrolled<kRows>([&](std::size_t row) PAWL_INLINE {
-        of[row][stream] = hn::MulAdd(factors[row], weight, of[row][stream]);
+    // The shorter side is kept in registers.
+    constexpr bool kIsTall = kRows > kWidth;
+    Floats kept[std::min(kRows, kWidth)];
+    unrolled<std::min(kRows, kWidth)>([&](std::size_t i)
+                                          PAWL_INLINE { kept[i] = kIsTall ? weights(i) : x(i); });
+    unrolled<std::max(kRows, kWidth)>([&](std::size_t j) PAWL_INLINE {
+      const Floats passing = kIsTall ? x(j) : weights(j);
+      unrolled<std::min(kRows, kWidth)>([&](std::size_t i) PAWL_INLINE {
+        Floats& sum = kIsTall ? of[j][i] : of[i][j];
+        sum = hn::MulAdd(kept[i], passing, sum);
       });
     });
   }
 
-  Floats of[kRows][kStreams];
+  Floats of[kRows][kWidth];
 };
 
 // Covers the rows with calls of step<kRows>(first_row), each as tall as the registers allow.

@@ -16,6 +16,7 @@ namespace pawl::kernels::HWY_NAMESPACE {
 // A tile is a run of lines, each with a 32-bit word for every output. A group is one line of scales (upper
 // halves) and zero points, and then a line of codes for every 8 inputs, the first in the lowest bits.
 struct Int4Format {
+  static constexpr std::int64_t kMostRows = 4;  // The words and their mask need registers too.
   static constexpr std::int64_t kWordInputs = 8;
 
   static std::int64_t code_lines(std::int64_t inputs) { return (inputs + kWordInputs - 1) / kWordInputs; }
@@ -90,21 +91,22 @@ struct Int4Format {
   }
 
   // A run adds scale · Σ code·x + lowest · Σ x, so a weight costs a mask, a conversion and one FMA.
-  template <std::size_t kRows>
-  static HWY_INLINE Sums<kRows> multiply(const Tiles& tiles, const Columns& columns, const float* x) {
+  template <std::size_t kRows, std::size_t kWidth>
+  static HWY_INLINE Sums<kRows, kWidth> multiply(const Tiles& tiles, const Columns<kWidth>& columns,
+                                                 const float* x) {
     const std::int64_t padded = code_lines(tiles.inputs) * kWordInputs;
     const float* run_sum = x + padded;
     const std::int64_t run = run_inputs(tiles.group);
-    Sums<kRows> totals;
+    Sums<kRows, kWidth> totals;
     for (std::int64_t input = 0, line = 0, header = 0, next_group = 0; input < padded; ++run_sum) {
       if (input == next_group) {
         header = line++;
         next_group += tiles.group;
       }
-      Sums<kRows> sums;
+      Sums<kRows, kWidth> sums;
       for (const std::int64_t end = std::min(padded, input + run); input < end; input += kWordInputs) {
-        Words words[kStreams];
-        unrolled<kStreams>([&](std::size_t i) PAWL_INLINE {
+        Words words[kWidth];
+        unrolled<kWidth>([&](std::size_t i) PAWL_INLINE {
           prefetch_ahead(line_of(columns[i], line));
           words[i] = hn::Load(kWords, line_of(columns[i], line));
         });

@@ -19,12 +19,12 @@ inline constexpr std::int64_t kDecodeSlack = 256;
 struct Slice {
   static constexpr std::int64_t kInputs = 16;
 
-  std::int64_t first_output = 0;  // A multiple of 64.
+  std::int64_t first_output = 0;  // A multiple of 16.
   std::int64_t outputs = 0;
   std::int64_t first_input = 0;  // A multiple of kInputs.
   std::int64_t inputs = 0;
   float* weights = nullptr;  // Has room for (kInputs, stride), and is aligned as a Buffer is.
-  std::int64_t stride = 0;   // A multiple of 64.
+  std::int64_t stride = 0;   // A multiple of 16.
 };
 using DecodeSlice = std::function<void(const Slice& slice)>;
 

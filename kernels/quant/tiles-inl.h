@@ -6,6 +6,8 @@
 #define PAWL_KERNELS_QUANT_TILES_INL_H
 #endif
 
+#include <utility>
+
 #include "kernels/cpu/unrolled-inl.h"
 #include "kernels/quant/codes.h"
 #include "kernels/quant/tiles.h"
@@ -25,25 +27,43 @@ struct Column {
   std::int64_t lane = 0;
 };
 
-using Columns = std::array<Column, kStreams>;
+template <std::size_t kWidth>
+using Columns = std::array<Column, kWidth>;
 
-// Format::multiply<kRows>(tiles, columns, x) gives the Sums<kRows> of that many prepared rows.
-template <typename Format>
-void multiply_block(const Tiles& tiles, const Block& block) {
+// Format::multiply<kRows>(tiles, columns, x) gives the Sums of that many prepared rows.
+template <typename Format, std::size_t kRows, std::size_t kWidth>
+HWY_NOINLINE void multiply_rows(const Tiles& tiles, const Block& block, std::int64_t first_row,
+                                std::int64_t end_row) {
   const std::int64_t count = std::min(kBlockOutputs, tiles.outputs - block.first_output);
   const std::int64_t last = (count - 1) / kLanes * kLanes;
-  for (std::int64_t first = 0; first < count; first += kStreams * kLanes) {
-    Columns columns;
-    for (std::size_t i = 0; i < kStreams; ++i) {
+  for (std::int64_t first = 0; first < count; first += kWidth * kLanes) {
+    Columns<kWidth> columns;
+    for (std::size_t i = 0; i < kWidth; ++i) {
       columns[i] = {tiles, block.first_output + std::min<std::int64_t>(first + i * kLanes, last)};
     }
-    in_row_steps(block.rows, [&]<std::size_t kRows>(std::int64_t row) HWY_ATTR {
-      Sums<kRows> sums = Format::template multiply<kRows>(tiles, columns, block.x + row * tiles.x_floats);
+    for (std::int64_t row = first_row; row < end_row; row += kRows) {
+      auto sums = Format::template multiply<kRows>(tiles, columns, block.x + row * tiles.x_floats);
       sums.each([&](Floats sum, std::size_t r, std::size_t i) PAWL_INLINE {
         hn::Store(sum, kFloats, block.sums + (row + r) * kBlockOutputs + first + i * kLanes);
       });
-    });
+    }
   }
+}
+
+template <typename Format>
+void multiply_block(const Tiles& tiles, const Block& block) {
+  // Several rows share each decoded vector. Without AVX-512's registers, they leave room for only two
+  // streams.
+  constexpr std::size_t kTallWidth = kLanes >= 16 ? kStreams : 2;
+  std::int64_t row = 0;
+  const auto take = [&]<std::int64_t kRows, std::size_t kWidth>() HWY_ATTR {
+    const std::int64_t first = std::exchange(row, block.rows - (block.rows - row) % kRows);
+    if (row > first) multiply_rows<Format, kRows, kWidth>(tiles, block, first, row);
+  };
+  take.template operator()<Format::kMostRows, kTallWidth>();
+  take.template operator()<4, kTallWidth>();
+  take.template operator()<2, kStreams>();
+  take.template operator()<1, kStreams>();
 }
 
 // Format::decode(tiles, column, slice, to) writes a vector for each input of the slice.
@@ -58,13 +78,16 @@ void decode_slice(const Tiles& tiles, const Slice& slice) {
 // their values divided by Codes::kUnit.
 template <typename Codes>
 struct ByteFormat {
+  static constexpr std::int64_t kMostRows = 6;
+  // Rows of x that lie a power of two apart would compete for the same sets of the cache.
+  static constexpr std::size_t kRowGap = 80;
   static constexpr std::size_t kScaleBytes = kTileOutputs * sizeof(float);
 
   static Tiles layout(const DenseWeights& weights) {
     return {.outputs = weights.outputs,
             .inputs = weights.inputs,
             .tile_bytes = kScaleBytes + weights.inputs * kTileOutputs,
-            .x_floats = static_cast<std::size_t>(weights.inputs)};
+            .x_floats = weights.inputs + kRowGap};
   }
 
   static void encode(const Tiles& /*tiles*/, std::span<const float> weights, std::byte* tile,
@@ -84,19 +107,20 @@ struct ByteFormat {
     return reinterpret_cast<const std::int8_t*>(column.tile + kScaleBytes) + column.lane;
   }
 
-  template <std::size_t kRows>
-  static HWY_INLINE Sums<kRows> multiply(const Tiles& tiles, const Columns& columns, const float* x) {
+  template <std::size_t kRows, std::size_t kWidth>
+  static HWY_INLINE Sums<kRows, kWidth> multiply(const Tiles& tiles, const Columns<kWidth>& columns,
+                                                 const float* x) {
     constexpr std::int64_t kLineInputs = 64 / kTileOutputs;
-    const std::int8_t* from[kStreams];
-    unrolled<kStreams>([&](std::size_t i) PAWL_INLINE { from[i] = codes(columns[i]); });
-    Sums<kRows> sums;
+    const std::int8_t* from[kWidth];
+    unrolled<kWidth>([&](std::size_t i) PAWL_INLINE { from[i] = codes(columns[i]); });
+    Sums<kRows, kWidth> sums;
     const auto add = [&](std::int64_t input) PAWL_INLINE {
       sums.add([&](std::size_t row) PAWL_INLINE { return hn::Set(kFloats, x[row * tiles.x_floats + input]); },
                [&](std::size_t i) PAWL_INLINE { return Codes::widen(from[i] + input * kTileOutputs); });
     };
     std::int64_t input = 0;
     for (; input + kLineInputs <= tiles.inputs; input += kLineInputs) {
-      unrolled<kStreams>([&](std::size_t i) PAWL_INLINE { prefetch_ahead(from[i] + input * kTileOutputs); });
+      unrolled<kWidth>([&](std::size_t i) PAWL_INLINE { prefetch_ahead(from[i] + input * kTileOutputs); });
       unrolled<kLineInputs>([&](std::int64_t step) PAWL_INLINE { add(input + step); });
     }
     for (; input < tiles.inputs; ++input) add(input);

@@ -7,6 +7,7 @@
 
 #include "kernels/buffer.h"
 #include "kernels/cpu/gemv.h"
+#include "kernels/quant/blocks.h"
 
 namespace pawl::kernels {
 namespace {
@@ -17,7 +18,10 @@ constexpr std::int64_t kMostDirectRows = 24;
 class TiledLinear final : public PackedLinear {
  public:
   TiledLinear(const DenseWeights& weights, const Tiles& layout, const TileFormat& format)
-      : panels_{weights.dtype, weights.outputs, weights.inputs}, tiles_(layout), format_(format) {
+      : panels_{weights.dtype, weights.outputs, weights.inputs},
+        blocks_{weights.dtype, weights.outputs, weights.inputs},
+        tiles_(layout),
+        format_(format) {
     const std::int64_t count = (weights.outputs + kTileOutputs - 1) / kTileOutputs;
     bytes_ = Buffer(count * tiles_.tile_bytes);
     tiles_.data = bytes_.data();
@@ -39,12 +43,15 @@ class TiledLinear final : public PackedLinear {
   [[nodiscard]] std::size_t weight_bytes() const override { return bytes_.size(); }
 
   [[nodiscard]] std::size_t workspace_bytes(std::int64_t rows) const override {
-    return is_direct(rows) ? rows * tiles_.x_floats * sizeof(float) : panels_.slice_workspace_bytes(rows);
+    if (is_direct(rows)) return rows * tiles_.x_floats * sizeof(float);
+    return uses_blocks_ ? blocks_.workspace_bytes(rows) : panels_.slice_workspace_bytes(rows);
   }
 
   void run(const void* x, std::int64_t rows, void* y, std::byte* workspace) const override {
     if (is_direct(rows)) return run_direct(x, rows, static_cast<std::byte*>(y), workspace);
-    panels_.run_slices(x, rows, y, workspace, [&](const Slice& slice) { format_.decode(tiles_, slice); });
+    const DecodeSlice decode = [&](const Slice& slice) { format_.decode(tiles_, slice); };
+    if (uses_blocks_) return blocks_.run(x, rows, y, workspace, decode);
+    panels_.run_slices(x, rows, y, workspace, decode);
   }
 
  private:
@@ -77,6 +84,8 @@ class TiledLinear final : public PackedLinear {
   }
 
   PanelProduct panels_;
+  BlockProduct blocks_;
+  bool uses_blocks_ = blocks_.suits_processor();
   Tiles tiles_;
   TileFormat format_;
   Buffer bytes_;
