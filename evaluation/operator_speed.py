@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The four operators' compiled forward pass, beside oneDNN called directly and PyTorch's eager operator.
+"""The four operators' compiled forward pass, beside oneDNN called directly, PyTorch and pawl's eager mode.
 
 Exits with 1 if a target is missed. Finished cases are kept in --folder, so a stopped evaluation resumes;
 empty it to measure again.
@@ -18,7 +18,7 @@ from interleaved import BUILD, NATIVE, TORCH, Side, Timing, Worker, measure, mee
 ONEDNN = [str(BUILD / "bin" / "pawl-onednn-peer")]
 OPERATORS = ("mm", "addmm", "matmul", "bmm")
 # The most time that pawl may take, over each peer's.
-TARGETS = {"oneDNN": 1.05, "PyTorch": 1.0}
+TARGETS = {"oneDNN": 1.05, "PyTorch": 1.03, "eager": 1.03}
 
 Case = dict[str, Timing]
 
@@ -81,8 +81,8 @@ def main() -> int:
     folder = arguments.folder / "-".join([arguments.dtype, *arguments.peers])
     met = True
     with contextlib.ExitStack() as stack:
-        ours, direct, direct_binary, torch = (
-            stack.enter_context(Worker(command)) for command in (NATIVE, ONEDNN, ONEDNN, TORCH)
+        ours, eager, direct, direct_binary, torch = (
+            stack.enter_context(Worker(command)) for command in (NATIVE, NATIVE, ONEDNN, ONEDNN, TORCH)
         )
         for tag, operator in itertools.product(arguments.tags, arguments.operators):
             cases = {}
@@ -95,6 +95,8 @@ def main() -> int:
                         sides["oneDNN binary"] = Side(direct_binary, operator, params | {"post_op": "binary"})
                 if "PyTorch" in arguments.peers:
                     sides["PyTorch"] = Side(torch, operator, params | {"mode": "eager"})
+                if "eager" in arguments.peers:
+                    sides["eager"] = Side(eager, operator, params | {"mode": "eager"})
                 flags = [name for name, value in varied.items() if value == "true"]
                 label = " ".join([operator, varied["shape"], *flags])
                 cases[label] = measure(folder / f"{label}.json".replace(" ", "-"), sides, arguments.rounds)

@@ -15,6 +15,8 @@ namespace {
 // A block takes 256 KiB. A panel is the part of it that one tile reads.
 constexpr std::int64_t kBlockDepth = 256;
 constexpr std::int64_t kBlockPanels = 16;
+// A narrower block is deeper, up to this, so that A is read in longer runs.
+constexpr std::int64_t kDeepestBlock = 1024;
 
 std::int64_t pieces_of(std::int64_t count, std::int64_t size) { return (count + size - 1) / size; }
 
@@ -73,9 +75,14 @@ class BlockedEngine final : public GemmEngine {
     const Data data{gathers_a_ ? gathered : static_cast<const float*>(a), static_cast<const float*>(b),
                     static_cast<const float*>(addend), static_cast<float*>(c)};
     const auto work = [&](std::int64_t thread, std::int64_t team) {
+      if (shares_rows(team)) {
+        return multiply_rows(data, static_cast<const float*>(a), gathered, tiles_ * thread / team * kTileRows,
+                             std::min(rows_, tiles_ * (thread + 1) / team * kTileRows));
+      }
       if (gathers_a_) {
         const std::int64_t count = matrices_in(a_) * depth_;
-        gather_a(static_cast<const float*>(a), gathered, count * thread / team, count * (thread + 1) / team);
+        gather_a(static_cast<const float*>(a), rows_, gathered, count * thread / team,
+                 count * (thread + 1) / team);
         if (team > 1) {
 #pragma omp barrier
         }
@@ -94,7 +101,14 @@ class BlockedEngine final : public GemmEngine {
     const float* b;
     const float* addend;
     float* c;
+    std::int64_t first_row_of_a = 0;
   };
+
+  // Threads that write to the same page of C would take each other's lines by prefetching them.
+  [[nodiscard]] bool shares_rows(std::int64_t team) const {
+    constexpr std::int64_t kPageFloats = 4096 / sizeof(float);
+    return matrices_ == 1 && columns_ < kPageFloats * team && tiles_ >= 16 * team;
+  }
 
   // Few rows cannot be shared evenly, so then each thread gets columns of its own.
   [[nodiscard]] std::int64_t count_blocks() const {
@@ -105,7 +119,7 @@ class BlockedEngine final : public GemmEngine {
   }
 
   [[nodiscard]] std::int64_t block_offset(std::int64_t first_depth, std::int64_t panel) const {
-    return (first_depth * panels_ + panel * std::min(kBlockDepth, depth_ - first_depth)) * kTileColumns;
+    return (first_depth * panels_ + panel * std::min(block_depth_, depth_ - first_depth)) * kTileColumns;
   }
 
   // Each matrix becomes (block of depths, panel, depth, kTileColumns), padded with zeros. `index` counts
@@ -115,7 +129,7 @@ class BlockedEngine final : public GemmEngine {
     const std::int64_t panel = index % panels_;
     packed += matrix_offset(packed_b_, b_, index / panels_);
     for (std::int64_t depth = 0; depth < depth_; ++depth) {
-      const std::int64_t within = depth % kBlockDepth;
+      const std::int64_t within = depth % block_depth_;
       float* to = packed + block_offset(depth - within, panel) + within * kTileColumns;
       for (std::int64_t column = panel * kTileColumns; column < (panel + 1) * kTileColumns; ++column) {
         *to++ = column < columns_ ? b[depth * row_stride(b_) + column * b_.strides.back()] : 0;
@@ -125,7 +139,8 @@ class BlockedEngine final : public GemmEngine {
 
   // Copies columns of a column-major A, counted through all its matrices, to (tile, depth, kTileRows).
   // Several at a time, so that each line of memory is read once and written once.
-  void gather_a(const float* a, float* gathered, std::int64_t first, std::int64_t end) const {
+  void gather_a(const float* a, std::int64_t all_rows, float* gathered, std::int64_t first,
+                std::int64_t end) const {
     constexpr std::int64_t kAtOnce = 8;
     const std::int64_t stride = a_.strides.back();
     for (std::int64_t count = 0; first < end; first += count) {
@@ -139,8 +154,21 @@ class BlockedEngine final : public GemmEngine {
         }
       };
       std::int64_t row = 0;
-      for (; row + kTileRows <= rows_; row += kTileRows) copy(row, kTileRows);
-      if (row < rows_) copy(row, rows_ - row);
+      for (; row + kTileRows <= all_rows; row += kTileRows) copy(row, kTileRows);
+      if (row < all_rows) copy(row, all_rows - row);
+    }
+  }
+
+  // A is gathered a few rows at a time, to one place that then stays in the cache.
+  void multiply_rows(Data data, const float* a, float* gathered, std::int64_t first, std::int64_t end) const {
+    const std::int64_t at_once = gathers_a_ ? 32 * kTileRows : end - first;
+    for (std::int64_t row = first; row < end; row += at_once) {
+      const std::int64_t rows = std::min(at_once, end - row);
+      if (gathers_a_) {
+        gather_a(a + row, rows, gathered + first * depth_, 0, depth_);
+        data.first_row_of_a = row - first;
+      }
+      for (std::int64_t block = 0; block < blocks_; ++block) multiply_block(data, 0, block, row, row + rows);
     }
   }
 
@@ -166,8 +194,8 @@ class BlockedEngine final : public GemmEngine {
                   .a_row_stride = gathers_a_ ? 1 : row_stride(a_),
                   .a_depth_stride = gathers_a_ ? kTileRows : 1,
                   .c_stride = columns_};
-    for (std::int64_t depth = 0; depth < depth_; depth += kBlockDepth) {
-      tiles.depth = std::min(kBlockDepth, depth_ - depth);
+    for (std::int64_t depth = 0; depth < depth_; depth += block_depth_) {
+      tiles.depth = std::min(block_depth_, depth_ - depth);
       tiles.b = b + block_offset(depth, panel);
       // The first block of depths adds the addend, and later ones add to the result.
       const GemmAddend kind = depth == 0 ? addend_ : GemmAddend::matrix;
@@ -176,7 +204,7 @@ class BlockedEngine final : public GemmEngine {
       for (std::int64_t row = first_row; row < end_row; row += kTileRows) {
         const std::int64_t row_of_c = matrix * rows_ + row;
         tiles.rows = std::min(kTileRows, end_row - row);
-        tiles.a = a + row * a_step + depth * tiles.a_depth_stride;
+        tiles.a = a + (row - data.first_row_of_a) * a_step + depth * tiles.a_depth_stride;
         tiles.next_a = row + 2 * kTileRows <= end_row ? tiles.a + kTileRows * a_step : nullptr;
         tiles.addend = kind == GemmAddend::none ? nullptr : addend + row_of_c * tiles.addend_stride + column;
         tiles.c = data.c + row_of_c * columns_ + column;
@@ -194,6 +222,8 @@ class BlockedEngine final : public GemmEngine {
   std::int64_t columns_ = c_.sizes.back();
   std::int64_t tiles_ = pieces_of(rows_, kTileRows);
   std::int64_t panels_ = pieces_of(columns_, kTileColumns);
+  std::int64_t block_depth_ =
+      std::min(kDeepestBlock, kBlockDepth* std::max<std::int64_t>(1, kBlockPanels / panels_));
   std::int64_t all_panels_ = matrices_in(b_) * panels_;
   std::int64_t packed_floats_ = all_panels_ * kTileColumns * depth_;
   bool threaded_ = matrices_ * rows_ * depth_ * columns_ >= kThreadedProducts;

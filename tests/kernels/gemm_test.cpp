@@ -133,6 +133,20 @@ TEST(Gemm, TheBlockedEngineMatchesFp64OnEveryTargetAndNumberOfThreads) {
   });
 }
 
+TEST(Gemm, TheBlockedEngineSharesTheRowsOfATallProductAndDeepensANarrowOne) {
+  const ScopedThreads threads(2);
+  for (const Arrangement of_a : {Arrangement::rows, Arrangement::columns}) {
+    for (const auto& [k, n] : {std::pair{20, 290}, std::pair{1100, 20}}) {
+      constexpr std::int64_t kRows = 401;
+      const GemmProblem problem{DType::fp32, arranged(of_a, 1, kRows, k),
+                                arranged(Arrangement::rows, 1, k, n), GemmAddend::matrix};
+      const Gemm gemm(problem, {.packed = true},
+                      blocked_engine(problem, arranged(Arrangement::rows, 1, kRows, n), true));
+      EXPECT_LE(relative_error(problem, gemm), 1) << k << "x" << n;
+    }
+  }
+}
+
 TEST(Gemm, LongSumsStayWithinTheBound) {
   for (const DType dtype : kDTypes) {
     const GemmProblem problem = dense_problem(dtype, 96, 8192, 96);
