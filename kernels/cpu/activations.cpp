@@ -13,11 +13,11 @@ namespace pawl::kernels::HWY_NAMESPACE {
 namespace {
 
 HWY_INLINE Floats logistic(Floats x) {
-  const Floats small = exp_of_negative<float>(hn::Neg(hn::Abs(x)));
+  const Floats small = exp_of_negative(hn::Neg(hn::Abs(x)));
   return hn::IfThenElse(x < splat(0), small, splat(1)) / (splat(1) + small);
 }
 
-HWY_INLINE Floats bell(Floats x) { return exp_of_negative<float>(splat(-0.5) * x * x); }
+HWY_INLINE Floats bell(Floats x) { return exp_of_negative(splat(-0.5) * x * x); }
 
 // The normal distribution function, given bell(x). Its tail is bell(x) t P(t), where t = 1 / (1 + |x| / 4)
 // and P is a least-squares fit over 0 <= |x| <= 13.3 whose relative error, in float, is 2e-7.

@@ -17,12 +17,13 @@ template <typename T>
 void forward(Row<T> row) {
   if (row.target == kIgnoreIndex) return set(*row.out, 0);
   const float largest = max_of_row(row.x, row.columns);
-  const Floats shift = splat(largest);
+  const RowExponential<T> exponential_of(largest);
   const double sum = sum_row(row.columns, [&](auto at) PAWL_INLINE {
     at.prefetch(row.x + row.next_row);
-    return exp_of_negative<T>(at(row.x) - shift);
+    return exponential_of(at(row.x));
   });
-  set(*row.out, std::log(sum) + (largest - to_float(row.x[row.target])));
+  const float of_largest = hn::GetLane(exponential_of(splat(largest)));
+  set(*row.out, std::log(sum / of_largest) + (largest - to_float(row.x[row.target])));
 }
 
 struct Backward {

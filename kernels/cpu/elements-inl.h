@@ -141,7 +141,12 @@ template <Rounding kRounding = Rounding::exact, typename T>
 HWY_NOINLINE void store_part(Floats values, T* to, std::size_t count) {
   T padded[2 * kLanes];
   store_pair<kRounding>(values, values, padded, false);
-  std::memcpy(to, padded, count * sizeof(T));
+  // A copy of a known size is one instruction.
+  if (count == kLanes) {
+    std::memcpy(to, padded, kLanes * sizeof(T));
+  } else {
+    std::memcpy(to, padded, count * sizeof(T));
+  }
 }
 
 }  // namespace pawl::kernels::HWY_NAMESPACE

@@ -23,10 +23,16 @@ HWY_INLINE Floats at_least(Floats limit, Floats x) {
 #endif
 }
 
-// e^x for x <= 0, as precisely as a result of type T needs. Unlike Highway's Exp, it keeps NaN.
-// It computes 2^n e^r with |r| <= ln(2)/2. The polynomials are minimax fits that are exact at 0. They err by
-// 1e-4 at degree 3 (a fifth of fp16's rounding) and by 1e-7 at degree 5 (under two of fp32's).
-template <typename T, typename Values>
+template <int kPlaces>
+HWY_INLINE auto shifted_left(const auto& values) {
+  return on_each([](Floats each)
+                     PAWL_INLINE { return hn::BitCast(kFloats, hn::ShiftLeft<kPlaces>(bits_of(each))); },
+                 values);
+}
+
+// e^x for x <= 0, to within two of fp32's roundings. Unlike Highway's Exp, it keeps NaN.
+// It computes 2^n e^r with |r| <= ln(2)/2. The polynomial is a minimax fit that is exact at 0.
+template <typename Values>
 HWY_INLINE Values exp_of_negative(Values x) {
   // Here n is -127, for which the bits of 2^n come out as zero. A -inf mask ends here too.
   x = on_each([](Floats each) PAWL_INLINE { return at_least(splat(-88), each); }, x);
@@ -34,31 +40,77 @@ HWY_INLINE Values exp_of_negative(Values x) {
   const Floats magic = splat(0x1.8p23 + 127);
   const Values biased = mul_add(x, splat(std::numbers::log2e), magic);
   const Values n = biased - magic;
-  Values r;
-  Values series;
-  if constexpr (std::is_same_v<T, float>) {
-    // The first part of ln(2) has few bits, so its product with n is exact even without FMA.
-    constexpr double kShortLn2 = 0x1.63p-1;
-    r = neg_mul_add(n, splat(std::numbers::ln2 - kShortLn2), neg_mul_add(n, splat(kShortLn2), x));
-    series = mul_add(mul_add(splat(0.00829031505), r, splat(0.0418979302)), r, splat(0.166676357));
-    series = mul_add(mul_add(series, r, splat(0.499991506)), r, splat(0.999999702));
-  } else {
-    r = mul_sub(x, splat(std::numbers::log2e), n);  // In units of ln(2).
-    series = mul_add(mul_add(splat(0.0550089329), r, splat(0.242210969)), r, splat(0.693282902));
-  }
-  const Values power = on_each(
-      [](Floats each) PAWL_INLINE { return hn::BitCast(kFloats, hn::ShiftLeft<23>(bits_of(each))); }, biased);
+  // The first part of ln(2) has few bits, so its product with n is exact even without FMA.
+  constexpr double kShortLn2 = 0x1.63p-1;
+  const Values r = neg_mul_add(n, splat(std::numbers::ln2 - kShortLn2), neg_mul_add(n, splat(kShortLn2), x));
+  Values series = mul_add(mul_add(splat(0.00829031505), r, splat(0.0418979302)), r, splat(0.166676357));
+  series = mul_add(mul_add(series, r, splat(0.499991506)), r, splat(0.999999702));
+  const Values power = shifted_left<23>(biased);
   return mul_add(series, r * power, power);
 }
 
-// Leaves e^(x - max) in the row's scratch, and returns its sum. The sum is NaN if the row has a NaN
+// Gives e^(x - largest) times a factor near 1 that is the same for the whole row, as precisely as a result of
+// type T needs. The result is NaN for a NaN, and for an infinite `largest`.
+//
+// For a 16-bit type, one multiply-add takes x to 128 + (127 + n + f) / 2, where the result is 2^(n + f). Such
+// a float has the exponent of 2^n above its lowest 15 bits, and f in those. The polynomials are minimax fits
+// to 2^f, which err by 1.7e-3 (under half of bf16's rounding) and by 7.5e-5 (a sixth of fp16's).
+template <typename T>
+class RowExponential {
+ public:
+  HWY_INLINE explicit RowExponential(float largest) {
+    // The offset of so large a bf16 would be rounded too coarsely. Its neighbours are 256 or more away, so
+    // any steep slope takes them to zero, and a power of two leaves the product exact.
+    const bool is_huge = std::abs(largest) >= 0x1p16F && std::isfinite(largest);
+    const float slope =
+        is_huge ? std::ldexp(1.0F, 17 - std::ilogb(largest)) : std::numbers::log2e_v<float> / 2;
+    slope_ = splat(slope);
+    offset_ = splat(kLeast + 63.5 - static_cast<double>(largest) * slope);
+  }
+
+  template <typename Values>
+  HWY_INLINE Values operator()(const Values& x) const {
+    const Values scaled = on_each([](Floats each) PAWL_INLINE { return at_least(splat(kLeast), each); },
+                                  mul_add(x, slope_, offset_));
+    const Values whole = on_each(
+        [](Floats each) PAWL_INLINE { return hn::BitCast(kFloats, bits_of(each) & word(~0x7FFFU)); }, scaled);
+    const Values half_f = on_each([](Floats a, Floats b) PAWL_INLINE { return a - b; }, scaled, whole);
+    if constexpr (std::is_same_v<T, Bf16>) {
+      return mul_add(mul_add(splat(1.3487589), half_f, splat(1.3152731)), half_f, splat(1.0017246)) *
+             shifted_left<8>(whole);
+    } else {
+      const Values series =
+          mul_add(mul_add(splat(0.62419642), half_f, splat(0.90426874)), half_f, splat(1.391667));
+      return mul_add(series, half_f, splat(0.99992523)) * shifted_left<8>(whole);
+    }
+  }
+
+ private:
+  static constexpr double kLeast = 128;  // Here the bits of 2^n come out as zero. A -inf mask ends here too.
+
+  Floats slope_;
+  Floats offset_;
+};
+
+template <>
+class RowExponential<float> {
+ public:
+  HWY_INLINE explicit RowExponential(float largest) : largest_(splat(largest)) {}
+
+  HWY_INLINE auto operator()(const auto& x) const { return exp_of_negative(x - largest_); }
+
+ private:
+  Floats largest_;
+};
+
+// Leaves the exponentials in the row's scratch, and returns their sum. The sum is NaN if the row has a NaN
 // or +inf, or nothing but -inf.
 template <typename T>
 HWY_INLINE double exponentiate_into_scratch(const Row<T>& row, const auto& previous) {
-  const Floats largest = splat(max_of_row(row.x, row.columns));
+  const RowExponential<T> exponential_of(max_of_row(row.x, row.columns));
   return sum_row(row.columns, [&](auto at) PAWL_INLINE {
     at.prefetch(row.x + row.next_row);
-    const auto exponential = exp_of_negative<T>(at(row.x) - largest);
+    const auto exponential = exponential_of(at(row.x));
     previous.follow(at);
     at.store(exponential, row.scratch);
     return exponential;

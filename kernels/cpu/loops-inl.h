@@ -104,48 +104,46 @@ HWY_INLINE void write_row(T* row, std::size_t columns, Formula formula) {
   }
 }
 
-// A sum in float. It has two chains where registers allow, so that an addition need not wait for the last.
-template <std::size_t kChains>
+// A sum in float. A bundle's terms are added to each other first, so that the next bundle waits for only one
+// addition, even where the sum has no register.
 class ShortSum {
  public:
-  HWY_INLINE ShortSum() {
-    unrolled<kChains>([&](std::size_t i) PAWL_INLINE { chain_[i] = hn::Zero(kFloats); });
-  }
+  HWY_INLINE ShortSum() : sum_(hn::Zero(kFloats)) {}
 
   HWY_INLINE void add(Stretch /*at*/, const Bundle& terms) {
-    unrolled<Bundle::kVectors>([&](std::size_t i) PAWL_INLINE { chain_[i % kChains] += terms.vector[i]; });
+    sum_ += (terms.vector[0] + terms.vector[1]) + (terms.vector[2] + terms.vector[3]);
   }
   HWY_INLINE void add_product(Stretch /*at*/, const Bundle& a, const Bundle& b) {
-    unrolled<Bundle::kVectors>([&](std::size_t i) PAWL_INLINE {
-      chain_[i % kChains] = hn::MulAdd(a.vector[i], b.vector[i], chain_[i % kChains]);
-    });
+    const auto pair = [&](std::size_t i) PAWL_INLINE {
+      return hn::MulAdd(a.vector[i], b.vector[i], a.vector[i + 1] * b.vector[i + 1]);
+    };
+    sum_ += pair(0) + pair(2);
   }
   HWY_INLINE void add(Part at, Floats terms) {
-    chain_[0] += hn::IfThenElseZero(hn::FirstN(kFloats, at.count), terms);
+    sum_ += hn::IfThenElseZero(hn::FirstN(kFloats, at.count), terms);
   }
   HWY_INLINE void add_product(Part at, Floats a, Floats b) { add(at, a * b); }
 
-  [[nodiscard]] HWY_INLINE float total() const {
-    return hn::GetLane(hn::SumOfLanes(kFloats, kChains == 1 ? chain_[0] : chain_[0] + chain_[kChains - 1]));
-  }
+  [[nodiscard]] HWY_INLINE float total() const { return hn::GetLane(hn::SumOfLanes(kFloats, sum_)); }
 
  private:
-  Floats chain_[kChains];
+  static_assert(Bundle::kVectors == 4);
+
+  Floats sum_;
 };
 
 // Several sums over a row in one pass. formula(at, sums) adds the terms of a Stretch or a Part to each
 // ShortSum. Those are summed in double, so the error does not grow with the length of the row.
 template <std::size_t kCount, typename Formula>
 HWY_INLINE std::array<double, kCount> sum_row(std::size_t columns, Formula formula) {
-  constexpr std::size_t kChains = kCount <= 2 ? 2 : 1;
-  constexpr std::size_t kRun = 32 * kLanes * kChains;
+  constexpr std::size_t kRun = 32 * Stretch::kColumns;
   std::array<double, kCount> totals{};
   const auto add_to_totals = [&](const auto& sums) PAWL_INLINE {
     unrolled<kCount>([&](std::size_t i) PAWL_INLINE { totals[i] += sums[i].total(); });
   };
   const std::size_t whole = columns - columns % Stretch::kColumns;
   for (std::size_t column = 0; column < whole;) {
-    ShortSum<kChains> sums[kCount];
+    ShortSum sums[kCount];
     for (const std::size_t end = std::min(whole, column + kRun); column < end; column += Stretch::kColumns) {
       formula(Stretch{column}, sums);
     }
@@ -153,7 +151,7 @@ HWY_INLINE std::array<double, kCount> sum_row(std::size_t columns, Formula formu
   }
   // The end has sums of its own. It calls functions, so sums that it shared would be kept in memory.
   if (whole < columns) [[unlikely]] {
-    ShortSum<1> sums[kCount];
+    ShortSum sums[kCount];
     for (std::size_t column = whole; column < columns; column += kLanes) {
       formula(Part{column, std::min(kLanes, columns - column)}, sums);
     }

@@ -27,6 +27,8 @@ class RowWriter {
     }
     whole_ = (columns - head_) / Stretch::kColumns * Stretch::kColumns;
     if (whole_ == columns) return;
+    // Plain stores must first read their line, so a later row's last one is fetched now.
+    if (row.streaming) __builtin_prefetch(row.out + 3 * columns - 1, 1);
     write_parts(row, formula, 0, head_);
     write_parts(row, formula, head_ + whole_, columns);
   }

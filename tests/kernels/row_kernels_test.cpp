@@ -227,6 +227,16 @@ TEST(Softmax, HandlesLogitsThatAreWideOrFarFromZero) {
             });
 }
 
+TEST(Softmax, HandlesLogitsAsLargeAsAFiniteMask) {
+  for_cases({"softmax_forward", "cross_entropy_backward"}, 20, kColumns, [](Case& one) {
+    if (one.problem.dtype == DType::fp16) return;
+    for (const float mean : {65000.0F, -7e4F, 1e7F, -1e9F, 1e30F}) {
+      one.redraw_x(mean, std::abs(mean) / 100);
+      one.run();
+    }
+  });
+}
+
 TEST(CrossEntropy, AConfidentRowKeepsItsSmallGradient) {
   for_cases({"cross_entropy_forward", "cross_entropy_backward"}, 20, 1000, [](Case& one) {
     for (std::size_t row = 0; row < 20; ++row) one.set_x(row, one.target(row), 5.0F + row);
