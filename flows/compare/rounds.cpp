@@ -160,7 +160,9 @@ class RoundTaker {
     if (pairing.is_of_harness) long_round = std::min(long_round, kLongRoundOfHarness);
     const Stopwatch watch;
     const runner::RoundResult round = (current.is_steady ? pairing.take_steady_round : pairing.take_round)(
-        random, {{open_cases.begin(), open_cases.end()}, long_round});
+        random, {{open_cases.begin(), open_cases.end()},
+                 long_round,
+                 brief_round_length(states_[index], states_.size(), budget_)});
     // A worker that forks takes seconds to start, and a case's own time must limit how many it asks for.
     const Seconds shared_time = pairing.must_start_worker ? Seconds::zero() : round.shared_time;
     book_round(states_[index], watch.elapsed() - shared_time, states_.size(), budget_);

@@ -60,6 +60,20 @@ void book_round(PairingState& state, Seconds took, std::size_t sharers, const Ti
   state.round_time = state.spent / static_cast<double>(++state.rounds);
 }
 
+Seconds brief_round_length(const PairingState& state, std::size_t sharers, const TimeBudget& budget) {
+  constexpr std::size_t kFewestSharers = 20;
+  constexpr Seconds kShareForWholeRounds{1.5};
+  // About five rounds prove a row. Blaming one takes more, and those are whole.
+  constexpr std::size_t kScreeningRounds = 5;
+  constexpr double kRoundsInShare = 8;
+  const Seconds share = budget.total / static_cast<double>(sharers);
+  const bool is_suspect = state.need == judge::Need::confirmation || state.has_regressed;
+  if (sharers < kFewestSharers || share >= kShareForWholeRounds ||
+      (is_suspect && state.rounds >= kScreeningRounds))
+    return Seconds::zero();
+  return share / kRoundsInShare;
+}
+
 Seconds long_round_limit(const PairingState& state, std::size_t sharers, const TimeBudget& budget) {
   constexpr Seconds kLongestRound{10};
   // A first round must leave time for the rounds that give an interval.

@@ -40,6 +40,10 @@ struct TimeBudget {
 // charged beyond its even share, so that it starves no other.
 void book_round(PairingState& state, Seconds took, std::size_t sharers, const TimeBudget& budget);
 
+// Returns how long the next round should be if the budget has too little for whole ones, and else zero.
+[[nodiscard]] Seconds brief_round_length(const PairingState& state, std::size_t sharers,
+                                         const TimeBudget& budget);
+
 // Returns how long a round may last in order to see enough calls for their mean.
 [[nodiscard]] Seconds long_round_limit(const PairingState& state, std::size_t sharers,
                                        const TimeBudget& budget);

@@ -113,6 +113,8 @@ void measure_into(CaseResult& result, const PlannedCase& planned, CaseProcess& p
 
 CaseProcess::CaseProcess(const PlannedCase& planned) : pool(planned.pool()) {
   const Catalog& catalog = *planned.catalog;
+  // A waiting worker may hold the memory, the port or the lock that this one needs.
+  if (catalog.brief_pool && !planned.is_in_brief_round) catalog.brief_pool->release();
   if (planned.measure == Measure::instructions) {
     callgrind = catalog.callgrind ? catalog.callgrind : std::make_shared<overhead::CallgrindRun>();
     callgrind->forget_profiles();

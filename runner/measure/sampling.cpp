@@ -9,8 +9,6 @@
 namespace pawl::runner {
 namespace {
 
-// A batch is long enough that reading the clock and waking the worker are negligible.
-constexpr Seconds kBatchTime{0.002};
 constexpr Seconds kWarmUpTime{0.05};
 // Neighbouring samples share the machine's passing state, so a short steady stretch proves little.
 constexpr Seconds kLeastSamplingTime{0.1};
@@ -31,19 +29,19 @@ bool is_steady(std::vector<double> samples) {
 
 }  // namespace
 
-Calibration calibrate(const RunBatch& run, Seconds max_time) {
+Calibration calibrate(const RunBatch& run, Seconds max_time, Seconds batch_time) {
   Calibration calibration;
   const Seconds warm_up = std::min(kWarmUpTime, max_time / 4);
   for (;;) {
     const Batch batch = run(calibration.iterations);
     calibration.spent += batch.wall;
     // Costly preparation ends the growth early, or one batch could take minutes.
-    const bool mostly_preparation = calibration.iterations > 1 && batch.wall >= 25 * kBatchTime;
-    if (batch.measured >= kBatchTime || mostly_preparation) {
+    const bool mostly_preparation = calibration.iterations > 1 && batch.wall >= 25 * batch_time;
+    if (batch.measured >= batch_time || mostly_preparation) {
       if (calibration.spent >= warm_up) return calibration;
       continue;
     }
-    const double growth = std::clamp(1.2 * (kBatchTime / batch.measured), 1.2, 10.0);
+    const double growth = std::clamp(1.2 * (batch_time / batch.measured), 1.2, 10.0);
     const double iterations = std::ceil(growth * static_cast<double>(calibration.iterations));
     if (iterations > kMostIterations) {
       throw CaseEnded(

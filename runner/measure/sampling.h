@@ -10,6 +10,8 @@
 namespace pawl::runner {
 
 inline constexpr std::size_t kLeastSamples = 3;
+// A batch is long enough that reading the clock and waking the worker are negligible.
+inline constexpr Seconds kBatchTime{0.002};
 
 // One batch of iterations.
 struct Batch {
@@ -26,7 +28,7 @@ struct Calibration {
 
 // Warms up, and finds how many iterations make a batch long enough to time well. Throws CaseEnded
 // if no number does, because the compiler has removed the work.
-[[nodiscard]] Calibration calibrate(const RunBatch& run, Seconds max_time);
+[[nodiscard]] Calibration calibrate(const RunBatch& run, Seconds max_time, Seconds batch_time = kBatchTime);
 
 // Returns the nanoseconds per iteration of each batch. Batches run until their median is steady or the time
 // is up.

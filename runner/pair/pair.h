@@ -39,6 +39,7 @@ struct PairedSamples {
 struct RoundRequest {
   std::vector<CaseId> open;  // The round samples at least these cases.
   Seconds long_round{0};     // The round may last this long, to see enough calls for their mean.
+  Seconds brief_round{0};    // Unless this is zero, a worker's round should take only so long.
 };
 
 // A case that a round left out gets a failure with this reason.
@@ -56,7 +57,8 @@ struct RoundResult {
 using TakeRound = std::function<RoundResult(std::mt19937_64& random, const RoundRequest& request)>;
 
 // Pairs the `time` of a case. Both workers are prepared, and each is paused while the other is sampled. If
-// the two cannot run beside each other, whole processes alternate.
+// the two cannot run beside each other, whole processes alternate. A brief round has shorter batches, in
+// processes that other cases' brief rounds use too.
 [[nodiscard]] TakeRound pair_workers(const PlannedCase& base, const PlannedCase& head);
 
 // Pairs every value of a case whose harness runs it in a process of its own. `first` are the first readings.

@@ -23,6 +23,8 @@ constexpr Seconds kLongestSampling{2};
 // A GPU's samples agree so closely that more of them would only keep other jobs from it.
 constexpr Seconds kLongestSamplingOnGpu{0.1};
 constexpr Seconds kWarmUpBudget{0.04};
+// This includes both sides' batches for calibrating and for warming up, and the time between them.
+constexpr double kBatchesInBriefRound = 40;
 // Operators are timed in this many of the first rounds, so that one unlucky process cannot decide their
 // median.
 constexpr int kRoundsWithOperators = 5;
@@ -69,7 +71,7 @@ bool are_in_doubt(const std::vector<ForkPair>& forks) {
 // A prepared, warm worker that runs only while it is being sampled.
 class PausedWorker {
  public:
-  explicit PausedWorker(const PlannedCase& planned)
+  PausedWorker(const PlannedCase& planned, Seconds brief_round)
       : id_(planned.empty_result.id), process_(planned), worker_(*process_.worker) {
     has_operators_ =
         worker_.prepare(planned.id_for_worker(), planned.key(), Measure::time, Purpose::paired_round)
@@ -81,7 +83,11 @@ class PausedWorker {
       last_batch = batch.wall;
       return batch;
     };
-    iterations_ = calibrate(run_batch, kWarmUpBudget).iterations;
+    iterations_ =
+        (planned.is_in_brief_round ? calibrate(run_batch, std::min(kWarmUpBudget, brief_round / 4),
+                                               std::min(kBatchTime, brief_round / kBatchesInBriefRound))
+                                   : calibrate(run_batch, kWarmUpBudget))
+            .iterations;
     may_fork_ = planned.catalog->forks && last_batch <= kSlowestCallOfFork;
     memory_fits_both_ = worker_.memory_fits_both();
     worker_.pause();
@@ -166,8 +172,11 @@ struct SideEnded {
 
 class WorkerRound {
  public:
-  WorkerRound(const std::array<PlannedCase, 2>& planned, Seconds long_round, bool with_operators)
-      : planned_(planned), long_round_(long_round), with_operators_(with_operators) {}
+  WorkerRound(const std::array<PlannedCase, 2>& planned, const RoundRequest& request, bool with_operators)
+      : planned_(planned),
+        long_round_(request.long_round),
+        brief_round_(request.brief_round),
+        with_operators_(with_operators) {}
 
   // `may_coexist` is set to false once the two workers are found to exclude each other. Throws SideEnded.
   PairedSamples take(std::mt19937_64& random, bool& may_coexist) {
@@ -188,9 +197,23 @@ class WorkerRound {
     return finished(has_means);
   }
 
+  // Returns nothing if a side fails, which an earlier case of its process may have caused, or lacks room.
+  std::optional<PairedSamples> try_side_by_side(std::mt19937_64& random) {
+    try {
+      for (const PairSide side : random_order(random)) {
+        start(side);
+        if (!workers_[side]->memory_fits_both()) return std::nullopt;
+      }
+      return side_by_side(random);
+    } catch (const SideEnded&) {
+      return std::nullopt;
+    }
+  }
+
  private:
   [[nodiscard]] Seconds sampling_time() const {
     const PlannedCase& head = planned_[kHead];
+    if (head.is_in_brief_round) return std::max(brief_round_ / 2, brief_round_ - since_start_.elapsed());
     const Seconds on_processor = head.catalog->forks ? kLongestSamplingOfForks : kLongestSampling;
     return std::clamp(2 * since_start_.elapsed(), kShortestRound,
                       cuda_index(head.empty_result.id) ? kLongestSamplingOnGpu : on_processor);
@@ -222,7 +245,7 @@ class WorkerRound {
   std::vector<double>& samples_of(PairSide side) { return side == kBase ? samples_.base : samples_.head; }
 
   void start(PairSide side) {
-    on_side(side, [&] { workers_[side].emplace(planned_[side]); });
+    on_side(side, [&] { workers_[side].emplace(planned_[side], brief_round_); });
   }
 
   // Starts the second worker. Returns false, with no worker left, if the two exclude each other, as over
@@ -324,6 +347,7 @@ class WorkerRound {
 
   const std::array<PlannedCase, 2>& planned_;
   Seconds long_round_;
+  Seconds brief_round_;
   bool with_operators_;
   Stopwatch since_start_;
   std::array<std::optional<PausedWorker>, 2> workers_;
@@ -347,25 +371,48 @@ Seconds start_pooled_workers(const std::array<PlannedCase, 2>& planned, std::mt1
   return watch.elapsed();
 }
 
-}  // namespace
+class WorkerPairing {
+ public:
+  WorkerPairing(const PlannedCase& base, const PlannedCase& head)
+      : planned_{base, head},
+        may_be_brief_(base.catalog->brief_pool && head.catalog->brief_pool &&
+                      !cuda_index(head.empty_result.id)) {}
 
-TakeRound pair_workers(const PlannedCase& base, const PlannedCase& head) {
-  return [planned = std::array{base, head}, rounds = 0, may_coexist = true](
-             std::mt19937_64& random, const RoundRequest& request) mutable {
+  RoundResult operator()(std::mt19937_64& random, const RoundRequest& request) {
     RoundResult result;
     try {
-      result.shared_time = start_pooled_workers(planned, random);
-      PairedSamples samples = WorkerRound(planned, request.long_round, ++rounds <= kRoundsWithOperators)
-                                  .take(random, may_coexist);
-      result.samples[{planned[kHead].empty_result.id, "time"}] = std::move(samples);
+      std::optional<PairedSamples> samples;
+      if (may_be_brief_ && request.brief_round > Seconds::zero()) {
+        std::array<PlannedCase, 2> brief = planned_;
+        for (PlannedCase& side : brief) side.is_in_brief_round = true;
+        result.shared_time = start_pooled_workers(brief, random);
+        samples = WorkerRound(brief, request, false).try_side_by_side(random);
+        may_be_brief_ = samples.has_value();
+      }
+      if (!samples) {
+        result.shared_time += start_pooled_workers(planned_, random);
+        samples = WorkerRound(planned_, request, ++whole_rounds_ <= kRoundsWithOperators)
+                      .take(random, may_coexist_);
+      }
+      result.samples[{planned_[kHead].empty_result.id, "time"}] = std::move(*samples);
     } catch (const SideEnded& ending) {
       CaseResult& failure = (ending.side == kBase ? result.base_failures : result.head_failures)
-                                .emplace_back(planned[ending.side].empty_result);
+                                .emplace_back(planned_[ending.side].empty_result);
       failure.status = ending.status;
       failure.reason = ending.reason;
     }
     return result;
-  };
-}
+  }
+
+ private:
+  std::array<PlannedCase, 2> planned_;
+  bool may_be_brief_;
+  bool may_coexist_ = true;
+  int whole_rounds_ = 0;
+};
+
+}  // namespace
+
+TakeRound pair_workers(const PlannedCase& base, const PlannedCase& head) { return WorkerPairing(base, head); }
 
 }  // namespace pawl::runner

@@ -192,6 +192,7 @@ Catalog read_catalog(const JsonValue& listing) {
     catalog.counting_pool = std::make_shared<WorkerPool>(WorkerPool::Reuse::if_fresh);
   }
   if (listing.has("cases")) read_harness_cases(listing, catalog);
+  if (!catalog.pool) catalog.brief_pool = std::make_shared<WorkerPool>(WorkerPool::Reuse::always);
   if (const std::optional<JsonValue> cuda = listing.find("cuda")) catalog.cuda = read_cuda_report(*cuda);
   const std::vector<JsonValue> listed = listing.at("benchmarks").items();
   check_case_count(listed);

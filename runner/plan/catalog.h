@@ -67,6 +67,7 @@ struct Catalog {
   // A worker that forks counts many cases in one process too, under this run of callgrind.
   std::shared_ptr<const overhead::CallgrindRun> callgrind;
   std::shared_ptr<WorkerPool> counting_pool;
+  std::shared_ptr<WorkerPool> brief_pool;  // For the brief rounds of a worker that has no `pool`.
   CudaReport cuda;
   std::optional<Command> cuda_worker;  // Runs this worker's cases that are on a GPU.
 

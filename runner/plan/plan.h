@@ -57,6 +57,7 @@ struct PlannedCase {
   std::size_t least_samples = kLeastSamples;
   bool may_reuse_caches = false;  // The reading is wanted only for its outputs.
   bool has_steady_allocator = false;
+  bool is_in_brief_round = false;
 
   [[nodiscard]] Command worker_command() const {
     Command command = has_steady_allocator ? with_steady_allocator(catalog->command) : catalog->command;
@@ -70,6 +71,7 @@ struct PlannedCase {
 
   // Returns null unless the case's process serves other cases too.
   [[nodiscard]] WorkerPool* pool() const {
+    if (is_in_brief_round) return catalog->brief_pool.get();
     return (measure == Measure::instructions ? catalog->counting_pool : catalog->pool).get();
   }
 

@@ -23,6 +23,14 @@ TEST(Schedule, BesideARegressionARowWithinTheMarginGetsOnlyAFewCaseBudgets) {
   EXPECT_EQ(next_to_pair({regressed, open}, kBudget), 1);
 }
 
+TEST(Schedule, RoundsAreBriefOnlyWhereManyShareLittleAndUntilARowIsSuspect) {
+  EXPECT_EQ(brief_round_length(after(0, 1), 50, kBudget), Seconds::zero());
+  EXPECT_EQ(brief_round_length(after(0, 1), 10, {Seconds(1), Seconds(1)}), Seconds::zero());
+  EXPECT_EQ(brief_round_length(after(9, 1), 100, kBudget), Seconds(0.125));
+  EXPECT_EQ(brief_round_length(after(4, 1, judge::Need::confirmation), 100, kBudget), Seconds(0.125));
+  EXPECT_EQ(brief_round_length(after(5, 1, judge::Need::confirmation), 100, kBudget), Seconds::zero());
+}
+
 TEST(Schedule, TheNextRoundGoesWhereTheDoubtIs) {
   struct Example {
     const char* why;

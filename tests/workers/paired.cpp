@@ -40,6 +40,16 @@ void waits(pawl::State& state) {
 }
 PAWL_BENCHMARK(waits);
 
+// With `once.txt`, a process fails its second case, as if it could not set a device up twice.
+void crowd(pawl::State& state) {
+  static int cases = 0;
+  if (++cases > 1 && std::filesystem::exists("once.txt")) throw std::runtime_error("this process is used up");
+  std::ofstream(shared_file("processes"), std::ios::app) << getpid() << '\n';
+  const int microseconds = state.integer("number") == 7 ? cost() : 20;
+  state.measure([=] { spin(microseconds); });
+}
+PAWL_BENCHMARK(crowd).grid({{"number", {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}}, {"copy", {0, 1}}}, {"long"});
+
 void stages(pawl::State& state) {
   const int microseconds = cost();
   state.time_operators();

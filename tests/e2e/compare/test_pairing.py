@@ -1,6 +1,7 @@
 """Paired runs. The changes are tenfold, so that no test depends on how quiet the machine is."""
 
 import resource
+from collections import Counter
 
 import pytest
 from support import PAIRED_WORKER, data, row_of
@@ -64,6 +65,20 @@ def test_a_spent_budget_still_confirms_a_suspect(pawl, worker_project):
     verdict = data(pawl("ci", "waits", "watches", "--budget", "1ms", "--format", "json", status=1))
     assert row_of(verdict, "time", "waits")["verdict"] == "regressed"
     assert verdict["notes"] == []
+
+
+@pytest.mark.parametrize("is_reusable", [True, False])
+def test_many_cases_share_processes_and_a_suspect_gets_its_own(pawl, worker_project, outside, is_reusable):
+    config = (worker_project.path / "pawl.yml").read_text() + "look: false\n"
+    worker_project.commit({"pawl.yml": config, "cost.txt": 20} | ({} if is_reusable else {"once.txt": ""}))
+    worker_project.commit({"cost.txt": 200})
+    verdict = data(pawl("ab", "HEAD~1", "HEAD", "crowd", "--budget", "2s", "--format", "json", status=1))
+    blocking = [(row["params"]["number"], row["verdict"]) for row in verdict["rows"] if row["blocks"]]
+    assert blocking == [("7", "regressed")] * 2
+    cases_served = Counter((outside / "processes").read_text().split()).values()
+    assert (max(cases_served) >= 10) == is_reusable
+    # The first readings account for 40 of these.
+    assert sum(count == 1 for count in cases_served) > 40
 
 
 def test_the_waiting_side_is_stopped(pawl, worker_project, outside):
