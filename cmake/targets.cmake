@@ -31,21 +31,15 @@ function(pawl_program target)
   target_link_libraries(${target} PRIVATE ${ARGN})
 endfunction()
 
-# The sources of each folder become one unit, so that their common templates are compiled once. Names in
-# unnamed namespaces must then differ within a folder.
-function(pawl_compile_by_folder)
+# A target's sources become one or two units, so that their common templates are compiled once. Names in unnamed
+# namespaces must then differ within the target.
+function(pawl_compile_together)
   if(NOT PAWL_UNITY)
     return()
   endif()
   foreach(target IN LISTS ARGN)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 50)
     # g++ takes every file of a unit for a header.
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-    get_target_property(sources ${target} SOURCES)
-    foreach(source IN LISTS sources)
-      cmake_path(GET source PARENT_PATH folder)
-      cmake_path(GET folder FILENAME group)
-      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
-    endforeach()
   endforeach()
 endfunction()

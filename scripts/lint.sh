@@ -17,7 +17,7 @@ tidy() {
     sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
-# units PATHSPEC...: the build's units, each of a folder's sources, and the other files that the paths name.
+# units PATHSPEC...: the build's units, each of many sources, and the other files that the paths name.
 # Most of a file's time goes into its headers, which a unit reads once.
 units() {
   local units

@@ -26,7 +26,7 @@ function(pawl_unit_tests folder)
   endif()
   add_executable(${folder}_test EXCLUDE_FROM_ALL ${sources})
   pawl_test_program(${folder}_test pawl_${folder})
-  pawl_compile_by_folder(${folder}_test)
+  pawl_compile_together(${folder}_test)
   # Optimising test bodies doubles their build time and proves nothing more.
   target_compile_options(${folder}_test PRIVATE -O0)
 endfunction()

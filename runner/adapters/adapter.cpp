@@ -18,7 +18,7 @@ namespace {
 
 constexpr Seconds kStretchInTurns{0.03};
 constexpr Seconds kStretchAlone{0.008};
-constexpr double kCallsForMean = 100;
+constexpr double kCallsForMeanOfHarness = 100;
 
 void convert_to_nanoseconds(Metric& time) {
   const double factor = conversion_factor(time.unit, "ns").value_or(1);
@@ -32,7 +32,7 @@ void convert_to_nanoseconds(Metric& time) {
 std::uint64_t iterations_for(Seconds length, Seconds iteration) {
   constexpr Seconds kLongestPeriod{0.06};
   const double calls = length / iteration;
-  const double period = calls >= kCallsForMean                            ? kCallsForMean
+  const double period = calls >= kCallsForMeanOfHarness                   ? kCallsForMeanOfHarness
                         : calls >= 20 || 20 * iteration <= kLongestPeriod ? 20
                                                                           : 1;
   return static_cast<std::uint64_t>(period * std::max(1.0, std::round(calls / period)));
@@ -98,7 +98,7 @@ TakeRound pair_adapted(const PlannedCase& base, const PlannedCase& head,
           both = BothSides(head.empty_result.id.label(), {{{first[kBase]}, {first[kHead]}}},
                            head.catalog->adapter->may_take_turns())](std::mt19937_64& random,
                                                                      const RoundRequest& request) mutable {
-    const Seconds for_mean = std::min(kCallsForMean * iteration, request.long_round / 2);
+    const Seconds for_mean = std::min(kCallsForMeanOfHarness * iteration, request.long_round / 2);
     const std::pair time{planned[kHead].empty_result.id, std::string("time")};
     RoundResult round;
     const Stopwatch watch;

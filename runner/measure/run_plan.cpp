@@ -54,7 +54,7 @@ void announce(const Run& run) {
   inform("toolchain: " + (parts.empty() ? "as the commands report it" : join(parts, ", ")));
 }
 
-std::optional<double> value_of(const CaseResult& result, const std::string& metric) {
+std::optional<double> value_in_result(const CaseResult& result, const std::string& metric) {
   const auto found = result.metrics.find(metric);
   if (result.status != Status::ok || found == result.metrics.end()) return std::nullopt;
   return found->second.value;
@@ -63,10 +63,10 @@ std::optional<double> value_of(const CaseResult& result, const std::string& metr
 std::string outcome_of(const CaseResult& result) {
   if (result.status != Status::ok)
     return fmt::format("{}: {}", kStatusWords.name(result.status), result.reason);
-  if (const auto time = value_of(result, "time")) return format_value(*time, "ns");
-  if (const auto count = value_of(result, "instructions"))
+  if (const auto time = value_in_result(result, "time")) return format_value(*time, "ns");
+  if (const auto count = value_in_result(result, "instructions"))
     return format_value(*count, "count") + " instructions";
-  if (const auto count = value_of(result, kAllocationsMetric))
+  if (const auto count = value_in_result(result, kAllocationsMetric))
     return format_value(*count, "count") + " allocations";
   return count_of(result.metrics.size(), "metric");
 }
@@ -136,7 +136,7 @@ class PlanRunner {
       if (!probe) continue;
       const std::vector<double>& limits = probes_[probe->empty_result.id].bandwidths;
       const std::optional<double> bandwidth =
-          result != nullptr ? value_of(*result, "bandwidth") : std::nullopt;
+          result != nullptr ? value_in_result(*result, "bandwidth") : std::nullopt;
       if (bandwidth && !limits.empty())
         result->metrics["bandwidth_share"] = {"ratio", *bandwidth / median(limits), Better::higher};
     }
@@ -147,8 +147,8 @@ class PlanRunner {
       CaseResult* result = find(planned.empty_result.id);
       const CaseResult* baseline = find(planned.benchmark->baseline_of(planned.empty_result.id));
       if (result == nullptr || baseline == nullptr || result == baseline) continue;
-      const std::optional<double> time = value_of(*result, "time");
-      const std::optional<double> baseline_time = value_of(*baseline, "time");
+      const std::optional<double> time = value_in_result(*result, "time");
+      const std::optional<double> baseline_time = value_in_result(*baseline, "time");
       if (time && baseline_time) result->metrics["speedup"] = {"x", *baseline_time / *time, Better::higher};
     }
   }
@@ -230,7 +230,7 @@ class PlanRunner {
     ++probes.users;
     if (!std::has_single_bit(probes.users) || probes.users == 2) return;
     const CaseResult result = run_case(*probe, std::nullopt);
-    const std::optional<double> bandwidth = value_of(result, "bandwidth");
+    const std::optional<double> bandwidth = value_in_result(result, "bandwidth");
     if (bandwidth) probes.bandwidths.push_back(*bandwidth);
     progress_.remark(fmt::format("{}: {}", probe->benchmark->name,
                                  bandwidth ? format_value(*bandwidth, "GB/s") : outcome_of(result)));

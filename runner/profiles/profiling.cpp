@@ -17,13 +17,13 @@ namespace {
 // shows.
 constexpr int kUsualIterations = 3;
 constexpr Seconds kSlowIteration{1};
-constexpr double kMostIterations = 25;
+constexpr double kMostProfiledIterations = 25;
 constexpr Seconds kTimeForOperators{0.03};
 
 int iterations_within(Seconds time, Seconds iteration) {
   if (iteration > kSlowIteration) return 1;
-  return static_cast<int>(
-      std::clamp<double>(time / std::max(iteration, Seconds(1e-9)), kUsualIterations, kMostIterations));
+  return static_cast<int>(std::clamp<double>(time / std::max(iteration, Seconds(1e-9)), kUsualIterations,
+                                             kMostProfiledIterations));
 }
 
 std::optional<ProfileRecording> record(Worker& worker, const CaseId& id, int iterations,

@@ -14,7 +14,7 @@
 namespace pawl::runner {
 namespace {
 
-constexpr const char* kPrefix = "prefix";
+constexpr const char* kPrefixFolder = "prefix";
 constexpr const char* kCaches = "caches";
 // This file holds a digest of the `build` and the pins that filled the prefix, and is deleted with the
 // prefix.
@@ -76,14 +76,14 @@ bool PythonPrefix::is_wanted_by(const std::vector<BenchmarkEntry>& entries) cons
   });
 }
 
-bool PythonPrefix::exists() const { return fs::exists(folder_ / kPrefix); }
+bool PythonPrefix::exists() const { return fs::exists(folder_ / kPrefixFolder); }
 
 TextMap PythonPrefix::packages() const {
   // make_prefix.py lists the user's folders of packages in this file.
-  const fs::path list = folder_ / kPrefix / "pawl-sites";
+  const fs::path list = folder_ / kPrefixFolder / "pawl-sites";
   if (!fs::exists(list)) return {};
   std::vector<fs::path> sites;
-  for (const fs::directory_entry& python : fs::directory_iterator(folder_ / kPrefix / "lib"))
+  for (const fs::directory_entry& python : fs::directory_iterator(folder_ / kPrefixFolder / "lib"))
     sites.push_back(python.path() / "site-packages");
   for (const std::string& site : non_empty_lines(read_text(list))) sites.emplace_back(site);
   return packages_in(sites, root_);
@@ -113,17 +113,17 @@ bool PythonPrefix::prepare() const {
   make_ignored_folder(folder_);
   const Output output =
       capture({.arguments = {fs::absolute(*python), python_sdk_folder() / "pawl/_standalone/make_prefix.py",
-                             folder_ / kPrefix},
+                             folder_ / kPrefixFolder},
                .folder = root_});
   if (output.exit.ok()) return true;
   warn(fmt::format("{} could not make a prefix for {}, so its own packages are used as they are:\n{}",
                    python->string(), shown_path(root_), last_lines(output.err, 3)));
-  fs::remove_all(folder_ / kPrefix);
+  fs::remove_all(folder_ / kPrefixFolder);
   return false;
 }
 
 TextMap PythonPrefix::activate(TextMap environment) const {
-  const fs::path prefix = folder_ / kPrefix;
+  const fs::path prefix = folder_ / kPrefixFolder;
   if (!fs::exists(prefix)) return environment;
   environment["VIRTUAL_ENV"] = prefix;
   put_first(prefix / "bin", "PATH", environment);
@@ -134,7 +134,7 @@ TextMap PythonPrefix::activate(TextMap environment) const {
 }
 
 std::string PythonPrefix::resolve(const std::string& program) const {
-  const fs::path own = folder_ / kPrefix / "bin" / program;
+  const fs::path own = folder_ / kPrefixFolder / "bin" / program;
   return program.find('/') == npos && fs::exists(own) ? own.string() : program;
 }
 

@@ -10,7 +10,7 @@
 namespace pawl::runner {
 namespace {
 
-constexpr std::string_view kStart = "test ";
+constexpr std::string_view kTestStart = "test ";
 constexpr std::string_view kDots = " ...";
 constexpr std::string_view kBench = "bench:";
 
@@ -32,12 +32,12 @@ class CargoReader {
       announced_ = parse_integer(split_words(text)[1]).value_or(0);
     } else if (text.starts_with("Running ")) {
       target_ = cargo_target(text);
-    } else if (text.starts_with(kStart) && text.find(kDots) != npos) {
+    } else if (text.starts_with(kTestStart) && text.find(kDots) != npos) {
       abandon_open_line();
       const std::size_t dots = text.rfind(kDots, text.rfind(kBench));
       open_ = line;
-      name_ =
-          trim(text.substr(kStart.size(), dots == npos || dots < kStart.size() ? 0 : dots - kStart.size()));
+      name_ = trim(text.substr(kTestStart.size(),
+                               dots == npos || dots < kTestStart.size() ? 0 : dots - kTestStart.size()));
       if (announced_ > 0) --announced_;
       if (!name_.empty()) read_outcome(trim(text.substr(dots + kDots.size())));
     } else if (text.starts_with("error: could not compile")) {

@@ -14,7 +14,7 @@
 namespace pawl::runner {
 namespace {
 
-using Words = std::span<const std::string_view>;
+using GoWords = std::span<const std::string_view>;
 
 bool is_name(std::string_view word) {
   constexpr std::string_view kPrefix = "Benchmark";
@@ -23,7 +23,7 @@ bool is_name(std::string_view word) {
 }
 
 // A measurement is the number of iterations, and then pairs of a value and a unit.
-bool is_measurement(Words words) {
+bool is_measurement(GoWords words) {
   if (words.size() < 3 || words.size() % 2 == 0 || !is_digits(words[0])) return false;
   for (std::size_t at = 1; at < words.size(); at += 2) {
     if ((!parse_number(words[at]) && !is_non_finite_word(words[at])) || parse_number(words[at + 1]))
@@ -42,7 +42,7 @@ bool is_go_evidence(const TextLine& line) {
   if (line.text.starts_with("goos: ") || line.text.find("--- FAIL: Benchmark") != npos) return true;
   if (!line.text.starts_with("Benchmark") && !line.text.ends_with("/op")) return false;
   const std::vector<std::string_view> words = split_words(line.text);
-  return is_name(words[0]) && (is_measurement(Words(words).subspan(1)) || line.text.ends_with("/op"));
+  return is_name(words[0]) && (is_measurement(GoWords(words).subspan(1)) || line.text.ends_with("/op"));
 }
 
 // Splits "BenchmarkSort-4" into "BenchmarkSort" and "4".
@@ -79,7 +79,7 @@ class GoReader {
       logged_.clear();
       open_ = line;
       is_running_ = !package_.empty() || words.size() == 1;
-      if (is_measurement(Words(words).subspan(1))) measure(line, Words(words).subspan(1));
+      if (is_measurement(GoWords(words).subspan(1))) measure(line, GoWords(words).subspan(1));
     } else if (open_ && is_measurement(words)) {
       // The name is printed first, and the benchmark's own output may come between.
       measure(line, words);
@@ -87,7 +87,7 @@ class GoReader {
       if (package_.empty()) package_ = words[1];
       end_package(words[0] == "FAIL" ? std::optional(std::string(line.text)) : std::nullopt);
     } else if (words[0] == "Unit" && words.size() >= 3) {
-      for (const std::string_view word : Words(words).subspan(2)) unit_notes_.emplace(words[1], word);
+      for (const std::string_view word : GoWords(words).subspan(2)) unit_notes_.emplace(words[1], word);
     } else if (words[0] == "panic:") {
       const bool is_explained =
           explained_ != nullptr && explained_->reason.empty() && is_failure(explained_->status);
@@ -137,7 +137,7 @@ class GoReader {
     return *found;
   }
 
-  void measure(const TextLine& line, Words words) {
+  void measure(const TextLine& line, GoWords words) {
     if (line.is_cut && is_cut_unit(words.back())) source_.fail_as_cut(line.number, "this result does");
     GoBenchmark& own = benchmark_named(split_words(open_.value_or(line).text)[0]);
     open_.reset();
