@@ -13,17 +13,33 @@ HWY_BEFORE_NAMESPACE();
 namespace pawl::kernels::HWY_NAMESPACE {
 namespace {
 
+// A narrow row is one long chain of latencies. So each step is taken for several rows, which then overlap.
 template <typename T>
-void forward(Row<T> row) {
-  if (row.target == kIgnoreIndex) return set(*row.out, 0);
-  const float largest = max_of_row(row.x, row.columns);
-  const RowExponential<T> exponential_of(largest);
-  const double sum = sum_row(row.columns, [&](auto at) PAWL_INLINE {
-    at.prefetch(row.x + row.next_row);
-    return exponential_of(at(row.x));
-  });
-  const float of_largest = hn::GetLane(exponential_of(splat(largest)));
-  set(*row.out, std::log(sum / of_largest) + (largest - to_float(row.x[row.target])));
+void forward(const Task& task) {
+  constexpr std::size_t kMostRows = 16;
+  const std::size_t group = std::clamp<std::size_t>(2048 / task.problem.columns, 1, kMostRows);
+  for (std::size_t first = task.first_row; first < task.end_row; first += group) {
+    const auto each_row = [&](auto step) PAWL_INLINE {
+      for (std::size_t i = 0; i < std::min(group, task.end_row - first); ++i)
+        step(Row<T>(task, first + i), i);
+    };
+    float largest[kMostRows];
+    double sums[kMostRows];
+    each_row([&](const Row<T>& row, std::size_t i)
+                 PAWL_INLINE { largest[i] = max_of_row(row.x, row.columns); });
+    each_row([&](const Row<T>& row, std::size_t i) PAWL_INLINE {
+      const RowExponential<T> exponential_of(largest[i]);
+      const double sum = sum_row(row.columns, [&](auto at) PAWL_INLINE {
+        at.prefetch(row.x + row.next_row + (group - 1) * row.columns);
+        return exponential_of(at(row.x));
+      });
+      sums[i] = sum / hn::GetLane(exponential_of(splat(largest[i])));
+    });
+    each_row([&](const Row<T>& row, std::size_t i) PAWL_INLINE {
+      if (row.target == kIgnoreIndex) return set(*row.out, 0);
+      set(*row.out, std::log(sums[i]) + (largest[i] - to_float(row.x[row.target])));
+    });
+  }
 }
 
 struct Backward {
@@ -52,7 +68,7 @@ struct Backward {
 };
 
 void simd_forward(const Task& task) {
-  for_each_row(task, [](auto row) { forward(row); });
+  with_type(task.problem.dtype, [&]<typename T>(T /*type*/) { forward<T>(task); });
 }
 
 void simd_backward(const Task& task) { write_rows<Backward>(task); }

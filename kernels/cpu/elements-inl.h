@@ -42,6 +42,11 @@ HWY_INLINE Floats load(const Bf16* from) {
                                                           0x09088080, 0x0B0A8080, 0x0D0C8080, 0x0F0E8080};
   const auto bytes = hn::LoadDup128(kBytes, reinterpret_cast<const std::uint8_t*>(from));
   return hn::BitCast(kFloats, hn::TableLookupBytesOr0(bytes, hn::Load(kWords, kPlaces)));
+#elif HWY_TARGET == HWY_AVX3
+  // One permutation puts each element in the upper half of its lane, and clears the lower.
+  const Words places = hn::ShiftLeft<16>(hn::Iota(kWords, 0));
+  const __m512i halves = _mm512_castsi256_si512(hn::LoadU(kHalves, &from->bits).raw);
+  return hn::BitCast(kFloats, Words{_mm512_maskz_permutexvar_epi16(0xAAAAAAAA, places.raw, halves)});
 #else
   return hn::BitCast(kFloats, hn::ShiftLeft<16>(hn::PromoteTo(kWords, hn::LoadU(kHalves, &from->bits))));
 #endif
@@ -128,7 +133,32 @@ requires(sizeof(Half) == 2) HWY_INLINE
 #endif
 }
 
-// Loads at most a vector's worth, then zeros, and touches no memory past `count` elements.
+// load_part() loads at most a vector's worth, then zeros. Neither it nor store_part() touches memory past
+// `count` elements, which AVX-512 does with a mask.
+#if HWY_TARGET == HWY_AVX3
+template <typename T>
+using BitsTag = hn::Rebind<hwy::UnsignedFromSize<sizeof(T)>, FloatTag>;
+
+template <typename T>
+HWY_INLINE Floats load_part(const T* from, std::size_t count) {
+  constexpr BitsTag<T> kBits;
+  using Bits = hn::TFromD<BitsTag<T>>;
+  T padded[kLanes];
+  const auto bits = hn::MaskedLoad(hn::FirstN(kBits, count), kBits, reinterpret_cast<const Bits*>(from));
+  std::memcpy(static_cast<void*>(padded), &bits, sizeof padded);
+  return load(padded);
+}
+
+template <Rounding kRounding = Rounding::exact, typename T>
+HWY_INLINE void store_part(Floats values, T* to, std::size_t count) {
+  constexpr BitsTag<T> kBits;
+  using Bits = hn::TFromD<BitsTag<T>>;
+  T padded[2 * kLanes];
+  store_pair<kRounding>(values, values, padded, false);
+  hn::BlendedStore(hn::LoadU(kBits, reinterpret_cast<const Bits*>(padded)), hn::FirstN(kBits, count), kBits,
+                   reinterpret_cast<Bits*>(to));
+}
+#else
 template <typename T>
 HWY_NOINLINE Floats load_part(const T* from, std::size_t count) {
   if (count == kLanes) return load(from);
@@ -148,6 +178,7 @@ HWY_NOINLINE void store_part(Floats values, T* to, std::size_t count) {
     std::memcpy(to, padded, count * sizeof(T));
   }
 }
+#endif
 
 }  // namespace pawl::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -52,9 +52,8 @@ HWY_INLINE Values exp_of_negative(Values x) {
 // Gives e^(x - largest) times a factor near 1 that is the same for the whole row, as precisely as a result of
 // type T needs. The result is NaN for a NaN, and for an infinite `largest`.
 //
-// For a 16-bit type, one multiply-add takes x to 128 + (127 + n + f) / 2, where the result is 2^(n + f). Such
-// a float has the exponent of 2^n above its lowest 15 bits, and f in those. The polynomials are minimax fits
-// to 2^f, which err by 1.7e-3 (under half of bf16's rounding) and by 7.5e-5 (a sixth of fp16's).
+// For a 16-bit type, one multiply-add takes x to n + f, where the result is 2^n 2^f. The polynomials are
+// minimax fits to 2^f, which err by 1.7e-3 (under half of bf16's rounding) and by 7.5e-5 (a sixth of fp16's).
 template <typename T>
 class RowExponential {
  public:
@@ -63,30 +62,53 @@ class RowExponential {
     // any steep slope takes them to zero, and a power of two leaves the product exact.
     const bool is_huge = std::abs(largest) >= 0x1p16F && std::isfinite(largest);
     const float slope =
-        is_huge ? std::ldexp(1.0F, 17 - std::ilogb(largest)) : std::numbers::log2e_v<float> / 2;
+        is_huge ? std::ldexp(1.0F, 17 - std::ilogb(largest)) : std::numbers::log2e_v<float> * kUnit;
     slope_ = splat(slope);
-    offset_ = splat(kLeast + 63.5 - static_cast<double>(largest) * slope);
+    offset_ = splat(kOrigin - static_cast<double>(largest) * slope);
   }
 
   template <typename Values>
   HWY_INLINE Values operator()(const Values& x) const {
-    const Values scaled = on_each([](Floats each) PAWL_INLINE { return at_least(splat(kLeast), each); },
-                                  mul_add(x, slope_, offset_));
-    const Values whole = on_each(
-        [](Floats each) PAWL_INLINE { return hn::BitCast(kFloats, bits_of(each) & word(~0x7FFFU)); }, scaled);
-    const Values half_f = on_each([](Floats a, Floats b) PAWL_INLINE { return a - b; }, scaled, whole);
-    if constexpr (std::is_same_v<T, Bf16>) {
-      return mul_add(mul_add(splat(1.3487589), half_f, splat(1.3152731)), half_f, splat(1.0017246)) *
-             shifted_left<8>(whole);
-    } else {
-      const Values series =
-          mul_add(mul_add(splat(0.62419642), half_f, splat(0.90426874)), half_f, splat(1.391667));
-      return mul_add(series, half_f, splat(0.99992523)) * shifted_left<8>(whole);
-    }
+    const Values exponent = mul_add(x, slope_, offset_);
+#if HWY_TARGET == HWY_AVX3
+    const Values f = on_each(
+        [](Floats each) PAWL_INLINE {
+          return Floats{_mm512_maskz_reduce_ps(0xFFFF, each.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+        },
+        exponent);
+    return on_each([](Floats a, Floats b)
+                       PAWL_INLINE { return Floats{_mm512_maskz_scalef_ps(0xFFFF, a.raw, b.raw)}; },
+                   two_to_the(f), exponent);
+#else
+    // At 128 the bits of 2^n come out as zero. A -inf mask ends there too.
+    const Values clamped =
+        on_each([](Floats each) PAWL_INLINE { return at_least(splat(128), each); }, exponent);
+    const Values whole =
+        on_each([](Floats each) PAWL_INLINE { return hn::BitCast(kFloats, bits_of(each) & word(~0x7FFFU)); },
+                clamped);
+    const Values f = on_each([](Floats a, Floats b) PAWL_INLINE { return a - b; }, clamped, whole);
+    return two_to_the(f) * shifted_left<8>(whole);
+#endif
   }
 
  private:
-  static constexpr double kLeast = 128;  // Here the bits of 2^n come out as zero. A -inf mask ends here too.
+  // The exponent is held as kOrigin + kUnit (n + f). AVX-512 has instructions that part n from f. Elsewhere
+  // it is 128 + (127 + n + f) / 2, a float that has the exponent of 2^n above its lowest 15 bits, and f in
+  // those.
+  static constexpr float kUnit = HWY_TARGET == HWY_AVX3 ? 1 : 0.5;
+  static constexpr double kOrigin = HWY_TARGET == HWY_AVX3 ? 0 : 191.5;
+
+  static HWY_INLINE auto two_to_the(const auto& f) {
+    constexpr double kScale = 1 / kUnit;
+    if constexpr (std::is_same_v<T, Bf16>) {
+      return mul_add(mul_add(splat(0.33718973 * kScale * kScale), f, splat(0.65763655 * kScale)), f,
+                     splat(1.0017246));
+    } else {
+      const auto series =
+          mul_add(splat(0.078024553 * kScale * kScale * kScale), f, splat(0.22606719 * kScale * kScale));
+      return mul_add(mul_add(series, f, splat(0.6958335 * kScale)), f, splat(0.99992523));
+    }
+  }
 
   Floats slope_;
   Floats offset_;

@@ -86,7 +86,7 @@ struct Part {
   [[nodiscard]] HWY_INLINE Floats replace(Floats values, std::int64_t target, float value) const {
     return with_lane(values, static_cast<std::int64_t>(target - column), value);
   }
-  HWY_INLINE void prefetch(const void* /*row*/) const {}
+  HWY_INLINE void prefetch(const auto* row) const { __builtin_prefetch(row + column, 0, 3); }
 };
 
 // Sets each element of `row` to what `formula` gives for its position, which is a Whole or a Part.
@@ -149,7 +149,7 @@ HWY_INLINE std::array<double, kCount> sum_row(std::size_t columns, Formula formu
     }
     add_to_totals(sums);
   }
-  // The end has sums of its own. It calls functions, so sums that it shared would be kept in memory.
+  // The end has sums of its own. It may call functions, so sums that it shared would be kept in memory.
   if (whole < columns) [[unlikely]] {
     ShortSum sums[kCount];
     for (std::size_t column = whole; column < columns; column += kLanes) {
