@@ -34,7 +34,7 @@ struct Row {
         out(static_cast<T*>(task.operands.out) + index * task.output_columns),
         scratch(task.scratch),
         streaming(task.streaming),
-        ahead(task.prefetch ? 1024 / sizeof(T) : 0),
+        ahead(task.prefetch ? 3072 / sizeof(T) : 0),
         next_row(task.prefetch ? columns + 2 * ahead : 0) {}
 
   [[nodiscard]] double mean(double sum) const { return sum / static_cast<double>(columns); }
