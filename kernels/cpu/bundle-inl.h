@@ -20,7 +20,7 @@ namespace pawl::kernels::HWY_NAMESPACE {
 
 template <std::size_t kCount, typename Visit>
 HWY_INLINE void unrolled(Visit visit) {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
   for (std::size_t i = 0; i < kCount; ++i) visit(i);
 }
 

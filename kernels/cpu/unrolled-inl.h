@@ -16,7 +16,7 @@ inline constexpr std::size_t kStreams = 4;
 
 // Starts to load the weights that will be needed in about the time that memory takes to answer.
 HWY_INLINE void prefetch_ahead(const void* weights) {
-  __builtin_prefetch(static_cast<const char*>(weights) + 1024);
+  __builtin_prefetch(static_cast<const char*>(weights) + 3072);
 }
 
 template <std::size_t kRows, std::size_t kWidth = kStreams>

@@ -1,4 +1,5 @@
 // int4wo-<group>: asymmetric 4-bit weights, with a bf16 scale and zero point for each group of inputs.
+#include <bit>
 #include <string>
 
 #include "kernels/cpu/targets.h"
@@ -17,12 +18,16 @@ namespace pawl::kernels::HWY_NAMESPACE {
 // halves) and zero points, and then a line of codes for every 8 inputs, the first in the lowest bits.
 struct Int4Format {
   static constexpr std::int64_t kMostRows = 4;  // The words and their mask need registers too.
+  static constexpr bool kDecodesToBf16 = false;
   static constexpr std::int64_t kWordInputs = 8;
 
-  static std::int64_t code_lines(std::int64_t inputs) { return (inputs + kWordInputs - 1) / kWordInputs; }
+  static std::int64_t code_lines(std::int64_t inputs) {
+    return Slice::count_for(inputs) * Slice::kInputs / kWordInputs;
+  }
 
-  // Codes are not centred on zero, so a long sum of them would lose precision. A longer group is two runs.
-  static std::int64_t run_inputs(std::int64_t group) { return std::min<std::int64_t>(group, 128); }
+  // Codes are not centred on zero, so a long sum of them would lose precision. A longer group is several
+  // runs.
+  static std::int64_t run_inputs(std::int64_t group) { return std::min<std::int64_t>(group, 64); }
 
   // A prepared row of x ends with the sum of each run.
   static Tiles layout(const DenseWeights& weights, std::int64_t group) {
@@ -127,28 +132,34 @@ struct Int4Format {
     return totals;
   }
 
-  // A slice lies within one group.
-  static HWY_INLINE void decode(const Tiles& tiles, Column column, const Slice& slice, float* to) {
-    const std::int64_t index = slice.first_input / tiles.group;
-    const Parameters group = parameters(line_of(column, index * (1 + code_lines(tiles.group))));
-    for (std::int64_t input = 0; input < slice.inputs; input += kWordInputs) {
-      const std::uint32_t* const line =
-          line_of(column, index + 1 + (slice.first_input + input) / kWordInputs);
+  static HWY_INLINE Floats scales(Column /*column*/) { return splat(1); }
+
+  // A slice lies within one group, whose size is a power of two.
+  static HWY_INLINE void decode(const Tiles& tiles, Column column, std::int64_t first_input, auto visit) {
+    const std::int64_t index = first_input >> std::countr_zero<std::uint64_t>(tiles.group);
+    const std::uint32_t* const header = line_of(column, index * (1 + tiles.group / kWordInputs));
+    prefetch_ahead(header);
+    const Parameters group = parameters(header);
+    const auto weights = [&](Words words, std::size_t place) PAWL_INLINE {
+      return hn::MulAdd(code_in_place(hn::ShiftRightSame(words, static_cast<int>(4 * place)), 0), group.scale,
+                        group.lowest);
+    };
+    unrolled<Slice::kInputs / kWordInputs>([&](std::int64_t part) PAWL_INLINE {
+      const std::uint32_t* const line = line_of(column, index + 1 + first_input / kWordInputs + part);
       prefetch_ahead(line);
-      Words words = hn::Load(kWords, line);
-      unrolled<kWordInputs>([&](std::int64_t place) PAWL_INLINE {
-        const Floats weights = hn::MulAdd(code_in_place(words, 0), group.scale, group.lowest);
-        hn::Store(weights, kFloats, to + (input + place) * slice.stride);
-        words = hn::ShiftRight<4>(words);
+      const Words words = hn::Load(kWords, line);
+      unrolled<kWordInputs / 2>([&](std::int64_t pair) PAWL_INLINE {
+        visit(part * kWordInputs / 2 + pair, weights(words, 2 * pair), weights(words, 2 * pair + 1));
       });
-    }
+    });
   }
 };
 
 std::unique_ptr<PackedLinear> pack_int4wo(const DenseWeights& weights, std::int64_t group) {
   using Format = Int4Format;
   return pack_tiles(weights, Format::layout(weights, group),
-                    {Format::encode, Format::prepare, multiply_block<Format>, decode_slice<Format>});
+                    {Format::encode, Format::prepare, multiply_block<Format>, multiply_pairs<Format>,
+                     decode_slice<Format>});
 }
 
 }  // namespace pawl::kernels::HWY_NAMESPACE

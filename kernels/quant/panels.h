@@ -18,6 +18,7 @@ inline constexpr std::int64_t kDecodeSlack = 256;
 // For formats that keep the weights of one input together: a few inputs of a run of outputs, scales applied.
 struct Slice {
   static constexpr std::int64_t kInputs = 16;
+  static constexpr std::int64_t count_for(std::int64_t inputs) { return (inputs + kInputs - 1) / kInputs; }
 
   std::int64_t first_output = 0;  // A multiple of 16.
   std::int64_t outputs = 0;

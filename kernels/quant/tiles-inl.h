@@ -10,22 +10,13 @@
 
 #include "kernels/cpu/unrolled-inl.h"
 #include "kernels/quant/codes.h"
+#include "kernels/quant/pairs-inl.h"
 #include "kernels/quant/tiles.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pawl::kernels::HWY_NAMESPACE {
 
 inline constexpr hn::RebindToSigned<FloatTag> kSignedWords;
-
-// A vector's worth of outputs: their tile, and the lane of the first.
-struct Column {
-  Column() = default;
-  Column(const Tiles& tiles, std::int64_t output)
-      : tile(tiles.tile_of(output)), lane(output % kTileOutputs) {}
-
-  const std::byte* tile = nullptr;
-  std::int64_t lane = 0;
-};
 
 template <std::size_t kWidth>
 using Columns = std::array<Column, kWidth>;
@@ -66,11 +57,20 @@ void multiply_block(const Tiles& tiles, const Block& block) {
   take.template operator()<1, kStreams>();
 }
 
-// Format::decode(tiles, column, slice, to) writes a vector for each input of the slice.
+// Format::decode(tiles, column, first_input, visit) calls visit(pair, even, odd) with the weights of each two
+// inputs of a slice, over Format::scales(column). A tile is padded to whole slices for it.
 template <typename Format>
 void decode_slice(const Tiles& tiles, const Slice& slice) {
+  const std::int64_t stride = slice.stride;
   for (std::int64_t output = 0; output < slice.outputs; output += kLanes) {
-    Format::decode(tiles, {tiles, slice.first_output + output}, slice, slice.weights + output);
+    float* const to = slice.weights + output;
+    const Column column(tiles, slice.first_output + output);
+    const Floats scale = Format::scales(column);
+    Format::decode(tiles, column, slice.first_input,
+                   [&](std::int64_t pair, Floats even, Floats odd) PAWL_INLINE {
+                     hn::Store(even * scale, kFloats, to + 2 * pair * stride);
+                     hn::Store(odd * scale, kFloats, to + (2 * pair + 1) * stride);
+                   });
   }
 }
 
@@ -79,6 +79,7 @@ void decode_slice(const Tiles& tiles, const Slice& slice) {
 template <typename Codes>
 struct ByteFormat {
   static constexpr std::int64_t kMostRows = 6;
+  static constexpr bool kDecodesToBf16 = true;  // No code has more than 8 significant bits.
   // Rows of x that lie a power of two apart would compete for the same sets of the cache.
   static constexpr std::size_t kRowGap = 80;
   static constexpr std::size_t kScaleBytes = kTileOutputs * sizeof(float);
@@ -86,7 +87,7 @@ struct ByteFormat {
   static Tiles layout(const DenseWeights& weights) {
     return {.outputs = weights.outputs,
             .inputs = weights.inputs,
-            .tile_bytes = kScaleBytes + weights.inputs * kTileOutputs,
+            .tile_bytes = kScaleBytes + Slice::count_for(weights.inputs) * Slice::kInputs * kTileOutputs,
             .x_floats = weights.inputs + kRowGap};
   }
 
@@ -129,21 +130,21 @@ struct ByteFormat {
     return sums;
   }
 
-  static HWY_INLINE void decode(const Tiles& /*tiles*/, Column column, const Slice& slice, float* to) {
-    const Floats scale = scales(column);
-    const std::int8_t* const from = codes(column) + slice.first_input * kTileOutputs;
-    for (std::int64_t input = 0; input < slice.inputs; ++input) {
-      prefetch_ahead(from + input * kTileOutputs);
-      hn::Store(Codes::widen(from + input * kTileOutputs) * scale, kFloats, to + input * slice.stride);
-    }
+  static HWY_INLINE void decode(const Tiles& /*tiles*/, Column column, std::int64_t first_input, auto visit) {
+    unrolled<Slice::kInputs / 2>([&](std::int64_t pair) PAWL_INLINE {
+      const std::int8_t* const from = codes(column) + (first_input + 2 * pair) * kTileOutputs;
+      if (pair % 2 == 0) prefetch_ahead(from);
+      visit(pair, Codes::widen(from), Codes::widen(from + kTileOutputs));
+    });
   }
 };
 
 template <typename Codes>
 std::unique_ptr<PackedLinear> pack_bytes(const DenseWeights& weights) {
   using Format = ByteFormat<Codes>;
-  return pack_tiles(weights, Format::layout(weights),
-                    {Format::encode, nullptr, multiply_block<Format>, decode_slice<Format>});
+  return pack_tiles(
+      weights, Format::layout(weights),
+      {Format::encode, nullptr, multiply_block<Format>, multiply_pairs<Format>, decode_slice<Format>});
 }
 
 }  // namespace pawl::kernels::HWY_NAMESPACE

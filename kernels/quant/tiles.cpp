@@ -14,12 +14,15 @@ namespace {
 
 // With more rows, decoding the weights once for the dense GEMM costs less than decoding them in registers.
 constexpr std::int64_t kMostDirectRows = 24;
+// From so many rows on, arithmetic limits the product more than memory does.
+constexpr std::int64_t kLeastPairRows = 9;
 
 class TiledLinear final : public PackedLinear {
  public:
   TiledLinear(const DenseWeights& weights, const Tiles& layout, const TileFormat& format)
       : panels_{weights.dtype, weights.outputs, weights.inputs},
         blocks_{weights.dtype, weights.outputs, weights.inputs},
+        pairs_{weights.dtype, weights.outputs, weights.inputs},
         tiles_(layout),
         format_(format) {
     const std::int64_t count = (weights.outputs + kTileOutputs - 1) / kTileOutputs;
@@ -44,11 +47,15 @@ class TiledLinear final : public PackedLinear {
 
   [[nodiscard]] std::size_t workspace_bytes(std::int64_t rows) const override {
     if (is_direct(rows)) return rows * tiles_.x_floats * sizeof(float);
+    if (uses_pairs_) return pairs_.workspace_bytes(rows);
     return uses_blocks_ ? blocks_.workspace_bytes(rows) : panels_.slice_workspace_bytes(rows);
   }
 
   void run(const void* x, std::int64_t rows, void* y, std::byte* workspace) const override {
     if (is_direct(rows)) return run_direct(x, rows, static_cast<std::byte*>(y), workspace);
+    if (uses_pairs_)
+      return pairs_.run(x, rows, y, workspace,
+                        [&](const PairBlock& block) { format_.multiply_pairs(tiles_, block); });
     const DecodeSlice decode = [&](const Slice& slice) { format_.decode(tiles_, slice); };
     if (uses_blocks_) return blocks_.run(x, rows, y, workspace, decode);
     panels_.run_slices(x, rows, y, workspace, decode);
@@ -56,7 +63,7 @@ class TiledLinear final : public PackedLinear {
 
  private:
   [[nodiscard]] bool is_direct(std::int64_t rows) const {
-    return rows <= kMostDirectRows && tiles_.inputs > 0;
+    return (uses_pairs_ ? rows < kLeastPairRows : rows <= kMostDirectRows) && tiles_.inputs > 0;
   }
 
   [[nodiscard]] const std::byte* element(const void* matrix, std::int64_t index) const {
@@ -85,6 +92,8 @@ class TiledLinear final : public PackedLinear {
 
   PanelProduct panels_;
   BlockProduct blocks_;
+  PairProduct pairs_;
+  bool uses_pairs_ = pairs_.suits_processor();
   bool uses_blocks_ = blocks_.suits_processor();
   Tiles tiles_;
   TileFormat format_;

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "kernels/quant/linear.h"
+#include "kernels/quant/pairs.h"
 #include "kernels/quant/panels.h"
 
 namespace pawl::kernels {
@@ -28,6 +29,16 @@ struct Tiles {
   }
 };
 
+// A vector's worth of outputs: their tile, and the lane of the first.
+struct Column {
+  Column() = default;
+  Column(const Tiles& tiles, std::int64_t output)
+      : tile(tiles.tile_of(output)), lane(output % kTileOutputs) {}
+
+  const std::byte* tile = nullptr;
+  std::int64_t lane = 0;
+};
+
 // Every row of x times kBlockOutputs outputs, for one thread.
 struct Block {
   std::int64_t first_output = 0;
@@ -42,6 +53,7 @@ struct TileFormat {
   // Optional. Rewrites a row of x, which is padded with zeros to `x_floats`, into what `multiply` reads.
   void (*prepare)(const Tiles& tiles, float* x);
   void (*multiply)(const Tiles& tiles, const Block& block);
+  void (*multiply_pairs)(const Tiles& tiles, const PairBlock& block);
   void (*decode)(const Tiles& tiles, const Slice& slice);
 };
 

@@ -7,6 +7,7 @@
 #include <limits>
 #include <numeric>
 
+#include "kernels/cpu/dot_instructions.h"
 #include "kernels/quant/dynamic/linear.h"
 #include "kernels/quant/float8.h"
 #include "kernels/quant/prune.h"

@@ -29,9 +29,9 @@ struct Size {
 
 // Every step of rows, both sides of the switch to panels, ragged words, groups, tiles, blocks and panels, and
 // enough work for threads.
-constexpr Size kSizes[] = {{1, 1, 1},     {1, 7, 3},      {2, 33, 17},   {3, 256, 16},  {7, 77, 70},
-                           {4, 64, 64},   {1, 1031, 131}, {24, 40, 5},   {25, 263, 19}, {26, 1, 1},
-                           {33, 19, 270}, {13, 50, 40},   {40, 600, 530}};
+constexpr Size kSizes[] = {{1, 1, 1},     {1, 7, 3},      {2, 33, 17},  {3, 256, 16},  {7, 77, 70},
+                           {4, 64, 64},   {1, 1031, 131}, {24, 40, 5},  {25, 263, 19}, {26, 1, 1},
+                           {33, 19, 270}, {9, 130, 33},   {32, 48, 16}, {13, 50, 40},  {40, 600, 530}};
 
 Buffer stored(DType dtype, const Values& values) {
   Buffer buffer(values.size() * size_of(dtype));

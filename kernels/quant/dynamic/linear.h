@@ -28,7 +28,4 @@ constexpr StripCode exact_code(DType dtype) {
 // Throws UnsupportedRecipe.
 std::unique_ptr<PackedLinear> pack_strips(const DenseWeights& weights, const StripFormat& format);
 
-// With false, the kernels run as on a CPU without VNNI and AVX512-BF16. No kernel may be running.
-void use_dot_instructions(bool allowed);
-
 }  // namespace pawl::kernels

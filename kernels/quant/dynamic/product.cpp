@@ -1,10 +1,7 @@
 #include "kernels/quant/dynamic/product.h"
 
+#include "kernels/cpu/dot_instructions.h"
 #include "kernels/cpu/targets.h"
-
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/quant/dynamic/product.cpp"
@@ -204,30 +201,7 @@ namespace {
 
 HWY_EXPORT(multiply_strips);
 
-DotInstructions detect_dot_instructions() {
-  DotInstructions dots;
-#ifdef __x86_64__
-  unsigned a = 0, b = 0, c = 0, d = 0;
-  if (__get_cpuid_count(7, 0, &a, &b, &c, &d) == 0) return dots;
-  dots.avx512_vnni = (c & bit_AVX512VNNI) != 0;
-  if (a == 0) return dots;
-  __get_cpuid_count(7, 1, &a, &b, &c, &d);
-  dots.avx_vnni = (a & bit_AVXVNNI) != 0;
-  dots.avx512_bf16 = (a & bit_AVX512BF16) != 0;
-#endif
-  return dots;
-}
-
-DotInstructions& dot_instructions() {
-  static DotInstructions dots = detect_dot_instructions();
-  return dots;
-}
-
 }  // namespace
-
-void use_dot_instructions(bool allowed) {
-  dot_instructions() = allowed ? detect_dot_instructions() : DotInstructions{};
-}
 
 void multiply_group(const StripWeights& weights, std::int64_t group, const BandRows& rows, void* y) {
   HWY_DYNAMIC_DISPATCH(multiply_strips)(weights, group, rows, y, dot_instructions());
