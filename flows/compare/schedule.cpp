@@ -32,6 +32,13 @@ Turn turn_of(const PairingState& state, bool has_time, bool has_regression, cons
   return has_own_time && state.rounds < kMostRoundsForPrecision ? Turn::precision : Turn::none;
 }
 
+// One stall of the machine outlasts all of a case's brief rounds, and must not cost it the rest of them.
+Seconds time_after_next_round(const PairingState& state, std::size_t sharers, const TimeBudget& budget) {
+  if (state.quickest_round && brief_round_length(state, sharers, budget) > Seconds::zero())
+    return *state.quickest_round * static_cast<double>(state.rounds + 1) + state.start_time;
+  return state.spent + state.round_time + state.start_time;
+}
+
 }  // namespace
 
 std::optional<std::size_t> next_to_pair(const std::vector<PairingState>& states, const TimeBudget& budget) {
@@ -43,7 +50,7 @@ std::optional<std::size_t> next_to_pair(const std::vector<PairingState>& states,
   for (std::size_t index = 0; index < states.size(); ++index) {
     const PairingState& state = states[index];
     const std::pair rank{turn_of(state, charged < budget.total, has_regression, budget),
-                         state.spent + state.round_time + state.start_time};
+                         time_after_next_round(state, states.size(), budget)};
     if (rank.first == Turn::none || !(rank < best)) continue;
     best = rank;
     next = index;
@@ -57,6 +64,7 @@ void book_round(PairingState& state, Seconds took, std::size_t sharers, const Ti
                        ? std::clamp(share - state.charged, Seconds::zero(), took)
                        : took;
   state.spent += took;
+  state.quickest_round = std::min(took, state.quickest_round.value_or(took));
   state.round_time = state.spent / static_cast<double>(++state.rounds);
 }
 

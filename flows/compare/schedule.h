@@ -22,6 +22,7 @@ struct PairingState {
   Seconds start_time{};        // The next round must first spend this on starting workers that others share.
   bool has_regressed = false;  // These two hold if they do for some row.
   bool is_unproven = false;
+  std::optional<Seconds> quickest_round;
 };
 
 struct TimeBudget {

@@ -68,10 +68,26 @@ bool are_in_doubt(const std::vector<ForkPair>& forks) {
   return std::abs(change) > kLeastChange && std::ranges::count_if(ratios, disagrees) > 1;
 }
 
+// The length of a case's brief rounds, and the iterations in a batch once one of them has found those.
+struct BriefPace {
+  Seconds round{};
+  std::uint64_t iterations = 0;
+};
+
+std::uint64_t warm_up_briefly(const RunBatch& run_batch, BriefPace pace) {
+  if (pace.iterations == 0) {
+    return calibrate(run_batch, std::min(kWarmUpBudget, pace.round / 4),
+                     std::min(kBatchTime, pace.round / kBatchesInBriefRound))
+        .iterations;
+  }
+  run_batch(pace.iterations);
+  return pace.iterations;
+}
+
 // A prepared, warm worker that runs only while it is being sampled.
 class PausedWorker {
  public:
-  PausedWorker(const PlannedCase& planned, Seconds brief_round)
+  PausedWorker(const PlannedCase& planned, BriefPace pace)
       : id_(planned.empty_result.id), process_(planned), worker_(*process_.worker) {
     has_operators_ =
         worker_.prepare(planned.id_for_worker(), planned.key(), Measure::time, Purpose::paired_round)
@@ -83,11 +99,8 @@ class PausedWorker {
       last_batch = batch.wall;
       return batch;
     };
-    iterations_ =
-        (planned.is_in_brief_round ? calibrate(run_batch, std::min(kWarmUpBudget, brief_round / 4),
-                                               std::min(kBatchTime, brief_round / kBatchesInBriefRound))
-                                   : calibrate(run_batch, kWarmUpBudget))
-            .iterations;
+    iterations_ = planned.is_in_brief_round ? warm_up_briefly(run_batch, pace)
+                                            : calibrate(run_batch, kWarmUpBudget).iterations;
     may_fork_ = planned.catalog->forks && last_batch <= kSlowestCallOfFork;
     memory_fits_both_ = worker_.memory_fits_both();
     worker_.pause();
@@ -175,7 +188,7 @@ class WorkerRound {
   WorkerRound(const std::array<PlannedCase, 2>& planned, const RoundRequest& request, bool with_operators)
       : planned_(planned),
         long_round_(request.long_round),
-        brief_round_(request.brief_round),
+        brief_{request.brief_round},
         with_operators_(with_operators) {}
 
   // `may_coexist` is set to false once the two workers are found to exclude each other. Throws SideEnded.
@@ -198,12 +211,15 @@ class WorkerRound {
   }
 
   // Returns nothing if a side fails, which an earlier case of its process may have caused, or lacks room.
-  std::optional<PairedSamples> try_side_by_side(std::mt19937_64& random) {
+  // `iterations` is kept from one brief round to the next, and is zero before the first.
+  std::optional<PairedSamples> try_side_by_side(std::mt19937_64& random, std::uint64_t& iterations) {
+    brief_.iterations = iterations;
     try {
       for (const PairSide side : random_order(random)) {
         start(side);
         if (!workers_[side]->memory_fits_both()) return std::nullopt;
       }
+      iterations = std::min(workers_[kBase]->iterations(), workers_[kHead]->iterations());
       return side_by_side(random);
     } catch (const SideEnded&) {
       return std::nullopt;
@@ -213,7 +229,7 @@ class WorkerRound {
  private:
   [[nodiscard]] Seconds sampling_time() const {
     const PlannedCase& head = planned_[kHead];
-    if (head.is_in_brief_round) return std::max(brief_round_ / 2, brief_round_ - since_start_.elapsed());
+    if (head.is_in_brief_round) return std::max(brief_.round / 4, brief_.round - since_start_.elapsed());
     const Seconds on_processor = head.catalog->forks ? kLongestSamplingOfForks : kLongestSampling;
     return std::clamp(2 * since_start_.elapsed(), kShortestRound,
                       cuda_index(head.empty_result.id) ? kLongestSamplingOnGpu : on_processor);
@@ -245,7 +261,7 @@ class WorkerRound {
   std::vector<double>& samples_of(PairSide side) { return side == kBase ? samples_.base : samples_.head; }
 
   void start(PairSide side) {
-    on_side(side, [&] { workers_[side].emplace(planned_[side], brief_round_); });
+    on_side(side, [&] { workers_[side].emplace(planned_[side], brief_); });
   }
 
   // Starts the second worker. Returns false, with no worker left, if the two exclude each other, as over
@@ -347,7 +363,7 @@ class WorkerRound {
 
   const std::array<PlannedCase, 2>& planned_;
   Seconds long_round_;
-  Seconds brief_round_;
+  BriefPace brief_;
   bool with_operators_;
   Stopwatch since_start_;
   std::array<std::optional<PausedWorker>, 2> workers_;
@@ -386,7 +402,7 @@ class WorkerPairing {
         std::array<PlannedCase, 2> brief = planned_;
         for (PlannedCase& side : brief) side.is_in_brief_round = true;
         result.shared_time = start_pooled_workers(brief, random);
-        samples = WorkerRound(brief, request, false).try_side_by_side(random);
+        samples = WorkerRound(brief, request, false).try_side_by_side(random, brief_iterations_);
         may_be_brief_ = samples.has_value();
       }
       if (!samples) {
@@ -408,6 +424,7 @@ class WorkerPairing {
   std::array<PlannedCase, 2> planned_;
   bool may_be_brief_;
   bool may_coexist_ = true;
+  std::uint64_t brief_iterations_ = 0;
   int whole_rounds_ = 0;
 };
 

@@ -31,6 +31,16 @@ TEST(Schedule, RoundsAreBriefOnlyWhereManyShareLittleAndUntilARowIsSuspect) {
   EXPECT_EQ(brief_round_length(after(5, 1, judge::Need::confirmation), 100, kBudget), Seconds::zero());
 }
 
+TEST(Schedule, AStallDoesNotCostACaseItsBriefRounds) {
+  std::vector states(100, after(0, 0));
+  for (PairingState& state : states) {
+    for (int round = 0; round < (&state == &states[7] ? 1 : 3); ++round)
+      book_round(state, Seconds(0.1), 100, kBudget);
+  }
+  book_round(states[7], Seconds(2), 100, kBudget);
+  EXPECT_EQ(next_to_pair(states, kBudget), 7);
+}
+
 TEST(Schedule, TheNextRoundGoesWhereTheDoubtIs) {
   struct Example {
     const char* why;
