@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The eight CPU kernels beyond the cache, beside PyTorch eager, torch.compile and a plain copy.
+"""The eight CPU kernels on five kinds of shape, beside PyTorch eager, torch.compile and a plain copy.
 
 Exits with 1 if a target is missed. Finished cases are kept in --folder, so a stopped evaluation resumes;
 empty it to measure again.
@@ -7,22 +7,23 @@ empty it to measure again.
 
 import argparse
 import contextlib
+import itertools
 import sys
 from pathlib import Path
 from statistics import geometric_mean, median
 
 from interleaved import BUILD, NATIVE, SETTINGS, TORCH, Side, Timing, Worker, measure, meets
+from trials import print_row
 
 KERNELS = [
     f"{layer}_{direction}"
     for layer in ("cross_entropy", "softmax", "rmsnorm", "layernorm")
     for direction in ("forward", "backward")
 ]
-# fp16 has no target, so it is timed beside the copy alone.
-SPEEDUP_TARGETS = {"bf16": 3.0, "fp32": 2.0}
+SPEEDUP_TARGETS = {"bf16": 4.0, "fp32": 2.0, "fp16": 2.0}
 SHARE_TARGET = 0.75
-# Where a kernel is no faster on rows that stay in the cache, arithmetic limits it, and not memory.
-CACHED_SHAPE = f"{64 * int(SETTINGS['OMP_NUM_THREADS'])}x4096"
+# The kernels were tuned on none of these: plain, ragged, narrow, wide, and in the cache.
+SHAPES = ["8192x5120", "32003x1237", "400000x96", "256x152064", "192x2048"]
 TORCH_MODES = ("eager", "compiled")
 # Inductor follows the first of these.
 TORCH_ON_AVX2 = {
@@ -39,45 +40,37 @@ def gigabytes_per_second(timing: Timing) -> float:
     return timing.work["bytes"] / timing.median
 
 
-def share_of_copy(case: Case, side: str = "pawl") -> float:
-    return case["copy"].over(case[side]) * case[side].work["bytes"] / case["copy"].work["bytes"]
+def share_of_copy(case: Case) -> float:
+    return case["copy"].over(case["pawl"]) * case["pawl"].work["bytes"] / case["copy"].work["bytes"]
 
 
 def speedup(case: Case) -> float:
     return min(case[mode].over(case["pawl"]) for mode in TORCH_MODES)
 
 
-def report(dtype: str, cases: dict[str, Case]) -> bool:
+def report(dtype: str, shape: str, cases: dict[str, Case]) -> bool:
     """Prints a table, and says whether every target was met."""
-    target = SPEEDUP_TARGETS.get(dtype)
-    columns = ["pawl, GB/s", "of the copy", "in the cache", "error / bound"]
-    columns += [*TORCH_MODES, "speedup"] if target else []
-    print(f"\n{dtype}\n\n| kernel | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
+    print(f"\n{dtype}, {shape}\n")
+    print_row("kernel", "pawl, GB/s", "of the copy", "error / bound", *TORCH_MODES, "speedup")
     for kernel, case in cases.items():
-        ours = case["pawl"]
-        shares = [f"{share_of_copy(case, side):.0%}" for side in ("pawl", "cached")]
-        cells = [f"{gigabytes_per_second(ours):.1f}", *shares, f"{ours.error_share:.2f}"]
-        if target:
-            cells += [f"{gigabytes_per_second(case[mode]):.1f}" for mode in TORCH_MODES]
-            cells.append(f"{speedup(case):.2f}x")
-        print(f"| `{kernel}` | {' | '.join(cells)} |")
+        ours, *peers = (f"{gigabytes_per_second(case[side]):.1f}" for side in ("pawl", *TORCH_MODES))
+        error = f"{case['pawl'].error_share:.2f}"
+        print_row(kernel, ours, f"{share_of_copy(case):.0%}", error, *peers, f"{speedup(case):.2f}x")
     print(
         f"\n- The copy moved {median(gigabytes_per_second(case['copy']) for case in cases.values()):.1f} GB/s"
     )
     share = geometric_mean(map(share_of_copy, cases.values()))
-    met = meets(f"Geometric mean of the shares {share:.0%}", share >= SHARE_TARGET or not target)
-    if target:
-        speedups = [speedup(case) for case in cases.values()]
-        mean = geometric_mean(speedups)
-        met &= meets(f"Geometric mean of the speedups {mean:.2f}x, target {target:g}x", mean >= target)
-        met &= meets(f"Least speedup {min(speedups):.2f}x, target 1x", min(speedups) >= 1)
-    return met
+    speedups = [speedup(case) for case in cases.values()]
+    mean, target = geometric_mean(speedups), SPEEDUP_TARGETS[dtype]
+    met = meets(f"Geometric mean of the shares {share:.0%}", share >= SHARE_TARGET)
+    met &= meets(f"Geometric mean of the speedups {mean:.2f}x, target {target:g}x", mean >= target)
+    return meets(f"Least speedup {min(speedups):.2f}x, target 1x", min(speedups) >= 1) and met
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shape", default="16384x4096")
-    parser.add_argument("--dtypes", nargs="+", default=["bf16", "fp32", "fp16"])
+    parser.add_argument("--shapes", nargs="+", default=SHAPES)
+    parser.add_argument("--dtypes", nargs="+", choices=list(SPEEDUP_TARGETS), default=list(SPEEDUP_TARGETS))
     parser.add_argument("--avx2", action="store_true", help="hold pawl and PyTorch to AVX2, but not the copy")
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--folder", type=Path, default=BUILD / "evaluation" / "kernels")
@@ -86,23 +79,20 @@ def main() -> int:
     isa = "AVX2" if arguments.avx2 else "best"
     met = True
     with contextlib.ExitStack() as stack:
-        ours, cached, copier = (stack.enter_context(Worker(NATIVE)) for _ in range(3))
+        ours, copier = (stack.enter_context(Worker(NATIVE)) for _ in range(2))
         limits = TORCH_ON_AVX2 if arguments.avx2 else {}
         peers = {mode: stack.enter_context(Worker(TORCH, limits)) for mode in TORCH_MODES}
-        for dtype in arguments.dtypes:
-            params = {"device": "cpu", "dtype": dtype, "shape": arguments.shape}
+        for dtype, shape in itertools.product(arguments.dtypes, arguments.shapes):
+            params = {"device": "cpu", "dtype": dtype, "shape": shape}
             cases = {}
             for kernel in KERNELS:
                 sides = {
                     "copy": Side(copier, "copy_bandwidth", {"device": "cpu"}),
                     "pawl": Side(ours, kernel, params | {"isa": isa}),
-                    "cached": Side(cached, kernel, params | {"isa": isa, "shape": CACHED_SHAPE}),
-                }
-                if dtype in SPEEDUP_TARGETS:
-                    sides |= {mode: Side(peers[mode], kernel, params | {"mode": mode}) for mode in peers}
-                path = arguments.folder / f"{kernel}-{dtype}-{arguments.shape}-{isa}.json"
+                } | {mode: Side(peers[mode], kernel, params | {"mode": mode}) for mode in peers}
+                path = arguments.folder / f"{kernel}-{dtype}-{shape}-{isa}.json"
                 cases[kernel] = measure(path, sides, arguments.rounds)
-            met &= report(dtype, cases)
+            met &= report(dtype, shape, cases)
     return 0 if met else 1
 
 
