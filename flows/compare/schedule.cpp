@@ -32,10 +32,16 @@ Turn turn_of(const PairingState& state, bool has_time, bool has_regression, cons
   return has_own_time && state.rounds < kMostRoundsForPrecision ? Turn::precision : Turn::none;
 }
 
-// One stall of the machine outlasts all of a case's brief rounds, and must not cost it the rest of them.
+// Quick cases take their brief rounds in sweeps, as the shared processes start anew when a case comes again.
+// A slow case goes by its quickest round, since one stall of the machine could outlast its whole share.
 Seconds time_after_next_round(const PairingState& state, std::size_t sharers, const TimeBudget& budget) {
-  if (state.quickest_round && brief_round_length(state, sharers, budget) > Seconds::zero())
-    return *state.quickest_round * static_cast<double>(state.rounds + 1) + state.start_time;
+  constexpr double kLengthsOfQuickRound = 4;
+  const Seconds brief = brief_round_length(state, sharers, budget);
+  if (state.quickest_round && brief > Seconds::zero()) {
+    return std::max(*state.quickest_round, kLengthsOfQuickRound * brief) *
+               static_cast<double>(state.rounds + 1) +
+           state.start_time;
+  }
   return state.spent + state.round_time + state.start_time;
 }
 

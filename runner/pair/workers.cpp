@@ -102,7 +102,7 @@ class PausedWorker {
     iterations_ = planned.is_in_brief_round ? warm_up_briefly(run_batch, pace)
                                             : calibrate(run_batch, kWarmUpBudget).iterations;
     may_fork_ = planned.catalog->forks && last_batch <= kSlowestCallOfFork;
-    memory_fits_both_ = worker_.memory_fits_both();
+    memory_fits_both_ = pace.iterations > 0 || worker_.memory_fits_both();
     worker_.pause();
   }
 

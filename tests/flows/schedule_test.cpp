@@ -41,6 +41,15 @@ TEST(Schedule, AStallDoesNotCostACaseItsBriefRounds) {
   EXPECT_EQ(next_to_pair(states, kBudget), 7);
 }
 
+TEST(Schedule, BriefRoundsGoInSweeps) {
+  std::vector states(100, after(0, 0));
+  for (std::size_t turn = 0; turn < 3 * states.size(); ++turn) {
+    const std::size_t index = turn % states.size();
+    ASSERT_EQ(next_to_pair(states, kBudget), index);
+    book_round(states[index], Seconds(index % 2 == 0 ? 0.4 : 0.1), states.size(), kBudget);
+  }
+}
+
 TEST(Schedule, TheNextRoundGoesWhereTheDoubtIs) {
   struct Example {
     const char* why;
