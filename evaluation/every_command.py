@@ -92,7 +92,11 @@ def record_plotted_cases(history: LongHistory) -> None:
         {"name": name, "params": {"shape": shape} | params, "metrics": metrics}
         for name in families
         for shape in shapes
-        for params, metrics in (({}, kernel), ({"recipe": "baseline"}, recipe), ({"recipe": "int8wo"}, recipe))
+        for params, metrics in (
+            ({}, kernel),
+            ({"recipe": "baseline"}, recipe),
+            ({"recipe": "int8wo"}, recipe),
+        )
     ]
     header = {"project": PROJECT, "commit": history.commits[0][0], "hardware": "epyc-7763-2c"}
     (history.folder / "run.json").write_text(json.dumps({"pawl": 1, "run": header, "results": results}))

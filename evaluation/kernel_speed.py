@@ -24,6 +24,8 @@ SPEEDUP_TARGETS = {"bf16": 4.0, "fp32": 2.0, "fp16": 2.0}
 SHARE_TARGET = 0.75
 # The kernels were tuned on none of these: plain, ragged, narrow, wide, and in the cache.
 SHAPES = ["8192x5120", "32003x1237", "400000x96", "256x152064", "192x2048"]
+# There PyTorch's eager cross entropy gives an infinite error, so it is no peer.
+WITHOUT_PEER = {("fp16", "256x152064")}
 TORCH_MODES = ("eager", "compiled")
 # Inductor follows the first of these.
 TORCH_ON_AVX2 = {
@@ -83,6 +85,8 @@ def main() -> int:
         limits = TORCH_ON_AVX2 if arguments.avx2 else {}
         peers = {mode: stack.enter_context(Worker(TORCH, limits)) for mode in TORCH_MODES}
         for dtype, shape in itertools.product(arguments.dtypes, arguments.shapes):
+            if (dtype, shape) in WITHOUT_PEER:
+                continue
             params = {"device": "cpu", "dtype": dtype, "shape": shape}
             cases = {}
             for kernel in KERNELS:

@@ -65,7 +65,9 @@ def run_suite(name: str, options: argparse.Namespace) -> None:
     with (
         file.open("w") as output,
         file.with_suffix(".log").open("w") as log,
-        subprocess.Popen(command, cwd=pawl.checkout, env=pawl.environment, stdout=output, stderr=log) as process,
+        subprocess.Popen(
+            command, cwd=pawl.checkout, env=pawl.environment, stdout=output, stderr=log
+        ) as process,
     ):
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
         own = own_processor_time(process.pid)

@@ -132,7 +132,9 @@ window.pawlData = (() => {
     recipes: () => get("recipes"),
     series: folder ? storedSeries : (id) => ask(`series/${encodeURIComponent(id)}`),
     compare: folder ? storedComparison : (base, head) => ask("compare", { base, head }),
-    details: folder ? storedDetails : async (commit, id) => own((await ask("details", { commit, series: id })).series, id),
+    details: folder
+      ? storedDetails
+      : async (commit, id) => own((await ask("details", { commit, series: id })).series, id),
     receive: (name, text) => received.set(name, text),
   };
 })();

@@ -280,7 +280,9 @@ def test_a_second_export_keeps_only_what_cannot_have_changed(pawl, tmp_path, out
         return {file.name: file.stat().st_ino for file in outside.glob("data/*/v*.js")}
 
     def outcomes():
-        return [verdict["outcome"] for verdict in load(outside, ["compare", "c0", "c1"], ["compare", "c1", "c2"])]
+        return [
+            verdict["outcome"] for verdict in load(outside, ["compare", "c0", "c1"], ["compare", "c1", "c2"])
+        ]
 
     record(pawl, tmp_path, 0, {"a": 100})
     record(pawl, tmp_path, 1, {"a": 110})
@@ -310,5 +312,7 @@ def test_a_large_store_is_read_by_runs_and_gives_the_same_series(pawl, tmp_path,
     assert {row["head"] - row["base"] for row in apart["rows"]} == {8}
     with serving(tmp_path, environment) as url, ThreadPoolExecutor(12) as clients:
         assert get(url, f"series/{entry['id']}") == series
-        verdicts = clients.map(lambda head: get(url, "compare", base="c0", head=f"c{1 + head % 2}"), range(12))
+        verdicts = clients.map(
+            lambda head: get(url, "compare", base="c0", head=f"c{1 + head % 2}"), range(12)
+        )
         assert [verdict["head"]["commit"] for verdict in verdicts] == ["c1", "c2"] * 6

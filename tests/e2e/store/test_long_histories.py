@@ -12,7 +12,10 @@ CASES, RUNS = 7000, 8
 
 def run_at(place):
     results = [
-        {"name": f"case_{case}", "metrics": {"time": {"unit": "ns", "value": 100 + place, "samples": [99.5] * 20}}}
+        {
+            "name": f"case_{case}",
+            "metrics": {"time": {"unit": "ns", "value": 100 + place, "samples": [99.5] * 20}},
+        }
         for case in range(CASES)
     ]
     return {"pawl": 1, "run": {"commit": f"c{place}", "time": f"2026-01-0{place + 1}"}, "results": results}
