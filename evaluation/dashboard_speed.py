@@ -83,7 +83,7 @@ def requests_of_reader(history: LongHistory, series: str) -> dict[str, str]:
 
 
 def time_api(history: LongHistory) -> dict[str, Record]:
-    """One reader's first requests, and then the medians when many read at once, each in an order of its own."""
+    """One reader's first requests, and the medians when many read at once, each in its own order."""
     start = time.perf_counter()
     with serving(history) as (url, server):
         figures = {"serve, until ready": {"seconds": time.perf_counter() - start}}

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Pairs 2,000 cases, one of which does 15% more work: from a C++ worker, and from a command that prints them."""
+"""Pairs 2,000 cases, one with 15% more work: from a C++ worker, and from a command that prints them."""
 
 import argparse
 import json
@@ -29,8 +29,10 @@ PAWL_BENCHMARK(chain).grid({{"number", {%(numbers)s}}});
 COMMAND = """sleep %(seconds)s
 awk -v seed=$$ 'BEGIN {
   srand(seed); print "name,value,unit"
-  for (n = 0; n < %(cases)d; ++n)
-    print "chain_" n "," 1000 * (1 + (rand() - 0.5) / 30) * (n == %(planted)d ? 1 + %(percent)d / 100 : 1) ",ns"
+  for (n = 0; n < %(cases)d; ++n) {
+    level = n == %(planted)d ? 1000 + 10 * %(percent)d : 1000
+    print "chain_" n "," level * (1 + (rand() - 0.5) / 30) ",ns"
+  }
 }'
 """
 SDK = f"-I{ROOT}/sdk/include {ROOT}/build/lib/libpawl_benchmark_main.a {ROOT}/build/lib/libpawl_benchmark.a"
