@@ -172,7 +172,13 @@ Child::Child(const Command& command, const std::map<int, int>& descriptors) {
   pid_ = report->number;
 }
 
-Child::~Child() { finish(); }
+Child::~Child() {
+  try {
+    finish();
+  } catch (const std::exception&) {
+    // The supervisor ends its processes anyway, once the channel closes.
+  }
+}
 
 // The supervisor sends only its last report unasked, so data on the channel means that the child has ended.
 bool Child::has_exited() const {

@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/io/limits.h"
+#include "core/text/encoding.h"
 
 namespace pawl {
 namespace {
@@ -18,7 +19,10 @@ struct ObjectFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ObjectFind
 
   // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON's handlers have no virtual methods.
   [[nodiscard]] bool Default() const { return depth >= kItemDepth; }
-  bool StartArray() { return ++depth != kItemDepth && depth < limits::kNesting; }
+  bool StartArray() {
+    ++depth;
+    return depth != kItemDepth && depth < limits::kNesting;
+  }
   bool EndArray(rapidjson::SizeType /*items*/) { return depth-- > 0; }
   bool StartObject() {
     if (++depth == kItemDepth) found.push_back({stream->Tell() - 1});
@@ -61,7 +65,7 @@ std::string read_range(const fs::path& file, const ByteRange& range) {
   std::string bytes(range.size, '\0');
   input.seekg(static_cast<std::streamoff>(range.offset)).read(bytes.data(), std::ssize(bytes));
   if (!input) throw InputError(file.string(), "it changed while it was being read; try again");
-  return bytes;
+  return decode_text(std::move(bytes));
 }
 
 }  // namespace pawl

@@ -17,7 +17,7 @@ struct ByteRange {
 // The result is empty unless the file is strict JSON in UTF-8, and a list of objects that all have `key`.
 [[nodiscard]] std::vector<ByteRange> find_listed_objects(const fs::path& file, std::string_view key);
 
-// Throws InputError.
+// Reads the range through decode_text(). Throws InputError.
 [[nodiscard]] std::string read_range(const fs::path& file, const ByteRange& range);
 
 }  // namespace pawl

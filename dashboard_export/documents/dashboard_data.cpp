@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "core/process/in_parallel.h"
+#include "core/in_parallel.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
 #include "regress/judge/metrics.h"

@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "core/in_parallel.h"
 #include "core/io/log.h"
-#include "core/process/in_parallel.h"
 #include "core/results/units.h"
 #include "core/text/json.h"
 #include "core/text/text.h"

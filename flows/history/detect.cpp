@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/in_parallel.h"
 #include "core/io/files.h"
-#include "core/process/in_parallel.h"
 #include "core/process/interrupt.h"
 #include "core/results/units.h"
 #include "core/text/text.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "core/process/in_parallel.h"
+#include "core/in_parallel.h"
 #include "core/results/result_file.h"
 #include "core/results/units.h"
 #include "core/text/text.h"

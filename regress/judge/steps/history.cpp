@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "core/process/in_parallel.h"
+#include "core/in_parallel.h"
 #include "core/results/units.h"
 #include "core/text/text.h"
 #include "regress/judge/row.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "core/process/in_parallel.h"
+#include "core/in_parallel.h"
 #include "core/process/interrupt.h"
 #include "regress/store/queries/identity.h"
 #include "regress/store/queries/loading.h"

@@ -41,6 +41,13 @@ def test_a_large_list_of_runs_is_stored_and_printed_whole(pawl, tmp_path, runs):
     assert sorted(point["value"] for point in data(pawl("backtest", "--format", "json"))) == values
 
 
+def test_a_large_list_that_was_saved_on_windows_is_stored_too(pawl, tmp_path, runs):
+    file = tmp_path / "runs.json"
+    file.write_text(json.dumps(runs[:4], indent=1), newline="\r\n")
+    assert file.stat().st_size > 8 << 20
+    assert "recorded 4 runs" in pawl("record", file).stderr
+
+
 def test_a_bad_run_at_the_end_of_a_large_list_is_placed_and_nothing_is_stored(pawl, tmp_path, runs):
     runs[-1]["results"][5]["status"] = "okay"
     said = pawl("record", write(tmp_path / "runs.json", runs), status=2).stderr
