@@ -34,7 +34,8 @@ void SuiteMeans::add(std::size_t series, const judge::Readings& by_commit) {
   auto step = chain.steps.find(data_.place(by_commit.runs.front()));
   for (std::size_t i = 1; i < values.size(); ++i) {
     const std::size_t place = data_.place(by_commit.runs[i]);
-    if (++step == chain.steps.end() || step->first != place) step = chain.steps.try_emplace(place).first;
+    ++step;
+    if (step == chain.steps.end() || step->first != place) step = chain.steps.try_emplace(place).first;
     step->second.logarithms += std::log(values[i] / values[i - 1]);
   }
 }

@@ -118,7 +118,10 @@ def test_more_work_and_more_memory_block(pawl, repository):
 
 
 def test_a_branch_on_a_tensor_is_a_new_graph_break_with_its_place(pawl, repository):
-    propose_edits(repository, {"return self": "if h.sum() > 1e9:\n            h = -h\n        return self"})
+    # The break moves compile_time too, and each round that would confirm that compiles both sides again.
+    config = "tolerances: [{metric: time, action: ignore}, {metric: compile_time, action: ignore}]\n"
+    branch = {"return self": "if h.sum() > 1e9:\n            h = -h\n        return self"}
+    propose_edits(repository, branch, config)
     verdict = ci(pawl, "block[backward=false*", "--use-compile", status=1)
     assert "compile_time" in {
         name for row in verdict["rows"] for name in (row["metric"], *row.get("beside", ()))
